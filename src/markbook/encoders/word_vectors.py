@@ -1,0 +1,116 @@
+"""Word vectors: skip-gram trained on the user's own text, or read from a word2vec file."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from markbook.encoders.word2vec_file import read_word2vec
+from markbook.errors import InputError
+from markbook.progress import progress
+
+PADDING, UNKNOWN = 0, 1
+INSTALL_GENSIM = 'pip install ".[stan]" (in your copy of Markbook)'
+MAX_WORDS = 100_000
+WINDOW, NEGATIVES = 5, 5
+_MAX_REMEMBERED = 500_000
+
+Texts = Sequence[Sequence[str]]
+
+
+class WordVectors:
+    """A vocabulary and its `matrix`, whose rows PADDING and UNKNOWN are zero.
+
+    Words are known only by a hash, so a vocabulary learnt from students' answers can be saved
+    without saving what they wrote.
+    """
+
+    def __init__(self, hashes: NDArray[np.int64], matrix: NDArray[np.float32]) -> None:
+        if matrix.ndim != 2 or len(matrix) != len(hashes) + 2:
+            raise ValueError("the word vectors do not match their vocabulary")
+        self.hashes, self.matrix = hashes, matrix
+        self._rows = {key: row for row, key in enumerate(hashes.tolist(), start=2)}
+        self._remembered: dict[str, int] = {}
+
+    @classmethod
+    def of(cls, words: Sequence[str], vectors: NDArray[Any]) -> "WordVectors":
+        hashes = np.array([_hash(word) for word in words], dtype=np.int64)
+        order = np.argsort(hashes)
+        matrix = np.zeros((len(words) + 2, vectors.shape[1]), dtype=np.float32)
+        matrix[2:] = vectors[order]
+        return cls(hashes[order], matrix)
+
+    @property
+    def size(self) -> int:
+        return int(self.matrix.shape[1])
+
+    def ids(self, tokens: Iterable[str]) -> list[int]:
+        """Each token's row of `matrix`."""
+        known = self._remembered
+        return [known.get(token) or self._look_up(token) for token in tokens]
+
+    def _look_up(self, token: str) -> int:
+        row = self._rows.get(_hash(token), UNKNOWN)
+        if len(self._remembered) < _MAX_REMEMBERED:
+            self._remembered[token] = row
+        return row
+
+    def to_arrays(self) -> dict[str, NDArray[Any]]:
+        return {"words.hashes": self.hashes, "words.vectors": self.matrix}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "WordVectors":
+        return cls(arrays["words.hashes"], arrays["words.vectors"])
+
+
+def has_skip_gram() -> bool:
+    return find_spec("gensim") is not None
+
+
+def skip_gram(
+    texts: Texts, size: int, *, seed: int = 0, epochs: int | None = None, min_count: int = 2
+) -> WordVectors:
+    """Skip-gram with negative sampling (Mikolov et al. 2013), on tokenised texts."""
+    if not has_skip_gram():
+        raise InputError(f"Training skip-gram word vectors needs gensim. Run: {INSTALL_GENSIM}")
+    from gensim.models import Word2Vec
+    from gensim.models.callbacks import CallbackAny2Vec
+
+    counts = vocabulary(texts, min_count)
+    # The usual five passes leave the vectors of a small corpus nearly parallel.
+    epochs = epochs or int(np.clip(2_000_000 // counts.total(), 5, 30))
+    # One worker: with more, the result depends on the timing of threads.
+    model = Word2Vec(
+        vector_size=size, sg=1, window=WINDOW, negative=NEGATIVES, min_count=1, workers=1, seed=seed
+    )
+    model.build_vocab_from_freq(counts)
+    with progress("Learning word vectors", epochs) as advance:
+        report = CallbackAny2Vec()
+        report.on_epoch_end = lambda _: advance(1)
+        model.train(texts, total_examples=len(texts), epochs=epochs, callbacks=[report])
+    return WordVectors.of(model.wv.index_to_key, model.wv.vectors)
+
+
+def from_file(path: str | Path, texts: Texts = ()) -> WordVectors:
+    """A word2vec file's first MAX_WORDS words, and any later ones that occur in `texts`."""
+    wanted = {token.casefold() for text in texts for token in text}
+    return WordVectors.of(*read_word2vec(Path(path), first=MAX_WORDS, also=wanted))
+
+
+def vocabulary(texts: Texts, min_count: int) -> Counter[str]:
+    """The words worth a vector, with their counts."""
+    counts = Counter(token for text in texts for token in text).most_common(MAX_WORDS)
+    kept = Counter({word: count for word, count in counts if count >= min_count})
+    if len(kept) < 2:
+        raise InputError("There is too little text to learn word vectors from.")
+    return kept
+
+
+def _hash(word: str) -> int:
+    digest = hashlib.blake2b(word.casefold().encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, "little", signed=True)
