@@ -1,0 +1,54 @@
+"""Mark short written answers, measure how hard questions were, and predict how hard new ones will be.
+
+The names in ``__all__`` are the whole public API. Every submodule is private and may change in any release.
+"""
+
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+if _TYPE_CHECKING:
+    from markbook.errors import InputError
+    from markbook.result import Result
+    from markbook.verbs.analyze import analyze
+    from markbook.verbs.export import export
+    from markbook.verbs.grade import grade
+    from markbook.verbs.grader import Grader
+    from markbook.verbs.predict import predict
+    from markbook.verbs.predictor import DifficultyPredictor
+    from markbook.verbs.read import read
+
+__version__ = "0.1.0"
+__all__ = [
+    "DifficultyPredictor",
+    "Grader",
+    "InputError",
+    "Result",
+    "analyze",
+    "export",
+    "grade",
+    "predict",
+    "read",
+]
+
+# Names are imported on first use, so that `markbook --help` and `analyze` never wait for torch.
+_HOMES = {
+    "DifficultyPredictor": "verbs.predictor",
+    "Grader": "verbs.grader",
+    "InputError": "errors",
+    "Result": "result",
+    "analyze": "verbs.analyze",
+    "export": "verbs.export",
+    "grade": "verbs.grade",
+    "predict": "verbs.predict",
+    "read": "verbs.read",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'markbook' has no attribute {name!r}")
+    return getattr(_import_module(f"markbook.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

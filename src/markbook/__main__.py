@@ -1,0 +1,5 @@
+"""`python -m markbook`."""
+
+from markbook.cli.app import main
+
+main()

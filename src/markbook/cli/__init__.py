@@ -1,0 +1,1 @@
+"""Private. The command line: it parses, calls a verb, and prints."""

@@ -1,0 +1,1 @@
+"""Private. Pretrained encoders and their cache; word vectors and the BiLSTM."""

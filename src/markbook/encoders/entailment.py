@@ -1,0 +1,67 @@
+"""Whether one English text entails or contradicts another, from a frozen NLI cross-encoder."""
+
+import os
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from markbook.encoders.cache import cached
+from markbook.encoders.pretrained import locate
+from markbook.errors import InputError
+
+NLI = "cross-encoder/nli-deberta-v3-small"
+_VERDICTS = ("entail", "neutral", "contra")
+
+
+class Entailment:
+    def __init__(self, name: str | os.PathLike[str]) -> None:
+        self.checkpoint = locate(name)
+        labels = {
+            str(label).lower(): int(at)
+            for at, label in self.checkpoint.settings().get("id2label", {}).items()
+        }
+        self._order = [
+            at for verdict in _VERDICTS for label, at in labels.items() if label.startswith(verdict)
+        ]
+        if len(self._order) != 3 or len(labels) != 3:
+            raise InputError(
+                f"{name} is no NLI model: its labels must be entailment, neutral and contradiction."
+            )
+
+    def judge(self, pairs: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
+        """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's state.
+
+        Long texts are read in windows. Each part of the claim takes the part of the premise that supports it
+        best, and the parts of the claim are averaged.
+        """
+        if not pairs:
+            return np.empty((0, 3)), np.empty((0, 0))
+        inputs = [f"{len(premise)} {premise}{claim}" for premise, claim in pairs]
+        rows = cached(f"judge {self.checkpoint.fingerprint}", inputs, lambda todo: self._encode(pairs, todo))
+        logits = rows[:, self._order]
+        return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), rows[:, 3:]
+
+    def _encode(
+        self, pairs: Sequence[tuple[str, str]], todo: list[int]
+    ) -> Iterator[tuple[list[int], np.ndarray]]:
+        from markbook.encoders import running
+
+        tokenizer = running.tokenizer(self.checkpoint)
+        room = min(512, self.checkpoint.settings().get("max_position_embeddings", 512)) - 8
+        pieces, claim_counts = [], []
+        for premise, claim in (pairs[index] for index in todo):
+            claims = running.windows(claim, tokenizer, room // 2)
+            premises = running.windows(premise, tokenizer, room - len(claims[0]))
+            joined = [tokenizer.post_process(first, second) for second in claims for first in premises]
+            pieces.append([(pair.ids, pair.type_ids) for pair in joined])
+            claim_counts.append(len(claims))
+        for batch in running.run_in_batches(
+            running.pair_network(self.checkpoint), pieces, "Comparing meanings"
+        ):
+            merged = [self._merge(rows, claim_counts[index]) for index, rows in batch]
+            yield [todo[index] for index, _ in batch], np.stack(merged)
+
+    def _merge(self, rows: np.ndarray, claims: int) -> np.ndarray:
+        grid = rows.reshape(claims, -1, rows.shape[1])
+        support = grid[:, :, self._order[0]] - np.logaddexp.reduce(grid[:, :, :3], axis=2)
+        return grid[np.arange(claims), support.argmax(1)].mean(0)

@@ -1,0 +1,31 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from markbook.errors import InputError
+
+
+@contextmanager
+def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, which replaces `path` only if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".markbook-{secrets.token_hex(6)}{target.suffix}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        yield temporary
+        with temporary.open("rb+") as written:
+            os.fsync(written.fileno())
+        if target.is_file():
+            shutil.copymode(target, temporary)  # Marks that were private stay private.
+        temporary.replace(target)
+    except OSError as error:
+        hint = " If it is open in a spreadsheet, close it." if isinstance(error, PermissionError) else ""
+        raise InputError(f"cannot be written: {error.strerror or error}.{hint}", file=path) from error
+    finally:
+        with suppress(OSError):
+            temporary.unlink()

@@ -1,0 +1,1 @@
+"""Private. The default grader, its guards and review policy, and the trained graders."""

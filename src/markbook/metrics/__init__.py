@@ -1,0 +1,1 @@
+"""Private. Error, rank and agreement measures, and their intervals."""

@@ -1,0 +1,41 @@
+"""Progress of long steps, on stderr. Silent unless the command line has switched it on."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_SECONDS_BETWEEN_LINES = 10.0
+_shown = False
+
+
+def show_progress(shown: bool = True) -> None:
+    global _shown
+    _shown = shown
+
+
+@contextmanager
+def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar on a terminal, or prints a line now and then in a log."""
+    if not _shown or total <= 0:
+        yield lambda count: None
+    elif sys.stderr.isatty():
+        from rich.console import Console
+        from rich.markup import escape
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(escape(label), total=total)
+            yield lambda count: bar.advance(task, count)
+    else:
+        done, printed = 0, time.monotonic()
+        print(f"{label}: 0 of {total}", file=sys.stderr, flush=True)
+
+        def advance(count: int) -> None:
+            nonlocal done, printed
+            done += count
+            if time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
+                printed = time.monotonic()
+                print(f"{label}: {done} of {total}", file=sys.stderr, flush=True)
+
+        yield advance

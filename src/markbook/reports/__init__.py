@@ -1,0 +1,1 @@
+"""Private. Self-contained HTML reports and their plots."""

@@ -1,0 +1,1 @@
+"""Private. Cleaning, formulas, sentences, tokens and readability."""

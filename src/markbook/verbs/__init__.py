@@ -1,0 +1,1 @@
+"""Private home of the public verbs. Import them from `markbook`."""
