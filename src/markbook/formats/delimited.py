@@ -1,0 +1,147 @@
+"""CSV and TSV, with whichever separator the file uses."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from itertools import islice
+from pathlib import Path
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.formats import limits
+from markbook.formats.escaping import escape
+from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, header_position, known_headers
+from markbook.tables.cells import number_text
+
+_NO_SEPARATOR = "\x1f"
+_BATCH = 20_000
+
+
+def read_delimited(text: str, file: str, extra: Collection[str] = ()) -> Sheet:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
+        separator, text = declared[1], text[declared.end() :]
+    else:
+        separator = find_separator(text[:500_000], extra)
+    records = _records(text, separator, file)
+    batches, widths = [], []
+    while batch := list(islice(records, _BATCH)):
+        widths += [len(record) for record in batch]
+        width = max(1, *widths[-len(batch) :])
+        if width > limits.COLUMNS or width * len(widths) > limits.CELLS:
+            message = f"The limit is {limits.COLUMNS:,} columns and {limits.CELLS:,} cells."
+            raise InputError(f"The table is too large. {message}", file=file)
+        padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in batch]
+        schema = {str(position): pl.String for position in range(width)}
+        batches.append(pl.DataFrame(padded, schema, orient="row").select(pl.all().replace("", None)))
+    grid = pl.concat(batches, how="diagonal", rechunk=True) if batches else pl.DataFrame()
+    return below_header(grid, file, extra, pl.Series(widths, dtype=pl.Int64))
+
+
+def find_separator(sample: str, extra: Collection[str] = ()) -> str:
+    """The separator under which the header has known names and the rows are as wide as it."""
+
+    def fit(separator: str) -> tuple[int, float, int]:
+        reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
+        rows = list(islice((row for row in reader if any(map(str.strip, row))), TITLE_ROWS + 20))
+        if not rows:
+            return 0, 0.0, 0
+        at = header_position([row[:200] for row in rows[:TITLE_ROWS]], extra) if _any(rows) else 0
+        width = len(rows[at])
+        if width == 1 and separator != _NO_SEPARATOR:
+            return 0, 0.0, 0
+        even = Counter(map(len, rows[at:]))[width] / len(rows[at:])
+        # A lone known word on a line is a one-column table only if nothing else makes a table.
+        known = known_headers(rows[at][:200], extra)
+        if separator == _NO_SEPARATOR:
+            return known * (at == 0), 0.5, 1
+        return known, round(even, 1), width
+
+    return max((",", ";", "\t", "|", _NO_SEPARATOR), key=fit)
+
+
+def _any(rows: list[list[str]]) -> bool:
+    return any(cell.strip() for row in rows[:TITLE_ROWS] for cell in row[:200])
+
+
+def _lines(text: str) -> Iterator[str]:
+    """As a file gives them. StringIO would copy the text at four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
+
+
+def _records(text: str, separator: str, file: str) -> Iterator[list[str]]:
+    """Polars' reader is quicker, but takes a stray quote as the start of one enormous cell."""
+    last = ""
+
+    def lines() -> Iterator[str]:
+        nonlocal last
+        for last in _lines(text):
+            yield last
+
+    padded = _is_padded(text, separator)
+    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded)
+    row = done = 0
+    while True:
+        try:
+            for record in reader:
+                row, done = row + 1, reader.line_num
+                yield record
+            return
+        except csv.Error as error:
+            row += 1
+            if "expected after" not in str(error) or reader.line_num > done + 1:
+                message = (
+                    f"A cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters."
+                    if "limit" in str(error)
+                    else "A double quote opens a cell here and is not closed properly. Write a"
+                    ' quote inside a cell twice (""), with the whole cell in quotes.'
+                )
+                raise InputError(message, file=file, row=row) from None
+            done = reader.line_num
+            yield _with_stray_quotes(last.rstrip("\r\n"), separator)
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    """Typed by hand as `a, b, c`: every separator in the first line is followed by a space."""
+    first = re.split(r"[\r\n]", text[:10_000], maxsplit=1)[0]
+    return first.count(separator) == first.count(separator + " ") > 0
+
+
+def _with_stray_quotes(line: str, separator: str) -> list[str]:
+    """One line in which a cell only begins with a quotation, as in `"Dense" means heavy`."""
+    end = re.escape(separator)
+    cell = re.compile(rf' *"((?:[^"]|"")*+)" *(?={end}|$)|([^{end}]*)')
+    cells, start = [], 0
+    while start <= len(line) and (match := cell.match(line, start)):
+        cells.append(match[2] if match[1] is None else match[1].replace('""', '"'))
+        start = match.end() + 1
+    return cells
+
+
+def write_delimited(frame: pl.DataFrame, path: Path, separator: str) -> None:
+    """With a byte order mark, without which Excel takes UTF-8 for the local code page."""
+    columns = []
+    for position, dtype in enumerate(frame.dtypes):
+        cell = pl.nth(position)
+        cell = number_text(cell) if dtype.is_float() else cell.cast(pl.String)
+        columns.append((cell if dtype.is_numeric() else escape(cell)).alias(str(position)))
+    header = pl.DataFrame({str(i): [name] for i, name in enumerate(frame.columns)})
+    header = header.select(escape(pl.col(name)).alias(name) for name in header.columns)
+    with path.open("wb") as out:
+        out.write(b"\xef\xbb\xbf")
+        _write_rows(header, out, separator)
+        for part in frame.iter_slices(100_000):
+            _write_rows(part.select(columns), out, separator)
+
+
+def _write_rows(rows: pl.DataFrame, out: io.BufferedWriter, separator: str) -> None:
+    """Any separator is quoted, as Excel may split on its own: `a;=1+1` must stay one cell."""
+    cell = pl.all()
+    quoted = '"' + cell.str.replace_all('"', '""', literal=True) + '"'
+    rows = rows.select(pl.when(cell.str.contains('[",;\t\r\n]|^ ')).then(quoted).otherwise(cell).name.keep())
+    rows.write_csv(
+        out, separator=separator, include_header=False, quote_style="never", line_terminator="\r\n"
+    )

@@ -1,0 +1,120 @@
+"""Tables whose cells have types already: data frames, Parquet and JSON."""
+
+import json
+import math
+from collections.abc import Iterable
+from io import BytesIO
+from typing import Any
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.formats import limits
+from markbook.formats.sheet import Sheet
+from markbook.tables.cells import number_text
+
+
+def from_polars(frame: pl.DataFrame, file: str | None = None) -> Sheet:
+    return _sheet(file, frame.columns, [_as_text(column) for column in frame], range(1, frame.height + 1))
+
+
+def from_pandas(frame: Any) -> Sheet:
+    """Cell by cell where needed, since a column of objects may mix numbers and text."""
+    if any(name is not None for name in frame.index.names):
+        frame = frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
+    columns = []
+    for _, column in frame.items():
+        if column.dtype.kind in "fiub" and hasattr(column.dtype, "isnative"):
+            columns.append(_as_text(pl.Series(column.to_numpy())))
+        else:
+            pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+            columns.append(_texts(None if missing else value for value, missing in pairs))
+    return _sheet(None, [str(name) for name in frame.columns], columns, range(1, len(frame) + 1))
+
+
+def read_parquet(data: bytes, file: str) -> Sheet:
+    try:
+        scan = pl.scan_parquet(BytesIO(data))
+        if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > limits.CELLS:
+            raise InputError(f"The table is past the limit of {limits.CELLS:,} cells.", file=file)
+        return from_polars(scan.collect(), file)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"The Parquet file is damaged ({error}).", file=file) from None
+
+
+class _Number(str):
+    """A JSON number as it was written, so that the id 11.10 does not become 11.1."""
+
+
+def read_json(text: str, file: str) -> Sheet:
+    """An object a line, or one list of objects."""
+    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=lambda _: None)
+    is_list = text.lstrip().startswith("[")
+    records, rows = [], []
+    for row, line in enumerate([text] if is_list else text.split("\n"), start=1):
+        try:
+            if line.strip():
+                records.append(decoder.decode(line))
+                rows.append(row)
+        except json.JSONDecodeError as error:
+            message = f"This is not valid JSON ({error.msg}). Each line must be one whole object."
+            raise InputError(message, file=file, row=row + error.lineno - 1) from None
+        except RecursionError:
+            raise InputError("The JSON is nested too deeply.", file=file, row=row) from None
+    if is_list:
+        records = records[0]
+        rows = list(range(1, len(records) + 1))
+    for row, record in zip(rows, records, strict=True):
+        if not isinstance(record, dict):
+            raise InputError('Each row must be an object, like {"answer": "…"}.', file=file, row=row)
+    headers = list(dict.fromkeys(key for record in records for key in record))
+    if len(headers) > limits.COLUMNS or len(headers) * len(records) > limits.CELLS:
+        raise InputError(f"The table is past the limit of {limits.CELLS:,} cells.", file=file)
+    try:
+        columns = [_texts(record.get(header) for record in records) for header in headers]
+        return _sheet(file, _texts(headers).to_list(), columns, rows)
+    except RecursionError:
+        raise InputError("The JSON is nested too deeply.", file=file) from None
+
+
+def _sheet(file: str | None, headers: list[str], columns: list[pl.Series], rows: Iterable[int]) -> Sheet:
+    if not headers:
+        raise InputError("The table is empty.", file=file)
+    cells = pl.DataFrame({str(i): column.replace("", None) for i, column in enumerate(columns)})
+    sheet = Sheet(file, [header.strip() for header in headers], cells, pl.Series(rows, dtype=pl.Int64))
+    return sheet.keep(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return pl.select(number_text(pl.lit(column))).to_series()
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return _texts(column.to_list())
+    return column.cast(pl.String)
+
+
+def _texts(values: Iterable[object]) -> pl.Series:
+    texts = [value if value is None or isinstance(value, str) else _text(value) for value in values]
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except (UnicodeError, TypeError):  # half an emoji, left by a program that cut the text short
+        mended = [text and text.encode(errors="replace").decode() for text in texts]
+        return pl.Series(mended, dtype=pl.String)
+
+
+def _text(value: object) -> str | None:
+    if isinstance(value, float):
+        return None if math.isnan(value) else str(value).removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
+    if isinstance(value, bool | list | dict):
+        return json.dumps(_plain(value), ensure_ascii=False, default=str)
+    return str(value)
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return json.loads(value[:4000]) if isinstance(value, _Number) else value

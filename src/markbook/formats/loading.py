@@ -1,0 +1,80 @@
+"""The one way in: any supported files or frames to one of the two tables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.formats.combining import combine
+from markbook.formats.frames import from_pandas, from_polars
+from markbook.formats.opening import open_file
+from markbook.formats.plain import kind_of, read_plain
+from markbook.formats.sheet import Sheet
+from markbook.tables.columns import Kind
+from markbook.tables.headers import chosen_headers, earlier_output
+from markbook.tables.table import Table
+from markbook.tables.wording import listing
+
+
+class _PandasFrame(Protocol):
+    """Stands for `pandas.DataFrame`, which need not be installed."""
+
+    def itertuples(self) -> Any: ...
+
+
+_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame
+Source = _One | Sequence[_One]
+
+
+def load(
+    source: Source,
+    *,
+    kind: Kind | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+) -> Table:
+    """Read files or frames into one table of `kind`, or of the kind that they turn out to be.
+
+    `columns` maps our names to the user's headers. `sheet` is a worksheet's name, or its number
+    counted from 1.
+    """
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if not sources:
+        raise InputError("No file was given.")
+    extra = [*(columns or {}).values()]
+    opened = [_open(one, encoding, sheet, extra) for one in sources]
+    _check_columns([one for one in opened if isinstance(one, Sheet)], columns or {})
+    tables = [
+        read_plain(one, kind or kind_of(one, columns, kind), columns) if isinstance(one, Sheet) else one
+        for one in opened
+    ]
+    return combine(tables)
+
+
+def _open(source: object, encoding: str | None, sheet: str | int | None, extra: list[str]) -> Sheet | Table:
+    if isinstance(source, str | os.PathLike):
+        return open_file(Path(source).expanduser(), encoding, sheet, extra)
+    if isinstance(source, pl.DataFrame | pl.LazyFrame):
+        return from_polars(source.lazy().collect())
+    if hasattr(source, "itertuples"):
+        return from_pandas(source)
+    raise InputError(f"Expected a path, a polars frame or a pandas frame, not {type(source).__name__}.")
+
+
+def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
+    used = {name for one in sheets for name in chosen_headers(one.headers, columns).values()}
+    for name, header in columns.items():
+        # Our own output has the contract's name already, and may be run with the same options.
+        if sheets and name not in used and not any(_is_ours(one, name) for one in sheets):
+            raise sheets[0].error(
+                f"There is no column '{header}' to read as {name}."
+                f" The columns are: {listing(sheets[0].headers, 15)}."
+            )
+
+
+def _is_ours(sheet: Sheet, name: str) -> bool:
+    return name in sheet.headers and bool(earlier_output(sheet.headers))

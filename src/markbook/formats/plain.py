@@ -1,0 +1,103 @@
+"""A sheet that is one of the two tables already, under whatever headers."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+from markbook.formats.sheet import Sheet
+from markbook.tables.cells import is_yes
+from markbook.tables.columns import STATES, STATUSES, Kind, numbered, set_aside
+from markbook.tables.headers import chosen_headers, earlier_output, recognise_headers
+from markbook.tables.spellings import header_key, meaning
+from markbook.tables.states import state_word
+from markbook.tables.table import Origin, Table
+from markbook.tables.wording import listing
+
+
+def possible_columns(sheet: Sheet, columns: Mapping[str, str] | None) -> set[str]:
+    """The response columns that some header could stand for."""
+    chosen = chosen_headers(sheet.headers, columns, file=sheet.file)
+    meanings = (meaning(header, "responses") for header in sheet.headers if header not in chosen)
+    return {found[0] for found in meanings if found} | set(chosen.values())
+
+
+def kind_of(sheet: Sheet, columns: Mapping[str, str] | None, wanted: Kind | None) -> Kind:
+    """What the sheet holds. With only `question` and `answer` it is whatever is wanted."""
+    if wanted == "responses":
+        return wanted
+    found = possible_columns(sheet, columns)
+    students = found & {"student_id", "email", "state"}
+    if students and found & {"answer", "score"}:
+        return "responses"
+    if {"answer", "reference"} <= found or ({"answer", "score"} <= found and wanted is None):
+        return "responses"
+    about_questions = "difficulty" in found or numbered(found, "distractor")
+    return "responses" if "answer" in found and not (wanted or about_questions) else "questions"
+
+
+def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> Table:
+    headers = _distinct_headers(sheet, kind)
+    frame = sheet.cells.rename(dict(zip(sheet.cells.columns, headers, strict=True)))
+    graded = _is_graded(frame)
+    renamed = recognise_headers(headers, kind, columns, file=sheet.file, graded=graded)
+    for header, name in list(renamed.items()):
+        if name not in (columns or {}) and _means_something_else(frame[header], name):
+            renamed[header] = set_aside(name, headers) if header == name else header
+    table = Table(frame.rename(renamed), kind, notes=sheet.notes, warnings=sheet.warnings)
+    table.origins = [Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()})]
+    table.earlier = frozenset(earlier_output(headers, graded=graded).values())
+    if "sampled" in table.earlier:
+        sampled = is_yes(pl.col("sampled")).cast(pl.String)
+        table.frame = table.frame.with_columns(sampled=sampled)
+    changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
+    if changed:
+        table.notes.append(f"Read {listing(changed, 20)}.")
+    _warn_of_unused_marks(table)
+    return table
+
+
+def _distinct_headers(sheet: Sheet, kind: Kind) -> list[str]:
+    headers: dict[str, None] = {}
+    for position, header in enumerate(sheet.headers):
+        found = meaning(header, kind)
+        if header in headers and found and found[0] not in ("reference", "comment", "distractor_1"):
+            raise sheet.error("Two columns have this header. Rename or remove one.", at=position)
+        name, number = header or f"column_{position + 1}", 1
+        while name in headers or (name != header and name in sheet.headers):
+            number += 1
+            name = f"{header or 'column'}_{number}"
+        headers[name] = None
+    return list(headers)
+
+
+def _is_graded(frame: pl.DataFrame) -> bool:
+    """Our statuses give `grade`'s output away even after most of its columns were deleted."""
+    names = {name.lower(): name for name in sorted(frame.columns)}
+    if "status" not in names or "mark" not in names:
+        return False
+    statuses = set(frame[names["status"]].drop_nulls().str.strip_chars().str.to_lowercase().unique())
+    if not statuses or not statuses <= set(STATUSES):
+        return False
+    # A teacher might write "review" in a status column of her own.
+    return statuses != {"review"} or bool({"score", "estimate", "priority"} & set(names))
+
+
+def _means_something_else(column: pl.Series, name: str) -> bool:
+    """A `State` column may hold Texas, and a `Match` column anything."""
+    allowed = {"state": STATES, "match": ("any", "all")}.get(name)
+    if allowed is None or column.null_count() == len(column):
+        return False
+    return not pl.select(state_word(pl.lit(column.unique())).is_in(allowed).any()).item()
+
+
+def _warn_of_unused_marks(table: Table) -> None:
+    if table.kind != "responses" or "score" not in table.frame.columns:
+        return
+    for header in table.frame.columns:
+        found = meaning(header, "responses")
+        if found == ("score", 2) and header not in table.earlier:
+            if (table.text(header).is_not_null() & table.text("score").is_null()).any():
+                table.warnings.append(
+                    f"Your marks are read from 'score', not from '{header}'. If they are in"
+                    f" '{header}', add --column score=\"{header}\"."
+                )

@@ -1,0 +1,144 @@
+"""A grid of text cells under a header, before anyone knows what its columns mean."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.formats.escaping import restore_all
+from markbook.tables.spellings import header_key, meaning
+from markbook.tables.wording import count
+
+TITLE_ROWS = 30
+_PLATFORM_HEADERS = frozenset(
+    ["surname", "lastname", "firstname", "id", "section", "sectionid", "status", "starttime", "completiontime", "totalscore", "totalpoints", "ncorrect", "nincorrect", "序号", "提交答卷时间", "所用时间", "nachname", "vorname"]
+)
+
+
+@dataclass
+class Sheet:
+    """Headers may repeat or be empty, so `cells` is addressed by position."""
+
+    file: str | None
+    headers: list[str]
+    cells: pl.DataFrame
+    rows: pl.Series  # each row's number in the file
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return Path(self.file).name if self.file else "the table"
+
+    @property
+    def keys(self) -> list[str]:
+        return [header_key(header) for header in self.headers]
+
+    def find(self, *spellings: str) -> int | None:
+        """The position of the first of `spellings` that is a header."""
+        keys = self.keys
+        return next((keys.index(key) for key in map(header_key, spellings) if key in keys), None)
+
+    def column(self, position: int | None) -> pl.Series:
+        """A column's cells without surrounding space; all null for None."""
+        if position is None:
+            return pl.repeat(None, self.cells.height, dtype=pl.String, eager=True)
+        return self.cells.to_series(position).str.strip_chars().replace("", None)
+
+    def keep(self, mask: pl.Series) -> "Sheet":
+        return replace(self, cells=self.cells.filter(mask), rows=self.rows.filter(mask))
+
+    def error(self, message: str, index: int | None = None, at: int | None = None) -> InputError:
+        row = None if index is None else self.rows[index]
+        column = None if at is None else self.headers[at]
+        return InputError(message, file=self.file, row=row, column=column)
+
+
+def known_headers(row: Iterable[str | None], extra: Collection[str] = ()) -> int:
+    short = {cell for cell in row if cell and len(cell) < 200}
+    return sum(
+        header_key(cell) in _PLATFORM_HEADERS
+        or cell.strip() in extra
+        or bool(meaning(cell, "responses") or meaning(cell, "questions"))
+        for cell in short
+    )
+
+
+def header_position(rows: Sequence[Sequence[str | None]], extra: Collection[str] = ()) -> int:
+    """Which of the first rows is the header: titles are narrower, and hold few column names."""
+    widths = [sum(bool(cell and cell.strip()) for cell in row) for row in rows]
+    known = [known_headers(row, extra) for row in rows]
+    wide = next(index for index, width in enumerate(widths) if width > max(widths) / 2)
+    best = known.index(max(known))
+    if known[best] >= 2 or (known[best] == 1 and widths[best] > widths[wide]):
+        return best
+    # A header that is narrower than its rows, which is reported as such.
+    return best if known[best] and best < wide and widths[best] > 1 else wide
+
+
+def below_header(
+    grid: pl.DataFrame, file: str, extra: Collection[str] = (), widths: pl.Series | None = None
+) -> Sheet:
+    """Find the header in a file's rows, and drop titles, empty rows and empty columns.
+
+    `widths` is the number of cells that each row of a text file had.
+    """
+    numbers = pl.int_range(1, grid.height + 1, eager=True)
+    used = pl.repeat(False, grid.height, eager=True)
+    for column in grid:
+        if not used.all():
+            used = used | column.str.contains(r"\S").fill_null(False)
+    if not used.any():
+        raise InputError("The file is empty.", file=file)
+    grid, numbers = restore_all(grid.filter(used)), numbers.filter(used)
+    at = header_position(grid.head(TITLE_ROWS).rows(), extra)
+    headers = [(cell or "").strip() for cell in grid.row(at)]
+    sheet = Sheet(file, headers, grid.slice(at + 1), numbers.slice(at + 1))
+    if at:
+        sheet.notes.append(f"Skipped {count(at, 'row')} above the header of {sheet.name}.")
+    if widths is not None:
+        _check_widths(sheet, widths.filter(used).slice(at))
+    kept = [i for i, header in enumerate(headers) if header or sheet.column(i).is_not_null().any()]
+    sheet.headers, sheet.cells = [headers[i] for i in kept], sheet.cells[:, kept]
+    return _without_repeated_headers(sheet)
+
+
+def _check_widths(sheet: Sheet, widths: pl.Series) -> None:
+    expected, widths = widths[0], widths.slice(1)
+    for position in range(expected, len(sheet.headers)):
+        extra = sheet.column(position).is_not_null()
+        if extra.any():
+            index = extra.arg_true()[0]
+            raise sheet.error(
+                f"This row has {widths[index]} cells but the header has {expected}. Put text that"
+                " holds the separator, or a number with a decimal comma, in double quotes.",
+                index,
+            )
+    # One cell too many, the last of them empty: the cells before it may have moved along.
+    longer = widths > expected
+    if longer.any() and not longer.all():
+        sheet.warnings.append(_odd_rows(sheet, longer, "more"))
+    shorter = widths < max(i for i, header in enumerate(sheet.headers) if header) + 1
+    if shorter.any():
+        sheet.warnings.append(_odd_rows(sheet, shorter, "fewer"))
+
+
+def _odd_rows(sheet: Sheet, mask: pl.Series, how: str) -> str:
+    return (
+        f"{sheet.name} has {count(int(mask.sum()), 'row')} with {how} cells than the header,"
+        f" first row {sheet.rows.filter(mask)[0]}. Check that no cell has moved."
+    )
+
+
+def _without_repeated_headers(sheet: Sheet) -> Sheet:
+    """Files pasted one below another bring their headers along."""
+    repeated = pl.repeat(len(sheet.headers) > 1, sheet.cells.height, eager=True)
+    for column, header in zip(sheet.cells, sheet.headers, strict=True):
+        if not repeated.any():
+            return sheet
+        repeated = repeated & (column.fill_null("").str.strip_chars("\ufeff ") == header)
+    if repeated.any():
+        sheet.notes.append(f"Skipped {count(int(repeated.sum()), 'repeated header')}.")
+    return sheet.keep(~repeated)

@@ -1,0 +1,1 @@
+"""The two tables, responses and questions: their columns, checks and states."""

@@ -1,0 +1,79 @@
+"""The names of the two tables' columns, and of the columns that Markbook adds."""
+
+import re
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+Kind = Literal["responses", "questions"]
+
+QUESTION_COLUMNS = (
+    "assessment",
+    "question_id",
+    "course",
+    "type",
+    "question",
+    "reference",
+    "match",
+    "max_score",
+    "step",
+    "difficulty",
+)
+RESPONSE_COLUMNS = (
+    "student_id",
+    "answer",
+    "score",
+    "state",
+    "attempt",
+    "time",
+    "comment",
+    "student_name",
+    "email",
+    "platform_id",
+)
+NUMERIC_COLUMNS = ("score", "max_score", "step", "difficulty")
+
+GRADE_COLUMNS = ("mark", "estimate", "confidence", "status", "reason", "priority", "sampled")
+PREDICT_COLUMNS = ("predicted", "low", "high", "rank")
+ANALYZE_COLUMNS = ("n", "facility", "difficulty", "discrimination", "efficiency", "flags")
+IRT_COLUMNS = ("irt_a", "irt_b", "irt_b_se")
+
+STATES = ("marked", "awaiting", "blank", "not_shown", "unfinished")
+STATUSES = ("teacher", "auto", "review")
+TYPES = ("choice", "blank", "numeric", "open", "other")
+
+_NUMBERED = re.compile(r"(reference|distractor)(?:_([1-9]\d{0,3}))?")
+
+
+def is_contract_column(name: str) -> bool:
+    return name in QUESTION_COLUMNS or name in RESPONSE_COLUMNS or bool(_NUMBERED.fullmatch(name))
+
+
+def numbered(names: Iterable[str], stem: str) -> list[str]:
+    """The `reference` or `distractor` columns among `names`, in the order of their numbers."""
+    found = [match for name in names if (match := _NUMBERED.fullmatch(name)) and match[1] == stem]
+    return [match[0] for match in sorted(found, key=lambda match: int(match[2] or 0))]
+
+
+def numbered_name(stem: str, number: int) -> str:
+    return "reference" if (stem, number) == ("reference", 1) else f"{stem}_{number}"
+
+
+def question_columns(names: Collection[str]) -> list[str]:
+    """The columns among `names` that describe the question, in their usual order."""
+    order = [
+        *("assessment", "question_id", "course", "type", "question"),
+        *numbered(names, "reference"),
+        "match",
+        *numbered(names, "distractor"),
+        *("max_score", "step", "difficulty"),
+    ]
+    return [name for name in order if name in names]
+
+
+def set_aside(name: str, taken: Collection[str]) -> str:
+    """A free name for a user's column whose own name Markbook needs."""
+    candidate, number = f"your_{name}", 1
+    while candidate in taken:
+        number += 1
+        candidate = f"your_{name}_{number}"
+    return candidate

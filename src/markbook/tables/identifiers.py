@@ -1,0 +1,31 @@
+"""Ids for questions that came without one."""
+
+import hashlib
+import html
+import re
+import unicodedata
+
+# `Q1`, `3`, `2b`, `Question 4.1`, `第3题`: a question's label, not its wording.
+LABEL = re.compile(
+    r"(?:q|qu|question|item|i|task|frage|aufgabe|第|题)?[\s._#-]*\d{1,4}(?:[._]\d{1,3})*"
+    r"(?:\s?\(?[a-z]\)?)?题?",
+    re.IGNORECASE,
+)
+
+
+def text_key(text: str) -> str:
+    """Equal for two copies of a question that differ in case, spacing or the length of a blank."""
+    text = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
+    return re.sub(r"_+", "_", "".join(text.split()))
+
+
+def id_from_text(text: str) -> str:
+    """The same text gets the same id in any file and row order.
+
+    The leading letter keeps a spreadsheet from turning an id such as 12e45678 into a number.
+    """
+    if LABEL.fullmatch(text.strip()):
+        return text.strip()
+    # Case is kept: `CO` and `Co` are different questions.
+    words = " ".join(unicodedata.normalize("NFC", text).split())
+    return "q" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:10]

@@ -1,0 +1,122 @@
+"""Matching a questions table to the questions that were answered, by id or by text."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import polars as pl
+
+from markbook.tables.columns import numbered
+from markbook.tables.identifiers import LABEL, text_key
+from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
+from markbook.tables.table import Table
+from markbook.tables.wording import count, listing
+
+
+def _wording(question: Question) -> str:
+    return "" if LABEL.fullmatch(question.text) else text_key(question.text).rstrip(":.?。")
+
+
+class _Bank:
+    def __init__(self, table: Table) -> None:
+        prepared = prepare_questions(table)
+        self.table, self.items = prepared.table, prepared.items
+        self.by_id: dict[str, list[int]] = defaultdict(list)
+        self.by_text: dict[str, list[int]] = defaultdict(list)
+        for index, item in enumerate(self.items):
+            self.by_id[item.id].append(index)
+            if wording := _wording(item):
+                self.by_text[wording].append(index)
+
+    def find(self, asked: Question) -> int | None:
+        scopes = (asked.assessment, "")
+        same_id = [
+            index
+            for index in self.by_id.get(asked.id, [])
+            if not asked.assessment or self.items[index].assessment in scopes
+        ]
+        same_text = self.by_text.get(_wording(asked), [])
+        both = [index for index in same_text if self.items[index].id == asked.id]
+        # Numbers such as Q1 shift between a quiz and its bank, so the text outranks the id.
+        found = both or same_text or same_id
+        found = [i for i in found if self.items[i].assessment == asked.assessment] or found
+        if len(found) > 1 and asked.distractors:
+            options = _options(asked)
+            found = [i for i in found if _options(self.items[i]) == options] or found
+        if len({_content(self.items[index]) for index in found}) > 1:
+            if len({(self.items[i].assessment, self.items[i].id) for i in found}) == 1:
+                message = f"Question {self.items[found[1]].label} is listed twice, differently."
+                raise self.table.error(message, found[1], "question_id")
+            return None
+        return found[0] if found else None
+
+
+def _content(question: Question) -> Question:
+    return replace(question, id="", assessment="", course="", difficulty=None)
+
+
+def _options(question: Question) -> set[str]:
+    return {text_key(option) for option in (*question.references, *question.distractors)}
+
+
+def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> pl.DataFrame:
+    """`facts`, a row an answered question, completed from `questions`.
+
+    The questions table wins, as that is where a teacher corrects a reference. The maximum is the
+    exception: the scores beside it were given on that scale, and quizzes rescale a bank's marks.
+    """
+    # As part of a responses table, so that a difficulty in words does not stop the marking.
+    bank = _Bank(replace(questions, kind="responses", notes=[], warnings=[]))
+    table.notes.extend(questions.notes)
+    table.warnings.extend([*questions.warnings, *bank.table.warnings])
+    asked = to_questions(facts, Table(facts))
+    found = [bank.find(question) for question in asked]
+    _report(asked, found, bank.items, table)
+    stated = question_facts(bank.table).with_columns(questions.text("type"))
+    theirs = stated.select(pl.all().gather(pl.Series(found, dtype=pl.UInt32)))
+    for name in set(theirs.columns) - set(facts.columns):
+        facts = facts.with_columns(pl.lit(None, pl.String).alias(name))
+    merged = {
+        name: theirs[name].fill_null(facts[name])
+        for name in ("course", "type", "question", "match", "step", "difficulty")
+    }
+    merged["max_score"] = facts["max_score"].fill_null(theirs["max_score"])
+    nothing = pl.repeat(None, facts.height, dtype=pl.String, eager=True)
+    for stem in ("reference", "distractor"):
+        if names := numbered(theirs.columns, stem):
+            given = theirs.select(pl.any_horizontal(pl.col(names).is_not_null())).to_series()
+            for name in numbered(facts.columns, stem):
+                merged[name] = theirs.get_column(name, default=nothing).zip_with(given, facts[name])
+    return facts.with_columns(**merged)
+
+
+def _report(asked: list[Question], found: list[int | None], bank: list[Question], table: Table) -> None:
+    pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
+    table.notes.append(f"Matched {len(pairs)} of {count(len(asked), 'question')} to those given.")
+    missed = [_name(one) for one, index in zip(asked, found, strict=True) if index is None]
+    if missed:
+        table.warnings.append(
+            f"No single match among the questions given, by id or by text, for: {listing(missed, 30)}."
+        )
+    used = set(found)
+    if unused := [_name(item) for index, item in enumerate(bank) if index not in used]:
+        table.notes.append(f"No response matched these questions: {listing(unused, 30)}.")
+    reworded = [
+        one.id
+        for one, other in pairs
+        if _wording(one) and _wording(other) and _wording(one) != _wording(other)
+    ]
+    if reworded:
+        table.warnings.append(f"Matched by id although the text differs: {listing(reworded)}.")
+    rescaled = [
+        one.id
+        for one, other in pairs
+        if one.max_score and other.max_score and one.max_score != other.max_score
+    ]
+    if rescaled:
+        table.notes.append(
+            f"The two tables give different maxima for {listing(rescaled)}; the responses' is used."
+        )
+
+
+def _name(question: Question) -> str:
+    return f"{question.id} ({question.text})" if _wording(question) else question.id

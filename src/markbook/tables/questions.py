@@ -1,0 +1,170 @@
+"""The questions table: checked, completed and turned into `Question` records."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from markbook.tables.columns import NUMERIC_COLUMNS, numbered, numbered_name, question_columns
+from markbook.tables.identifiers import id_from_text
+from markbook.tables.question_types import derive_type, named_type
+from markbook.tables.table import Table
+from markbook.tables.wording import count, listing
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str = ""
+    assessment: str = ""
+    course: str = ""
+    type: str = ""
+    text: str = ""
+    references: tuple[str, ...] = ()
+    match: str = "any"
+    distractors: tuple[str, ...] = ()
+    max_score: float | None = None
+    step: float | None = None
+    difficulty: float | None = None
+
+    @property
+    def label(self) -> str:
+        """How a message names the question."""
+        return f"{self.id} ({self.assessment})" if self.assessment else self.id
+
+
+@dataclass(frozen=True)
+class Questions:
+    table: Table
+    items: list[Question]
+
+
+def prepare_questions(table: Table) -> Questions:
+    """A `Question` for each row. Derived ids and types are written into the returned table."""
+    table = table.copy()
+    table.require("question", "question_id")
+    _derive_ids(table)
+    facts = question_facts(table)
+    items = to_questions(facts, table)
+    if facts["type"].has_nulls():
+        derived = pl.Series([item.type for item in items], dtype=pl.String)
+        table.frame = table.frame.with_columns(type=table.text("type").fill_null(derived))
+    return Questions(table, items)
+
+
+def question_facts(table: Table) -> pl.DataFrame:
+    """Each row's question columns: text stripped, numbers checked, absent columns null."""
+    names = question_columns(
+        {*table.frame.columns, "assessment", "question_id", "course", "type", "question", "match"}
+    )
+    numeric = ("max_score", "step", "difficulty")
+    facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
+    for name in ("max_score", "step"):
+        numbers = table.numbers(name)
+        if (numbers <= 0).any():
+            index = (numbers <= 0).arg_true()[0]
+            raise table.error(f"This must be above 0, not {numbers[index]:g}.", index, name)
+        facts = facts.with_columns(numbers)
+    facts = facts.with_columns(pl.col("match").str.to_lowercase(), _difficulty(table))
+    unknown = ~facts["match"].is_in(["any", "all"])
+    if unknown.any():
+        index = unknown.arg_true()[0]
+        raise table.error(f"Write 'any' or 'all', not '{facts['match'][index]}'.", index, "match")
+    return facts
+
+
+def _difficulty(table: Table) -> pl.Series:
+    """Marking never needs the difficulty, so there a word such as `hard` is no error."""
+    if table.kind == "questions":
+        return table.numbers("difficulty")
+    text = table.text("difficulty").str.replace(",", ".", literal=True)
+    return text.cast(pl.Float64, strict=False).fill_nan(None)
+
+
+def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
+    """A record for each row of `facts`. What was derived is said in `table`'s notes."""
+    references = numbered(facts.columns, "reference")
+    distractors = numbered(facts.columns, "distractor")
+    items = [_question(row, references, distractors) for row in facts.iter_rows(named=True)]
+    if facts["type"].has_nulls():
+        table.notes.append(
+            f"The type of {count(facts['type'].null_count(), 'question')} was derived from the"
+            " distractors and references."
+        )
+    unknown = [name for name in facts["type"].drop_nulls().unique().sort() if not named_type(name)]
+    if unknown:
+        table.warnings.append(
+            f"Unknown question types were ignored: {listing(unknown)}."
+            " The types are choice, blank, numeric, open and other."
+        )
+    return items
+
+
+def _question(row: dict[str, Any], references: list[str], distractors: list[str]) -> Question:
+    right = tuple(row[name] for name in references if row[name] is not None)
+    wrong = tuple(row[name] for name in distractors if row[name] is not None)
+    text = row["question"] or ""
+    return Question(
+        id=row["question_id"] or "",
+        assessment=row["assessment"] or "",
+        course=row["course"] or "",
+        type=named_type(row["type"] or "") or derive_type(text, right, wrong),
+        text=text,
+        references=right,
+        match=row["match"] or "any",
+        distractors=wrong,
+        max_score=row["max_score"],
+        step=row["step"],
+        difficulty=row["difficulty"],
+    )
+
+
+def _derive_ids(table: Table) -> None:
+    given, texts = table.text("question_id"), table.text("question")
+    if not given.has_nulls():
+        return
+    ids = given.to_list()
+    seen = Counter(name for name in ids if name)
+    for index in given.is_null().arg_true():
+        if texts[index] is None:
+            raise table.error("This row has neither a question nor its id.", index, "question")
+        name = id_from_text(texts[index])
+        seen[name] += 1
+        # Stems such as "Which is true?" repeat with other options.
+        ids[index] = name if seen[name] == 1 else f"{name}-{seen[name]}"
+    put_ids(table, pl.Series(ids, dtype=pl.String))
+    table.notes.append(f"The id of {count(given.null_count(), 'question')} was made from its text.")
+
+
+def put_ids(table: Table, ids: pl.Series) -> None:
+    if "question_id" in table.frame.columns:
+        table.frame = table.frame.with_columns(question_id=ids)
+    else:
+        table.frame = table.frame.select(ids.alias("question_id"), pl.all())
+
+
+def questions_frame(items: list[Question]) -> pl.DataFrame:
+    """The records as a questions table, without the columns that none of them fills."""
+    data: dict[str, list[Any]] = {
+        "assessment": [item.assessment or None for item in items],
+        "question_id": [item.id or None for item in items],
+        "course": [item.course or None for item in items],
+        "type": [item.type or None for item in items],
+        "question": [item.text or None for item in items],
+        "match": ["all" if item.match == "all" else None for item in items],
+        "max_score": [item.max_score for item in items],
+        "step": [item.step for item in items],
+        "difficulty": [item.difficulty for item in items],
+    }
+    for index, item in enumerate(items):
+        for stem, texts in (("reference", item.references), ("distractor", item.distractors)):
+            for number, text in enumerate(texts, start=1):
+                name = numbered_name(stem, number)
+                if name not in data:
+                    data[name] = [None] * len(items)
+                data[name][index] = text
+    used = [name for name, values in data.items() if any(value is not None for value in values)]
+    return pl.DataFrame(
+        pl.Series(name, data[name], pl.Float64 if name in NUMERIC_COLUMNS else pl.String)
+        for name in question_columns([*used, "question_id"])
+    )

@@ -1,0 +1,82 @@
+"""The five states of a response, and the checks on a teacher's scores."""
+
+import polars as pl
+
+from markbook.tables.columns import STATES
+from markbook.tables.table import Table
+from markbook.tables.wording import count
+
+# Platforms round a maximum and a mark separately, to two places.
+_ROUNDING = 0.0051
+
+
+def state_word(cell: pl.Expr) -> pl.Expr:
+    """`Not shown` and `not-shown` are `not_shown`."""
+    return cell.str.strip_chars().str.to_lowercase().str.replace_all(r"[ -]", "_")
+
+
+def state_of(stated: pl.Expr, score: pl.Expr, empty: pl.Expr) -> pl.Expr:
+    """A row's state from its `state` cell, its score, and whether its answer cell is empty.
+
+    The cell may be out of date, as the teacher fills in and clears scores without touching it.
+    """
+    return (
+        pl.when(stated.is_in(["not_shown", "unfinished"]))
+        .then(stated)
+        .when((stated == "blank") & (score == 0))
+        .then(stated)
+        .when(score.is_not_null())
+        .then(pl.lit("marked"))
+        .when(stated == "awaiting")
+        .then(stated)
+        .when(empty)
+        .then(pl.lit("blank"))
+        .otherwise(pl.lit("awaiting"))
+    )
+
+
+def read_states(table: Table, scores: pl.Series) -> pl.DataFrame:
+    """Each row's `answer`, `score`, `state` and `attachment`."""
+    rows = pl.DataFrame(
+        {"stated": table.text("state"), "score": scores, "answer": table.text("answer")}
+    ).with_columns(state_word(pl.col("stated")))
+    unknown = ~rows["stated"].is_in(STATES)
+    if unknown.any():
+        index = unknown.arg_true()[0]
+        message = f"'{table.frame['state'][index]}' is not one of: {', '.join(STATES)}."
+        raise table.error(message, index, "state")
+    stated, state, score = pl.col("stated"), pl.col("state"), pl.col("score")
+    has_answers = "answer" in table.frame.columns
+    empty = pl.col("answer").is_null() if has_answers else stated == "blank"
+    rows = rows.with_columns(state=state_of(stated, score, empty))
+    absent = state.is_in(["not_shown", "unfinished"])
+    if ignored := rows.select((absent & (score != 0)).sum()).item():
+        table.warnings.append(
+            f"The score is ignored in {count(ignored, 'row')} whose state is not_shown or"
+            " unfinished. Clear the state cell to make it count."
+        )
+    return rows.select(
+        answer=pl.col("answer").fill_null(""),
+        score=pl.when(~absent).then(score),
+        state=state,
+        # Something was handed in, or the row would be blank, yet the file has no text for it.
+        attachment=(state == "awaiting") & pl.col("answer").is_null(),
+    )
+
+
+def check_scores(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
+    above = scores > maxima + _ROUNDING
+    if above.any():
+        index = above.arg_true()[0]
+        message = f"The score {scores[index]:g} is above the maximum, {maxima[index]:g}."
+        raise table.error(message, index, "score")
+    # Platforms take marks off for wrong choices, and their rows always carry a state. In a typed
+    # sheet a negative score is more likely a slip, or a code for "absent".
+    penalty = (table.text("state") == "marked").fill_null(False) & (scores >= -maxima - _ROUNDING)
+    below = (scores < 0) & ~penalty
+    if below.any():
+        index = below.arg_true()[0]
+        message = f"The score {scores[index]:g} is below 0. Leave the cell empty if it is unmarked."
+        raise table.error(message, index, "score")
+    if negative := int((scores < 0).sum()):
+        table.warnings.append(f"Negative scores in {count(negative, 'row')} count as penalties.")
