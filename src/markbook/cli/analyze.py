@@ -1,0 +1,112 @@
+"""`markbook analyze`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.output import aligned, check_outputs, finish
+from markbook.errors import InputError
+from markbook.result import Result
+
+_QUESTIONS_PRINTED = 40
+
+
+def analyze(
+    files: options.Files,
+    output: options.Output = None,
+    questions: options.Questions = None,
+    attempt: Annotated[
+        Literal["first", "last", "best", "all"],
+        typer.Option(help="Which of a student's attempts at a question count."),
+    ] = "first",
+    irt: Annotated[
+        Literal["rasch", "2pl", "gpcm"] | None,
+        typer.Option(help="Also fit an item response model; gpcm uses part marks."),
+    ] = None,
+    min_responses: Annotated[
+        int, typer.Option(min=0, metavar="N", help="Flag questions with fewer marks; predict skips them.")
+    ] = 10,
+    include_review: Annotated[
+        bool, typer.Option("--include-review", help="Also use the suggested marks that are still in review.")
+    ] = False,
+    abilities: Annotated[
+        Path | None, typer.Option(metavar="OUT", help="With --irt, write each student's ability.")
+    ] = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Measure how hard each question was, and find those that did not work."""
+    from markbook.formats import write_table
+    from markbook.verbs.analyze import analyze as run
+
+    check_outputs(output, report)
+    check_outputs(abilities)
+    if abilities is not None and irt is None:
+        raise InputError("--abilities needs a model: add --irt rasch, 2pl or gpcm.")
+    # These tables have other rows than the input, so writing over it would lose the marks.
+    taken = {path.resolve() for path in files}
+    for path in filter(None, (output, abilities)):
+        if path.resolve() in taken:
+            raise InputError("This file is already an input or an output. Choose another name.", file=path)
+        taken.add(path.resolve())
+
+    result = run(
+        files,
+        questions=questions,
+        attempt=attempt,
+        irt=irt,
+        min_responses=min_responses,
+        include_review=include_review,
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if report is not None:
+        from markbook.reports.analysis import write_report
+
+        write_report(result, report)
+    if abilities is not None and result.abilities is not None:
+        write_table(result.abilities, abilities)
+    finish(result, _lines(result), output=output, as_json=as_json, report=report)
+
+
+def _lines(result: Result) -> list[str]:
+    from markbook.measurement.flags import LABELS, worst_first
+    from markbook.tables.cells import shorten
+    from markbook.tables.wording import count
+
+    def figure(value: float | None) -> str:
+        return "    -" if value is None else f"{value:5.2f}"
+
+    summary, table = result.summary, result.table
+    lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'mark')}."]
+    for test in summary["assessments"][:5]:
+        name = f"{test['assessment']}: " if test["assessment"] else ""
+        if test["alpha"] is None:
+            lines.append(f"{name}No alpha. {test['reason']}")
+        else:
+            lines.append(
+                f"{name}Alpha {test['alpha']:.2f} ({test['alpha_low']:.2f} to {test['alpha_high']:.2f}),"
+                f" standard error {test['standard_error']:.2f} marks,"
+                f" from {test['complete_students']:,} students."
+            )
+    scope = ["assessment"] if len(summary["assessments"]) > 1 else []
+    figures = ["facility", "discrimination", *(["irt_a", "irt_b"] if summary["irt"] else [])]
+    rows = [
+        [
+            *(shorten(row[name] or "", 30) for name in (*scope, "question_id")),
+            f"{row['n']:,}",
+            *(figure(row[name]) for name in figures),
+            ", ".join(LABELS[code] for code in row["flags"].split(";") if code),
+        ]
+        for row in table[worst_first(table)[:_QUESTIONS_PRINTED]].iter_rows(named=True)
+    ]
+    lines += ["", *aligned([*scope, "question", "n", *figures, "flags"], rows)]
+    if table.height > len(rows):
+        lines.append(f"These are the worst {len(rows)}. -o writes all {table.height:,}.")
+    return lines

@@ -1,0 +1,127 @@
+"""A log's whole analysis: the table with a row a question, and the summary."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from markbook.measurement.attempts import Attempt
+from markbook.measurement.classical import classical_statistics
+from markbook.measurement.flags import LABELS, flag_questions, worst_first
+from markbook.measurement.marks import Log
+from markbook.measurement.passes import Totals, sum_up
+from markbook.measurement.reliability import reliability
+from markbook.measurement.remarks import remarks_on_marks, warning_about
+from markbook.measurement.tally import BANDS, Tally
+
+# The summary has the observed curves of this many questions, the worst, and the report shows these in full.
+DETAILED_QUESTIONS = 200
+_POINTS_A_CURVE = 5
+
+
+@dataclass(frozen=True)
+class Measured:
+    """`questions` and `figures` have the same rows."""
+
+    questions: pl.DataFrame
+    figures: pl.DataFrame
+    abilities: pl.DataFrame | None
+    summary: dict[str, Any]
+
+
+def measure(
+    log: Log, *, attempt: Attempt, irt: str | None, min_responses: int, include_review: bool
+) -> Measured:
+    totals = sum_up(log, attempt, include_review)
+    questions, tally = totals.questions, totals.tally
+    marks = int(tally.overall("n").sum())
+    if not marks and not tally.counts["in_review"]:
+        raise log.error(
+            "There are no marks to analyze. Fill in the 'score' column, name yours with"
+            ' --column score="My header", or run `markbook grade` first.'
+        )
+    options = totals.options.table(questions)
+    disputed = options.filter("disputes_key").unique("question", keep="first")
+    disputed_option = pl.repeat(None, questions.height, dtype=pl.String, eager=True)
+    disputed_option.scatter(disputed["question"], disputed["option"])
+    figures = classical_statistics(tally)
+    evidence = figures.with_columns(questions["type"], disputed_option=disputed_option)
+    figures = figures.hstack(flag_questions(evidence, min_responses))
+
+    ids = questions.select("assessment", "question_id")
+    notes, warnings = remarks_on_marks(tally, figures, ids, attempt, min_responses)
+    abilities = model = None
+    if irt is not None:
+        irt_columns, abilities, model = _fit(totals, irt, min_responses, warnings, log)
+        figures = figures.hstack(irt_columns)
+
+    codes = figures["flags"].str.split(";").explode()
+    summary = {
+        "attempt": attempt,
+        "min_responses": min_responses,
+        "include_review": include_review,
+        "questions": questions.height,
+        "students": tally.counts["sittings"],
+        "marks": marks,
+        "machine_share": tally.sums["machine"].sum() / marks if marks else None,
+        "left_out": {
+            name: tally.counts[name] for name in ("unmarked", "in_review", "absent", "other_attempts")
+        },
+        "flags": {code: (codes == code).sum() for code in LABELS},
+        **_reliability_figures(reliability(tally, questions["assessment"])),
+        "irt": model,
+        "options": _named(options, ids),
+        "curves": _named(_curves(tally, worst_first(figures)[:DETAILED_QUESTIONS]), ids),
+        "notes": [*log.notes, *notes],
+        "warnings": [*log.warnings, *warnings],
+    }
+    if questions["assessment"].null_count() == questions.height:
+        questions = questions.drop("assessment")
+    return Measured(questions, figures, abilities, summary)
+
+
+def _reliability_figures(tests: list[dict[str, Any]]) -> dict[str, Any]:
+    only = tests[0] if len(tests) == 1 else {}
+    return {"alpha": only.get("alpha"), "standard_error": only.get("standard_error"), "assessments": tests}
+
+
+def _fit(
+    totals: Totals, model: str, min_responses: int, warnings: list[str], log: Log
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Any]]:
+    from markbook.measurement.irt.calibration import calibrate  # scipy is slow to import
+
+    assert totals.marks is not None
+    if totals.marks.height and not totals.marks["student_id"].count():
+        raise log.error(
+            'IRT needs a student_id column. If it has another header, use --column student_id="…".'
+        )
+    fitted = calibrate(totals.marks, model, min_responses)
+    warnings += fitted.warnings
+    warnings += [
+        warning_about(text, totals.questions[codes]) for text, codes in fitted.trouble.items() if codes
+    ]
+    every = totals.questions.select(question=pl.int_range(pl.len(), dtype=pl.UInt32))
+    columns = every.join(fitted.questions, on="question", how="left", maintain_order="left").drop("question")
+    return columns, fitted.students, fitted.summary
+
+
+def _curves(tally: Tally, questions: list[int]) -> pl.DataFrame:
+    """Each question's facility in up to five groups of its students, by their result on the others."""
+    points = []
+    for question in sorted(questions):
+        bands = slice(question * BANDS, (question + 1) * BANDS)
+        sizes, total = tally.band_sizes[bands], tally.band_sizes[bands].sum()
+        groups = np.clip(total // 6, 2, _POINTS_A_CURVE)
+        group = ((np.cumsum(sizes) - sizes / 2) / max(total, 1) * groups).astype(int)
+        middles = (np.arange(BANDS) + 0.5) / BANDS
+        sums = [np.bincount(group, terms) for terms in (sizes, sizes * middles, tally.band_shares[bands])]
+        points += [
+            (question, int(n), rest / n, earned / n) for n, rest, earned in zip(*sums, strict=True) if n
+        ]
+    schema = {"question": pl.UInt32, "n": pl.Int64, "rest": pl.Float64, "facility": pl.Float64}
+    return pl.DataFrame(points, schema, orient="row")
+
+
+def _named(rows: pl.DataFrame, ids: pl.DataFrame) -> list[dict[str, Any]]:
+    return ids[rows["question"]].hstack(rows.drop("question")).to_dicts()

@@ -1,0 +1,102 @@
+"""Plain flags for each question, and a sentence on what to do."""
+
+import polars as pl
+
+TOO_EASY, TOO_HARD = 0.9, 0.2
+LOW_DISCRIMINATION = 0.15
+# Marks left out can move a facility by at most their share.
+REVIEW_SHARE = 0.05
+
+# Stable codes, worst first, and what a page calls them.
+LABELS = {
+    "probably_miskeyed": "probably mis-keyed",
+    "negative_discrimination": "negative discrimination",
+    "too_hard": "too hard",
+    "low_discrimination": "low discrimination",
+    "too_easy": "too easy",
+    "review_pending": "marks in review",
+    "too_few_responses": "too few responses",
+}
+
+
+def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
+    """`flags` and `advice` from the classical statistics, the question's `type` and its `disputed_option`."""
+    n, facility, r = pl.col("n"), pl.col("facility").round(9), pl.col("discrimination")
+    enough = n >= max(min_responses, 1)
+    surely_negative = pl.col("discrimination_high") < 0
+    disputed = pl.col("disputed_option").is_not_null()
+    raised = {
+        "probably_miskeyed": enough & (disputed | (surely_negative & (pl.col("type") == "choice"))),
+        "negative_discrimination": enough & (r < 0),
+        "too_hard": enough & (facility < TOO_HARD),
+        "low_discrimination": enough & (r >= 0) & (r < LOW_DISCRIMINATION),
+        "too_easy": enough & (facility > TOO_EASY),
+        "review_pending": (pl.col("n_review") > 0) & (pl.col("n_review") >= REVIEW_SHARE * n),
+        "too_few_responses": ~enough,
+    }
+    percent = (100 * facility).round().cast(pl.Int64)
+    advice = [
+        (
+            n.eq(0) & raised["review_pending"],
+            "All its marks are still in review. Mark some, then analyze again.",
+        ),
+        (n.eq(0), "Nobody has a mark on it yet."),
+        (
+            ~enough,
+            pl.format(
+                f"Too few marks to judge it: {{}} of the {min_responses} needed. Collect more first.", n
+            ),
+        ),
+        (
+            disputed,
+            pl.format(
+                "Check the key: students who answered “{}” earned less for it, "
+                "yet did best on the other questions. If they are right, mark it again.",
+                "disputed_option",
+            ),
+        ),
+        (
+            surely_negative,
+            "Stronger students did worse on it than weaker ones. Check the key, the marking and the wording.",
+        ),
+        (
+            raised["too_hard"],
+            pl.format(
+                "Students earned only {}% of its marks. Check the key, and that it was taught.", percent
+            ),
+        ),
+        (
+            raised["too_easy"],
+            pl.format("Students earned {}% of its marks. Keep it as a warm-up, or make it harder.", percent),
+        ),
+        (
+            raised["negative_discrimination"],
+            "Stronger students did worse on it, though that may be chance. Check the key and the wording.",
+        ),
+        (
+            raised["low_discrimination"],
+            "It hardly separated strong students from weak. Look for unclear wording or an easy guess.",
+        ),
+        (raised["review_pending"], "Finish the marks in review before you rely on its figures."),
+        (r.is_null(), "Its difficulty is reasonable; whether it separates strong from weak cannot be told."),
+    ]
+    return figures.select(
+        flags=pl.concat_str(
+            [pl.when(raised[code]).then(pl.lit(code)) for code in LABELS], separator=";", ignore_nulls=True
+        ),
+        advice=pl.coalesce(
+            *(pl.when(case).then(pl.lit(text) if isinstance(text, str) else text) for case, text in advice),
+            pl.lit("Nothing to change."),
+        ),
+    )
+
+
+def worst_first(table: pl.DataFrame) -> list[int]:
+    """Row positions by gravest flag, then by discrimination."""
+    gravity = (
+        pl.col("flags")
+        .str.extract("^([a-z_]+)")
+        .replace_strict(list(LABELS), range(len(LABELS)), default=len(LABELS))
+    )
+    order = pl.arg_sort_by(gravity, "discrimination", nulls_last=True, maintain_order=True)
+    return table.select(order).to_series().to_list()

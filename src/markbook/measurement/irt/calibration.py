@@ -1,0 +1,132 @@
+"""From marks to an IRT model's figures: a row a question, a row a student, and what to warn of."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from markbook.measurement.irt.covariance import covariances, is_joint
+from markbook.measurement.irt.fit import STEEPEST_SLOPE, abilities, fit
+from markbook.measurement.irt.likelihood import Floats, Likelihood
+
+_MOST_LEVELS = 13
+# Usual rules of thumb for how many students a question needs.
+_STUDENTS_NEEDED = {"rasch": 100, "2pl": 250, "gpcm": 250}
+_COLUMNS = ("irt_a", "irt_a_se", "irt_b", "irt_b_se")
+
+
+@dataclass
+class Calibration:
+    """`questions` has the `question` codes that were fitted. `trouble` maps a warning to its questions."""
+
+    questions: pl.DataFrame
+    students: pl.DataFrame
+    summary: dict[str, Any]
+    warnings: list[str] = field(default_factory=list)
+    trouble: dict[str, list[int]] = field(default_factory=dict)
+
+
+def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibration:
+    """Fit `marks`: `row`, `question`, `share`, `student_id`, and `round` where all attempts count."""
+    who = [name for name in ("student_id", "round") if name in marks.columns]
+    result = Calibration(
+        pl.DataFrame(schema={"question": pl.UInt32} | dict.fromkeys(_COLUMNS, pl.Float64)),
+        marks.select(who).clear(),
+        {"model": model, "scale": "higher irt_b = harder", "converged": False, "questions": 0, "students": 0},
+    )
+    marks = _with_levels(marks.drop_nulls("student_id"), model, min_responses, result)
+    codes = marks["question"].unique().sort()
+    fewest = 2 if model == "rasch" else 3
+    if len(codes) < fewest or not marks.select(who).is_duplicated().any():
+        result.warnings.append(
+            f"The data are too thin for IRT: it needs {fewest} questions whose marks vary, each with "
+            f"{min_responses} or more marks, and students who answered more than one. No model was fitted."
+        )
+        return result
+
+    # Students in order of first appearance, so that the result does not depend on how the log was split.
+    marks = marks.with_columns(student=pl.col("row").min().over(who).rank("dense") - 1)
+    question = np.searchsorted(codes.to_numpy(), marks["question"].to_numpy()).astype(np.int32)
+    likelihood = Likelihood(marks["student"].to_numpy(), question, marks["level"].to_numpy())
+    students = marks.group_by("student").agg(pl.col(who).first(), n=pl.len()).sort("student").drop("student")
+    del marks, question
+
+    found, joint = fit(likelihood, one_slope=model == "rasch"), is_joint(likelihood)
+    covariance = covariances(likelihood, found.parameters, one_slope=model == "rasch", joint=joint)
+    # The Rasch model fixes the slope at 1 and estimates the spread of abilities instead.
+    spread = found.parameters[0, 0] if model == "rasch" else 1.0
+    ability, ability_se = abilities(likelihood, found.parameters)
+    result.students = students.with_columns(ability=ability * spread, ability_se=ability_se * spread)
+    result.questions = _figures(found.parameters, covariance, likelihood, model).with_columns(question=codes)
+    result.summary.update(
+        converged=found.converged,
+        questions=len(codes),
+        students=likelihood.students,
+        iterations=found.iterations,
+        log_likelihood=found.log_likelihood,
+        ability_variance=spread**2,
+        standard_errors="joint" if joint else "by question",
+    )
+    if not found.converged:
+        result.warnings.append(
+            f"The IRT fit did not converge in {found.iterations} steps. Do not rely on it."
+        )
+    if students["n"].sum() < 3 * likelihood.students:
+        result.warnings.append("The data are thin for IRT: students have under three marks each, on average.")
+    slopes, needed = found.parameters[:, 0], _STUDENTS_NEEDED[model]
+    for warning, where in {
+        f"The data are thin for this IRT model, which wants about {needed} marks a question; "
+        "mind the standard errors of": likelihood.counts.sum(axis=1) < needed,
+        "The IRT slope did not settle and was held down for": np.abs(slopes) > STEEPEST_SLOPE,
+        "The IRT slope is flat or negative, so irt_b does not tell how hard it is, for": (slopes < 0.1)
+        & (model != "rasch"),
+        "The data do not fix the IRT parameters of": result.questions["irt_b_se"].is_null().to_numpy(),
+    }.items():
+        result.trouble[warning] = codes.filter(where).to_list()
+    return result
+
+
+def _with_levels(marks: pl.DataFrame, model: str, min_responses: int, result: Calibration) -> pl.DataFrame:
+    """Number each question's marks from 0, and leave out the questions that cannot be fitted."""
+    share = pl.col("share")
+    marks = marks.filter(pl.len().over("question") >= min_responses).with_columns(share.round(6))
+    if model == "gpcm":
+        crowded = share.n_unique().over("question") > _MOST_LEVELS
+        warning = "IRT rounds the marks to tenths of the maximum, as there are many different ones, for"
+        result.trouble[warning] = marks.filter(crowded)["question"].unique().sort().to_list()
+        marks = marks.with_columns(pl.when(crowded).then(share.clip(0, 1).round(1)).otherwise(share))
+        level = share.rank("dense").over("question") - 1
+    else:
+        warning = "This IRT model counts only full marks as right (--irt gpcm uses the part marks) on"
+        partial = marks.filter(share.is_between(0, 1, closed="none"))
+        result.trouble[warning] = partial["question"].unique().sort().to_list()
+        level = share >= 1
+    marks = marks.with_columns(level=level.cast(pl.Int8)).drop("share")
+    varies = (pl.col("level").min() < pl.col("level").max()).over("question")
+    result.trouble["IRT leaves out, as all students did equally well on them,"] = (
+        marks.filter(~varies)["question"].unique().sort().to_list()
+    )
+    return marks.filter(varies)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _figures(parameters: Floats, covariance: Floats, likelihood: Likelihood, model: str) -> pl.DataFrame:
+    """b = -d / a, the mean of the steps where there are several, with delta-method standard errors."""
+    each, top = np.arange(len(parameters)), likelihood.free.sum(axis=1) - 1
+    if model == "rasch":
+        slope, slope_se = np.ones(len(each)), np.full(len(each), np.nan)
+        b, variance = -parameters[:, 1], covariance[:, 1, 1]
+    else:
+        slope, slope_se = parameters[:, 0], np.sqrt(covariance[:, 0, 0])
+        b = -parameters[each, top] / (top * slope)
+        variance = (
+            covariance[each, top, top] / top**2 + 2 * b * covariance[each, 0, top] / top + (b * slope_se) ** 2
+        ) / slope**2
+    columns = dict(zip(_COLUMNS, (slope, slope_se, b, np.sqrt(variance)), strict=True))
+    if model == "gpcm":
+        steps = -np.diff(parameters[:, 1:], axis=1, prepend=0) / slope[:, None]
+        columns |= {f"irt_step_{k + 1}": np.where(k < top, steps[:, k], np.nan) for k in range(top.max())}
+    return pl.DataFrame({name: np.where(np.isfinite(v), v, np.nan) for name, v in columns.items()}).fill_nan(
+        None
+    )

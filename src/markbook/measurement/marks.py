@@ -1,0 +1,130 @@
+"""The form in which any log, small or huge, reaches the statistics: batches of numbers.
+
+| column       | type    | meaning                                                             |
+|--------------|---------|---------------------------------------------------------------------|
+| `row`        | UInt32  | position in the input, for messages and for ties                    |
+| `question`   | UInt32  | position among the questions                                        |
+| `sitting`    | UInt64  | a hash of the student and the assessment                            |
+| `score`      | Float64 | the mark in points, whoever gave it; null if there is none          |
+| `max_score`  | Float64 | null where the question's own maximum applies                       |
+| `marker`     | UInt8   | TEACHER, MACHINE or IN_REVIEW; only in `grade`'s output             |
+| `blank`      | Boolean | left empty, and the teacher gave no score; only where that can tell |
+| `attempt`    | Float64 | only if the input has it, as are the next three                     |
+| `time`       | Float64 |                                                                     |
+| `answer`     | String  |                                                                     |
+| `student_id` | String  | only where abilities are wanted                                     |
+
+Rows that were not shown, or belong to unfinished attempts, are not attempts and never get here.
+"""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.measurement.times import moments
+from markbook.tables.questions import Question, questions_frame
+from markbook.tables.table import Table
+
+TEACHER, MACHINE, IN_REVIEW = 0, 1, 2
+
+# Longer answers are no options of a choice question, so the rest of them need not be carried.
+LONGEST_OPTION = 300
+
+
+class Log(Protocol):
+    """A source of marks. Its questions, notes and warnings are complete once the batches have been read."""
+
+    expected_rows: int
+    notes: list[str]
+    warnings: list[str]
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """The marks, once, in the input's order."""
+
+    def questions(self) -> pl.DataFrame:
+        """See `describe`."""
+
+    def error(self, message: str, row: int | None = None) -> InputError:
+        """An error that names the file, and the line of a `row`."""
+
+
+def describe(questions: list[Question]) -> pl.DataFrame:
+    """The questions table, always with `assessment`, `type` and `max_score`."""
+    frame = questions_frame(questions)
+    return frame if "assessment" in frame.columns else frame.with_columns(assessment=pl.lit(None, pl.String))
+
+
+def check_machine_marks(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
+    if "mark" in table.earlier and "mark" in table.frame.columns:
+        marks = numbers(table, "mark")
+        wrong = scores.is_null() & ((marks > maxima + 0.01) | (marks < 0))
+        if wrong.any():
+            index = wrong.arg_true()[0]
+            message = (
+                f"The mark {marks[index]:g} is below 0 or above the maximum. Put your own marks in 'score'."
+            )
+            raise table.error(message, index, "mark")
+
+
+def to_marks(table: Table, rows: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
+    """Marks from a table and its checked `rows`; `whole` says that it is not just one batch of the log.
+
+    `rows` has `row`, `question`, `score`, `max_score`, `student_key` (the student's id in any type, null if
+    unknown), and may have `state` and `student_id`.
+    """
+    rows = rows.with_columns(_optional_columns(table, whole))
+    has = set(rows.columns)
+    score, unmarked = pl.col("score"), pl.col("score").is_null()
+    sitting = pl.col("student_key").hash()
+    if rows["student_key"].has_nulls():  # a row that names nobody is a student of its own
+        sitting = pl.when(pl.col("student_key").is_null()).then(pl.col("row").hash(1)).otherwise(sitting)
+    if "assessment" in has:
+        scoped = sitting ^ pl.col("assessment").hash(2)
+        sitting = pl.when(pl.col("assessment").is_null()).then(sitting).otherwise(scoped)
+
+    optional = {name: pl.col(name) for name in ("attempt", "time", "answer", "student_id") if name in has}
+    if "mark" in has:
+        # The teacher's score wins even where she filled it in after the last run of `grade`.
+        # Under any status but `auto` a mark is a suggestion, or a copy of a score that she has since removed.
+        mark = pl.when(unmarked & pl.col("status").is_in(["auto", "review"])).then("mark")
+        marker = pl.when(mark.is_null()).then(TEACHER).when(pl.col("status") == "auto").then(MACHINE)
+        optional["marker"] = marker.otherwise(IN_REVIEW).cast(pl.UInt8)
+        score = score.fill_null(mark)
+    if "state" in has:
+        rows = rows.filter(~pl.col("state").is_in(["not_shown", "unfinished"]))
+        optional["blank"] = unmarked & (pl.col("state") == "blank")
+        if "state" in table.frame.columns:
+            score = score.fill_null(pl.when(optional["blank"]).then(0.0))
+    return rows.select(
+        pl.col("row", "question").cast(pl.UInt32), "max_score", sitting=sitting, score=score, **optional
+    )
+
+
+def numbers(table: Table, name: str) -> pl.Series:
+    """As `Table.numbers`, for a batch whose Parquet columns may be numbers already."""
+    if name in table.frame.columns and table.frame[name].dtype != pl.String:
+        column = table.frame[name]
+        if column.dtype == pl.Float32:  # by way of text, so that 0.1 stays 0.1
+            whole_numbers = (column == column.floor()).all()
+            column = column if whole_numbers else column.cast(pl.String)
+        column = column.cast(pl.Float64, strict=False).fill_nan(None)
+        if column.is_infinite().any():
+            raise table.error("'inf' is not a number.", column.is_infinite().arg_true()[0], name)
+        return column
+    return table.numbers(name)
+
+
+def _optional_columns(table: Table, whole: bool) -> list[pl.Series]:
+    has = table.frame.columns
+    columns = [
+        moments(table.frame[name], whole=whole).alias(name) for name in ("attempt", "time") if name in has
+    ]
+    if "assessment" in has:
+        columns.append(table.text("assessment"))
+    if "answer" in has:
+        columns.append(table.text("answer").fill_null("").str.head(LONGEST_OPTION + 1))
+    if "mark" in table.earlier and "mark" in has:
+        columns += [numbers(table, "mark"), table.text("status").str.to_lowercase()]
+    return columns

@@ -1,0 +1,104 @@
+"""Numbering a streamed log's questions, and keeping the few rows that describe them."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import xor
+
+import polars as pl
+
+from markbook.tables.cells import number_text
+from markbook.tables.columns import question_columns
+from markbook.tables.table import Origin, Table
+
+MOST_DESCRIPTIONS = 1_000_000
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    if column.dtype.is_float():
+        return pl.select(number_text(pl.lit(column))).to_series().alias(column.name)
+    return column.cast(pl.String)
+
+
+class QuestionIndex:
+    """Looks a row up by one hash of its question columns, so that text is examined only when it is new."""
+
+    def __init__(self) -> None:
+        self._codes: dict[tuple[str | None, str], int] = {}
+        self._known = pl.DataFrame(schema={"key": pl.UInt64, "code": pl.UInt32})
+        self._highest = pl.DataFrame(schema={"code": pl.UInt32, "highest": pl.Float64})
+        self._described: list[Table] = []
+        self._top_scores: list[Table] = []
+
+    def codes(self, batch: Table) -> pl.Series:
+        """Each row's question, numbered by first appearance; null for a row that is no response."""
+        names = [name for name in question_columns(batch.frame.columns) if name != "difficulty"]
+        seeds = {name: int.from_bytes(name.encode()) % (2**61 - 1) for name in names}
+        keys = batch.frame.select(key=reduce(xor, (pl.col(name).hash(seeds[name]) for name in names)))
+        codes = keys.join(self._known, on="key", how="left", maintain_order="left")["code"]
+        if codes.has_nulls():
+            new = (
+                keys.with_row_index().filter(codes.is_null()).unique("key", keep="first", maintain_order=True)
+            )
+            learnt = new.select("key", code=self._learn(batch, new["index"])).drop_nulls()
+            self._known = pl.concat([self._known, learnt], rechunk=True)
+            if self._known.height > MOST_DESCRIPTIONS:
+                raise batch.error(f"The log is past the limit of {MOST_DESCRIPTIONS:,} different questions.")
+            codes = keys.join(self._known, on="key", how="left", maintain_order="left")["code"]
+        if codes.has_nulls():
+            _refuse_nameless(_some_rows(batch, codes.is_null().arg_true(), batch.frame.drop("row").columns))
+        return codes
+
+    def note_highest(self, batch: Table, codes: pl.Series, scores: pl.Series) -> None:
+        """Keep each question's highest score, to check against a maximum that its row does not give."""
+        rows = (
+            pl.DataFrame({"code": codes, "score": scores.clip(lower_bound=0)}).with_row_index().drop_nulls()
+        )
+        highest = rows.group_by("code").agg(
+            pl.col("index").get(pl.col("score").arg_max()), pl.col("score").max()
+        )
+        higher = highest.join(self._highest, on="code", how="left").filter(
+            pl.col("score") > pl.col("highest").fill_null(-1)
+        )
+        if higher.height:
+            higher = higher.sort("index")
+            rows_kept = _some_rows(batch, higher["index"], question_columns(batch.frame.columns))
+            self._top_scores.append(
+                replace(rows_kept, frame=rows_kept.frame.with_columns(as_text(higher["score"])))
+            )
+            both = pl.concat([self._highest, higher.select("code", highest="score")])
+            self._highest = both.group_by("code").max()
+
+    def table(self) -> Table:
+        """A responses table in which the questions first appear in the order of their codes."""
+        parts = [*self._described, *self._top_scores]
+        frames = [pl.DataFrame(schema={"score": pl.String}), *(part.frame for part in parts)]
+        return Table(pl.concat(frames, how="diagonal"), origins=[part.origins[0] for part in parts])
+
+    def _learn(self, batch: Table, indices: pl.Series) -> pl.Series:
+        names = question_columns(batch.frame.columns)
+        rows = _some_rows(batch, indices, names)
+        header = batch.origins[0].headers.get("question_id")
+        codes = [
+            None if name in (None, header) else self._codes.setdefault((assessment, name), len(self._codes))
+            for assessment, name in zip(rows.text("assessment"), rows.text("question_id"), strict=True)
+        ]
+        found = pl.Series(codes, dtype=pl.UInt32)
+        self._described.append(_some_rows(batch, indices.filter(found.is_not_null()), names))
+        return found
+
+
+def _some_rows(batch: Table, indices: pl.Series, names: list[str]) -> Table:
+    origin = batch.origins[0]
+    cells = [as_text(batch.frame[name].gather(indices)) for name in names]
+    # Copied through Python, as gathered text would keep the whole batch's buffers alive.
+    frame = pl.DataFrame(pl.Series(column.name, column.to_list(), pl.String) for column in cells)
+    return Table(frame, origins=[Origin(origin.file, origin.rows.gather(indices), origin.headers)])
+
+
+def _refuse_nameless(rows: Table) -> None:
+    """Rows without a question are skipped only if they are empty, or repeat the header."""
+    filled = pl.DataFrame([rows.text(name) for name in rows.frame.columns])
+    nameless = filled.select(pl.col("question_id").is_null() & pl.any_horizontal(pl.all().is_not_null()))
+    if nameless.to_series().any():
+        index = nameless.to_series().arg_true()[0]
+        raise rows.error("This row does not say which question it answers.", index, "question_id")

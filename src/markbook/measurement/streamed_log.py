@@ -1,0 +1,139 @@
+"""A log too large to load, checked and encoded a batch at a time.
+
+The checks on single rows run on each batch. All that concerns questions is left to `prepare_responses`, as
+for a small file: it gets a table of just the rows that said something new about a question.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.measurement.marks import check_machine_marks, describe, numbers, to_marks
+from markbook.measurement.question_index import QuestionIndex, as_text
+from markbook.tables.columns import question_columns
+from markbook.tables.responses import prepare_responses
+from markbook.tables.states import check_scores, read_states
+from markbook.tables.table import Origin, Table
+from markbook.tables.wording import count
+
+_MOST_ROWS = 2**32 - 1
+_STUDENT_COLUMNS = ("student_id", "email", "platform_id", "student_name")
+_ROW_COLUMNS = ("score", "answer", "state", "attempt", "time")
+# These stay as Parquet has them, since turning millions of numbers into text and back is slow.
+_MAY_BE_NUMBERS = ("student_id", "question_id", "score", "max_score", "mark", "attempt", "time")
+_COUNTED_ROWS = re.compile(r"([\d,]+) rows?")
+
+
+class Stream(Protocol):
+    """One file: see `formats.streaming`."""
+
+    @property
+    def file(self) -> str | None: ...
+    @property
+    def head(self) -> Table: ...
+    @property
+    def expected_rows(self) -> int: ...
+    @property
+    def first_row(self) -> int: ...
+    def batches(self, names: list[str]) -> Iterator[pl.DataFrame]: ...
+
+
+class StreamedLog:
+    def __init__(self, streams: Sequence[Stream], questions: Table | None, *, name_students: bool) -> None:
+        self._streams, self._bank, self._name_students = streams, questions, name_students
+        self._index = QuestionIndex()
+        self._starts: list[int] = []
+        self._row_warnings: Counter[str] = Counter()
+        self.expected_rows = sum(stream.expected_rows for stream in streams)
+        self.notes = [note for stream in streams for note in stream.head.notes]
+        self.warnings = [warning for stream in streams for warning in stream.head.warnings]
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        done = 0
+        for stream in self._streams:
+            self._starts.append(done)
+            has = stream.head.frame.columns
+            graded = ("mark", "status") if "mark" in stream.head.earlier else ()
+            names = [name for name in (*_STUDENT_COLUMNS, *_ROW_COLUMNS, *graded) if name in has]
+            for batch in stream.batches([*question_columns(has), *names]):
+                if done + batch.height > _MOST_ROWS:
+                    raise self.error(f"The log is past the limit of {_MOST_ROWS:,} rows.")
+                yield self._encode(stream, batch.with_row_index("row", done))
+                done += batch.height
+
+    def questions(self) -> pl.DataFrame:
+        responses = prepare_responses(self._index.table(), self._bank)
+        self.notes += responses.table.notes
+        self.warnings += [text.replace("{}", count(rows, "row")) for text, rows in self._row_warnings.items()]
+        self.warnings += responses.table.warnings
+        return describe(responses.questions)
+
+    def error(self, message: str, row: int | None = None) -> InputError:
+        if row is None:
+            return InputError(message, file=", ".join(one.file for one in self._streams if one.file) or None)
+        start, stream = [pair for pair in zip(self._starts, self._streams, strict=False) if pair[0] <= row][
+            -1
+        ]
+        return InputError(message, file=stream.file, row=row - start + stream.first_row)
+
+    def _encode(self, stream: Stream, batch: pl.DataFrame) -> pl.DataFrame:
+        typed = [name for name in _MAY_BE_NUMBERS if name in batch.columns and _stays_typed(batch[name])]
+        batch = batch.with_columns(as_text(column) for column in batch.drop("row", *typed))
+        shift = stream.first_row - self._starts[-1]
+
+        def table_of(rows: pl.DataFrame) -> Table:
+            origin = Origin(stream.file, rows["row"].cast(pl.Int64) + shift, stream.head.origins[0].headers)
+            return Table(rows, origins=[origin], earlier=stream.head.earlier)
+
+        codes = self._index.codes(table_of(batch))
+        if codes.has_nulls():  # empty rows and repeated headers
+            batch, codes = batch.filter(codes.is_not_null()), codes.drop_nulls()
+        table = table_of(batch)
+        scores, maxima = numbers(table, "score"), numbers(table, "max_score")
+        rows = pl.DataFrame({"score": scores})
+        if "state" in batch.columns or "answer" in batch.columns:
+            rows = read_states(table, scores).select("score", "state")
+        scores = rows["score"]
+        if (scores > maxima).any() or (scores < 0).any():
+            check_scores(table, scores, maxima.fill_null(float("inf")))
+        check_machine_marks(table, scores, maxima)
+        if maxima.has_nulls():
+            self._index.note_highest(table, codes, scores.set(maxima.is_not_null(), None))
+        for warning in table.warnings:
+            found = _COUNTED_ROWS.search(warning)
+            self._row_warnings[_COUNTED_ROWS.sub("{}", warning)] += (
+                int(found[1].replace(",", "")) if found else 0
+            )
+
+        students = self._students(table)
+        rows = rows.with_columns(batch["row"], question=codes, max_score=maxima, student_key=students)
+        if self._name_students:
+            rows = rows.with_columns(student_id=as_text(students))
+        return to_marks(table, rows, whole=False)
+
+    def _students(self, table: Table) -> pl.Series:
+        names = [name for name in _STUDENT_COLUMNS if name in table.frame.columns]
+        if (
+            names == ["student_id"]
+            and len(self._streams) == 1
+            and table.frame["student_id"].dtype.is_integer()
+        ):
+            return table.frame["student_id"]
+        students = pl.repeat(None, table.frame.height, dtype=pl.String, eager=True)
+        for name in names:
+            if students.has_nulls():
+                other = as_text(table.frame[name]).str.strip_chars().replace("", None)
+                if name != "student_id" and (students.is_null() & other.is_not_null()).any():
+                    self.notes.append(f"Students without a student_id are told apart by '{name}'.")
+                students = other if name == names[0] else students.fill_null(other)
+        return students
+
+
+def _stays_typed(column: pl.Series) -> bool:
+    if column.name in ("score", "mark") and column.dtype == pl.Boolean:
+        return True
+    return column.dtype.is_numeric() or (column.dtype.is_temporal() and column.name == "time")
