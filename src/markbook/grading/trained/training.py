@@ -1,0 +1,82 @@
+"""From marked answers to a measured model, whatever the method."""
+
+from pathlib import Path
+
+import numpy as np
+
+from markbook.errors import InputError
+from markbook.grading.scorer import Examples, Record, Scores, Validation, question_key
+from markbook.grading.trained.card import measure
+from markbook.grading.trained.method import METHODS, Job, module_of
+from markbook.grading.trained.options import Options
+from markbook.grading.trained.split import Rows, hold_out, take
+from markbook.grading.trained.trained_scorer import TrainedScorer
+
+MIN_MARKS = 50
+ADVISED_MARKS = 500
+# An error measured on fewer answers is too uncertain to mark automatically by.
+MIN_VALIDATION = 30
+
+
+def train(
+    examples: Examples, method: str, options: Options | None = None, *, checkpoint: Path | None = None
+) -> TrainedScorer:
+    """Fit `method`. With a `checkpoint` folder, an interrupted run on the same input picks up again."""
+    options = options or Options()
+    _check(examples, method)
+    split = hold_out(examples, options.seed)
+    fitted = module_of(method).fit(Job(method, examples, split, options, checkpoint))
+
+    keys = frozenset(map(question_key, set(examples.questions)))
+    figures: dict[str, object] = {"answers": len(examples.answers), "questions": len(keys)}
+    record: dict[str, Validation] = {}
+    warnings = [
+        f"The {method} method does not use --{name.replace('_', '-')}." for name in options.ignored_by(method)
+    ]
+    constant = float(examples.shares[split.train].mean())
+    for name, rows, start in (("seen", split.seen, 0), ("unseen", split.unseen, len(split.seen))):
+        truth, scores = take(examples, rows), _part(fitted.held_out, start + np.arange(len(rows)))
+        figures[name] = found = measure(truth, scores, constant) if len(rows) else None
+        if found is None or len(rows) < MIN_VALIDATION:
+            warnings.append(
+                f"Too few answers to {name} questions could be held out ({len(rows)}) to estimate the "
+                "error there, so on such questions the model needs some marks before it marks by itself."
+            )
+            continue
+        # Sorted, so that the saved marks cannot be matched to rows of the training file.
+        order = np.lexsort((scores.shares, truth.shares))
+        record[name] = Validation(scores.shares[order], truth.shares[order])
+        if found["mse"] >= found["constant_mse"]:
+            warnings.append(
+                f"On {name} questions the model did no better than giving everyone the mean mark."
+            )
+    if len(examples.answers) < ADVISED_MARKS:
+        warnings.append(f"With fewer than {ADVISED_MARKS} marks, plain `markbook grade` is usually better.")
+    return TrainedScorer(
+        method, fitted.model, Record(**record, question_keys=keys), figures, fitted.notes, warnings
+    )
+
+
+def _check(examples: Examples, method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f'There is no method "{method}". Choose from {", ".join(METHODS)}.')
+    if len(examples.answers) < MIN_MARKS:
+        raise InputError(
+            f"Training needs at least {MIN_MARKS} marked answers, and works best with thousands; there are "
+            f"{len(examples.answers)}. Use plain `markbook grade`, which learns from a handful of marks."
+        )
+    if np.ptp(examples.shares) == 0:
+        raise InputError(
+            "Every marked answer has the same share of its maximum, so there is nothing to learn. "
+            "Add answers with other marks, or use plain `markbook grade`."
+        )
+    if examples.labels is not None and method != "transformer":
+        raise InputError(
+            "Only the transformer learns verdicts. Use --method transformer, or leave out --label."
+        )
+
+
+def _part(scores: Scores, rows: Rows) -> Scores:
+    return Scores(
+        scores.shares[rows], scores.vectors[rows], scores.labels and [scores.labels[i] for i in rows]
+    )
