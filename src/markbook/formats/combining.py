@@ -65,14 +65,13 @@ def _ids_clash(tables: list[Table]) -> bool:
 
 
 def _scope_by_file(tables: list[Table]) -> None:
-    names = assessment_names([table.origins[0].file for table in tables])
+    names = distinct_names([Path(table.origins[0].file or "quiz").stem for table in tables])
     for table, name in zip(tables, names, strict=True):
         table.frame = table.frame.with_columns(table.text("assessment").fill_null(name))
 
 
-def assessment_names(files: list[str | None]) -> list[str]:
+def distinct_names(stems: list[str]) -> list[str]:
     """A name for each file's quiz, distinct even where the files' names are the same."""
-    stems = [Path(file).stem if file else "quiz" for file in files]
     return [
         stem if stems.count(stem) == 1 else f"{stem} ({stems[: index + 1].count(stem)})"
         for index, stem in enumerate(stems)

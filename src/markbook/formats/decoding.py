@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from pathlib import Path
 
 from markbook.errors import InputError
 
@@ -18,7 +19,7 @@ _SAMPLE = 200_000
 def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> str:
     """The text of a file. A guessed encoding is named in `notes`."""
     name = next((name for mark, name in _MARKS if data.startswith(mark)), encoding)
-    name = name or _unmarked_utf16(data)
+    name = name or _unmarked_utf16(data) or _declared(data)
     try:
         text = data.decode(name or "utf-8")
     except LookupError:
@@ -33,7 +34,7 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
                 file=file,
             ) from None
         text = data.decode(guess)
-        notes.append(f"Read {file} as {guess}. If letters look wrong, set --encoding.")
+        notes.append(f"Read {Path(file).name} as {guess}. If letters look wrong, set --encoding.")
     if re.search(r"[\x00-\x08]", text[:200]) or text[:4096].count("\0") > 8:
         raise InputError("This is neither a table nor a question bank: it is not text.", file=file)
     return text.lstrip("\ufeff")
@@ -46,10 +47,19 @@ def _unmarked_utf16(data: bytes) -> str | None:
     return "utf-16-be" if even > odd else "utf-16-le"
 
 
+def _declared(data: bytes) -> str | None:
+    """XML names its encoding, though an editor may since have saved it as UTF-8."""
+    match = re.match(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w-]+)""", data[:300])
+    if not match or _decodes(data, "utf-8"):
+        return None
+    name = "cp1252" if match[1].lower() == b"iso-8859-1" else match[1].decode()
+    return name if not name.lower().startswith("utf") and _decodes(data, name) else None
+
+
 def _decodes(data: bytes, encoding: str) -> bool:
     try:
         data.decode(encoding)
-    except UnicodeError:
+    except (UnicodeError, LookupError):
         return False
     return True
 

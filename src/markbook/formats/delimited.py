@@ -63,6 +63,21 @@ def find_separator(sample: str, extra: Collection[str] = ()) -> str:
     return max((",", ";", "\t", "|", _NO_SEPARATOR), key=fit)
 
 
+def looks_like_table(sample: str) -> bool:
+    """Whether the text begins with a header: one with known names, or as wide as the rows below."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    reader = csv.reader(io.StringIO(sample, newline=""), delimiter=find_separator(sample))
+    rows = list(islice((row for row in reader if any(map(str.strip, row))), TITLE_ROWS))
+    if any(known_headers(row[:200]) >= 2 and "{" not in row[0] for row in rows):
+        return True
+    even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
+    return (
+        bool(rows)
+        and (even or known_headers(rows[0][:200]) > 0)
+        and not re.search("[{}]|::|^//", "".join(rows[0]))
+    )
+
+
 def _any(rows: list[list[str]]) -> bool:
     return any(cell.strip() for row in rows[:TITLE_ROWS] for cell in row[:200])
 
@@ -78,8 +93,9 @@ def _records(text: str, separator: str, file: str) -> Iterator[list[str]]:
 
     def lines() -> Iterator[str]:
         nonlocal last
-        for last in _lines(text):
-            yield last
+        for line in _lines(text):
+            last = line
+            yield line
 
     padded = _is_padded(text, separator)
     reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded)

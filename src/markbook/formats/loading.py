@@ -8,13 +8,17 @@ from typing import Any, Protocol
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.formats.combining import combine
+from markbook.formats.combining import combine, distinct_names
 from markbook.formats.frames import from_pandas, from_polars
 from markbook.formats.opening import open_file
 from markbook.formats.plain import kind_of, read_plain
+from markbook.formats.platforms import moodle, read_download
+from markbook.formats.platforms.attempts import Download
+from markbook.formats.platforms.moodle_layout import Report, read_report
 from markbook.formats.sheet import Sheet
 from markbook.tables.columns import Kind
 from markbook.tables.headers import chosen_headers, earlier_output
+from markbook.tables.inline import distinct_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
 
@@ -48,11 +52,47 @@ def load(
     extra = [*(columns or {}).values()]
     opened = [_open(one, encoding, sheet, extra) for one in sources]
     _check_columns([one for one in opened if isinstance(one, Sheet)], columns or {})
+    found = _recognise(opened, kind, columns)
+    stems = [_quiz_name(one) for one in found]
     tables = [
-        read_plain(one, kind or kind_of(one, columns, kind), columns) if isinstance(one, Sheet) else one
-        for one in opened
+        one.to_table(name) if isinstance(one, Download) else one
+        for one, name in zip(found, distinct_names(stems), strict=True)
     ]
-    return combine(tables)
+    return combine([_as_kind(table, kind) for table in tables])
+
+
+def _recognise(
+    opened: list[Sheet | Table], kind: Kind | None, columns: Mapping[str, str] | None
+) -> list[Download | Table]:
+    found: dict[int, Download | Table] = {}
+    reports: dict[int, Report] = {}
+    for place, one in enumerate(opened):
+        if isinstance(one, Table):
+            found[place] = one
+        elif report := read_report(one):
+            reports[place] = report
+        else:
+            found[place] = read_download(one, columns) or read_plain(
+                one, kind_of(one, columns, kind), columns
+            )
+    places = {id(report): place for place, report in reports.items()}
+    for report, grades in moodle.pair_up(list(reports.values())):
+        found[places[id(report)]] = moodle.read(report, grades)
+    return [found[place] for place in sorted(found)]
+
+
+def _quiz_name(found: Download | Table) -> str:
+    if isinstance(found, Table):
+        return ""
+    return moodle.quiz_name(Path(found.sheet.file or "quiz").stem)
+
+
+def _as_kind(table: Table, kind: Kind | None) -> Table:
+    if kind == "responses" and table.kind == "questions":
+        raise table.error("This is a question bank, with no responses in it. Give it with --questions.")
+    if kind == "questions" and table.kind == "responses":
+        return distinct_questions(table)
+    return table
 
 
 def _open(source: object, encoding: str | None, sheet: str | int | None, extra: list[str]) -> Sheet | Table:

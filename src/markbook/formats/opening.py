@@ -7,11 +7,12 @@ from pathlib import Path
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.archives import open_archive
+from markbook.formats.banks.reading import read_bank, read_package
 from markbook.formats.decoding import decode
 from markbook.formats.delimited import read_delimited
 from markbook.formats.frames import read_json, read_parquet
 from markbook.formats.sheet import Sheet
-from markbook.formats.workbook import check_workbook, read_workbook
+from markbook.formats.workbook import check_workbook, is_workbook, read_workbook
 from markbook.tables.table import Table
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -32,6 +33,8 @@ def open_file(
     file, data = str(path), _read_bytes(path)
     if data.startswith(b"PK\x03\x04") or data.startswith(b"PK\x05\x06"):
         with open_archive(data, file) as archive:
+            if not is_workbook(archive):
+                return read_package(archive, file, encoding)
             check_workbook(archive, file)
         return read_workbook(data, file, sheet, extra)
     if data.startswith(_OLD_EXCEL):
@@ -55,7 +58,7 @@ def _open_text(text: str, path: Path, extra: Collection[str]) -> Sheet | Table:
         raise InputError(f"This is not a real {extension} file, or it is damaged.", file=file)
     if extension in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', text[:1000]):
         return read_json(text, file)
-    return read_delimited(text, file, extra)
+    return read_bank(text, file) or read_delimited(text, file, extra)
 
 
 def _read_bytes(path: Path) -> bytes:

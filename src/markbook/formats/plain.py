@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from markbook.formats.lettered import options_to_references
 from markbook.formats.sheet import Sheet
 from markbook.tables.cells import is_yes
 from markbook.tables.columns import STATES, STATUSES, Kind, numbered, set_aside
@@ -53,6 +54,7 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     if changed:
         table.notes.append(f"Read {listing(changed, 20)}.")
     _warn_of_unused_marks(table)
+    options_to_references(table)
     return table
 
 
@@ -94,10 +96,10 @@ def _warn_of_unused_marks(table: Table) -> None:
     if table.kind != "responses" or "score" not in table.frame.columns:
         return
     for header in table.frame.columns:
-        found = meaning(header, "responses")
-        if found == ("score", 2) and header not in table.earlier:
-            if (table.text(header).is_not_null() & table.text("score").is_null()).any():
-                table.warnings.append(
-                    f"Your marks are read from 'score', not from '{header}'. If they are in"
-                    f" '{header}', add --column score=\"{header}\"."
-                )
+        if meaning(header, "responses") != ("score", 2) or header in table.earlier:
+            continue
+        if (table.text(header).is_not_null() & table.text("score").is_null()).any():
+            table.warnings.append(
+                f"Your marks are read from 'score', not from '{header}'. If they are in"
+                f" '{header}', add --column score=\"{header}\"."
+            )

@@ -1,19 +1,23 @@
 """A grid of text cells under a header, before anyone knows what its columns mean."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats.escaping import restore_all
+from markbook.tables.cells import parse_numbers, why_not_a_number
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.wording import count
 
 TITLE_ROWS = 30
-_PLATFORM_HEADERS = frozenset(
-    ["surname", "lastname", "firstname", "id", "section", "sectionid", "status", "starttime", "completiontime", "totalscore", "totalpoints", "ncorrect", "nincorrect", "序号", "提交答卷时间", "所用时间", "nachname", "vorname"]
+_PLATFORM_HEADERS = re.compile(
+    "surname|lastname|firstname|id|section|sectionid|status|starttime|completiontime|totalscore|totalpoints"
+    "|ncorrect|nincorrect|序号|提交答卷时间|所用时间|nachname|vorname"
 )
 
 
@@ -32,7 +36,7 @@ class Sheet:
     def name(self) -> str:
         return Path(self.file).name if self.file else "the table"
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
         return [header_key(header) for header in self.headers]
 
@@ -47,6 +51,15 @@ class Sheet:
             return pl.repeat(None, self.cells.height, dtype=pl.String, eager=True)
         return self.cells.to_series(position).str.strip_chars().replace("", None)
 
+    def numbers(self, position: int, cells: pl.Series | None = None) -> pl.Series:
+        """A column, or `cells` taken from it, as numbers."""
+        cells = self.column(position) if cells is None else cells
+        numbers, bad = parse_numbers(cells)
+        if bad.any():
+            index = bad.arg_true()[0]
+            raise self.error(why_not_a_number(cells[index]), index, position)
+        return numbers
+
     def keep(self, mask: pl.Series) -> "Sheet":
         return replace(self, cells=self.cells.filter(mask), rows=self.rows.filter(mask))
 
@@ -59,7 +72,7 @@ class Sheet:
 def known_headers(row: Iterable[str | None], extra: Collection[str] = ()) -> int:
     short = {cell for cell in row if cell and len(cell) < 200}
     return sum(
-        header_key(cell) in _PLATFORM_HEADERS
+        bool(_PLATFORM_HEADERS.fullmatch(header_key(cell)))
         or cell.strip() in extra
         or bool(meaning(cell, "responses") or meaning(cell, "questions"))
         for cell in short

@@ -65,7 +65,7 @@ def question_columns(names: Collection[str]) -> list[str]:
         *numbered(names, "reference"),
         "match",
         *numbered(names, "distractor"),
-        *("max_score", "step", "difficulty"),
+        *("max_score", "step", "difficulty", "response_template"),
     ]
     return [name for name in order if name in names]
 

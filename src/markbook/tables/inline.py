@@ -1,8 +1,11 @@
 """Finding the questions in a responses table, whose question columns stand inline."""
 
+from dataclasses import replace
+from itertools import accumulate
+
 import polars as pl
 
-from markbook.tables.cells import shorten
+from markbook.tables.cells import number_text, shorten
 from markbook.tables.columns import numbered
 from markbook.tables.identifiers import id_from_text, text_key
 from markbook.tables.questions import put_ids, question_facts
@@ -79,6 +82,23 @@ def inline_questions(table: Table) -> tuple[pl.DataFrame, pl.Series]:
         others.drop_nulls().first(), pl.col("max_score").max()
     )
     return distinct.drop("position"), facts["position"].alias("question")
+
+
+def distinct_questions(table: Table) -> Table:
+    """The questions table that stands inline in a responses table."""
+    table = table.copy()
+    identify_questions(table)
+    facts, position = inline_questions(table)
+    facts = facts.with_columns(number_text(pl.col(pl.Float64)))
+    frame = facts.select(column for column in facts if column.count() or column.name == "question_id")
+    first = position.is_first_distinct()
+    starts = accumulate((len(origin.rows) for origin in table.origins), initial=0)
+    origins = [
+        replace(origin, rows=origin.rows.filter(first.slice(start, len(origin.rows))))
+        for origin, start in zip(table.origins, starts, strict=False)
+    ]
+    table.notes.append(f"Took {count(frame.height, 'question')} from the responses.")
+    return Table(frame, "questions", origins, table.notes, table.warnings)
 
 
 def _refuse_two_wordings(table: Table, facts: pl.DataFrame, name: str) -> None:

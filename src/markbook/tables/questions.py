@@ -6,7 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from markbook.tables.columns import NUMERIC_COLUMNS, numbered, numbered_name, question_columns
+from markbook.tables.columns import (
+    NUMERIC_COLUMNS,
+    QUESTION_COLUMNS,
+    numbered,
+    numbered_name,
+    question_columns,
+)
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.question_types import derive_type, named_type
 from markbook.tables.table import Table
@@ -54,9 +60,7 @@ def prepare_questions(table: Table) -> Questions:
 
 def question_facts(table: Table) -> pl.DataFrame:
     """Each row's question columns: text stripped, numbers checked, absent columns null."""
-    names = question_columns(
-        {*table.frame.columns, "assessment", "question_id", "course", "type", "question", "match"}
-    )
+    names = question_columns({*table.frame.columns, *QUESTION_COLUMNS, "response_template"})
     numeric = ("max_score", "step", "difficulty")
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
@@ -86,11 +90,10 @@ def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
     references = numbered(facts.columns, "reference")
     distractors = numbered(facts.columns, "distractor")
     items = [_question(row, references, distractors) for row in facts.iter_rows(named=True)]
-    if facts["type"].has_nulls():
-        table.notes.append(
-            f"The type of {count(facts['type'].null_count(), 'question')} was derived from the"
-            " distractors and references."
-        )
+    derived = Counter(item.type for item, given in zip(items, facts["type"], strict=True) if given is None)
+    if set(derived) - {"open"}:
+        types = ", ".join(f"{number:,} {name}" for name, number in sorted(derived.items()))
+        table.notes.append(f"Each question's type was derived from its distractors and references: {types}.")
     unknown = [name for name in facts["type"].drop_nulls().unique().sort() if not named_type(name)]
     if unknown:
         table.warnings.append(

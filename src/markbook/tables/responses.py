@@ -11,6 +11,7 @@ from markbook.tables.matching import add_question_table
 from markbook.tables.questions import Question, to_questions
 from markbook.tables.states import check_scores, read_states
 from markbook.tables.table import Table
+from markbook.tables.templates import without_template
 from markbook.tables.wording import count, listing
 
 
@@ -42,7 +43,9 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
     if questions is not None:
         inline, facts = facts, add_question_table(facts, questions, table)
         _write_inline(table, inline, facts, position)
-    rows = read_states(table, table.numbers("score")).with_columns(position)
+    answers = without_template(table.text("answer"), facts["response_template"].gather(position))
+    scores = _with_certain_zeros(table, facts["type"].gather(position))
+    rows = read_states(table, scores, answers).with_columns(position)
     facts = _derive_maxima(table, facts, rows)
     usual = facts["max_score"].gather(position)
     maxima = table.numbers("max_score").fill_null(usual)
@@ -59,6 +62,18 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
         "question", "student_id", "answer", "score", "max_score", "state", "attachment"
     )
     return Responses(table, to_questions(facts, table), rows)
+
+
+def _with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
+    """A platform's 0 is held back while it may be an unmarked essay's. For a choice it is a mark."""
+    scores = table.numbers("score")
+    if "platform_score" in table.frame.columns:
+        certain = scores.is_null() & table.text("platform_score").is_not_null()
+        certain = certain & (types == "choice").fill_null(False)
+        if certain.any():
+            scores = scores.set(certain, 0.0)
+            table.frame = table.frame.with_columns(table.text("score").set(certain, "0"))
+    return scores
 
 
 def _students(table: Table) -> pl.Series:
@@ -94,7 +109,8 @@ def _derive_maxima(table: Table, facts: pl.DataFrame, rows: pl.DataFrame) -> pl.
     guess = highest.ceil().clip(lower_bound=1).fill_null(1.0)
     ids = facts["question_id"].filter(missing)
     guessed = (f"{name}: {top:g}" for name, top in zip(ids, guess.filter(missing), strict=True))
-    table.notes.append(
+    right_or_wrong = rows["score"].is_in([0.0, 1.0]).all() and rows["score"].is_not_null().any()
+    (table.notes if right_or_wrong else table.warnings).append(
         f"No max_score is given for {count(len(ids), 'question')}, so the highest score, or 1, is"
         f" taken as the maximum ({listing(guessed)}). Add a max_score column if that is wrong."
     )

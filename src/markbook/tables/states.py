@@ -35,16 +35,19 @@ def state_of(stated: pl.Expr, score: pl.Expr, empty: pl.Expr) -> pl.Expr:
     )
 
 
-def read_states(table: Table, scores: pl.Series) -> pl.DataFrame:
-    """Each row's `answer`, `score`, `state` and `attachment`."""
-    rows = pl.DataFrame(
-        {"stated": table.text("state"), "score": scores, "answer": table.text("answer")}
-    ).with_columns(state_word(pl.col("stated")))
+def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = None) -> pl.DataFrame:
+    """Each row's `answer`, `score`, `state` and `attachment`. `answers` are the cells less any template."""
+    answers = table.text("answer") if answers is None else answers
+    rows = pl.DataFrame({"stated": table.text("state"), "score": scores, "answer": answers}).with_columns(
+        state_word(pl.col("stated"))
+    )
     unknown = ~rows["stated"].is_in(STATES)
     if unknown.any():
         index = unknown.arg_true()[0]
         message = f"'{table.frame['state'][index]}' is not one of: {', '.join(STATES)}."
         raise table.error(message, index, "state")
+    only_template = answers.is_null() & table.text("answer").is_not_null()
+    rows = rows.with_columns(rows["stated"].set(only_template & (rows["stated"] == "awaiting"), None))
     stated, state, score = pl.col("stated"), pl.col("state"), pl.col("score")
     has_answers = "answer" in table.frame.columns
     empty = pl.col("answer").is_null() if has_answers else stated == "blank"

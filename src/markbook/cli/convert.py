@@ -1,0 +1,44 @@
+"""`markbook convert`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.output import check_outputs, finish
+
+Kind = Annotated[
+    Literal["responses", "questions"] | None,
+    typer.Option("--kind", help="Which table to write, where the content leaves it open."),
+]
+
+
+def convert(
+    files: options.Files,
+    output: options.Output = None,
+    questions: options.Questions = None,
+    kind: Kind = None,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Turn a platform's download or a question bank into a plain table. Without -o, say what it holds."""
+    from markbook.tables.wording import count
+    from markbook.verbs import read
+
+    check_outputs(output)
+    result = read.convert(
+        files,
+        kind=kind,
+        questions=questions,
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+    )
+    summary = result.summary
+    line = count(summary["questions"], "question")
+    if summary["kind"] == "responses":
+        states = ", ".join(f"{n:,} {state.replace('_', ' ')}" for state, n in summary["states"].items() if n)
+        line = f"{count(summary['rows'], 'response')} to {line}: {states}"
+    finish(result, [f"{line}."], output=output, as_json=as_json)

@@ -1,0 +1,71 @@
+"""`markbook export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.output import check_outputs, finish
+from markbook.errors import InputError
+
+Target = Annotated[
+    Literal["moodle", "canvas", "table"],
+    typer.Option("--to", help="A gradebook of totals, or a table of marks for single questions."),
+]
+Upload = Annotated[Path, typer.Option("--output", "-o", metavar="OUT", help="File to write.")]
+Attempt = Annotated[
+    Literal["best", "first", "last", "average"],
+    typer.Option("--attempt", help="Which of a student's finished attempts gives the total."),
+]
+Assessment = Annotated[
+    str | None, typer.Option("--assessment", metavar="NAME", help="The quiz to export, if there are several.")
+]
+Title = Annotated[
+    str | None, typer.Option("--title", metavar="TEXT", help='Header of the totals, such as "Quiz 1 (4711)".')
+]
+
+
+def export(
+    files: options.Files,
+    to: Target,
+    output: Upload,
+    attempt: Attempt = "best",
+    assessment: Assessment = None,
+    title: Title = None,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write marks as a file that Moodle's or Canvas's gradebook imports."""
+    from markbook.tables.wording import count
+    from markbook.verbs.export import export as export_marks
+
+    check_outputs(output)
+    if to != "table" and output.suffix.lower() != ".csv":
+        raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
+    if to != "table" and any(file.resolve() == output.resolve() for file in files):
+        raise InputError(
+            "The totals would replace the marks that they come from. Choose another name.", file=output
+        )
+    result = export_marks(
+        files,
+        to=to,
+        attempt=attempt,
+        assessment=assessment,
+        title=title,
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+    )
+    summary = result.summary
+    if to == "table":
+        line = f"{count(summary['rows'], 'row')}, {summary['review']:,} of them in review."
+    else:
+        scale = f" out of {summary['out_of']:g}" if summary["out_of"] else ""
+        line = (
+            f"Totals{scale} for {count(summary['students'], 'student')} ({attempt} attempt);"
+            f" {len(summary['left_out']):,} left out."
+        )
+    finish(result, [line], output=output, as_json=as_json)

@@ -1,0 +1,1 @@
+"""Question banks, as files or zips, turned into the questions table."""

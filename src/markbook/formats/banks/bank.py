@@ -1,0 +1,142 @@
+"""What the banks' readers share: collecting questions, and reporting those that cannot be read."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from markbook.errors import InputError
+from markbook.formats import limits
+from markbook.tables.cells import number_text
+from markbook.tables.identifiers import id_from_text
+from markbook.tables.questions import Question, questions_frame
+from markbook.tables.table import Origin, Table
+from markbook.tables.wording import count, listing
+
+GAP = "_____"
+_MOST_PROBLEMS = 50
+
+Answer = tuple[str, float]  # its text, and the share of the marks that it earns
+
+
+class BadQuestionError(Exception):
+    """One question cannot be read. The rest of the bank still can."""
+
+
+@dataclass
+class Bank:
+    file: str
+    member: str = ""  # the file being read inside a zip
+    formats: dict[str, None] = field(default_factory=dict)
+    entries: list[tuple[int, Question, dict[str, str | None]]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    skipped: Counter[str] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
+
+    def add(self, line: int, question: Question, **details: str | None) -> None:
+        if len(question.references) + len(question.distractors) > limits.OPTIONS:
+            raise BadQuestionError(f"it has more than the limit of {limits.OPTIONS} answers")
+        self.entries.append((line, question, details))
+
+    def problem(self, line: int, reason: str) -> None:
+        self.problems.append(f"{self.member + ', ' if self.member else ''}line {line}: {reason}")
+
+    @contextmanager
+    def question_at(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except BadQuestionError as error:
+            self.problem(line, str(error))
+
+    def to_table(self) -> Table:
+        name = Path(self.file).name
+        if not self.entries:
+            reasons = [*self.problems[:_MOST_PROBLEMS], *self.warnings, *self._left_out()]
+            raise InputError("\n  ".join(["No question could be read.", *reasons]), file=self.file)
+        questions = _with_distinct_ids([question for _, question, _ in self.entries])
+        details = pl.DataFrame([more for _, _, more in self.entries], infer_schema_length=None)
+        frame = questions_frame(questions).with_columns(one for one in details if one.count())
+        if "question" not in frame.columns:
+            frame = frame.with_columns(question=None)
+        frame = frame.with_columns(number_text(pl.col(pl.Float64))).cast(pl.String)
+        lines = pl.Series([line for line, _, _ in self.entries])
+        table = Table(frame, "questions", [Origin(self.file, lines)], warnings=self.warnings)
+        table.notes += [f"Read {name} as {' and '.join(self.formats)}: {count(len(questions), 'question')}."]
+        table.notes += self._left_out()
+        table.warnings += [
+            f"Left out a question in {name}, {text}." for text in self.problems[:_MOST_PROBLEMS]
+        ]
+        if len(self.problems) > _MOST_PROBLEMS:
+            table.warnings.append(f"Left out {count(len(self.problems), 'bad question')} in all.")
+        if others := [question.id for question in questions if question.type == "other"]:
+            table.warnings.append(
+                f"Kept with the type 'other', as Markbook cannot mark them: {listing(others, 20)}."
+            )
+        return table
+
+    def _left_out(self) -> list[str]:
+        counts = ", ".join(count(number, what) for what, number in self.skipped.items())
+        return [f"Left out {counts}."] if counts else []
+
+
+def _with_distinct_ids(questions: list[Question]) -> list[Question]:
+    """Names may be absent or repeat."""
+    repeats: Counter[str] = Counter()
+    taken: set[tuple[str, str]] = set()
+    distinct = []
+    for question in questions:
+        name = base = question.id or id_from_text(question.text)
+        while (question.assessment, name) in taken:
+            repeats[base] += 1
+            name = f"{base}-{repeats[base] + 1}"
+        taken.add((question.assessment, name))
+        distinct.append(replace(question, id=name))
+    return distinct
+
+
+def number(text: str | None) -> float | None:
+    try:
+        value = float((text or "").replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def positive(text: str | None) -> float | None:
+    value = number(text)
+    return value if value and value > 0 else None
+
+
+def number_as_text(value: float) -> str:
+    return f"{value:.12g}"
+
+
+def best(answers: Iterable[Answer]) -> tuple[str, ...]:
+    """The answers that earn the most. One for partial credit is no reference."""
+    answers = [(text, share) for text, share in answers if text and share > 0]
+    top = max((share for _, share in answers), default=0)
+    return tuple(dict.fromkeys(text for text, share in answers if share == top))
+
+
+def choice(text: str, answers: list[Answer], *, several: bool = False) -> Question:
+    """A choice question. With `several`, every option that earns something must be picked."""
+    keys = (
+        tuple(dict.fromkeys(one for one, share in answers if one and share > 0)) if several else best(answers)
+    )
+    if len(answers) < 2:
+        raise BadQuestionError("a choice question needs at least two options")
+    wrong = tuple(dict.fromkeys(option for option, _ in answers if option and option not in keys))
+    match = "all" if several and len(keys) > 1 else "any"
+    return Question(
+        type="choice" if keys else "other", text=text, references=keys, match=match, distractors=wrong
+    )
+
+
+def unmarkable(text: str, parts: Iterable[str] = ()) -> Question:
+    """Matching, ordering and several gaps: the right answer has parts, each in its own place."""
+    kept = tuple(part for part in parts if part)
+    return Question(type="other", text=text, references=kept, match="all" if len(kept) > 1 else "any")

@@ -1,0 +1,119 @@
+"""Recognising a question bank, alone or in a zip, and handing it to its reader."""
+
+import re
+import zipfile
+from pathlib import PurePosixPath
+from xml.etree.ElementTree import Element
+
+from markbook.errors import InputError
+from markbook.formats import limits
+from markbook.formats.archives import check_size, chunks
+from markbook.formats.banks import aiken, gift, moodle_xml, qti1, qti2
+from markbook.formats.banks.bank import Bank
+from markbook.formats.banks.xml_tree import MalformedError, parse_xml
+from markbook.formats.decoding import decode
+from markbook.formats.delimited import looks_like_table
+from markbook.tables.table import Table
+from markbook.tables.wording import count
+
+_EXTENSIONS = (".xml", ".qti", ".gift", ".txt", ".aiken")
+
+
+def is_xml(text: str) -> bool:
+    return bool(
+        re.match(r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem|html)\b)", text[:2000])
+    )
+
+
+def read_bank(text: str, file: str) -> Table | None:
+    """None if the text is no question bank."""
+    bank = Bank(file)
+    if is_xml(text):
+        _check_length(text, file)
+        root = parse_xml(text, file)
+        if not _read_xml([("", root)], bank):
+            raise InputError(
+                f"This XML is not Moodle XML or QTI 1.2 or 2.x: it begins with <{root.tag}>.", file=file
+            )
+    elif not _read_text(text, file, bank):
+        return None
+    return bank.to_table()
+
+
+def _check_length(text: str, file: str) -> None:
+    if len(text) > limits.BANK_BYTES:
+        limit = limits.BANK_BYTES // limits.MEGABYTE
+        raise InputError(f"The question bank is larger than the limit of {limit} MB.", file=file)
+
+
+def _read_text(text: str, name: str, bank: Bank) -> bool:
+    """A table may quote code with braces, so a file is a bank only if it does not look like a table."""
+    sample = re.sub(r"\r\n?", "\n", text[:200_000])
+    suffixes = PurePosixPath(name.lower()).suffixes
+    reader = aiken if aiken.recognises(sample) else gift if gift.recognises(sample) else None
+    reader = gift if ".gift" in suffixes[-2:] else aiken if ".aiken" in suffixes[-2:] else reader
+    if reader is None or looks_like_table(sample):
+        return False
+    _check_length(text, name)
+    reader.read(re.sub(r"\r\n?", "\n", text), bank)
+    return True
+
+
+def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> Table:
+    """Every question file in a zip. Its manifest is not followed, so it can point nowhere else."""
+    entries = [entry for entry in archive.infolist() if _may_hold_questions(entry.filename)]
+    check_size(entries, limits.BANK_BYTES, file)
+    bank, roots = Bank(file), []
+    for entry in sorted(entries, key=lambda entry: _natural(entry.filename)):
+        bank.member, place = entry.filename, f"{file} ({entry.filename})"
+        try:
+            text = decode(b"".join(chunks(archive, entry)), place, encoding, [])
+        except InputError as error:
+            bank.warnings.append(f"Left out {entry.filename}. {error.message}")
+            continue
+        try:
+            if is_xml(text):
+                roots.append((entry.filename, parse_xml(text, place)))
+            else:
+                _read_text(text, entry.filename, bank)
+        except MalformedError as error:
+            bank.warnings.append(f"Left out {entry.filename}. {error.message}")
+    _read_xml(roots, bank)
+    if not bank.formats and not bank.warnings:
+        raise InputError("The zip holds no question bank. If it holds a table, unpack it first.", file=file)
+    return bank.to_table()
+
+
+def _may_hold_questions(name: str) -> bool:
+    path = PurePosixPath(name)
+    hidden = path.name.startswith(".") or {"__MACOSX", "web_resources"} & set(path.parts)
+    return path.suffix.lower() in _EXTENSIONS and not hidden
+
+
+def _natural(name: str) -> str:
+    """item2 before item10."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
+
+
+def _read_xml(roots: list[tuple[str, Element]], bank: Bank) -> bool:
+    present: set[str] = set()
+    named: set[str] = set()
+    # A cartridge stores each quiz twice. Canvas's own copy has every type of question, and the points.
+    for bank.member, root in sorted(roots, key=lambda pair: "non_cc_assessments" not in pair[0]):
+        if root.tag == "quiz" and (root.find("question") is not None or not bank.member):
+            moodle_xml.read(root, bank)
+        elif root.tag == "assessmentItem":
+            qti2.read(root, bank)
+        elif root.tag == "questestinterop":
+            held = {one.get("ident", "") for one in root if one.tag in ("assessment", "objectbank")} - {""}
+            if held and held <= present and any("non_cc_assessments" in name for name, _ in roots):
+                bank.skipped["repeated quiz file"] += 1
+                continue
+            present, named = present | held, named | qti1.banks_named(root)
+            qti1.read(root, bank)
+    if absent := named - present:
+        bank.warnings.append(
+            f"The quiz draws on {count(len(absent), 'question bank')} that the file does not hold."
+            " Export the whole course to include those questions."
+        )
+    return bool(bank.formats)

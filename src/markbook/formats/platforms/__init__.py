@@ -1,0 +1,22 @@
+"""Downloads of responses, a row an attempt, turned into the responses table."""
+
+from collections.abc import Mapping
+
+from markbook.formats.plain import possible_columns
+from markbook.formats.platforms import blackboard, canvas, google_forms, microsoft_forms, wide
+from markbook.formats.platforms.attempts import Download
+from markbook.formats.sheet import Sheet
+
+
+def read_download(sheet: Sheet, columns: Mapping[str, str] | None) -> Download | None:
+    """The sheet as one platform's download, or None. Moodle's come in pairs, so they are read apart."""
+    for platform in (canvas, blackboard, google_forms, microsoft_forms):
+        if platform.recognises(sheet):
+            return platform.read(sheet, columns)
+    if possible_columns(sheet, columns) & {"question", "question_id", "answer"}:
+        return None
+    if sheet.keys[:2] == ["student", "id"] and "sisloginid" in sheet.keys:
+        raise sheet.error(
+            "This is a Canvas gradebook, which holds only totals. Download the quiz's Student Analysis."
+        )
+    return wide.read(sheet, columns)
