@@ -98,7 +98,7 @@ def _rmse(estimates: Any, truth: np.ndarray) -> float:
 
 
 def write_log(path: Path, times: float, text_ids: bool) -> None:
-    """A Rasch world in order of time, with students scattered all through. A tenth of the rows are retries."""
+    """A Rasch world in order of time, with students scattered through it. One row in ten is a retry."""
     import pyarrow.parquet
 
     random = np.random.default_rng(0)

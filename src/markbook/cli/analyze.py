@@ -84,7 +84,7 @@ def _lines(result: Result) -> list[str]:
         return "    -" if value is None else f"{value:5.2f}"
 
     summary, table = result.summary, result.table
-    lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'mark')}."]
+    lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'marked response')}."]
     for test in summary["assessments"][:5]:
         name = f"{test['assessment']}: " if test["assessment"] else ""
         if test["alpha"] is None:

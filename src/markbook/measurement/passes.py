@@ -54,7 +54,11 @@ def sum_up(log: Log, attempt: Attempt, include_review: bool) -> Totals:
 def _split(log: Log, buckets: Buckets, include_review: bool) -> pl.Series:
     """Fill the buckets; return the codes of the questions that have any mark."""
     marked, rows = np.zeros(0, np.intp), 0
-    with progress("Reading rows", log.expected_rows if buckets.count > 8 else 0) as advance:
+    adding: Future[None] | None = None
+    with (
+        ThreadPoolExecutor(1) as pool,
+        progress("Reading rows", log.expected_rows if buckets.count > 8 else 0) as advance,
+    ):
         for marks in log.batches():
             rows += marks.height
             if "student_id" in marks.columns and rows > MOST_IRT_MARKS:
@@ -62,13 +66,17 @@ def _split(log: Log, buckets: Buckets, include_review: bool) -> pl.Series:
                     f"IRT takes at most {MOST_IRT_MARKS:,} rows."
                     " Fit it on a sample of the students, or leave out --irt."
                 )
-            buckets.add(marks)
+            if adding is not None:
+                adding.result()
+            adding = pool.submit(buckets.add, marks)  # while the next batch is checked
             counts = pl.col("score").is_not_null()
             if "marker" in marks.columns and not include_review:
                 counts &= pl.col("marker") != IN_REVIEW
             codes = marks.select(pl.col("question").filter(counts)).to_series().to_numpy()
             marked = np.union1d(marked, np.flatnonzero(np.bincount(codes)))
             advance(marks.height)
+        if adding is not None:
+            adding.result()
     return pl.Series(marked)
 
 

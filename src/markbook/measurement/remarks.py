@@ -29,8 +29,8 @@ def remarks_on_marks(
         notes.append(f"Left out {count(counts['unmarked'], 'unmarked response')}; none counts as zero.")
     if counts["absent"]:
         notes.append(
-            f"Left out {count(counts['absent'], 'blank')} of students who answered nothing, and so are taken as"
-            " absent. Give them a score of 0 if they should count."
+            f"Left out {count(counts['absent'], 'blank')} of students who answered nothing, and so"
+            " are taken as absent. Give them a score of 0 if they should count."
         )
     if machine:
         notes.append(

@@ -15,6 +15,7 @@ from markbook.errors import InputError
 from markbook.measurement.marks import check_machine_marks, describe, numbers, to_marks
 from markbook.measurement.question_index import QuestionIndex, as_text
 from markbook.tables.columns import question_columns
+from markbook.tables.questions import question_facts
 from markbook.tables.responses import prepare_responses
 from markbook.tables.states import check_scores, read_states
 from markbook.tables.table import Origin, Table
@@ -89,15 +90,18 @@ class StreamedLog:
             origin = Origin(stream.file, rows["row"].cast(pl.Int64) + shift, stream.head.origins[0].headers)
             return Table(rows, origins=[origin], earlier=stream.head.earlier)
 
-        codes = self._index.codes(table_of(batch))
+        table = table_of(batch)
+        codes = self._index.codes(table)
         if codes.has_nulls():  # empty rows and repeated headers
             batch, codes = batch.filter(codes.is_not_null()), codes.drop_nulls()
-        table = table_of(batch)
+            table = table_of(batch)
         scores, maxima = numbers(table, "score"), numbers(table, "max_score")
         rows = pl.DataFrame({"score": scores})
         if "state" in batch.columns or "answer" in batch.columns:
             rows = read_states(table, scores).select("score", "state")
         scores = rows["score"]
+        if (maxima <= 0).any():
+            question_facts(self._index.table())  # raises, in the words that a small file gets
         if (scores > maxima).any() or (scores < 0).any():
             check_scores(table, scores, maxima.fill_null(float("inf")))
         check_machine_marks(table, scores, maxima)

@@ -31,6 +31,7 @@ def moments(cells: pl.Series, *, whole: bool) -> pl.Series:
     text = (
         text.str.replace(r"(\d)T(\d)", "$1 $2")
         .str.replace_all(r"[\s,]+", " ")
+        .str.replace(r"^(\d\d?:)", "1970-01-01 $1")
         .str.replace(r" ?(UTC|GMT|Z)$", "")
         .str.replace(r" (?:UTC|GMT)([+-])(\d)$", "${1}0$2")
         .str.replace(r" (?:UTC|GMT)?([+-]\d\d)", "$1")

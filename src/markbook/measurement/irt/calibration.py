@@ -103,11 +103,10 @@ def _with_levels(marks: pl.DataFrame, model: str, min_responses: int, result: Ca
         result.trouble[warning] = partial["question"].unique().sort().to_list()
         level = share >= 1
     marks = marks.with_columns(level=level.cast(pl.Int8)).drop("share")
-    varies = (pl.col("level").min() < pl.col("level").max()).over("question")
-    result.trouble["IRT leaves out, as all students did equally well on them,"] = (
-        marks.filter(~varies)["question"].unique().sort().to_list()
-    )
-    return marks.filter(varies)
+    spans = marks.group_by("question").agg(varies=pl.col("level").min() < pl.col("level").max())
+    constant = spans.filter(~pl.col("varies"))["question"].sort().to_list()
+    result.trouble["IRT leaves out, as all students did equally well on them,"] = constant
+    return marks.filter(~pl.col("question").is_in(constant)) if constant else marks
 
 
 @np.errstate(invalid="ignore", divide="ignore")

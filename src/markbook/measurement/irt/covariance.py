@@ -70,10 +70,12 @@ def _missing_jointly(block: Block, weights: Floats, means: Floats, nodes: Floats
     seen, levels = (
         cells.toarray() if sparse.issparse(cells) else cells for cells in (block.seen, block.levels)
     )
-    projections = np.tensordot(weights, means, axes=(1, 1)) * seen[:, :, None]
-    projections[:, :, 0] -= levels * (weights @ nodes)[:, None]
-    flat = projections.reshape(len(weights), -1)
-    return np.asarray(flat.T @ flat)
+    projections = weights @ means.transpose(1, 0, 2).reshape(len(nodes), -1)
+    width = means.shape[2]
+    for parameter in range(width):
+        projections[:, parameter::width] *= seen
+    projections[:, ::width] -= levels * (weights @ nodes)[:, None]
+    return np.asarray(projections.T @ projections)
 
 
 def _missing_by_question(block: Block, weights: Floats, means: Floats, nodes: Floats) -> Floats:

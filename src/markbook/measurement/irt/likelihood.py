@@ -21,7 +21,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 
 # Small enough for a block's posterior to stay in the processor's cache.
-_STUDENTS_A_BLOCK = 2048
+_STUDENTS_A_BLOCK = 512
 _DENSE_ABOVE = 1 / 3
 
 
@@ -48,7 +48,7 @@ class Likelihood:
         shape = (self.students, self.questions)
         stored = sparse.csr_array((level.astype(np.int8) + 1, (student, question)), shape=shape)
         dense = stored.nnz > _DENSE_ABOVE * self.students * self.questions
-        size = _STUDENTS_A_BLOCK if dense else max(_STUDENTS_A_BLOCK, 2 * self.questions)
+        size = _STUDENTS_A_BLOCK if dense else max(4 * _STUDENTS_A_BLOCK, 2 * self.questions)
         self.blocks = [_block(stored[at : at + size], dense) for at in range(0, shape[0], size)]
 
         # Long tests give narrow posteriors, which a coarse grid would step over.
