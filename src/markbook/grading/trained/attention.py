@@ -100,7 +100,9 @@ def _train(
     settings = {"cell": options.cell, "head": options.head, "dropout": options.dropout}
     with seeded(options.seed):
         model = AttentionModel(vectors, settings | {"attend": job.method == "attention"})
-    network = deepcopy(model.network, {id(model.network.word_vectors): model.network.word_vectors})
+    network = deepcopy(model.network, {id(model.network.word_vectors): model.network.word_vectors}).to(
+        model.device
+    )
     truth = torch.tensor(shares, dtype=torch.float32, device=model.device)
     batches = Batches(len(rows), options.batch_size or BATCH_SIZE, seed=options.seed)
     stopping = job.split.stopping(options.use or "same-questions")

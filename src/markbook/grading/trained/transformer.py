@@ -21,6 +21,7 @@ __all__ = ["fit", "restore"]
 EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 2, 16, 6e-5, 0.01
 # Two epochs of a few hundred answers would be too few steps to learn anything.
 FEWEST_STEPS, MOST_EPOCHS = 200, 6
+PATIENCE = 4  # An encoder with a new head can show no gain for its first epochs.
 _NO_VERDICT = -1
 
 
@@ -96,7 +97,13 @@ class FineTuning:
 
     def _plan(self, steps: int) -> Plan:
         return Plan(
-            steps, patience=2, seed=self.job.options.seed, clip=1.0, warmup=0.1, decay=True, bfloat16=True
+            steps,
+            patience=PATIENCE,
+            seed=self.job.options.seed,
+            clip=1.0,
+            warmup=0.1,
+            decay=True,
+            bfloat16=True,
         )
 
     def _train(self, stage: str, rows: Rows, batches: Batches, plan: Plan, rate: float) -> History:

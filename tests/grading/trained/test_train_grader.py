@@ -1,0 +1,84 @@
+"""`markbook train grader`, as a user runs it."""
+
+import json
+
+import polars as pl
+import pytest
+
+from markbook import formats
+from markbook.grading.trained import load
+from markbook.grading.trained.examples import marked_examples
+from markbook.tables.responses import prepare_responses
+from markbook.verbs.attention_weights import attention_weights
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    def train(frame, *arguments):
+        frame.write_csv(tmp_path / "marks.csv")
+        return cli("train", "grader", tmp_path / "marks.csv", "-o", tmp_path / "model", *arguments)
+
+    return train
+
+
+def test_it_saves_a_model_and_reports_both_errors_beside_the_constant(run, marks, tmp_path):
+    done = run(marks, "--epochs", "1", "--json")
+    summary = json.loads(done.out)
+    assert (done.code, summary["method"], summary["answers"]) == (0, "attention", 300)
+    assert {"mse", "constant_mse", "qwk"} <= set(summary["validation"]["unseen"])
+    assert load(tmp_path / "model").figures["seen"] == summary["validation"]["seen"]
+    assert {path.name for path in tmp_path.iterdir()} == {"marks.csv", "model"}
+    assert "estimates, not" in (tmp_path / "model" / "README.md").read_text()
+
+
+def test_one_question_has_no_estimate_for_unseen_questions(run, marks, tmp_path):
+    done = run(marks.filter(question_id="q0"), "--method", "lsa", "--cell", "gru")
+    assert done.code == 0 and "unseen questions could be held out (0)" in done.err
+    assert "does not use --cell" in done.err
+    assert load(tmp_path / "model").record.unseen is None
+
+
+@pytest.mark.parametrize(
+    ("change", "arguments", "message"),
+    [
+        (lambda marks: marks.head(20), [], "plain `markbook grade`"),
+        (lambda marks: marks.drop("score"), [], "plain `markbook grade`"),
+        (lambda marks: marks.drop("answer"), [], "no 'answer' column"),
+        (lambda marks: marks.with_columns(score=2), [], "nothing to learn"),
+        (None, ["--label", "judged"], "--method transformer"),
+        (None, ["--method", "transformer", "--label", "typo"], "no 'typo' column"),
+        (None, ["--method", "transformer", "--label", "answer"], "teacher's word"),
+        (None, ["--method", "transformer", "--label", "max_score"], "2 to 20"),
+        (None, ["--method", "transformer", "--encoder", "./no/such/folder"], "no such model folder"),
+        (None, ["--word-vectors", "missing.vec"], "missing.vec"),
+        (None, ["--epochs", "0"], "epochs"),
+        (None, ["--learning-rate", "nan"], "learning_rate"),
+    ],
+)
+def test_bad_input_is_explained_and_writes_nothing(run, marks, tmp_path, change, arguments, message):
+    done = run(change(marks) if change else marks, *arguments)
+    assert done.code == 2 and message in done.err
+    assert [path.name for path in tmp_path.iterdir()] == ["marks.csv"]
+
+
+def test_only_the_teachers_marks_on_written_answers_teach():
+    frame = pl.DataFrame(
+        {
+            "question_id": ["a", "a", "a", "a", "b"],
+            "type": ["open"] * 4 + ["choice"],
+            "answer": ["x", "y", "", "z", "B"],
+            "score": [1, None, 0, 3, 1],
+            "max_score": [4, 4, 4, 4, 1],
+            "judged": ["Wrong", "odd", "odd", "right", "odd"],
+        }
+    )
+    examples = marked_examples(prepare_responses(formats.load(frame)), "judged")
+    assert (examples.answers, examples.shares.tolist()) == (["x", "z"], [0.25, 0.75])
+    assert examples.labels == ["Wrong", "right"]
+
+
+def test_attention_weights_come_as_a_table(attention, marks):
+    weights = attention_weights(attention, prepare_responses(formats.load(marks.head(3))))
+    totals = weights.group_by("row", "student_id").agg(pl.col("weight").sum()).sort("row")
+    assert totals["student_id"].to_list() == ["s0", "s1", "s2"]
+    assert totals["weight"].to_list() == pytest.approx([1, 1, 1])

@@ -1,0 +1,125 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from markbook.errors import InputError
+from markbook.grading.trained import Options, load, train
+from markbook.grading.trained.shortcuts import add_shortcuts
+from markbook.grading.trained.split import take
+from markbook.grading.trained.starting_point import starting_point
+from markbook.tables.questions import Question
+
+
+@pytest.fixture(scope="module")
+def negated(judged):
+    """Right answers and their negations: a task that a tiny untrained network learns quickly."""
+    return take(judged, np.flatnonzero(np.array(judged.labels) != "incorrect"))
+
+
+@pytest.fixture(scope="module")
+def trained(negated, tiny_encoder, tmp_path_factory):
+    encoder, folder = tiny_encoder("deberta-v2", inference=True), tmp_path_factory.mktemp("saved") / "model"
+    labels = ["" if row % 10 == 0 else label for row, label in enumerate(negated.labels)]
+    options = Options(encoder=encoder, epochs=16, learning_rate=0.005)
+    scorer = train(replace(negated, labels=labels), "transformer", options)
+    scorer.save(folder)
+    shutil.rmtree(encoder)
+    return scorer, folder
+
+
+def test_it_learns_marks_and_verdicts_though_some_verdicts_are_missing(trained, negated):
+    scorer, _ = trained
+    scores = scorer.score(negated.questions, negated.answers)
+    assert np.mean(np.array(scores.labels) == negated.labels) > 0.9
+    assert np.mean((scores.shares - negated.shares) ** 2) < 0.05
+    assert scorer.figures["seen"]["accuracy"] > scorer.figures["seen"]["commonest_accuracy"]
+
+
+def test_the_folder_is_enough_without_the_encoder(trained, judged):
+    scorer, folder = trained
+    before, after = (s.score(judged.questions[:20], judged.answers[:20]) for s in (scorer, load(folder)))
+    assert np.array_equal(before.shares, after.shares) and before.labels == after.labels
+    assert str(folder.parents[1]) not in (folder / "manifest.json").read_text()
+
+
+def test_settings_that_name_code_are_dropped_on_loading(trained, tmp_path):
+    folder = shutil.copytree(trained[1], tmp_path / "model")
+    (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    manifest["config"]["architecture"] |= {
+        "auto_map": {"AutoModelForSequenceClassification": "own.Model"},
+        "_name_or_path": str(folder),
+        "attn_implementation": "no such attention",
+    }
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    assert not hasattr(load(folder).model.network.config, "auto_map")
+    assert not (tmp_path / "ran").exists()
+
+
+def test_an_answer_is_scored_by_its_best_reference_whatever_is_in_the_batch(trained):
+    scorer, references = trained[0], ("ice floats", "salt stays")
+    alone = [scorer.score([Question(references=(text,))], ["salt stays"]).shares[0] for text in references]
+    questions = [Question(), Question(references=references), Question(references=references * 9)]
+    together = scorer.score(questions, ["", "salt stays", "not " * 50_000]).shares
+    assert together[1] == pytest.approx(max(alone), abs=1e-5)
+    assert np.isfinite(together).all()
+
+
+def test_pairs_keep_typed_markers_as_text_and_only_the_nearest_references(trained):
+    reader = trained[0].model.reader
+    question = Question(references=("ice floats", "wire glows", "light bends", "roots drink", "salt stays"))
+    (pairs,) = reader.read([question], ["salt [SEP] stays"])
+    assert len(pairs) == 3 and pairs[0].ids.count(3) == 2
+    assert reader.tokenizer.decode(pairs[0].ids[-3:-1]) == "salt stays"
+    assert len(reader.read([replace(question, match="all")], ["salt"])[0]) == 1
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "deberta-v2"])
+@pytest.mark.parametrize("width", [7, 50])
+def test_shortcuts_change_neither_outputs_nor_gradients(tiny_encoder, kind, width):
+    folder, results = tiny_encoder(kind, inference=True), []
+    ids = torch.randint(4, 12, (3, width), generator=torch.Generator().manual_seed(0))
+    ids[0, 4:] = 0
+    for quick in (False, True):
+        network = AutoModelForSequenceClassification.from_pretrained(folder)
+        if quick:
+            add_shortcuts(network)
+        logits = network(input_ids=ids, attention_mask=(ids > 0).long()).logits
+        logits.square().sum().backward()
+        results.append([logits, *(weights.grad for weights in network.parameters())])
+    torch.testing.assert_close(*results)
+
+
+def test_verdicts_start_from_the_inference_head_and_only_top_layers_learn(judged, tiny_encoder):
+    folder = tiny_encoder("bert", inference=True, layers=8)
+    neutral, contradiction, entailment = AutoModelForSequenceClassification.from_pretrained(
+        folder
+    ).classifier.weight
+    model = starting_point(judged, Options(encoder=folder))
+    assert model.verdicts == ["correct", "contradictory", "incorrect"]
+    expected = torch.stack([entailment, contradiction, neutral]) / 2
+    torch.testing.assert_close(model.network.classifier.weight[1:], expected)
+    learning = [layer.output.dense.weight.requires_grad for layer in model.network.bert.encoder.layer]
+    assert learning == [False] * 2 + [True] * 6
+
+
+@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+def test_a_plain_encoder_trains_saves_and_loads(examples, tiny_encoder, tmp_path, kind):
+    scorer = train(examples, "transformer", Options(encoder=tiny_encoder(kind), epochs=1, with_question=True))
+    scorer.save(tmp_path / "model")
+    before, after = (
+        s.score(examples.questions[:5], examples.answers[:5]) for s in (scorer, load(tmp_path / "model"))
+    )
+    assert after.labels is None and np.array_equal(before.shares, after.shares)
+
+
+def test_a_damaged_encoder_is_explained(examples, tiny_encoder):
+    folder = tiny_encoder()
+    (folder / "model.safetensors").write_bytes(b"cut")
+    with pytest.raises(InputError, match="cannot be fine-tuned"):
+        train(examples, "transformer", Options(encoder=folder))
