@@ -23,9 +23,9 @@ def negated(judged):
 
 @pytest.fixture(scope="module")
 def trained(negated, tiny_encoder, tmp_path_factory):
-    encoder, folder = tiny_encoder("deberta-v2", inference=True), tmp_path_factory.mktemp("saved") / "model"
+    encoder, folder = tiny_encoder(layers=1), tmp_path_factory.mktemp("saved") / "model"
     labels = ["" if row % 10 == 0 else label for row, label in enumerate(negated.labels)]
-    options = Options(encoder=encoder, epochs=16, learning_rate=0.005)
+    options = Options(encoder=encoder, epochs=16, learning_rate=0.01)
     scorer = train(replace(negated, labels=labels), "transformer", options)
     scorer.save(folder)
     shutil.rmtree(encoder)
@@ -108,7 +108,7 @@ def test_verdicts_start_from_the_inference_head_and_only_top_layers_learn(judged
     assert learning == [False] * 2 + [True] * 6
 
 
-@pytest.mark.parametrize("kind", ["bert", "distilbert"])
+@pytest.mark.parametrize("kind", ["deberta-v2", "distilbert"])
 def test_a_plain_encoder_trains_saves_and_loads(examples, tiny_encoder, tmp_path, kind):
     scorer = train(examples, "transformer", Options(encoder=tiny_encoder(kind), epochs=1, with_question=True))
     scorer.save(tmp_path / "model")
