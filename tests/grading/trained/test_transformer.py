@@ -18,7 +18,10 @@ from markbook.tables.questions import Question
 @pytest.fixture(scope="module")
 def negated(judged):
     """Right answers and their negations: a task that a tiny untrained network learns quickly."""
-    return take(judged, np.flatnonzero(np.array(judged.labels) != "incorrect"))
+    kept = take(judged, np.flatnonzero(np.array(judged.labels) != "incorrect"))
+    facts = [question.references[0] for question in kept.questions]
+    answers = [fact if share else f"not {fact}" for fact, share in zip(facts, kept.shares, strict=True)]
+    return replace(kept, answers=answers)
 
 
 @pytest.fixture(scope="module")
