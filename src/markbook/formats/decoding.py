@@ -35,7 +35,7 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
             ) from None
         text = data.decode(guess)
         notes.append(f"Read {Path(file).name} as {guess}. If letters look wrong, set --encoding.")
-    if re.search(r"[\x00-\x08]", text[:200]) or text[:4096].count("\0") > 8:
+    if len(re.findall(r"[\x00-\x08]", text[:4096])) > 1 + min(len(text), 4096) // 100:
         raise InputError("This is neither a table nor a question bank: it is not text.", file=file)
     return text.lstrip("\ufeff")
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterable
 from io import BytesIO
 from typing import Any
@@ -46,12 +47,16 @@ class _Number(str):
     """A JSON number as it was written, so that the id 11.10 does not become 11.1."""
 
 
+def _constant(name: str) -> str | None:
+    return None if name == "NaN" else name
+
+
 def read_json(text: str, file: str) -> Sheet:
     """An object a line, or one list of objects."""
-    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=lambda _: None)
+    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_constant)
     is_list = text.lstrip().startswith("[")
     records, rows = [], []
-    for row, line in enumerate([text] if is_list else text.split("\n"), start=1):
+    for row, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), start=1):
         try:
             if line.strip():
                 records.append(decoder.decode(line))

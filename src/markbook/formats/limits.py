@@ -8,7 +8,7 @@ CELLS = 200_000_000
 CELL_CHARACTERS = 10_000_000
 
 BANK_BYTES = 256 * MEGABYTE  # a question bank, or all the question files in a zip once unpacked
-WORKBOOK_BYTES = 2048 * MEGABYTE  # a workbook once unpacked
+WORKBOOK_BYTES = 1024 * MEGABYTE  # a workbook once unpacked
 ZIP_ENTRIES = 50_000
 ZIP_RATIO = 200  # ordinary XML packs 5 to 50 times; applies above ZIP_RATIO_FROM
 ZIP_RATIO_FROM = 16 * MEGABYTE

@@ -11,7 +11,7 @@ from markbook.errors import InputError
 from markbook.formats.combining import combine, distinct_names
 from markbook.formats.frames import from_pandas, from_polars
 from markbook.formats.opening import open_file
-from markbook.formats.plain import kind_of, read_plain
+from markbook.formats.plain import kind_of, possible_columns, read_plain
 from markbook.formats.platforms import moodle, read_download
 from markbook.formats.platforms.attempts import Download
 from markbook.formats.platforms.moodle_layout import Report, read_report
@@ -72,9 +72,9 @@ def _recognise(
         elif report := read_report(one):
             reports[place] = report
         else:
-            found[place] = read_download(one, columns) or read_plain(
-                one, kind_of(one, columns, kind), columns
-            )
+            lists_questions = kind == "questions" and "question" in possible_columns(one, columns, kind)
+            download = read_download(one, columns, may_be_wide=not lists_questions)
+            found[place] = download or read_plain(one, kind_of(one, columns, kind), columns)
     places = {id(report): place for place, report in reports.items()}
     for report, grades in moodle.pair_up(list(reports.values())):
         found[places[id(report)]] = moodle.read(report, grades)

@@ -54,6 +54,8 @@ def open_file(
 
 def _open_text(text: str, path: Path, extra: Collection[str]) -> Sheet | Table:
     file, extension = str(path), path.suffix.lower()
+    if text.startswith("```") and text.rstrip().endswith("```"):  # pasted from a chat or a wiki
+        text = re.sub(r"\A```\w*", "", text.rstrip()[:-3])
     if extension in (".xlsx", ".parquet") and not re.search(r"[,;\t].*[\r\n]", text[:5000]):
         raise InputError(f"This is not a real {extension} file, or it is damaged.", file=file)
     if extension in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', text[:1000]):

@@ -6,19 +6,19 @@ import polars as pl
 
 from markbook.formats.lettered import options_to_references
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import is_yes
+from markbook.tables.cells import filled, is_yes
 from markbook.tables.columns import STATES, STATUSES, Kind, numbered, set_aside
 from markbook.tables.headers import chosen_headers, earlier_output, recognise_headers
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.states import state_word
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import count, listing
 
 
-def possible_columns(sheet: Sheet, columns: Mapping[str, str] | None) -> set[str]:
-    """The response columns that some header could stand for."""
+def possible_columns(sheet: Sheet, columns: Mapping[str, str] | None, kind: Kind = "responses") -> set[str]:
+    """The columns that some header could stand for."""
     chosen = chosen_headers(sheet.headers, columns, file=sheet.file)
-    meanings = (meaning(header, "responses") for header in sheet.headers if header not in chosen)
+    meanings = (meaning(header, kind) for header in sheet.headers if header not in chosen)
     return {found[0] for found in meanings if found} | set(chosen.values())
 
 
@@ -53,6 +53,11 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
     if changed:
         table.notes.append(f"Read {listing(changed, 20)}.")
+    if kind == "responses" and {"assessment", "question_id"} <= set(table.frame.columns):
+        # Like the other question columns, it may be given only on a question's first row.
+        table.frame = table.frame.with_columns(
+            filled(pl.col("assessment")).forward_fill().over("question_id")
+        )
     _warn_of_unused_marks(table)
     options_to_references(table)
     return table
@@ -95,6 +100,12 @@ def _means_something_else(column: pl.Series, name: str) -> bool:
 def _warn_of_unused_marks(table: Table) -> None:
     if table.kind != "responses" or "score" not in table.frame.columns:
         return
+    claimed = (table.text("status") == "teacher") & table.text("score").is_null()
+    if "status" in table.earlier and claimed.any():
+        table.warnings.append(
+            f"The status is 'teacher' but 'score' is empty in {count(int(claimed.sum()), 'row')}, now read as"
+            " unmarked. Your own marks go in 'score'; 'mark' is recomputed."
+        )
     for header in table.frame.columns:
         if meaning(header, "responses") != ("score", 2) or header in table.earlier:
             continue

@@ -10,11 +10,12 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats.escaping import restore_all
-from markbook.tables.cells import parse_numbers, why_not_a_number
+from markbook.tables.cells import parse_numbers, shorten, why_not_a_number
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.wording import count
 
 TITLE_ROWS = 30
+_TOTAL = re.compile(r"(?i)(?:(?:grand )?totals?|sum|(?:class )?average|合计|总计|平均分?|summe|gesamt):?")
 _PLATFORM_HEADERS = re.compile(
     "surname|lastname|firstname|id|section|sectionid|status|starttime|completiontime|totalscore|totalpoints"
     "|ncorrect|nincorrect|序号|提交答卷时间|所用时间|nachname|vorname"
@@ -65,7 +66,7 @@ class Sheet:
 
     def error(self, message: str, index: int | None = None, at: int | None = None) -> InputError:
         row = None if index is None else self.rows[index]
-        column = None if at is None else self.headers[at]
+        column = None if at is None else shorten(self.headers[at])
         return InputError(message, file=self.file, row=row, column=column)
 
 
@@ -115,7 +116,7 @@ def below_header(
         _check_widths(sheet, widths.filter(used).slice(at))
     kept = [i for i, header in enumerate(headers) if header or sheet.column(i).is_not_null().any()]
     sheet.headers, sheet.cells = [headers[i] for i in kept], sheet.cells[:, kept]
-    return _without_repeated_headers(sheet)
+    return _without_totals(_without_repeated_headers(sheet))
 
 
 def _check_widths(sheet: Sheet, widths: pl.Series) -> None:
@@ -143,6 +144,20 @@ def _odd_rows(sheet: Sheet, mask: pl.Series, how: str) -> str:
         f"{sheet.name} has {count(int(mask.sum()), 'row')} with {how} cells than the header,"
         f" first row {sheet.rows.filter(mask)[0]}. Check that no cell has moved."
     )
+
+
+def _without_totals(sheet: Sheet) -> Sheet:
+    """A last row such as `Total,,,12` is no student and no question."""
+    if sheet.cells.height < 2:
+        return sheet
+    cells = [(cell or "").strip() for cell in sheet.cells.row(-1)]
+    words = [at for at, cell in enumerate(cells) if cell and not re.fullmatch(r"[-+\d.,%e ]+", cell)]
+    if len(words) != 1 or all(cells) or any(cells[: words[0]]) or not _TOTAL.fullmatch(cells[words[0]]):
+        return sheet
+    if (sheet.column(words[0]) == cells[words[0]]).sum() > 1 or not any(cells[words[0] + 1 :]):
+        return sheet
+    sheet.notes.append(f"Left out row {sheet.rows[-1]}, '{cells[words[0]]}'.")
+    return _without_totals(sheet.keep(sheet.rows != sheet.rows[-1]))
 
 
 def _without_repeated_headers(sheet: Sheet) -> Sheet:

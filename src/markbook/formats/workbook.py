@@ -30,9 +30,9 @@ def check_workbook(archive: zipfile.ZipFile, file: str) -> None:
         last_row, tail = 0, b""
         for chunk in chunks(archive, entry):
             if entry.filename.startswith("xl/worksheets/"):
-                cells = re.findall(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>', tail + chunk)
+                cells = re.findall(rb'\sr="([A-Z]{1,3})(\d{1,9})"[^<>/]{0,80}>', tail + chunk)
                 letters.update(letter for letter, _ in cells)
-                last_row = max([last_row, *(int(row) for _, row in cells[-1:])])
+                last_row = max([last_row, *(int(row) for _, row in cells)])
                 tail = chunk[-100:]
         if last_row * max(map(_column_number, letters), default=0) > limits.CELLS // 4:
             message = f"A sheet spans more than the limit of {limits.CELLS // 4:,} cells."

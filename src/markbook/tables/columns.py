@@ -33,7 +33,7 @@ RESPONSE_COLUMNS = (
 NUMERIC_COLUMNS = ("score", "max_score", "step", "difficulty")
 
 GRADE_COLUMNS = ("mark", "estimate", "confidence", "status", "reason", "priority", "sampled")
-PREDICT_COLUMNS = ("predicted", "low", "high", "rank")
+PREDICT_COLUMNS = ("predicted", "low", "high", "rank", "drivers")
 ANALYZE_COLUMNS = ("n", "facility", "difficulty", "discrimination", "efficiency", "flags")
 IRT_COLUMNS = ("irt_a", "irt_b", "irt_b_se")
 

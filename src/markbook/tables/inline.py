@@ -26,7 +26,8 @@ def identify_questions(table: Table) -> None:
     if ids.has_nulls():
         # Merged cells, or a question typed once above its answers. If questions are repeated on
         # other rows, though, a gap is a slip, and the row above may be the wrong question.
-        if ids[0] is None or (ids == ids.shift()).any():
+        named = pl.DataFrame({"in": table.text("assessment").forward_fill(), "id": ids}).drop_nulls("id")
+        if ids[0] is None or named.is_duplicated().any() or ids.null_count() < named.height:
             column = "question_id" if "question_id" in table.frame.columns else "question"
             index = ids.is_null().arg_true()[0]
             raise table.error("This row does not say which question it answers.", index, column)

@@ -1,5 +1,6 @@
 """Matching a questions table to the questions that were answered, by id or by text."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
@@ -16,14 +17,21 @@ def _wording(question: Question) -> str:
     return "" if LABEL.fullmatch(question.text) else text_key(question.text).rstrip(":.?。")
 
 
+def _number(question_id: str) -> str:
+    """`Q3`, `q3`, `Question 3` and `3` are one id."""
+    return re.sub(r"^(?:q|question)[ ._]*(?=\d)", "", question_id.casefold())
+
+
 class _Bank:
     def __init__(self, table: Table) -> None:
         prepared = prepare_questions(table)
         self.table, self.items = prepared.table, prepared.items
         self.by_id: dict[str, list[int]] = defaultdict(list)
+        self.by_number: dict[str, list[int]] = defaultdict(list)
         self.by_text: dict[str, list[int]] = defaultdict(list)
         for index, item in enumerate(self.items):
             self.by_id[item.id].append(index)
+            self.by_number[_number(item.id)].append(index)
             if wording := _wording(item):
                 self.by_text[wording].append(index)
 
@@ -31,7 +39,7 @@ class _Bank:
         scopes = (asked.assessment, "")
         same_id = [
             index
-            for index in self.by_id.get(asked.id, [])
+            for index in self.by_id.get(asked.id) or self.by_number.get(_number(asked.id), [])
             if not asked.assessment or self.items[index].assessment in scopes
         ]
         same_text = self.by_text.get(_wording(asked), [])

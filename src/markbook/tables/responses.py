@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from markbook.tables.cells import number_text
+from markbook.tables.cells import number_text, parse_numbers
 from markbook.tables.columns import question_columns
 from markbook.tables.inline import identify_questions, inline_questions
 from markbook.tables.matching import add_question_table
@@ -39,6 +39,7 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
         raise table.error("There are no responses below the header.")
     table.require("answer", "score")
     identify_questions(table)
+    _split_fractions(table)
     facts, position = inline_questions(table)
     if questions is not None:
         inline, facts = facts, add_question_table(facts, questions, table)
@@ -62,6 +63,22 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
         "question", "student_id", "answer", "score", "max_score", "state", "attachment"
     )
     return Responses(table, to_questions(facts, table), rows)
+
+
+def _split_fractions(table: Table) -> None:
+    """A score written `3/5` is 3, and says that the maximum is 5."""
+    if "score" not in table.frame.columns or not table.frame["score"].str.contains("/", literal=True).any():
+        return
+    cells = table.text("score")
+    earned, out_of = (cells.str.extract(r"^([\d.,]+)\s*/\s*([\d.,]+)$", group) for group in (1, 2))
+    clash = parse_numbers(out_of)[0] != table.numbers("max_score")
+    if clash.any():
+        index = clash.arg_true()[0]
+        message = f"'{cells[index]}' is not out of the maximum, {table.text('max_score')[index]}."
+        raise table.error(message, index, "score")
+    if earned.count():
+        maxima = table.text("max_score").fill_null(out_of)
+        table.frame = table.frame.with_columns(score=earned.fill_null(cells), max_score=maxima)
 
 
 def _with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:

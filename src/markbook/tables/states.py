@@ -58,12 +58,13 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
             f"The score is ignored in {count(ignored, 'row')} whose state is not_shown or"
             " unfinished. Clear the state cell to make it count."
         )
+    with_files = table.text("attachments").str.contains(r"\w\.[A-Za-z]").fill_null(False)
     return rows.select(
         answer=pl.col("answer").fill_null(""),
         score=pl.when(~absent).then(score),
         state=state,
-        # Something was handed in, or the row would be blank, yet the file has no text for it.
-        attachment=(state == "awaiting") & pl.col("answer").is_null(),
+        # An empty answer that is awaiting, not blank, was handed in with no text that we can see.
+        attachment=(state == "awaiting") & (pl.col("answer").is_null() | pl.lit(with_files)),
     )
 
 

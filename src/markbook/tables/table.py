@@ -65,7 +65,7 @@ class Table:
     def numbers(self, column: str) -> pl.Series:
         """The column as Float64; null where empty or if there is no such column."""
         text = self.text(column)
-        numbers, bad = cells.parse_numbers(text, percent=column in ("difficulty", "facility"))
+        numbers, bad = cells.parse_numbers(text, percent=column in ("difficulty", "facility", "confidence"))
         if bad.any():
             index = bad.arg_true()[0]
             raise self.error(cells.why_not_a_number(text[index]), index, column)

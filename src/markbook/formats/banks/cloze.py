@@ -11,7 +11,7 @@ from markbook.tables.questions import Question
 
 _GAP = re.compile(
     r"\{(\d{0,4}):(NUMERICAL|NM|SHORTANSWER|SAC?|MWC?|MULTICHOICE|MULTIRESPONSE|M[CR][VH]?S?)(?:_[A-Z]{1,2})?"
-    r"(?::((?:\\.|[^\\}]){0,20000}+))?\}",
+    r"(?::((?:\\.|(?!\{\d{0,4}:[A-Z])[^\\}]){0,20000}+))?\}",
     re.DOTALL,
 )
 _SHARE = re.compile(r"=|%(-?\d{1,3}(?:[.,]\d+)?)%|")

@@ -8,12 +8,12 @@ from markbook.formats.platforms.attempts import Download
 from markbook.formats.sheet import Sheet
 
 
-def read_download(sheet: Sheet, columns: Mapping[str, str] | None) -> Download | None:
+def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wide: bool) -> Download | None:
     """The sheet as one platform's download, or None. Moodle's come in pairs, so they are read apart."""
     for platform in (canvas, blackboard, google_forms, microsoft_forms):
         if platform.recognises(sheet):
             return platform.read(sheet, columns)
-    if possible_columns(sheet, columns) & {"question", "question_id", "answer"}:
+    if not may_be_wide or possible_columns(sheet, columns) & {"question", "question_id", "answer"}:
         return None
     if sheet.keys[:2] == ["student", "id"] and "sisloginid" in sheet.keys:
         raise sheet.error(

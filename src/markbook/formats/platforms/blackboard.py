@@ -25,7 +25,7 @@ def recognises(sheet: Sheet) -> bool:
 
 def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     numbers = _numbers(sheet)
-    roles = find_roles(sheet, range(sheet.keys.index("question" + numbers[0])), columns)
+    roles = find_roles(sheet, range(len(sheet.headers)), columns)
     people = people_of(sheet, roles).with_columns(username=sheet.column(sheet.find("Username")))
     slots = [_slot(sheet, number) for number in numbers]
     if numbers == [""]:  # a row a response: the nth time that a student meets a question is attempt n

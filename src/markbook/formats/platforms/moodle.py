@@ -10,8 +10,8 @@ from markbook.formats.platforms.moodle_questions import identify
 from markbook.tables.times import readings
 from markbook.tables.wording import count, listing
 
-# How Moodle sums up an essay that is only a file.
-_ONLY_FILES = r"^(?:Attachments|Anhänge|Annexes|Adjuntos|Allegati|附件)\s?[:：] .*\(\d[^()]*\)$"
+# What Moodle adds to an essay's text, if any, when files came with it.
+_FILES = r"(?:Attachments|Anhänge|Annexes|Adjuntos|Allegati|附件)\s?[:：] .*\(\d[^()]*\)$"
 
 
 def pair_up(reports: list[Report]) -> list[tuple[Report, Report | None]]:
@@ -124,8 +124,9 @@ def _slot(report: Report, number: int, asked: Slot, marks: Report, rows: pl.Seri
         cases = [(cell == "-", "blank"), (cell.is_null(), "not_shown")]
     else:
         answer = report.text(number, "response")
-        files = answer.str.contains(_ONLY_FILES).fill_null(False)
-        slot |= {"answer": answer.set(files, None), "attachments": answer.set(~files, None)}
+        files = answer.str.contains(_FILES).fill_null(False)
+        written = answer.str.replace(_FILES, "").str.strip_chars().replace("", None)
+        slot |= {"answer": written, "attachments": answer.str.extract(_FILES, 0)}
         # Without its mark, an empty answer to what may be an essay could hide a file.
         unknown = cell.is_null() & report.text(number, "right").is_null() & ~report.scored_nothing
         if isinstance(types := asked.get("type"), pl.Series):

@@ -52,8 +52,7 @@ def read_report(sheet: Sheet) -> Report | None:
     state, started, completed, duration = named
     if state is None or started is None:
         return None
-    first = 1 + max(at for at in (*named, total) if at is not None)
-    grades, responses = _grade_columns(sheet, first), _response_columns(sheet, first)
+    grades, responses = _grade_columns(sheet), _response_columns(sheet)
     begun = sheet.column(started).str.contains(r"\d").fill_null(False)
     dated = sheet.column(started).str.contains(r"\d:\d\d|\d{4}").any() or not len(begun)
     if not (grades or responses) or not dated:
@@ -64,7 +63,9 @@ def read_report(sheet: Sheet) -> Report | None:
         sheet = sheet.keep(~averages)
     finished = sheet.column(state).str.contains(_FINISHED) | sheet.column(completed).str.contains(r"\d")
     maximum = None if total is None else _number(sheet.headers[total].rpartition("/")[2])
-    people = _people(sheet, min(state, started)).with_columns(
+    used = {*named, total, *(at for at, _ in grades.values())}
+    used |= {at for parts in responses.values() for at in parts.values()}
+    people = _people(sheet, [at for at in range(len(sheet.headers)) if at not in used]).with_columns(
         time=sheet.column(started), quiz_max=pl.lit(maximum and f"{maximum:g}", pl.String)
     )
     durations = sheet.column(duration).fill_null("")
@@ -76,18 +77,20 @@ def _number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _grade_columns(sheet: Sheet, first: int) -> dict[int, tuple[int, float]]:
-    matches = ((at, _GRADE.fullmatch(header)) for at, header in enumerate(sheet.headers) if at >= first)
+def _grade_columns(sheet: Sheet) -> dict[int, tuple[int, float]]:
+    matches = ((at, _GRADE.fullmatch(header)) for at, header in enumerate(sheet.headers))
     return {int(match[1]): (at, _number(match[2])) for at, match in matches if match}
 
 
-def _response_columns(sheet: Sheet, first: int) -> dict[int, dict[str, int]]:
+def _response_columns(sheet: Sheet) -> dict[int, dict[str, int]]:
     slots: dict[int, dict[str, int]] = defaultdict(dict)
     for at, header in enumerate(sheet.headers):
-        if at >= first and (match := _NUMBERED.fullmatch(header)):
+        if (match := _NUMBERED.fullmatch(header)) and header_key(match[1]):
             slots[int(match[2])][header_key(match[1])] = at
     found = {number: _parts(labels) for number, labels in slots.items()}
-    return {number: parts for number, parts in found.items() if "response" in parts}
+    found = {number: parts for number, parts in found.items() if "response" in parts}
+    # Beside columns of marks, a numbered header is a profile field, such as `Phone 1`.
+    return {} if _grade_columns(sheet) and sheet.find("Response 1") is None else found
 
 
 def _parts(labels: dict[str, int]) -> dict[str, int]:
@@ -101,13 +104,15 @@ def _parts(labels: dict[str, int]) -> dict[str, int]:
     return dict(zip(parts, labels.values(), strict=False))
 
 
-def _people(sheet: Sheet, end: int) -> pl.DataFrame:
-    roles = {role_of(sheet.headers[at]): at for at in reversed(range(end))}
+def _people(sheet: Sheet, positions: list[int]) -> pl.DataFrame:
+    roles = {role_of(sheet.headers[at]): at for at in reversed(positions)}
     places = {name: sheet.find(*spellings) for name, spellings in _IDENTIFIERS.items()}
-    addresses = (at for at in range(end) if sheet.column(at).str.contains(r"^\S+@\S+$").any())
+    addresses = (at for at in positions if sheet.column(at).str.contains(r"^\S+@\S+$").any())
     places["email"] = roles.get("email", next((at for at in addresses if at not in places.values()), None))
-    last, first = roles.get("last_name", 0), roles.get("first_name", 1 if end > 1 else None)
-    name = full_name(sheet.column(first), sheet.column(None if last == first else last))
+    last, first = roles.get("last_name"), roles.get("first_name")
+    if last is None and first is None:  # translated: the names come first
+        last, first, *_ = [*(at for at in positions[:2] if at not in places.values()), None, None]
+    name = full_name(sheet.column(first), sheet.column(last))
     people = pl.DataFrame({key: sheet.column(at).replace("NA", None) for key, at in places.items()})
     # Sites may let students share an address, so the fields that must be unique come first.
     student = people["username"].fill_null(people["email"]).fill_null(people["id_number"])
@@ -117,4 +122,4 @@ def _people(sheet: Sheet, end: int) -> pl.DataFrame:
             " same name are taken as one, and their marks cannot be uploaded."
         )
     people = people.with_columns(student_id=student.fill_null(name), student_name=name)
-    return with_others(people, sheet, [at for at in range(end) if at not in (last, first, *places.values())])
+    return with_others(people, sheet, [at for at in positions if at not in (last, first, *places.values())])

@@ -88,7 +88,7 @@ def _question(
     support: Counter[tuple[str, tuple[str, ...]]],
     answers: set[str],
 ) -> Question:
-    if "} -> {" in text and (matching := _MATCHING.fullmatch(text)):
+    if "} -> {" in text and len(text) < 20_000 and (matching := _MATCHING.fullmatch(text)):
         name = id_from_text(f"{matching[1]} {_parts(matching[2])}")
         return Question(name, type="other", text=matching[1], references=_parts(right) if right else ())
     for stem, options in sorted(splits, key=lambda split: -support[split]):

@@ -66,6 +66,11 @@ def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -
     if email.null_count() == len(email) and given.str.contains(r"^\S+@\S+$").all():
         email = given  # Google calls the address `Username`
     known = given.fill_null(email.str.to_lowercase()).fill_null(cells["platform_id"])
+    nameless = known.is_null() & name.is_null()
+    if nameless.any() and not nameless.all():
+        sheet.warnings.append(
+            f"These rows do not say whose they are: {listing(sheet.rows.filter(nameless))}."
+        )
     unknown = _told_apart(name.set(known.is_not_null(), None), sheet)
     people = pl.DataFrame({role: cells[role] for role in _IDENTITY})
     people = people.with_columns(student_id=known.fill_null(unknown), student_name=name, email=email)

@@ -48,7 +48,7 @@ def _is_wide(sheet: Sheet, roles: dict[str, int], headings: list[Heading]) -> bo
     if not roles:
         return likely == len(headings) >= 2
     meanings = {found[0] for header in sheet.headers if (found := meaning(header, "responses"))}
-    if meanings & {"reference", "max_score"}:
+    if meanings & {"reference", "max_score", "difficulty", "distractor_1"}:
         return False
     if "time" in roles or "attempt" in roles:
         return bool(likely) or (len(headings) >= 2 and "score" not in meanings)
@@ -100,6 +100,8 @@ def _hold_marks(sheet: Sheet, headings: list[Heading]) -> bool:
     parsed = [parse_numbers(_marks_in(sheet, heading.cells)[0]) for heading in headings]
     numbers, odd = sum(good.count() for good, _ in parsed), sum(bad.sum() for _, bad in parsed)
     # A stray word among marks is an error to report, not a reason to take them all for answers.
+    if all(heading.maximum for heading in headings):
+        return numbers > 2 * odd
     return numbers > 4 * odd and all(good.count() >= bad.sum() for good, bad in parsed)
 
 

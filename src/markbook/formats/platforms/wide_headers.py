@@ -13,7 +13,7 @@ _LEFT_OUT = re.compile(
     r"|timetaken|lastmodifiedtime|ip|ipaddress|no|序号|所用时间|来源|来源详情|来自ip|总分|排名|summe|gesamt|"
 )
 _CARRIED = re.compile(
-    r"class|group|section|form|set|year|gender|sex|age|school|teacher|notes?|klasse|班级|性别|学校"
+    r"class|group|section|form|set|year|gender|sex|age|school|teacher|notes?|remarks?|备注|klasse|班级|性别|学校"
 )
 _MAXIMUM = re.compile(
     r"\s*(?:[(（\[]\s*(?:/|out of|max\.?:?)?\s*(\d{1,4}(?:[.,]\d+)?)\s*(marks?|points?|pts?|分)?\s*[)）\]]"
