@@ -8,9 +8,10 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from markbook.errors import InputError
-from markbook.grading.trained import Options, load, train
+from markbook.grading.trained import Options, load, train, transformer
+from markbook.grading.trained.method import Job
 from markbook.grading.trained.shortcuts import add_shortcuts
-from markbook.grading.trained.split import take
+from markbook.grading.trained.split import hold_out, take
 from markbook.grading.trained.starting_point import starting_point
 from markbook.tables.questions import Question
 
@@ -18,10 +19,7 @@ from markbook.tables.questions import Question
 @pytest.fixture(scope="module")
 def negated(judged):
     """Right answers and their negations: a task that a tiny untrained network learns quickly."""
-    kept = take(judged, np.flatnonzero(np.array(judged.labels) != "incorrect"))
-    facts = [question.references[0] for question in kept.questions]
-    answers = [fact if share else f"not {fact}" for fact, share in zip(facts, kept.shares, strict=True)]
-    return replace(kept, answers=answers)
+    return take(judged, np.flatnonzero(np.array(judged.labels) != "incorrect"))
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +124,14 @@ def test_a_damaged_encoder_is_explained(examples, tiny_encoder):
     (folder / "model.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="cannot be fine-tuned"):
         train(examples, "transformer", Options(encoder=folder))
+
+
+def test_a_batch_run_in_pieces_gives_the_same_gradients(judged, tiny_encoder, monkeypatch):
+    options, gradients = Options(encoder=tiny_encoder("deberta-v2")), []
+    model = starting_point(judged, options)
+    tuning = transformer.FineTuning(model, Job("transformer", judged, hold_out(judged, 0), options))
+    learning = [weights for weights in model.network.parameters() if weights.requires_grad]
+    for tokens in (4096, 50):
+        monkeypatch.setattr(transformer, "TOKENS_IN_MEMORY", tokens)
+        gradients.append(torch.autograd.grad(tuning.loss(np.arange(12)), learning))
+    torch.testing.assert_close(*gradients)

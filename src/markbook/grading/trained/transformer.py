@@ -6,12 +6,13 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
+from torch.utils.checkpoint import checkpoint
 
 from markbook.grading.trained.cross_encoder import CrossEncoder, cost, restore
 from markbook.grading.trained.method import Fitted, Job, resumed
 from markbook.grading.trained.split import Rows
 from markbook.grading.trained.starting_point import starting_point
-from markbook.training.batches import Batches
+from markbook.training.batches import Batches, by_length
 from markbook.training.checkpoint import History, fingerprint
 from markbook.training.hardware import seeded
 from markbook.training.loop import Plan, train
@@ -22,6 +23,11 @@ EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 2, 16, 6e-5, 0.01
 # Two epochs of a few hundred answers would be too few steps to learn anything.
 FEWEST_STEPS, MOST_EPOCHS = 200, 6
 PATIENCE = 4  # An encoder with a new head can show no gain for its first epochs.
+# Batches of one length spare padding. In a small set they tend to be of one question and one mark too,
+# and such batches teach little.
+GROUPED_FROM = 1000
+# A batch of long answers is run in pieces of this size, each again in the backward pass, to bound memory.
+TOKENS_IN_MEMORY = 4096
 _NO_VERDICT = -1
 
 
@@ -68,7 +74,14 @@ class FineTuning:
         return self._train("final", rows, batches, self._plan(batches.per_epoch), 0.6 * self.rate)
 
     def loss(self, rows: Rows) -> Tensor:
-        logits, _ = self.model.outputs([self.pairs[row] for row in rows])
+        pieces = list(by_length([cost(self.pairs[row]) for row in rows], TOKENS_IN_MEMORY))
+        if len(pieces) == 1:
+            logits = self._logits(rows)
+        else:
+            # Given as tensors, so that checkpoint knows the device whose dropout it must repeat.
+            numbers = [torch.from_numpy(rows[piece]).to(self.model.device) for piece in pieces]
+            logits = torch.cat([checkpoint(self._logits, part, use_reentrant=False) for part in numbers])
+            rows = rows[np.concatenate(pieces)]
         loss = binary_cross_entropy_with_logits(logits[:, 0], self.shares[rows])
         if self.model.verdicts:
             total = cross_entropy(
@@ -91,8 +104,11 @@ class FineTuning:
             )
         return float(errors.mean())
 
+    def _logits(self, rows: Rows | Tensor) -> Tensor:
+        return self.model.outputs([self.pairs[row] for row in rows.tolist()])[0]
+
     def _batches(self, rows: Rows, seed: int) -> Batches:
-        lengths = [cost(self.pairs[row]) for row in rows]
+        lengths = [cost(self.pairs[row]) for row in rows] if len(rows) >= GROUPED_FROM else None
         return Batches(len(rows), self.job.options.batch_size or BATCH_SIZE, seed=seed, lengths=lengths)
 
     def _plan(self, steps: int) -> Plan:
