@@ -1,0 +1,79 @@
+"""`markbook predict`."""
+
+from typing import Annotated
+
+import typer
+
+from markbook.cli import options, predictor_options
+from markbook.cli.output import aligned, check_outputs, finish
+from markbook.result import Result
+
+_PRINTED = 12
+
+
+def predict(
+    files: options.Files,
+    output: options.Output = None,
+    method: Annotated[str | None, typer.Option(metavar="NAME", help=predictor_options.METHOD_HELP)] = None,
+    model: options.Model = None,
+    report: options.Report = None,
+    as_json: options.Json = False,
+    settings: predictor_options.Settings = None,
+    encoder: predictor_options.Encoder = None,
+    seed: options.Seed = 0,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+) -> None:
+    """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in."""
+    from markbook.verbs.predict import predict as run
+
+    check_outputs(output, report)
+    result = run(
+        files,
+        method=method,
+        model=model,
+        seed=seed,
+        encoder=encoder,
+        settings=predictor_options.settings_map(settings),
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if report is not None:
+        from markbook.reports.prediction import write_report
+
+        write_report(result, report)
+    finish(result, _lines(result), output=output, as_json=as_json, report=report)
+
+
+def _lines(result: Result) -> list[str]:
+    from markbook.reports.prediction_rows import course_rows, digits_for
+    from markbook.tables.cells import shorten
+    from markbook.tables.wording import count
+
+    summary = result.summary
+    lines = [
+        f"Predicted {count(summary['predicted'], 'question')} with the {summary['method']} method; "
+        f"{summary['labelled']:,} had a difficulty.",
+        *(skill["verdict"] for skill in summary["validation"]),
+    ]
+    digits, courses = digits_for(summary), list(course_rows(result))
+    for course, rows in courses[:5]:
+        nearest = [f"{shorten(name)} ({value:.2f})" for name, value in list(course["similarity"].items())[:3]]
+        title = f"{course['course'] or 'Questions'}, hardest first."
+        lines += ["", title + (f" Most similar labelled courses: {', '.join(nearest)}." if nearest else "")]
+        shown = rows if len(rows) <= _PRINTED else [*rows[: _PRINTED // 2], *rows[-_PRINTED // 2 :]]
+        cells = [
+            [
+                str(row["rank"]),
+                f"{row['predicted']:.{digits}f}",
+                f"{row['low']:.{digits}f} to {row['high']:.{digits}f}",
+                shorten(" ".join((row["question"] or row["question_id"]).split()), 70),
+            ]
+            for row in shown
+        ]
+        lines += aligned(["rank", "predicted", "80% interval", "question"], cells)
+    if len(courses) > 5 or any(len(rows) > _PRINTED for _, rows in courses):
+        lines.append(f"These are the hardest and easiest. -o writes all {summary['predicted']:,}.")
+    return lines

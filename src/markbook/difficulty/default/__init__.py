@@ -1,0 +1,1 @@
+"""The default predictor: several small models of a question's text, blended by how well each transfers."""

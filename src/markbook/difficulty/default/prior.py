@@ -1,0 +1,75 @@
+"""The shipped prior, for a bank with too few labels to learn an order from. scripts/fit_prior.py fits it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from markbook.difficulty import storage
+from markbook.difficulty.bank import Bank, LabelError
+from markbook.difficulty.default.blend import Blend
+from markbook.difficulty.levels import Levels
+from markbook.difficulty.model import Courses, Model, scale_of
+from markbook.tables.wording import count
+
+SHIPPED = Path(__file__).parent / "shipped"
+# On a scale from 0 to 1, the prior's spread counts as this many of the user's labels.
+_PRIOR_LABELS = 8
+
+
+def as_prior(model: Model) -> Model:
+    """The model without anything tied to its courses' names, which a user's courses may happen to share."""
+    blend = model.scorer
+    assert isinstance(blend, Blend) and blend.centres is not None
+    reader_centres, centres = (
+        replace(part, courses=[], means=part.means[-1:]) for part in (blend.reader.centres, blend.centres)
+    )
+    reader = replace(blend.reader, centres=reader_centres)
+    return replace(
+        model,
+        scorer=Blend(reader, blend.trees, [], blend.coefficients[-1:], blend.tree_weights[-1:], centres),
+        levels=Levels([], model.levels.mean[-1:], model.levels.doubt[-1:]),
+        ranges=replace(model.ranges, courses=[], errors=model.ranges.errors[-1:]),
+        skill=[skill for skill in model.skill if skill["left_out"] == "courses"],
+    )
+
+
+def from_prior(bank: Bank, courses: Courses, prior: Model | None = None) -> Model:
+    """The prior, centred on the bank's courses. Whatever labels there are set the scale and the levels."""
+    prior = prior or storage.load(SHIPPED)
+    assert isinstance(prior.scorer, Blend)
+    labels = bank.labels[bank.labelled]
+    scale, levels, spread = scale_of(labels), prior.levels, prior.spread
+    if scale != (0, 1):
+        if np.ptp(labels) == 0:
+            raise LabelError(
+                f"The only difficulty given is {labels[0]:g}, which does not show the scale. "
+                "Label some questions that differ, or remove the labels for predictions from 0 to 1."
+            )
+        spread = bank.spread * (1 + 1 / len(labels))
+        levels = Levels.flat([], labels.mean(), spread * prior.levels.doubt.mean() / prior.spread)
+    elif len(labels) and np.ptp(labels) > 0:
+        spread = float(np.sqrt(np.average([bank.spread**2, spread**2], weights=[len(labels), _PRIOR_LABELS])))
+    reader, design = prior.scorer.reader.refitted(bank)
+    blend = replace(prior.scorer, reader=reader).scaled(spread / prior.spread).centred_on(design, bank)
+    return Model(
+        "default",
+        blend,
+        levels.taught(bank, blend.score_design(design, bank.items).values, spread),
+        replace(prior.ranges, errors=prior.ranges.errors * spread / prior.spread),
+        courses,
+        scale,
+        spread,
+        [skill | {"verdict": f"The prior, on public data. {skill['verdict']}"} for skill in prior.skill],
+        is_prior=True,
+        warnings=[_why(labels)],
+    )
+
+
+def _why(labels: np.ndarray) -> str:
+    prior = "the order comes from the shipped prior, which has not been tried on your questions."
+    if not len(labels):
+        return f"No question has a difficulty, so {prior} Predictions run from 0 (easy) to 1 (hard)."
+    if len(labels) > 1 and np.ptp(labels) == 0:
+        return f"All {len(labels):,} difficulties are equal, so they set only the level, and {prior}"
+    return f"With only {count(len(labels), 'labelled question')}, the labels set the level, and {prior}"

@@ -1,0 +1,61 @@
+"""Boosted trees as plain arrays, which can be saved without pickle and can say what drove a prediction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+COUNT, DEPTH, RATE = 100, 4, 0.04
+ROWS_A_TREE = 2000
+
+
+@dataclass(frozen=True)
+class Trees:
+    """Each array is (trees, nodes). A leaf is its own child, and `value` is the mean under a node."""
+
+    feature: np.ndarray
+    threshold: np.ndarray
+    left: np.ndarray
+    right: np.ndarray
+    value: np.ndarray
+
+    @classmethod
+    def fit(cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int) -> "Trees":
+        """Squared-error boosting. Each tree sees a sample of the rows, which also bounds the time."""
+        from sklearn.ensemble import GradientBoostingRegressor
+
+        sample = min(len(labels) * 0.7, ROWS_A_TREE)
+        booster = GradientBoostingRegressor(
+            init="zero",
+            n_estimators=COUNT,
+            learning_rate=RATE,
+            max_depth=DEPTH,
+            min_samples_leaf=int(np.clip(sample // 12, 3, 30)),
+            max_features=0.25,
+            subsample=sample / len(labels),
+            random_state=seed,
+        ).fit(features, labels, sample_weight=weights)
+        shape = (COUNT, 2 ** (DEPTH + 1) - 1)
+        feature, left, right = (np.zeros(shape, dtype=np.int32) for _ in range(3))
+        threshold, value = np.zeros(shape), np.zeros(shape)
+        for number, (estimator,) in enumerate(booster.estimators_):
+            tree = estimator.tree_
+            nodes, leaf = np.arange(tree.node_count), tree.children_left < 0
+            feature[number, nodes] = np.where(leaf, 0, tree.feature)
+            threshold[number, nodes] = tree.threshold
+            left[number, nodes] = np.where(leaf, nodes, tree.children_left)
+            right[number, nodes] = np.where(leaf, nodes, tree.children_right)
+            value[number, nodes] = RATE * tree.value.ravel()
+        return cls(feature, threshold, left, right, value)
+
+    def contributions(self, features: np.ndarray) -> np.ndarray:
+        """What each feature adds to each row: the change in value at each split on it on the way down."""
+        rows = np.arange(len(features))
+        added = np.zeros(features.shape)
+        for feature, threshold, left, right, value in zip(*vars(self).values(), strict=True):
+            node = np.zeros(len(features), dtype=np.intp)
+            for _ in range(DEPTH):
+                asked = feature[node]
+                child = np.where(features[rows, asked] <= threshold[node], left[node], right[node])
+                added[rows, asked] += value[child] - value[node]
+                node = child
+        return added

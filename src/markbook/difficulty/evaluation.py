@@ -1,0 +1,68 @@
+"""Cross-validation of whole methods on the user's labels, with intervals round each figure."""
+
+from typing import Any
+
+import numpy as np
+
+from markbook.difficulty.bank import Bank, LabelError, rows_by
+from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.folds import course_folds, question_folds, stem_groups
+from markbook.difficulty.scorer import LeftOut
+from markbook.difficulty.skill import comparable, rank_within
+from markbook.metrics.error import mae, rmse
+from markbook.metrics.intervals import bootstrap
+
+MIN_LABELS = 20
+_ROUNDS = 300
+
+
+def choose_folds(
+    bank: Bank, left_out: LeftOut | None, count: int | None, seed: int
+) -> tuple[LeftOut, list[np.ndarray]]:
+    """Without a choice, whole courses are left out if there are several."""
+    labels = bank.labels[bank.labelled]
+    if len(labels) < MIN_LABELS:
+        raise LabelError(
+            f"Evaluating needs {MIN_LABELS} questions with a difficulty; there are {len(labels)}."
+        )
+    if np.ptp(labels) == 0:
+        raise LabelError(f"All {len(labels):,} difficulties are equal, so there is nothing to evaluate.")
+    courses = course_folds(bank, count or 10)
+    if left_out != "questions" and len(courses) > 1:
+        return "courses", courses
+    if left_out == "courses":
+        raise LabelError("Leaving out courses needs two courses with at least 10 labelled questions each.")
+    questions = question_folds(bank, count or 5, seed)
+    if len(questions) < 2:
+        raise LabelError("The labelled questions are all the same question, so none can be left out.")
+    return "questions", questions
+
+
+def evaluate(fitter: Fitter, folds: list[np.ndarray]) -> list[dict[str, Any]]:
+    """The method's figures over all courses (where `course` is None), then in each."""
+    bank = fitter.bank
+    forecasts = [fitter.forecast(fitter.fit(hidden), hidden) for hidden in folds]
+    predicted, low, high = (
+        np.concatenate([getattr(forecast, name) for forecast in forecasts])
+        for name in ("predicted", "low", "high")
+    )
+    rows = np.concatenate(folds)
+    numbers = np.repeat(np.arange(len(folds)), [len(hidden) for hidden in folds])
+    truth, stems = bank.labels[rows], stem_groups(bank, rows)
+    groups = comparable(bank, rows, numbers)
+    parts: list[tuple[str | None, np.ndarray]] = [(None, np.arange(len(rows)))]
+    if len(np.unique(bank.courses[rows])) > 1:
+        parts += [(bank.course_names[course], places) for course, places in rows_by(bank.courses[rows])]
+    found = []
+    for course, at in parts:
+        figures: dict[str, Any] = {"method": fitter.method, "course": course, "n": len(at)}
+        for name, metric in (("rmse", rmse), ("mae", mae)):
+            interval = bootstrap(
+                metric, truth[at], predicted[at], stems[at], rounds=_ROUNDS, seed=fitter.seed
+            )
+            figures |= dict(zip((name, f"{name}_low", f"{name}_high"), interval, strict=True))
+        rank, error = rank_within(truth[at], predicted[at], groups[at])
+        ends = np.clip([rank - 1.96 * error, rank + 1.96 * error], -1, 1).tolist()
+        figures |= {"spearman": rank, "spearman_low": ends[0], "spearman_high": ends[1]}
+        found.append(figures | {"coverage": float(np.mean((low <= truth)[at] & (truth <= high)[at]))})
+    return found

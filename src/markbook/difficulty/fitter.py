@@ -1,0 +1,148 @@
+"""Fitting any method on a bank. What needs no labels is done once, not in every fold."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from markbook.difficulty import plain
+from markbook.difficulty.bank import Bank, LabelError, rows_by
+from markbook.difficulty.default import fitting as default
+from markbook.difficulty.default.blend import Blend
+from markbook.difficulty.default.features import Design, Reader
+from markbook.difficulty.default.prior import from_prior
+from markbook.difficulty.encoder import describe_encoder
+from markbook.difficulty.model import Courses, Forecast, Model, scale_of
+from markbook.difficulty.ranges import Ranges
+from markbook.difficulty.scorer import Fit
+from markbook.difficulty.settings import NETWORKS, Settings
+from markbook.difficulty.similarity import course_vectors, similarities
+from markbook.difficulty.skill import measure
+from markbook.encoders.embedder import MULTILINGUAL
+from markbook.encoders.pretrained import locate
+from markbook.errors import InputError
+
+# With fewer, an order learnt from the user's labels is mostly chance.
+MIN_LABELS = 30
+
+# Told the step, some rows of the target courses, and their pseudo-labels without and with readability.
+Observer = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
+
+
+@dataclass
+class Fitter:
+    bank: Bank
+    method: str = "default"
+    settings: Mapping[str, object] = field(default_factory=dict)
+    seed: int = 0
+    encoder: str | None = None
+
+    def __post_init__(self) -> None:
+        self._settings = Settings.of(self.method, self.settings)
+
+    def using(self, method: str, settings: Mapping[str, object]) -> "Fitter":
+        """A fitter of another method, which need not compare the courses again."""
+        other = replace(self, method=method, settings=settings)
+        other._vocabularies = self._vocabularies
+        return other
+
+    def fit(
+        self,
+        hidden: np.ndarray | None = None,
+        *,
+        checkpoint: Path | None = None,
+        observer: Observer | None = None,
+    ) -> Model:
+        """A model of the bank without the labels of the rows `hidden`. Their text is still used."""
+        bank = self.bank if hidden is None else self.bank.hiding(hidden)
+        labels = bank.labels[bank.labelled]
+        if self.method == "default" and (len(labels) < MIN_LABELS or np.ptp(labels) == 0):
+            return from_prior(bank, self._courses(bank))
+        self._check(labels)
+        fit = self._fit(bank, checkpoint, observer)
+        return Model(
+            self.method,
+            fit.scorer,
+            fit.levels,
+            Ranges.fit(bank, fit.trials),
+            self._courses(bank),
+            scale_of(labels),
+            bank.spread,
+            [measure(bank, trial) for trial in fit.trials],
+            notes=fit.notes,
+            warnings=[*fit.warnings, *_odd_labels(bank)],
+            training=fit.training,
+        )
+
+    def forecast(self, model: Model, rows: np.ndarray) -> Forecast:
+        """`model.forecast` for rows of the bank, without reading them again where that can be spared."""
+        items = self.bank.take(rows).items
+        if items and isinstance(model.scorer, Blend) and not model.is_prior:
+            return model.forecast_from(model.scorer.score_design(self._read[1].take(rows), items), items)
+        return model.forecast(items)
+
+    def _fit(self, bank: Bank, checkpoint: Path | None, observer: Observer | None) -> Fit:
+        if self.method == "default":
+            vectors = self._courses(bank).vectors
+            return default.fit(*self._read, bank, similarities(vectors, vectors), self.seed)
+        if self.method in NETWORKS:
+            from markbook.difficulty.neural.fitting import fit
+
+            encoder = self.encoder or MULTILINGUAL
+            return fit(bank, self.method, self._settings, self.seed, encoder, checkpoint, observer)
+        return plain.fit(bank, self.method, self.seed)
+
+    def _check(self, labels: np.ndarray) -> None:
+        needed = MIN_LABELS if self.method in NETWORKS else 2
+        if len(labels) < needed:
+            raise LabelError(
+                f"The {self.method} method needs at least {needed} questions with a difficulty, and there "
+                f"are {len(labels)}. The default method works with fewer, or none."
+            )
+        if np.ptp(labels) == 0:
+            raise LabelError(
+                f"All {len(labels):,} difficulties are equal ({labels[0]:g}), so there is nothing to learn."
+            )
+
+    @cached_property
+    def _read(self) -> tuple[Reader, Design]:
+        return Reader.fit(self.bank, locate(self.encoder or MULTILINGUAL))
+
+    def _courses(self, bank: Bank) -> Courses:
+        return replace(self._vocabularies, label_counts=bank.label_counts.tolist())
+
+    @cached_property
+    def _vocabularies(self) -> Courses:
+        names = self.bank.course_names
+        try:
+            encoder = locate(self.encoder or MULTILINGUAL)
+            return Courses(names, [], course_vectors(self.bank, encoder), describe_encoder(encoder))
+        except InputError:
+            if self.method == "default" or self.encoder:
+                raise
+            # The other methods work offline; only the summary's course similarity is lost.
+            return Courses(names, [], np.zeros((len(names), 0)), {})
+
+
+def _odd_labels(bank: Bank) -> list[str]:
+    """Courses whose labels are all one value, or seem to be on another scale than the rest."""
+    spreads = {
+        bank.course_names[course]: float(np.ptp(bank.labels[bank.labelled[places]]))
+        for course, places in rows_by(bank.courses[bank.labelled])
+        if len(places) >= 10
+    }
+    warnings = [
+        f"All the difficulties of the course '{name}' are equal, so it teaches nothing about order."
+        for name, spread in spreads.items()
+        if spread == 0
+    ]
+    varied = sorted((spread, name) for name, spread in spreads.items() if spread > 0)
+    if varied and varied[-1][0] > 4 * varied[0][0]:
+        (narrow, first), (wide, second) = varied[0], varied[-1]
+        warnings.append(
+            f"The difficulties of '{first}' span {narrow:.3g} and those of '{second}' span {wide:.3g}. "
+            "If the two use different scales, put them on one: all labels are read as one scale."
+        )
+    return warnings

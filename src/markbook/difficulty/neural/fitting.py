@@ -1,0 +1,142 @@
+"""From a bank to a trained network: source and targets, word vectors, training, and a left-out trial."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from markbook.difficulty.bank import Bank, LabelError, rows_by
+from markbook.difficulty.folds import question_folds
+from markbook.difficulty.levels import BETWEEN_COURSES, Levels
+from markbook.difficulty.neural import adda
+from markbook.difficulty.neural.bert import PieceReader
+from markbook.difficulty.neural.inputs import WordReader, readability_of, texts_of, words_of
+from markbook.difficulty.neural.methods import alignment_for, network_for
+from markbook.difficulty.neural.storage import NetworkScorer
+from markbook.difficulty.neural.training import Lesson, Trainer
+from markbook.difficulty.scorer import Fit, Trial
+from markbook.difficulty.settings import ADAPTING, Settings
+from markbook.encoders import word_vectors
+from markbook.encoders.pretrained import locate
+from markbook.tables.wording import count, listing
+from markbook.text.language import is_english
+from markbook.text.tokens import is_chinese
+from markbook.training.hardware import best_device, seeded
+
+# A mostly unlabelled course with fewer labels than this is a target, and its labels only set its level.
+FEW_LABELS = 50
+
+
+def fit(
+    bank: Bank,
+    method: str,
+    settings: Settings,
+    seed: int,
+    encoder: str,
+    checkpoint: Path | None = None,
+    observer: Callable[[int, np.ndarray, np.ndarray, np.ndarray], None] | None = None,
+) -> Fit:
+    in_source = source_courses(bank)[bank.courses]
+    source = np.intersect1d(np.flatnonzero(in_source), bank.labelled)
+    folds = question_folds(bank, 10 if len(source) >= 300 else 6, seed, source)
+    if len(folds) < 3 or np.ptp(bank.labels[source]) == 0:
+        raise LabelError("The labelled courses need questions that differ in text and in difficulty.")
+    # One fold says when to stop. The skill is measured on another, since stopping flatters the first.
+    validation, tried, *rest = folds
+    train = np.sort(np.concatenate(rest))
+    mean, deviation = float(bank.labels[source].mean()), float(bank.labels[source].std())
+    reader = PieceReader(locate(encoder), settings.max_tokens) if method == "bert" else None
+    reader = reader or word_reader(bank, settings, seed, parse=method in ADAPTING and settings.readability)
+    lesson = Lesson(
+        reader.read(bank.items),
+        np.where(in_source, (bank.labels - mean) / deviation, np.nan),
+        train,
+        validation,
+        np.flatnonzero(in_source & np.isnan(bank.labels)),
+        [rows for _, rows in rows_by(bank.courses) if not in_source[rows[0]]],
+    )
+    with seeded(seed):
+        network = network_for(method, reader, settings)
+        alignment = alignment_for(method, network.extractor.size, settings) if lesson.targets else None
+    trainer = Trainer(network, alignment, lesson, settings, seed, method == "stan").to(best_device())
+    if observer:
+        trainer.observer = lambda step, rows, *labels: observer(
+            step, rows, *(mean + deviation * np.array(labels))
+        )
+    history = trainer.run(checkpoint, method)
+    if method == "adda" and lesson.targets:
+        adda.adapt(
+            network, lesson, settings, seed, checkpoint and checkpoint.with_name(checkpoint.name + "-2")
+        )
+
+    sources = [bank.course_names[course] for course in np.unique(bank.courses[source])]
+    scorer = NetworkScorer(method, settings, reader, network, sources, mean, deviation)
+    # Levels come from labels that the network did not learn from: the trial's, and a target's few.
+    unseen = bank.take(np.concatenate([tried, np.setdiff1d(bank.labelled, source)]))
+    scores = scorer.score(unseen.items).values
+    levels = Levels.flat([], 0.0, BETWEEN_COURSES * bank.spread).taught(unseen, scores, bank.spread)
+    zeros = np.zeros(len(tried))
+    trial = Trial("questions", tried, zeros.astype(int), scores[: len(tried)], zeros + mean, zeros)
+    training = {
+        "settings": asdict(settings) | {"word_vectors": Path(settings.word_vectors).name},
+        "steps": history.steps,
+        "best_step": history.best_step,
+        "sources": sources,
+        "targets": [name for name in bank.course_names if name not in sources],
+    }
+    return Fit(scorer, levels, [trial], *_remarks(bank, method, trainer, history.resumed_from), training)
+
+
+def source_courses(bank: Bank) -> np.ndarray:
+    """Whether each course is part of the source. If none has many labels, all that have any are."""
+    labels = bank.label_counts
+    chosen = (labels >= FEW_LABELS) | (2 * labels > np.bincount(bank.courses))
+    return chosen if labels[chosen].sum() >= FEW_LABELS else labels > 0
+
+
+def word_reader(bank: Bank, settings: Settings, seed: int, *, parse: bool) -> WordReader:
+    """Word vectors and readability statistics from the text of every course, labelled or not."""
+    standard = None
+    if parse:  # First, so that a missing parser is reported at once.
+        features = readability_of(bank.items)
+        standard = np.stack([features.mean(axis=0), np.maximum(features.std(axis=0), 1e-3)])
+    texts = [
+        texts_of(item, 1000)[1] + [word for text in item.distractors for word in words_of(text)]
+        for item in bank.items
+    ]
+    if settings.word_vectors:
+        words = word_vectors.from_file(settings.word_vectors, texts)
+    else:
+        words = word_vectors.skip_gram(texts, settings.width, seed=seed)
+    # Centred and of unit variance, which the weights' initial scale assumes.
+    known = words.matrix[2:]
+    known -= known.mean(axis=0)
+    known /= max(known.std(), 1e-9)
+    return WordReader(words, settings.max_tokens, standard)
+
+
+def _remarks(bank: Bank, method: str, trainer: Trainer, resumed_from: int) -> tuple[list[str], list[str]]:
+    notes, warnings = [], []
+    if resumed_from:
+        notes.append(f"Training was resumed from step {resumed_from:,}.")
+    if method in ADAPTING and not trainer.lesson.targets:
+        warnings.append(
+            f"Every course has labels, so {method} had none to adapt to and learnt from the source alone. "
+            "To adapt, include the questions of the new course, with their own `course` and no difficulty."
+        )
+    if steps := int(trainer.unaligned_steps):
+        warnings.append(
+            f"In {count(steps, 'step')} the target's pseudo-labels lay outside the source's range of labels, "
+            "so plain batches were used in place of aligned ones."
+        )
+    if method in ADAPTING and trainer.settings.readability:
+        foreign = np.array([not (is_chinese(item.stem) or is_english(item.stem)) for item in bank.items])
+        if courses := [
+            bank.course_names[at] for at, rows in rows_by(bank.courses) if foreign[rows].mean() > 0.5
+        ]:
+            warnings.append(
+                f"Readability is for English and Chinese only, and {listing(map(repr, courses))} was "
+                "parsed as English. Add --set readability=off, or use the default method."
+            )
+    return notes, warnings

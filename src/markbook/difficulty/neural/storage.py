@@ -1,0 +1,76 @@
+"""A trained network as a scorer, and its way to and from a model folder."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import torch
+
+from markbook.difficulty.bank import Item
+from markbook.difficulty.encoder import describe_encoder, find_encoder
+from markbook.difficulty.neural.bert import PieceReader
+from markbook.difficulty.neural.inputs import WordReader
+from markbook.difficulty.neural.methods import network_for
+from markbook.difficulty.neural.network import Network
+from markbook.difficulty.scorer import Scores, State, prefixed, within
+from markbook.difficulty.settings import Settings
+from markbook.encoders.word_vectors import WordVectors
+from markbook.text.readability import FEATURES
+from markbook.training.checkpoint import changing_weights
+from markbook.training.hardware import best_device, seeded
+
+
+@dataclass(frozen=True)
+class NetworkScorer:
+    """`mean` and `deviation` take the network's output back to the labels' scale."""
+
+    method: str
+    settings: Settings
+    reader: WordReader | PieceReader
+    network: Network
+    sources: list[str]
+    mean: float
+    deviation: float
+
+    def score(self, items: Sequence[Item]) -> Scores:
+        values = np.zeros(len(items))
+        is_target = np.array([item.course not in self.sources for item in items], dtype=bool)
+        for target in np.unique(is_target).tolist():
+            rows = np.flatnonzero(is_target == target)
+            questions = self.reader.read([items[row] for row in rows])
+            values[rows] = self.network.predict(questions, target=target, label="Predicting")
+        return Scores(self.mean + self.deviation * values)
+
+    def state(self) -> State:
+        config = {name: getattr(self, name) for name in ("method", "sources", "mean", "deviation")}
+        config["settings"] = asdict(self.settings) | {"word_vectors": ""}  # The vectors themselves are saved.
+        weights = {name: value.cpu().numpy() for name, value in changing_weights(self.network).items()}
+        arrays = prefixed("network.", weights)
+        if isinstance(self.reader, PieceReader):
+            return State(config, arrays, encoder=describe_encoder(self.reader.encoder))
+        arrays |= self.reader.words.to_arrays()
+        if self.reader.standard is None:
+            return State(config, arrays)
+        return State(config, arrays | {"readability": self.reader.standard}, list(FEATURES))
+
+
+def restore(state: State) -> NetworkScorer:
+    config, arrays = state.config, state.arrays
+    settings = Settings.of(config["method"], config["settings"])
+    reader: WordReader | PieceReader
+    if config["method"] == "bert":
+        reader = PieceReader(find_encoder(state.encoder), settings.max_tokens)
+    else:
+        reader = WordReader(WordVectors.from_arrays(arrays), settings.max_tokens, arrays.get("readability"))
+    with seeded(0):  # Building a network draws random numbers, which are the caller's.
+        network = network_for(config["method"], reader, settings)
+    weights = {name: torch.from_numpy(array) for name, array in within("network.", arrays).items()}
+    if any(name.startswith("target_extractor.") for name in weights):
+        network.target_extractor = copy.deepcopy(network.extractor)
+    if weights.keys() != changing_weights(network).keys():
+        raise ValueError("the weights are not those of this network")
+    network.load_state_dict(weights, strict=False)
+    network.to(best_device()).eval()
+    scale = float(config["mean"]), float(config["deviation"])
+    return NetworkScorer(config["method"], settings, reader, network, config["sources"], *scale)

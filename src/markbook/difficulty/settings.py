@@ -1,0 +1,114 @@
+"""The methods, and the settings of those that train a network."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from difflib import get_close_matches
+from typing import Any
+
+from markbook.errors import InputError
+
+PLAIN = ("constant", "length")
+SOURCE_ONLY = ("lstm", "acnn", "bert")
+ADAPTING = ("stan", "dann", "adda", "dan", "jan", "cdan", "mdd")
+NETWORKS = (*ADAPTING, *SOURCE_ONLY)
+METHODS = ("default", *NETWORKS, *PLAIN)
+
+_SWITCH = {
+    "on": True,
+    "true": True,
+    "yes": True,
+    "1": True,
+    "off": False,
+    "false": False,
+    "no": False,
+    "0": False,
+}
+_RANGES = {
+    "steps": (1, 10_000_000),
+    "width": (4, 1024),
+    "batch_size": (2, 4096),
+    "max_tokens": (8, 512),
+    "learning_rate": (1e-8, 1),
+    "dropout": (0, 0.9),
+    "bandwidth": (1e-4, 1),
+    "window": (0, 10),
+    "half_life": (1e-3, 100),
+    "trade_off": (0, 100),
+    "warmup": (0, 1),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The defaults are the paper's where it gives one that works; docs/stan.md says where it does not."""
+
+    steps: int = 600
+    width: int = 128  # Of a word vector, and of the BiLSTM's two directions together.
+    batch_size: int = 32
+    max_tokens: int = 96
+    learning_rate: float = 1e-3
+    dropout: float = 0.2
+    word_vectors: str = ""  # A word2vec file, in place of learning vectors from the bank.
+    # The parts that can be switched off.
+    stimulus: bool = True
+    task: bool = True
+    readability: bool = True
+    repl: bool = True
+    sampler: bool = True
+    discriminator: bool = True
+    conditional: bool = True
+    plain_batch: bool = True
+    concatenate: bool = False
+    bandwidth: float = 0.07  # h of eq. 13, on labels scaled to run from 0 to 1.
+    window: float = 0.008  # w of eq. 14.
+    half_life: float = 0.25  # Of alpha in eq. 12, as a share of the steps.
+    trade_off: float = 1.0  # Lambda of eq. 17.
+    warmup: float = 0.3  # The share of the steps over which adaptation is brought in.
+
+    @classmethod
+    def of(cls, method: str, given: Mapping[str, object] | None = None) -> "Settings":
+        """The method's defaults, changed by `given`, whose values may be text from a command line."""
+        check_method(method)
+        if given and method not in NETWORKS:
+            raise InputError(f"The {method} method has no settings. They are for {', '.join(NETWORKS)}.")
+        # A pretrained encoder needs small steps, and few: each takes seconds on a CPU.
+        values: dict[str, Any] = (
+            {"steps": 120, "batch_size": 16, "learning_rate": 5e-5} if method == "bert" else {}
+        )
+        values |= dict(_setting(name, value) for name, value in (given or {}).items())
+        settings = cls(**values)
+        if not (settings.stimulus or settings.task):
+            raise InputError("Only one of stimulus and task can be off: without both, nothing is read.")
+        if settings.width % 2:
+            raise InputError("The width must be even: each direction of the BiLSTM has half of it.")
+        return settings
+
+
+def check_method(method: str) -> None:
+    if method not in METHODS:
+        raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
+
+
+def _setting(name: str, value: object) -> tuple[str, object]:
+    kinds = {field.name: field.type for field in fields(Settings)}
+    name = str(name).strip().replace("-", "_")
+    if name not in kinds:
+        choices = get_close_matches(name, kinds) or list(kinds)
+        raise InputError(f"There is no setting '{name}'. Try: {', '.join(choices)}.")
+    if kinds[name] is str:
+        return name, str(value)
+    if kinds[name] is bool:
+        if (word := str(value).strip().lower()) not in _SWITCH:
+            raise InputError(f"The setting {name} is on or off, not '{value}'.")
+        return name, _SWITCH[word]
+    try:
+        number = float(str(value))
+    except ValueError:
+        number = math.nan
+    low, high = _RANGES[name]
+    whole = kinds[name] is int
+    if not low <= number <= high or (whole and not number.is_integer()):
+        kind = "a whole number" if whole else "a number"
+        raise InputError(f"The setting {name} is {kind} from {low:,} to {high:,}, not '{value}'.")
+    return name, int(number) if whole else number

@@ -1,0 +1,106 @@
+"""What a teacher is told about a model and its predictions."""
+
+from typing import Any
+
+import numpy as np
+
+from markbook.difficulty.bank import Bank, rows_by
+from markbook.difficulty.encoder import find_encoder
+from markbook.difficulty.model import Forecast, Model
+from markbook.difficulty.ranges import MIN_OWN_ERRORS
+from markbook.difficulty.similarity import course_vectors, similarities
+from markbook.tables.wording import listing
+
+_SIMILAR_SHOWN, _DRIVERS_SHOWN = 8, 3
+
+
+def describe_model(model: Model) -> dict[str, Any]:
+    return {
+        "method": model.method,
+        "prior": model.is_prior,
+        "scale": model.scale,
+        "validation": model.skill,
+        "training": model.training,
+    }
+
+
+def describe_courses(
+    model: Model, bank: Bank, rows: np.ndarray, predicted: np.ndarray
+) -> list[dict[str, Any]]:
+    """Each course of the bank, with the labelled courses of the model that are most like it."""
+    known, similar = model.courses, _similarity(model, bank)
+    sources = np.flatnonzero(known.label_counts) if similar.size else np.zeros(0, dtype=int)
+    means = {course: (len(at), predicted[at].mean()) for course, at in rows_by(bank.courses[rows])}
+    described = []
+    for course, questions in rows_by(bank.courses):
+        name = bank.course_names[course]
+        others = [source for source in sources if known.names[source] != name]
+        nearest = sorted(others, key=lambda source: -similar[course, source])[:_SIMILAR_SHOWN]
+        described.append(
+            {
+                "course": name,
+                "questions": len(questions),
+                "labelled": bank.label_counts[course],
+                "predicted": means.get(course, (0, None))[0],
+                "mean_predicted": means.get(course, (0, None))[1],
+                "similarity": {known.names[source]: similar[course, source] for source in nearest},
+            }
+        )
+    return described
+
+
+def _similarity(model: Model, bank: Bank) -> np.ndarray:
+    known = model.courses
+    if not known.vectors.size:
+        return np.zeros((0, 0))
+    if set(bank.course_names) <= set(known.names):
+        vectors = known.vectors[[known.names.index(name) for name in bank.course_names]]
+    else:
+        vectors = course_vectors(bank, find_encoder(known.encoder))
+    return similarities(vectors, known.vectors)
+
+
+def cautions(model: Model, bank: Bank, rows: np.ndarray) -> list[str]:
+    """Warnings for the courses of `rows` in which the model has shown no skill, or has not been tried."""
+    if model.method == "constant":
+        return []
+    names = [bank.course_names[course] for course in np.unique(bank.courses[rows])]
+    skill = {figures["left_out"]: figures for figures in model.skill}
+    new = [name for name in names if model.courses.labels_of(name) < MIN_OWN_ERRORS]
+    sources = [
+        name for name, labels in zip(model.courses.names, model.courses.label_counts, strict=True) if labels
+    ]
+    warnings = []
+    if "courses" not in skill:  # Without another course to learn from, a course's own trial is the guide.
+        new = [name for name in new if name not in sources]
+        if new:
+            warnings.append(
+                f"The model has not been tried on a left-out course, so its skill in {_named(new)} is "
+                "unknown and may be none. With two labelled courses, `evaluate predictor` measures it."
+            )
+    for left_out, courses in (("courses", new), ("questions", [name for name in names if name not in new])):
+        figures = skill.get(left_out) or skill.get("courses")
+        if courses and figures and not figures["has_skill"]:
+            warnings.append(
+                f"The model showed no skill on left-out {figures['left_out']}. Do not rely on its order in "
+                f"{_named(courses)}: use the intervals, or label more questions."
+            )
+    return warnings
+
+
+def _named(courses: list[str]) -> str:
+    return "these questions" if courses == [""] else listing(f"'{name}'" for name in courses)
+
+
+def explain(forecast: Forecast, spread: float) -> list[str | None]:
+    """What most moves each question from its course's level, as "word rarity +0.031; topic -0.012"."""
+    if not forecast.drivers:
+        return [None] * len(forecast.predicted)
+    names, values = list(forecast.drivers), np.column_stack(list(forecast.drivers.values()))
+    digits = max(0, 2 - int(np.floor(np.log10(spread))))
+    strongest = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :_DRIVERS_SHOWN]
+    return [
+        "; ".join(f"{names[at]} {row[at]:+.{digits}f}" for at in order if abs(row[at]) >= spread / 100)
+        or None
+        for row, order in zip(values.tolist(), strongest.tolist(), strict=True)
+    ]
