@@ -22,6 +22,8 @@ _BATCH = 20_000
 
 def read_delimited(text: str, file: str, extra: Collection[str] = ()) -> Sheet:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    if not re.search(r'[^\s,;"]', text):
+        raise InputError("The file is empty.", file=file)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:

@@ -7,7 +7,7 @@ import polars as pl
 from markbook.formats.lettered import options_to_references
 from markbook.formats.sheet import Sheet
 from markbook.tables.cells import filled, is_yes
-from markbook.tables.columns import STATES, STATUSES, Kind, numbered, set_aside
+from markbook.tables.columns import STATES, STATUSES, Kind, literal_name, numbered, set_aside
 from markbook.tables.headers import chosen_headers, earlier_output, recognise_headers
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.states import state_word
@@ -30,7 +30,9 @@ def kind_of(sheet: Sheet, columns: Mapping[str, str] | None, wanted: Kind | None
     students = found & {"student_id", "email", "state"}
     if students and found & {"answer", "score"}:
         return "responses"
-    if {"answer", "reference"} <= found or ({"answer", "score"} <= found and wanted is None):
+    # `Points` beside a question is more likely its maximum than someone's score.
+    scored = sheet.find("score") is not None or {"answer", "score"} <= found
+    if {"answer", "reference"} <= found or (scored and wanted is None):
         return "responses"
     about_questions = "difficulty" in found or numbered(found, "distractor")
     return "responses" if "answer" in found and not (wanted or about_questions) else "questions"
@@ -69,7 +71,7 @@ def _distinct_headers(sheet: Sheet, kind: Kind) -> list[str]:
         found = meaning(header, kind)
         if header in headers and found and found[0] not in ("reference", "comment", "distractor_1"):
             raise sheet.error("Two columns have this header. Rename or remove one.", at=position)
-        name, number = header or f"column_{position + 1}", 1
+        name, number = literal_name(header) or f"column_{position + 1}", 1
         while name in headers or (name != header and name in sheet.headers):
             number += 1
             name = f"{header or 'column'}_{number}"

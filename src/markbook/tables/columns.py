@@ -70,6 +70,11 @@ def question_columns(names: Collection[str]) -> list[str]:
     return [name for name in order if name in names]
 
 
+def literal_name(header: str) -> str:
+    """Polars would take `*` and `^...$` for patterns of names, wherever the column is used."""
+    return f"column {header}" if header == "*" or (header[:1], header[-1:]) == ("^", "$") else header
+
+
 def set_aside(name: str, taken: Collection[str]) -> str:
     """A free name for a user's column whose own name Markbook needs."""
     candidate, number = f"your_{name}", 1

@@ -12,9 +12,14 @@ from markbook.tables.questions import Question, prepare_questions, question_fact
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
 
+# Moodle's reports write italics as _word_ and a picture as [description].
+_DECORATION = str.maketrans("‘’“”", "''\"\"", "_[]")
+
 
 def _wording(question: Question) -> str:
-    return "" if LABEL.fullmatch(question.text) else text_key(question.text).rstrip(":.?。")
+    if LABEL.fullmatch(question.text):
+        return ""
+    return text_key(question.text).translate(_DECORATION).rstrip(":.?。")
 
 
 def _number(question_id: str) -> str:

@@ -85,7 +85,7 @@ def _with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
     """A platform's 0 is held back while it may be an unmarked essay's. For a choice it is a mark."""
     scores = table.numbers("score")
     if "platform_score" in table.frame.columns:
-        certain = scores.is_null() & table.text("platform_score").is_not_null()
+        certain = scores.is_null() & (table.text("platform_score") == "0").fill_null(False)
         certain = certain & (types == "choice").fill_null(False)
         if certain.any():
             scores = scores.set(certain, 0.0)

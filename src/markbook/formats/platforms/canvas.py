@@ -13,6 +13,8 @@ from markbook.tables.wording import count, listing
 from markbook.text.cleaning import clean
 
 _QUESTION = re.compile(r"(\d+):\s?(.*)", re.DOTALL)
+# In bytes, which makes a Chinese character count as three letters.
+_OPTION_BYTES, _WORD_BYTES = 120, 20
 _NEW_TYPES = {"choice": "choice", "true-false": "choice", "essay": "open", "numeric": "numeric"}
 
 
@@ -58,7 +60,8 @@ def _people(sheet: Sheet, columns: Mapping[str, str] | None) -> pl.DataFrame:
 
 
 def _classic_slots(sheet: Sheet) -> list[Slot]:
-    slots, worthless = [], []
+    slots: list[Slot] = []
+    worthless, zeros = [], 0
     for at, match in _classic_items(sheet):
         # A data frame library adds .1 or _duplicated_0 to a repeated header.
         header = re.sub(
@@ -72,6 +75,7 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
             continue
         answer, score = _parts_joined(sheet.column(at)), sheet.numbers(at + 1)
         doubtful = (score == 0).fill_null(False) & answer.is_not_null() & (not _is_closed(answer, score))
+        zeros += int(doubtful.sum())
         absent = (answer.is_null() & score.is_null(), "not_shown")
         slots.append(
             {
@@ -81,35 +85,38 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
                 "score": score.set(doubtful, None),
                 "max_score": maximum,
                 "state": states_where(len(answer), absent),
-                "platform_score": score.set(~doubtful, None),
+                "platform_score": score,
             }
         )
     if worthless:
         sheet.notes.append(f"Left out questions worth no points: {listing(worthless)}.")
-    if zeros := sum(slot["platform_score"].count() for slot in slots):
+    if zeros:
         sheet.warnings.append(
             f"Canvas shows an unmarked essay as 0, so a 0 is read as unmarked for {count(zeros, 'answer')}"
-            " that may be written work. To keep such a 0, type it into 'score' in the output."
+            " that may be written work. To keep such a 0, type it into 'score' in the output. If all is"
+            " marked, convert the file and read the result with --column score=platform_score."
         )
-    return list(slots)
+    return slots
 
 
 def _is_closed(answer: pl.Series, score: pl.Series) -> bool:
     """Whether Canvas evidently marked the question itself.
 
-    Then the class gave few different answers, the right one more than once, and equal answers have equal
-    scores. While a teacher is part-way through, some copies of an answer still have 0.
+    Then the answers are short, equal answers have equal scores, and either the class gave few different
+    ones (a choice) or many gave the same right word (a gap). While a teacher is part-way through marking
+    by hand, some copies of an answer still have 0.
     """
     given = pl.DataFrame({"answer": answer, "score": score}).drop_nulls()
     groups = given.group_by("answer").agg(
         pl.len(), top=pl.col("score").max(), scores=pl.col("score").n_unique()
     )
     repeated = groups.filter(pl.col("len") > 1)
-    return (
-        groups.height <= min(16, given.height / 2)
-        and repeated["len"].sum() >= 0.75 * given.height
-        and bool((repeated["top"] > 0).any() and (groups["scores"] == 1).all())
-    )
+    right = repeated.filter(pl.col("top") > 0)["len"].sum()
+    if not right or (groups["scores"] > 1).any():
+        return False
+    long = given["answer"].str.len_bytes().sort()[int(0.9 * given.height)]
+    few = groups.height <= min(16, given.height / 2) and repeated["len"].sum() >= 0.75 * given.height
+    return (few and long <= _OPTION_BYTES) or (right >= max(5, given.height / 3) and long <= _WORD_BYTES)
 
 
 def _parts_joined(answer: pl.Series) -> pl.Series:

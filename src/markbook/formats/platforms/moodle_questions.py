@@ -64,9 +64,13 @@ def _questions(variants: list[tuple[str, str, str, list[str]]]) -> list[Question
         keys[name].add(question.references)
     # One wording with several right answers is several questions, say with different pictures.
     return [
-        replace(question, id=name if len(keys[name]) == 1 else id_from_text(f"{name} {question.references}"))
+        replace(question, id=name if len(keys[name]) == 1 else _with_key(name, question))
         for name, question in zip(names, questions, strict=True)
     ]
+
+
+def _with_key(name: str, question: Question) -> str:
+    return f"{name}-{id_from_text(repr(question.references))[1:]}"
 
 
 def _parts(text: str) -> tuple[str, ...]:

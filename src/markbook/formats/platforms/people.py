@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.tables.columns import GRADE_COLUMNS, set_aside
+from markbook.tables.columns import GRADE_COLUMNS, literal_name, set_aside
 from markbook.tables.headers import chosen_headers
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.wording import listing
@@ -91,7 +91,7 @@ def _told_apart(names: pl.Series, sheet: Sheet) -> pl.Series:
 
 def with_others(people: pl.DataFrame, sheet: Sheet, positions: Iterable[int]) -> pl.DataFrame:
     for position in positions:
-        name = sheet.headers[position] or f"column_{position + 1}"
+        name = literal_name(sheet.headers[position]) or f"column_{position + 1}"
         if name in people.columns or name.lower() in _RESERVED or meaning(name, "responses"):
             name = set_aside(name, people.columns)
         people = people.with_columns(sheet.column(position).alias(name))

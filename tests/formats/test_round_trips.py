@@ -1,0 +1,111 @@
+import csv
+import re
+import zipfile
+
+import polars as pl
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from markbook.errors import InputError
+from markbook.formats import load, write_table
+from markbook.tables.responses import prepare_responses
+
+EXTENSIONS = ["csv", "tsv", "xlsx", "jsonl", "parquet"]
+RISKY = ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", "'=kept", "a;=1+1", "'-25", "<r>x</r>", "_x0041_"]
+TEXTS = st.text("=+-@'\",;\t\n 0.1aé冰😀<>&{}", min_size=1, max_size=8).filter(str.strip)
+RESULTS = pl.DataFrame(
+    {
+        "mark": [1.0, 1.5],
+        "estimate": [1.0, 1.437],
+        "confidence": [1.0, 0.6],
+        "status": ["teacher", "review"],
+        "reason": ["Yours", "Unsure"],
+        "priority": [None, 1],
+        "sampled": [False, True],
+    }
+)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@settings(max_examples=20)
+@given(answers=st.lists(TEXTS, min_size=1, max_size=8))
+@example(answers=RISKY)
+def test_any_text_reads_back_unchanged(tmp_path_factory, extension, answers):
+    frame = pl.DataFrame({"question_id": "11.10", "student_id": "00123", "answer": answers, "=odd": answers})
+    path = tmp_path_factory.getbasetemp() / f"round.{extension}"
+    write_table(frame, path)
+    assert load(path).frame.equals(frame)
+
+
+def test_no_csv_cell_is_a_formula_and_numbers_are_not_escaped(tmp_path):
+    write_table(pl.DataFrame({"answer": [*RISKY, "-25", "+1.5"], "score": -1.0}), tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfanswer,score\r\n")
+    with (tmp_path / "out.csv").open(encoding="utf-8-sig", newline="") as file:
+        _, *rows = csv.reader(file)
+    assert not [answer for answer, _ in rows[:-2] if answer.lstrip()[0] in "=+-@"]
+    assert rows[-2:] == [["-25", "-1"], ["+1.5", "-1"]]
+
+
+def test_no_workbook_cell_is_a_formula_or_a_link(tmp_path):
+    write_table(pl.DataFrame({"answer": [*RISKY, "{=1+1}", "https://example.org"]}), tmp_path / "out.xlsx")
+    sheet = zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
+    assert not re.search(b"<f[ >]", sheet) and b"hyperlink" not in sheet
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "out.xlsx").write_text("old")
+    with pytest.raises(InputError, match=r"row 2.*cut this cell off"):
+        write_table(pl.DataFrame({"answer": ["x" * 40_000]}), tmp_path / "out.xlsx")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    for name, message in (("out.doc", "must end in"), ("absent/out.csv", "does not exist")):
+        with pytest.raises(InputError, match=message):
+            write_table(RESULTS, tmp_path / name)
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_graded_output_is_read_again_without_loss(saved, tmp_path, extension):
+    source = saved("Question,Answer,Mark,Status,reason\nWhy?,a,1,late,ill\nWhy?,b,,on time,")
+    first = prepare_responses(load(source)).table.with_results(RESULTS)
+    assert first.select("score", "Status", "your_reason").row(0) == (1, "late", "ill")
+    write_table(first, tmp_path / f"out.{extension}")
+    again = prepare_responses(load(tmp_path / f"out.{extension}"))
+    assert again.rows["score"].to_list() == [1, None]
+    assert again.table.frame["sampled"].to_list() == ["false", "true"]
+    assert again.table.with_results(RESULTS).equals(first)
+
+
+def test_graded_output_saved_by_a_german_excel(saved):
+    header = "question_id;answer;score;state;mark;estimate;confidence;status;reason;priority;sampled"
+    rows = "q;größer;0,5;awaiting;1;0,9;0,5;review;x;1;WAHR\r\nq;'=b;;awaiting;1;1;1;auto;x;;FALSCH"
+    responses = prepare_responses(load(saved(f"{header}\r\n{rows}", encoding="cp1252")))
+    assert responses.rows.select("answer", "score", "state").rows() == [
+        ("größer", 0.5, "marked"),
+        ("=b", None, "awaiting"),
+    ]
+    assert responses.table.frame["sampled"].to_list() == ["true", "false"]
+
+
+def test_our_mark_is_not_her_score_even_with_most_columns_deleted(saved):
+    path = saved("question_id,answer,mark,status\nq,a,1,auto\nq,b,0,review")
+    assert prepare_responses(load(path)).rows["score"].to_list() == [None, None]
+
+
+def test_her_lower_case_mark_and_status_are_hers(saved):
+    table = prepare_responses(load(saved("question_id,answer,mark,status\nq,a,1,late\nq,b,,"))).table
+    assert table.with_results(RESULTS).select("score", "your_status").row(0) == (1, "late")
+
+
+def test_her_status_in_one_file_is_not_ours_from_another(saved):
+    files = [
+        saved("question,answer,mark,status\nq,a,1,auto", "a.csv"),
+        saved("question,answer,status\nq,b,late"),
+    ]
+    assert load(files).with_results(RESULTS)["your_status"].to_list() == [None, "late"]
+
+
+def test_predictions_are_replaced_but_her_rank_is_kept():
+    predictions = pl.DataFrame({"predicted": [0.5], "low": [0.1], "high": [0.9], "rank": [1]})
+    first = load(pl.DataFrame({"question": ["Why?"], "rank": ["A"]})).with_results(predictions)
+    assert first["your_rank"].item() == "A"
+    assert load(first).with_results(predictions).equals(first)

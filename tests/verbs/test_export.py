@@ -1,0 +1,98 @@
+import io
+
+import polars as pl
+import pytest
+
+import markbook
+from markbook.errors import InputError
+
+HEADER = "student_id,email,attempt,question_id,answer,score,max_score,state,mark,status"
+
+
+def graded(*rows, header=HEADER):
+    return pl.read_csv(io.StringIO("\n".join([header, *rows])), infer_schema=False)
+
+
+def totals(frame, **options):
+    table = markbook.export(frame, to="moodle", **options).table
+    return dict(table.select(pl.first(), pl.last()).rows())
+
+
+ATTEMPTS = graded(
+    "s1,a@example.org,3,q,x,1,4,marked,1,teacher",
+    "s1,a@example.org,1,q,x,,4,unfinished,,",
+    "s1,a@example.org,10,q,x,,4,awaiting,2,auto",
+    "s1,a@example.org,4,q,x,3,4,marked,3,teacher",
+)
+
+
+@pytest.mark.parametrize(("rule", "total"), [("first", 1), ("last", 2), ("best", 3), ("average", 2)])
+def test_attempt_rules_count_finished_attempts_in_order(rule, total):
+    assert totals(ATTEMPTS, attempt=rule) == {"a@example.org": total}
+
+
+def test_students_in_review_or_unfinished_are_left_out_and_listed():
+    frame = graded(
+        "s1,a@example.org,1,q,x,2,4,marked,2,teacher",
+        "s1,a@example.org,2,q,x,,4,awaiting,4,review",
+        "s2,b@example.org,1,q,,,4,unfinished,,",
+        "s3,,1,q,x,1,4,marked,1,teacher",
+        "s4,d@example.org,1,q,,,4,blank,0,auto",
+    )
+    result = markbook.export(frame, to="moodle")
+    assert result.table["Email address"].to_list() == ["d@example.org"]
+    reasons = [(one["student_id"], one["reason"]) for one in result.summary["left_out"]]
+    assert reasons == [("s1", "review"), ("s2", "unfinished"), ("s3", "unidentified")]
+    assert totals(frame, attempt="first") == {"a@example.org": 2, "d@example.org": 0}
+
+
+def test_a_score_typed_after_grading_wins():
+    frame = graded(
+        "s1,a@example.org,1,q,x,1,4,awaiting,4,review", "s1,a@example.org,1,r,x,0,4,awaiting,4,auto"
+    )
+    assert totals(frame) == {"a@example.org": 1}
+    table = markbook.export(frame, to="table").table
+    assert table.columns == frame.columns
+    assert table.select("mark", "status").rows() == [(1, "teacher"), (0, "teacher")]
+
+
+def test_a_table_keeps_suggestions_but_not_a_cleared_score():
+    frame = graded("s1,,1,q,x,,4,awaiting,3,review", "s2,,1,q,x,,4,marked,2,teacher")
+    table = markbook.export(frame, to="table").table
+    assert table.select("score", "mark", "status").rows() == [(None, 3, "review"), (None, None, "review")]
+
+
+def test_rounded_maxima_still_add_up_to_full_marks():
+    rows = [f"s1,{question},3.33,3.33,10" for question in "abc"]
+    assert totals(graded(*rows, header="student_id,question_id,score,max_score,quiz_max")) == {"s1": 10}
+
+
+def test_times_order_attempts_where_there_are_no_numbers():
+    frame = graded(
+        "s1,q,1,10 March 2026 9:00", "s1,q,0,9 March 2026 9:00", header="student_id,question_id,score,time"
+    )
+    assert totals(frame, attempt="last") == {"s1": 1}
+
+
+def test_one_quiz_of_several_is_chosen():
+    frame = graded("A,s1,q,1", "B,s1,q,0", header="assessment,student_id,question_id,score")
+    with pytest.raises(InputError, match="several quizzes: A, B"):
+        totals(frame)
+    assert totals(frame, assessment="B") == {"s1": 0}
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (graded("Student A,q,1", header="name,question_id,score"), "e-mail address, username or ID number"),
+        (graded("s1,q,1", "s1,q,0", header="student_id,question_id,score"), "already answered"),
+        (graded("s1,a@example.org,1,q,x,,4,awaiting,5,auto"), "not between 0 and the maximum"),
+        (
+            graded("s1,a@example.org,1,q,x,1,4,,1,teacher", "s1,b@example.org,1,r,x,1,4,,1,teacher"),
+            "more than one",
+        ),
+    ],
+)
+def test_marks_that_could_reach_the_wrong_student_are_refused(frame, message):
+    with pytest.raises(InputError, match=message):
+        totals(frame)
