@@ -1,6 +1,7 @@
 import pandas as pd
 import polars as pl
 import pytest
+import xlsxwriter
 
 from markbook.errors import InputError
 from markbook.formats import load
@@ -33,6 +34,10 @@ def test_separators_and_encodings(saved, encoding, separator):
     ("text", "encoding"),
     [
         ("冰", "gbk"),
+        ("烷烃和羧酸的性质", "gbk"),
+        ("密度が小さいから", "cp932"),
+        ("Größe ändert sich", "mac_roman"),
+        ("informação", "cp1252"),
         ("冰的密度比水小", "gbk"),
         ("Größe ändert sich", "cp1252"),
         ("it’s “25 °C” – 5 €", "cp1252"),
@@ -110,6 +115,28 @@ def test_the_sheet_with_the_table_is_found_and_the_others_named(workbook):
         load(path, sheet="Other")
 
 
+def test_workbook_numbers_keep_their_size_and_errors_are_named(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["question", *"qqqqq"])
+        sheet.write_column(0, 1, ["answer", 1.6e-19, 6.02e23, "1234567890123456789012", "0.00001"])
+        sheet.write_formula(5, 1, "=-cold", None, "#NAME?")
+    table = load(tmp_path / "a.xlsx")
+    assert table.frame["answer"].to_list() == [
+        "1.6e-19",
+        "6.02e+23",
+        "1234567890123456789012",
+        "0.00001",
+        None,
+    ]
+    assert "B6" in table.warnings[0]
+
+
+def test_column_names_in_a_title_or_an_answer_do_not_move_the_header(saved):
+    assert load(saved("Course,Physics,Time,9:00\nQuestion,Answer\nWhy?,a")).frame["answer"].item() == "a"
+    assert load(saved("Name,Q1,Q2\nStudent A,time,state")).frame["answer"].to_list() == ["time", "state"]
+
+
 def test_content_decides_the_format_not_the_name(workbook):
     assert content(workbook("really-a-workbook.csv", Marks=[HEADER, *ROWS])) == EXPECTED
 
@@ -163,8 +190,6 @@ def test_a_missing_file_or_column(saved, tmp_path):
 
 
 def test_a_cell_in_the_far_corner_is_refused_before_it_fills_memory(tmp_path):
-    import xlsxwriter
-
     with xlsxwriter.Workbook(tmp_path / "far.xlsx") as book:
         sheet = book.add_worksheet()
         sheet.write(0, 0, "answer")

@@ -14,6 +14,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _SAMPLE = 200_000
+_USUAL = "[àáâãäåçèéêíñóôöúüßÄÖÜÉ‘’“”–…°]"
 
 
 def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> str:
@@ -65,7 +66,7 @@ def _decodes(data: bytes, encoding: str) -> bool:
 
 
 def _guess(data: bytes) -> str | None:
-    """Statistical detectors misjudge short files, so the two usual cases are settled first."""
+    """Statistical detectors misjudge short files, so the usual cases are settled first."""
     runs = re.findall(rb"[\x80-\xff]+", _lines_beyond_ascii(data))
     whole = sum(len(run) for run in runs if _decodes(run, "utf-8"))
     total = sum(map(len, runs))
@@ -73,12 +74,19 @@ def _guess(data: bytes) -> str | None:
         return None  # UTF-8 with damaged bytes: any guess would garble all the rest
     if _is_chinese(data):
         return "gb18030"
+    sample = _lines_beyond_ascii(data)
+    if _decodes(data, "cp932") and _matches("[ぁ-ヶ]{2}", sample, "cp932") * 20 > total:
+        return "cp932"
     # In Western text accented letters stand alone among plain ones.
-    if sum(len(run) for run in runs if len(run) <= 2) >= 0.8 * total and _is_western(data):
-        return "cp1252"
+    if sum(len(run) for run in runs if len(run) <= 2) >= 0.8 * total:
+        if _matches(_USUAL, sample, "mac_roman") > 2 * _matches(_USUAL, sample, "cp1252") + 1:
+            return "mac_roman"  # Excel for Mac's plain CSV
+        # Traditional Chinese puts an ASCII letter in many a second byte.
+        if _decodes(data, "cp1252") and _matches("[‚ƒ†‡ˆ‰‹¤¥¦¨ª¬¯¸]", sample, "cp1252") <= max(2, total // 5):
+            return "cp1252"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(_lines_beyond_ascii(data)).best()
+    best = from_bytes(sample).best()
     if best and not best.encoding.startswith("utf") and _decodes(data, best.encoding):
         return best.encoding
     return "cp1252" if _decodes(data, "cp1252") else None
@@ -96,16 +104,12 @@ def _is_chinese(data: bytes) -> bool:
         return False
     text = _lines_beyond_ascii(data).decode("gb18030", errors="ignore")
     letters = [letter.encode("gb2312", errors="ignore") for letter in text if not letter.isascii()]
-    # Everyday characters and punctuation; Western text decodes to rare characters instead.
-    leads = [code[0] for code in letters if code and code[0] <= 0xD7]
+    # Other scripts decode to rare characters: outside GB2312, or in its second part, from row 0xD8.
+    leads = [code[0] for code in letters if code]
+    everyday = sum(lead < 0xD8 for lead in leads)
     korean = len(leads) > 30 and max(leads) <= 0xC8
-    return len(leads) >= 0.8 * len(letters) > 0 and not korean
+    return len(leads) >= 0.8 * len(letters) > 0 and everyday > len(letters) / 2 and not korean
 
 
-def _is_western(data: bytes) -> bool:
-    if not _decodes(data, "cp1252"):
-        return False
-    # Japanese and traditional Chinese put ASCII letters in every second byte.
-    text = _lines_beyond_ascii(data).decode("cp1252", errors="ignore")
-    odd = len(re.findall(r"[‚ƒ†‡ˆ‰‹¤¥¦¨ª¬¯¸]", text))
-    return odd <= max(2, len(re.findall(r"[^\x00-\x7f]", text)) // 5)
+def _matches(pattern: str, data: bytes, encoding: str) -> int:
+    return len(re.findall(pattern, data.decode(encoding, errors="ignore")))

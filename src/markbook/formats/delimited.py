@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 import polars as pl
@@ -70,7 +70,11 @@ def looks_like_table(sample: str) -> bool:
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     reader = csv.reader(io.StringIO(sample, newline=""), delimiter=find_separator(sample))
     rows = list(islice((row for row in reader if any(map(str.strip, row))), TITLE_ROWS))
-    if any(known_headers(row[:200]) >= 2 and "{" not in row[0] for row in rows):
+    # Past the first brace, known words are more likely a question's than a header's.
+    titles = takewhile(lambda row: not re.search(r"\{\s*(?:$|[=~#}TF])", row[0]), rows)
+    if any(
+        known_headers(row[:200]) >= 2 and not re.search(r"\{[=~#}TF]|^::", "".join(row)) for row in titles
+    ):
         return True
     even = len(rows) > 1 and len(set(map(len, rows))) == 1 and len(rows[0]) > 1
     return (

@@ -12,7 +12,7 @@ from markbook.formats.decoding import decode
 from markbook.formats.delimited import read_delimited
 from markbook.formats.frames import read_json, read_parquet
 from markbook.formats.sheet import Sheet
-from markbook.formats.workbook import check_workbook, is_workbook, read_workbook
+from markbook.formats.workbook import Survey, is_workbook, read_workbook, survey_workbook
 from markbook.tables.table import Table
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -35,10 +35,10 @@ def open_file(
         with open_archive(data, file) as archive:
             if not is_workbook(archive):
                 return read_package(archive, file, encoding)
-            check_workbook(archive, file)
-        return read_workbook(data, file, sheet, extra)
+            survey = survey_workbook(archive, file)
+        return read_workbook(data, file, sheet, extra, survey)
     if data.startswith(_OLD_EXCEL):
-        return read_workbook(data, file, sheet, extra)
+        return read_workbook(data, file, sheet, extra, Survey())
     if data.startswith(b"PAR1"):
         return read_parquet(data, file)
     for start, what in _NOT_TABLES.items():
@@ -58,6 +58,8 @@ def _open_text(text: str, path: Path, extra: Collection[str]) -> Sheet | Table:
         text = re.sub(r"\A```\w*", "", text.rstrip()[:-3])
     if extension in (".xlsx", ".parquet") and not re.search(r"[,;\t].*[\r\n]", text[:5000]):
         raise InputError(f"This is not a real {extension} file, or it is damaged.", file=file)
+    if re.match(r"(?i)\s*(?:<!doctype html|<html|\[\s*\[\s*\{)", text[:1000]):
+        raise InputError("This is a web page or nested JSON. Download the table as CSV or xlsx.", file=file)
     if extension in (".jsonl", ".ndjson", ".json") or re.match(r'\s*(\[\s*)?\{\s*"', text[:1000]):
         return read_json(text, file)
     return read_bank(text, file) or read_delimited(text, file, extra)

@@ -11,6 +11,7 @@ import polars as pl
 from markbook.errors import InputError
 from markbook.formats.escaping import restore_all
 from markbook.tables.cells import parse_numbers, shorten, why_not_a_number
+from markbook.tables.identifiers import LABEL
 from markbook.tables.spellings import header_key, meaning
 from markbook.tables.wording import count
 
@@ -71,13 +72,18 @@ class Sheet:
 
 
 def known_headers(row: Iterable[str | None], extra: Collection[str] = ()) -> int:
-    short = {cell for cell in row if cell and len(cell) < 200}
-    return sum(
-        bool(_PLATFORM_HEADERS.fullmatch(header_key(cell)))
-        or cell.strip() in extra
-        or bool(meaning(cell, "responses") or meaning(cell, "questions"))
-        for cell in short
+    """How much a row looks like a header. `Name:` with its colon belongs to a title."""
+    cells = {cell.strip() for cell in row if cell and len(cell) < 200}
+    meanings = {cell: meaning(cell, "responses") or meaning(cell, "questions") for cell in cells}
+    names = {found[0] for found in meanings.values() if found}
+    is_table = bool(names & {"question", "question_id"} and names & {"answer", "score", "reference"})
+    known = sum(
+        bool(found or cell in extra or _PLATFORM_HEADERS.fullmatch(header_key(cell)))
+        for cell, found in meanings.items()
+        if is_table or not cell.endswith((":", "："))
     )
+    labels = sum(cell[:1].isalpha() and bool(LABEL.fullmatch(cell)) for cell in cells)
+    return known + is_table + (labels if labels > 1 else 0)
 
 
 def header_position(rows: Sequence[Sequence[str | None]], extra: Collection[str] = ()) -> int:

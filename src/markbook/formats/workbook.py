@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,8 +24,17 @@ def is_workbook(archive: zipfile.ZipFile) -> bool:
     return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
 
 
-def check_workbook(archive: zipfile.ZipFile, file: str) -> None:
-    """The reader lays out every cell up to the furthest, so one in a far corner fills memory."""
+@dataclass
+class Survey:
+    """What the reader would lose without a word."""
+
+    errors: dict[str, None] = field(default_factory=dict)  # cells such as #NAME?, which it reads as empty
+    exponents: bool = False  # numbers such as 1.6E-19, which it rounds to nine places
+
+
+def survey_workbook(archive: zipfile.ZipFile, file: str) -> Survey:
+    """Also refuses a cell in a far corner, as the reader would lay out every cell up to it."""
+    survey = Survey()
     for entry in archive.infolist():
         letters: set[bytes] = set()
         last_row, tail = 0, b""
@@ -33,17 +43,25 @@ def check_workbook(archive: zipfile.ZipFile, file: str) -> None:
                 cells = re.findall(rb'\sr="([A-Z]{1,3})(\d{1,9})"[^<>/]{0,80}>', tail + chunk)
                 letters.update(letter for letter, _ in cells)
                 last_row = max([last_row, *(int(row) for _, row in cells)])
+                errors = (
+                    re.findall(rb' r="(\w+)"[^<>]{0,40} t="e"', tail + chunk) if b't="e"' in chunk else []
+                )
+                survey.errors.update(dict.fromkeys(cell.decode() for cell in errors))
+                survey.exponents |= bool(re.search(rb"[eE](?:-0*[5-9]|[+-]?0*[1-9]\d+)</v>", tail + chunk))
                 tail = chunk[-100:]
         if last_row * max(map(_column_number, letters), default=0) > limits.CELLS // 4:
             message = f"A sheet spans more than the limit of {limits.CELLS // 4:,} cells."
             raise InputError(message, file=file)
+    return survey
 
 
 def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters)))
 
 
-def read_workbook(data: bytes, file: str, wanted: str | int | None, extra: Collection[str]) -> Sheet:
+def read_workbook(
+    data: bytes, file: str, wanted: str | int | None, extra: Collection[str], survey: Survey
+) -> Sheet:
     """The sheet asked for, or else the first that looks like one of our tables."""
     import fastexcel
 
@@ -55,6 +73,9 @@ def read_workbook(data: bytes, file: str, wanted: str | int | None, extra: Colle
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if loaded.height and (loaded.visible == "visible" or wanted is not None):
                 grids[name] = loaded.to_polars().select(pl.all().replace("", None))
+                if survey.exponents:
+                    numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
+                    grids[name] = pl.DataFrame(list(map(_unrounded, grids[name], numbers)))
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         message = f"The workbook is damaged or locked with a password ({reason})."
@@ -67,12 +88,26 @@ def read_workbook(data: bytes, file: str, wanted: str | int | None, extra: Colle
     }
     chosen = max(known, key=known.__getitem__)
     sheet = below_header(grids.pop(chosen), file, extra)
+    if survey.errors:
+        sheet.warnings.append(
+            f"{sheet.name} has errors such as #NAME? in {listing(survey.errors)}, which are read as empty."
+            " A spreadsheet does this to an answer that begins with = or -."
+        )
     if grids:
         sheet.warnings.append(
             f"Read the sheet '{chosen}' of {sheet.name} and left out {listing(grids)}."
             " Choose another with --sheet."
         )
     return sheet
+
+
+def _unrounded(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+    small = (numbers.abs() < 1e-4) & (cells.cast(pl.Float64, strict=False) != numbers)
+    large = (numbers.abs() >= 1e21) & cells.str.contains(r"^-?[1-9]\d+$")
+    exact = [at for at in large.arg_true() if int(cells[at][:400]) == numbers[at]]
+    return (
+        numbers.cast(pl.String).zip_with(small.fill_null(False).scatter(exact, True), cells).alias(cells.name)
+    )
 
 
 def _sheet_named(wanted: str | int, names: list[str], file: str) -> str:

@@ -47,6 +47,11 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
     answers = without_template(table.text("answer"), facts["response_template"].gather(position))
     scores = _with_certain_zeros(table, facts["type"].gather(position))
     rows = read_states(table, scores, answers).with_columns(position)
+    if damaged := int(rows["answer"].is_in(["#NAME?", "#VALUE!", "#REF!"]).sum()):
+        table.warnings.append(
+            f"An error such as #NAME? stands in place of {count(damaged, 'answer')}. A spreadsheet does this"
+            " to text that begins with = or -; use the file as it was downloaded."
+        )
     facts = _derive_maxima(table, facts, rows)
     usual = facts["max_score"].gather(position)
     maxima = table.numbers("max_score").fill_null(usual)

@@ -57,6 +57,14 @@ def test_aiken_reports_a_bad_question_by_line_and_reads_the_rest(saved):
     assert [warning.split("line ")[1].split(":")[0] for warning in table.warnings] == ["4", "10", "15"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["// name, question\n::a::Is it a name, time, key {T}", "A name, type, key\nA. name\nB. key\nANSWER: A"],
+)
+def test_a_bank_with_commas_and_column_names_is_no_table(saved, text):
+    assert [question.type for question in questions(saved(text, "bank.txt"))] == ["choice"]
+
+
 def test_a_bank_is_no_responses_table(saved):
     with pytest.raises(InputError, match="--questions"):
         load(saved("Why?{}", "bank.gift"), kind="responses")

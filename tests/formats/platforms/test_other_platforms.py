@@ -180,6 +180,10 @@ def test_the_student_column_can_be_named(saved):
     assert cells(responses, "student_id", "answer") == [("s01", "a"), ("s01", "b")]
 
 
+def test_an_unknown_first_column_tells_students_apart(saved):
+    assert read(saved("Seat,Q1,Q2,Q3\nA4,a,b,c")).rows["student_id"][0] == "A4"
+
+
 def test_a_long_table_with_strange_headers_is_not_taken_for_a_wide_one(saved):
     with pytest.raises(InputError, match="--column"):
         read(saved("student_id,Task,Essay,Mark\ns01,t1,a,1\ns01,t2,b,1"))

@@ -20,9 +20,7 @@ _EXTENSIONS = (".xml", ".qti", ".gift", ".txt", ".aiken")
 
 
 def is_xml(text: str) -> bool:
-    return bool(
-        re.match(r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem|html)\b)", text[:2000])
-    )
+    return bool(re.match(r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem)\b)", text[:2000]))
 
 
 def read_bank(text: str, file: str) -> Table | None:
@@ -49,10 +47,11 @@ def _check_length(text: str, file: str) -> None:
 def _read_text(text: str, name: str, bank: Bank) -> bool:
     """A table may quote code with braces, so a file is a bank only if it does not look like a table."""
     sample = re.sub(r"\r\n?", "\n", text[:200_000])
-    suffixes = PurePosixPath(name.lower()).suffixes
-    reader = aiken if aiken.recognises(sample) else gift if gift.recognises(sample) else None
-    reader = gift if ".gift" in suffixes[-2:] else aiken if ".aiken" in suffixes[-2:] else reader
-    if reader is None or looks_like_table(sample):
+    suffixes = PurePosixPath(name.lower()).suffixes[-2:]
+    named = gift if ".gift" in suffixes else aiken if ".aiken" in suffixes else None
+    reader = named or (aiken if aiken.recognises(sample) else gift if gift.recognises(sample) else None)
+    certain = named or (reader is aiken and suffixes[-1:] == [".txt"])
+    if reader is None or (not certain and looks_like_table(re.sub(r"(?m)^//.*", "", sample))):
         return False
     _check_length(text, name)
     reader.read(re.sub(r"\r\n?", "\n", text), bank)

@@ -1,5 +1,6 @@
 """The responses download of a Google Forms quiz: `<q>`, `<q> [Score]`, `<q> [Feedback]`."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
@@ -15,8 +16,9 @@ _SCORE = r"^(--|-?\d+(?:[.,]\d+)?)\s*/\s*(\d+(?:[.,]\d+)?)$"
 
 def _follows(sheet: Sheet, question: int, offset: int) -> bool:
     header = "".join(sheet.headers[question + offset : question + offset + 1])
-    stem, bracket, _ = header.rpartition("[")
-    return bool(bracket) and header.endswith("]") and stem.strip() == sheet.headers[question]
+    # pandas and polars add a number to a repeated header.
+    match = re.fullmatch(r"(.*)\[[^\[\]]+\](\.\d+|_duplicated_\d+)?", header, re.DOTALL)
+    return match is not None and match[1].strip() + (match[2] or "") == sheet.headers[question]
 
 
 def _questions(sheet: Sheet) -> list[int]:

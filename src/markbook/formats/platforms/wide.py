@@ -29,6 +29,8 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download | None:
     headings, others, left_out = sort_headers(sheet, set(roles.values()))
     if not _is_wide(sheet, roles, headings):
         return None
+    if not roles and 0 in others and sheet.column(0).is_unique().all():
+        roles = {"student_id": others.pop(others.index(0))}
     sheet, special = _without_special_rows(sheet, roles, headings)
     marks = all(heading.marks is None for heading in headings) and _hold_marks(sheet, headings)
     slots = [_slot(sheet, heading, special, marks) for heading in headings]
