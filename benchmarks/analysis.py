@@ -1,6 +1,6 @@
 """Accuracy and speed of `markbook analyze`, as reported in docs/analysis.md.
 
-    python benchmarks/analysis.py published irt scale
+    python benchmarks/analysis.py published gpcm irt scale
     python benchmarks/analysis.py scale --times 10 --repeats 1
 
 `scale` writes its log under the system's temporary folder, and deletes it. It needs Linux or macOS.
@@ -56,6 +56,25 @@ def published() -> dict[str, float]:
             gap = (values - expected.filter(set=name)[figure].cast(pl.Float64)).abs().max()
             gaps[figure] = max(gaps.get(figure, 0), gap)
     return gaps
+
+
+def partial_credit() -> dict[str, float]:
+    """The generalised partial credit model against girth's, on real marks."""
+    import girth
+
+    rows = data_set("logs/math2015").cast({"score": pl.Float64})
+    ours = markbook.analyze(rows, irt="gpcm").table
+    levels = rows.select(pl.col("score").rank("dense").over("question_id")).to_numpy()
+    theirs = girth.pcm_mml(levels.reshape(-1, ours.height).T.astype(int))
+    # girth keeps slopes above 0.25 and steps within 6 of 0; at those bounds the models differ.
+    free = (theirs["Discrimination"] > 0.2501) & (np.nanmax(np.abs(theirs["Difficulty"]), axis=1) < 5.99)
+    steps = ours.select("^irt_step_.*$").to_numpy() - theirs["Difficulty"]
+    return {
+        "questions": ours.height,
+        "questions_compared": int(free.sum()),
+        "largest_slope_gap": np.abs(ours["irt_a"].to_numpy() - theirs["Discrimination"])[free].max(),
+        "largest_step_gap": np.nanmax(np.abs(steps[free])),
+    }
 
 
 def irt(repeats: int) -> dict[str, Any]:
@@ -171,7 +190,7 @@ def scale(times: float, kind: str, text_ids: bool, repeats: int) -> dict[str, An
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("parts", nargs="+", choices=["published", "irt", "scale"])
+    parser.add_argument("parts", nargs="+", choices=["published", "gpcm", "irt", "scale"])
     parser.add_argument("--times", type=float, default=1, help="size of the log, 1 being 27 million rows")
     parser.add_argument("--format", choices=["parquet", "csv"], default="parquet")
     parser.add_argument("--ids", choices=["text", "numbers"], default="text")
@@ -179,6 +198,7 @@ def main() -> None:
     given = parser.parse_args()
     parts = {
         "published": ("published", published),
+        "gpcm": ("gpcm", partial_credit),
         "irt": ("irt", lambda: irt(given.repeats)),
         "scale": (
             f"scale-{given.times:g}-{given.format}-{given.ids}",

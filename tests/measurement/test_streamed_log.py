@@ -28,6 +28,7 @@ def streamed(monkeypatch, tmp_path):
             patch.setattr(tempfile, "tempdir", str(spill))
             if not may_load:
                 patch.delattr(verb, "LoadedLog")
+                patch.setattr(verb, "_MOST_ROWS_LOADED", 0)
             try:
                 return analyze(source, **options)
             finally:
@@ -48,7 +49,7 @@ def messy(seed):
     """Other headers, text ids with stray space, gaps, states, answers, and facts on some rows only."""
     row, score = pl.int_range(pl.len()), pl.col("score")
     return log(seed).select(
-        Quiz=pl.when(row % 3 > 0).then(pl.lit("Week 1")),
+        Quiz=pl.when(pl.col("question_id") > 0).then(pl.format("Week {}", row % 3 // 2)),
         Student=pl.when(row % 50 > 0).then(
             pl.format("00{}", "student_id") + pl.when(row % 7 == 0).then(pl.lit(" ")).otherwise(pl.lit(""))
         ),
@@ -161,14 +162,24 @@ def test_what_the_fast_reader_cannot_read_is_loaded_instead(streamed, tmp_path, 
     assert_frame_equal(streamed(path, may_load=True).table, analyze(rows).table)
 
 
+def test_an_assessment_named_on_some_rows_only_is_never_misread(streamed):
+    rows = log().with_columns(
+        assessment=pl.when(pl.col("question_id").is_first_distinct()).then(pl.lit("Quiz"))
+    )
+    with pytest.raises(InputError, match="all its rows"):
+        streamed(rows)
+    assert streamed(rows, may_load=True).table.height == 6
+
+
 def test_buckets_spill_and_give_every_row_back_in_order(tmp_path, monkeypatch):
     monkeypatch.setattr(buckets, "MOST_BYTES_HELD", 3000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    rows = pl.DataFrame({"sitting": np.arange(1000, dtype=np.uint64) % 97, "row": range(1000)})
+    rows = pl.DataFrame({"sitting": pl.Series(np.arange(1000) % 97).hash(), "row": range(1000)})
     with buckets.Buckets(4 * buckets.ROWS_A_BUCKET) as parts:
         for batch in rows.iter_slices(130):
             parts.add(batch)
         assert len(list(tmp_path.glob("*/*.arrow"))) > parts.count
-        for bucket in range(parts.count):
-            assert parts.take(bucket).equals(rows.filter(pl.col("sitting") % parts.count == bucket))
+        taken = [parts.take(bucket) for bucket in range(parts.count)]
+    assert all(part["row"].is_sorted() for part in taken) and pl.concat(taken).sort("row").equals(rows)
+    assert sum(part["sitting"].n_unique() for part in taken) == 97
     assert not list(tmp_path.iterdir())

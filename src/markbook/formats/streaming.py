@@ -21,10 +21,6 @@ _SAMPLE_BYTES = 500_000
 _SAMPLE_ROWS = 2000
 
 
-class NotPlainError(InputError):
-    """A file began as a plain table, but the fast reader cannot go on with it."""
-
-
 @dataclass(frozen=True)
 class Stream:
     """One log. `head` is its first rows as `load` reads them, which settles what each column means."""
@@ -33,23 +29,24 @@ class Stream:
     head: Table
     expected_rows: int
     scan: pl.LazyFrame
-    line_bytes: int = 0  # of an average line; 0 unless it is a text file
+    is_text: bool
 
     @property
     def first_row(self) -> int:
         """The number that messages give to the first row of data."""
-        return 2 if self.line_bytes else 1
+        return 2 if self.is_text else 1
 
     def batches(self, names: list[str]) -> Iterator[pl.DataFrame]:
         """These columns, under our names for them. Parquet's keep their types."""
         headers = self.head.origins[0].headers
         scan = self.scan.select(pl.selectors.by_name(headers.get(name, name)).alias(name) for name in names)
-        size = max(1, min(ROWS_A_BATCH, _BYTES_A_BATCH // max(1, self.line_bytes)))
+        row_bytes = self.head.frame.select(names).estimated_size() / max(1, self.head.frame.height)
+        size = min(ROWS_A_BATCH, int(_BYTES_A_BATCH / (1 + row_bytes)) + 1)
         try:
             for batch in scan.collect_batches(chunk_size=size, engine="streaming"):
-                yield restore_all(batch) if self.line_bytes else batch
+                yield restore_all(batch) if self.is_text else batch
         except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-            raise NotPlainError(
+            raise InputError(
                 f"The file cannot be read to its end ({str(error).strip().splitlines()[0][:200]}). A log this"
                 " large must be whole Parquet, or UTF-8 CSV with quotes doubled and as many cells in each row"
                 " as in the header.",
@@ -69,7 +66,7 @@ def open_streams(
         plain = [scan for scan in scans if scan is not None]
         if len(plain) < len(scans) or sum(scan[2] for scan in plain) < FEWEST_ROWS:
             return None
-        for file, scan, rows, line_bytes in plain:
+        for file, scan, rows, is_text in plain:
             scan = scan.rename(str.strip)
             sample = scan.head(_SAMPLE_ROWS).collect()
             head = load(sample, kind="responses", columns=columns)
@@ -78,28 +75,30 @@ def open_streams(
                 return None
             if not all(headers.get(name, name) in sample.columns for name in head.frame.columns):
                 return None  # a platform's layout, which `load` has rearranged
+            if {"platform_score", "response_template"} & set(head.frame.columns):
+                return None  # what a row means then depends on its question
             if "score" not in head.frame.columns and "mark" not in head.earlier:
                 return None
-            streams.append(Stream(file, head, rows, scan, line_bytes))
+            streams.append(Stream(file, head, rows, scan, is_text))
     except (InputError, OSError, UnicodeError, pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None  # `load` will say what is wrong, and where
     return streams or None
 
 
-def _scan(source: object) -> tuple[str | None, pl.LazyFrame, int, int] | None:
-    """The file's name, its cells, about how many rows it has, and the bytes in a line of text."""
+def _scan(source: object) -> tuple[str | None, pl.LazyFrame, int, bool] | None:
+    """The file's name, its cells, about how many rows it has, and whether it is text."""
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
-        return None, source.lazy(), source.lazy().select(pl.len()).collect().item(), 0
+        return None, source.lazy(), source.lazy().select(pl.len()).collect().item(), False
     if not isinstance(source, str | os.PathLike) or not (path := Path(source).expanduser()).is_file():
         return None
     with path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES)
     if sample.startswith(b"PAR1"):
         scan = pl.scan_parquet(path.resolve(), glob=False, hive_partitioning=False)
-        return str(path), scan, scan.select(pl.len()).collect().item(), 0
+        return str(path), scan, scan.select(pl.len()).collect().item(), False
     lines = sample.count(b"\n")
     if not lines or b"\0" in sample or sample.lstrip().startswith((b"{", b"[", b"<")):
         return None
     separator = find_separator(sample[: sample.rindex(b"\n")].decode("utf-8-sig"))
     scan = pl.scan_csv(path.resolve(), separator=separator, infer_schema=False, glob=False)
-    return str(path), scan, path.stat().st_size * lines // len(sample), len(sample) // lines
+    return str(path), scan, path.stat().st_size * lines // len(sample), True

@@ -110,12 +110,12 @@ def _curves(tally: Tally, questions: list[int]) -> pl.DataFrame:
     """Each question's facility in up to five groups of its students, by their result on the others."""
     points = []
     for question in sorted(questions):
-        bands = slice(question * BANDS, (question + 1) * BANDS)
-        sizes, total = tally.band_sizes[bands], tally.band_sizes[bands].sum()
+        sizes, shares = tally.bands[question].real, tally.bands[question].imag
+        total = sizes.sum()
         groups = np.clip(total // 6, 2, _POINTS_A_CURVE)
         group = ((np.cumsum(sizes) - sizes / 2) / max(total, 1) * groups).astype(int)
         middles = (np.arange(BANDS) + 0.5) / BANDS
-        sums = [np.bincount(group, terms) for terms in (sizes, sizes * middles, tally.band_shares[bands])]
+        sums = [np.bincount(group, terms) for terms in (sizes, sizes * middles, shares)]
         points += [
             (question, int(n), rest / n, earned / n) for n, rest, earned in zip(*sums, strict=True) if n
         ]

@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.measurement.grouping import repeated_rows
 
 Attempt = Literal["first", "last", "best", "all"]
 
@@ -22,15 +24,17 @@ def choose_attempts(
     `sitting` must be numbered from 0. An unmarked first attempt stays unmarked: a later one never stands in.
     With "all", each round of attempts becomes a sitting of its own, and `round` tells them apart.
     """
-    pair = marks["sitting"].cast(pl.UInt64) * (1 << 32) + marks["question"]
-    repeated = pair.is_duplicated()
-    if not repeated.any():
+    question = marks["question"].to_numpy()
+    pair = marks["sitting"].to_numpy() * (int(question.max(initial=0)) + 1) + question
+    repeated = repeated_rows(pair)
+    if not len(repeated):
         return marks, 0
-    clocks = [name for name in ("attempt", "time") if name in marks.columns]
+    clocks: list[str] = [name for name in ("attempt", "time") if name in marks.columns]
     if attempt == "all":
         return _as_rounds(marks.with_columns(pair=pair), clocks), 0
 
-    repeats = marks.with_columns(pair=pair).filter(repeated)
+    needed = marks.select("row", "score", "max_score", *clocks)
+    repeats = needed[repeated].with_columns(pair=pair[repeated], position=repeated)
     if attempt == "best":
         share = pl.col("score") / pl.col("max_score")
         chosen, ties = repeats.sort(_PAIR, -share, "row", nulls_last=True).filter(_OPENS), 0
@@ -41,7 +45,10 @@ def choose_attempts(
         other_mark = pl.col("score").ne_missing(pl.col("score").shift(inward))
         ties = repeats.select(pl.all_horizontal(edge, other_mark, *same_moment).sum()).item()
         chosen = repeats.filter(edge)
-    return pl.concat([marks.filter(~repeated), chosen.drop("pair")], rechunk=True), ties
+    counts = np.ones(marks.height, bool)
+    counts[repeated] = False
+    counts[chosen["position"].to_numpy()] = True
+    return marks.drop(clocks).filter(counts), ties
 
 
 def _in_order(

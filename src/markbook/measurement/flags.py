@@ -35,7 +35,7 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
         "too_few_responses": ~enough,
     }
     percent = (100 * facility).round().cast(pl.Int64)
-    advice = [
+    advice: list[tuple[pl.Expr, pl.Expr | str]] = [
         (
             n.eq(0) & raised["review_pending"],
             "All its marks are still in review. Mark some, then analyze again.",

@@ -18,13 +18,19 @@ MOST_CELLS = 8_000_000
 class Histogram:
     """Exact to 2^-32 up to MOST_CELLS distinct (question, value) pairs; past that, values are rounded."""
 
-    def __init__(self) -> None:
+    def __init__(self, questions: int) -> None:
+        self._extremes = np.zeros(2 * questions, np.int64)
         self._keys = np.empty(0, np.int64)
         self._counts = np.empty(0, np.int64)
         self._waiting: list[NDArray[np.int64]] = []
         self._dropped_bits = 0
 
     def add(self, question: NDArray[np.intp], value: NDArray[np.float64]) -> None:
+        # Where all marks are none or full, counting them is quicker than sorting.
+        full = value == 1
+        if (full | (value == 0)).all():
+            self._extremes += np.bincount(2 * question + full, minlength=len(self._extremes))
+            return
         fixed = (np.clip(value, _LOWEST, 1.0) * _UNIT + (0.5 - _LOWEST * _UNIT)).astype(np.int64)
         self._waiting.append(question << _VALUE_BITS | fixed)
         if sum(map(len, self._waiting)) > max(MOST_WAITING, len(self._keys)):
@@ -33,6 +39,10 @@ class Histogram:
     def cells(self) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.int64]]:
         """Question, value and count of each cell, in order of question and then value."""
         self._merge()
+        if len(cell := np.flatnonzero(self._extremes)):
+            keys = (cell >> 1) << _VALUE_BITS | (((cell & 1) - _LOWEST) * _UNIT).astype(np.int64)
+            self._absorb(self._rounded(keys), self._extremes[cell])
+            self._extremes[:] = 0
         values = (self._keys & ((1 << _VALUE_BITS) - 1)) / _UNIT + _LOWEST
         return self._keys >> _VALUE_BITS, values, self._counts
 
@@ -43,8 +53,10 @@ class Histogram:
         self._waiting = []
         keys.sort()
         starts = _starts(keys)
-        counts = np.concatenate([self._counts, np.diff(starts, append=len(keys))])
-        keys = np.concatenate([self._keys, keys[starts]])
+        self._absorb(keys[starts], np.diff(starts, append=len(keys)))
+
+    def _absorb(self, keys: NDArray[np.int64], counts: NDArray[np.int64]) -> None:
+        keys, counts = np.concatenate([self._keys, keys]), np.concatenate([self._counts, counts])
         order = np.argsort(keys, kind="stable")  # two sorted runs merge in linear time
         self._keep(keys[order], counts[order])
         while len(self._keys) > MOST_CELLS and _VALUE_BITS - self._dropped_bits > _FEWEST_BITS:

@@ -29,8 +29,10 @@ from markbook.tables.table import Table
 
 TEACHER, MACHINE, IN_REVIEW = 0, 1, 2
 
-# Longer answers are no options of a choice question, so the rest of them need not be carried.
-LONGEST_OPTION = 300
+# Longer answers are no options of a choice question, so this stands in for them.
+TOO_LONG = "\0long"
+_LONGEST_OPTION = 300
+_CARRIED = ("attempt", "time", "answer", "student_id")
 
 
 class Log(Protocol):
@@ -84,7 +86,7 @@ def to_marks(table: Table, rows: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
         scoped = sitting ^ pl.col("assessment").hash(2)
         sitting = pl.when(pl.col("assessment").is_null()).then(sitting).otherwise(scoped)
 
-    optional = {name: pl.col(name) for name in ("attempt", "time", "answer", "student_id") if name in has}
+    optional = {name: pl.col(name) for name in rows.columns if name in _CARRIED}
     if "mark" in has:
         # The teacher's score wins even where she filled it in after the last run of `grade`.
         # Under any status but `auto` a mark is a suggestion, or a copy of a score that she has since removed.
@@ -124,7 +126,8 @@ def _optional_columns(table: Table, whole: bool) -> list[pl.Series]:
     if "assessment" in has:
         columns.append(table.text("assessment"))
     if "answer" in has:
-        columns.append(table.text("answer").fill_null("").str.head(LONGEST_OPTION + 1))
+        answers = table.text("answer").fill_null("")
+        columns.append(answers.set(answers.str.len_chars() > _LONGEST_OPTION, TOO_LONG))
     if "mark" in table.earlier and "mark" in has:
         columns += [numbers(table, "mark"), table.text("status").str.to_lowercase()]
     return columns

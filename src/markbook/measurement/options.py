@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from markbook.measurement.marks import LONGEST_OPTION
+from markbook.measurement.marks import TOO_LONG
 
 # A question with more distinct answers than this is dropped at once, which bounds memory on free text.
 _MOST_ANSWERS = 64
@@ -40,7 +40,7 @@ class OptionTally:
 
     def _merge(self) -> pl.DataFrame:
         sums = pl.concat(self._sums).group_by("question", "answer").sum()
-        free = (pl.len() > _MOST_ANSWERS) | (pl.col("answer").str.len_chars().max() > LONGEST_OPTION)
+        free = (pl.len() > _MOST_ANSWERS) | (pl.col("answer") == TOO_LONG).any()
         self._free_text[sums.group_by("question").agg(free=free).filter("free")["question"].to_numpy()] = True
         self._sums = [sums.filter(~self._free_text[sums["question"].to_numpy()])]
         return self._sums[0]

@@ -53,7 +53,7 @@ def sum_up(log: Log, attempt: Attempt, include_review: bool) -> Totals:
 
 def _split(log: Log, buckets: Buckets, include_review: bool) -> pl.Series:
     """Fill the buckets; return the codes of the questions that have any mark."""
-    marked, rows = np.zeros(0, np.intp), 0
+    marked, rows = np.zeros(0, bool), 0
     adding: Future[None] | None = None
     with (
         ThreadPoolExecutor(1) as pool,
@@ -73,11 +73,13 @@ def _split(log: Log, buckets: Buckets, include_review: bool) -> pl.Series:
             if "marker" in marks.columns and not include_review:
                 counts &= pl.col("marker") != IN_REVIEW
             codes = marks.select(pl.col("question").filter(counts)).to_series().to_numpy()
-            marked = np.union1d(marked, np.flatnonzero(np.bincount(codes)))
+            found = np.bincount(codes, minlength=len(marked)) > 0
+            found[: len(marked)] |= marked
+            marked = found
             advance(marks.height)
         if adding is not None:
             adding.result()
-    return pl.Series(marked)
+    return pl.Series(np.flatnonzero(marked))
 
 
 def _count_each(buckets: Buckets, rules: Rules) -> Iterator[Counted]:

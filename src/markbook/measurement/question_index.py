@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import reduce
 from operator import xor
 
+import numpy as np
 import polars as pl
 
 from markbook.tables.cells import number_text
@@ -11,6 +12,7 @@ from markbook.tables.columns import question_columns
 from markbook.tables.table import Origin, Table
 
 MOST_DESCRIPTIONS = 1_000_000
+_SLOTS = 1 << 19
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -24,7 +26,10 @@ class QuestionIndex:
 
     def __init__(self) -> None:
         self._codes: dict[tuple[str | None, str], int] = {}
+        self._scoped: dict[tuple[str | None, str | None], bool] = {}
         self._known = pl.DataFrame(schema={"key": pl.UInt64, "code": pl.UInt32})
+        self._slot_keys = np.arange(1, _SLOTS + 1, dtype=np.uint64)  # keys that cannot fall in these slots
+        self._slot_codes = np.zeros(_SLOTS, np.uint32)
         self._highest = pl.DataFrame(schema={"code": pl.UInt32, "highest": pl.Float64})
         self._described: list[Table] = []
         self._top_scores: list[Table] = []
@@ -34,18 +39,30 @@ class QuestionIndex:
         names = [name for name in question_columns(batch.frame.columns) if name != "difficulty"]
         seeds = {name: int.from_bytes(name.encode()) % (2**61 - 1) for name in names}
         keys = batch.frame.select(key=reduce(xor, (pl.col(name).hash(seeds[name]) for name in names)))
-        codes = keys.join(self._known, on="key", how="left", maintain_order="left")["code"]
+        codes = self._look_up(keys)
         if codes.has_nulls():
             new = (
                 keys.with_row_index().filter(codes.is_null()).unique("key", keep="first", maintain_order=True)
             )
             learnt = new.select("key", code=self._learn(batch, new["index"])).drop_nulls()
             self._known = pl.concat([self._known, learnt], rechunk=True)
+            slots, first = np.unique(learnt["key"].to_numpy() % _SLOTS, return_index=True)
+            self._slot_keys[slots], self._slot_codes[slots] = (column.to_numpy()[first] for column in learnt)
             if self._known.height > MOST_DESCRIPTIONS:
                 raise batch.error(f"The log is past the limit of {MOST_DESCRIPTIONS:,} different questions.")
-            codes = keys.join(self._known, on="key", how="left", maintain_order="left")["code"]
+            codes = self._look_up(keys)
         if codes.has_nulls():
             _refuse_nameless(_some_rows(batch, codes.is_null().arg_true(), batch.frame.drop("row").columns))
+        return codes
+
+    def _look_up(self, keys: pl.DataFrame) -> pl.Series:
+        """Most keys are found in the slot that their low bits name, which is quicker than a join."""
+        hashes = keys["key"].to_numpy()
+        slots = hashes.view(np.int64) & (_SLOTS - 1)
+        codes = pl.Series(self._slot_codes[slots])
+        if len(missed := np.flatnonzero(self._slot_keys[slots] != hashes)):
+            found = keys[missed].join(self._known, on="key", how="left", maintain_order="left")["code"]
+            codes.scatter(missed, found)
         return codes
 
     def note_highest(self, batch: Table, codes: pl.Series, scores: pl.Series) -> None:
@@ -80,11 +97,22 @@ class QuestionIndex:
         header = batch.origins[0].headers.get("question_id")
         codes = [
             None if name in (None, header) else self._codes.setdefault((assessment, name), len(self._codes))
-            for assessment, name in zip(rows.text("assessment"), rows.text("question_id"), strict=True)
+            for assessment, name in pl.DataFrame([rows.text("assessment"), rows.text("question_id")]).rows()
         ]
         found = pl.Series(codes, dtype=pl.UInt32)
+        self._refuse_gaps_in_scope(rows)
         self._described.append(_some_rows(batch, indices.filter(found.is_not_null()), names))
         return found
+
+    def _refuse_gaps_in_scope(self, rows: Table) -> None:
+        """A small file may leave `assessment` to be taken from a row above; here that row may be gone."""
+        if "assessment" in rows.frame.columns:
+            for index, (name, scoped) in enumerate(
+                zip(rows.text("question_id"), rows.text("assessment").is_not_null(), strict=True)
+            ):
+                if self._scoped.setdefault((rows.origins[0].file, name), scoped) != scoped:
+                    message = "In a log this large, name a question's assessment on all its rows or on none."
+                    raise rows.error(message, index, "assessment")
 
 
 def _some_rows(batch: Table, indices: pl.Series, names: list[str]) -> Table:

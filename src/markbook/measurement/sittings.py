@@ -9,6 +9,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.measurement.attempts import Attempt, choose_attempts
+from markbook.measurement.grouping import number_hashes
 from markbook.measurement.marks import IN_REVIEW
 
 
@@ -34,7 +35,7 @@ class Counted:
 
 def count_marks(marks: pl.DataFrame, rules: Rules) -> Counted:
     counts: Counter[str] = Counter()
-    marks = marks.with_columns(sitting=pl.col("sitting").rank("dense") - 1)
+    marks = marks.with_columns(sitting=number_hashes(marks["sitting"].to_numpy()))
     if marks["max_score"].has_nulls():
         marks = marks.with_columns(pl.col("max_score").fill_null(rules.max_scores.gather(marks["question"])))
     if "blank" in marks.columns and marks["blank"].any():
@@ -56,7 +57,7 @@ def count_marks(marks: pl.DataFrame, rules: Rules) -> Counted:
         counts["in_review"] = in_review.height
 
     sitting, score, maximum = (marks[name].to_numpy() for name in ("sitting", "score", "max_score"))
-    sitting = sitting.astype(np.intp)
+    sitting = sitting.astype(np.intp, copy=False)
     sizes = np.bincount(sitting)
     counts["sittings"] = int(np.count_nonzero(sizes))
     size, total = sizes[sitting], np.bincount(sitting, score)[sitting]

@@ -25,9 +25,9 @@ class Tally:
         self.questions = questions
         self.sums: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(questions))
         self.counts: Counter[str] = Counter()
-        self.shares, self.rests = Histogram(), Histogram()
-        self.band_sizes = np.zeros(questions * BANDS)
-        self.band_shares = np.zeros(questions * BANDS)
+        self.shares, self.rests = Histogram(questions), Histogram(questions)
+        # Students in the real part and shares earned in the imaginary: one pass over memory, not two.
+        self.bands = np.zeros((questions, BANDS), complex)
 
     def add(self, counted: Counted) -> None:
         self.counts.update(counted.counts)
@@ -44,8 +44,7 @@ class Tally:
         self.shares.add(question, x)
         self.rests.add(question, r)
         band = question * BANDS + np.clip(r * BANDS + 1e-9, 0, BANDS - 1).astype(np.intp)
-        np.add.at(self.band_sizes, band, 1.0)
-        np.add.at(self.band_shares, band, x)
+        np.add.at(self.bands.reshape(-1), band, 1 + 1j * x)
 
         if marks["complete"].any():
             question, s, t = _arrays(marks.filter("complete"), "score", "total")

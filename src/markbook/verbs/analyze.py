@@ -9,7 +9,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
-from markbook.formats.streaming import NotPlainError, open_streams
+from markbook.formats.streaming import open_streams
 from markbook.measurement.analysis import Measured, measure
 from markbook.measurement.attempts import Attempt
 from markbook.measurement.loaded_log import LoadedLog
@@ -21,8 +21,9 @@ from markbook.tables.table import Table
 
 Model = Literal["rasch", "2pl", "gpcm"]
 
-# A log that the fast reader gives up on is loaded whole instead, if it has no more rows than this.
-_MOST_ROWS_LOADED = 3_000_000
+# `load` forgives more than the fast reader (stray quotes, scores such as 3/5, a row of totals), so it has the
+# last word on any log that is small enough for it.
+_MOST_ROWS_LOADED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,9 @@ def analyze(
         log = StreamedLog(streams, bank, name_students=irt is not None)
         try:
             measured = measure(log, **options)
-        except NotPlainError as error:
+        except InputError:
             if log.expected_rows > _MOST_ROWS_LOADED:
-                raise InputError(error.message, file=error.file) from None
+                raise
     if measured is None:
         table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
         measured = measure(LoadedLog(table, bank, name_students=irt is not None), **options)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from markbook.measurement.irt.likelihood import Floats, Likelihood
+from markbook.progress import progress
 
 # In a small class a question can split the students perfectly, and its likeliest slope is then
 # infinite. A penalty starts here; below it the estimates are plain maximum likelihood.
@@ -51,13 +52,16 @@ def fit(likelihood: Likelihood, *, one_slope: bool = False) -> Fit:
             scaled[0, 0] = gradient[:, 0].sum() * shared_scale
         return float(excess @ excess) / 2 - value, -scaled.ravel()
 
-    found = minimize(
-        loss,
-        np.zeros(start.size),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": MOST_ITERATIONS, "gtol": _TOLERANCE, "ftol": 1e-15, "maxcor": 20},
-    )
+    slow = likelihood.counts.sum() > 1_000_000
+    with progress("Fitting IRT, steps allowed", MOST_ITERATIONS if slow else 0) as advance:
+        found = minimize(
+            loss,
+            np.zeros(start.size),
+            jac=True,
+            method="L-BFGS-B",
+            callback=lambda _: advance(1),
+            options={"maxiter": MOST_ITERATIONS, "gtol": _TOLERANCE, "ftol": 1e-15, "maxcor": 20},
+        )
     parameters = parameters_at(found.x)
     # The mirror image fits equally well; keep the one in which abler students earn more.
     if parameters[:, 0].sum() < 0:
