@@ -22,7 +22,7 @@ RESULTS = pl.DataFrame(
         "status": ["teacher", "review"],
         "reason": ["Yours", "Unsure"],
         "priority": [None, 1],
-        "sampled": [False, True],
+        "sampled": [None, True],
     }
 )
 
@@ -71,7 +71,7 @@ def test_graded_output_is_read_again_without_loss(saved, tmp_path, extension):
     write_table(first, tmp_path / f"out.{extension}")
     again = prepare_responses(load(tmp_path / f"out.{extension}"))
     assert again.rows["score"].to_list() == [1, None]
-    assert again.table.frame["sampled"].to_list() == ["false", "true"]
+    assert again.table.frame["sampled"].to_list() == [None, "true"]
     assert again.table.with_results(RESULTS).equals(first)
 
 
@@ -102,6 +102,16 @@ def test_her_status_in_one_file_is_not_ours_from_another(saved):
         saved("question,answer,status\nq,b,late"),
     ]
     assert load(files).with_results(RESULTS)["your_status"].to_list() == [None, "late"]
+
+
+def test_a_verdict_is_ours_only_after_our_mark():
+    with_verdict = RESULTS.with_columns(verdict=pl.lit("correct"))
+    hers = load(pl.DataFrame({"question": "Why?", "answer": ["a", "b"], "verdict": "late"})).with_results(
+        RESULTS
+    )
+    first = load(hers).with_results(with_verdict)
+    assert first["your_verdict"][0] == "late"
+    assert load(first).with_results(with_verdict).equals(first)
 
 
 def test_predictions_are_replaced_but_her_rank_is_kept():

@@ -50,7 +50,7 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     table.origins = [Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()})]
     table.earlier = frozenset(earlier_output(headers, graded=graded).values())
     if "sampled" in table.earlier:
-        sampled = is_yes(pl.col("sampled")).cast(pl.String)
+        sampled = is_yes(filled(pl.col("sampled"))).cast(pl.String)  # empty: a mark that she brought herself
         table.frame = table.frame.with_columns(sampled=sampled)
     changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
     if changed:

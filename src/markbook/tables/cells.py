@@ -15,7 +15,7 @@ def filled(cell: pl.Expr) -> pl.Expr:
 
 def is_yes(cell: pl.Expr) -> pl.Expr:
     """Excel writes TRUE in the language of its menus."""
-    return cell.str.strip_chars().str.to_lowercase().is_in(_YES).fill_null(False)
+    return cell.str.strip_chars().str.to_lowercase().is_in(_YES)
 
 
 def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series, pl.Series]:

@@ -33,7 +33,9 @@ RESPONSE_COLUMNS = (
 NUMERIC_COLUMNS = ("score", "max_score", "step", "difficulty")
 
 GRADE_COLUMNS = ("mark", "estimate", "confidence", "status", "reason", "priority", "sampled")
-PREDICT_COLUMNS = ("predicted", "low", "high", "rank", "drivers")
+PREDICT_COLUMNS = ("predicted", "low", "high", "rank")
+# Written on some runs only, each after the column named here.
+OCCASIONAL_COLUMNS = {"verdict": "mark", "drivers": "predicted"}
 ANALYZE_COLUMNS = ("n", "facility", "difficulty", "discrimination", "efficiency", "flags")
 IRT_COLUMNS = ("irt_a", "irt_b", "irt_b_se")
 
@@ -65,7 +67,7 @@ def question_columns(names: Collection[str]) -> list[str]:
         *numbered(names, "reference"),
         "match",
         *numbered(names, "distractor"),
-        *("max_score", "step", "difficulty", "response_template"),
+        *("max_score", "step", "difficulty", "tolerance", "response_template"),
     ]
     return [name for name in order if name in names]
 

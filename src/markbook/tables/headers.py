@@ -103,4 +103,9 @@ def earlier_output(headers: Sequence[str], *, graded: bool = False) -> dict[str,
     statistics = present(names.ANALYZE_COLUMNS)
     if "facility" in statistics.values() and len(statistics) >= 4:
         ours |= statistics | present(names.IRT_COLUMNS)
+    places = {name: headers.index(header) for header, name in ours.items()}
+    for name, leader in names.OCCASIONAL_COLUMNS.items():
+        # Her own columns come before ours.
+        if name in headers and headers.index(name) > places.get(leader, len(headers)):
+            ours[name] = name
     return ours

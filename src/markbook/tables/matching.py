@@ -90,7 +90,16 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
         facts = facts.with_columns(pl.lit(None, pl.String).alias(name))
     merged = {
         name: theirs[name].fill_null(facts[name])
-        for name in ("course", "type", "question", "match", "step", "difficulty", "response_template")
+        for name in (
+            "course",
+            "type",
+            "question",
+            "match",
+            "step",
+            "difficulty",
+            "tolerance",
+            "response_template",
+        )
     }
     merged["max_score"] = facts["max_score"].fill_null(theirs["max_score"])
     nothing = pl.repeat(None, facts.height, dtype=pl.String, eager=True)

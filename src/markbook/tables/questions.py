@@ -60,7 +60,7 @@ def prepare_questions(table: Table) -> Questions:
 
 def question_facts(table: Table) -> pl.DataFrame:
     """Each row's question columns: text stripped, numbers checked, absent columns null."""
-    names = question_columns({*table.frame.columns, *QUESTION_COLUMNS, "response_template"})
+    names = question_columns({*table.frame.columns, *QUESTION_COLUMNS, "tolerance", "response_template"})
     numeric = ("max_score", "step", "difficulty")
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
@@ -107,6 +107,8 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
     right = tuple(row[name] for name in references if row[name] is not None)
     wrong = tuple(row[name] for name in distractors if row[name] is not None)
     text = row["question"] or ""
+    if right and row["type"] == "numeric" and row["tolerance"] and "±" not in right[0]:
+        right = (f"{right[0]} ± {row['tolerance']}", *right[1:])
     return Question(
         id=row["question_id"] or "",
         assessment=row["assessment"] or "",

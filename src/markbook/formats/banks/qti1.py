@@ -165,16 +165,18 @@ def _key(response: Element, earned: dict[str, float], kind: str) -> str:
 
 
 def _numeric(text: str, rules: list[tuple[list[Element], float]]) -> tuple[Question, str | None]:
-    answers, margins = [], []
+    answers = []
+    margins: dict[str, float] = {}
     for tests, gain in rules:
         values = {test.tag[:5]: value for test in tests if (value := number(test.text)) is not None}
         low, high, exact = values.get("vargt"), values.get("varlt"), values.get("vareq")
         if low is not None and high is not None:
             exact = (low + high) / 2 if exact is None else exact
-            margins.append((high - low) / 2)
+            margins[number_as_text(exact)] = (high - low) / 2
         if exact is not None:
             answers.append((number_as_text(exact), gain))
     if not answers:
         return unmarkable(text), None
-    tolerance = number_as_text(margins[0]) if margins and margins[0] else None
-    return Question(type="numeric", text=text, references=best(answers)), tolerance
+    references = best(answers)
+    margin = margins.get(references[0])
+    return Question(type="numeric", text=text, references=references), f"{margin:.6g}" if margin else None
