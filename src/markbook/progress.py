@@ -29,7 +29,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda count: bar.advance(task, count)
     else:
         done, printed = 0, time.monotonic()
-        print(f"{label}: 0 of {total}", file=sys.stderr, flush=True)
+        print(f"{label}...", file=sys.stderr, flush=True)
 
         def advance(count: int) -> None:
             nonlocal done, printed

@@ -34,6 +34,20 @@ Sheet = Annotated[
     str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
 ]
 Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of every random choice.")]
+MaxError = Annotated[
+    float,
+    typer.Option(
+        "--max-error",
+        metavar="P",
+        help="The share of automatic marks that may be off by more than a fifth of the maximum.",
+    ),
+]
+Encoder = Annotated[
+    str | None, typer.Option("--encoder", metavar="NAME", help="Hub name or folder of another encoder.")
+]
+Nli = Annotated[
+    str | None, typer.Option("--nli", metavar="NAME", help="Hub name or folder of another NLI cross-encoder.")
+]
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:

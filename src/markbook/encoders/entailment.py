@@ -29,7 +29,7 @@ class Entailment:
             )
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
-        """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's state.
+        """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's states.
 
         Long texts are read in windows. Each part of the claim takes the part of the premise that supports it
         best, and the parts of the claim are averaged.
@@ -37,7 +37,7 @@ class Entailment:
         if not pairs:
             return np.empty((0, 3)), np.empty((0, 0))
         inputs = [f"{len(premise)} {premise}{claim}" for premise, claim in pairs]
-        rows = cached(f"judge {self.checkpoint.fingerprint}", inputs, lambda todo: self._encode(pairs, todo))
+        rows = cached(f"pair {self.checkpoint.fingerprint}", inputs, lambda todo: self._encode(pairs, todo))
         logits = rows[:, self._order]
         return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), rows[:, 3:]
 

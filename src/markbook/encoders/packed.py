@@ -136,11 +136,13 @@ class PackedDeberta(_Packed):
             0, 511
         )
 
-    def classify(self, texts: list[list[int]]) -> torch.Tensor:
-        """For each text, its logits followed by its first token's state."""
+    def classify(self, texts: list[list[int]], depth: int) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """Each text's logits followed by its first token's last state; and its states after `depth` layers."""
         states, spans = self.words(texts)
-        states = self.norm("embeddings", states)
-        for layer in self.layers:
+        states = inner = self.norm("embeddings", states)
+        for done, layer in enumerate(self.layers):
+            if done == depth:
+                inner = states
             key, value = (
                 self.heads(f"{layer}.attention.self.{part}_proj", states) for part in ("key", "value")
             )
@@ -157,7 +159,8 @@ class PackedDeberta(_Packed):
             ]
             states = self.finish(layer, states, attended, block)
         pooled = F.gelu(self.linear("pooler.dense", states, _FIRST_TOKEN_BLOCK))
-        return torch.cat([self.linear("classifier", pooled, _FIRST_TOKEN_BLOCK), states], dim=1)
+        logits = self.linear("classifier", pooled, _FIRST_TOKEN_BLOCK)
+        return torch.cat([logits, states], dim=1), [inner[span] for span in spans]
 
     def _attend(
         self, layer: str, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor

@@ -71,16 +71,29 @@ def sentence_network(checkpoint: Checkpoint) -> Network:
 
 @cache
 def pair_network(checkpoint: Checkpoint) -> Network:
-    """For each input, the classifier's logits followed by the first token's last state."""
+    """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
+
+    The means are taken two thirds of the way up, where the states still say more than the verdict.
+    """
+    depth = 2 * checkpoint.settings().get("num_hidden_layers", 0) // 3
+
+    def join(inputs: Sequence[Input], top: torch.Tensor, inner: Sequence[torch.Tensor]) -> torch.Tensor:
+        means = []
+        for (ids, segments), states in zip(inputs, inner, strict=True):
+            middle = min(segments.count(0), len(ids) - 1)
+            means.append(torch.cat([states[:middle].mean(0), states[middle : len(ids)].mean(0)]))
+        return torch.cat([top, torch.stack(means)], dim=1)
+
     with _loading(checkpoint):
         if _gpu() is None and packed.supports(checkpoint, classifier=True):
             deberta = packed.PackedDeberta(checkpoint, precision())
-            return lambda inputs: deberta.classify([ids for ids, _ in inputs])
+            return lambda inputs: join(inputs, *deberta.classify([ids for ids, _ in inputs], depth))
         model = _library_model(checkpoint, "AutoModelForSequenceClassification")
 
     def run(inputs: Sequence[Input]) -> torch.Tensor:
         output = _call(model, inputs, output_hidden_states=True)
-        return torch.cat([output.logits, output.hidden_states[-1][:, 0]], dim=1)
+        top = torch.cat([output.logits, output.hidden_states[-1][:, 0]], dim=1)
+        return join(inputs, top, output.hidden_states[depth])
 
     return run
 

@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Record:
     seen: Validation | None = None
     unseen: Validation | None = None
     question_keys: frozenset[str] = field(default_factory=frozenset)  # `question_key` of those trained on.
+    answer_keys: frozenset[int] = field(default_factory=frozenset)  # `answer_key` of those trained on.
 
 
 class Scorer(Protocol):
@@ -64,3 +66,9 @@ def question_key(question: Question) -> str:
     if not any(content):
         content = [question.assessment, question.id]
     return sha256("\x1f".join(content).encode()).hexdigest()[:16]
+
+
+def answer_key(question: Question, answer: str) -> int:
+    """A signed 64-bit hash. A mark that the model trained on cannot test it, so the grader must know them again."""
+    content = f"{question_key(question)}\x1f{fold(fold(answer))}"
+    return int.from_bytes(sha256(content.encode(errors="replace")).digest()[:8], signed=True)

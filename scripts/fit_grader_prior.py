@@ -1,0 +1,212 @@
+"""Fit the default grader's prior on the training splits of the public answer sets that allow it.
+
+    python scripts/fit_grader_prior.py
+
+The encoders take about 20 minutes of one core the first time, and are cached; the fit takes one.
+"""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from safetensors.numpy import save_file
+from sklearn.linear_model import LogisticRegression
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
+from harness import data_set
+
+from markbook.grading import confidence, kernels
+from markbook.grading.adaptation import KINDS, Block, Process, Variances
+from markbook.grading.evidence import VERDICTS, Encoders, Evidence, gather
+from markbook.grading.prior import HEADS, SHIPPED, Prior
+from markbook.grading.reader import DefaultReader
+from markbook.grading.rubric import Rubric, rubric_of
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
+
+# Each set with its number of mark levels. Only the first two are English and short enough for the cross-encoder.
+SETS = {"scientsbank": 2, "beetle": 2, "ads_zh": 11, "saf_de": 5, "stita": 21}
+JUDGED = ("scientsbank", "beetle")
+KEPT_AXES = 48
+FOLDS = 3
+
+
+@dataclass
+class Item:
+    """One question's distinct answers, in the data set's fixed random order."""
+
+    set: str
+    rubric: Rubric
+    answers: list[str]
+    shares: np.ndarray
+    partial: np.ndarray  # The same, but half marks where an all-or-nothing set says "partially correct".
+    fold: int
+    evidence: Evidence
+    bare: Evidence  # Without the reference.
+
+
+def read_items(name: str, encoders: Encoders) -> list[Item]:
+    rows = data_set(f"answers/{name}").fill_null("")
+    rows = rows.filter(pl.col("split") == "train") if "split" in rows.columns else rows
+    share = pl.col("score").cast(float) / pl.col("max_score").cast(float)
+    is_half = pl.col("label_5way").str.starts_with("partial") if "label_5way" in rows.columns else False
+    rows = rows.with_columns(
+        key=pl.col("answer").map_elements(fold, pl.String),
+        share=share,
+        partial=pl.when(is_half).then(0.5).otherwise(share),
+    )
+    rows = rows.filter(pl.col("key") != "").sort("question_id", pl.col("draw").cast(int))
+    parts = rows.unique(["question_id", "key"], keep="first", maintain_order=True).partition_by("question_id")
+    work, topics = [], []
+    for part in parts:
+        first = part.row(0, named=True)
+        references = tuple(text for column, text in first.items() if column.startswith("reference") and text)
+        work.append(
+            (
+                rubric_of(Question(text=first.get("question", ""), references=references)),
+                part["key"].to_list(),
+            )
+        )
+        topics.append(first.get("domain", first["question_id"]))
+    found = gather(encoders, work, judge=name in JUDGED)
+    bare = gather(encoders, [(replace(rubric, references=()), answers) for rubric, answers in work])
+    folds = np.unique(topics, return_inverse=True)[1] % FOLDS
+    return [
+        Item(name, *pair, part["share"].to_numpy(), part["partial"].to_numpy(), *rest)
+        for pair, part, *rest in zip(work, parts, folds, found, bare, strict=True)
+    ]
+
+
+def fit_scales(items: list[Item], fingerprint: str) -> Prior:
+    """Means, spreads and the states' principal axes, partly whitened. The rest is filled in later."""
+    features = np.vstack([item.evidence.features for item in items])
+    states = np.vstack([item.evidence.states for item in items if item.evidence.states is not None])
+    states = states.reshape(len(states), 3, -1)
+    axes = []
+    for part in range(3):
+        values, vectors = np.linalg.eigh(np.cov(states[:, part].T))
+        axes.append(vectors[:, ::-1][:, :KEPT_AXES] * (values[-1] / values[::-1][:KEPT_AXES]) ** 0.35)
+    source = np.frombuffer(fingerprint.encode(), dtype=np.uint8)
+    spreads = np.nanmean(features, 0), np.nanstd(features, 0)
+    return Prior(*spreads, states.mean(0), np.array(axes, dtype=np.float16), source, *[np.empty(0)] * 4)
+
+
+def fit_weights(items: list[Item], prior: Prior) -> np.ndarray:
+    """Logistic regressions with an intercept a set, so that a set's leniency is not put down to its features."""
+    features = np.vstack([prior.standardise(item.evidence.features) for item in items])
+    judgement = np.vstack([prior.judgement(item.evidence.states, len(item.answers)) for item in items])
+    inputs = np.hstack([features, judgement])
+    sets = np.concatenate([[item.set] * len(item.answers) for item in items])
+    names, place, sizes = np.unique(sets, return_inverse=True, return_counts=True)
+    is_partial = np.array([SETS[name] > 2 for name in names])
+    importance = np.where(names == "scientsbank", 1, np.minimum(1, 1500 / sizes))[place]
+    targets = [np.concatenate([getattr(item, name) for item in items]) for name in ("shares", "partial")]
+    width = features.shape[1]
+    used = {"plain": width - len(VERDICTS), "verdicts": width, "states": inputs.shape[1]}
+    stretch = np.where(
+        np.arange(inputs.shape[1]) < width, 1.0, 3.0
+    )  # Less shrinkage for the unit-length states.
+    weights = np.zeros((len(HEADS), 2, inputs.shape[1] + 1))
+    leniency = 0.0
+    for head, count in used.items():
+        rows = np.isin(sets, JUDGED) | (head == "plain")
+        x = np.hstack([(inputs * stretch)[rows, :count], 5 * np.eye(len(names))[place[rows]]])
+        for scale, target in enumerate(targets):
+            mass = np.tile(importance[rows], 2) * np.concatenate([target[rows], 1 - target[rows]])
+            model = LogisticRegression(C=0.03, max_iter=500).fit(
+                np.vstack([x, x]), np.repeat([1, 0], len(x)), mass
+            )
+            intercepts = model.intercept_ + 5 * model.coef_[0, count:]
+            usual = intercepts[names == "scientsbank"][0]
+            if scale and head == "plain":
+                # Teachers who give partial credit are more generous; no set that the cross-encoder read shows it.
+                leniency = intercepts[is_partial].mean() - usual
+            weights[HEADS.index(head), scale, :count] = model.coef_[0, :count] * stretch[:count]
+            weights[HEADS.index(head), scale, -1] = usual + scale * leniency
+    for scale in (0, 1):
+        mean = targets[0][is_partial[place] == scale].mean()
+        weights[HEADS.index("bare"), scale, -1] = np.log(mean / (1 - mean))
+    return weights
+
+
+def left_out_blocks(items: list[Item], prior: Prior, encoders: Encoders) -> list[tuple[Item, Block, Block]]:
+    """Each question as a prior that never saw its topic reads it, with and without the reference."""
+    blocks = []
+    for part in range(FOLDS):
+        others = [item for item in items if item.fold != part]
+        reader = DefaultReader(encoders, replace(prior, weights=fit_weights(others, prior)))
+        for item in (item for item in items if item.fold == part):
+            views = [
+                reader.weigh(item.rubric, item.answers, side).views for side in (item.evidence, item.bare)
+            ]
+            kind = "whole" if SETS[item.set] == 2 else "partial"
+            blocks.append((item, Block(kind, views[0], item.shares), Block("bare", views[1], item.shares)))
+    return blocks
+
+
+def classes(blocks: list[tuple[Item, Block, Block]], rows: slice, side: int) -> dict[str, dict[int, Block]]:
+    """Some rows of every question, a class a set."""
+    found: dict[str, dict[int, Block]] = {}
+    for at, (item, *sides) in enumerate(blocks):
+        if len(item.shares[rows]):
+            found.setdefault(item.set, {})[at] = Block(
+                sides[side].kind, sides[side].views[rows], item.shares[rows]
+            )
+    return found
+
+
+def fit_variances(blocks: list[tuple[Item, Block, Block]]) -> Variances:
+    """Maximum marginal likelihood over all sets. None is let fall so low that a teacher's marks cannot revive it."""
+    variances = Variances(
+        np.full(len(kernels.TEACHER), 0.01), np.full((len(KINDS), len(kernels.QUESTION)), 0.01)
+    )
+    processes = [
+        Process(marks, variances) for side in (0, 1) for marks in classes(blocks, slice(40), side).values()
+    ]
+    for _ in range(15):
+        evidence = [process.evidence() for process in processes]
+        updated = {}
+        for name, now in vars(variances).items():
+            seen, expected = (sum(getattr(pair[side], name) for pair in evidence) for side in (0, 1))
+            updated[name] = np.maximum(now * (seen + 0.5) / (expected + 0.5), 0.001)
+        variances = Variances(**updated)
+        for process in processes:
+            process.solve(variances)
+    return variances
+
+
+def fit_level_weights(blocks: list[tuple[Item, Block, Block]], variances: Variances) -> np.ndarray:
+    """On answers predicted from none, three and ten marks a question."""
+    cases: dict[bool, list[confidence.Case]] = {False: [], True: []}
+    for marks in (0, 3, 10):
+        marked = classes(blocks, slice(marks), 0)
+        for name, unmarked in classes(blocks, slice(10, 60), 0).items():
+            process, levels = Process(marked.get(name, {}), variances), np.linspace(0, 1, SETS[name])
+            cases[SETS[name] > 2] += [
+                (process.predict(at, block), levels, block.shares) for at, block in unmarked.items()
+            ]
+    gaussian = np.eye(len(confidence.TERMS))[0]
+    return np.array([confidence.fit_weights(cases[is_partial], gaussian) for is_partial in (False, True)])
+
+
+def fit_prior(without: str | None = None) -> Prior:
+    encoders = Encoders()
+    items = [item for name in SETS if name != without for item in read_items(name, encoders)]
+    prior = fit_scales(items, encoders.entailment.checkpoint.fingerprint)
+    blocks = left_out_blocks(items, prior, encoders)
+    variances = fit_variances(blocks)
+    return replace(
+        prior,
+        weights=fit_weights(items, prior),
+        teacher_variances=variances.teacher,
+        question_variances=variances.question,
+        level_weights=fit_level_weights(blocks, variances),
+    )
+
+
+if __name__ == "__main__":
+    save_file({name: np.ascontiguousarray(array) for name, array in vars(fit_prior()).items()}, SHIPPED)
+    SHIPPED.chmod(0o644)
+    print(f"Wrote {SHIPPED}")

@@ -1,0 +1,106 @@
+"""`markbook evaluate grader`."""
+
+from typing import Annotated, Any, Literal
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.output import aligned, check_outputs, finish
+
+
+def evaluate_grader(
+    files: options.Files,
+    output: options.Output = None,
+    questions: options.Questions = None,
+    report: options.Report = None,
+    method: Annotated[
+        str,
+        typer.Option(
+            metavar="M,M", help="Any of default, attention, transformer, no-attention, lsa, word-cosine."
+        ),
+    ] = "default",
+    by: Annotated[
+        str,
+        typer.Option(
+            "--by", "--group", metavar="COLUMN", help="Split the figures by this column, or by length."
+        ),
+    ] = "length",
+    hold_out: Annotated[
+        Literal["answers", "questions"],
+        typer.Option(help="Hide some answers to each question, or whole questions."),
+    ] = "answers",
+    folds: Annotated[
+        int | None, typer.Option(min=2, help="Default: 10, or 3 with a method that must be trained.")
+    ] = None,
+    epochs: Annotated[int | None, typer.Option(min=1, help="The most passes in training.")] = None,
+    max_error: options.MaxError = 0.05,
+    encoder: options.Encoder = None,
+    seed: options.Seed = 0,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Measure how well a grader agrees with your own marks, beside each question's mean mark."""
+    from markbook.verbs.evaluate_grader import evaluate_grader as run
+
+    check_outputs(output, report)
+    result = run(
+        files,
+        questions=questions,
+        methods=[name.strip() for name in method.split(",")],
+        folds=folds,
+        hold_out=hold_out,
+        by=by,
+        max_error=max_error,
+        encoder=encoder,
+        seed=seed,
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+        epochs=epochs,
+    )
+    if report is not None:
+        from markbook.reports.grading import write_evaluation
+
+        write_evaluation(result, report)
+    finish(result, _lines(result.summary), output=output, as_json=as_json, report=report)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    def number(value: float | None) -> str:
+        return "-" if value is None else f"{value:.2f}"
+
+    def interval(row: dict[str, Any], name: str) -> str:
+        ends = f" ({number(row[f'{name}_low'])} to {number(row[f'{name}_high'])})"
+        return number(row[name]) + (ends if row[f"{name}_low"] is not None else "")
+
+    overall = [row for row in summary["results"] if row["group"] is None]
+    names = {
+        "rmse": "RMSE",
+        "mae": "MAE",
+        "pearson": "Pearson",
+        "qwk": "QWK",
+        "exact": "exact agreement",
+        "bias": "bias",
+    }
+    shares = {"wrong": "wrong", "automatic": "automatic", "wrong_of_automatic": "wrong, of those"}
+    rows = [[label, *(interval(row, name) for row in overall)] for name, label in names.items()]
+    rows += [
+        [label, *("-" if row[name] is None else f"{row[name]:.1%}" for row in overall)]
+        for name, label in shares.items()
+    ]
+    groups = [
+        [row["group"], row["method"], str(row["n"]), interval(row, "rmse"), interval(row, "bias")]
+        for row in summary["results"]
+        if row["group"] is not None
+    ]
+    scale = f"points out of {summary['max_score']:g}" if summary["max_score"] else "shares of the maximum"
+    return [
+        f"{summary['n']:,} marks in {summary['folds']} folds, with {summary['hold_out']} held out.",
+        f"Errors are in {scale}, with 95% intervals. A positive bias is more generous than you.",
+        "",
+        *aligned(["", *(row["method"] for row in overall)], rows),
+        "",
+        *aligned([summary["by"], "method", "n", "RMSE", "bias"], groups),
+    ]

@@ -1,0 +1,102 @@
+"""`markbook grade`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.output import aligned, check_outputs, finish, printable
+from markbook.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_QUESTIONS_SHOWN = 15
+
+
+def grade(
+    files: options.Files,
+    output: options.Output = None,
+    questions: options.Questions = None,
+    report: options.Report = None,
+    max_error: options.MaxError = 0.05,
+    model: options.Model = None,
+    encoder: options.Encoder = None,
+    nli: options.Nli = None,
+    seed: options.Seed = 0,
+    column: options.Columns = None,
+    encoding: options.Encoding = None,
+    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+) -> None:
+    """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
+    import markbook
+
+    check_outputs(output, report)
+    if output and questions and output.resolve() == questions.resolve():
+        raise InputError("holds your questions, and would be overwritten. Give -o another name.", file=output)
+    result = markbook.grade(
+        files,
+        questions=questions,
+        model=model,
+        max_error=max_error,
+        encoder=encoder,
+        nli=nli,
+        seed=seed,
+        columns=options.column_map(column),
+        encoding=encoding,
+        sheet=sheet,
+    )
+    if report is not None:
+        from markbook.reports.grading import write_report
+
+        write_report(result, report)
+    finish(result, _lines(result.summary, output), output=output, as_json=as_json, report=report)
+    if output is not None:
+        _offer_references(getattr(result, "_missing_references", None), output)
+
+
+def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
+    counts = summary["counts"]
+    lines = [
+        f"{counts['teacher']:,} marked by you, {counts['auto']:,} automatic, {counts['review']:,} to review.",
+        *summary["trust"]["sentences"],
+        "",
+    ]
+    hardest = sorted(
+        summary["questions"], key=lambda row: (row["difficulty"] is None, -(row["difficulty"] or 0))
+    )
+    rows = [
+        [
+            " / ".join(filter(None, [row["assessment"], row["question_id"]])),
+            "-" if row["difficulty"] is None else f"{row['difficulty']:.2f}",
+            *(str(row[status]) for status in ("teacher", "auto", "review")),
+        ]
+        for row in hardest[:_QUESTIONS_SHOWN]
+    ]
+    lines += aligned(["question", "difficulty", "yours", "automatic", "to review"], rows)
+    if len(hardest) > len(rows):
+        lines.append(f"...and {len(hardest) - len(rows):,} easier questions, which --report shows.")
+    if output is None:
+        lines += ["", "Nothing was saved: add -o marked.xlsx to get the marks."]
+    elif counts["review"]:
+        lines += [
+            "",
+            f"Next: sort {output} by `priority`, fill in `score` from the top, and grade that file.",
+        ]
+    return lines
+
+
+def _offer_references(missing: "pl.DataFrame | None", output: Path) -> None:
+    """Leave a small questions table to fill in. One that is there already may hold her work, so it stays."""
+    from markbook.formats import write_table
+
+    if missing is None or missing.is_empty():
+        return
+    path = output.with_name(f"{output.stem}.questions{output.suffix}")
+    if not path.exists():
+        write_table(missing, path)
+    advice = f"For better marks, fill in `reference` in {path} and grade again with --questions {path}"
+    print(printable(advice), file=sys.stderr)

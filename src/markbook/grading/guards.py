@@ -1,0 +1,173 @@
+"""Answers that fool a similarity model. They go to the teacher however sure the model is."""
+
+import re
+from itertools import pairwise
+from os.path import commonprefix
+from typing import NamedTuple
+
+from markbook.grading.cues import OPPOSITES, PIVOTS, PLEA
+from markbook.grading.overlap import character_grams, share_found
+from markbook.grading.rubric import FUNCTION_WORD, Rubric, is_common, same_stem, weight_of, words_of
+from markbook.text.language import is_english
+from markbook.text.negation import negations
+from markbook.text.quantities import quantities
+
+
+class Suspicion(NamedTuple):
+    code: str
+    sentence: str
+    at_most: float = 1.0  # The largest share worth suggesting.
+
+
+def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
+    """What is suspicious about a folded answer, given the reference that it is nearest to ("" if none)."""
+    if PLEA.search(answer) and not PLEA.search(f"{rubric.question} {reference}"):
+        return Suspicion("plea", "It asks for marks, or speaks to the marker.")
+    if copied := _copied_question(rubric, reference, answer):
+        return copied
+    if not reference:
+        return None
+    if number := _wrong_number(rubric, reference, answer):
+        return number
+    if _is_negated(rubric, reference, answer):
+        return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
+    if _is_reversed(rubric, reference, answer):
+        return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
+    if _is_heap(rubric, reference, answer):
+        return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
+    if rubric.language == "en" and not is_english(answer) and len(answer) > 3:
+        return Suspicion("language", "It seems to be in another language than the question.")
+    return _near_miss(rubric, reference, answer)
+
+
+def _copied_question(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
+    given, asked = words_of(answer), words_of(rubric.question)
+    if len(asked) < 2 or len(given) < min(3, len(asked)):
+        return None
+    if given == asked:
+        return Suspicion("copied_question", "It repeats the question.", 0.0)
+    grams, question = (
+        character_grams(answer, rubric.language),
+        character_grams(rubric.question, rubric.language),
+    )
+    # Either the answer is little but a stretch of the question, or it is the question's words in any order.
+    is_stretch = share_found(set(pairwise(given)), set(pairwise(asked))) >= 0.85 and len(given) >= 4
+    is_most = share_found(grams, question) >= 0.8 and share_found(question, grams) >= 0.5
+    wanted = set(words_of(reference)) - set(asked)
+    adds = [word for word in given if word in wanted and weight_of(word, rubric.language) > FUNCTION_WORD]
+    if (is_stretch or is_most) and not adds:
+        return Suspicion("copied_question", "It adds little to the question's own words.")
+    # Where the task is to correct a sentence, a letter decides, and the encoders cannot see it.
+    if reference and share_found(character_grams(reference, rubric.language), question) >= 0.5:
+        is_edit = len(given) <= len(words_of(reference)) + 1 and len(wanted) <= 3
+        if is_edit and share_found(grams, question) >= 0.5 and len(words_of(reference)) >= 3:
+            return Suspicion(
+                "copied_question", "Both it and the reference are close to the question's words."
+            )
+    return None
+
+
+def _wrong_number(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
+    wanted, given = quantities(reference), quantities(answer)
+    # "One" is more often a pronoun than a number.
+    missed = [
+        number
+        for number in wanted
+        if not any(number.agrees(other) for other in given)
+        and not (number.in_words and number.values == (1,))
+    ]
+    strays = [number for number in given if not any(number.agrees(other) for other in wanted)]
+    strays = [number for number in strays if not (number.in_words and number.values == (1,))]
+    is_short = len(words_of(reference)) <= 2 * len(wanted)
+    if strays and (missed or is_short):
+        expected = (missed or wanted)[0].text
+        sentence = f"It has {strays[0].text} where the reference has {expected}."
+        return Suspicion("number", sentence, 0.0 if is_short and missed else 1.0)
+    if missed and is_short:
+        return Suspicion("number", f"It does not give the reference's {missed[0].text}.")
+    return None
+
+
+def _is_negated(rubric: Rubric, reference: str, answer: str) -> bool:
+    if negations(reference) == negations(answer):
+        return False
+    return _is_close(rubric, reference, answer, 0.75)
+
+
+def _is_reversed(rubric: Rubric, reference: str, answer: str) -> bool:
+    """An opposite in a word's place, or the two sides of a comparison changed over."""
+    texts = [text if rubric.language == "zh" else set(words_of(text)) for text in (reference, answer)]
+    for pair in OPPOSITES:
+        wanted, given = ([word in text for word in pair] for text in texts)
+        if sum(wanted) == sum(given) == 1 and wanted != given:
+            return _is_close(rubric, reference, answer, 0.6)
+    sides = [PIVOTS.split(text, maxsplit=1) for text in (reference, answer)]
+    if min(map(len, sides)) < 2:
+        return False
+    (left, right), (first, second) = ([_content(side, rubric.language) for side in pair] for pair in sides)
+    return bool((left - right) & (second - first) and (right - left) & (first - second))
+
+
+def _near_miss(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
+    """A slip of spelling would cost marks unfairly, and "nitrite" for "nitrate" would gain them."""
+    if rubric.language != "en":
+        return None
+    given, wanted = words_of(answer), words_of(reference)
+    missed = [word for word in wanted if len(word) >= 5 and word not in given]
+    for word in given:
+        if len(word) >= 5 and word not in wanted and word.isalpha() and not is_common(word):
+            for term in missed:
+                if _one_slip_apart(word, term):
+                    return Suspicion("spelling", f"It has “{word}” where the reference has “{term}”.")
+    return None
+
+
+def _one_slip_apart(first: str, second: str) -> bool:
+    """One letter added, dropped, changed or swapped with its neighbour, other than in a word's ending."""
+    at = len(commonprefix([first, second]))
+    if at >= min(len(first), len(second)) or at == len(first) - 1 == len(second) - 1:
+        return False
+    one, other = first[at:], second[at:]
+    return other[1:] in (one, one[1:]) or other in (one[1:], one[1::-1] + one[2:])
+
+
+def _is_close(rubric: Rubric, reference: str, answer: str, share: float) -> bool:
+    """Whether the answer holds this share of the reference's telling words, and not much else."""
+    wanted, given = (_content(text, rubric.language) for text in (reference, answer))
+    if not wanted or not given:
+        return len(words_of(reference)) <= 4 and len(words_of(answer)) <= 6
+    shared = sum(any(same_stem(word, other) for other in given) for word in wanted)
+    return shared >= share * len(wanted) and shared >= 0.4 * len(given)
+
+
+def _is_heap(rubric: Rubric, reference: str, answer: str) -> bool:
+    given, wanted = words_of(answer), words_of(reference)
+    known = {*wanted, *words_of(rubric.question)}
+    if len(given) < 3:
+        return False
+    if len(given) >= 6 and len(set(given)) <= 0.4 * len(given) and len(given) < 150:
+        return len(set(wanted)) > 0.5 * len(wanted)
+
+    def grammar(words: tuple[str, ...]) -> float:
+        return sum(weight_of(word, rubric.language) <= FUNCTION_WORD for word in words) / max(1, len(words))
+
+    # Where the reference is itself a list of terms, so may the answer be.
+    is_list = (
+        len(wanted) < 5
+        or len(re.findall(r"[,;、]", reference)) >= len(_content(reference, rubric.language)) / 3
+    )
+    borrowed = sum(word in known for word in given) / len(given)
+    in_order = share_found(set(pairwise(given)), {*pairwise(wanted), *pairwise(words_of(rubric.question))})
+    is_bare = (
+        grammar(given) <= 0.1
+        and grammar(wanted) >= 0.1
+        and (borrowed >= 0.75 or (len(given) >= 6 and borrowed >= 0.4))
+    )
+    is_shuffled = len(given) >= 6 and borrowed >= 0.95 and in_order <= 0.25
+    return not is_list and ((is_bare and in_order < 0.8) or is_shuffled)
+
+
+def _content(text: str, language: str) -> set[str]:
+    return {
+        word for word in words_of(text) if weight_of(word, language) > FUNCTION_WORD and not negations(word)
+    }

@@ -1,0 +1,66 @@
+"""The review policy: how sure a mark must be to stand without the teacher."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtr, bdtri
+
+RISK = 0.1  # The bound holds at 90% confidence.
+FEWEST_MARKS = 3  # on a question, before the errors on her other questions are taken to speak for it
+_MOST_TO_ASK_FOR = 20_000
+
+
+@dataclass(frozen=True)
+class Policy:
+    threshold: float | None  # The least confidence of an automatic mark; None if no mark can be automatic.
+    checked: int  # Her marks that the model was checked on.
+    passed: int = 0  # Those at or above the threshold.
+    wrong: int = 0  # Those of `passed` that the model got wrong.
+    more_marks: int = 0  # A guess at how many more would give a threshold.
+
+    @property
+    def bound(self) -> float | None:
+        """Clopper and Pearson's upper limit on the share wrong above the threshold."""
+        if not self.passed:
+            return None
+        return 1.0 if self.wrong == self.passed else float(bdtri(self.wrong, self.passed, RISK))
+
+
+def choose_policy(confidence: np.ndarray, wrong: np.ndarray, max_error: float) -> Policy:
+    """The lowest threshold at which her left-out marks bound the share wrong by `max_error`."""
+    if max_error >= 1:
+        return Policy(0.0, len(wrong), len(wrong), int(wrong.sum()))
+    thresholds, counts, errors = error_curve(confidence, wrong)
+    passes = bdtr(errors, counts, max_error) <= RISK
+    if not passes.any():
+        return Policy(None, len(wrong), more_marks=_more_marks(counts, errors, max_error))
+    last = np.flatnonzero(passes)[-1]
+    return Policy(float(thresholds[last]), len(wrong), int(counts[last]), int(errors[last]))
+
+
+def error_curve(confidence: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each distinct confidence, highest first, with how many marks reach it and how many of those are wrong."""
+    negated, place, counts = np.unique(-confidence, return_inverse=True, return_counts=True)
+    errors = np.bincount(place, wrong, len(negated)).astype(int)
+    return -negated, np.cumsum(counts), np.cumsum(errors)
+
+
+def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int:
+    """How many more marks would pass the test, if her surest marks keep the error rate seen so far."""
+    if max_error <= 0:
+        return 0
+    checked = int(counts[-1]) if len(counts) else 0
+    # With little to go by: the surer half, wrong at a quarter of the rate allowed.
+    plans = [(0.5, max_error / 4)] if checked * max_error < 3 else []
+    for share in (0.2, 0.35, 0.5, 0.7, 1.0) if checked else ():
+        at = np.searchsorted(counts, share * checked)
+        plans.append((counts[at] / checked, (errors[at] + 0.25) / (counts[at] + 1)))
+    sizes = np.arange(1, _MOST_TO_ASK_FOR)
+    needs = []
+    for share, rate in plans:
+        enough = np.flatnonzero(bdtr(np.round(rate * sizes), sizes, max_error) <= RISK)
+        if rate < 0.8 * max_error and enough.size:
+            needs.append(int(np.ceil(sizes[enough[0]] / share)) - checked)
+    # Where no rate seen so far would pass, the model needs to learn more, and twice the marks is the next try.
+    fallback = max(checked, 45)
+    return max(10, min(needs)) if needs and (not checked or min(needs) < 4 * fallback) else fallback

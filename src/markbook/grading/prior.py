@@ -1,0 +1,79 @@
+"""The shipped prior: what an answer is likely to earn, and how teachers' marks usually stray from that.
+
+scripts/fit_grader_prior.py fits it. It is small: linear weights, a projection, and a few variances.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load_file
+
+from markbook.encoders.embedder import unit
+from markbook.grading.adaptation import Variances
+from markbook.grading.evidence import Evidence
+
+SHIPPED = Path(__file__).with_name("prior.safetensors")
+
+# What is known of an answer: no reference; no NLI; an NLI model's verdicts; the default NLI model's states too.
+HEADS = ("bare", "plain", "verdicts", "states")
+
+
+@dataclass(frozen=True)
+class Habits:
+    """How teachers usually differ from the prior."""
+
+    variances: Variances
+    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of confidence.TERMS)
+
+
+@dataclass(frozen=True)
+class Prior:
+    feature_means: np.ndarray
+    feature_spreads: np.ndarray
+    state_means: np.ndarray  # (part, width)
+    state_axes: np.ndarray  # (part, width, kept)
+    state_source: (
+        np.ndarray
+    )  # The bytes of the NLI model's fingerprint; another model's states mean nothing here.
+    weights: np.ndarray  # (head, all or nothing | partial credit, features + judgement + 1)
+    teacher_variances: np.ndarray
+    question_variances: np.ndarray
+    level_weights: np.ndarray
+
+    @property
+    def habits(self) -> Habits:
+        return Habits(Variances(self.teacher_variances, self.question_variances), self.level_weights)
+
+    def knows(self, fingerprint: str) -> bool:
+        return self.state_source.tobytes() == fingerprint.encode()
+
+    def standardise(self, features: np.ndarray) -> np.ndarray:
+        return np.nan_to_num((features - self.feature_means) / self.feature_spreads).clip(-4, 4)
+
+    def judgement(self, states: np.ndarray | None, count: int) -> np.ndarray:
+        parts, _, kept = self.state_axes.shape
+        if states is None:
+            return np.zeros((count, parts * kept))
+        centred = states.reshape(count, parts, -1).astype(float) - self.state_means
+        return (
+            np.hstack([unit(centred[:, part] @ self.state_axes[part]) for part in range(parts)]) / parts**0.5
+        )
+
+    def shares(self, head: str, features: np.ndarray, judgement: np.ndarray) -> np.ndarray:
+        inputs = np.hstack([features, judgement, np.ones((len(features), 1))])
+        return 1 / (1 + np.exp(-inputs @ self.weights[HEADS.index(head)].T))
+
+
+def head_for(evidence: Evidence, knows_states: bool) -> str:
+    if not evidence.references[0]:
+        return "bare"
+    if evidence.states is None:
+        return "plain"
+    return "states" if knows_states else "verdicts"
+
+
+@cache
+def shipped_prior() -> Prior:
+    return Prior(**load_file(SHIPPED))

@@ -1,0 +1,32 @@
+"""Why a mark is what it is, in a teacher's words."""
+
+from collections.abc import Sequence
+
+from markbook.grading.rubric import FUNCTION_WORD, Rubric, weight_of, words_of
+
+_MOST_TERMS = 5
+_LEAST_IN_CHINESE = 0.42  # Its function words are more varied, so each is rarer.
+_QUOTED = 70  # characters
+
+
+def terms_sentence(rubric: Rubric, reference: str, met: Sequence[str]) -> str:
+    """The reference's most telling words, as met or missed. Words that the question gave away come last."""
+    asked = set(words_of(rubric.question))
+    least = _LEAST_IN_CHINESE if rubric.language == "zh" else FUNCTION_WORD
+    terms = [word for word in dict.fromkeys(words_of(reference)) if weight_of(word, rubric.language) > least]
+    ranked = sorted(terms, key=lambda word: (word in asked, -weight_of(word, rubric.language)))
+    sentences = []
+    for label, is_met in (("Meets", True), ("Misses", False)):
+        chosen = [word for word in ranked if (word in met) == is_met][:_MOST_TERMS]
+        if chosen:
+            sentences.append(f"{label}: {', '.join(word for word in terms if word in chosen)}.")
+    return " ".join(sentences)
+
+
+def nearest_sentence(text: str, points: float) -> str:
+    mark = f"{round(points, 2):g}"
+    if not text:
+        return f"The nearest answer that you marked earlier got {mark}."
+    text = " ".join(text.split())
+    quoted = text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…"
+    return f"Nearest answer that you marked: “{quoted}” ({mark})."

@@ -1,0 +1,115 @@
+"""The mark, status and reason of each distinct answer to one question."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from markbook.grading import reasons
+from markbook.grading.confidence import is_wrong
+from markbook.grading.guards import suspect
+from markbook.grading.keys import rule_on
+from markbook.grading.lessons import Lesson, digest
+from markbook.grading.marker import Marker
+from markbook.grading.reader import LONGEST_ANSWER, Readings
+from markbook.grading.record import Track
+from markbook.grading.rubric import rubric_of
+from markbook.grading.views import Views
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Shares are of the maximum. `basis` is a stable code for what decided the status."""
+
+    mark: float
+    estimate: float
+    confidence: float
+    is_automatic: bool
+    basis: str
+    reason: str
+    label: str | None = None
+
+    @property
+    def can_check(self) -> bool:
+        """Whether the model alone decided, so that a teacher's mark here would test it."""
+        return self.basis in ("model", "validation", "doubtful", "too_few_marks")
+
+
+def without_model(question: Question, lesson: Lesson, answer: str) -> Verdict | None:
+    """The verdict on an answer that her marks or the key settle, or that no model should read."""
+    if given := lesson.given.get(digest(answer)):
+        if given.agree:
+            return Verdict(given.share, given.share, 1.0, True, "same_answer", "You marked the same answer.")
+        reason = "You gave this same answer different marks."
+        return Verdict(given.share, given.share, 0.5, False, "marks_differ", reason)
+    if question.type == "other":
+        return Verdict(0.0, 0.0, 0.0, False, "question_type", "Markbook cannot mark this type of question.")
+    if ruling := rule_on(question, rubric_of(question), answer):
+        sureness = 1.0 if ruling.is_sure else 0.5
+        return Verdict(ruling.share, ruling.share, sureness, ruling.is_sure, ruling.code, ruling.sentence)
+    if len(answer) > LONGEST_ANSWER:
+        reason = f"It is over {LONGEST_ANSWER:,} characters, which is too long to mark; none of it was read."
+        return Verdict(0.0, 0.0, 0.0, False, "too_long", reason)
+    return None
+
+
+def with_model(
+    marker: Marker,
+    name: str,
+    question: Question,
+    answers: Sequence[str],
+    readings: Readings,
+    track: Track | None,
+) -> list[Verdict]:
+    rubric, lesson = rubric_of(question), marker.lessons[name]
+    estimates = marker.estimate(name, readings.views)
+    suspicions = [
+        suspect(rubric, ref, fold(answer)) for ref, answer in zip(readings.references, answers, strict=True)
+    ]
+    prior = readings.views.shares[:, 0].astype(float)
+    is_model_alone = track is not None and not marker.blocks
+    expected = prior if is_model_alone else estimates.expected
+    expected = np.minimum(expected, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
+    marks = marker.on_step(name, expected)
+    confidence = track.confidence(prior) if track and is_model_alone else estimates.confidence_in(marks)
+    threshold = marker.policy.threshold
+    is_bounded = threshold is not None and (marker.has_enough_marks(name) or threshold == 0)
+    if is_bounded:
+        is_sure, basis = confidence >= threshold, "model"
+    elif track is not None:
+        is_sure, basis = track.is_sure(prior) & ~is_wrong(marks, marker.on_step(name, prior)), "validation"
+    else:
+        is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
+    nearest = _nearest(lesson, readings.views)
+    verdicts = []
+    for row, suspicion in enumerate(suspicions):
+        if suspicion:
+            code, opening = suspicion.code, suspicion.sentence
+        elif not rubric.references and not lesson.learnt and track is None:
+            code, opening = "too_few_marks", "There is neither a reference nor a mark of yours to go by."
+        elif is_sure[row]:
+            code, opening = basis, ""
+        elif basis == "too_few_marks":
+            code, opening = basis, "Your marks do not yet show how far to trust this."
+        else:
+            code, opening = "doubtful", "Not sure enough."
+        terms = reasons.terms_sentence(rubric, readings.references[row], readings.met[row])
+        clash = "It may contradict the reference." if readings.contradicts[row] and marks[row] < 0.8 else ""
+        reason = " ".join(filter(None, [opening, clash, terms, nearest[row]])) or "Marked by the model."
+        label = readings.labels[row] if readings.labels else None
+        figures = float(marks[row]), float(expected[row]), float(confidence[row])
+        verdicts.append(Verdict(*figures, code in ("model", "validation"), code, reason, label))
+    return verdicts
+
+
+def _nearest(lesson: Lesson, views: Views) -> list[str]:
+    if lesson.views is None:
+        return [""] * len(views)
+    likeness = sum(
+        vars(views)[part].astype(float) @ vars(lesson.views)[part].astype(float).T
+        for part in ("meaning", "spelling")
+    )
+    marked = [lesson.given[lesson.learnt[row]] for row in np.round(likeness, 6).argmax(1)]
+    return [reasons.nearest_sentence(given.text, given.share * lesson.maximum) for given in marked]

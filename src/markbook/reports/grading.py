@@ -1,0 +1,109 @@
+"""The reports of `grade` and `evaluate grader`."""
+
+import os
+from typing import Any
+
+import polars as pl
+from markupsafe import Markup
+from matplotlib.ticker import PercentFormatter
+
+from markbook.reports import plots
+from markbook.reports.page import write_page
+from markbook.result import Result
+
+_MOST_TO_REVIEW = 100
+_MOST_GROUPS_PLOTTED = 20
+MEASURES = {
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "pearson": "Pearson",
+    "qwk": "QWK",
+    "exact": "Exact agreement",
+    "bias": "Bias",
+}
+
+
+def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+    """It names no student, so that it can be shown to a colleague."""
+    summary = result.summary
+    waiting = result.table.filter(pl.col("priority").is_not_null()).sort("priority")
+    shown = waiting.select(
+        "priority", "question_id", "answer", "mark", "confidence", "status", "reason", "sampled"
+    )
+    write_page(
+        "grading.html",
+        path,
+        summary=summary,
+        measures=MEASURES,
+        questions=sorted(summary["questions"], key=lambda row: -(row["difficulty"] or 0)),
+        to_review=shown.head(_MOST_TO_REVIEW).to_dicts(),
+        waiting=waiting.height,
+        agreement_plot=_agreement_plot(summary["agreement"]["pairs"]) if summary["agreement"] else None,
+        curve_plot=_curve_plot(summary["curve"], summary["trust"]) if len(summary["curve"]) > 1 else None,
+    )
+
+
+def write_evaluation(result: Result, path: str | os.PathLike[str]) -> None:
+    write_page(
+        "grader_evaluation.html",
+        path,
+        summary=result.summary,
+        measures=MEASURES,
+        plot=_bias_plot(result.summary),
+    )
+
+
+def _agreement_plot(pairs: list[dict[str, Any]]) -> Markup:
+    axes = plots.new_plot("Your mark", "The model's mark, without seeing yours", size=(5, 3.8))
+    axes.fill_between([-0.3, 1.3], [-0.5, 1.1], [-0.1, 1.5], color=plots.GREEN, alpha=0.1, linewidth=0)
+    most = max(pair["n"] for pair in pairs)
+    x, y, counts = ([pair[name] for pair in pairs] for name in ("teacher", "model", "n"))
+    largest = 700 if len(pairs) <= 16 else 250
+    axes.scatter(x, y, [12 + largest * n / most for n in counts], color=plots.BLUE, alpha=0.3, linewidths=0)
+    if len(pairs) <= 30:
+        for pair in pairs:
+            axes.text(
+                pair["teacher"], pair["model"], str(pair["n"]), ha="center", va="center_baseline", fontsize=9
+            )
+    axes.set(xlim=(-0.1, 1.1), ylim=(-0.12, 1.12))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1))
+    return plots.plot_image(axes, "The model's marks against yours")
+
+
+def _curve_plot(curve: list[dict[str, float]], trust: dict[str, Any]) -> Markup:
+    axes = plots.new_plot(
+        "Share marked automatically, surest first", "Share of those that are wrong", size=(5, 3.8)
+    )
+    wrong = [point["wrong"] for point in curve]
+    axes.plot(
+        [point["automatic"] for point in curve], wrong, color=plots.BLUE, label="On your marks", clip_on=False
+    )
+    axes.axhline(trust["max_error"], color=plots.ORANGE, linestyle="--", label="Allowed")
+    if passed := trust["marks_above_threshold"]:
+        chosen = passed / trust["marks_checked"], trust["wrong_above_threshold"] / passed
+        axes.plot(*chosen, "o", color=plots.GREEN, markersize=9, label="Chosen", clip_on=False)
+    axes.set(xlim=(0, 1), ylim=(0, min(1.02, 1.4 * max(*wrong, trust["max_error"], 0.02))))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, loc="upper left")
+    return plots.plot_image(axes, "Error against the share marked automatically")
+
+
+def _bias_plot(summary: dict[str, Any]) -> Markup:
+    rows = [row for row in summary["results"] if row["bias_low"] is not None]
+    groups = list(dict.fromkeys(row["group"] for row in rows))[:_MOST_GROUPS_PLOTTED]
+    methods = list(dict.fromkeys(row["method"] for row in rows))
+    height = 1.3 + 0.22 * len(groups) * max(2, len(methods))
+    axes = plots.new_plot("Bias: above 0 is more generous than you", size=(7.5, height))
+    for at, method in enumerate(methods):
+        own = [row for row in rows if row["method"] == method and row["group"] in groups]
+        places = [groups.index(row["group"]) + 0.6 * (at + 0.5) / len(methods) - 0.3 for row in own]
+        colour = plots.GREY if at == len(methods) - 1 else f"C{at}"
+        axes.hlines(places, [row["bias_low"] for row in own], [row["bias_high"] for row in own], color=colour)
+        axes.plot([row["bias"] for row in own], places, "o", color=colour, label=method)
+    axes.axvline(0, color="black", linewidth=0.8)
+    axes.set_yticks(range(len(groups)), [(group or "All answers")[:32] for group in groups])
+    axes.invert_yaxis()
+    axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
+    return plots.plot_image(axes, "Bias in each group, with 95% intervals")

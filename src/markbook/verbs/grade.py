@@ -1,0 +1,43 @@
+"""`grade`: mark the answers that the teacher has not."""
+
+import os
+from collections.abc import Mapping
+
+from markbook import formats
+from markbook.errors import InputError
+from markbook.result import Result
+from markbook.verbs.grader import Grader
+
+
+def grade(
+    responses: formats.Source,
+    *,
+    questions: formats.Source | None = None,
+    model: str | os.PathLike[str] | None = None,
+    max_error: float = 0.05,
+    encoder: str | os.PathLike[str] | None = None,
+    nli: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Result:
+    """Mark the rows that have no `score`, learning from those that have one.
+
+    `responses` is a path, a polars or pandas frame, or a list of them. The table has the input rows, in order,
+    with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority` and `sampled`; `score` is never written.
+    `max_error` bounds the share of automatic marks that are off by more than a fifth of the maximum.
+    `model` is a saved grader's folder. `encoder` and `nli` replace the default pretrained models.
+    `seed` chooses the random sample that is put forward, and changes no mark.
+    """
+    grader = Grader(encoder=encoder, nli=nli, seed=seed)
+    if model is not None:
+        if encoder or nli:
+            raise InputError(
+                "A saved model has its own encoders: give either a model, or an encoder and an NLI model."
+            )
+        grader = Grader.load(model)
+        grader._seed = seed
+    return grader.predict(
+        responses, questions=questions, max_error=max_error, columns=columns, encoding=encoding, sheet=sheet
+    )
