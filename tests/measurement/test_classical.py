@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from markbook import analyze
+from markbook import InputError, analyze
 from markbook.measurement import histogram
 
 
@@ -61,6 +61,12 @@ def test_a_blank_is_zero_for_a_student_who_was_there():
     result = analyze(pl.DataFrame(rows, ["student_id", "question_id", "answer", "score"], orient="row"))
     assert result.table.select("n", "facility").rows() == [(2, 1.0), (2, 0.5)]
     assert result.summary["left_out"] == {"unmarked": 1, "in_review": 0, "absent": 2, "other_attempts": 0}
+    assert any("may look harder" in warning for warning in result.summary["warnings"])
+
+
+def test_blanks_alone_do_not_make_an_unmarked_sheet_look_marked():
+    with pytest.raises(InputError, match="no marks"):
+        analyze(pl.DataFrame({"student_id": "a", "question_id": ["1", "2"], "answer": ["written", ""]}))
 
 
 def test_a_question_that_everyone_got_right():

@@ -33,7 +33,7 @@ def test_users_text_stays_text():
 def test_a_page_with_almost_nothing_to_show():
     frame = pl.DataFrame({"student_id": "s01", "question_id": ["a", "b"], "score": [1, None]})
     page = render_report(analyze(frame, irt="gpcm"))
-    assert "Too few marks" in page and "None" not in page
+    assert "Too few responses" in page and "None" not in page
 
 
 def test_the_model_curve_is_at_half_marks_where_ability_equals_difficulty():

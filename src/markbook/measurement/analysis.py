@@ -36,7 +36,8 @@ def measure(
     totals = sum_up(log, attempt, include_review)
     questions, tally = totals.questions, totals.tally
     marks = int(tally.overall("n").sum())
-    if not marks and not tally.counts["in_review"]:
+    only_blanks = marks == tally.counts["blanks"] and tally.counts["unmarked"] > 0
+    if (not marks or only_blanks) and not tally.counts["in_review"]:
         raise log.error(
             "There are no marks to analyze. Fill in the 'score' column, name yours with"
             ' --column score="My header", or run `markbook grade` first.'

@@ -11,7 +11,7 @@ from markbook.errors import InputError
 
 MOST_BYTES_HELD = 1_300_000_000
 # This many rows stay in the processor's cache.
-ROWS_A_BUCKET = 120_000
+ROWS_A_BUCKET = 200_000
 _USUAL_MOST_BUCKETS = 256
 _MOST_ROWS_A_BUCKET = 1_500_000
 

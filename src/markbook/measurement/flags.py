@@ -44,7 +44,7 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
         (
             ~enough,
             pl.format(
-                f"Too few marks to judge it: {{}} of the {min_responses} needed. Collect more first.", n
+                f"Too few responses to judge it: {{}} of the {min_responses} needed. Collect more first.", n
             ),
         ),
         (

@@ -36,7 +36,7 @@ def sum_up(log: Log, attempt: Attempt, include_review: bool) -> Totals:
     with Buckets(log.expected_rows) as buckets:
         marked = _split(log, buckets, include_review)
         questions = log.questions()
-        has_marks = pl.int_range(pl.len()).is_in(marked.implode()) & pl.col("max_score").ne_missing(0)
+        has_marks = pl.int_range(pl.len()).is_in(marked.implode())
         lengths = questions.with_columns(length=has_marks).select(pl.col("length").sum().over("assessment"))
         rules = Rules(attempt, include_review, questions["max_score"], lengths.to_series(), log.error)
         tally, options, kept = Tally(questions.height), OptionTally(questions.height), []

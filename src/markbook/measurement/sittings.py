@@ -45,11 +45,11 @@ def count_marks(marks: pl.DataFrame, rules: Rules) -> Counted:
     marks, counts["ties"] = choose_attempts(marks, rules.attempt, rules.error)
     counts["other_attempts"] = attempts - marks.height
 
-    marks = marks.with_columns(share=pl.col("score") / pl.col("max_score"))
-    if marks["share"].has_nulls() or not marks["share"].is_finite().all():
-        attempts = marks.height
-        marks = marks.filter(pl.col("share").is_finite())  # a question worth nothing measures nothing
-        counts["unmarked"] = attempts - marks.height
+    counts["blanks"] = int(marks["blank"].sum()) if "blank" in marks.columns else 0
+    counts["unmarked"] = marks["score"].null_count()
+    # A platform's rounding can put a score a hair above its maximum.
+    share = (pl.col("score") / pl.col("max_score")).clip(upper_bound=1)
+    marks = marks.drop_nulls("score").with_columns(share=share)
     in_review = None
     if "marker" in marks.columns and not rules.include_review:
         waiting = marks["marker"].eq_missing(IN_REVIEW)

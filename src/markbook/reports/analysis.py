@@ -52,7 +52,7 @@ def render_report(result: Result) -> str:
         rows=rows,
         detailed=DETAILED_QUESTIONS,
         to_check=table["flags"].str.contains(f"{_FAULTS}|{_DOUBTS}").sum(),
-        facility=table["facility"].mean(),
+        facility=(table["facility"] * table["n"]).sum() / summary["marks"] if summary["marks"] else None,
         scatter=_scatter(table),
         limits=flags,
     )
@@ -94,7 +94,7 @@ def _scatter(table: pl.DataFrame) -> Markup | None:
         ("Works", ~faulty & ~doubtful & ~few, BLUE, "o"),
         ("Worth a look", doubtful & ~faulty, ORANGE, "s"),
         ("Check the key", faulty, RED, "X"),
-        ("Too few marks", few, GREY, "."),
+        ("Too few responses", few, GREY, "."),
     ):
         if (some := points.filter(which)).height:
             size = 45 if points.height < 200 else 8

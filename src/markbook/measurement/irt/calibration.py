@@ -41,7 +41,7 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibratio
     if len(codes) < fewest or not marks.select(who).is_duplicated().any():
         result.warnings.append(
             f"The data are too thin for IRT: it needs {fewest} questions whose marks vary, each with "
-            f"{min_responses} or more marks, and students who answered more than one. No model was fitted."
+            f"{min_responses} or more responses, and students who answered more than one. No model was fitted."
         )
         return result
 
@@ -73,10 +73,12 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibratio
             f"The IRT fit did not converge in {found.iterations} steps. Do not rely on it."
         )
     if students["n"].sum() < 3 * likelihood.students:
-        result.warnings.append("The data are thin for IRT: students have under three marks each, on average.")
+        result.warnings.append(
+            "The data are thin for IRT: students have under three responses each, on average."
+        )
     slopes, needed = found.parameters[:, 0], _STUDENTS_NEEDED[model]
     for warning, where in {
-        f"The data are thin for this IRT model, which wants about {needed} marks a question; "
+        f"The data are thin for this IRT model, which wants about {needed} students a question; "
         "mind the standard errors of": likelihood.counts.sum(axis=1) < needed,
         "The IRT slope did not settle and was held down for": np.abs(slopes) > STEEPEST_SLOPE,
         "The IRT slope is flat or negative, so irt_b does not tell how hard it is, for": (slopes < 0.1)
