@@ -29,8 +29,8 @@ def remarks_on_marks(
         notes.append(f"Left out {count(counts['unmarked'], 'unmarked response')}; none counts as zero.")
         if counts["blanks"]:
             warnings.append(
-                "Blank answers count as zero while some written ones are still unmarked, so questions may look"
-                " harder than they are. Finish the marking first."
+                "Blank answers count as zero while some written ones are still unmarked, so questions may"
+                " look harder than they are. Finish the marking first."
             )
     if counts["absent"]:
         notes.append(
@@ -58,7 +58,7 @@ def remarks_on_marks(
         notes.append("Discrimination needs a student_id column, and students who answered several questions.")
     few = figures["flags"].str.contains("too_few_responses")
     if few.any():
-        text = f"Too few marked responses (under {max(1, min_responses)}) to judge, or for predict to learn from, on"
+        text = f"Too few responses (under {max(1, min_responses)}) to judge, or for predict to learn from, on"
         warnings.append(warning_about(text, ids.filter(few)))
     return notes, warnings
 

@@ -41,7 +41,7 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibratio
     if len(codes) < fewest or not marks.select(who).is_duplicated().any():
         result.warnings.append(
             f"The data are too thin for IRT: it needs {fewest} questions whose marks vary, each with "
-            f"{min_responses} or more responses, and students who answered more than one. No model was fitted."
+            f"{min_responses} or more responses, and students who answered several. No model was fitted."
         )
         return result
 
