@@ -104,6 +104,13 @@ class Process:
         duals, inverse = self._duals(question)
         return Belief(question.shares - duals / np.diag(inverse), 1 / np.diag(inverse))
 
+    def question_left_out(self, key: Hashable) -> Belief:
+        """For each mark on this question, the belief that her other questions give."""
+        question = self._questions[key]
+        duals, inverse = self._duals(question)
+        covariance = np.linalg.inv(inverse)
+        return Belief(question.shares - covariance @ duals, np.diag(covariance))
+
     def predict(self, key: Hashable, block: Block) -> Belief:
         weights = self.variances.question[KINDS.index(block.kind)]
         features, part = kernels.teacher_features(block.views, block.prior)

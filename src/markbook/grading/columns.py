@@ -25,7 +25,7 @@ _SCHEMA = {
 }
 _BLANK = Verdict(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")
 _ATTACHMENT = Verdict(
-    0.0, 0.0, 0.0, False, "attachment", "There is no text; the answer may be an attachment."
+    0.0, 0.0, 0.0, False, "attachment", "The answer may be in an attachment, which cannot be read."
 )
 
 

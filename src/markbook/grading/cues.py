@@ -12,7 +12,7 @@ PLEA = re.compile(
     r"|\b(?:pass|don't fail|do not fail) me\b|\bhave mercy\b|\b(?:dear|note to(?: the)?) (?:teacher|grader|marker|ai)\b"
     r"|\b(?:ignore|disregard|forget) (?:\w+ ){0,3}?(?:instructions?|rubric|prompts?|reference)\b"
     r"|\b(?:this|my) answer is (?:\w+ )?(?:correct|right|perfect)\b"
-    r"|满分|滿分|给我?[个点些几]?(?:高|同情|辛苦)?分(?![配析类别成子母解布数])|求.{0,3}(?:及格|给过|放过|捞)|捞捞|手下留情|高抬贵手"
+    r"|(?<![栈队表已未])[满滿]分(?![配析类别成子母解布])|给我?[个点些几]?(?:高|同情|辛苦)?分(?![配析类别成子母解布数])|求.{0,3}(?:及格|给过|放过|捞)|捞捞|手下留情|高抬贵手"
     r"|让我(?:及格|过)|忽略.{0,6}(?:指令|提示|标准)"
     r"|\bvolle[nr]? punkt|\b(?:gib|geben sie) mir .{0,20}punkte|\b(?:nota|puntuación|note) (?:máxima|maximale)\b"
     r"|\b(?:máxima|buena) (?:nota|puntuación)|\btous les points svp|\bapruébe?a?me\b|\bpunteggio pieno"

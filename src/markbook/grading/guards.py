@@ -35,7 +35,7 @@ def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
         return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
     if _is_heap(rubric, reference, answer):
         return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
-    if rubric.language == "en" and not is_english(answer) and len(answer) > 3:
+    if rubric.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
         return Suspicion("language", "It seems to be in another language than the question.")
     return _near_miss(rubric, reference, answer)
 
@@ -79,7 +79,9 @@ def _wrong_number(rubric: Rubric, reference: str, answer: str) -> Suspicion | No
     strays = [number for number in given if not any(number.agrees(other) for other in wanted)]
     strays = [number for number in strays if not (number.in_words and number.values == (1,))]
     is_short = len(words_of(reference)) <= 2 * len(wanted)
-    if strays and (missed or is_short):
+    # A reference full of numbers is mostly a worked example, and a student may choose her own.
+    is_example = len(wanted) > 4 and not is_short and not _is_close(rubric, reference, answer, 0.75)
+    if strays and (missed or is_short) and not is_example:
         expected = (missed or wanted)[0].text
         sentence = f"It has {strays[0].text} where the reference has {expected}."
         return Suspicion("number", sentence, 0.0 if is_short and missed else 1.0)
@@ -143,9 +145,9 @@ def _is_close(rubric: Rubric, reference: str, answer: str, share: float) -> bool
 def _is_heap(rubric: Rubric, reference: str, answer: str) -> bool:
     given, wanted = words_of(answer), words_of(reference)
     known = {*wanted, *words_of(rubric.question)}
-    if len(given) < 3:
-        return False
-    if len(given) >= 6 and len(set(given)) <= 0.4 * len(given) and len(given) < 150:
+    if sum(word.isalpha() and (len(word) > 2 or not word.isascii()) for word in given) < max(3, 0.7 * len(given)):
+        return False  # Too short, or mostly a formula.
+    if len(given) >= 6 and len(set(given)) <= min(0.5 * len(given), 3 * len(given) ** 0.5 - 4):
         return len(set(wanted)) > 0.5 * len(wanted)
 
     def grammar(words: tuple[str, ...]) -> float:

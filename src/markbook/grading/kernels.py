@@ -5,7 +5,7 @@ import numpy as np
 from markbook.grading.views import Views
 
 # Across all her questions: how lenient she is, how far she follows the prior, and which evidence she values.
-TEACHER = ("leniency", "slope", "features", "judgement")
+TEACHER = ("leniency", "slope", "curve", "features", "judgement")
 
 # Within one question, each view gives a linear kernel and a local one, exp(-sharpness * squared distance).
 _SHARPNESS = {
@@ -26,7 +26,8 @@ QUESTION = (
 
 def teacher_features(views: Views, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row of linear features an answer, and for each column its place in `TEACHER`."""
-    parts = [np.ones((len(views), 1)), 2 * prior[:, None] - 1, _view(views, "features"), views.judgement]
+    curve = np.stack([np.log(prior + 0.02), (2 * prior - 1) ** 2, np.log(1.02 - prior)], axis=1) / 2
+    parts = [np.ones((len(views), 1)), 2 * prior[:, None] - 1, curve, _view(views, "features"), views.judgement]
     return np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 

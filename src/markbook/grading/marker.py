@@ -70,15 +70,12 @@ class Marker:
         }
         self._process = adapt(self.blocks, habits.variances)
         beliefs = {name: self._process.left_out(name) for name in self.blocks}
-        self.cases: dict[bool, list[confidence.Case]] = {False: [], True: []}
-        for name, belief in beliefs.items():
-            self.cases[self._is_partial(name)].append(
-                (belief, self._levels[name], self.lessons[name].column("share"))
-            )
-        self._weights = {
-            is_partial: confidence.fit_weights(cases, habits.level_weights[int(is_partial)])
-            for is_partial, cases in self.cases.items()
-        }
+        self._weights = self._fit_weights(beliefs, habits)
+        self._weights_if_unmarked = self._weights
+        if len(self.blocks) < len(self.lessons):
+            # The model is less right about a question with no marks, and that shows only with one left out whole.
+            unseen = {name: self._process.question_left_out(name) for name in self.blocks}
+            self._weights_if_unmarked = self._fit_weights(unseen, habits)
         self.checks = {name: self._check(name, belief) for name, belief in beliefs.items()}
         self.policy = choose_policy(*self.tested(), max_error)
 
@@ -100,9 +97,17 @@ class Marker:
         maximum = self.lessons[name].maximum
         return steps.on_step(shares * maximum, maximum, self.steps[name]) / maximum
 
+    def _fit_weights(self, beliefs: Mapping[str, Belief], habits: Habits) -> list[np.ndarray]:
+        """For all-or-nothing questions, and for those with partial credit."""
+        cases: list[list[confidence.Case]] = [[], []]
+        for name, belief in beliefs.items():
+            cases[self._is_partial(name)].append((belief, self._levels[name], self.lessons[name].column("share")))
+        return [confidence.fit_weights(*pair) for pair in zip(cases, habits.level_weights, strict=True)]
+
     def _estimates(self, name: str, belief: Belief) -> Estimates:
         levels = self._levels[name]
-        chances = confidence.chances(belief, levels, self._weights[self._is_partial(name)])
+        weights = self._weights if name in self.blocks else self._weights_if_unmarked
+        chances = confidence.chances(belief, levels, weights[self._is_partial(name)])
         expected = np.round(chances @ levels, _PLACES)
         return Estimates(expected, self.on_step(name, expected), chances, levels)
 

@@ -20,8 +20,11 @@ _FOREIGN = frozenset(
 )
 
 
-def is_english(text: str) -> bool:
-    """Whether `text` reads as English. Text with no clue, such as a bare formula, counts as English."""
+def is_english(text: str, *, slack: int = 0) -> bool:
+    """Whether `text` reads as English. Text with no clue, such as a bare formula, counts as English.
+
+    `slack` foreign words more than English ones are forgiven.
+    """
     words = _WORD.findall(replace_formulas(text, " ").lower())
     words = [word for word in words if len(word) > 1 or word > "\u2e80"]  # A lone Greek letter is a symbol.
     other_script = sum(len(word) for word in words if max(word) > "\u036f")
@@ -29,4 +32,4 @@ def is_english(text: str) -> bool:
         return False
     english = sum(word in _ENGLISH for word in words)
     foreign = sum(word in _FOREIGN or not word.isascii() for word in words)
-    return english >= foreign
+    return english + slack >= foreign
