@@ -82,3 +82,18 @@ def test_attention_weights_come_as_a_table(attention, marks):
     totals = weights.group_by("row", "student_id").agg(pl.col("weight").sum()).sort("row")
     assert totals["student_id"].to_list() == ["s0", "s1", "s2"]
     assert totals["weight"].to_list() == pytest.approx([1, 1, 1])
+
+
+def test_grade_uses_the_model_on_new_answers_and_the_teachers_mark_stands(attention, cli, marks, tmp_path):
+    attention.save(tmp_path / "model")
+    answers = ["We saw it. So salt stays.", "We saw it. So not salt stays.", "Not salt stays at all."]
+    new = (
+        marks.filter(question_id="q0")
+        .head(3)
+        .with_columns(answer=pl.Series(answers), score=pl.Series([None, None, 2]))
+    )
+    new.write_csv(tmp_path / "new.csv")
+    done = cli("grade", tmp_path / "new.csv", "--model", tmp_path / "model", "-o", tmp_path / "out.csv")
+    graded = pl.read_csv(tmp_path / "out.csv")
+    assert done.code == 0 and graded["estimate"][0] > graded["estimate"][1]
+    assert graded.select("mark", "status").row(2) == (2, "teacher")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from markbook.encoders.word_vectors import WordVectors
 from markbook.errors import InputError
-from markbook.grading.scorer import Examples, question_key
+from markbook.grading.scorer import Examples, answer_key, question_key
 from markbook.grading.trained import Options, load, train
 from markbook.grading.trained.baselines import CosineModel
 from markbook.grading.trained.split import hold_out, take
@@ -34,6 +34,7 @@ def test_a_saved_model_gives_the_same_scores_and_record(scorer, examples, tmp_pa
     before, after = (s.score(examples.questions, examples.answers) for s in (scorer, loaded))
     assert np.array_equal(before.shares, after.shares) and np.array_equal(before.vectors, after.vectors)
     assert loaded.figures == scorer.figures and question_key(SALT) in loaded.record.question_keys
+    assert loaded.record.answer_keys == set(map(answer_key, examples.questions, examples.answers))
     for name in ("seen", "unseen"):
         held_out = getattr(loaded.record, name)
         assert np.mean((held_out.predicted - held_out.truth) ** 2) == pytest.approx(

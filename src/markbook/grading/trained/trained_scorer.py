@@ -46,6 +46,7 @@ class TrainedScorer:
         saved.validation = self.figures
         saved.card = card(self.method, self.figures, saved.encoder)
         saved.config["question_keys"] = sorted(self.record.question_keys)
+        saved.arrays["answer_keys"] = np.array(sorted(self.record.answer_keys), dtype=np.int64)
         for name, held_out in (("seen", self.record.seen), ("unseen", self.record.unseen)):
             if held_out is not None:
                 saved.arrays[f"validation.{name}"] = np.stack([held_out.predicted, held_out.truth])
@@ -53,7 +54,11 @@ class TrainedScorer:
 
 
 def load(folder: str | Path) -> TrainedScorer:
-    saved = model_folder.load(folder, "grader")
+    return restore(model_folder.load(folder, "grader"), folder)
+
+
+def restore(saved: model_folder.SavedModel, folder: str | Path) -> TrainedScorer:
+    """The scorer in a folder that has already been read. `folder` names it in errors."""
     if saved.method not in METHODS:
         raise InputError(
             f'This Markbook has no trained method "{saved.method}". A newer one may read the model.',
@@ -66,7 +71,11 @@ def load(folder: str | Path) -> TrainedScorer:
             for name in ("seen", "unseen")
             if f"validation.{name}" in saved.arrays
         }
-        record = Record(**held_out, question_keys=frozenset(saved.config["question_keys"]))
+        record = Record(
+            **held_out,
+            question_keys=frozenset(saved.config["question_keys"]),
+            answer_keys=frozenset(saved.arrays["answer_keys"].tolist()),
+        )
         model = module.restore(saved)
     except MemoryError:
         raise

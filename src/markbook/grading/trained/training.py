@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from markbook.errors import InputError
-from markbook.grading.scorer import Examples, Record, Scores, Validation, question_key
+from markbook.grading.scorer import Examples, Record, Scores, Validation, answer_key, question_key
 from markbook.grading.trained.card import measure
 from markbook.grading.trained.method import METHODS, Job, module_of
 from markbook.grading.trained.options import Options
@@ -52,8 +52,14 @@ def train(
             )
     if len(examples.answers) < ADVISED_MARKS:
         warnings.append(f"With fewer than {ADVISED_MARKS} marks, plain `markbook grade` is usually better.")
+    learnt = frozenset(map(answer_key, examples.questions, examples.answers))
     return TrainedScorer(
-        method, fitted.model, Record(**record, question_keys=keys), figures, fitted.notes, warnings
+        method,
+        fitted.model,
+        Record(**record, question_keys=keys, answer_keys=learnt),
+        figures,
+        fitted.notes,
+        warnings,
     )
 
 
