@@ -64,6 +64,8 @@ def cautions(model: Model, bank: Bank, rows: np.ndarray) -> list[str]:
     """Warnings for the courses of `rows` in which the model has shown no skill, or has not been tried."""
     if model.method == "constant":
         return []
+    if not model.skill:
+        return ["No labelled question could be left out to try the model, so its skill is unknown."]
     names = [bank.course_names[course] for course in np.unique(bank.courses[rows])]
     skill = {figures["left_out"]: figures for figures in model.skill}
     new = [name for name in names if model.courses.labels_of(name) < MIN_OWN_ERRORS]

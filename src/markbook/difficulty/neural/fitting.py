@@ -37,41 +37,21 @@ def fit(
     checkpoint: Path | None = None,
     observer: Callable[[int, np.ndarray, np.ndarray, np.ndarray], None] | None = None,
 ) -> Fit:
-    in_source = source_courses(bank)[bank.courses]
-    source = np.intersect1d(np.flatnonzero(in_source), bank.labelled)
-    folds = question_folds(bank, 10 if len(source) >= 300 else 6, seed, source)
-    if len(folds) < 3 or np.ptp(bank.labels[source]) == 0:
-        raise LabelError("The labelled courses need questions that differ in text and in difficulty.")
-    # One fold says when to stop. The skill is measured on another, since stopping flatters the first.
-    validation, tried, *rest = folds
-    train = np.sort(np.concatenate(rest))
-    mean, deviation = float(bank.labels[source].mean()), float(bank.labels[source].std())
     reader = PieceReader(locate(encoder), settings.max_tokens) if method == "bert" else None
     reader = reader or word_reader(bank, settings, seed, parse=method in ADAPTING and settings.readability)
-    lesson = Lesson(
-        reader.read(bank.items),
-        np.where(in_source, (bank.labels - mean) / deviation, np.nan),
-        train,
-        validation,
-        np.flatnonzero(in_source & np.isnan(bank.labels)),
-        [rows for _, rows in rows_by(bank.courses) if not in_source[rows[0]]],
-    )
-    with seeded(seed):
-        network = network_for(method, reader, settings)
-        alignment = alignment_for(method, network.extractor.size, settings) if lesson.targets else None
-    trainer = Trainer(network, alignment, lesson, settings, seed, method == "stan").to(best_device())
+    lesson, tried = lesson_of(bank, reader, seed)
+    source = np.flatnonzero(~np.isnan(lesson.labels))
+    mean, deviation = float(bank.labels[source].mean()), float(bank.labels[source].std())
+    trainer = trainer_for(method, reader, lesson, settings, seed)
     if observer:
-        trainer.observer = lambda step, rows, *labels: observer(
-            step, rows, *(mean + deviation * np.array(labels))
-        )
+        trainer.observer = lambda step, rows, *both: observer(step, rows, *mean + deviation * np.array(both))
     history = trainer.run(checkpoint, method)
     if method == "adda" and lesson.targets:
-        adda.adapt(
-            network, lesson, settings, seed, checkpoint and checkpoint.with_name(checkpoint.name + "-2")
-        )
+        second = checkpoint and checkpoint.with_name(checkpoint.name + "-2")
+        adda.adapt(trainer.network, lesson, settings, seed, second)
 
     sources = [bank.course_names[course] for course in np.unique(bank.courses[source])]
-    scorer = NetworkScorer(method, settings, reader, network, sources, mean, deviation)
+    scorer = NetworkScorer(method, settings, reader, trainer.network, sources, mean, deviation)
     # Levels come from labels that the network did not learn from: the trial's, and a target's few.
     unseen = bank.take(np.concatenate([tried, np.setdiff1d(bank.labelled, source)]))
     scores = scorer.score(unseen.items).values
@@ -86,6 +66,35 @@ def fit(
         "targets": [name for name in bank.course_names if name not in sources],
     }
     return Fit(scorer, levels, [trial], *_remarks(bank, method, trainer, history.resumed_from), training)
+
+
+def lesson_of(bank: Bank, reader: WordReader | PieceReader, seed: int) -> tuple[Lesson, np.ndarray]:
+    """The lesson, and source rows kept out of it. Skill is measured there: stopping flatters validation."""
+    in_source = source_courses(bank)[bank.courses]
+    source = np.intersect1d(np.flatnonzero(in_source), bank.labelled)
+    folds = question_folds(bank, 10 if len(source) >= 300 else 6, seed, source)
+    labels = bank.labels[source]
+    if len(folds) < 3 or np.ptp(labels) == 0:
+        raise LabelError("The labelled courses need questions that differ in text and in difficulty.")
+    validation, tried, *rest = folds
+    lesson = Lesson(
+        reader.read(bank.items),
+        np.where(in_source, (bank.labels - labels.mean()) / labels.std(), np.nan),
+        np.sort(np.concatenate(rest)),
+        validation,
+        np.flatnonzero(in_source & np.isnan(bank.labels)),
+        [rows for _, rows in rows_by(bank.courses) if not in_source[rows[0]]],
+    )
+    return lesson, tried
+
+
+def trainer_for(
+    method: str, reader: WordReader | PieceReader, lesson: Lesson, settings: Settings, seed: int
+) -> Trainer:
+    with seeded(seed):
+        network = network_for(method, reader, settings)
+        alignment = alignment_for(method, network.extractor.size, settings) if lesson.targets else None
+    return Trainer(network, alignment, lesson, settings, seed, method == "stan").to(best_device())
 
 
 def source_courses(bank: Bank) -> np.ndarray:

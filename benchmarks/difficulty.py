@@ -1,0 +1,181 @@
+"""The figures of docs/difficulty.md: `python benchmarks/difficulty.py [cjeval few naep kvl memory]`."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+from harness import DATA, ROOT, data_set, remembered
+
+import markbook
+from markbook.difficulty.bank import Bank, rows_by
+from markbook.difficulty.default.prior import from_prior
+from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.model import Forecast
+from markbook.metrics.error import rmse
+from markbook.metrics.intervals import bootstrap
+from markbook.metrics.rank import spearman
+from markbook.verbs.question_bank import read_bank
+
+FEW, DRAWS = 30, 1
+
+
+def bank_of(frame: pl.DataFrame) -> Bank:
+    return read_bank(frame, None, None, None)[1]
+
+
+def by_cell(
+    bank: Bank, rows: np.ndarray, forecast: Forecast, constant: float, keep: Any = None
+) -> list[dict]:
+    """The figures of each course and type among `rows`, or among those of them that `keep` marks."""
+    found = []
+    for _, at in rows_by(bank.cells[rows]):
+        at = at if keep is None else at[keep[rows[at]]]
+        truth, predicted = bank.labels[rows[at]], forecast.predicted[at]
+        found.append(
+            {
+                "cell": " ".join(bank.items[rows[at[0]]].cell),
+                "spearman": spearman(truth, predicted),
+                "length": spearman(truth, [len(bank.items[row].stem) for row in rows[at]]),
+                "rmse": rmse(truth, predicted),
+                "constant": rmse(truth, np.full(len(at), constant)),
+                "coverage": float(np.mean((forecast.low[at] <= truth) & (truth <= forecast.high[at]))),
+            }
+        )
+    return found
+
+
+def show(title: str, cells: list[dict], *, each: bool = False) -> None:
+    # A cell whose labels are all equal has no Spearman.
+    table = pl.DataFrame(cells).fill_nan(None).group_by("cell", maintain_order=True).mean()
+    mean = table.drop("cell").mean().row(0, named=True)
+    print(
+        f"{title}: Spearman {mean['spearman']:.3f} (length {mean['length']:.3f}), RMSE {mean['rmse']:.4f} "
+        f"against {mean['constant']:.4f} ({1 - mean['rmse'] / mean['constant']:.1%} lower), "
+        f"coverage {mean['coverage']:.1%}",
+        flush=True,
+    )
+    for name, *figures in table.rows() if each else []:
+        print(f"  {name:18}", *(f"{key} {value:.3f}" for key, value in zip(mean, figures, strict=True)))
+
+
+@cache
+def _cjeval() -> tuple[Fitter, np.ndarray]:
+    """The eight subjects' choice and blank questions, and which of them had no part in development."""
+    frame = data_set("questions/cjeval_zh").filter(
+        pl.col("type").is_in(["choice", "blank"]), ~pl.col("course").is_in(["chinese", "english"])
+    )
+    return Fitter(bank_of(frame)), (frame["split"] != "train").to_numpy()
+
+
+def cjeval() -> None:
+    fitter, untouched = _cjeval()
+    bank = fitter.bank
+
+    def measure(rows: np.ndarray) -> dict[str, list[dict]]:
+        forecast, constant = fitter.forecast(fitter.fit(rows), rows), np.delete(bank.labels, rows).mean()
+        return {name: by_cell(bank, rows, forecast, constant, keep) for name, keep in parts.items()}
+
+    parts = {"all rows": None, "valid and test rows": untouched}
+    runs = [
+        remembered(f"difficulty/cjeval-{bank.course_names[course]}", partial(measure, rows))
+        for course, rows in rows_by(bank.courses)
+    ]
+    for name in parts:
+        show(
+            f"CJEval, subject left out, {name}",
+            [c for run in runs for c in run[name]],
+            each=name == "all rows",
+        )
+
+
+def few() -> None:
+    """The left-out subject keeps FEW labels, all of the one type that is then scored."""
+    fitter, untouched = _cjeval()
+    bank = fitter.bank
+
+    def measure(cell: np.ndarray, draw: int) -> dict[str, list[dict]]:
+        known = np.random.default_rng([draw, cell[0]]).choice(cell, FEW, replace=False)
+        model = fitter.fit(np.setdiff1d(np.flatnonzero(bank.courses == bank.courses[cell[0]]), known))
+        rows = np.setdiff1d(cell, known)
+        forecast, constant = fitter.forecast(model, rows), bank.labels[known].mean()
+        return {name: by_cell(bank, rows, forecast, constant, keep) for name, keep in parts.items()}
+
+    parts = {"all rows": None, "valid and test rows": untouched}
+    runs = [
+        remembered(f"difficulty/few-{number}-{draw}", partial(measure, cell, draw))
+        for draw in range(DRAWS)
+        for number, cell in rows_by(bank.cells)
+    ]
+    for name in parts:
+        show(f"CJEval with {FEW} labels, {name}", [cell for run in runs for cell in run[name]])
+
+
+def naep() -> None:
+    sys.path.insert(0, str(ROOT / "scripts"))
+    from fit_prior import fit_prior, training_questions
+
+    fitter = Fitter(bank_of(data_set("questions/naep")))
+    bank = fitter.bank
+
+    def measure(rows: np.ndarray) -> dict[str, list[dict]]:
+        constant = np.delete(bank.labels, rows).mean()
+        others = training_questions(DATA).filter(pl.col("course") != bank.items[rows[0]].course)
+        alone = Fitter(bank.hiding(rows).take(rows))
+        prior = from_prior(alone.bank, alone.fit().courses, fit_prior(others))
+        return {
+            "fitted on the other two": by_cell(bank, rows, fitter.forecast(fitter.fit(rows), rows), constant),
+            "the prior, refitted without it": by_cell(
+                bank, rows, prior.forecast(alone.bank.items), others["difficulty"].cast(float).mean()
+            ),
+        }
+
+    runs = [remembered(f"difficulty/naep-{c}", partial(measure, rows)) for c, rows in rows_by(bank.courses)]
+    for name in runs[0]:
+        show(f"NAEP, course left out, {name}", [cell for run in runs for cell in run[name]], each=True)
+
+
+def kvl() -> None:
+    def measure() -> dict[str, Any]:
+        frame = data_set("questions/kvl").filter(
+            pl.col("course") == "english_for_cn", pl.col("split") != "dev"
+        )
+        test = (frame["split"] == "test").to_numpy()
+        truth = -frame["glmm"].cast(float).to_numpy()  # glmm is higher when easier.
+        labels = pl.Series("difficulty", np.where(test, np.nan, truth), nan_to_null=True)
+        table = markbook.predict(frame.with_columns(labels)).table.filter(test)
+        inside = (table["low"].to_numpy() <= truth[test]) & (truth[test] <= table["high"].to_numpy())
+        return {
+            "rmse": bootstrap(rmse, truth[test], table["predicted"]),
+            "constant": rmse(truth[test], np.full(test.sum(), truth[~test].mean())),
+            "spearman": spearman(truth[test], table["predicted"]),
+            "coverage": inside.mean(),
+        }
+
+    print("KVL, Chinese learners, train to test:", json.dumps(remembered("difficulty/kvl", measure)))
+
+
+def peak_memory(*flags: str) -> dict[str, float]:
+    """`markbook predict` on all of CJEval, with physics unlabelled, in a process of its own."""
+    unlabelled = pl.when(pl.col("course") != "physics").then("difficulty")
+    with tempfile.TemporaryDirectory() as folder:
+        data_set("questions/cjeval_zh").with_columns(difficulty=unlabelled).write_csv(f"{folder}/bank.csv")
+        command = [sys.executable, "-m", "markbook", "predict", "bank.csv", "-o", "out.csv", *flags]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return {"gigabytes": used.ru_maxrss / 2**20, "cpu_seconds": used.ru_utime + used.ru_stime}
+
+
+def memory() -> None:
+    print("The default on all of CJEval:", remembered("difficulty/memory", peak_memory))
+
+
+if __name__ == "__main__":
+    sections = {section.__name__: section for section in (cjeval, few, naep, kvl, memory)}
+    for wanted in sys.argv[1:] or sections:
+        sections[wanted]()
