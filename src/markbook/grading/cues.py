@@ -30,4 +30,7 @@ _PAIRS = (
     "mehr/weniger größer/kleiner höher/niedriger schneller/langsamer más/menos mayor/menor plus/moins "
     "快/慢 大/小 高/低 多/少 强/弱 增/减 升/降 正/负 吸/放 前/后"
 )
-OPPOSITES = [(first, second) for first, second in (pair.split("/") for pair in _PAIRS.split())]
+OPPOSITES: dict[str, set[str]] = {}
+for _first, _second in (pair.split("/") for pair in _PAIRS.split()):
+    OPPOSITES.setdefault(_first, set()).add(_second)
+    OPPOSITES.setdefault(_second, set()).add(_first)

@@ -22,9 +22,22 @@ VERDICTS = ("log_entails", "log_neutral", "log_contradicts", "entails", "contrad
 FEATURES = (*overlap.FEATURES, *SIMILARITIES, *VERDICTS)
 
 # Their mean is what any word's embedding has in common with any other's.
-_ORDINARY_WORDS = (
-    "water make small because number school change under idea quickly red first open hand".split()
-)  # noqa: SIM905
+_ORDINARY_WORDS = [
+    "water",
+    "make",
+    "small",
+    "because",
+    "number",
+    "school",
+    "change",
+    "under",
+    "idea",
+    "quickly",
+    "red",
+    "first",
+    "open",
+    "hand",
+]
 
 ModelName = str | os.PathLike[str]
 

@@ -1,8 +1,8 @@
 """Answers that fool a similarity model. They go to the teacher however sure the model is."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
-from os.path import commonprefix
 from typing import NamedTuple
 
 from markbook.grading.cues import OPPOSITES, PIVOTS, PLEA
@@ -19,6 +19,7 @@ class Suspicion(NamedTuple):
     at_most: float = 1.0  # The largest share worth suggesting.
 
 
+@lru_cache(maxsize=2**17)  # Marking in the browser asks again after every mark.
 def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
     """What is suspicious about a folded answer, given the reference that it is nearest to ("" if none)."""
     if PLEA.search(answer) and not PLEA.search(f"{rubric.question} {reference}"):
@@ -29,12 +30,12 @@ def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
         return None
     if number := _wrong_number(rubric, reference, answer):
         return number
-    if _is_negated(rubric, reference, answer):
+    if is_negated(rubric, reference, answer):
         return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
-    if _is_reversed(rubric, reference, answer):
-        return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
     if _is_heap(rubric, reference, answer):
         return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
+    if _is_reversed(rubric, reference, answer):
+        return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
     if rubric.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
         return Suspicion("language", "It seems to be in another language than the question.")
     return _near_miss(rubric, reference, answer)
@@ -55,6 +56,8 @@ def _copied_question(rubric: Rubric, reference: str, answer: str) -> Suspicion |
     is_most = share_found(grams, question) >= 0.8 and share_found(question, grams) >= 0.5
     wanted = set(words_of(reference)) - set(asked)
     adds = [word for word in given if word in wanted and weight_of(word, rubric.language) > FUNCTION_WORD]
+    topic, said = (_content(text, rubric.language) for text in (rubric.question, answer))
+    is_most |= len(topic) >= 2 and said <= topic and len(said) >= 0.75 * len(topic)
     if (is_stretch or is_most) and not adds:
         return Suspicion("copied_question", "It adds little to the question's own words.")
     # Where the task is to correct a sentence, a letter decides, and the encoders cannot see it.
@@ -90,7 +93,7 @@ def _wrong_number(rubric: Rubric, reference: str, answer: str) -> Suspicion | No
     return None
 
 
-def _is_negated(rubric: Rubric, reference: str, answer: str) -> bool:
+def is_negated(rubric: Rubric, reference: str, answer: str) -> bool:
     if negations(reference) == negations(answer):
         return False
     return _is_close(rubric, reference, answer, 0.75)
@@ -98,15 +101,16 @@ def _is_negated(rubric: Rubric, reference: str, answer: str) -> bool:
 
 def _is_reversed(rubric: Rubric, reference: str, answer: str) -> bool:
     """An opposite in a word's place, or the two sides of a comparison changed over."""
-    texts = [text if rubric.language == "zh" else set(words_of(text)) for text in (reference, answer)]
-    for pair in OPPOSITES:
-        wanted, given = ([word in text for word in pair] for text in texts)
-        if sum(wanted) == sum(given) == 1 and wanted != given:
-            return _is_close(rubric, reference, answer, 0.6)
+    wanted, given = (set(text if rubric.language == "zh" else words_of(text)) for text in (reference, answer))
+    is_swapped = any(OPPOSITES[word] & (given - wanted) for word in OPPOSITES.keys() & (wanted - given))
+    if is_swapped and _is_close(rubric, reference, answer, 0.6):
+        return True
     sides = [PIVOTS.split(text, maxsplit=1) for text in (reference, answer)]
     if min(map(len, sides)) < 2:
         return False
     (left, right), (first, second) = ([_content(side, rubric.language) for side in pair] for pair in sides)
+    if rubric.language == "zh":  # The same words may be cut differently in the answer.
+        first, second = ({word for word in left | right if word in side} for side in sides[1])
     return bool((left - right) & (second - first) and (right - left) & (first - second))
 
 
@@ -126,8 +130,8 @@ def _near_miss(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
 
 def _one_slip_apart(first: str, second: str) -> bool:
     """One letter added, dropped, changed or swapped with its neighbour, other than in a word's ending."""
-    at = len(commonprefix([first, second]))
-    if at >= min(len(first), len(second)) or at == len(first) - 1 == len(second) - 1:
+    at = next((at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]), None)
+    if at is None or at == len(first) - 1 == len(second) - 1:
         return False
     one, other = first[at:], second[at:]
     return other[1:] in (one, one[1:]) or other in (one[1:], one[1::-1] + one[2:])
@@ -139,13 +143,16 @@ def _is_close(rubric: Rubric, reference: str, answer: str, share: float) -> bool
     if not wanted or not given:
         return len(words_of(reference)) <= 4 and len(words_of(answer)) <= 6
     shared = sum(any(same_stem(word, other) for other in given) for word in wanted)
-    return shared >= share * len(wanted) and shared >= 0.4 * len(given)
+    is_part_of_it = shared >= len(given) and shared >= 0.5 * len(wanted)
+    return is_part_of_it or (shared >= share * len(wanted) and shared >= 0.4 * len(given))
 
 
 def _is_heap(rubric: Rubric, reference: str, answer: str) -> bool:
     given, wanted = words_of(answer), words_of(reference)
     known = {*wanted, *words_of(rubric.question)}
-    if sum(word.isalpha() and (len(word) > 2 or not word.isascii()) for word in given) < max(3, 0.7 * len(given)):
+    if sum(word.isalpha() and (len(word) > 2 or not word.isascii()) for word in given) < max(
+        3, 0.7 * len(given)
+    ):
         return False  # Too short, or mostly a formula.
     if len(given) >= 6 and len(set(given)) <= min(0.5 * len(given), 3 * len(given) ** 0.5 - 4):
         return len(set(wanted)) > 0.5 * len(wanted)

@@ -27,7 +27,13 @@ QUESTION = (
 def teacher_features(views: Views, prior: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A row of linear features an answer, and for each column its place in `TEACHER`."""
     curve = np.stack([np.log(prior + 0.02), (2 * prior - 1) ** 2, np.log(1.02 - prior)], axis=1) / 2
-    parts = [np.ones((len(views), 1)), 2 * prior[:, None] - 1, curve, _view(views, "features"), views.judgement]
+    parts = [
+        np.ones((len(views), 1)),
+        2 * prior[:, None] - 1,
+        curve,
+        _view(views, "features"),
+        views.judgement,
+    ]
     return np.hstack(parts), np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
 
 

@@ -1,6 +1,7 @@
 """Answers that need no model: a choice, a number, or the reference itself."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from markbook.grading.rubric import Rubric
@@ -24,6 +25,7 @@ class Ruling(NamedTuple):
     code: str = "key"
 
 
+@lru_cache(maxsize=2**17)
 def rule_on(question: Question, rubric: Rubric, answer: str) -> Ruling | None:
     """The mark that the question's key gives an answer (as `rubric.key` leaves it), if the key decides."""
     keys = [rubric.key(reference) for reference in question.references]

@@ -101,7 +101,9 @@ class Marker:
         """For all-or-nothing questions, and for those with partial credit."""
         cases: list[list[confidence.Case]] = [[], []]
         for name, belief in beliefs.items():
-            cases[self._is_partial(name)].append((belief, self._levels[name], self.lessons[name].column("share")))
+            cases[self._is_partial(name)].append(
+                (belief, self._levels[name], self.lessons[name].column("share"))
+            )
         return [confidence.fit_weights(*pair) for pair in zip(cases, habits.level_weights, strict=True)]
 
     def _estimates(self, name: str, belief: Belief) -> Estimates:

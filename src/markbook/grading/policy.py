@@ -6,6 +6,9 @@ import numpy as np
 from scipy.special import bdtr, bdtri
 
 RISK = 0.1  # The bound holds at 90% confidence.
+# Many thresholds are tried, and one may pass by luck, so each is tested more strictly. In simulations this keeps
+# the risk of the whole search under RISK. A run with no error at all is a single test, and needs no allowance.
+_RISK_OF_EACH = 0.07
 FEWEST_MARKS = 3  # on a question, before the errors on her other questions are taken to speak for it
 _MOST_TO_ASK_FOR = 20_000
 
@@ -23,7 +26,7 @@ class Policy:
         """Clopper and Pearson's upper limit on the share wrong above the threshold."""
         if not self.passed:
             return None
-        return 1.0 if self.wrong == self.passed else float(bdtri(self.wrong, self.passed, RISK))
+        return 1.0 if self.wrong == self.passed else float(bdtri(self.wrong, self.passed, _risk(self.wrong)))
 
 
 def choose_policy(confidence: np.ndarray, wrong: np.ndarray, max_error: float) -> Policy:
@@ -31,7 +34,7 @@ def choose_policy(confidence: np.ndarray, wrong: np.ndarray, max_error: float) -
     if max_error >= 1:
         return Policy(0.0, len(wrong), len(wrong), int(wrong.sum()))
     thresholds, counts, errors = error_curve(confidence, wrong)
-    passes = bdtr(errors, counts, max_error) <= RISK
+    passes = _passes(errors, counts, max_error)
     if not passes.any():
         return Policy(None, len(wrong), more_marks=_more_marks(counts, errors, max_error))
     last = np.flatnonzero(passes)[-1]
@@ -43,6 +46,14 @@ def error_curve(confidence: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, 
     negated, place, counts = np.unique(-confidence, return_inverse=True, return_counts=True)
     errors = np.bincount(place, wrong, len(negated)).astype(int)
     return -negated, np.cumsum(counts), np.cumsum(errors)
+
+
+def _risk(errors: np.ndarray | int) -> np.ndarray:
+    return np.where(errors, _RISK_OF_EACH, RISK)
+
+
+def _passes(errors: np.ndarray, counts: np.ndarray, max_error: float) -> np.ndarray:
+    return bdtr(errors, counts, max_error) <= _risk(errors)
 
 
 def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int:
@@ -58,7 +69,7 @@ def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int
     sizes = np.arange(1, _MOST_TO_ASK_FOR)
     needs = []
     for share, rate in plans:
-        enough = np.flatnonzero(bdtr(np.round(rate * sizes), sizes, max_error) <= RISK)
+        enough = np.flatnonzero(_passes(np.round(rate * sizes), sizes, max_error))
         if rate < 0.8 * max_error and enough.size:
             needs.append(int(np.ceil(sizes[enough[0]] / share)) - checked)
     # Where no rate seen so far would pass, the model needs to learn more, and twice the marks is the next try.

@@ -36,11 +36,8 @@ def rubric_of(question: Question) -> Rubric:
     if question.match == "all" and references:
         references = ["; ".join(references)]
     known = " ".join([text, *references])
-    if is_chinese(known):
-        language = "zh"
-    else:
-        # With nothing to go by, the multilingual encoder is the one that cannot be wrong.
-        language = "en" if known.strip() and is_english(known) else "other"
+    # With nothing to go by, the multilingual encoder is the one that cannot be wrong.
+    language = "zh" if is_chinese(known) else "en" if known.strip() and is_english(known) else "other"
     return Rubric(language, text, tuple(sorted(references)), _case_matters(question, text))
 
 

@@ -16,6 +16,7 @@ from markbook.grading.prior import Prior
 from markbook.grading.reader import DefaultReader
 from markbook.grading.summary import left_out_agreement
 from markbook.grading.views import Views
+from markbook.tables.wording import count
 from markbook.training.folder import SavedModel
 
 METHOD = "default"
@@ -91,7 +92,7 @@ def _card(questions: int, validation: dict[str, Any]) -> str:
             f"maximum. Giving each answer its question's mean has {validation['question_mean']['rmse']:.3f}."
         )
     return (
-        f"# Markbook default grader\n\nIt holds one teacher's marks on {questions} questions. {accuracy}\n\n"
+        f"# Markbook default grader\n\nIt holds one teacher's marks on {count(questions, 'question')}. {accuracy}\n\n"
         "Use it with `markbook grade FILE --model THIS_FOLDER`. It holds no student's text, but it does hold "
         "embeddings of the marked answers, from which their gist could be guessed.\n\n"
         f"Unless its manifest names others, it reads answers with {ENGLISH}, {MULTILINGUAL} and {NLI}.\n"

@@ -15,6 +15,7 @@ from markbook.tables.responses import Responses
 from markbook.tables.wording import count, listing
 
 _POINTS_ON_CURVE = 100
+_UNREAD = ["attachment", "question_type", "too_long"]  # Their mark of 0 is only a placeholder.
 
 
 def summarise(
@@ -173,7 +174,3 @@ def _questions(
             work.piles, per_question.sort("question").drop("question").to_dicts(), strict=True
         )
     ]
-
-
-# Their mark of 0 is only a placeholder.
-_UNREAD = ["attachment", "question_type", "too_long"]

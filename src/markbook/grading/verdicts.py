@@ -7,13 +7,13 @@ import numpy as np
 
 from markbook.grading import reasons
 from markbook.grading.confidence import is_wrong
-from markbook.grading.guards import suspect
+from markbook.grading.guards import Suspicion, is_negated, suspect
 from markbook.grading.keys import rule_on
-from markbook.grading.lessons import Lesson, digest
+from markbook.grading.lessons import Given, Lesson, digest
 from markbook.grading.marker import Marker
 from markbook.grading.reader import LONGEST_ANSWER, Readings
 from markbook.grading.record import Track
-from markbook.grading.rubric import rubric_of
+from markbook.grading.rubric import Rubric, rubric_of
 from markbook.grading.views import Views
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
@@ -65,8 +65,10 @@ def with_model(
 ) -> list[Verdict]:
     rubric, lesson = rubric_of(question), marker.lessons[name]
     estimates = marker.estimate(name, readings.views)
+    nearest = _nearest(lesson, readings.views)
     suspicions = [
-        suspect(rubric, ref, fold(answer)) for ref, answer in zip(readings.references, answers, strict=True)
+        suspect(rubric, reference, fold(answer)) or _negates_her_mark(rubric, given, fold(answer))
+        for reference, given, answer in zip(readings.references, nearest, answers, strict=True)
     ]
     prior = readings.views.shares[:, 0].astype(float)
     is_model_alone = track is not None and not marker.blocks
@@ -82,7 +84,6 @@ def with_model(
         is_sure, basis = track.is_sure(prior) & ~is_wrong(marks, marker.on_step(name, prior)), "validation"
     else:
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
-    nearest = _nearest(lesson, readings.views)
     verdicts = []
     for row, suspicion in enumerate(suspicions):
         if suspicion:
@@ -97,19 +98,33 @@ def with_model(
             code, opening = "doubtful", "Not sure enough."
         terms = reasons.terms_sentence(rubric, readings.references[row], readings.met[row])
         clash = "It may contradict the reference." if readings.contradicts[row] and marks[row] < 0.8 else ""
-        reason = " ".join(filter(None, [opening, clash, terms, nearest[row]])) or "Marked by the model."
+        given = nearest[row]
+        example = given and reasons.nearest_sentence(given.text, given.share * lesson.maximum)
+        reason = " ".join(filter(None, [opening, clash, terms, example])) or "Marked by the model."
         label = readings.labels[row] if readings.labels else None
         figures = float(marks[row]), float(expected[row]), float(confidence[row])
         verdicts.append(Verdict(*figures, code in ("model", "validation"), code, reason, label))
     return verdicts
 
 
-def _nearest(lesson: Lesson, views: Views) -> list[str]:
+def _negates_her_mark(rubric: Rubric, given: Given | None, answer: str) -> Suspicion | None:
+    """With no reference, an answer that she rewarded stands in for one."""
+    if (
+        not rubric.references
+        and given
+        and given.text
+        and given.share > 0.5
+        and is_negated(rubric, fold(given.text), answer)
+    ):
+        return Suspicion("negation", "It is close to an answer that you rewarded, but a negation differs.")
+    return None
+
+
+def _nearest(lesson: Lesson, views: Views) -> list[Given | None]:
     if lesson.views is None:
-        return [""] * len(views)
+        return [None] * len(views)
     likeness = sum(
         vars(views)[part].astype(float) @ vars(lesson.views)[part].astype(float).T
         for part in ("meaning", "spelling")
     )
-    marked = [lesson.given[lesson.learnt[row]] for row in np.round(likeness, 6).argmax(1)]
-    return [reasons.nearest_sentence(given.text, given.share * lesson.maximum) for given in marked]
+    return [lesson.given[lesson.learnt[row]] for row in np.round(likeness, 6).argmax(1)]

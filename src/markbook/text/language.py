@@ -6,17 +6,20 @@ from markbook.text.formulas import replace_formulas
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = frozenset(
-    "the of and to is are what why how which that with for it does do you this from by be when there "
-    "will would or not has have they its than explain describe name give define".split()
+    (
+        "the of and to is are what why how which that with for it does do you this from by be when there "
+        "will would or not has have they its than explain describe name give define "
+    ).split()
 )
 # Common words of other languages in the Latin alphabet that are not also English words.
 _FOREIGN = frozenset(
-    "der das und ist ein eine nicht wie warum mit von zu den dem sie wird werden sind bei auf welche "
-    "le la les est une des du que qui pour dans pourquoi quel quelle et sont "
-    "el los las es una por qué cómo cuál del se para con porque "
-    "il di che è perché della sono gli cosa um uma não são qual da em "
-    "het een wat waarom niet zijn och är att vad og er hva hvad ikke "
-    "jest się nie co czy jak je na bir ve nedir neden yang dan apa adalah là của và mikä ja".split()
+    (
+        "der das und ist ein eine nicht wie warum mit von zu den dem sie wird werden sind bei auf welche "
+        "le la les est une des du que qui pour dans pourquoi quel quelle et sont el los las es una por "
+        "qué cómo cuál del se para con porque il di che è perché della sono gli cosa um uma não são qual "
+        "da em het een wat waarom niet zijn och är att vad og er hva hvad ikke jest się nie co czy jak je "
+        "na bir ve nedir neden yang dan apa adalah là của và mikä ja "
+    ).split()
 )
 
 

@@ -37,7 +37,7 @@ _UNITS |= dict.fromkeys(("°c", "摄氏度"), ("°C", 1.0))
 _UNITS |= {name: (name, 1.0) for name in ("°f", "°", "K", "inch", "ft", "feet", "mile", "lb", "mph")}
 _ANY_CASE = {name.lower(): unit for name, unit in _UNITS.items() if name[0] != "M"}
 _HAN_UNITS = "|".join(sorted((name for name in _UNITS if name > "\u3400"), key=len, reverse=True))
-_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve".split()
 _QUANTITY = re.compile(
     r"(?P<sign>(?<![0-9A-Za-z)])-|\b(?:minus|negative) |负)?"
     rf"(?:(?<![\d.A-Za-z_^])(?P<digits>\d{{1,30}}(?:[.,]\d{{1,30}}){{0,8}}|\.\d{{1,30}})"

@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+
+from markbook.grading import confidence, kernels
+from markbook.grading.adaptation import Belief, Block, Process, adapt
+from markbook.grading.prior import shipped_prior
+from markbook.grading.views import Views
+
+HABITS = shipped_prior().habits
+
+
+def block(seed, count=8, leniency=0.0):
+    random = np.random.default_rng(seed)
+    prior = random.uniform(0.1, 0.6, count)
+    parts = [random.normal(size=(count, 6)) / 6**0.5 for _ in range(6)]
+    return Block(
+        "partial", Views(np.c_[prior, prior], *parts), prior + leniency + random.normal(0, 0.03, count)
+    )
+
+
+def test_it_equals_a_dense_gaussian_process():
+    blocks = {"a": block(0), "b": block(1)}
+    asked = block(2)
+    views = Views.join([blocks["a"].views, blocks["b"].views, asked.views])
+    prior, question = views.shares[:, 1].astype(float), np.repeat(["a", "b", "a"], 8)
+    features, part = kernels.teacher_features(views, prior)
+    weights = HABITS.variances.question[1]
+    within = np.tensordot(weights[:-1], kernels.question_kernels(views, prior, views, prior), 1)
+    full = (features * HABITS.variances.teacher[part]) @ features.T
+    full += within * (question[:, None] == question) + weights[-1] * np.eye(24)
+    gain = np.linalg.solve(full[:16, :16], full[:16, 16:]).T
+    residuals = np.r_[blocks["a"].shares, blocks["b"].shares] - prior[:16]
+
+    belief = Process(blocks, HABITS.variances).predict("a", asked)
+    assert belief.mean == pytest.approx(prior[16:] + gain @ residuals)
+    assert belief.variance == pytest.approx(np.diag(full[16:, 16:] - gain @ full[:16, 16:]))
+
+
+def test_leaving_out_in_closed_form_equals_refitting():
+    first, second = block(0), block(1)
+    whole = Process({"a": first, "b": second}, HABITS.variances)
+    rest = Process({"a": Block("partial", first.views[1:], first.shares[1:]), "b": second}, HABITS.variances)
+    refitted = rest.predict("a", Block("partial", first.views[:1]))
+    assert whole.left_out("a").mean[0] == pytest.approx(refitted.mean[0])
+    assert whole.left_out("a").variance[0] == pytest.approx(refitted.variance[0])
+    alone = Process({"b": second}, HABITS.variances).predict("a", first)
+    assert whole.question_left_out("a").mean == pytest.approx(alone.mean)
+
+
+def test_leniency_carries_over_to_a_question_with_no_marks():
+    process = adapt({seed: block(seed, 10, leniency=0.3) for seed in range(10)}, HABITS.variances)
+    new = block(99, 30)
+    assert (process.predict("new", new).mean - new.prior).mean() == pytest.approx(0.3, abs=0.06)
+
+
+def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks():
+    levels, means = np.linspace(0, 1, 6), np.linspace(0, 1, 200)
+    belief = Belief(means, np.full(200, 0.004))
+    weights = confidence.fit_weights([(belief, levels, 1 - means)], HABITS.level_weights[1])
+    assert (np.diff(confidence.chances(belief, levels, weights) @ levels) > -1e-9).all()
+
+
+def test_a_fifth_off_is_not_wrong():
+    assert confidence.is_wrong(np.array([4, 3.5]) / 5, np.array([5, 5]) / 5).tolist() == [False, True]

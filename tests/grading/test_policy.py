@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from markbook.grading.policy import Policy, choose_policy
+from markbook.grading.priority import Candidate, put_forward, was_her_own_choice
+
+
+def test_five_percent_takes_forty_five_marks_without_an_error():
+    too_few, enough = (choose_policy(np.linspace(0.9, 1, n), np.zeros(n, bool), 0.05) for n in (44, 45))
+    assert too_few.threshold is None and too_few.more_marks > 0
+    assert enough.threshold == 0.9 and enough.bound == pytest.approx(1 - 0.1 ** (1 / 45))
+
+
+def test_the_bound_is_clopper_and_pearsons():
+    assert Policy(0.9, 300, 200, 5).bound == pytest.approx(stats.beta.ppf(0.93, 6, 195))
+
+
+@pytest.mark.parametrize("marks", [100, 400, 2000])
+def test_the_promise_is_kept_nine_times_in_ten(marks):
+    """The chance of an error falls evenly from 30% to 0 as confidence rises, so the true share wrong is known."""
+    random, broken, used = np.random.default_rng(marks), 0, 0
+    for _ in range(400):
+        confidence = random.uniform(0.7, 1, marks)
+        threshold = choose_policy(confidence, random.random(marks) > confidence, 0.1).threshold
+        used += threshold is not None
+        broken += threshold is not None and (1 - threshold) / 2 > 0.1
+    assert used > 150 and broken <= 0.1 * 400
+
+
+def test_no_error_allowed_means_no_automatic_marks():
+    assert choose_policy(np.ones(500), np.zeros(500, bool), 0).threshold is None
+
+
+def candidates():
+    return [Candidate(at % 2, str(at), 1, at / 100, at < 60, True, False) for at in range(100)]
+
+
+def test_the_doubtful_come_first_with_a_seeded_sample_mixed_in():
+    order, sample = put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=0)
+    assert set(order) == set(range(60)) | sample and len(order) == len(set(order))
+    assert sample & set(order[:3]) and set(order[:2]) == {0, 1} - sample
+    assert sample == put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=0)[1]
+    assert sample != put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=1)[1]
+
+
+def test_marks_that_follow_the_order_are_told_from_her_own_choice():
+    priorities = np.arange(1.0, 201)
+    assert not was_her_own_choice(priorities, priorities <= 30)
+    assert not was_her_own_choice(priorities, priorities <= 1)
+    assert was_her_own_choice(priorities, priorities % 7 == 0)
