@@ -99,7 +99,7 @@ def test_evaluate_sets_the_grader_beside_the_question_mean(cli, example, tmp_pat
     assert 0 < model["rmse_low"] < model["rmse"] < model["rmse_high"] < baseline["rmse_low"]
     assert sum(row["n"] for row in groups) == 2 * 86
     assert "question-mean" in (tmp_path / "r.html").read_text(encoding="utf-8")
-    assert "1 short" in cli("evaluate", "grader", *example, "--hold-out", "questions", "--folds", 2).out
+    assert "1st third" in cli("evaluate", "grader", *example, "--hold-out", "questions", "--folds", 2).out
     assert "no 'class' column" in cli("evaluate", "grader", *example, "--by", "class").err
 
 

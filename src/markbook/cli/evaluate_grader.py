@@ -69,7 +69,7 @@ def evaluate_grader(
 
 def _lines(summary: dict[str, Any]) -> list[str]:
     def number(value: float | None) -> str:
-        return "-" if value is None else f"{value:.2f}"
+        return "-" if value is None else f"{value:z.2f}"
 
     def interval(row: dict[str, Any], name: str) -> str:
         ends = f" ({number(row[f'{name}_low'])} to {number(row[f'{name}_high'])})"

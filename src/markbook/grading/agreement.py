@@ -30,7 +30,7 @@ def agreement_intervals(
     truth: np.ndarray, estimates: np.ndarray, marks: np.ndarray, seed: int
 ) -> dict[str, float]:
     """`agreement`, with `<name>_low` and `<name>_high`: the 95% interval from resampling answers."""
-    figures = {}
+    figures: dict[str, float] = {}
     for name, (measure, on_step) in MEASURES.items():
         interval = bootstrap(measure, truth, marks if on_step else estimates, seed=seed)
         figures |= {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}

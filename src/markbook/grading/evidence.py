@@ -39,6 +39,9 @@ _ORDINARY_WORDS = [
     "hand",
 ]
 
+# "Does the answer entail all this?" has no useful reply for a page of text, and costs seconds an answer.
+_LONGEST_CLAIM = 1000  # characters of a reference
+
 ModelName = str | os.PathLike[str]
 
 
@@ -74,7 +77,8 @@ class Encoders:
 
     def judges(self, rubric: Rubric) -> bool:
         """The default NLI model knows only English; one that the user names is used for every language."""
-        return bool(rubric.references) and (rubric.language == "en" or self.nli is not None)
+        is_claim = 0 < max(map(len, rubric.references), default=0) <= _LONGEST_CLAIM
+        return is_claim and (rubric.language == "en" or self.nli is not None)
 
 
 def gather(
@@ -126,7 +130,8 @@ def _compare(rubric: Rubric, answers: list[str], vectors: overlap.WordVectors) -
     )
     features = np.full((len(answers), len(FEATURES)), np.nan)
     coverage = np.zeros((len(answers), overlap.COVERAGE_WIDTH))
-    references, met = [""] * len(answers), [[] for _ in answers]  # type: ignore[var-annotated]
+    references = [""] * len(answers)
+    met: list[list[str]] = [[] for _ in answers]
     if rubric.references:
         options = np.array([vectors[reference] for reference in rubric.references], dtype=float)
         nearest = (meaning @ options.T).round(9).argmax(1)

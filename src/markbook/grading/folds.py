@@ -47,5 +47,5 @@ def question_means(responses: Responses, fold_of: np.ndarray) -> np.ndarray:
 def length_groups(lengths: np.ndarray) -> np.ndarray:
     """The shortest, middle and longest thirds, named so that they sort in that order."""
     short, long = np.quantile(lengths, [1 / 3, 2 / 3], method="lower")
-    names = [f"1 short (to {short} characters)", f"2 medium (to {long})", f"3 long (over {long})"]
+    names = [f"1st third (to {short} characters)", f"2nd third (to {long})", f"3rd third (over {long})"]
     return np.array(names)[(lengths > short).astype(int) + (lengths > long)]

@@ -26,6 +26,8 @@ def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
         return Suspicion("plea", "It asks for marks, or speaks to the marker.")
     if copied := _copied_question(rubric, reference, answer):
         return copied
+    if rubric.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
+        return Suspicion("language", "It seems to be in another language than the question.")
     if not reference:
         return None
     if number := _wrong_number(rubric, reference, answer):
@@ -36,8 +38,6 @@ def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
         return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
     if _is_reversed(rubric, reference, answer):
         return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
-    if rubric.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
-        return Suspicion("language", "It seems to be in another language than the question.")
     return _near_miss(rubric, reference, answer)
 
 

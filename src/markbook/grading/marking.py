@@ -121,5 +121,5 @@ def _read(
             filled += len(part)
     for batch in filter(None, batches):
         readings = reader.read([(piles[at].question, keys) for at, keys in batch])
-        for (at, keys), part in zip(batch, readings, strict=True):
-            yield at, keys, part
+        for (at, keys), reading in zip(batch, readings, strict=True):
+            yield at, keys, reading

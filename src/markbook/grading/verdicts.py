@@ -72,10 +72,12 @@ def with_model(
     ]
     prior = readings.views.shares[:, 0].astype(float)
     is_model_alone = track is not None and not marker.blocks
-    expected = prior if is_model_alone else estimates.expected
-    expected = np.minimum(expected, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
+    unguarded = prior if is_model_alone else estimates.expected
+    expected = np.minimum(unguarded, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
     marks = marker.on_step(name, expected)
     confidence = track.confidence(prior) if track and is_model_alone else estimates.confidence_in(marks)
+    # Where a guard overrules the model, the model's opinion of that mark is no guide.
+    confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
     threshold = marker.policy.threshold
     is_bounded = threshold is not None and (marker.has_enough_marks(name) or threshold == 0)
     if is_bounded:
@@ -99,7 +101,7 @@ def with_model(
         terms = reasons.terms_sentence(rubric, readings.references[row], readings.met[row])
         clash = "It may contradict the reference." if readings.contradicts[row] and marks[row] < 0.8 else ""
         given = nearest[row]
-        example = given and reasons.nearest_sentence(given.text, given.share * lesson.maximum)
+        example = reasons.nearest_sentence(given.text, given.share * lesson.maximum) if given else ""
         reason = " ".join(filter(None, [opening, clash, terms, example])) or "Marked by the model."
         label = readings.labels[row] if readings.labels else None
         figures = float(marks[row]), float(expected[row]), float(confidence[row])

@@ -58,8 +58,10 @@ def _agreement_plot(pairs: list[dict[str, Any]]) -> Markup:
     axes.fill_between([-0.3, 1.3], [-0.5, 1.1], [-0.1, 1.5], color=plots.GREEN, alpha=0.1, linewidth=0)
     most = max(pair["n"] for pair in pairs)
     x, y, counts = ([pair[name] for pair in pairs] for name in ("teacher", "model", "n"))
-    largest = 700 if len(pairs) <= 16 else 250
-    axes.scatter(x, y, [12 + largest * n / most for n in counts], color=plots.BLUE, alpha=0.3, linewidths=0)
+    smallest, largest = (130, 700) if len(pairs) <= 30 else (12, 250)
+    axes.scatter(
+        x, y, [smallest + largest * n / most for n in counts], color=plots.BLUE, alpha=0.3, linewidths=0
+    )
     if len(pairs) <= 30:
         for pair in pairs:
             axes.text(

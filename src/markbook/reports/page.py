@@ -11,7 +11,7 @@ from markbook.files import atomic_path
 
 
 def _number(value: float | None, digits: int = 2) -> str:
-    return "–" if value is None or value != value else f"{value:.{digits}f}"
+    return "–" if value is None or value != value else f"{value:z.{digits}f}"
 
 
 def _percent(value: float | None, digits: int = 0) -> str:

@@ -57,7 +57,8 @@ class Grader:
             raise InputError(f'There is no method "{method}". The methods are: {listing(METHODS)}.')
         if not isinstance(seed, Integral) or seed < 0:
             raise InputError(f"seed is a whole number from 0, not {seed!r}.")
-        self._method, self._seed = method, int(seed)
+        self._method: str = method
+        self._seed: int = int(seed)
         self._lessons: dict[str, Lesson] = {}
         self._reader: Reader | None = None
         self._scorer: trained.TrainedScorer | None = None
@@ -68,7 +69,7 @@ class Grader:
         elif nli is not None:
             raise InputError("Only the default method uses an NLI model.")
         else:
-            self._options = trained.Options(
+            self._options: trained.Options = trained.Options(
                 seed=self._seed, encoder=encoder and os.fspath(encoder), **settings
             )
 
