@@ -1,12 +1,13 @@
 """`markbook export`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import check_outputs, finish
+from markbook.cli.output import check_outputs, finish, printable
 from markbook.errors import InputError
 
 Target = Annotated[
@@ -38,7 +39,9 @@ def export(
     sheet: options.Sheet = None,
     as_json: options.Json = False,
 ) -> None:
-    """Write marks as a file that Moodle's or Canvas's gradebook imports."""
+    """Write marks, from a table or a mark book, as a file that Moodle's or Canvas's gradebook imports."""
+    from markbook.book.file import lone_book
+    from markbook.formats import write_table
     from markbook.tables.wording import count
     from markbook.verbs.export import export as export_marks
 
@@ -49,16 +52,20 @@ def export(
         raise InputError(
             "The totals would replace the marks that they come from. Choose another name.", file=output
         )
-    result = export_marks(
-        files,
-        to=to,
-        attempt=attempt,
-        assessment=assessment,
-        title=title,
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
-    )
+    chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}
+    if book := lone_book(files):
+        from markbook.verbs.export_book import exporting_book
+
+        if book.resolve() == output.resolve():
+            raise InputError("This is the mark book itself. Choose another name.", file=output)
+        # Written inside the block, so that marks are not frozen for a file that could not be written.
+        with exporting_book(book, **chosen) as result:
+            write_table(result.table, output)
+    else:
+        result = export_marks(
+            files, **chosen, columns=options.column_map(column), encoding=encoding, sheet=sheet
+        )
+        write_table(result.table, output)
     summary = result.summary
     if to == "table":
         line = f"{count(summary['rows'], 'row')}, {summary['review']:,} of them in review."
@@ -68,4 +75,5 @@ def export(
             f"Totals{scale} for {count(summary['students'], 'student')} ({attempt} attempt);"
             f" {len(summary['left_out']):,} left out."
         )
-    finish(result, [line], output=output, as_json=as_json)
+    finish(result, [line], output=None, as_json=as_json)
+    print(printable(f"Wrote {output}"), file=sys.stderr)

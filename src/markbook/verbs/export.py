@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from markbook import formats
+from markbook.book.file import lone_book
 from markbook.errors import InputError
 from markbook.formats import gradebooks
 from markbook.result import Result, new_summary
@@ -33,10 +34,17 @@ def export(
     `last` finished attempt, or their `average`. A student whose total depends on an answer still in review
     is left out, and listed in the summary's `left_out`. `title` heads the column of totals, and `assessment`
     picks one quiz of several. For `to="table"` it has every row, with `mark` and `status` up to date.
+
+    `source` may be a mark book from `markbook review`. The marks exported are then frozen in it.
     """
     for name, value, allowed in (("to", to, TARGETS), ("attempt", attempt, ATTEMPT_RULES)):
         if value not in allowed:
             raise InputError(f"--{name} must be one of {', '.join(allowed)}, not '{value}'.")
+    if book := lone_book(source):
+        from markbook.verbs.export_book import exporting_book
+
+        with exporting_book(book, to=to, attempt=attempt, assessment=assessment, title=title) as result:
+            return result
     table = formats.load(source, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
     responses = prepare_responses(table)
     if to == "table":
@@ -126,7 +134,7 @@ def _gradebook(
 
 def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
     reasons = {
-        "review": "with answers still in review (type their marks into 'score')",
+        "review": "with answers still in review (mark those first)",
         "unfinished": "who finished no attempt",
         "unidentified": "with no id of their own for the platform to match",
     }

@@ -1,0 +1,100 @@
+"""A book with the grader's latest suggestions: everything that marking looks at."""
+
+from collections import defaultdict
+from copy import copy
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtrc
+
+from markbook.book.order import Order
+from markbook.book.stacks import Group, Stack
+from markbook.book.store import Book
+from markbook.book.suggestions import Suggestions
+from markbook.grading.confidence import is_wrong
+from markbook.grading.policy import RISK
+
+SPOT_CHECK = 20  # answers at a time
+
+
+class Desk:
+    """Hold the book's lock while using it."""
+
+    def __init__(self, book: Book) -> None:
+        self.book, self.suggestions = book, Suggestions()
+        self._stacks: dict[int, tuple[object, Stack]] = {}
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return self.suggestions.is_whole and self.suggestions.revision == self.book.revision
+
+    @property
+    def trust(self) -> dict[str, Any]:
+        return self.suggestions.trust if self.suggestions.layout is self.book.layout else {}
+
+    def adopt(self, suggestions: Suggestions) -> None:
+        """Take newer suggestions. The one method to call without the lock: its work is done before taking it."""
+        book = self.book
+        with book.lock:
+            # A copy, since she goes on marking meanwhile. A question that she touches is grouped again later.
+            seen = copy(book)
+            seen.answers, seen.touched = dict(book.answers), book.touched.copy()
+        stacks: dict[int, tuple[object, Stack]] = {
+            number: ((seen.layout, seen.touched[number], suggestions), Stack(seen, number, suggestions))
+            for number in seen.layout.questions
+        }
+        with book.lock:
+            self.suggestions, self._stacks = suggestions, stacks
+
+    def stack(self, question: int) -> Stack:
+        stamp = (self.book.layout, self.book.touched[question], self.suggestions)
+        if question not in self._stacks or self._stacks[question][0] != stamp:
+            self._stacks[question] = stamp, Stack(self.book, question, self.suggestions)
+        return self._stacks[question][1]
+
+    def stacks(self) -> list[Stack]:
+        return [self.stack(question) for question in self.book.layout.questions]
+
+    def order(self) -> Order:
+        return Order(
+            self.stacks(), self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
+        )
+
+    def to_spot_check(self) -> list[Group]:
+        """The model's automatic marks, in a random order of their own."""
+        groups = [
+            group
+            for stack in self.stacks()
+            for group in stack.having("auto")
+            if group.suggestion and group.suggestion.can_check and group.suggestion.status == "auto"
+        ]
+        return sorted(groups, key=lambda group: blake2b(group.lot).digest())
+
+    def spot_check(self) -> dict[str, Any]:
+        """How her blind marks compare with the automatic ones that they replaced."""
+        shares = [
+            (group.first.checked / group.written.maximum, group.first.score / group.written.maximum)
+            for stack in self.stacks()
+            for group in stack.checked
+            if group.first.checked is not None and group.first.score is not None
+        ]
+        wrong = int(is_wrong(*np.array(shares).T).sum()) if shares else 0
+        is_too_many = wrong and bdtrc(wrong - 1, len(shares), self.book.settings["max_error"]) < RISK
+        return {"checked": len(shares), "wrong": wrong, "failed": bool(is_too_many), "size": SPOT_CHECK}
+
+    def unlike_marks(self, stack: Stack) -> list[tuple[Group, Group]]:
+        """Equal answers with different marks, then like ones. She has seen to any that she pulled out."""
+        marked = defaultdict(list)
+        for group in stack.having("teacher"):
+            if not group.first.apart and not group.written.has_attachment:
+                marked[group.written.key].append(group)
+        pairs = [(groups[0], other) for groups in marked.values() for other in groups[1:]]
+        for first, second in self.suggestions.unlike_marks.get(stack.question, ()):
+            if first in marked and second in marked:
+                pairs.append((marked[first][0], marked[second][0]))
+        return [(first, second) for first, second in pairs if abs(_share(first) - _share(second)) > 0.005]
+
+
+def _share(group: Group) -> float:
+    return (group.first.score or 0.0) / group.written.maximum

@@ -1,0 +1,72 @@
+"""The book as a responses table, and what follows from that whatever the marks: who answered what."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from markbook.book.records import Answer, StoredQuestion
+from markbook.grading.rubric import rubric_of
+from markbook.tables.cells import number_text
+from markbook.tables.questions import Question
+from markbook.tables.responses import Responses, prepare_responses
+from markbook.tables.table import Table
+
+
+class Written(NamedTuple):
+    """An answer as the grader reads it."""
+
+    text: str
+    key: str  # Equal for equivalent answers to one question.
+    maximum: float
+    has_attachment: bool
+
+
+class Layout:
+    def __init__(
+        self, questions: Mapping[int, StoredQuestion], answers: Mapping[int, Answer], columns: Sequence[str]
+    ) -> None:
+        self.ids = list(answers)
+        self.questions: dict[int, Question] = {}
+        self.written: dict[int, Written] = {}  # Without the rows that were not shown or not finished.
+        self.answers_to: defaultdict[int, list[int]] = defaultdict(list)
+        cells = {number: question.cells() for number, question in questions.items()}
+        rows = []
+        for answer in answers.values():
+            row = cells[answer.question] | answer.cells
+            if "max_score" in questions[answer.question].edits:
+                row["max_score"] = cells[answer.question]["max_score"]
+            rows.append(row)
+        self._frame = text_frame(rows, [*columns, "answer", "score"])
+        self._asked = pl.Series([answer.question for answer in answers.values()], dtype=pl.Int64)
+        if answers:
+            self._read(answers)
+
+    def responses(self, answers: Mapping[int, Answer], only: Collection[int] | None = None) -> Responses:
+        """With her marks and comments as they stand. `only` picks questions."""
+        ordered = [answers[number] for number in self.ids]
+        scores = pl.Series([answer.score for answer in ordered], dtype=pl.Float64)
+        frame = self._frame.with_columns(score=number_text(pl.lit(scores)))
+        comments = pl.Series("comment", [answer.comment or None for answer in ordered], dtype=pl.String)
+        if comments.count() or "comment" in frame.columns:
+            frame = frame.with_columns(comments)
+        if only is not None:
+            frame = frame.filter(self._asked.is_in(list(only)))
+        return prepare_responses(Table(frame))
+
+    def _read(self, answers: Mapping[int, Answer]) -> None:
+        responses = self.responses(answers)
+        rubrics = [rubric_of(question) for question in responses.questions]
+        rows = responses.rows.select("question", "answer", "max_score", "state", "attachment").iter_rows()
+        for answer, (at, text, maximum, state, attachment) in zip(answers.values(), rows, strict=True):
+            self.questions[answer.question] = responses.questions[at]
+            if state not in ("not_shown", "unfinished"):
+                key = rubrics[at].key(text)
+                self.written[answer.id] = Written(text, key, maximum, attachment or key == "[image]")
+                self.answers_to[answer.question].append(answer.id)
+
+
+def text_frame(rows: Sequence[Mapping[str, Any]], order: Sequence[str]) -> pl.DataFrame:
+    names = dict.fromkeys([*order, *(name for row in rows for name in row)])
+    return pl.DataFrame([pl.Series(name, [row.get(name) for row in rows], pl.String) for name in names])

@@ -1,0 +1,87 @@
+"""One question's answers in groups that take one mark, each with its standing."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from hashlib import blake2b
+
+from markbook.book.layout import Written
+from markbook.book.records import Answer
+from markbook.book.store import Book
+from markbook.book.suggestions import Suggestion, Suggestions
+
+
+@dataclass(frozen=True)
+class Group:
+    answers: list[Answer]
+    written: Written  # The first answer's.
+    suggestion: Suggestion | None
+    status: str  # "teacher", "auto" or "review"
+    lot: bytes  # Its place in the random order.
+
+    @property
+    def first(self) -> Answer:
+        return self.answers[0]
+
+    @property
+    def can_be_sampled(self) -> bool:
+        if self.status == "teacher" or self.first.apart or self.first.exported:
+            return False
+        return self.suggestion.can_check if self.suggestion else not self.written.has_attachment
+
+
+class Stack:
+    def __init__(self, book: Book, question: int, suggestions: Suggestions) -> None:
+        self.question, layout = question, book.layout
+        members = defaultdict(list)
+        for number in layout.answers_to[question]:
+            answer, written = book.answers[number], layout.written[number]
+            suggestion = suggestions.of(book, answer)
+            alone = number if answer.apart or written.has_attachment else 0
+            status = status_of(answer, written, suggestion)
+            members[written.key, written.maximum, answer.score, alone, status].append(answer)
+        asked = layout.questions[question]
+        name = f"{book.settings['seed']} {asked.assessment}\x1f{asked.id}\x1f"
+        self.groups = [
+            Group(rows, layout.written[rows[0].id], suggestions.of(book, rows[0]), status, _lot(name + key))
+            for (key, *_, status), rows in members.items()
+        ]
+        self.counts = Counter({"teacher": 0, "auto": 0, "review": 0})
+        for group in self.groups:
+            self.counts[group.status] += len(group.answers)
+        marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
+        self.checked = [group for group in self.groups if group.first.checked is not None]
+        self.doubtful_marks = sum(answer.sampled is False for answer in marked)
+        self.fair_marks = len(marked) - self.doubtful_marks
+
+    @cached_property
+    def needs_sample(self) -> bool:
+        """Whether more evidence about the model could save her any work here."""
+        return any(group.status == "review" and group.can_be_sampled for group in self.groups)
+
+    def having(self, status: str) -> list[Group]:
+        return [group for group in self.groups if group.status == status]
+
+    def group_of(self, answer: int) -> Group | None:
+        return next((group for group in self.groups if any(one.id == answer for one in group.answers)), None)
+
+
+def status_of(answer: Answer, written: Written, suggestion: Suggestion | None) -> str:
+    if answer.score is not None:
+        return "teacher"
+    if answer.apart:
+        return "review"
+    frozen = answer.exported
+    # An exported mark is not reopened just because the model has grown less sure of it.
+    if (
+        frozen
+        and (frozen["answer"], frozen["status"]) == (written.text, "auto")
+        and (suggestion is None or suggestion.mark in (frozen["mark"], answer.declined))
+    ):
+        return "auto"
+    return (suggestion and suggestion.status) or "review"
+
+
+@lru_cache(maxsize=2**17)
+def _lot(name: str) -> bytes:
+    return blake2b(name.encode(errors="replace"), digest_size=8).digest()

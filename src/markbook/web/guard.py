@@ -1,0 +1,63 @@
+"""Who may talk to the app: only a page that has the token, at the app's own address."""
+
+import secrets
+from urllib.parse import parse_qs
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+UPLOAD_MEGABYTES = 50
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src 'self';"
+        " img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+# Reports carry their own styles and pictures, and never a script.
+REPORT_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'; sandbox"
+    )
+}
+
+
+class Guard:
+    """The token is no cookie, because a browser sends this address's cookies to any other port on it."""
+
+    def __init__(self, app: ASGIApp, token: str, port: int) -> None:
+        self._app, self._token = app, token.encode()
+        self._hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        answer = JSONResponse({"error": refusal[1]}, refusal[0]) if refusal else self._app
+        await answer(scope, receive, with_headers)
+
+    def _refusal(self, scope: Scope) -> tuple[int, str] | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        if host not in self._hosts or headers.get("origin", f"http://{host}") != f"http://{host}":
+            return 403, "Markbook answers only its own page, on this computer."
+        token = parse_qs(scope["query_string"].decode("latin-1")).get("token", [""])[0]
+        if not secrets.compare_digest(token.encode(), self._token):
+            return 403, "Open the whole address that `markbook review` printed. It is new at each start."
+        if "transfer-encoding" in headers:
+            return 411, "A request must state its length."
+        if int(headers.get("content-length", 0)) > UPLOAD_MEGABYTES * 2**20:
+            return (
+                413,
+                f"Uploads are limited to {UPLOAD_MEGABYTES} MB. Give larger files on the command line.",
+            )
+        return None
