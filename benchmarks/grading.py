@@ -122,10 +122,14 @@ def automation(name: str, count: int, order: str) -> list[dict[str, float]]:
             table = by_priority(name, rows, count, rotation)
         maxima, status = rows["max_score"].to_numpy(), table["status"].to_numpy()
         wrong = is_wrong(table["mark"].to_numpy() / maxima, rows["score"].to_numpy() / maxima)
+        is_auto = status == "auto"
+        by_model = is_auto & (table["confidence"].to_numpy() < 1)  # Only a rule is ever certain.
         counts = {
             "left": status != "teacher",
-            "automatic": status == "auto",
-            "wrong": wrong & (status == "auto"),
+            "automatic": is_auto,
+            "wrong": wrong & is_auto,
+            "by_model": by_model,
+            "wrong_by_model": wrong & by_model,
         }
         draws.append({key: int(value.sum()) for key, value in counts.items()})
     return draws
@@ -138,11 +142,12 @@ def run_automation() -> None:
                 draws = remembered(
                     f"grading/automation-{name}-{order}-{count}", partial(automation, name, count, order)
                 )
-                left, automatic, wrong = (np.array([draw[key] for draw in draws]) for key in draws[0])
+                left, automatic, wrong, by_model, missed = (np.array([draw[key] for draw in draws]) for key in draws[0])
                 print(
                     f"{name}, {count} marks, {order}: {np.mean(automatic / np.maximum(left, 1)):.1%} automatic, "
                     f"{wrong.sum() / max(1, automatic.sum()):.1%} of them wrong; over 5% in "
-                    f"{(wrong > 0.05 * automatic).sum()} of {len(draws)} draws",
+                    f"{(wrong > 0.05 * automatic).sum()} of {len(draws)} draws; the model's alone: "
+                    f"{missed.sum()} wrong of {by_model.sum()}, over 5% in {(missed > 0.05 * by_model).sum()}",
                     flush=True,
                 )
 

@@ -66,10 +66,14 @@ def _sentences(
         said.append("Any error was allowed, so the model's automatic marks come with no bound.")
     elif bases["model"]:
         said.append(
-            f"At 90% confidence, at most {allowed} of the automatic marks are wrong (off by more than a fifth of "
-            f"the maximum). Of your {policy.checked} marks, each left out in turn, the model was this sure of "
+            f"At 90% confidence, at most {allowed} of the model's automatic marks are wrong (off by more than a "
+            f"fifth of the maximum). Of your {policy.checked} marks, each left out in turn, the model was this sure of "
             f"{policy.passed} and wrong on {policy.wrong}."
         )
+    if bases["same_answer"]:
+        said.append(f"Your own mark went to {count(bases['same_answer'], 'answer')} equal to one that you marked.")
+    if bases["marks_differ"]:
+        said.append(f"You marked some equal answers differently, so {bases['marks_differ']} like them await you.")
     if estimated is not None:
         said.append(
             f"{count(bases['validation'], 'automatic mark')} rest on the model's validation, where about "
