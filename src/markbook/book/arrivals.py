@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from markbook.book.records import Answer, StoredQuestion
 from markbook.grading.classwork import Classwork
@@ -23,7 +23,14 @@ class Arrival:
     student: str | None
     cells: dict[str, str]
     score: float | None
+    stated_maximum: float | None
     sampled: bool | None
+
+    def out_of(self, maximum: float) -> "Arrival":
+        """With its score moved to another scale, if the file says which it is on."""
+        if self.score is None or self.stated_maximum is None:
+            return self
+        return replace(self, score=min(round(self.score * maximum / self.stated_maximum, 4), maximum))
 
 
 def arrivals_in(responses: Responses) -> tuple[list[Facts], list[Arrival]]:
@@ -31,8 +38,10 @@ def arrivals_in(responses: Responses) -> tuple[list[Facts], list[Arrival]]:
     shared = set(question_columns(frame.columns)) - {"max_score"}
     facts: list[Facts] = [{} for _ in responses.questions]
     arrivals, flags = [], Classwork(responses).sampled
-    rows = responses.rows.select("question", "student_id", "score").iter_rows()
-    for row, (at, student, score), flag in zip(frame.iter_rows(named=True), rows, flags, strict=True):
+    rows = responses.rows.select("question", "student_id", "score", "max_score").iter_rows()
+    for row, (at, student, score, maximum), flag in zip(
+        frame.iter_rows(named=True), rows, flags, strict=True
+    ):
         cells = {name: cell for name, cell in row.items() if cell is not None and name not in shared}
         cells.pop("score", None)
         if score is not None:
@@ -40,7 +49,8 @@ def arrivals_in(responses: Responses) -> tuple[list[Facts], list[Arrival]]:
         facts[at] = {name: row[name].strip() for name in shared if (row[name] or "").strip()} | facts[at]
         if "max_score" in cells:
             facts[at]["max_score"] = repr(responses.questions[at].max_score)
-        arrivals.append(Arrival(at, student, cells, score, None if score is None else flag))
+        stated = maximum if "max_score" in cells else None
+        arrivals.append(Arrival(at, student, cells, score, stated, None if score is None else flag))
     for known, question in zip(facts, responses.questions, strict=True):
         if "max_score" not in known:
             known["guessed_max"] = repr(question.max_score)

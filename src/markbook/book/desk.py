@@ -57,9 +57,8 @@ class Desk:
         return [self.stack(question) for question in self.book.layout.questions]
 
     def order(self) -> Order:
-        return Order(
-            self.stacks(), self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
-        )
+        is_bounded = self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
+        return Order(self.stacks(), is_bounded, self.book.settings["max_error"])
 
     def to_spot_check(self) -> list[Group]:
         """The model's automatic marks, in a random order of their own."""

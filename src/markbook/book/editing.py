@@ -37,9 +37,10 @@ def edit_question(
             "step": (step, question.step),
         }
         edits = {name: new for name, (new, old) in pairs.items() if new != old}
-        action.set_question(stored, edits=stored.edits | edits)
         if "max_score" in edits:
+            edits["scales_marks"] = scale_marks
             _rescale(book, action, number, max_score, scale_marks)
+        action.set_question(stored, edits=stored.edits | edits)
 
 
 def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:

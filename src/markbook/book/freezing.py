@@ -1,5 +1,6 @@
 """A mark that has left the book stays as it left, until she accepts a change."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ _RESULTS = {
     "reason": pl.String,
     "priority": pl.Int64,
 }
+# A reason may quote another student, whose words must neither show in an appeal nor outlast their deletion.
+_QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
 
 Standing = dict[str, Any]
 
@@ -50,6 +53,7 @@ def standing(desk: Desk, answer: Answer) -> Standing | None:
         }
     elif suggestion:
         found = {name: getattr(suggestion, name) for name in _RESULTS}
+        found["reason"] = _QUOTATION.sub(r"The nearest answer that you marked got \1.", found["reason"])
         if answer.apart:
             found |= {"status": "review", "reason": "You pulled this answer out of its group."}
     basis = {"score": answer.score, "max_score": written.maximum, "answer": written.text}
@@ -128,7 +132,7 @@ def exporting(desk: Desk, **options: Any) -> Iterator[Result]:
             quiz = book.layout.questions[answer.question].assessment
             if answer.student not in left_out and options.get("assessment") in (None, quiz):
                 outgoing = _outgoing(desk, answer)
-                if outgoing and outgoing["status"] != "review":
+                if outgoing and outgoing["status"] not in ("review", (answer.exported or {}).get("status")):
                     action.set(answer, exported=outgoing | {"priority": None})
         result.summary["changes_waiting"] = waiting
         yield result

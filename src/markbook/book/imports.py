@@ -56,10 +56,8 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
     """Merge them into the book, and say what happened."""
     facts, arrivals = arrivals_in(responses)
     outcomes: Counter[str] = Counter()
-    said: list[str] = []
     with book.changing("import", reshapes=True) as action:
-        names = quiz_names(facts, arrivals, book.questions, book.answers)
-        said += [f"Took '{new}' to be the quiz '{old}' of this book." for new, old in names.items() if new]
+        said = _take_known_quiz_names(book, facts, arrivals)
         stored = {_name(question.facts): question for question in book.questions.values()}
         hers = {number for (number,) in book.query(_MARKED_HERE)}
         present, arriving = defaultdict(list), defaultdict(list)
@@ -69,13 +67,13 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
             arriving[arrival.question].append(row)
         numbers, earlier = [], dict[int, Answer | None]()
         for at, new in enumerate(facts):
-            quiz = new.pop("assessment", "")
-            new |= {"assessment": name} if (name := names.get(quiz, quiz)) else {}
             if question := stored.get(_name(new)):
                 rows, answers = [arrivals[row] for row in arriving[at]], present[question.id]
                 _check_wording(responses, question, new, rows, answers)
-                said += _update_question(action, question, new, any(answer.id in hers for answer in answers))
+                edits = _update_question(action, question, new, any(one.id in hers for one in answers), said)
                 earlier.update(zip(arriving[at], pair_up(rows, answers), strict=True))
+                for row in arriving[at] if edits.get("scales_marks") else ():
+                    arrivals[row] = arrivals[row].out_of(edits["max_score"])
             numbers.append(question.id if question else action.add("questions", facts=new))
         deleted = set(book.settings["deleted"])
         for row, arrival in enumerate(arrivals):
@@ -91,6 +89,15 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
         action.set_setting("columns", before, list(dict.fromkeys([*before, *columns])))
     counted = [(words, outcomes[code]) for code, words in _OUTCOMES.items()]
     return [words.format(count(number, "answer")) for words, number in counted if number] + said
+
+
+def _take_known_quiz_names(book: Book, facts: list[Facts], arrivals: list[Arrival]) -> list[str]:
+    names = quiz_names(facts, arrivals, book.questions, book.answers)
+    for new in facts:
+        quiz = new.pop("assessment", "")
+        if name := names.get(quiz, quiz):
+            new["assessment"] = name
+    return [f"Took '{new}' to be the quiz '{old}' of this book." for new, old in names.items() if new and old]
 
 
 def _name(facts: Facts) -> tuple[str, str]:
@@ -110,7 +117,10 @@ def _check_wording(
         )
 
 
-def _update_question(action: Action, question: StoredQuestion, new: Facts, is_marked: bool) -> list[str]:
+def _update_question(
+    action: Action, question: StoredQuestion, new: Facts, is_marked: bool, said: list[str]
+) -> dict[str, Any]:
+    """Gives her edits as they then stand."""
     replaced = {
         name
         for stem in ("reference", "distractor")
@@ -123,16 +133,16 @@ def _update_question(action: Action, question: StoredQuestion, new: Facts, is_ma
     if "max_score" in facts:
         facts.pop("guessed_max", None)
     before, after = (float(part.get("max_score") or part["guessed_max"]) for part in (question.facts, facts))
-    edits, said = question.edits, []
+    edits = question.edits
     # Her 1 out of 1 must not become 1 out of 5 unasked.
     if before != after and "max_score" not in edits and is_marked:
-        edits = edits | {"max_score": before}
+        edits = edits | {"max_score": before, "scales_marks": True}
         said.append(
             f"You marked {new['question_id']} out of {before:g}, and that stays, although the file says"
             f" {after:g}. Edit the question to change its maximum and scale your marks."
         )
     action.set_question(question, facts=facts, edits=edits)
-    return said
+    return edits
 
 
 def _add_answer(action: Action, question: int, new: Arrival) -> None:

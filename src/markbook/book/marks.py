@@ -15,11 +15,6 @@ Seen = Mapping[int, int]  # Answers, each with the version that she had before h
 
 LONGEST_COMMENT = 5000  # characters
 
-# An import or an edit may have changed the text or the scale that an earlier mark was given for.
-_LATEST = """
-SELECT id, kind FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings')
-ORDER BY id DESC LIMIT 1
-"""
 _UNDOABLE = ("mark", "spot check", "comment", "pull out")
 
 
@@ -61,7 +56,8 @@ def pull_out(book: Book, seen: Seen, model: str) -> None:
 
 
 def undoable(book: Book) -> int | None:
-    return next((number for number, kind in book.query(_LATEST) if kind in _UNDOABLE), None)
+    """Undo stops at an import or an edit, which may have changed the text or scale that a mark was given for."""
+    return next((number for number, kind in book.latest if kind in _UNDOABLE), None)
 
 
 def undo(book: Book, number: int, model: str) -> Answer:

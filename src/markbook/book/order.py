@@ -1,20 +1,22 @@
-"""The order of marking, by question.
+"""The order of marking: by question, in three visits to each.
 
-First comes a random sample of each question, in rounds, until her marks bound the model's error. Then each
-question is finished, most doubtful first, with a random answer now and then to keep the bound honest. What is
-automatic is the grader's decision alone: this only chooses what she sees next.
+1. A few random answers, to teach the model, and then those that it is far from sure of.
+2. A random sample of the rest, which bounds the error. It is drawn late so that it is like the automatic answers.
+3. Whatever is still in review. That is left to the last, when the most can be automatic.
+
+What is automatic is the grader's decision alone: this only chooses what she sees next.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from math import ceil
 
 from markbook.book.stacks import Group, Stack
-from markbook.grading.policy import FEWEST_MARKS
 
-ROUND = 10  # marks a question
-ROUND_IN_ALL = 450  # With many questions, fewer marks on each tell as much.
-DOUBTFUL_IN_A_ROW = 3
+FIRST_SAMPLE = 4  # marks a question
+SAMPLE_SHARE = 0.2  # of the distinct answers left, on the second visit
+SAMPLE_IN_ALL = 350  # More would tighten the bound by less than it costs her.
+ROUND = 4  # further marks a question at a time, while the error has no bound
+FAR_FROM_SURE = 4  # times the error allowed
 
 
 @dataclass(frozen=True)
@@ -24,53 +26,70 @@ class Turn:
 
 
 class Order:
-    def __init__(self, stacks: Sequence[Stack], is_bounded: bool) -> None:
+    def __init__(self, stacks: Sequence[Stack], is_bounded: bool, max_error: float) -> None:
         self._stacks, self._is_bounded = stacks, is_bounded
-        self._round = max(FEWEST_MARKS, min(ROUND, ceil(ROUND_IN_ALL / max(1, len(stacks)))))
-        fewest = min((stack.fair_marks for stack in stacks if stack.needs_sample), default=0)
-        self._quota = self._round * (1 if is_bounded else fewest // self._round + 1)
-        self._short = [stack for stack in stacks if stack.needs_sample and stack.fair_marks < self._quota]
+        self._least_confidence = 1 - FAR_FROM_SURE * max_error
+        self._quotas = {stack: FIRST_SAMPLE for stack in stacks if stack.undecided}
+        if all(stack.fair_marks >= FIRST_SAMPLE for stack in self._quotas):
+            self._quotas = _second_sample(list(self._quotas), is_bounded)
+        self._short = [stack for stack, quota in self._quotas.items() if stack.fair_marks < quota]
 
     def stage(self, stack: Stack) -> str:
-        """One of: sample, enough (for now: others need their sample), doubtful, done."""
+        """One of: marking, enough (for now: other questions come first), done."""
         if not stack.counts["review"]:
             return "done"
-        if stack in self._short:
-            return "sample"
-        return "enough" if self._short and stack.needs_sample else "doubtful"
-
-    def still_to_sample(self, stack: Stack) -> int:
-        return min(
-            max(0, self._quota - stack.fair_marks), sum(group.can_be_sampled for group in stack.groups)
-        )
+        if not self._short or stack in self._short or any(map(self._is_urgent, stack.having("review"))):
+            return "marking"
+        return "enough"
 
     def next_question(self, after: int | None = None) -> int | None:
         """Where her time is best spent; None when she can stop."""
         wanted = [stack.question for stack in self._short or self._stacks if stack.counts["review"]]
-        return next(
-            (number for number in wanted if after is None or number > after), wanted[0] if wanted else None
-        )
+        later = [number for number in wanted if after is None or number > after]
+        return next(iter(later or wanted), None)
 
     def turns(self, stack: Stack) -> Iterator[Turn]:
         """The question's answers as they would come if the model learnt no more."""
-        waiting = {group.first.id: group for group in stack.having("review")}
-        sample = iter(sorted((g for g in stack.groups if g.can_be_sampled), key=lambda group: group.lot))
-        doubtful = iter(sorted(waiting.values(), key=lambda group: (-_worth(group), group.lot)))
-        fair, unfair, taken = stack.fair_marks, stack.doubtful_marks, set()
-        while waiting:
-            is_due = fair < self._quota or unfair >= DOUBTFUL_IN_A_ROW * (fair - self._quota + 1)
-            wants_sample = stack.needs_sample and (is_due or not self._is_bounded)
-            drawn = next((g for g in sample if g.first.id not in taken), None) if wants_sample else None
-            group = drawn or next(g for g in doubtful if g.first.id not in taken)
-            taken.add(group.first.id)
-            waiting.pop(group.first.id, None)
-            fair, unfair = fair + bool(drawn), unfair + (not drawn)
-            yield Turn(group, bool(drawn))
+        doubtful = sorted(stack.having("review"), key=lambda group: (-_worth(group), group.lot))
+        sample = stack.to_draw_from
+        quota, fair, taken = self._quotas.get(stack, 0), stack.fair_marks, set()
+        # Each part is (groups, the number of fair marks at which it ends); None is for doubtful ones.
+        parts: list[tuple[list[Group], float | None]] = [
+            ([group for group in doubtful if group.first.apart], None),
+            (sample, min(quota, FIRST_SAMPLE)),
+            ([group for group in doubtful if self._is_urgent(group)], None),
+            (sample, quota if self._is_bounded or not quota else float("inf")),
+            (doubtful, None),
+        ]
+        for groups, enough in parts:
+            for group in groups:
+                if enough is not None and fair >= enough:
+                    break
+                if group.first.id not in taken:
+                    taken.add(group.first.id)
+                    fair += enough is not None
+                    yield Turn(group, enough is not None)
+
+    def _is_urgent(self, group: Group) -> bool:
+        """Whether it is hers to mark however well the model turns out to do."""
+        confidence = group.suggestion and group.suggestion.confidence
+        return not group.can_be_sampled or (confidence is not None and confidence < self._least_confidence)
+
+
+def _second_sample(stacks: Sequence[Stack], is_bounded: bool) -> dict[Stack, int]:
+    """The fair marks wanted on each question: the same share of what is left in each."""
+    pools = {stack: stack.fair_marks - FIRST_SAMPLE + len(stack.to_draw_from) for stack in stacks}
+    share = min(SAMPLE_SHARE, SAMPLE_IN_ALL / max(1, sum(pools.values())))
+    quotas = {stack: FIRST_SAMPLE + round(share * pool) for stack, pool in pools.items()}
+    missing = [quota - stack.fair_marks for stack, quota in quotas.items()]
+    if is_bounded:
+        could_save = sum(stack.undecided for stack in stacks)
+        return quotas if could_save > sum(max(0, number) for number in missing) else {}
+    rounds = -max(missing, default=0) // ROUND + 1
+    return {stack: quota + ROUND * max(0, rounds) for stack, quota in quotas.items()}
 
 
 def _worth(group: Group) -> float:
-    """The wrong marks that hers would prevent. What she pulled out, she wants to see at once."""
-    if group.first.apart:
-        return float("inf")
+    """The wrong marks that hers would prevent."""
     confidence = (group.suggestion and group.suggestion.confidence) or 0.0
     return (1.01 - confidence) * len(group.answers) ** 0.5

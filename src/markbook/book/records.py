@@ -14,7 +14,8 @@ _AS_JSON = ("facts", "edits", "cells", "exported")
 class StoredQuestion:
     id: int
     facts: dict[str, str]  # The question's columns in her files, and `guessed_max` if they gave no maximum.
-    edits: dict[str, Any]  # `question`, `references`, `max_score`, `step`. They outlast any import.
+    # `question`, `references`, `step`, `max_score` and whether that `scales_marks`. They outlast any import.
+    edits: dict[str, Any]
     version: int
 
     @property
@@ -29,7 +30,7 @@ class StoredQuestion:
             if name == "references":
                 cells |= dict.fromkeys([*numbered(cells, "reference"), *cells.keys() & {"tolerance"}])
                 cells |= {numbered_name("reference", at): text for at, text in enumerate(value, start=1)}
-            else:
+            elif name != "scales_marks":
                 cells[name] = None if value is None else str(value)
         return cells
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import blake2b
 
 from markbook.book.layout import Written
@@ -51,13 +51,10 @@ class Stack:
             self.counts[group.status] += len(group.answers)
         marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
         self.checked = [group for group in self.groups if group.first.checked is not None]
-        self.doubtful_marks = sum(answer.sampled is False for answer in marked)
-        self.fair_marks = len(marked) - self.doubtful_marks
-
-    @cached_property
-    def needs_sample(self) -> bool:
-        """Whether more evidence about the model could save her any work here."""
-        return any(group.status == "review" and group.can_be_sampled for group in self.groups)
+        self.fair_marks = sum(answer.sampled is not False for answer in marked)
+        self.to_draw_from = sorted((g for g in self.groups if g.can_be_sampled), key=lambda group: group.lot)
+        # In review now, but automatic if the model proves good enough.
+        self.undecided = sum(group.status == "review" for group in self.to_draw_from)
 
     def having(self, status: str) -> list[Group]:
         return [group for group in self.groups if group.status == status]

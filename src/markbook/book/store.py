@@ -17,6 +17,10 @@ from markbook.book.layout import Layout
 from markbook.book.records import Answer, StoredQuestion, read_answers, read_questions, stored
 from markbook.errors import InputError
 
+_LATEST = """
+SELECT id, kind FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings')
+ORDER BY id DESC LIMIT 1
+"""
 _DEFAULTS: dict[str, Any] = {"columns": [], "deleted": [], "max_error": 0.05, "model": None, "seed": 0}
 
 
@@ -71,6 +75,7 @@ class Book:
     questions: dict[int, StoredQuestion]
     answers: dict[int, Answer]
     settings: dict[str, Any]
+    latest: list[tuple[int, str]]  # The id and kind of the last action that still stands, if any.
     layout: Layout  # A new one whenever the questions, the students or their texts may have changed.
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
@@ -114,10 +119,12 @@ class Book:
                 action, before = Action(self.database, kind, model), self.database.total_changes
                 yield action
                 contents = self._read() if reshapes and self.database.total_changes > before else None
+                latest = self.database.execute(_LATEST).fetchall()
                 self.database.execute("COMMIT")
             finally:
                 if self.database.in_transaction:
                     self.database.execute("ROLLBACK")
+            self.latest = latest
             if contents:
                 self.questions, self.answers, self.settings, self.layout = contents
             else:
@@ -137,6 +144,7 @@ class Book:
         self.database.execute("SAVEPOINT reading")
         try:
             self.questions, self.answers, self.settings, self.layout = self._read()
+            self.latest = self.database.execute(_LATEST).fetchall()
             self._seen = self.database.execute("PRAGMA data_version").fetchone()[0]
         except (KeyError, TypeError, json.JSONDecodeError, InputError) as error:
             raise sqlite3.DatabaseError(str(error)) from error

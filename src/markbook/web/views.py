@@ -54,7 +54,8 @@ def screen(session: Session, looking: Looking) -> Json:
     reasons = {turn.group.first.id: turn.is_sampled for turn in turns}
 
     def shown(group: Group) -> Json:
-        return _group(group, reasons.get(group.first.id))
+        # One that she opens out of turn is her own choice, unless it was in review for being doubtful.
+        return _group(group, reasons.get(group.first.id, False if group.status == "review" else None))
 
     listed = [turn.group for turn in turns if turn.group is not card]
     if looking.listing in ("auto", "teacher"):
@@ -62,8 +63,9 @@ def screen(session: Session, looking: Looking) -> Json:
     pairs = desk.unlike_marks(stack)
     return view | {
         "question": _question(desk, stack),
+        "is_opened": bool(opened and card),
+        "is_checking": bool(looking.checking and opened and card),
         "stage": order.stage(stack),
-        "to_sample": order.still_to_sample(stack),
         "next_question": order.next_question(number),
         "card": card and shown(card) | _members(desk, card, looking.names),
         "listed": [shown(group) for group in listed[: looking.shown]],

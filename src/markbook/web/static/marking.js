@@ -20,7 +20,9 @@ function inTurn(work) {
   return done;
 }
 
-const isPaused = (screen) => !looking.answer && (!screen.card || (screen.stage === "enough" && state.stayingOn !== screen.question.id && !looking.checking));
+function isPaused(screen) {
+  return !screen.is_opened && (!screen.card || (screen.stage === "enough" && state.stayingOn !== screen.question.id));
+}
 
 // `keepsCard` is for news that she did not ask for. It must not move her, nor renew the versions that she saw:
 // that would let her overwrite another tab's mark without a word.
@@ -30,17 +32,17 @@ function show(screen, keepsCard = false) {
   byId("book").textContent = screen.book;
   keepUp();
   if (!screen.question) return;
-  if (looking.checking && !keepsCard && (screen.card?.status ?? "teacher") === "teacher") looking.checking = false;
+  looking.checking = screen.is_checking;
   sessionStorage.question = looking.question = screen.question.id;
-  if (!screen.card) looking.answer = null;
+  if (!screen.is_opened) looking.answer = null;
   if (keepsCard && looking.answer && before.card) {
     const isSame = JSON.stringify(screen.card.seen) === JSON.stringify(before.card.seen);
     screen.card = { ...before.card, suggestion: isSame ? screen.card.suggestion : before.card.suggestion };
-    const hasChanged = offeredMark(before.card) !== null && offeredMark(screen.card) !== offeredMark(before.card);
+    const hasChanged = offeredMark(screen.card) !== offeredMark(before.card);
     if (hasChanged) state.suggestedAt = performance.now();
     redraw("suggestion", [screen.card.id, screen.card.suggestion, screen.meter.trouble], () => drawSuggestion(screen, hasChanged));
   } else if (isPaused(screen)) {
-    redraw("pause", [keepsCard || Math.random(), screen.question, screen.stage, screen.next_question, screen.meter], () => drawPause(screen));
+    redraw("pause", [screen.question, screen.stage, screen.next_question, screen.meter], () => drawPause(screen));
   } else {
     looking.answer = screen.card.id;
     if (keepsCard) state.suggestedAt = performance.now();
@@ -93,7 +95,6 @@ function change(path, body, then, saved, keepsCard = false) {
       const screen = await post(path, { ...(body instanceof Function ? body() : body), then });
       Object.assign(looking, then);
       if (keepsCard) Object.assign(state.screen.card, { seen: screen.card.seen, comment: screen.card.comment });
-      if (path === "api/undo") looking.answer = screen.card?.id ?? null;
       complain(null);
       show(screen, keepsCard);
       fill("saved", saved);
@@ -114,7 +115,10 @@ async function giveMark(score) {
   if (state.isMovingOn || !looking.answer) return;
   state.isMovingOn = true;
   const isCheck = looking.checking;
-  const body = () => ({ seen: state.screen.card.seen, score, sampled: isCheck || card.sampled, comment: typedComment(), is_check: isCheck });
+  const body = () => {
+    if (looking.answer !== card.id) throw new Error("That key came before this answer was shown, so nothing was marked.");
+    return { seen: state.screen.card.seen, score, sampled: isCheck || card.sampled, comment: typedComment(), is_check: isCheck };
+  };
   const what = score === null ? "Cleared your mark on" : `Saved ${outOf(score, card.maximum)} for`;
   const model = isCheck && card.suggestion ? ` (the model gave ${points(card.suggestion.mark)})` : "";
   state.checksLeft -= isCheck;
@@ -135,7 +139,7 @@ function nextUnskipped() {
 function accept() {
   const offered = offeredMark(state.screen.card);
   // If the suggestion changed under her finger, she has not seen this one.
-  if (offered !== null && performance.now() - state.suggestedAt > 600) giveMark(offered);
+  if (offered !== null && performance.now() - state.suggestedAt > 500) giveMark(offered);
 }
 
 async function skip() {
@@ -155,8 +159,11 @@ function saveComment() {
 const pullOut = (id) => change("api/pull-out", () => ({ seen: { [id]: state.screen.card.seen[id] } }), { ...looking, answer: id, checking: false }, "Pulled out. It takes a mark of its own.");
 const relist = (listing, shown) => lookAt({ listing, shown }, true);
 
-function undo() {
-  if (state.screen.undo !== null) change("api/undo", () => ({ action: state.screen.undo ?? 0 }), { ...looking, checking: false }, "Undone.");
+// The server opens the answer that the undoing changed.
+async function undo() {
+  await state.queue;
+  if (state.screen.undo === null) return;
+  change("api/undo", { action: state.screen.undo }, { ...looking, answer: null, checking: false }, "Undone.");
 }
 
 async function openAnswer(answer) {

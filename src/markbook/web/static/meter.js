@@ -31,7 +31,7 @@ function trustSentence(meter) {
   const allowed = percent(meter.max_error, 1);
   if (meter.kind === "bound" && meter.max_error >= 1) return "You allowed any error, so there is no bound.";
   if (meter.kind === "bound") {
-    return `Off by over a fifth of the maximum: at most ${allowed}, at 90% confidence, going by ${meter.tested_on} of your marks.`;
+    return `At most ${allowed} of the automatic marks are off by over a fifth of the maximum (90% confidence, from ${meter.tested_on} of your marks).`;
   }
   if (meter.kind === "estimate") return "From the model's own validation, on another class. A spot check tests it here.";
   if (!meter.review) return "No mark rests on the model. The automatic ones are blanks, or match the key or an answer that you marked.";

@@ -1,0 +1,122 @@
+"""`markbook review`: the work that it saves a simulated teacher, and how soon it answers a key.
+
+python benchmarks/review.py teacher [scientsbank|mohler|beetle]...
+python benchmarks/review.py keys
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from harness import data_set, remembered
+
+from markbook.book.desk import Desk
+from markbook.book.imports import add_responses
+from markbook.book.learner import Learner
+from markbook.book.marks import give_mark
+from markbook.book.memory import RememberingReader
+from markbook.book.stacks import Group
+from markbook.book.store import Book
+from markbook.grading.confidence import is_wrong
+from markbook.verbs.grader import read_responses
+
+SEEDS = range(5)
+MARKS_BETWEEN_REFITS = 48
+SPLITS = {"scientsbank": "unseen_domains", "mohler": None, "beetle": "train"}  # Beetle is for development.
+
+Way = Callable[[Desk], Iterator[tuple[Group, bool | None]]]
+
+
+def answers(name: str) -> pl.DataFrame:
+    frame = data_set(f"answers/{name}")
+    frame = frame.filter(pl.col("split") == SPLITS[name]) if SPLITS[name] else frame
+    return frame.select(pl.col("^(question_id|question|reference.*|answer|score|max_score)$"))
+
+
+def in_the_apps_order(desk: Desk) -> Iterator[tuple[Group, bool | None]]:
+    """She stays on a question until the app sends her on."""
+    question = None
+    while (question := desk.order().next_question(question)) is not None:
+        while (order := desk.order()).stage(desk.stack(question)) == "marking":
+            turn = next(order.turns(desk.stack(question)))
+            yield turn.group, turn.is_sampled
+
+
+def in_file_order(desk: Desk) -> Iterator[tuple[Group, bool | None]]:
+    """From the top of the file, with equal answers still marked at once."""
+    for number in desk.book.layout.ids:
+        group = desk.stack(desk.book.answers[number].question).group_of(number)
+        if group and group.status != "teacher" and group.written.key:
+            yield group, None
+
+
+def simulate(
+    frame: pl.DataFrame, way: Way, seed: int, readers: list[RememberingReader], most: int = 0
+) -> dict:
+    """Mark with the data set's scores until the app says stop or, with `most`, for that many key presses."""
+    with tempfile.TemporaryDirectory() as folder:
+        book = Book(Path(folder, "class.markbook"), create=True)
+        book.database.execute("PRAGMA synchronous = OFF")
+        add_responses(book, read_responses(frame.drop("score")))
+        book.configure(seed=seed)
+        truth = dict(zip(book.layout.ids, frame["score"].cast(float), strict=True))
+        desk, learner, presses = Desk(book), Learner(book), 0
+        readers[:] = readers or [learner.reader]
+        learner.reader = readers[0]
+        desk.suggestions = learner.suggest()
+        while desk.order().next_question() is not None and not 0 < most <= presses:
+            for group, sampled in way(desk):
+                seen = {answer.id: answer.version for answer in group.answers}
+                give_mark(book, seen, truth[group.first.id], desk.suggestions, sampled=sampled)
+                presses += 1
+                if presses == most:
+                    break
+                if not most and presses % MARKS_BETWEEN_REFITS == 0:
+                    desk.suggestions = learner.suggest()
+            desk.suggestions = learner.suggest()
+        figures = _outcome(desk, truth) | {"presses": presses}
+        book.close()
+    return figures
+
+
+def _outcome(desk: Desk, truth: dict[int, float]) -> dict:
+    statuses, wrong = [], []
+    for group in (group for stack in desk.stacks() for group in stack.groups):
+        mark = group.suggestion.mark if group.suggestion else group.first.score
+        for answer in group.answers:
+            statuses.append(group.status)
+            wrong.append(is_wrong(mark / group.written.maximum, truth[answer.id] / group.written.maximum))
+    status, wrong = np.array(statuses), np.array(wrong)
+    return {
+        "answers": len(status),
+        **{name: float(np.mean(status == name)) for name in ("teacher", "auto", "review")},
+        "automatic_wrong": float(wrong[status == "auto"].mean()) if "auto" in statuses else 0.0,
+        "all_wrong": float(wrong.mean()),
+    }
+
+
+def teacher(name: str) -> None:
+    run = partial(simulate, answers(name), readers=[])
+    runs = {}
+    for seed in SEEDS:
+        runs[f"app, seed {seed}"] = remembered(f"review-{name}-{seed}", partial(run, in_the_apps_order, seed))
+        print(name, seed, runs[f"app, seed {seed}"], file=sys.stderr, flush=True)
+    mean = pl.DataFrame(list(runs.values())).mean().row(0, named=True)
+    as_many = partial(run, in_file_order, 0, most=round(mean["presses"]))
+    runs |= {"app, mean": mean, "file order, as many marks": remembered(f"review-{name}-file", as_many)}
+    with pl.Config(tbl_cols=-1, tbl_width_chars=160, float_precision=3):
+        print(name, pl.DataFrame([{"order": order, **figures} for order, figures in runs.items()]))
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["keys"]:
+        from review_keys import key_presses
+
+        key_presses()
+    else:
+        for chosen in sys.argv[2:] or ["scientsbank", "mohler"]:
+            teacher(chosen)

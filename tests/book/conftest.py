@@ -1,0 +1,67 @@
+import polars as pl
+import pytest
+
+from markbook.book.desk import Desk
+from markbook.book.imports import add_responses
+from markbook.book.learner import Learner
+from markbook.book.marks import give_mark
+from markbook.book.store import Book
+from markbook.verbs.grader import read_responses
+
+
+class Teacher:
+    """A book, and short ways to work on it. Questions are choices unless a test says so: those need no encoder."""
+
+    def __init__(self, path):
+        self.book = Book(path, create=True)
+        self.desk = Desk(self.book)
+
+    def add(self, answers, **columns):
+        """`answers` is {student: answer}."""
+        usual = {
+            "question_id": "q1",
+            "question": "Which is a metal?",
+            "reference": "Iron",
+            "distractor_1": "Wood",
+            "max_score": 2,
+        }
+        frame = pl.DataFrame(
+            {"student_id": list(answers), "answer": list(answers.values()), **usual | columns}
+        )
+        return add_responses(self.book, read_responses(frame))
+
+    def answer(self, student):
+        (found,) = (answer for answer in self.book.answers.values() if answer.student == student)
+        return found
+
+    def seen(self, *students):
+        return {answer.id: answer.version for answer in map(self.answer, students)}
+
+    def mark(self, student, score, **options):
+        give_mark(self.book, self.seen(student), score, self.desk.suggestions, **options)
+
+    def learn(self):
+        self.desk.adopt(Learner(self.book).suggest())
+
+    def scores(self):
+        return {answer.student: answer.score for answer in self.book.answers.values()}
+
+    def reopened(self):
+        self.book.close()
+        self.__init__(self.book.path)
+        return self
+
+
+@pytest.fixture
+def teacher(tmp_path):
+    made = Teacher(tmp_path / "class.markbook")
+    yield made
+    made.book.close()
+
+
+@pytest.fixture
+def second_teacher(teacher):
+    """The same book, as another process would have it open."""
+    made = Teacher(teacher.book.path)
+    yield made
+    made.book.close()

@@ -1,0 +1,127 @@
+import itertools
+
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from markbook import InputError
+from markbook.book.editing import edit_question
+from markbook.book.imports import add_responses, read_files
+from markbook.verbs.grader import read_responses
+
+
+def test_late_submissions_are_added_and_her_marks_stay(teacher):
+    teacher.add({"s02": "Wood", "s03": None})
+    teacher.mark("s02", 1, comment="Close.", sampled=True)
+    said = teacher.add({"s01": "Iron", "s02": "Wood", "s03": "Iron"}, score=[None, 2, None])
+    assert teacher.reopened().scores() == {"s02": 1, "s03": None, "s01": None}
+    assert (teacher.answer("s02").comment, teacher.answer("s02").sampled) == ("Close.", True)
+    assert teacher.answer("s03").cells["answer"] == "Iron"
+    assert "Added 1 answer." in said and any("Your mark stands on 1 answer" in line for line in said)
+
+
+def test_the_same_file_again_changes_nothing(teacher):
+    teacher.add({"s01": "Iron", "s02": "Wood"}, score=[2, None])
+    before = teacher.book.path.read_bytes()
+    assert teacher.add({"s01": "Iron", "s02": "Wood"}, score=[2, None]) == ["The book already had 2 answers."]
+    assert teacher.book.path.read_bytes() == before
+
+
+def test_a_score_from_a_file_follows_the_file_until_she_changes_it(teacher):
+    answers = {"s01": "Iron", "s02": "Wood"}
+    teacher.add(answers, score=[1, 1])
+    teacher.mark("s02", 0)
+    for scores in ([2, 0], [2, 2]):
+        teacher.add(answers, score=scores)
+        assert teacher.scores() == {"s01": 2, "s02": 0}
+
+
+def test_a_rewritten_answer_is_marked_again_but_an_older_blank_replaces_nothing(teacher):
+    teacher.add({"s01": "Wood", "s02": "Wood"})
+    teacher.mark("s01", 0)
+    teacher.mark("s02", 0)
+    assert "text has changed in 1 answer" in " ".join(teacher.add({"s01": "Iron", "s02": None}))
+    assert teacher.scores() == {"s01": None, "s02": 0}
+
+
+def test_a_download_under_another_name_is_the_same_quiz_but_a_resit_is_not(teacher):
+    teacher.add({"s01": "Wood", "s02": "Iron"}, assessment="quiz")
+    teacher.add({"s01": "Wood", "s02": "Iron", "s03": "Iron"}, assessment="quiz copy")
+    assert (len(teacher.book.questions), len(teacher.book.answers)) == (1, 3)
+    teacher.add({"s01": "Iron"}, assessment="resit")
+    assert (len(teacher.book.questions), len(teacher.book.answers)) == (2, 4)
+
+
+def test_another_question_under_the_same_id_is_refused_whole(teacher):
+    teacher.add({"s01": "Wood"})
+    with pytest.raises(InputError, match="another question"):
+        teacher.add({"s01": "Helium", "s02": "Argon"}, question="Which is a gas?")
+    assert [answer.cells["answer"] for answer in teacher.reopened().book.answers.values()] == ["Wood"]
+
+
+def test_her_edits_and_the_scale_that_she_marked_on_outlast_an_import(teacher):
+    teacher.add({"s01": "Wood"}, max_score=None)
+    edit_question(teacher.book, 1, 0, text="Which is a metal?", references=["Iron", "Tin"], max_score=1)
+    teacher.mark("s01", 1)
+    teacher.add({"s01": "Wood"}, max_score=5, reference="Steel")
+    question = teacher.book.layout.questions[1]
+    assert (question.references, question.max_score) == (("Iron", "Tin"), 1)
+
+
+def test_a_files_new_maximum_does_not_shrink_her_marks(teacher):
+    teacher.add({"s01": "Wood"}, max_score=None)
+    teacher.mark("s01", 1)
+    assert "out of 1, and that stays" in " ".join(
+        teacher.add({"s01": "Wood", "s02": "Iron"}, max_score=5, score=[None, 4])
+    )
+    assert teacher.book.layout.written[1].maximum == 1 and teacher.scores() == {"s01": 1, "s02": 0.8}
+
+
+def test_questions_alone_complete_the_book(teacher, tmp_path):
+    teacher.add({"s01": "Wood"}, reference=None, max_score=None)
+    bank = tmp_path / "bank.csv"
+    bank.write_text("question_id,reference,max_score\nq1,Iron,4\n")
+    add_responses(teacher.book, read_files(teacher.book, [], bank))
+    question = teacher.book.layout.questions[1]
+    assert (question.references, question.max_score, len(teacher.book.answers)) == (("Iron",), 4, 1)
+
+
+def test_a_moodle_download_read_twice_is_added_once(teacher, shared):
+    responses = read_responses(shared / "formats/invented/moodle_responses.csv")
+    add_responses(teacher.book, responses)
+    size = len(teacher.book.answers)
+    add_responses(teacher.book, responses)
+    assert len(teacher.book.answers) == size > 0
+
+
+_NAMES = itertools.count()
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from(["Iron", "Wood", "NA", "=1", "铁"]), min_size=2, max_size=8),
+    st.randoms(),
+    st.booleans(),
+)
+def test_marks_stay_with_their_answers_in_any_order_of_rows(teacher, tmp_path, texts, random, has_ids):
+    teacher.book.close()
+    teacher.__init__(tmp_path / f"{next(_NAMES)}.markbook")
+    rows = [
+        {"question_id": "q", "answer": text, "max_score": 9} | ({"student_id": f"s{at}"} if has_ids else {})
+        for at, text in enumerate(texts)
+    ]
+    add_responses(teacher.book, read_responses(pl.DataFrame(rows[1:])))
+    with teacher.book.changing("mark") as action:
+        for answer in teacher.book.answers.values():
+            action.set(answer, score=answer.id)
+    before = {
+        number: (answer.student, answer.cells, answer.score)
+        for number, answer in teacher.book.answers.items()
+    }
+    add_responses(teacher.book, read_responses(pl.DataFrame(random.sample(rows, len(rows)))))
+    after = {
+        number: (answer.student, answer.cells, answer.score)
+        for number, answer in teacher.book.answers.items()
+    }
+    assert len(after) == len(rows) and all(after[number] == before[number] for number in before)

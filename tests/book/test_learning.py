@@ -1,0 +1,143 @@
+"""The real grader and order, with a reader that takes its evidence from the answer's own words."""
+
+import numpy as np
+import pytest
+
+from markbook import InputError
+from markbook.book.background import Background
+from markbook.book.freezing import exporting
+from markbook.book.learner import Learner
+from markbook.book.marks import give_mark
+from markbook.book.memory import RememberingReader
+from markbook.book.students import delete_student
+from markbook.grading.reader import TrainedReader
+from markbook.grading.scorer import Record, Scores
+
+OPEN = {
+    "question": "Why does ice float on the water?",
+    "reference": "Because it has a lower density than water",
+    "distractor_1": None,
+    "max_score": 1,
+}
+
+
+class WordScorer:
+    name, record = "words", Record()
+
+    def __init__(self):
+        self.read = []
+
+    def score(self, questions, answers):
+        self.read += answers
+        is_right = np.array(["light" in answer for answer in answers])
+        return Scores(0.05 + 0.9 * is_right, np.tile([1.0, 0.0], (len(answers), 1)))
+
+
+@pytest.fixture
+def scorer(monkeypatch):
+    scorer = WordScorer()
+    monkeypatch.setattr(Learner, "reader", RememberingReader(TrainedReader(scorer)))
+    return scorer
+
+
+def add_class(teacher, questions=2, students=80):
+    answers = {
+        f"s{at}": f"The ice is {'light' if at % 2 else 'cold'} as we saw in the lesson on day {at}"
+        for at in range(students)
+    }
+    for question in range(questions):
+        teacher.add(answers, question_id=f"q{question}", **OPEN)
+
+
+def mark(teacher, group, score=None, **options):
+    score = float("light" in group.written.text) if score is None else score
+    give_mark(
+        teacher.book, {a.id: a.version for a in group.answers}, score, teacher.desk.suggestions, **options
+    )
+
+
+def follow_the_order(teacher):
+    desk, question, visits = teacher.desk, None, []
+    teacher.learn()
+    while (question := desk.order().next_question(question)) is not None:
+        visits.append(question)
+        while (order := desk.order()).stage(desk.stack(question)) == "marking":
+            turn = next(order.turns(desk.stack(question)))
+            mark(teacher, turn.group, sampled=turn.is_sampled)
+        teacher.learn()
+    return visits
+
+
+def test_following_the_order_ends_with_most_answers_automatic_and_each_read_once(teacher, scorer):
+    add_class(teacher)
+    visits = follow_the_order(teacher)
+    automatic = [group for stack in teacher.desk.stacks() for group in stack.having("auto")]
+    assert visits[:4] == [1, 2, 1, 2] and len(automatic) > 80
+    assert all(group.suggestion.mark == ("light" in group.written.text) for group in automatic)
+    assert teacher.desk.trust["error_bound"] <= 0.05
+    assert len(scorer.read) == 160
+
+
+def test_marks_on_doubtful_answers_do_not_bound_the_error(teacher, scorer):
+    add_class(teacher, questions=1)
+    for group in teacher.desk.stack(1).groups[:60]:
+        mark(teacher, group, sampled=False)
+    teacher.learn()
+    assert teacher.desk.trust["marks_checked"] == teacher.desk.stack(1).counts["auto"] == 0
+
+
+@pytest.mark.parametrize("disagreements", [0, 4])
+def test_a_spot_check_tests_the_estimate(teacher, scorer, disagreements):
+    add_class(teacher, questions=1)
+    for group in teacher.desk.stack(1).groups[:60]:
+        mark(teacher, group, sampled=True)
+    teacher.learn()
+    for at, group in enumerate(teacher.desk.to_spot_check()[:10]):
+        mark(teacher, group, abs(group.suggestion.mark - (at < disagreements)), sampled=True, is_check=True)
+    found = teacher.desk.spot_check()
+    assert (found["checked"], found["wrong"], found["failed"]) == (10, disagreements, bool(disagreements))
+
+
+def test_like_answers_with_different_marks_are_shown(teacher, scorer):
+    texts = [
+        "The ice is much lighter than the water",
+        "The ice is much lighter than water",
+        "It is just so cold",
+    ]
+    teacher.add(dict(zip("abc", texts, strict=True)), score=[1, 0, 0], **OPEN)
+    teacher.learn()
+    (pair,) = teacher.desk.unlike_marks(teacher.desk.stack(1))
+    assert {group.first.student for group in pair} == {"a", "b"}
+
+
+def test_the_open_question_is_read_first_and_a_failure_is_reported_and_retried(teacher, scorer, monkeypatch):
+    add_class(teacher, students=4)
+    working = scorer.score
+
+    def fails_on_the_first_question(questions, answers):
+        if questions[0].id == "q0":
+            raise InputError("The model could not be fetched.")
+        return working(questions, answers)
+
+    monkeypatch.setattr(scorer, "score", fails_on_the_first_question)
+    background = Background(teacher.desk)
+    background.focus = 2
+    background.start()
+    assert background.wait(60) and background.trouble == "The model could not be fetched."
+    assert list(teacher.desk.suggestions.steps) == [2] and not teacher.desk.is_up_to_date
+    monkeypatch.setattr(scorer, "score", working)
+    mark(teacher, teacher.desk.stack(1).groups[0])
+    assert background.wait(60) and teacher.desk.is_up_to_date
+    background.stop()
+
+
+def test_a_frozen_reason_quotes_no_other_student(teacher, scorer):
+    add_class(teacher, questions=1, students=4)
+    teacher.book.configure(max_error=1)
+    teacher.mark("s1", 1)
+    teacher.learn()
+    assert "on day 1" in teacher.desk.suggestions.of(teacher.book, teacher.answer("s3")).reason
+    with exporting(teacher.desk, to="table") as result:
+        assert result.table["status"][3] == "auto"
+    delete_student(teacher.book, "s1")
+    assert b"on day 1" not in teacher.book.path.read_bytes()
