@@ -2,14 +2,25 @@
 
 import io
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
 from markbook import __version__
+from markbook.cli.analyze import analyze
+from markbook.cli.cache import cache
+from markbook.cli.convert import convert
+from markbook.cli.evaluate_grader import evaluate_grader
+from markbook.cli.evaluate_predictor import evaluate_predictor
+from markbook.cli.example import example
+from markbook.cli.export import export
+from markbook.cli.grade import grade
+from markbook.cli.install_parsers import install_parsers
 from markbook.cli.output import printable
+from markbook.cli.predict import predict
+from markbook.cli.review import review
+from markbook.cli.train_grader import train_grader
+from markbook.cli.train_predictor import train_predictor
 from markbook.errors import InputError
 from markbook.progress import show_progress
 
@@ -19,23 +30,12 @@ evaluate = typer.Typer(no_args_is_help=True, help="Cross-validate on your own la
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
 
-for group, name, module in [
-    (app, "grade", "grade"),
-    (app, "review", "review"),
-    (app, "analyze", "analyze"),
-    (app, "predict", "predict"),
-    (app, "convert", "convert"),
-    (app, "export", "export"),
-    (app, "example", "example"),
-    (app, "cache", "cache"),
-    (app, "install-parsers", "install_parsers"),
-    (train, "grader", "train_grader"),
-    (train, "predictor", "train_predictor"),
-    (evaluate, "grader", "evaluate_grader"),
-    (evaluate, "predictor", "evaluate_predictor"),
-]:
-    if find_spec(f"markbook.cli.{module}"):
-        group.command(name)(getattr(import_module(f"markbook.cli.{module}"), module))
+for command in (grade, review, analyze, predict, convert, export, example, cache, install_parsers):
+    app.command()(command)
+train.command("grader")(train_grader)
+train.command("predictor")(train_predictor)
+evaluate.command("grader")(evaluate_grader)
+evaluate.command("predictor")(evaluate_predictor)
 
 
 def _print_version(wanted: bool) -> None:
