@@ -60,6 +60,12 @@ class Desk:
         is_bounded = self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
         return Order(self.stacks(), is_bounded, self.book.settings["max_error"])
 
+    def estimated_error(self) -> float | None:
+        """The share of the model's automatic marks that is wrong. Half an error is added: none seen is not none."""
+        if passed := self.trust.get("marks_above_threshold"):
+            return (self.trust["wrong_above_threshold"] + 0.5) / (passed + 1)
+        return self.trust.get("error_estimate")
+
     def to_spot_check(self) -> list[Group]:
         """The model's automatic marks, in a random order of their own."""
         groups = [

@@ -46,7 +46,7 @@ def give_mark(
 def leave_comment(book: Book, seen: Seen, comment: str, model: str) -> None:
     with book.changing("comment", model) as action:
         for answer in as_seen(book, seen):
-            action.set(answer, **_comment(comment))
+            action.set(answer, None, **_comment(comment))
 
 
 def pull_out(book: Book, seen: Seen, model: str) -> None:

@@ -41,6 +41,9 @@ def open_file(
         return read_workbook(data, file, sheet, extra, Survey())
     if data.startswith(b"PAR1"):
         return read_parquet(data, file)
+    if data.startswith(b"SQLite format 3") and data[68:72] == b"MkBk":
+        advice = "Open it with `markbook review`, or make a table of it with `markbook export --to table`."
+        raise InputError(f"This file is a mark book. {advice}", file=file)
     for start, what in _NOT_TABLES.items():
         if data.startswith(start):
             raise InputError(f"This file is {what}. Give a table, such as CSV or xlsx.", file=file)

@@ -83,16 +83,15 @@ def _questions(desk: Desk) -> list[Json]:
 
 def _meter(session: Session, order: Order) -> Json:
     desk, trust = session.desk, session.desk.trust
-    passed = trust.get("marks_above_threshold")
     return {
         **{
             status: sum(stack.counts[status] for stack in desk.stacks())
             for status in ("teacher", "auto", "review")
         },
-        "error": trust["wrong_above_threshold"] / passed if passed else trust.get("error_estimate"),
+        "error": desk.estimated_error(),
         "kind": trust.get("kind", "none"),
         "max_error": desk.book.settings["max_error"],
-        "tested_on": passed,
+        "tested_on": trust.get("marks_above_threshold"),
         "more_marks": trust.get("more_marks_needed"),
         "is_up_to_date": desk.is_up_to_date,
         "can_stop": order.next_question() is None

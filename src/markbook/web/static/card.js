@@ -17,8 +17,16 @@ function drawCard(screen) {
       !looking.checking && element("button.plain", { id: "skip", onclick: skip }, "Skip"),
     ),
     card.text
-      ? element(`div.answer.text${card.text.length > 280 ? ".long" : ""}`, { id: "answer", dir: "auto", "aria-live": "polite" }, card.text)
-      : element("div.answer.none", { id: "answer" }, card.has_attachment ? "No text. It may be in an attachment." : "Blank"),
+      ? element(
+          `div.answer.text${card.text.length > 280 ? ".long" : ""}`,
+          { id: "answer", dir: "auto", "aria-live": "polite" },
+          card.text,
+        )
+      : element(
+          "div.answer.none",
+          { id: "answer" },
+          card.has_attachment ? "No text. It may be in an attachment." : "Blank",
+        ),
     card.size > 1 && members(card),
     element("div.beside", references(question), element("div", { id: "suggestion" })),
     element("div.give", { id: "give", role: "group", "aria-label": "Mark" }),
@@ -31,7 +39,8 @@ function drawCard(screen) {
         dir: "auto",
         maxlength: 5000,
         value: card.comment ?? "",
-        placeholder: card.comment === null ? "They have different comments. One typed here replaces them all." : null,
+        placeholder:
+          card.comment === null ? "They have different comments. One typed here replaces them all." : null,
         onchange: saveComment,
       }),
     ),
@@ -50,69 +59,141 @@ function members(card) {
   const rows = card.members.map((member) =>
     element(
       "li.spread",
-      element("span.grow", member.name && element("bdi.quiet", member.name, ": "), written("span", shortened(member.text, 200))),
+      element(
+        "span.grow",
+        member.name && element("bdi.quiet", member.name, ": "),
+        written("span", shortened(member.text, 200)),
+      ),
       element("button.plain", { onclick: () => pullOut(member.id) }, "Pull out"),
     ),
   );
-  return element("details.members", element("summary", `One mark goes to all ${card.size}. Show them`), element("ul", rows));
+  return element(
+    "details.members",
+    element("summary", `One mark goes to all ${card.size}. Show them`),
+    element("ul", rows),
+  );
 }
 
 function references(question) {
   const texts = question.references.map((text) => written("p", text));
-  const none = [element("p.quiet", "None yet. Suggestions are better with one."), element("p", element("button", { onclick: editQuestion }, "Add a reference"))];
-  return element("div.references", element("h2.caption", texts.length > 1 ? "References" : "Reference"), texts.length ? texts : none);
+  const none = [
+    element("p.quiet", "None yet. Suggestions are better with one."),
+    element("p", element("button", { onclick: editQuestion }, "Add a reference")),
+  ];
+  return element(
+    "div.references",
+    element("h2.caption", texts.length > 1 ? "References" : "Reference"),
+    texts.length ? texts : none,
+  );
 }
 
 // What Enter gives. A spot check is blind, or it would only measure how persuasive the model is.
-const offeredMark = (card) => (looking.checking || card.status === "teacher" ? null : (card.suggestion?.mark ?? null));
+const offeredMark = (card) =>
+  looking.checking || card.status === "teacher" ? null : (card.suggestion?.mark ?? null);
 
 function drawSuggestion({ card, question, meter }, hasChanged = false) {
   const offered = offeredMark(card);
-  const mark = (value, note) => element(`p.suggested${hasChanged ? ".changed" : ""}`, { id: "suggested" }, outOf(value, card.maximum), note && element("span.quiet", ` · ${note}`));
-  let body = element("p.quiet", meter.trouble ? "None." : "The model is getting ready. You need not wait for it.");
+  const mark = (value, note) =>
+    element(
+      `p.suggested${hasChanged ? ".changed" : ""}`,
+      { id: "suggested" },
+      outOf(value, card.maximum),
+      note && element("span.quiet", ` · ${note}`),
+    );
+  let body = element(
+    "p.quiet",
+    meter.trouble ? "None." : "The model is getting ready. You need not wait for it.",
+  );
   if (looking.checking) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
   else if (card.status === "teacher") body = mark(card.score);
-  else if (offered !== null) body = [mark(offered, `${percent(Math.floor(100 * card.suggestion.confidence) / 100)} sure`), element("p.quiet.text", card.suggestion.reason)];
+  else if (offered !== null)
+    body = [
+      mark(offered, `${percent(Math.floor(100 * card.suggestion.confidence) / 100)} sure`),
+      element("p.quiet.text", card.suggestion.reason),
+    ];
   fill("suggestion", element("h2.caption", card.status === "teacher" ? "Your mark" : "Suggested"), body);
 
-  const typed = byId("typed") ?? element("input", { id: "typed", inputmode: "decimal", autocomplete: "off", placeholder: "Other", "aria-label": `Another mark, from 0 to ${points(card.maximum)}` });
+  const typed =
+    byId("typed") ??
+    element("input", {
+      id: "typed",
+      inputmode: "decimal",
+      autocomplete: "off",
+      placeholder: "Other",
+      "aria-label": `Another mark, from 0 to ${points(card.maximum)}`,
+    });
   fill(
     "give",
     markChoices(card.maximum, question.buttons_step).map((value) =>
       element(
         `button.score${value === offered ? ".offered" : ""}`,
-        { id: `give-${value}`, "aria-label": `Give ${points(value)}`, "aria-pressed": String(value === card.score), onclick: () => giveMark(value) },
+        {
+          id: `give-${value}`,
+          "aria-label": `Give ${points(value)}`,
+          "aria-pressed": String(value === card.score),
+          onclick: () => giveMark(value),
+        },
         points(value),
       ),
     ),
     typed,
-    offered !== null && element("button.primary", { id: "accept", onclick: accept }, `Accept ${points(offered)} `, keyHint("Enter")),
-    card.status === "teacher" && element("button.clear", { id: "clear", onclick: () => giveMark(null) }, "Clear my mark"),
+    offered !== null &&
+      element(
+        "button.primary",
+        { id: "accept", onclick: accept },
+        `Accept ${points(offered)} `,
+        keyHint("Enter"),
+      ),
+    card.status === "teacher" &&
+      element("button.clear", { id: "clear", onclick: () => giveMark(null) }, "Clear my mark"),
   );
 }
 
 function markChoices(maximum, step) {
-  const unit = [1, 2, 4, 5, 10, 20].map((times) => times * step).find((size) => maximum / size < MOST_BUTTONS) ?? maximum / 10;
-  const below = Array.from({ length: Math.ceil(maximum / unit - 0.01) }, (_, at) => Math.round(at * unit * 1e4) / 1e4);
+  const unit =
+    [1, 2, 4, 5, 10, 20].map((times) => times * step).find((size) => maximum / size < MOST_BUTTONS) ??
+    maximum / 10;
+  const below = Array.from(
+    { length: Math.ceil(maximum / unit - 0.01) },
+    (_, at) => Math.round(at * unit * 1e4) / 1e4,
+  );
   return [...below, maximum];
 }
 
 function drawPause(screen) {
   const { meter, stage, question } = screen;
   const next = screen.questions.find((other) => other.id === screen.next_question);
-  const main = (words, onclick) => element("button.primary", { id: "onward", onclick }, words, " ", keyHint("Enter"));
+  const main = (words, onclick) =>
+    element("button.primary", { id: "onward", onclick }, words, " ", keyHint("Enter"));
   const onward = next && main(`Go to ${shortened(next.label, 30)}`, () => goToQuestion(next.id));
-  let parts = ["This question is done", `You marked ${question.teacher}, and ${question.auto} ${question.auto === 1 ? "is" : "are"} automatic.`, onward];
+  let parts = [
+    "This question is done",
+    `You marked ${question.teacher}, and ${question.auto} ${question.auto === 1 ? "is" : "are"} automatic.`,
+    onward,
+  ];
   if (stage === "enough") {
     const stay = element("button", { id: "stay", onclick: stayOnQuestion }, "Keep marking this one");
-    parts = ["That is enough here for now", "A few marks on each question show how far the model can be trusted. After that it may take some of these off your hands.", [onward, stay]];
+    parts = [
+      "That is enough here for now",
+      "A few marks on each question show how far the model can be trusted. After that it may take some of these off your hands.",
+      [onward, stay],
+    ];
   } else if (!next && !meter.can_stop) {
     parts = ["One moment", "The model is taking in your last marks.", null];
   } else if (!next) {
     const wantsCheck = meter.kind !== "none" && (!meter.spot_check.checked || meter.spot_check.failed);
     const finish = () => (location.hash = "finish");
-    const buttons = wantsCheck ? [main("Spot check", startSpotCheck), element("button", { onclick: finish }, "Export now")] : main("Export marks", finish);
-    parts = ["All marked", `You marked ${counted(meter.teacher, "answer")}, and ${meter.auto} ${meter.auto === 1 ? "is" : "are"} automatic.`, buttons];
+    const buttons = wantsCheck
+      ? [main("Spot check", startSpotCheck), element("button", { onclick: finish }, "Export now")]
+      : main("Export marks", finish);
+    parts = [
+      "All marked",
+      `You marked ${counted(meter.teacher, "answer")}, and ${meter.auto} ${meter.auto === 1 ? "is" : "are"} automatic.`,
+      buttons,
+    ];
   }
-  fill("card", element("div.pause", element("h2", parts[0]), element("p", parts[1]), element("div.row", parts[2])));
+  fill(
+    "card",
+    element("div.pause", element("h2", parts[0]), element("p", parts[1]), element("div.row", parts[2])),
+  );
 }

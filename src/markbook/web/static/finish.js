@@ -6,10 +6,18 @@ const finish = { overview: null };
 async function drawFinish() {
   const overview = (finish.overview = await get("api/finish", { names: looking.names }));
   const { meter } = state.screen;
-  const left = meter.review ? `${counted(meter.review, "answer")} still to mark. A gradebook leaves those students out.` : "Every answer has a mark.";
-  fill("finish-state", `${meter.teacher} marked by you, ${meter.auto} automatic. ${left}`, overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`);
+  const left = meter.review
+    ? `${counted(meter.review, "answer")} still to mark. A gradebook leaves those students out.`
+    : "Every answer has a mark.";
+  fill(
+    "finish-state",
+    `${meter.teacher} marked by you, ${meter.auto} automatic. ${left}`,
+    overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`,
+  );
   redraw("quizzes", overview.assessments, () => {
-    byId("export").elements.assessment.replaceChildren(...overview.assessments.map((name) => element("option", { value: name }, name || "(no name)")));
+    byId("export").elements.assessment.replaceChildren(
+      ...overview.assessments.map((name) => element("option", { value: name }, name || "(no name)")),
+    );
   });
   showExportOptions();
   redraw("changes", overview.changes, () => drawChanges(overview.changes));
@@ -26,19 +34,27 @@ function drawChanges(changes) {
     handling(async () => {
       const seen = Object.fromEntries(chosen.map((one) => [one.id, one.new.mark]));
       await post("api/changes", { seen, accept }).finally(drawFinish);
-      if (accept) fill("exported", element("p.notice.good", "Accepted. Export again to pass the changes on."));
+      if (accept)
+        fill("exported", element("p.notice.good", "Accepted. Export again to pass the changes on."));
     });
   const rows = changes.map((one) => [
     [one.label, one.name && ` · ${one.name}`],
     shortened(one.new.answer, 160),
     outOf(one.old.mark, one.old.max_score),
     `${outOf(one.new.mark, one.new.max_score)} (${one.new.status === "teacher" ? "yours" : "automatic"})`,
-    [element("button.plain", { onclick: decide([one], true) }, "Accept"), element("button.plain", { onclick: decide([one], false) }, "Keep exported")],
+    [
+      element("button.plain", { onclick: decide([one], true) }, "Accept"),
+      element("button.plain", { onclick: decide([one], false) }, "Keep exported"),
+    ],
   ]);
   byId("changes").hidden = !changes.length;
   fill(
     "changes",
-    element("div.spread", element("h2", `${counted(changes.length, "mark")} changed since you exported`), element("button.primary", { onclick: decide(changes, true) }, "Accept all")),
+    element(
+      "div.spread",
+      element("h2", `${counted(changes.length, "mark")} changed since you exported`),
+      element("button.primary", { onclick: decide(changes, true) }, "Accept all"),
+    ),
     table(["Question", "Answer", "Exported", "Now", "Decision"], rows),
   );
 }
@@ -48,24 +64,43 @@ async function exportMarks() {
   const [to, extension] = form.to.value.split(" ");
   const assessment = byId("export-quiz").hidden ? null : form.assessment.value;
   fill("exported", element("p.quiet", "Exporting…"));
-  const file = await post("api/export", { to, extension, assessment, attempt: form.attempt.value, title: form.title.value || null }).finally(() => fill("exported"));
+  const file = await post("api/export", {
+    to,
+    extension,
+    assessment,
+    attempt: form.attempt.value,
+    title: form.title.value || null,
+  }).finally(() => fill("exported"));
   download(file);
   const { summary } = file;
-  const what = to === "table" ? counted(summary.rows, "row") : `totals for ${counted(summary.students, "student")}`;
-  fill("exported", element("p.notice.good", `Exported ${what} as ${file.name}.`), notices(summary.warnings), summary.notes.map((note) => element("p.quiet", note.replace("--title", "Column title"))));
+  const what =
+    to === "table" ? counted(summary.rows, "row") : `totals for ${counted(summary.students, "student")}`;
+  fill(
+    "exported",
+    element("p.notice.good", `Exported ${what} as ${file.name}.`),
+    notices(summary.warnings),
+    summary.notes.map((note) => element("p.quiet", note.replace("--title", "Column title"))),
+  );
   await drawFinish();
 }
 
 function report(name, title) {
   const url = address(`reports/${name}`);
-  return [element("iframe", { src: url, title }), element("a", { href: url, download: `${name}.html` }, "Save this report")];
+  return [
+    element("iframe", { src: url, title }),
+    element("a", { href: url, download: `${name}.html` }, "Save this report"),
+  ];
 }
 
 async function predictDifficulty() {
   fill("prediction", element("p.quiet", "Reading the questions…"));
   try {
     const file = await postFiles("api/predict", new FormData(byId("predict")));
-    fill("prediction", report("prediction", "Predicted difficulty"), element("button", { onclick: () => download(file) }, "Download the table"));
+    fill(
+      "prediction",
+      report("prediction", "Predicted difficulty"),
+      element("button", { onclick: () => download(file) }, "Download the table"),
+    );
   } catch (error) {
     fill("prediction");
     throw error;

@@ -37,7 +37,12 @@ function actionFor(event) {
   if (event.altKey) return null;
   // On a button or a link, Enter means that control.
   if (key === "enter" && event.target.closest("button, a, summary")) return null;
-  const anywhere = { u: undo, arrowleft: () => stepQuestion(-1), arrowright: () => stepQuestion(1), escape: () => complain(null) };
+  const anywhere = {
+    u: undo,
+    arrowleft: () => stepQuestion(-1),
+    arrowright: () => stepQuestion(1),
+    escape: () => complain(null),
+  };
   if (!looking.answer) return { ...anywhere, enter: () => byId("onward")?.click() }[key];
   if (/^\d$/.test(key)) return () => onDigit(Number(key));
   return {

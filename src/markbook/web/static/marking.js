@@ -1,7 +1,14 @@
 // Marking by question: where she is, what she does, and keeping up with the model.
 "use strict";
 
-const looking = { question: Number(sessionStorage.question) || null, answer: null, listing: "next", shown: 6, names: false, checking: false };
+const looking = {
+  question: Number(sessionStorage.question) || null,
+  answer: null,
+  listing: "next",
+  shown: 6,
+  names: false,
+  checking: false,
+};
 const state = {
   screen: null,
   drawn: {},
@@ -21,7 +28,10 @@ function inTurn(work) {
 }
 
 function isPaused(screen) {
-  return !screen.is_opened && (!screen.card || (screen.stage === "enough" && state.stayingOn !== screen.question.id));
+  return (
+    !screen.is_opened &&
+    (!screen.card || (screen.stage === "enough" && state.stayingOn !== screen.question.id))
+  );
 }
 
 // `keepsCard` is for news that she did not ask for. It must not move her, nor renew the versions that she saw:
@@ -40,9 +50,13 @@ function show(screen, keepsCard = false) {
     screen.card = { ...before.card, suggestion: isSame ? screen.card.suggestion : before.card.suggestion };
     const hasChanged = offeredMark(screen.card) !== offeredMark(before.card);
     if (hasChanged) state.suggestedAt = performance.now();
-    redraw("suggestion", [screen.card.id, screen.card.suggestion, screen.meter.trouble], () => drawSuggestion(screen, hasChanged));
+    redraw("suggestion", [screen.card.id, screen.card.suggestion, screen.meter.trouble], () =>
+      drawSuggestion(screen, hasChanged),
+    );
   } else if (isPaused(screen)) {
-    redraw("pause", [screen.question, screen.stage, screen.next_question, screen.meter], () => drawPause(screen));
+    redraw("pause", [screen.question, screen.stage, screen.next_question, screen.meter], () =>
+      drawPause(screen),
+    );
   } else {
     looking.answer = screen.card.id;
     if (keepsCard) state.suggestedAt = performance.now();
@@ -54,7 +68,8 @@ function show(screen, keepsCard = false) {
   redraw("question", screen.question, () => drawQuestion(screen));
   redraw("listing", [screen.listed, screen.unlike, screen.question, looking], () => drawListing(screen));
   redraw("meter", [screen.meter, looking.checking], () => drawMeter(screen));
-  if (before?.question?.id !== screen.question.id) byId(`question-${screen.question.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (before?.question?.id !== screen.question.id)
+    byId(`question-${screen.question.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
   byId("undo").disabled = screen.undo === null;
 }
 
@@ -94,7 +109,8 @@ function change(path, body, then, saved, keepsCard = false) {
     try {
       const screen = await post(path, { ...(body instanceof Function ? body() : body), then });
       Object.assign(looking, then);
-      if (keepsCard) Object.assign(state.screen.card, { seen: screen.card.seen, comment: screen.card.comment });
+      if (keepsCard)
+        Object.assign(state.screen.card, { seen: screen.card.seen, comment: screen.card.comment });
       complain(null);
       show(screen, keepsCard);
       fill("saved", saved);
@@ -107,7 +123,8 @@ function change(path, body, then, saved, keepsCard = false) {
   });
 }
 
-const typedComment = () => (byId("comment").value.trim() === (state.screen.card.comment ?? "") ? null : byId("comment").value);
+const typedComment = () =>
+  byId("comment").value.trim() === (state.screen.card.comment ?? "") ? null : byId("comment").value;
 
 // A key pressed before the next answer is on the screen was not meant for it, and is dropped.
 async function giveMark(score) {
@@ -116,23 +133,40 @@ async function giveMark(score) {
   state.isMovingOn = true;
   const isCheck = looking.checking;
   const body = () => {
-    if (looking.answer !== card.id) throw new Error("That key came before this answer was shown, so nothing was marked.");
-    return { seen: state.screen.card.seen, score, sampled: isCheck || card.sampled, comment: typedComment(), is_check: isCheck };
+    if (looking.answer !== card.id)
+      throw new Error("That key came before this answer was shown, so nothing was marked.");
+    return {
+      seen: state.screen.card.seen,
+      score,
+      sampled: isCheck || card.sampled,
+      comment: typedComment(),
+      is_check: isCheck,
+    };
   };
   const what = score === null ? "Cleared your mark on" : `Saved ${outOf(score, card.maximum)} for`;
   const model = isCheck && card.suggestion ? ` (the model gave ${points(card.suggestion.mark)})` : "";
   state.checksLeft -= isCheck;
-  const then = { ...looking, answer: score === null ? card.id : nextUnskipped(), checking: isCheck && state.checksLeft > 0 };
-  const error = await change("api/mark", body, then, [`${what} “`, element("bdi", shortened(card.text, 50)), `”${model}`]);
+  const then = {
+    ...looking,
+    answer: score === null ? card.id : nextUnskipped(),
+    checking: isCheck && state.checksLeft > 0,
+  };
+  const error = await change("api/mark", body, then, [
+    `${what} “`,
+    element("bdi", shortened(card.text, 50)),
+    `”${model}`,
+  ]);
   if (error) state.checksLeft += isCheck;
-  else if (byId("card").contains(document.activeElement) || document.activeElement === document.body) byId("work").focus({ preventScroll: true });
+  else if (byId("card").contains(document.activeElement) || document.activeElement === document.body)
+    byId("work").focus({ preventScroll: true });
   state.isMovingOn = false;
 }
 
 // Null leaves the choice to the server, which is right unless its choice is one that she has skipped.
 function nextUnskipped() {
   const { listed } = state.screen;
-  if (looking.checking || looking.listing !== "next" || !listed.some((group) => state.skipped.has(group.id))) return null;
+  if (looking.checking || looking.listing !== "next" || !listed.some((group) => state.skipped.has(group.id)))
+    return null;
   return listed.find((group) => !state.skipped.has(group.id))?.id ?? null;
 }
 
@@ -153,10 +187,22 @@ async function skip() {
 
 function saveComment() {
   if (typedComment() === null) return;
-  change("api/comment", { seen: state.screen.card.seen, comment: typedComment() }, { ...looking }, "Saved the comment.", true);
+  change(
+    "api/comment",
+    { seen: state.screen.card.seen, comment: typedComment() },
+    { ...looking },
+    "Saved the comment.",
+    true,
+  );
 }
 
-const pullOut = (id) => change("api/pull-out", () => ({ seen: { [id]: state.screen.card.seen[id] } }), { ...looking, answer: id, checking: false }, "Pulled out. It takes a mark of its own.");
+const pullOut = (id) =>
+  change(
+    "api/pull-out",
+    () => ({ seen: { [id]: state.screen.card.seen[id] } }),
+    { ...looking, answer: id, checking: false },
+    "Pulled out. It takes a mark of its own.",
+  );
 const relist = (listing, shown) => lookAt({ listing, shown }, true);
 
 // The server opens the answer that the undoing changed.

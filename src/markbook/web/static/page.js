@@ -21,7 +21,8 @@ function element(spec, ...contents) {
   return made;
 }
 
-const present = (contents) => contents.flat(3).filter((part) => part !== null && part !== undefined && part !== false);
+const present = (contents) =>
+  contents.flat(3).filter((part) => part !== null && part !== undefined && part !== false);
 const written = (spec, text) => element(`${spec}.text`, { dir: "auto" }, text);
 const keyHint = (name) => element("kbd", { "aria-hidden": "true" }, name);
 
@@ -34,12 +35,17 @@ function fill(id, ...contents) {
 }
 
 function table(headers, rows) {
-  const head = element("tr", headers.map((header) => element("th", { scope: "col" }, header)));
-  const body = rows.map((row) => element("tr", row.map((cell) => written("td", cell ?? ""))));
+  const head = element(
+    "tr",
+    headers.map((header) => element("th", { scope: "col" }, header)),
+  );
+  const cell = (content) => written(String(content).length > 24 ? "td" : "td.short", content);
+  const body = rows.map((row) => element("tr", row.map(cell)));
   return element("div.scroll", element("table", element("thead", head), element("tbody", body)));
 }
 
-const points = (value) => (value === null || value === undefined ? "–" : String(Math.round(value * 100) / 100));
+const points = (value) =>
+  value === null || value === undefined ? "–" : String(Math.round(value * 100) / 100);
 const outOf = (value, maximum) => `${points(value)} / ${points(maximum)}`;
 const percent = (share, digits = 0) => `${Number((100 * share).toFixed(digits))}%`;
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
@@ -57,7 +63,9 @@ async function request(url, options) {
   try {
     response = await fetch(url, options);
   } catch {
-    throw new Error("Markbook is not running, so nothing more is being saved. Start it again and open the new address.");
+    throw new Error(
+      "Markbook is not running, so nothing more is being saved. Start it again and open the new address.",
+    );
   }
   const body = await response.json().catch(() => ({}));
   if (response.ok) return body;
@@ -67,12 +75,17 @@ async function request(url, options) {
 
 const get = (path, query) => request(address(path, query));
 const post = (path, body) =>
-  request(address(path), { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) });
+  request(address(path), {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  });
 
 function postFiles(path, form) {
   const limit = Number(byId("limit").textContent);
   const size = [...form.values()].reduce((sum, part) => sum + (part.size ?? 0), 0);
-  if (size > limit * 2 ** 20) throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);
+  if (size > limit * 2 ** 20)
+    throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);
   return request(address(path), { method: "POST", body: form });
 }
 

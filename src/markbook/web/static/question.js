@@ -6,11 +6,18 @@ function drawQuestion({ question }) {
     "question",
     element(
       "div.spread",
-      element("p.caption", `${question.label} · out of ${points(question.maximum)} · ${question.review} left`),
+      element(
+        "p.caption",
+        `${question.label} · out of ${points(question.maximum)} · ${question.review} left`,
+      ),
       element("button.plain", { id: "edit", onclick: editQuestion }, "Edit question"),
     ),
     written("h1", question.text || question.label),
-    question.is_maximum_guessed && element("p.notice", `Your files gave no maximum, so it is taken to be ${points(question.maximum)}. Edit the question to set or confirm it.`),
+    question.is_maximum_guessed &&
+      element(
+        "p.notice",
+        `Your files gave no maximum, so it is taken to be ${points(question.maximum)}. Edit the question to set or confirm it.`,
+      ),
   );
 }
 
@@ -28,24 +35,57 @@ function listedAnswer(group) {
 function drawListing(screen) {
   const { question, unlike } = screen;
   byId("listing").hidden = looking.checking;
-  const tabs = { next: "Up next", auto: `Automatic ${question.auto}`, teacher: `Yours ${question.teacher}`, unlike: ["Alike, marked differently ", element(`span${unlike.length ? ".tag.review" : ""}`, unlike.length)] };
+  const tabs = {
+    next: "Up next",
+    auto: `Automatic ${question.auto}`,
+    teacher: `Yours ${question.teacher}`,
+    unlike: [
+      "Alike, marked differently ",
+      element(`span${unlike.length ? ".tag.review" : ""}`, unlike.length),
+    ],
+  };
   const buttons = Object.entries(tabs).map(([listing, words]) =>
-    element("button", { id: `list-${listing}`, "aria-pressed": String(listing === looking.listing), onclick: () => relist(listing, listing === "next" ? 6 : 30) }, words),
+    element(
+      "button",
+      {
+        id: `list-${listing}`,
+        "aria-pressed": String(listing === looking.listing),
+        onclick: () => relist(listing, listing === "next" ? 6 : 30),
+      },
+      words,
+    ),
   );
   const rows = looking.listing === "unlike" ? unlike : screen.listed.map((group) => [group]);
-  const items = rows.map((groups, at) => element("li", groups.map((group) => Object.assign(listedAnswer(group), { id: `listed-${at}-${group.id}` }))));
+  const items = rows.map((groups, at) =>
+    element(
+      "li",
+      groups.map((group) => Object.assign(listedAnswer(group), { id: `listed-${at}-${group.id}` })),
+    ),
+  );
   fill(
     "listing",
     element("div.tabs", buttons),
     items.length ? element("ul.listed", items) : element("p.quiet", "None."),
-    looking.listing !== "unlike" && screen.has_more && element("button.plain", { id: "more", onclick: () => relist(looking.listing, looking.shown + 50) }, "Show more"),
+    looking.listing !== "unlike" &&
+      screen.has_more &&
+      element(
+        "button.plain",
+        { id: "more", onclick: () => relist(looking.listing, looking.shown + 50) },
+        "Show more",
+      ),
   );
 }
 
 function editQuestion() {
   const { question } = state.screen;
-  const reference = (text, at) => element("label", `Reference ${at + 1}`, element("textarea", { name: "reference", rows: 2, dir: "auto", value: text }));
-  const number = (name, value, extra) => element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
+  const reference = (text, at) =>
+    element(
+      "label",
+      `Reference ${at + 1}`,
+      element("textarea", { name: "reference", rows: 2, dir: "auto", value: text }),
+    );
+  const number = (name, value, extra) =>
+    element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
   const addReference = () => {
     byId("references").append(reference("", byId("references").children.length));
     byId("references").lastChild.lastChild.focus();
@@ -72,17 +112,38 @@ function editQuestion() {
       "form",
       { onsubmit: save },
       element("h2", { id: "editor-title" }, `Edit ${question.label}`),
-      element("label", "Question", element("textarea", { name: "text", rows: 2, dir: "auto", value: question.text })),
-      element("div", { id: "references" }, (question.references.length ? question.references : [""]).map(reference)),
+      element(
+        "label",
+        "Question",
+        element("textarea", { name: "text", rows: 2, dir: "auto", value: question.text }),
+      ),
+      element(
+        "div",
+        { id: "references" },
+        (question.references.length ? question.references : [""]).map(reference),
+      ),
       element("button.plain", { onclick: addReference }, "Add another right answer"),
       element(
         "div.columns",
         element("label", "Maximum mark", number("maximum", question.maximum, { required: "" })),
         element("label", "Smallest step", number("step", question.step, { placeholder: "As in your marks" })),
       ),
-      question.teacher > 0 && element("label.inline", element("input", { type: "checkbox", name: "scale", checked: question.is_maximum_guessed && question.maximum > 1 ? null : "" }), "If the maximum changes, scale my marks with it"),
+      question.teacher > 0 &&
+        element(
+          "label.inline",
+          element("input", {
+            type: "checkbox",
+            name: "scale",
+            checked: question.is_maximum_guessed && question.maximum > 1 ? null : "",
+          }),
+          "If the maximum changes, scale my marks with it",
+        ),
       element("div", { id: "editor-error", role: "alert" }),
-      element("div.row", element("button.primary", { type: "submit" }, "Save"), element("button", { onclick: () => byId("editor").close() }, "Cancel")),
+      element(
+        "div.row",
+        element("button.primary", { type: "submit" }, "Save"),
+        element("button", { onclick: () => byId("editor").close() }, "Cancel"),
+      ),
     ),
   );
   byId("editor").showModal();

@@ -31,7 +31,12 @@ async function previewUpload() {
   if (!byId("preview").children.length) fill("preview", element("p.quiet", "Reading…"));
   try {
     const found = await postFiles("api/preview", form);
-    if (turn === upload.turn) fill("preview", found.problem ? problem(found) : whatWasRead(found), found.headers.length > 0 && columnChoices(found));
+    if (turn === upload.turn)
+      fill(
+        "preview",
+        found.problem ? problem(found) : whatWasRead(found),
+        found.headers.length > 0 && columnChoices(found),
+      );
   } catch (error) {
     fill("preview");
     throw error;
@@ -48,23 +53,49 @@ function whatWasRead(found) {
     "section.panel",
     element(
       "div.spread",
-      element("h2", `${counted(found.answers, "answer")} to ${counted(found.question_count, "question")}${students}; ${found.marked} already marked`),
+      element(
+        "h2",
+        `${counted(found.answers, "answer")} to ${counted(found.question_count, "question")}${students}; ${found.marked} already marked`,
+      ),
       element("button.primary", { id: "add", onclick: handling(addUpload) }, "Add and start marking"),
     ),
     notices(found.warnings),
     found.notes.map((note) => element("p.quiet", note)),
-    table(["Question", "Text", "Reference", "Out of", "Answers"], found.questions.map((one) => [one.label, shortened(one.text, 120), shortened(one.reference, 120) || "–", points(one.maximum), one.answers])),
+    table(
+      ["Question", "Text", "Reference", "Out of", "Answers"],
+      found.questions.map((one) => [
+        one.label,
+        shortened(one.text, 120),
+        shortened(one.reference, 120) || "–",
+        points(one.maximum),
+        one.answers,
+      ]),
+    ),
     more > 0 && element("p.quiet", `…and ${more} more.`),
     element("h3", "The first rows"),
-    table(["Question", "Student", "Answer", "Mark"], found.rows.map(([label, student, text, score]) => [label, student, text, points(score)])),
+    table(
+      ["Question", "Student", "Answer", "Mark"],
+      found.rows.map(([label, student, text, score]) => [label, student, text, points(score)]),
+    ),
   );
 }
 
 function columnChoices(found) {
   const choices = found.mappable.map((name) => {
     const guess = found.read_from?.[name];
-    const usual = element("option", { value: "" }, found.headers.includes(guess) && !upload.columns[name] ? `Found: ${shortened(guess, 60)}` : "Find it for me");
-    const select = element("select", { id: `column-${name}` }, usual, found.headers.map((header) => element("option", { value: header }, shortened(header, 60))));
+    const usual = element(
+      "option",
+      { value: "" },
+      found.headers.includes(guess) && !upload.columns[name]
+        ? `Found: ${shortened(guess, 60)}`
+        : "Find it for me",
+    );
+    const select = element(
+      "select",
+      { id: `column-${name}` },
+      usual,
+      found.headers.map((header) => element("option", { value: header }, shortened(header, 60))),
+    );
     select.value = upload.columns[name] ?? "";
     select.onchange = handling(() => {
       if (select.value) upload.columns[name] = select.value;
@@ -92,7 +123,16 @@ sections.files = {
   open() {
     const { notes } = state.screen;
     if (byId("upload").elements.files.value || byId("upload").elements.questions.value) return;
-    fill("preview", notes.length > 0 && element("section.panel", element("h2", "The latest files"), notes.map((note) => element("p", note)), element("p", element("a", { href: "#mark" }, "Go to marking"))));
+    fill(
+      "preview",
+      notes.length > 0 &&
+        element(
+          "section.panel",
+          element("h2", "The latest files"),
+          notes.map((note) => element("p", note)),
+          element("p", element("a", { href: "#mark" }, "Go to marking")),
+        ),
+    );
   },
 };
 byId("upload").onsubmit = handling(previewUpload);
