@@ -19,7 +19,7 @@ from markbook.text.tokens import tokens
 BANK = pl.read_csv(str(files("markbook") / "example" / "question_bank.csv"))
 NEW = BANK.filter(pl.col("difficulty").is_null())
 ODD = pl.DataFrame({"question": ["Define osmosis", "什么是渗透？", r"$\int_0^1 x^2\,dx$", "Was ist Osmose?"]})
-TINY = {"steps": 4, "width": 8, "batch_size": 4}
+TINY = {"steps": 4, "width": 24, "batch_size": 4}
 FIGURES = ["predicted", "low", "high"]
 
 needs_stan = pytest.mark.skipif(

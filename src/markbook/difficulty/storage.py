@@ -33,9 +33,9 @@ def save(model: Model, path: str | Path, *, credit: str = "") -> None:
         "levels.doubt": model.levels.doubt,
         "ranges.errors": model.ranges.errors,
     }
-    described = {"features": state.features, "encoder": state.encoder, "validation": {"skill": model.skill}}
     card = _card(model) + (f"\n{credit}\n" if credit else "")
-    folder.save(path, folder.SavedModel("predictor", model.method, arrays, config, card=card, **described))  # type: ignore[arg-type]
+    described = state.features, state.encoder, {"skill": model.skill}, card
+    folder.save(path, folder.SavedModel("predictor", model.method, arrays, config, *described))
 
 
 def load(path: str | Path) -> Model:
@@ -55,9 +55,9 @@ def load(path: str | Path) -> Model:
         model = Model(
             saved.method,
             import_module(f"markbook.difficulty.{home}").restore(state),
-            Levels(**config["levels"], **within("levels.", arrays)),
-            Ranges(**config["ranges"], **within("ranges.", arrays)),
-            Courses(**config["courses"], **within("courses.", arrays)),
+            Levels(**config["levels"], mean=arrays["levels.mean"], doubt=arrays["levels.doubt"]),
+            Ranges(**config["ranges"], errors=arrays["ranges.errors"]),
+            Courses(**config["courses"], vectors=arrays["courses.vectors"]),
             (float(config["scale"][0]), float(config["scale"][1])),
             skill=saved.validation["skill"],
             **{name: config[name] for name in _PLAIN_FIELDS},

@@ -69,7 +69,7 @@ class WordExtractor(nn.Module):
     def forward(self, questions: Sequence[Encoded]) -> Tensor:
         device = self.vectors.device
         groups = length_groups(questions) if device.type == "cpu" else [np.arange(len(questions))]
-        batches = [Batch.of([questions[row] for row in rows], device) for rows in groups]
+        batches = [Batch.of([questions[row] for row in rows.tolist()], device) for rows in groups]
         features = torch.cat([self.extract(batch, self.vectors[batch.ids]) for batch in batches])
         return features[torch.as_tensor(np.argsort(np.concatenate(groups)), device=device)]
 

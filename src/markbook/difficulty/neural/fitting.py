@@ -37,8 +37,11 @@ def fit(
     checkpoint: Path | None = None,
     observer: Callable[[int, np.ndarray, np.ndarray, np.ndarray], None] | None = None,
 ) -> Fit:
-    reader = PieceReader(locate(encoder), settings.max_tokens) if method == "bert" else None
-    reader = reader or word_reader(bank, settings, seed, parse=method in ADAPTING and settings.readability)
+    reader: WordReader | PieceReader
+    if method == "bert":
+        reader = PieceReader(locate(encoder), settings.max_tokens)
+    else:
+        reader = word_reader(bank, settings, seed, parse=method in ADAPTING and settings.readability)
     lesson, tried = lesson_of(bank, reader, seed)
     source = np.flatnonzero(~np.isnan(lesson.labels))
     mean, deviation = float(bank.labels[source].mean()), float(bank.labels[source].std())

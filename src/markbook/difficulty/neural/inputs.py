@@ -69,7 +69,7 @@ def readability_of(items: Sequence[Item]) -> np.ndarray:
     languages = np.array(["zh" if is_chinese(item.stem) else "en" for item in items])
     for language in np.unique(languages).tolist():
         rows = np.flatnonzero(languages == language)
-        features[rows] = _parsed([items[row].stem for row in rows], language)
+        features[rows] = _parsed([items[row].stem for row in rows.tolist()], language)
     return features
 
 

@@ -38,7 +38,7 @@ class NetworkScorer:
         is_target = np.array([item.course not in self.sources for item in items], dtype=bool)
         for target in np.unique(is_target).tolist():
             rows = np.flatnonzero(is_target == target)
-            questions = self.reader.read([items[row] for row in rows])
+            questions = self.reader.read([items[row] for row in rows.tolist()])
             values[rows] = self.network.predict(questions, target=target, label="Predicting")
         return Scores(self.mean + self.deviation * values)
 
