@@ -28,7 +28,7 @@ from markbook.verbs.train_grader import train_grader
 
 TESTS = ("unseen_answers", "unseen_questions", "unseen_domains")
 FAST_METHODS = ("lsa", "word-cosine", "no-attention", "attention")
-SEEDS = (0, 1, 2)
+SEEDS = (0,)  # More seeds give a mean, at about five minutes each.
 
 
 def examples(name: str, split: str, label: str | None = None) -> Examples:
@@ -112,7 +112,7 @@ def timed(rows: pl.DataFrame, method: str) -> float:
 
 def speed() -> None:
     rows = data_set("answers/scientsbank").filter(split="unseen_questions").drop("score")
-    methods = ("default", *FAST_METHODS, "transformer")
+    methods = ["default", *(name for name in trained.METHODS if (RUNS / f"scientsbank-{name}").is_dir())]
     for method in methods:  # Imports are paid here.
         timed(rows.tail(3), method)
     rates = {method: timed(rows, method) for method in methods}

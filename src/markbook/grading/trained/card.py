@@ -52,7 +52,7 @@ def table(figures: dict[str, Any]) -> list[list[str]]:
         keys += ["accuracy", "commonest_accuracy", "macro_f1"]
     rows = [
         [f"{name} questions", str(part["questions"]), str(part["answers"])]
-        + ["-" if part.get(key) is None else f"{part[key]:.3f}" for key in keys]
+        + ["-" if part.get(key) is None else f"{part[key]:z.3f}" for key in keys]
         for name, part in parts.items()
     ]
     return [header, *rows]
