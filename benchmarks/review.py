@@ -46,9 +46,11 @@ def in_the_apps_order(desk: Desk) -> Iterator[tuple[Group, bool | None]]:
             yield turn.group, turn.is_sampled
 
 
-def in_file_order(desk: Desk) -> Iterator[tuple[Group, bool | None]]:
-    """From the top of the file, with equal answers still marked at once."""
-    for number in desk.book.layout.ids:
+def in_file_order(desk: Desk, evenly: bool = False) -> Iterator[tuple[Group, bool | None]]:
+    """From the top of the file or, `evenly`, of each question in turn. Equal answers are still marked at once."""
+    layout = desk.book.layout
+    place = {number: at for numbers in layout.answers_to.values() for at, number in enumerate(numbers)}
+    for number in sorted(layout.ids, key=place.__getitem__) if evenly else layout.ids:
         group = desk.stack(desk.book.answers[number].question).group_of(number)
         if group and group.status != "teacher" and group.written.key:
             yield group, None
@@ -106,8 +108,10 @@ def teacher(name: str) -> None:
         runs[f"app, seed {seed}"] = remembered(f"review-{name}-{seed}", partial(run, in_the_apps_order, seed))
         print(name, seed, runs[f"app, seed {seed}"], file=sys.stderr, flush=True)
     mean = pl.DataFrame(list(runs.values())).mean().row(0, named=True)
-    as_many = partial(run, in_file_order, 0, most=round(mean["presses"]))
-    runs |= {"app, mean": mean, "file order, as many marks": remembered(f"review-{name}-file", as_many)}
+    runs["app, mean"] = mean
+    for label, evenly in (("file", False), ("evenly", True)):
+        as_many = partial(run, partial(in_file_order, evenly=evenly), 0, most=round(mean["presses"]))
+        runs[f"as many marks, {label}"] = remembered(f"review-{name}-{label}", as_many)
     with pl.Config(tbl_cols=-1, tbl_width_chars=160, float_precision=3):
         print(name, pl.DataFrame([{"order": order, **figures} for order, figures in runs.items()]))
 

@@ -104,6 +104,7 @@ def _meter(session: Session, order: Order) -> Json:
 
 def _question(desk: Desk, stack: Stack) -> Json:
     question, stored = desk.book.layout.questions[stack.question], desk.book.questions[stack.question]
+    inferred = desk.suggestions.steps.get(stack.question)
     usual = infer_step(question.max_score or 1.0, [], []) or 1.0
     return {
         "id": stored.id,
@@ -114,7 +115,7 @@ def _question(desk: Desk, stack: Stack) -> Json:
         "maximum": question.max_score,
         "is_maximum_guessed": stored.is_maximum_guessed,
         "step": question.step,
-        "buttons_step": question.step or usual,
+        "buttons_step": question.step or min(usual, inferred or usual),
         **stack.counts,
     }
 

@@ -1,6 +1,8 @@
 // The keyboard.
 "use strict";
 
+const decimal = { last: null, text: null };
+
 function typeMark(start) {
   byId("typed").value = start;
   byId("typed").focus();
@@ -9,7 +11,20 @@ function typeMark(start) {
 function onDigit(digit) {
   // Out of 12, a 1 may be the start of 10, 11 or 12.
   if (digit > 0 && digit * 10 <= state.screen.card.maximum) typeMark(String(digit));
-  else giveMark(digit);
+  else if (!state.isMovingOn)
+    decimal.last = { digit, answer: looking.answer, at: performance.now(), saved: giveMark(digit) };
+}
+
+// Typed straight through, "2.5" would give this answer 2 and start on the next. So a quick point goes back.
+async function onPoint(time) {
+  const { last } = decimal;
+  decimal.last = null;
+  if (!last || time - last.at > 1000) return looking.answer && typeMark("");
+  decimal.text = `${last.digit}.`;
+  await last.saved;
+  await lookAt({ answer: last.answer });
+  if (looking.answer === last.answer) typeMark(decimal.text);
+  decimal.text = null;
 }
 
 function stepQuestion(by) {
@@ -35,6 +50,8 @@ function actionFor(event) {
   const key = event.key.toLowerCase();
   if (event.ctrlKey || event.metaKey) return key === "z" && !event.shiftKey && !event.altKey ? undo : null;
   if (event.altKey) return null;
+  if (decimal.text !== null) return () => (decimal.text += /^\d$/.test(key) ? key : "");
+  if (key === "." || key === ",") return () => onPoint(event.timeStamp);
   // On a button or a link, Enter means that control.
   if (key === "enter" && event.target.closest("button, a, summary")) return null;
   const anywhere = {
@@ -49,8 +66,6 @@ function actionFor(event) {
     ...anywhere,
     enter: accept,
     f: () => giveMark(state.screen.card.maximum),
-    ".": () => typeMark(""),
-    ",": () => typeMark(""),
     c: () => byId("comment").focus(),
     s: skip,
   }[key];
