@@ -142,7 +142,9 @@ def run_automation() -> None:
                 draws = remembered(
                     f"grading/automation-{name}-{order}-{count}", partial(automation, name, count, order)
                 )
-                left, automatic, wrong, by_model, missed = (np.array([draw[key] for draw in draws]) for key in draws[0])
+                left, automatic, wrong, by_model, missed = (
+                    np.array([draw[key] for draw in draws]) for key in draws[0]
+                )
                 print(
                     f"{name}, {count} marks, {order}: {np.mean(automatic / np.maximum(left, 1)):.1%} automatic, "
                     f"{wrong.sum() / max(1, automatic.sum()):.1%} of them wrong; over 5% in "

@@ -4,6 +4,8 @@ from scipy import stats
 
 from markbook.grading.policy import Policy, choose_policy
 from markbook.grading.priority import Candidate, put_forward, was_her_own_choice
+from markbook.grading.record import Track
+from markbook.grading.scorer import Validation
 
 
 def test_five_percent_takes_forty_five_marks_without_an_error():
@@ -49,3 +51,15 @@ def test_marks_that_follow_the_order_are_told_from_her_own_choice():
     assert not was_her_own_choice(priorities, priorities <= 30)
     assert not was_her_own_choice(priorities, priorities <= 1)
     assert was_her_own_choice(priorities, priorities % 7 == 0)
+
+
+def test_a_trained_models_record_trusts_only_the_ends_and_holds_on_new_answers():
+    random = np.random.default_rng(0)
+    predicted = random.beta(0.3, 0.3, 6000)
+    truth = (random.random(6000) < predicted).astype(float)
+    track = Track(Validation(predicted[:1000], truth[:1000]), 1, 1, 0.05)
+    sure = track.is_sure(predicted[1000:])
+    assert sure.mean() > 0.3 and (predicted.round() != truth)[1000:][sure].mean() < 0.05
+    assert (np.diff(track.confidence(np.linspace(0.5, 1, 50))) >= 0).all()
+    guessing = Track(Validation(predicted[:1000], truth[1000:2000]), 1, 1, 0.05)
+    assert not guessing.is_sure(predicted).any()

@@ -7,39 +7,45 @@ import numpy as np
 from scipy.special import bdtrc
 
 from markbook.grading import steps
-from markbook.grading.confidence import is_wrong
-from markbook.grading.marker import Marker
+from markbook.grading.adaptation import Belief
+from markbook.grading.confidence import chances, fit_weights, is_wrong
+from markbook.grading.marker import Estimates, Marker
 from markbook.grading.policy import RISK, choose_policy
+from markbook.grading.prior import shipped_prior
 from markbook.grading.scorer import Record, Validation
-
-_GRID = np.linspace(0, 1, 201)
+from markbook.metrics.error import mse
 
 
 class Track:
-    """How often the model was right at each predicted share, on one scale of marks."""
+    """How far a predicted share can be trusted, on one scale of marks.
+
+    The curve has only a few weights. A freer one would find lucky stretches in the answers that then test it.
+    """
 
     def __init__(self, validation: Validation, maximum: float, step: float | None, max_error: float) -> None:
-        marks = steps.on_step(validation.predicted * maximum, maximum, step) / maximum
-        wrong = is_wrong(marks, validation.truth)
-        # Smoothed over ranks, so that each value rests on many answers wherever the predictions crowd.
-        self._ordered = np.sort(validation.predicted)
-        width = max(0.05, 15 / len(wrong))
-        nearness = np.exp(-0.5 * ((_GRID[:, None] - self._rank(validation.predicted)) / width) ** 2)
-        self._right = (nearness @ ~wrong + 0.5) / (nearness.sum(1) + 1)
+        self._maximum, self._step, self._levels = maximum, step, steps.levels(maximum, step)
+        self._variance = max(mse(validation.truth, validation.predicted), 1e-3)
+        usual = shipped_prior().level_weights[int(len(self._levels) > 2)]
+        self._weights = fit_weights(
+            [(self._belief(validation.predicted), self._levels, validation.truth)], usual
+        )
+        wrong = is_wrong(self._marks(validation.predicted), validation.truth)
         self.policy = choose_policy(self.confidence(validation.predicted), wrong, max_error)
 
     def confidence(self, shares: np.ndarray) -> np.ndarray:
-        return np.round(np.interp(self._rank(shares), _GRID, self._right), 6)
+        marks = self._marks(shares)
+        likely = chances(self._belief(shares), self._levels, self._weights)
+        return Estimates(shares, marks, likely, self._levels).confidence_in(marks)
 
     def is_sure(self, shares: np.ndarray) -> np.ndarray:
         threshold = self.policy.threshold
         return self.confidence(shares) >= (np.inf if threshold is None else threshold)
 
-    def _rank(self, shares: np.ndarray) -> np.ndarray:
-        sides = np.searchsorted(self._ordered, shares, "left") + np.searchsorted(
-            self._ordered, shares, "right"
-        )
-        return sides / (2 * len(self._ordered))
+    def _marks(self, shares: np.ndarray) -> np.ndarray:
+        return steps.on_step(shares * self._maximum, self._maximum, self._step) / self._maximum
+
+    def _belief(self, shares: np.ndarray) -> Belief:
+        return Belief(shares.astype(float), np.full(len(shares), self._variance))
 
 
 def tracks_for(record: Record, marker: Marker, max_error: float) -> tuple[dict[str, Track], bool]:

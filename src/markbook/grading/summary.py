@@ -54,7 +54,8 @@ def _estimated_error(marking: Marking, columns: pl.DataFrame) -> float | None:
     policies = [track.policy for track in marking.tracks.values() if track.policy.passed]
     if not policies or not (columns["basis"] == "validation").any():
         return None
-    return max(policy.wrong / policy.passed for policy in policies)
+    # The threshold sits just before an error, so the plain share wrong would flatter it.
+    return max(policy.bound or 0.0 for policy in policies)
 
 
 def _sentences(
@@ -71,13 +72,17 @@ def _sentences(
             f"{policy.passed} and wrong on {policy.wrong}."
         )
     if bases["same_answer"]:
-        said.append(f"Your own mark went to {count(bases['same_answer'], 'answer')} equal to one that you marked.")
+        said.append(
+            f"Your own mark went to {count(bases['same_answer'], 'answer')} equal to one that you marked."
+        )
     if bases["marks_differ"]:
-        said.append(f"You marked some equal answers differently, so {bases['marks_differ']} like them await you.")
+        said.append(
+            f"You marked some equal answers differently, so {bases['marks_differ']} like them await you."
+        )
     if estimated is not None:
         said.append(
-            f"{count(bases['validation'], 'automatic mark')} rest on the model's validation, where about "
-            f"{estimated:.1%} of such marks were wrong. That is an estimate, not a bound: it was not measured on "
+            f"{count(bases['validation'], 'automatic mark')} rest on the model's validation, which suggests that up to "
+            f"{estimated:.1%} of them are wrong. That is an estimate, not a bound: it was not measured on "
             "this class."
         )
     if marking.contradicts_record:

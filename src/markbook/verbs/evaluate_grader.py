@@ -95,7 +95,7 @@ def _cross_validate(
 ) -> np.ndarray:
     """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
     predicted = np.zeros((len(fold_of), 3))
-    with progress("Cross-validating", fold_of.max() + 1) as advance:
+    with progress(f"Cross-validating the {grader._method} method", fold_of.max() + 1) as advance:
         for fold in range(fold_of.max() + 1):
             hidden = pl.lit(pl.Series(fold_of == fold))
             # Rows that she never marked play no part, and need not be read.
