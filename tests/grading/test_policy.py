@@ -54,12 +54,13 @@ def test_marks_that_follow_the_order_are_told_from_her_own_choice():
 
 
 def test_a_trained_models_record_trusts_only_the_ends_and_holds_on_new_answers():
-    random = np.random.default_rng(0)
-    predicted = random.beta(0.3, 0.3, 6000)
-    truth = (random.random(6000) < predicted).astype(float)
-    track = Track(Validation(predicted[:1000], truth[:1000]), 1, 1, 0.05)
-    sure = track.is_sure(predicted[1000:])
-    assert sure.mean() > 0.3 and (predicted.round() != truth)[1000:][sure].mean() < 0.05
+    random, errors = np.random.default_rng(0), []
+    for _ in range(50):
+        predicted = random.beta(0.3, 0.3, 1000)
+        truth = (random.random(1000) < predicted).astype(float)
+        track = Track(Validation(predicted, truth), 1, 1, 0.05)
+        new = random.beta(0.3, 0.3, 5000)
+        errors.append(np.minimum(new, 1 - new)[track.is_sure(new)].mean())
+    assert 0.03 < np.mean(errors) < 0.045 and np.quantile(errors, 0.8) < 0.05
     assert (np.diff(track.confidence(np.linspace(0.5, 1, 50))) >= 0).all()
-    guessing = Track(Validation(predicted[:1000], truth[1000:2000]), 1, 1, 0.05)
-    assert not guessing.is_sure(predicted).any()
+    assert not Track(Validation(predicted, truth[::-1]), 1, 1, 0.05).is_sure(predicted).any()
