@@ -36,10 +36,7 @@ def _new_quiz_items(sheet: Sheet) -> list[int]:
 
 
 def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
-    if items := _new_quiz_items(sheet):
-        slots = [_new_quiz_slot(sheet, at) for at in items]
-    else:
-        slots = _classic_slots(sheet)
+    slots = [_new_quiz_slot(sheet, at) for at in _new_quiz_items(sheet)] or _classic_slots(sheet)
     return Download("Canvas Student Analysis", sheet, _people(sheet, columns), slots)
 
 
