@@ -164,6 +164,18 @@ def test_marks_alone_serve_without_a_reference(answers):
     assert "no reference" in result.summary["warnings"][0]
 
 
+def test_half_of_what_is_needed_earns_half_and_goes_to_review():
+    frame = one_question(["oxygen", "nitrogen and oxygen"], "oxygen", "Name the two main gases in air.")
+    table = markbook.grade(
+        frame.with_columns(reference_2=pl.lit("nitrogen"), match=pl.lit("all")), max_error=1
+    ).table
+    assert table.select("mark", "status").rows() == [(1, "review"), (2, "auto")]
+
+
+def test_a_flood_of_symbols_is_not_read():
+    assert "too long" in markbook.grade(one_question(["<" * 3000])).table["reason"][0]
+
+
 def test_another_language():
     texts = ["Das Eis hat eine geringere Dichte.", "Weil es draußen kalt ist."]
     frame = one_question(texts, "Eis ist weniger dicht als Wasser.", "Warum schwimmt das Eis auf dem Wasser?")

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from markbook.grading.cues import OPPOSITES, PIVOTS, PLEA
 from markbook.grading.overlap import character_grams, share_found
 from markbook.grading.rubric import FUNCTION_WORD, Rubric, is_common, same_stem, weight_of, words_of
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
 from markbook.text.language import is_english
 from markbook.text.negation import negations
 from markbook.text.quantities import quantities
@@ -39,6 +41,19 @@ def suspect(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
     if _is_reversed(rubric, reference, answer):
         return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
     return _near_miss(rubric, reference, answer)
+
+
+def missing_part(question: Question, rubric: Rubric, met: list[str]) -> Suspicion | None:
+    """Where all the references are needed, one good half looks much like the whole."""
+    if question.match != "all" or len(question.references) < 2:
+        return None
+    parts = {text: _content(fold(text), rubric.language) for text in question.references}
+    missing = [text for text, words in parts.items() if words and words.isdisjoint(met)]
+    if 0 < len(missing) < len(parts):
+        return Suspicion(
+            "missing_part", f"It seems to leave out “{missing[0]}”.", 1 - len(missing) / len(parts)
+        )
+    return None
 
 
 def _copied_question(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:

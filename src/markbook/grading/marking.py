@@ -10,7 +10,7 @@ from markbook.grading.guards import suspect
 from markbook.grading.keys import rule_on
 from markbook.grading.lessons import MOST_TO_LEARN_FROM, Lesson, digest, merge_marks
 from markbook.grading.marker import Marker
-from markbook.grading.reader import LONGEST_ANSWER, Reader, Readings
+from markbook.grading.reader import Reader, Readings, is_too_long
 from markbook.grading.record import Track, tracks_for
 from markbook.grading.rubric import rubric_of
 from markbook.grading.scorer import Record, answer_key, question_key
@@ -70,7 +70,7 @@ def mark(work: Classwork, reader: Reader, marker: Marker, max_error: float) -> M
 def _to_learn_from(pile: Pile, record: Record) -> list[str]:
     if pile.question.type == "other" or (pile.question.type == "choice" and pile.question.references):
         return []
-    keys = [key for key in pile.marked if len(key) <= LONGEST_ANSWER]
+    keys = [key for key in pile.marked if not is_too_long(key)]
     if record.answer_keys:
         # A model fits the marks that it trained on too well for them to say anything of its error.
         keys = [key for key in keys if answer_key(pile.question, key) not in record.answer_keys]

@@ -16,8 +16,14 @@ from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 
 LONGEST_ANSWER = 20_000  # characters
+MOST_SYMBOLS = 2_000  # Each is a token of its own, so a flood of them would hold up the whole class.
 
 Work = Sequence[tuple[Question, list[str]]]
+
+
+def is_too_long(answer: str) -> bool:
+    symbols = (not (character.isalnum() or character.isspace()) for character in answer)
+    return len(answer) > LONGEST_ANSWER or (len(answer) > MOST_SYMBOLS and sum(symbols) > MOST_SYMBOLS)
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _sentences(
         )
     if bases["too_few_marks"] and policy.threshold is None:
         more = _more_marks(marker, bases)
-        state = "do not yet show" if policy.checked else "are needed to show"
+        state = "do not yet show" if policy.checked else "are too few to show"
         said.append(
             f"Your marks {state} that the model is wrong at most {allowed} of the time, so it only suggests."
         )

@@ -7,11 +7,11 @@ import numpy as np
 
 from markbook.grading import reasons
 from markbook.grading.confidence import is_wrong
-from markbook.grading.guards import Suspicion, is_negated, suspect
+from markbook.grading.guards import Suspicion, is_negated, missing_part, suspect
 from markbook.grading.keys import rule_on
 from markbook.grading.lessons import Given, Lesson, digest
 from markbook.grading.marker import Marker
-from markbook.grading.reader import LONGEST_ANSWER, Readings
+from markbook.grading.reader import LONGEST_ANSWER, MOST_SYMBOLS, Readings, is_too_long
 from markbook.grading.record import Track
 from markbook.grading.rubric import Rubric, rubric_of
 from markbook.grading.views import Views
@@ -49,8 +49,8 @@ def without_model(question: Question, lesson: Lesson, answer: str) -> Verdict | 
     if ruling := rule_on(question, rubric_of(question), answer):
         sureness = 1.0 if ruling.is_sure else 0.5
         return Verdict(ruling.share, ruling.share, sureness, ruling.is_sure, ruling.code, ruling.sentence)
-    if len(answer) > LONGEST_ANSWER:
-        reason = f"It is over {LONGEST_ANSWER:,} characters, which is too long to mark; none of it was read."
+    if is_too_long(answer):
+        reason = f"It is too long to read: over {LONGEST_ANSWER:,} characters, or {MOST_SYMBOLS:,} symbols."
         return Verdict(0.0, 0.0, 0.0, False, "too_long", reason)
     return None
 
@@ -67,8 +67,12 @@ def with_model(
     estimates = marker.estimate(name, readings.views)
     nearest = _nearest(lesson, readings.views)
     suspicions = [
-        suspect(rubric, reference, fold(answer)) or _negates_her_mark(rubric, given, fold(answer))
-        for reference, given, answer in zip(readings.references, nearest, answers, strict=True)
+        suspect(rubric, reference, fold(answer))
+        or _negates_her_mark(rubric, given, fold(answer))
+        or missing_part(question, rubric, met)
+        for reference, met, given, answer in zip(
+            readings.references, readings.met, nearest, answers, strict=True
+        )
     ]
     prior = readings.views.shares[:, 0].astype(float)
     is_model_alone = track is not None and not marker.blocks
