@@ -14,6 +14,7 @@ from markbook.encoders import packed
 from markbook.encoders.pretrained import Checkpoint
 from markbook.errors import InputError
 from markbook.progress import progress
+from markbook.training.hardware import has_bfloat16
 
 _TOKENS_A_BATCH = 2048
 
@@ -28,8 +29,7 @@ def precision() -> torch.dtype:
         if chosen not in ("float32", "bfloat16"):
             raise InputError(f'MARKBOOK_PRECISION is float32 or bfloat16, not "{chosen}".')
         return getattr(torch, chosen)
-    checks = ("_is_avx512_bf16_supported", "_is_amx_tile_supported")
-    return torch.bfloat16 if any(getattr(torch.cpu, name, bool)() for name in checks) else torch.float32
+    return torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
 
 
 @cache
