@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from markbook.cli import options
+from markbook.cli.allocator import reuse_freed_memory
 from markbook.cli.output import aligned, check_outputs, finish
 from markbook.errors import InputError
 from markbook.result import Result
@@ -44,6 +45,7 @@ def analyze(
     from markbook.formats import write_table
     from markbook.verbs.analyze import analyze as run
 
+    reuse_freed_memory()
     check_outputs(output, report)
     check_outputs(abilities)
     if abilities is not None and irt is None:

@@ -1,0 +1,14 @@
+"""Tuning the C allocator. It affects the whole process, so only the command line does it."""
+
+import ctypes
+import platform
+
+_TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # glibc's numbers for mallopt's settings
+
+
+def reuse_freed_memory() -> None:
+    """glibc hands each large array back to the system, and asking for it again costs a tenth of a big log's time."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        for setting, megabytes in ((_MMAP_THRESHOLD, 32), (_TRIM_THRESHOLD, 256), (_TOP_PAD, 64)):
+            mallopt(setting, megabytes << 20)
