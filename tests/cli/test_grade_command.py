@@ -103,6 +103,13 @@ def test_evaluate_sets_the_grader_beside_the_question_mean(cli, example, tmp_pat
     assert "no 'class' column" in cli("evaluate", "grader", *example, "--by", "class").err
 
 
+def test_evaluate_never_writes_its_figures_over_her_files(cli, example):
+    for path in (example[0], example[2]):
+        before = path.read_bytes()
+        assert cli("evaluate", "grader", *example, "-o", path).code == 2
+        assert path.read_bytes() == before
+
+
 def test_evaluate_finds_no_skill_in_random_marks(cli, example, tmp_path):
     rows = pl.read_csv(example[0]).filter(pl.col("question_id").is_in(["puddle", "wire", "ice"]))
     rows.with_columns(score=pl.int_range(pl.len()).shuffle(seed=0) % 2).write_csv(example[0])

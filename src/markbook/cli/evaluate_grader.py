@@ -6,6 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish
+from markbook.errors import InputError
 
 
 def evaluate_grader(
@@ -45,6 +46,8 @@ def evaluate_grader(
     from markbook.verbs.evaluate_grader import evaluate_grader as run
 
     check_outputs(output, report)
+    if output is not None and output.resolve() in {path.resolve() for path in (*files, questions) if path}:
+        raise InputError("The figures would replace your own file. Choose another name.", file=output)
     result = run(
         files,
         questions=questions,
