@@ -56,6 +56,11 @@ class Table:
                 f' If it has another header, name it with --column {alternatives[0]}="My header".'
             )
 
+    def our_name(self, header: str) -> str:
+        """The column that the user knows by this header."""
+        renamed = {theirs: ours for origin in self.origins for ours, theirs in origin.headers.items()}
+        return renamed.get(header, header)
+
     def text(self, column: str) -> pl.Series:
         """The cells without surrounding space; null where empty or if there is no such column."""
         if column not in self.frame.columns:

@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from markbook import formats
-from markbook.errors import InputError
 from markbook.grading.agreement import agreement_intervals
 from markbook.grading.confidence import is_wrong
 from markbook.grading.folds import assign_folds, length_groups, question_means
@@ -132,8 +131,7 @@ def _measure(
 
 def _groups(responses: Responses, by: str, chosen: np.ndarray) -> np.ndarray:
     table = responses.table
-    renamed = {header: name for origin in table.origins for name, header in origin.headers.items()}
-    column = renamed.get(by, by)
+    column = table.our_name(by)
     if column not in table.frame.columns:
         if by == "length":
             return length_groups(responses.rows["answer"].str.len_chars().to_numpy()[chosen])
@@ -143,5 +141,5 @@ def _groups(responses: Responses, by: str, chosen: np.ndarray) -> np.ndarray:
     groups = table.text(column).fill_null("(empty)").to_numpy()[chosen]
     if column != "question_id" and len(set(groups)) > _MOST_GROUPS:
         message = f"This has {count(len(set(groups)), 'different value')}; a group column has at most {_MOST_GROUPS}."
-        raise InputError(message, file=table.error("").file, column=by)
+        raise table.error(message, column=by)
     return groups

@@ -37,8 +37,7 @@ def marked_examples(responses: Responses, label: str | None = None) -> Examples:
 
 def _verdicts(table: Table, label: str, rows: pl.Series) -> list[str]:
     """Each row's verdict, or "" where it has none. Spellings that differ only in case are one verdict."""
-    renamed = {header: name for origin in table.origins for name, header in origin.headers.items()}
-    column = renamed.get(label, label)
+    column = table.our_name(label)
     if column not in table.frame.columns:
         raise table.error(
             f"There is no '{label}' column. The columns are: {listing(table.frame.columns, 30)}."
