@@ -10,6 +10,16 @@ from pathlib import Path
 from markbook.errors import InputError
 
 
+def check_writable(path: Path) -> None:
+    """Refuse a place where no file can be written."""
+    if os.path.isdir(path):
+        raise InputError("This is a folder. Name a file.", file=path)
+    if not os.path.isdir(path.parent):
+        raise InputError(f"The folder '{path.parent}' does not exist.", file=path)
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"You may not write in the folder '{path.parent}'.", file=path)
+
+
 @contextmanager
 def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary path beside `path`, which replaces `path` only if the block succeeds."""
@@ -25,7 +35,7 @@ def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
         temporary.replace(target)
     except OSError as error:
         hint = " If it is open in a spreadsheet, close it." if isinstance(error, PermissionError) else ""
-        raise InputError(f"cannot be written: {error.strerror or error}.{hint}", file=path) from error
+        raise InputError(f"This cannot be written: {error.strerror or error}.{hint}", file=path) from error
     finally:
         with suppress(OSError):
             temporary.unlink()

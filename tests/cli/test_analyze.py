@@ -44,7 +44,7 @@ def test_the_worst_question_is_printed_first(cli, shared):
         ("a,q,1,2\na,q,2,2\n", [], "row 3: this student has several attempts"),
         ("a,q,,2\n", [], "no marks to analyze"),
         ("a,q,1,2\n", ["--abilities", "students.csv"], "--irt"),
-        ("a,q,1,2\n", ["-o", "log.csv"], "already an input"),
+        ("a,q,1,2\n", ["-o", "log.csv"], "is an input"),
     ],
 )
 def test_bad_input_gets_a_message_and_no_output(cli, tmp_path, monkeypatch, rows, flags, message):

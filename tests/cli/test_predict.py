@@ -37,14 +37,12 @@ def test_train_then_predict(cli, tmp_path):
     assert (summary["method"], summary["predicted"]) == ("length", 10)
 
 
-@pytest.mark.parametrize(
-    ("flags", "left_out"), [([], "courses"), (["--leave-out", "questions"], "questions")]
-)
+@pytest.mark.parametrize(("flags", "left_out"), [([], "courses"), (["--hold-out", "questions"], "questions")])
 def test_evaluate_puts_the_baselines_beside_the_method(cli, tmp_path, flags, left_out):
     outputs = ["-o", tmp_path / "figures.csv", "--report", tmp_path / "report.html"]
     summary = json.loads(cli("evaluate", "predictor", BANK, "--folds", 3, "--json", *flags, *outputs).out)
     default, constant, length = summary["methods"]
-    assert (summary["left_out"], constant["method"], length["method"]) == (left_out, "constant", "length")
+    assert (summary["hold_out"], constant["method"], length["method"]) == (left_out, "constant", "length")
     assert default["rmse_low"] < default["rmse"] < constant["rmse"] and constant["spearman"] == 0
     assert pl.read_csv(tmp_path / "figures.csv").height == 3 * 4
     assert "ranks better than chance" in (tmp_path / "report.html").read_text("utf-8")

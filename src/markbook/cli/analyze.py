@@ -14,6 +14,7 @@ from markbook.result import Result
 _QUESTIONS_PRINTED = 40
 
 
+@options.reads_files
 def analyze(
     files: options.Files,
     output: options.Output = None,
@@ -37,26 +38,17 @@ def analyze(
     ] = None,
     report: options.Report = None,
     as_json: options.Json = False,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Measure how hard each question was, and find those that did not work."""
     from markbook.formats import write_table
     from markbook.verbs.analyze import analyze as run
 
     reuse_freed_memory()
-    check_outputs(output, report)
-    check_outputs(abilities)
+    check_outputs(output, report, also=abilities, inputs=[*files, questions])
     if abilities is not None and irt is None:
         raise InputError("--abilities needs a model: add --irt rasch, 2pl or gpcm.")
-    # These tables have other rows than the input, so writing over it would lose the marks.
-    taken = {path.resolve() for path in files}
-    for path in filter(None, (output, abilities)):
-        if path.resolve() in taken:
-            raise InputError("This file is already an input or an output. Choose another name.", file=path)
-        taken.add(path.resolve())
-
     result = run(
         files,
         questions=questions,
@@ -64,17 +56,12 @@ def analyze(
         irt=irt,
         min_responses=min_responses,
         include_review=include_review,
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
+        **reading,
     )
-    if report is not None:
-        from markbook.reports.analysis import write_report
-
-        write_report(result, report)
     if abilities is not None and result.abilities is not None:
         write_table(result.abilities, abilities)
-    finish(result, _lines(result), output=output, as_json=as_json, report=report)
+    written = None if result.abilities is None else abilities
+    finish(result, _lines(result), output=output, as_json=as_json, report=report, written=written)
 
 
 def _lines(result: Result) -> list[str]:

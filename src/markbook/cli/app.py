@@ -24,18 +24,34 @@ from markbook.cli.train_predictor import train_predictor
 from markbook.errors import InputError
 from markbook.progress import show_progress
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+# Plain help and errors: the boxed ones show `--json <bool>`, and do not look like our own messages.
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 train = typer.Typer(no_args_is_help=True, help="Fit a model on your own labels and save it.")
 evaluate = typer.Typer(no_args_is_help=True, help="Cross-validate on your own labels, beside baselines.")
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
 
-for command in (grade, review, analyze, predict, convert, export, example, cache, install_parsers):
-    app.command()(command)
-train.command("grader")(train_grader)
-train.command("predictor")(train_predictor)
-evaluate.command("grader")(evaluate_grader)
-evaluate.command("predictor")(evaluate_predictor)
+# The list of commands has room for about 55 characters each.
+for command, purpose in (
+    (grade, "Mark the answers that you have not."),
+    (review, "Mark in the browser, while the model learns."),
+    (analyze, "Measure how hard each question was."),
+    (predict, "Predict how hard new questions will be."),
+    (convert, "Turn a download or a question bank into a table."),
+    (export, "Write marks for Moodle's or Canvas's gradebook."),
+    (example, "Copy out an example class to try."),
+    (cache, "Show or clear the cached features."),
+    (install_parsers, "Download the parsers that STAN needs."),
+):
+    app.command(short_help=purpose)(command)
+train.command("grader", short_help="Train a grader on many marked answers.")(train_grader)
+train.command("predictor", short_help="Fit a difficulty predictor.")(train_predictor)
+evaluate.command("grader", short_help="Compare a grader with your own marks.")(evaluate_grader)
+evaluate.command("predictor", short_help="Compare predicted difficulty with your own labels.")(
+    evaluate_predictor
+)
 
 
 def _print_version(wanted: bool) -> None:

@@ -19,5 +19,5 @@ def cache(
         try:
             path.unlink()
         except OSError as error:
-            raise InputError(f"cannot be deleted: {error.strerror}.", file=path) from error
+            raise InputError(f"This cannot be deleted: {error.strerror}.", file=path) from error
     print(f"{'Cleared' if clear else 'Cached:'} {megabytes:.1f} MB in {cache_folder()}")

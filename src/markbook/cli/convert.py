@@ -13,29 +13,22 @@ Kind = Annotated[
 ]
 
 
+@options.reads_files
 def convert(
     files: options.Files,
     output: options.Output = None,
     questions: options.Questions = None,
     kind: Kind = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Turn a platform's download or a question bank into a plain table. Without -o, say what it holds."""
     from markbook.tables.wording import count
     from markbook.verbs import read
 
-    check_outputs(output)
-    result = read.convert(
-        files,
-        kind=kind,
-        questions=questions,
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
-    )
+    check_outputs(output, inputs=[*files, questions])
+    result = read.convert(files, kind=kind, questions=questions, **reading)
     summary = result.summary
     line = count(summary["questions"], "question")
     if summary["kind"] == "responses":

@@ -6,9 +6,9 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish
-from markbook.errors import InputError
 
 
+@options.reads_files
 def evaluate_grader(
     files: options.Files,
     output: options.Output = None,
@@ -17,56 +17,50 @@ def evaluate_grader(
     method: Annotated[
         str,
         typer.Option(
-            metavar="M,M", help="Any of default, attention, transformer, no-attention, lsa, word-cosine."
+            metavar="M,M",
+            help="One or more of: default, attention, transformer, no-attention, lsa, word-cosine.",
         ),
     ] = "default",
     by: Annotated[
-        str,
-        typer.Option(
-            "--by", "--group", metavar="COLUMN", help="Split the figures by this column, or by length."
-        ),
+        str, typer.Option(metavar="COLUMN", help="Split the figures by this column, or by length.")
     ] = "length",
     hold_out: Annotated[
         Literal["answers", "questions"],
         typer.Option(help="Hide some answers to each question, or whole questions."),
     ] = "answers",
     folds: Annotated[
-        int | None, typer.Option(min=2, help="Default: 10, or 3 with a method that must be trained.")
+        int | None,
+        typer.Option(
+            min=2, metavar="N", help="The most folds. Default: 10, or 3 with a method that must be trained."
+        ),
     ] = None,
-    epochs: Annotated[int | None, typer.Option(min=1, help="The most passes in training.")] = None,
     max_error: options.MaxError = 0.05,
     encoder: options.Encoder = None,
+    nli: options.Nli = None,
+    settings: options.GraderSettings = None,
     seed: options.Seed = 0,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Measure how well a grader agrees with your own marks, beside each question's mean mark."""
     from markbook.verbs.evaluate_grader import evaluate_grader as run
 
-    check_outputs(output, report)
-    if output is not None and output.resolve() in {path.resolve() for path in (*files, questions) if path}:
-        raise InputError("The figures would replace your own file. Choose another name.", file=output)
+    check_outputs(output, report, inputs=[*files, questions])
     result = run(
         files,
         questions=questions,
-        methods=[name.strip() for name in method.split(",")],
+        methods=options.method_list(method),
         folds=folds,
         hold_out=hold_out,
         by=by,
         max_error=max_error,
         encoder=encoder,
+        nli=nli,
+        settings=options.settings_map(settings),
         seed=seed,
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
-        epochs=epochs,
+        **reading,
     )
-    if report is not None:
-        from markbook.reports.grading import write_evaluation
-
-        write_evaluation(result, report)
     finish(result, _lines(result.summary), output=output, as_json=as_json, report=report)
 
 

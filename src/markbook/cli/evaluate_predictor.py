@@ -4,56 +4,49 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from markbook.cli import options, predictor_options
+from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish
-from markbook.errors import InputError
 
 
+@options.reads_files
 def evaluate_predictor(
     files: options.Files,
     output: options.Output = None,
     method: Annotated[
-        str, typer.Option(metavar="NAME,NAME", help=f"One or more of: {predictor_options.METHOD_HELP}")
+        str, typer.Option(metavar="M,M", help=f"One or more of: {options.PREDICTOR_METHODS}")
     ] = "default",
-    leave_out: Annotated[
+    hold_out: Annotated[
         Literal["courses", "questions"] | None,
-        typer.Option(help="What is hidden in turn. Default: courses, if several have labels."),
+        typer.Option(
+            help="Hide whole courses, or some questions of each. Default: courses, if several have labels."
+        ),
     ] = None,
     folds: Annotated[
         int | None,
         typer.Option(min=2, metavar="N", help="The most folds. Default: 10 of courses, 5 of questions."),
     ] = None,
     report: options.Report = None,
-    as_json: options.Json = False,
-    settings: predictor_options.Settings = None,
-    encoder: predictor_options.Encoder = None,
+    settings: options.PredictorSettings = None,
+    encoder: options.Encoder = None,
     seed: options.Seed = 0,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
-    """See how well difficulty is predicted on your own labels, beside the constant and question length."""
+    """Measure how well difficulty is predicted on your own labels, beside the constant and question length."""
     from markbook.verbs.evaluate_predictor import evaluate_predictor as run
 
-    check_outputs(output, report)
-    if output is not None and output.resolve() in {path.resolve() for path in files}:
-        raise InputError("The figures would replace your questions. Choose another name.", file=output)
+    check_outputs(output, report, inputs=files)
     result = run(
         files,
-        methods=[name.strip() for name in method.split(",") if name.strip()],
-        leave_out=leave_out,
+        methods=options.method_list(method),
+        hold_out=hold_out,
         folds=folds,
         seed=seed,
         encoder=encoder,
-        settings=predictor_options.settings_map(settings),
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
+        settings=options.settings_map(settings),
+        **reading,
     )
-    if report is not None:
-        from markbook.reports.prediction import write_evaluation
-
-        write_evaluation(result, report)
     summary = result.summary
     rows = [
         [
@@ -64,7 +57,7 @@ def evaluate_predictor(
         for row in summary["methods"]
     ]
     lines = [
-        f"{summary['labelled']:,} labels; {summary['left_out']} were left out in {summary['folds']} folds.",
+        f"{summary['labelled']:,} labels in {summary['folds']} folds, with {summary['hold_out']} held out.",
         "",
         *aligned(["method", "RMSE", "MAE", "Spearman within a course", "in 80% interval"], rows),
         "",

@@ -10,12 +10,16 @@ from markbook.errors import InputError
 from markbook.files import atomic_path
 
 
-def example(folder: Annotated[Path, typer.Argument(help="Where to put the files.")] = Path("demo")) -> None:
+def example(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")] = Path("demo"),
+) -> None:
     """Copy out an example class and question bank to try. They are invented, and model-labelled."""
     contents = {folder / item.name: item.read_bytes() for item in (files("markbook") / "example").iterdir()}
     for path, content in contents.items():
         if path.exists() and not (path.is_file() and path.read_bytes() == content):
-            raise InputError("is there already and differs from the example. Name another folder.", file=path)
+            raise InputError(
+                "This is there already and differs from the example. Name another folder.", file=path
+            )
     for path, content in sorted(contents.items()):
         with atomic_path(path) as temporary:
             temporary.write_bytes(content)

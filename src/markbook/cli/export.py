@@ -1,15 +1,18 @@
 """`markbook export`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import check_outputs, finish, printable
+from markbook.cli.output import check_outputs, finish
 from markbook.errors import InputError
 
+Sources = Annotated[
+    list[Path],
+    typer.Argument(metavar="FILE|BOOK", help="Marked answers, or a mark book.", show_default=False),
+]
 Target = Annotated[
     Literal["moodle", "canvas", "table"],
     typer.Option("--to", help="A gradebook of totals, or a table of marks for single questions."),
@@ -27,17 +30,17 @@ Title = Annotated[
 ]
 
 
+@options.reads_files
 def export(
-    files: options.Files,
+    files: Sources,
     to: Target,
     output: Upload,
     attempt: Attempt = "best",
     assessment: Assessment = None,
     title: Title = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Write marks, from a table or a mark book, as a file that Moodle's or Canvas's gradebook imports."""
     from markbook.book.file import lone_book
@@ -45,26 +48,19 @@ def export(
     from markbook.tables.wording import count
     from markbook.verbs.export import export as export_marks
 
-    check_outputs(output)
+    book = lone_book(files)
+    check_outputs(output, inputs=files if book or to != "table" else [])
     if to != "table" and output.suffix.lower() != ".csv":
         raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
-    if to != "table" and any(file.resolve() == output.resolve() for file in files):
-        raise InputError(
-            "The totals would replace the marks that they come from. Choose another name.", file=output
-        )
     chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}
-    if book := lone_book(files):
+    if book:
         from markbook.verbs.export_book import exporting_book
 
-        if book.resolve() == output.resolve():
-            raise InputError("This is the mark book itself. Choose another name.", file=output)
         # Written inside the block, so that marks are not frozen for a file that could not be written.
         with exporting_book(book, **chosen) as result:
             write_table(result.table, output)
     else:
-        result = export_marks(
-            files, **chosen, columns=options.column_map(column), encoding=encoding, sheet=sheet
-        )
+        result = export_marks(files, **chosen, **reading)
         write_table(result.table, output)
     summary = result.summary
     if to == "table":
@@ -75,5 +71,4 @@ def export(
             f"Totals{scale} for {count(summary['students'], 'student')} ({attempt} attempt);"
             f" {len(summary['left_out']):,} left out."
         )
-    finish(result, [line], output=None, as_json=as_json)
-    print(printable(f"Wrote {output}"), file=sys.stderr)
+    finish(result, [line], as_json=as_json, written=output)

@@ -1,19 +1,27 @@
 """Arguments and flags that mean the same in every command."""
 
+import functools
+import inspect
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypedDict
 
 import typer
 
 from markbook.errors import InputError
 
-Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files to read.", show_default=False)]
+PREDICTOR_METHODS = (
+    "default, stan, or a baseline: lstm, acnn, bert, dann, adda, dan, jan, cdan, mdd, constant, length."
+)
+
+Files = Annotated[list[Path], typer.Argument(metavar="FILE", help="Files to read.", show_default=False)]
 Output = Annotated[
     Path | None,
     typer.Option(
         "--output", "-o", metavar="OUT", help="Table to write: .csv, .tsv, .xlsx, .jsonl or .parquet."
     ),
 ]
+ModelOutput = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Model folder to write.")]
 Report = Annotated[Path | None, typer.Option("--report", metavar="OUT.html", help="Write a report.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the summary as JSON.")]
 Questions = Annotated[
@@ -23,17 +31,7 @@ Questions = Annotated[
 Model = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A folder made by `markbook train`.")
 ]
-Columns = Annotated[
-    list[str] | None,
-    typer.Option("--column", metavar="NAME=HEADER", help='Say which column is which: answer="My header".'),
-]
-Encoding = Annotated[
-    str | None, typer.Option("--encoding", metavar="NAME", help="Text encoding, where it is guessed wrongly.")
-]
-Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read.")
-]
-Seed = Annotated[int, typer.Option("--seed", min=0, help="Seed of every random choice.")]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Seed of every random choice.")]
 MaxError = Annotated[
     float,
     typer.Option(
@@ -43,19 +41,91 @@ MaxError = Annotated[
     ),
 ]
 Encoder = Annotated[
-    str | None, typer.Option("--encoder", metavar="NAME", help="Hub name or folder of another encoder.")
+    str | None,
+    typer.Option("--encoder", metavar="NAME", help="Hub name or folder of another pretrained encoder."),
 ]
 Nli = Annotated[
     str | None, typer.Option("--nli", metavar="NAME", help="Hub name or folder of another NLI cross-encoder.")
 ]
+GraderSettings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A setting of a trained method, such as epochs=5, use=new-questions or word_vectors=FILE.",
+    ),
+]
+PredictorSettings = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set",
+        metavar="NAME=VALUE",
+        help="A setting of STAN or a baseline network, such as steps=2000, sampler=off or word_vectors=FILE.",
+    ),
+]
+
+Columns = Annotated[
+    list[str] | None,
+    typer.Option("--column", metavar="NAME=HEADER", help='Say which column is which: answer="My header".'),
+]
+Encoding = Annotated[
+    str | None,
+    typer.Option("--encoding", metavar="NAME", help="Text encoding, where it is guessed wrongly."),
+]
+Sheet = Annotated[
+    str | None,
+    typer.Option("--sheet", metavar="NAME", help="The sheet of a workbook to read."),
+]
+
+
+class Reading(TypedDict):
+    """How to read the files, as every verb takes it."""
+
+    columns: dict[str, str]
+    encoding: str | None
+    sheet: str | None
+
+
+def reads_files(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--column`, `--encoding` and `--sheet` in place of its keyword parameter `reading`."""
+
+    @functools.wraps(command)
+    def run(*, column: list[str] | None, encoding: str | None, sheet: str | None, **others: Any) -> None:
+        command(**others, reading=Reading(columns=column_map(column), encoding=encoding, sheet=sheet))
+
+    flags = {"column": Columns, "encoding": Encoding, "sheet": Sheet}
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in flags.items()
+    ]
+    # Typer builds the flags from these two.
+    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
+    return run
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:
     """The values of `--column`, as {Markbook's name: the file's header}."""
-    mapping = {}
+    return _named(pairs, '--column takes NAME=HEADER, such as answer="My header"')
+
+
+def settings_map(pairs: list[str] | None) -> dict[str, str]:
+    return _named(pairs, "--set takes NAME=VALUE, such as batch_size=16")
+
+
+def method_list(names: str) -> list[str]:
+    """The value of `--method M,M`."""
+    if methods := [name.strip() for name in names.split(",") if name.strip()]:
+        return methods
+    raise InputError("--method takes one name, or several with commas between them.")
+
+
+def _named(pairs: list[str] | None, usage: str) -> dict[str, str]:
+    values = {}
     for pair in pairs or []:
-        name, equals, header = pair.partition("=")
-        if not (name.strip() and equals and header):
-            raise InputError(f'--column takes NAME=HEADER, such as answer="My header", not "{pair}".')
-        mapping[name.strip()] = header
-    return mapping
+        name, _, value = pair.partition("=")
+        if not (name.strip() and value):
+            raise InputError(f'{usage}, not "{pair}".')
+        values[name.strip()] = value
+    return values

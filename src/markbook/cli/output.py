@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from markbook.errors import InputError
+from markbook.files import check_writable
 from markbook.result import Result
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -18,30 +19,64 @@ def printable(text: str) -> str:
     return _CONTROL.sub("\ufffd", text)
 
 
-def check_outputs(output: Path | None, report: Path | None = None) -> None:
-    """Refuse outputs that cannot be written before the long work starts, and before either is written."""
+def check_outputs(
+    output: Path | None,
+    report: Path | None = None,
+    *,
+    also: Path | None = None,
+    inputs: Iterable[Path | None] = (),
+) -> None:
+    """Refuse outputs that cannot be written, before the long work starts and before any is written.
+
+    `also` is a second table. No output may replace another, or one of `inputs`. A command whose output keeps
+    every row and column of its files, as `grade`'s does, leaves those out of `inputs`.
+    """
     from markbook.formats import check_output
 
-    if output is not None:
-        check_output(output)
+    for table in filter(None, (output, also)):
+        check_output(table)
     if report is not None:
-        if report.suffix.lower() not in (".html", ".htm") or report.is_dir():
-            raise InputError("a report is a web page: give a file name that ends in .html.", file=report)
-        folder = next(parent for parent in report.resolve().parents if parent.exists())
-        if not folder.is_dir() or not os.access(folder, os.W_OK):
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise InputError("A report is a web page: end its name in .html.", file=report)
+        check_writable(report)
+    read, written = [path.expanduser() for path in inputs if path], list(filter(None, (output, also, report)))
+    for at, path in enumerate(written):
+        if any(_is_same(path, other) for other in read):
             raise InputError(
-                f"cannot be written: {folder} is not a folder that you can write to.", file=report
+                "This is an input, and the output would replace it. Choose another name.", file=path
             )
+        if any(_is_same(path, other) for other in written[:at]):
+            raise InputError("Two outputs have this name. Choose another for one of them.", file=path)
+
+
+def _is_same(first: Path, second: Path) -> bool:
+    try:
+        return first.samefile(second)  # Also where the disk ignores capitals.
+    except OSError:
+        return os.path.realpath(first) == os.path.realpath(second)
 
 
 def finish(
-    result: Result, lines: Iterable[str], *, output: Path | None, as_json: bool, report: Path | None = None
+    result: Result,
+    lines: Iterable[str],
+    *,
+    as_json: bool,
+    output: Path | None = None,
+    report: Path | None = None,
+    written: Path | None = None,
 ) -> None:
-    """Write the table, then print the summary: `lines` for people, or JSON. The caller wrote `report`."""
+    """Write the table and the report, then print the summary: `lines` for people, or JSON.
+
+    `written` is a file or folder that the command has written itself.
+    """
     if output is not None:
         from markbook.formats import write_table
 
         write_table(result.table, output)
+    if report is not None:
+        from markbook.reports import write_report
+
+        write_report(result, report)
     for note in result.summary.get("notes", []):
         print(printable(note), file=sys.stderr)
     for warning in result.summary.get("warnings", []):
@@ -51,9 +86,9 @@ def finish(
     else:
         for line in lines:
             print(printable(line))
-    for path in (output, report):
-        if path is not None:
-            print(printable(f"Wrote {path}"), file=sys.stderr)
+    sys.stdout.flush()  # Keeps the order where both streams go to one file.
+    for path in filter(None, (output, written, report)):
+        print(printable(f"Wrote {path}"), file=sys.stderr)
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

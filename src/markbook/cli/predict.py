@@ -4,26 +4,26 @@ from typing import Annotated
 
 import typer
 
-from markbook.cli import options, predictor_options
+from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish
 from markbook.result import Result
 
 _PRINTED = 12
 
 
+@options.reads_files
 def predict(
     files: options.Files,
     output: options.Output = None,
-    method: Annotated[str | None, typer.Option(metavar="NAME", help=predictor_options.METHOD_HELP)] = None,
+    method: Annotated[str | None, typer.Option(metavar="M", help=options.PREDICTOR_METHODS)] = None,
     model: options.Model = None,
     report: options.Report = None,
-    as_json: options.Json = False,
-    settings: predictor_options.Settings = None,
-    encoder: predictor_options.Encoder = None,
+    settings: options.PredictorSettings = None,
+    encoder: options.Encoder = None,
     seed: options.Seed = 0,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in."""
     from markbook.verbs.predict import predict as run
@@ -35,15 +35,9 @@ def predict(
         model=model,
         seed=seed,
         encoder=encoder,
-        settings=predictor_options.settings_map(settings),
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
+        settings=options.settings_map(settings),
+        **reading,
     )
-    if report is not None:
-        from markbook.reports.prediction import write_report
-
-        write_report(result, report)
     finish(result, _lines(result), output=output, as_json=as_json, report=report)
 
 

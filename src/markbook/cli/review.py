@@ -15,7 +15,7 @@ from markbook.progress import show_progress
 Sources = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE...|BOOK]",
+        metavar="FILE|BOOK",
         help="Answers to mark, a mark book, or both. With none, upload them in the page.",
         show_default=False,
     ),
@@ -51,6 +51,7 @@ MaxError = Annotated[
 ]
 
 
+@options.reads_files
 def review(
     sources: Sources = None,
     book: BookPath = None,
@@ -59,9 +60,8 @@ def review(
     no_browser: NoBrowser = False,
     max_error: MaxError = None,
     model: Model = None,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
     from markbook.book.opening import open_book
@@ -73,11 +73,9 @@ def review(
             sources or [],
             book,
             questions=questions,
-            columns=options.column_map(column),
-            encoding=encoding,
-            sheet=sheet,
             model=model,
             max_error=max_error,
+            **reading,
         )
         with closing(opened), suppress(KeyboardInterrupt):
             print(address.url, flush=True)

@@ -1,6 +1,5 @@
 """The page that `analyze --report` writes. It needs nothing but the result."""
 
-import os
 from collections import defaultdict
 from typing import Any
 
@@ -8,7 +7,6 @@ import numpy as np
 import polars as pl
 from markupsafe import Markup
 
-from markbook.files import atomic_path
 from markbook.measurement import flags
 from markbook.measurement.analysis import DETAILED_QUESTIONS
 from markbook.reports.page import render_page
@@ -22,12 +20,6 @@ _NAMED_POINTS = 12
 _ABILITIES = np.linspace(-3, 3, 31)
 _FAULTS = "probably_miskeyed|negative_discrimination"
 _DOUBTS = "too_hard|too_easy|low_discrimination"
-
-
-def write_report(result: Result, path: str | os.PathLike[str]) -> None:
-    page = render_report(result)
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8")
 
 
 def render_report(result: Result) -> str:

@@ -1,14 +1,13 @@
 """The reports of `grade` and `evaluate grader`."""
 
-import os
 from typing import Any
 
 import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
-from markbook.reports import plots
-from markbook.reports.page import write_page
+from markbook.reports import plots, write_report  # noqa: F401
+from markbook.reports.page import render_page
 from markbook.result import Result
 
 _MOST_TO_REVIEW = 100
@@ -23,16 +22,15 @@ MEASURES = {
 }
 
 
-def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+def render_report(result: Result) -> str:
     """It names no student, so that it can be shown to a colleague."""
     summary = result.summary
     waiting = result.table.filter(pl.col("priority").is_not_null()).sort("priority")
     shown = waiting.select(
         "priority", "question_id", "answer", "mark", "confidence", "status", "reason", "sampled"
     )
-    write_page(
+    return render_page(
         "grading.html",
-        path,
         summary=summary,
         measures=MEASURES,
         questions=sorted(summary["questions"], key=lambda row: -(row["difficulty"] or 0)),
@@ -43,10 +41,9 @@ def write_report(result: Result, path: str | os.PathLike[str]) -> None:
     )
 
 
-def write_evaluation(result: Result, path: str | os.PathLike[str]) -> None:
-    write_page(
+def render_evaluation(result: Result) -> str:
+    return render_page(
         "grader_evaluation.html",
-        path,
         summary=result.summary,
         measures=MEASURES,
         plot=_bias_plot(result.summary),

@@ -1,13 +1,11 @@
 """Filling a report's template. Everything put into a page is escaped unless it is one of our own plots."""
 
-import os
 from functools import cache
 from typing import Any
 
 import jinja2
 
 from markbook import __version__
-from markbook.files import atomic_path
 
 
 def _number(value: float | None, digits: int = 2) -> str:
@@ -34,9 +32,3 @@ def _environment() -> jinja2.Environment:
 
 def render_page(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
-
-
-def write_page(template: str, path: str | os.PathLike[str], **context: Any) -> None:
-    page = render_page(template, **context)
-    with atomic_path(path) as temporary:
-        temporary.write_text(page, encoding="utf-8")

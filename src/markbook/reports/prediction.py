@@ -1,13 +1,12 @@
 """The reports of `predict` and `evaluate predictor`."""
 
-import os
 from typing import Any
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.ticker import MaxNLocator
 
-from markbook.reports.page import write_page
+from markbook.reports.page import render_page
 from markbook.reports.plots import BLUE, GREY, ORANGE, new_plot, plot_image
 from markbook.reports.prediction_rows import course_rows, digits_for
 from markbook.result import Result
@@ -16,20 +15,20 @@ from markbook.text.cleaning import clean
 COURSES_SHOWN, QUESTIONS_SHOWN, POINTS_PLOTTED = 20, 100, 120
 
 
-def write_report(result: Result, path: str | os.PathLike[str]) -> None:
+def render_report(result: Result) -> str:
     courses = list(course_rows(result))
     sections = [_section(course, rows, result.summary["scale"]) for course, rows in courses[:COURSES_SHOWN]]
     context = {"summary": result.summary, "digits": digits_for(result.summary), "courses": len(courses)}
-    write_page("prediction.html", path, sections=sections, **context)
+    return render_page("prediction.html", sections=sections, **context)
 
 
-def write_evaluation(result: Result, path: str | os.PathLike[str]) -> None:
+def render_evaluation(result: Result) -> str:
     methods = result.summary["methods"]
     plots = [
         _comparison(methods, "rmse", "RMSE (lower is better)"),
         _comparison(methods, "spearman", "Spearman within a course (higher is better)"),
     ]
-    write_page("predictor_evaluation.html", path, summary=result.summary, plots=plots)
+    return render_page("predictor_evaluation.html", summary=result.summary, plots=plots)
 
 
 def _section(course: dict[str, Any], rows: list[dict[str, Any]], scale: list[float]) -> dict[str, Any]:

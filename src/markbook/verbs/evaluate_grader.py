@@ -9,13 +9,16 @@ import numpy as np
 import polars as pl
 
 from markbook import formats
+from markbook.errors import InputError
 from markbook.grading.agreement import agreement_intervals
 from markbook.grading.confidence import is_wrong
 from markbook.grading.folds import assign_folds, length_groups, question_means
+from markbook.grading.trained import Options
 from markbook.progress import progress
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
 from markbook.tables.wording import count, listing
+from markbook.training.settings import parse_settings
 from markbook.verbs.grader import Grader, check_max_error, read_responses
 
 BASELINE = "question-mean"
@@ -33,19 +36,16 @@ def evaluate_grader(
     by: str = "length",
     max_error: float = 0.05,
     encoder: str | os.PathLike[str] | None = None,
+    nli: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
     seed: int = 0,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
-    **settings: Any,
 ) -> Result:
     """The table has a row for each method, over all answers and then for each group of `by`."""
     check_max_error(max_error)
-    graders = {
-        method: Grader(method=method, encoder=encoder, seed=seed, **({} if method == "default" else settings))
-        for method in methods
-        if method != BASELINE
-    }
+    graders = _graders([method for method in methods if method != BASELINE], encoder, nli, settings, seed)
     responses = read_responses(source, questions, columns, encoding, sheet)
     rows = responses.rows
     is_written = rows.select((pl.col("state") == "marked") & (pl.col("answer") != "")).to_series().to_numpy()
@@ -87,6 +87,27 @@ def evaluate_grader(
         results=figures,
     )
     return Result(pl.DataFrame(summary["results"], infer_schema_length=None), summary)
+
+
+def _graders(
+    methods: list[str],
+    encoder: str | os.PathLike[str] | None,
+    nli: str | os.PathLike[str] | None,
+    settings: Mapping[str, object] | None,
+    seed: int,
+) -> dict[str, Grader]:
+    """`nli` goes to the default method, and `settings` to the others."""
+    if nli is not None and "default" not in methods:
+        raise InputError("Only the default method uses an NLI model.")
+    if settings and set(methods) <= {"default"}:
+        raise InputError("The default method has no settings. They are for the methods that are trained.")
+    chosen = parse_settings(Options, settings, apart=("seed", "encoder"))
+    return {
+        method: Grader(
+            method=method, encoder=encoder, seed=seed, **({"nli": nli} if method == "default" else chosen)
+        )
+        for method in methods
+    }
 
 
 def _cross_validate(

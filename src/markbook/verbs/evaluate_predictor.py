@@ -19,14 +19,14 @@ def evaluate_predictor(
     source: Source,
     *,
     methods: Sequence[str] = ("default",),
-    leave_out: LeftOut | None = None,
+    hold_out: LeftOut | None = None,
     folds: int | None = None,
     seed: int = 0,
     encoder: str | None = None,
     settings: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | None = None,
 ) -> Result:
     """A row for each method over all courses, where `course` is empty, and one for each course."""
     methods = list(dict.fromkeys([*methods, *PLAIN]))
@@ -37,7 +37,7 @@ def evaluate_predictor(
         Settings.of(method, given[method])
     table, bank = read_bank(source, columns, encoding, sheet)
     with naming_files(table):
-        left_out, hidden = choose_folds(bank, leave_out, folds, seed)
+        left_out, hidden = choose_folds(bank, hold_out, folds, seed)
         fitter = Fitter(bank, "default" if "default" in methods else "constant", seed=seed, encoder=encoder)
         figures = [row for method in methods for row in evaluate(fitter.using(method, given[method]), hidden)]
     overall = {row["method"]: row for row in figures if row["course"] is None}
@@ -49,7 +49,7 @@ def evaluate_predictor(
         notes=notes,
         warnings=table.warnings,
         labelled=len(bank.labelled),
-        left_out=left_out,
+        hold_out=left_out,
         folds=len(hidden),
         methods=[row | {"verdict": _verdict(row, overall["constant"])} for row in overall.values()],
         courses=[row for row in figures if row["course"] is not None],

@@ -1,8 +1,6 @@
 """Finishing: exports and the changes since, the question report, and predicted difficulty."""
 
 import base64
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Literal
 
 from fastapi import APIRouter, UploadFile
@@ -10,6 +8,7 @@ from fastapi.responses import HTMLResponse
 from markupsafe import escape
 from pydantic import BaseModel
 
+from markbook import reports
 from markbook.book import finishing, freezing
 from markbook.book.desk import Desk
 from markbook.book.students import name_of
@@ -82,11 +81,9 @@ def export(session: Current, body: Export) -> Json:
 
 @router.get("/reports/questions")
 def question_report(session: Current) -> HTMLResponse:
-    from markbook.reports.analysis import render_report
-
     _let_grader_catch_up(session)
     try:
-        page = render_report(finishing.analysis(session.desk))
+        page = reports.render(finishing.analysis(session.desk))
     except InputError as error:
         page = (
             f'<!doctype html><meta charset="utf-8"><p style="font: 16px system-ui">{escape(str(error))}</p>'
@@ -104,13 +101,9 @@ def predict(session: Current, files: list[UploadFile]) -> Json:
 
 @router.get("/reports/prediction")
 def prediction_report(session: Current) -> HTMLResponse:
-    from markbook.reports.prediction import write_report
-
     if session.prediction is None:
         raise InputError("Choose a question bank first.")
-    with TemporaryDirectory(prefix="markbook-") as folder:
-        write_report(session.prediction, Path(folder, "report.html"))
-        return HTMLResponse(Path(folder, "report.html").read_text(encoding="utf-8"), headers=REPORT_HEADERS)
+    return HTMLResponse(reports.render(session.prediction), headers=REPORT_HEADERS)
 
 
 def _let_grader_catch_up(session: Session) -> None:

@@ -22,7 +22,7 @@ def run(cli, tmp_path):
 
 
 def test_it_saves_a_model_and_reports_both_errors_beside_the_constant(run, marks, tmp_path):
-    done = run(marks, "--epochs", "1", "--json")
+    done = run(marks, "--set", "epochs=1", "--json")
     summary = json.loads(done.out)
     assert (done.code, summary["method"], summary["answers"]) == (0, "attention", 300)
     assert {"mse", "constant_mse", "qwk"} <= set(summary["validation"]["unseen"])
@@ -32,9 +32,9 @@ def test_it_saves_a_model_and_reports_both_errors_beside_the_constant(run, marks
 
 
 def test_one_question_has_no_estimate_for_unseen_questions(run, marks, tmp_path):
-    done = run(marks.filter(question_id="q0"), "--method", "lsa", "--cell", "gru")
+    done = run(marks.filter(question_id="q0"), "--method", "lsa", "--set", "cell=gru")
     assert done.code == 0 and "unseen questions could be held out (0)" in done.err
-    assert "does not use --cell" in done.err
+    assert "does not use" in done.err and "cell." in done.err
     assert load(tmp_path / "model").record.unseen is None
 
 
@@ -50,9 +50,11 @@ def test_one_question_has_no_estimate_for_unseen_questions(run, marks, tmp_path)
         (None, ["--method", "transformer", "--label", "answer"], "teacher's word"),
         (None, ["--method", "transformer", "--label", "max_score"], "2 to 20"),
         (None, ["--method", "transformer", "--encoder", "./no/such/folder"], "no such model folder"),
-        (None, ["--word-vectors", "missing.vec"], "missing.vec"),
-        (None, ["--epochs", "0"], "epochs"),
-        (None, ["--learning-rate", "nan"], "learning_rate"),
+        (None, ["--set", "word_vectors=missing.vec"], "missing.vec"),
+        (None, ["--set", "epochs=0"], "epochs"),
+        (None, ["--set", "learning-rate=nan"], "learning_rate"),
+        (None, ["--set", "epoch=2"], "Try: epochs"),
+        (None, ["--set", "seed=2"], "--seed"),
     ],
 )
 def test_bad_input_is_explained_and_writes_nothing(run, marks, tmp_path, change, arguments, message):

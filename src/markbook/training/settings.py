@@ -1,0 +1,51 @@
+"""The settings of a method, from `--set NAME=VALUE` or from Python, as the types that it declares."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import fields
+from difflib import get_close_matches
+from typing import Any, get_args
+
+from markbook.errors import InputError
+
+_SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
+
+
+def parse_settings(
+    declared: type, given: Mapping[str, object] | None, *, apart: Collection[str] = ()
+) -> dict[str, Any]:
+    """`given` as keywords for the dataclass `declared`, whose fields `apart` have options of their own.
+
+    Ranges are for the dataclass to check. None leaves a setting at its default.
+    """
+    if not isinstance(given, Mapping | None):
+        raise InputError(f'settings maps names to values, as in {{"batch_size": 16}}, and is not {given!r}.')
+    kinds = {field.name: get_args(field.type) or (field.type,) for field in fields(declared)}
+    names = [name for name in kinds if name not in apart]
+    values = {}
+    for written, value in (given or {}).items():
+        name = str(written).strip().replace("-", "_")
+        if name in apart:
+            raise InputError(f"{name} is not a setting, but an option of its own: --{name}.")
+        if name not in names:
+            choices = get_close_matches(name, names) or names
+            raise InputError(f"There is no setting '{name}'. Try: {', '.join(choices)}.")
+        if value is not None:
+            values[name] = _typed(name, str(value), kinds[name][0])
+    return values
+
+
+def _typed(name: str, text: str, kind: object) -> object:
+    if kind is str:
+        return text
+    if kind is bool:
+        if (word := text.strip().lower()) not in _SWITCH:
+            raise InputError(f"The setting {name} is on or off, not '{text}'.")
+        return _SWITCH[word]
+    try:
+        number = float(text)
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number) or (kind is int and not number.is_integer()):
+        raise InputError(f"The setting {name} is a {'whole ' if kind is int else ''}number, not '{text}'.")
+    return int(number) if kind is int else number
