@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from markbook import InputError, analyze
-from markbook.measurement.times import moments
+from markbook.tables.times import moments
 
 
 def tries(scores, **columns):
@@ -38,6 +38,9 @@ def test_each_rule(attempt, n, facility):
         ("03/04/2025 10:00", "03/04/2025 09:00"),
         ("2025年10月1日", "2025年9月30日"),
         ("10:05", "9:30"),
+        ("2. April 2026 9:00", "14. März 2026 13:05"),
+        ("2026年3月14日 下午1:05", "2026年3月14日 上午9:05"),
+        ("46095.5", "2026-03-13 09:00"),
         (datetime(2025, 3, 1, 9), datetime(2025, 3, 1, 8)),
     ],
 )

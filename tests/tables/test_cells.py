@@ -66,6 +66,22 @@ def test_times_as_platforms_write_them(cell):
     assert [found.to_list() for found in readings(pl.Series([cell]))] == [[datetime(2026, 3, 14, 13, 5)]]
 
 
+@given(
+    st.lists(st.datetimes(datetime(2000, 1, 1), datetime(2060, 1, 1)), min_size=1, max_size=5),
+    st.sampled_from(["%d/%m/%Y %H:%M:%S", "%m/%d/%y %I:%M:%S %p", "%a, %d %b %Y %H:%M:%S", "%d.%m.%y %X"]),
+)
+def test_one_reading_is_always_the_time_that_was_written(times, layout):
+    found = readings(pl.Series([time.strftime(layout) for time in times]))
+    assert [time.replace(microsecond=0) for time in times] in [one.to_list() for one in found]
+
+
+@pytest.mark.parametrize(
+    "cell", ["soon", "31/02/2026", "14 March", "2026-03-14 25:00", "1/2/99999999999", ""]
+)
+def test_what_is_no_time_has_no_reading(cell):
+    assert readings(pl.Series([cell])) == []
+
+
 def test_an_ambiguous_date_is_mentioned_only_where_the_order_depends_on_it():
     warnings = []
     time_order(pl.Series(["02/03/2026 9:00", "03/03/2026 9:00"]), warnings)

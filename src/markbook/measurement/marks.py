@@ -23,9 +23,9 @@ from typing import Protocol
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.measurement.times import moments
 from markbook.tables.questions import Question, questions_frame
 from markbook.tables.table import Table
+from markbook.tables.times import moments
 
 TEACHER, MACHINE, IN_REVIEW = 0, 1, 2
 

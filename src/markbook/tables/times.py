@@ -1,89 +1,37 @@
-"""Dates and times as platforms and spreadsheets write them."""
-
-import re
-import unicodedata
-from datetime import datetime, timedelta
+"""A `time` column as times, or as numbers that sort as the moments do."""
 
 import polars as pl
 
-# How each month's name begins in English, German, French, Spanish, Italian, Portuguese and Dutch.
-_MONTHS = (
-    "jan|jän|ene|gen",
-    "feb|fév|fev",
-    "mar|mär|mrz|maa|mrt",
-    "apr|avr|abr",
-    "may|mai|mag|mei",
-    "jun|juin|giu",
-    "jul|juil|lug",
-    "aug|aoû|aou|ago",
-    "sep|set",
-    "oct|okt|ott|out",
-    "nov",
-    "dec|dez|déc|dic",
-)
-_MONTH = re.compile(r"(?<![^\W\d])(?:" + "|".join(f"({names})" for names in _MONTHS) + ")")
-_CLOCK = re.compile(r"(\d{1,2}):(\d{2})(?::(\d{2})(?:[.,]\d+)?)?\s*(?:([ap])\.?\s?m\b)?")
-_ZONE = re.compile(r"(?:gmt|utc)?\s?[+-]\d{1,2}(?::?\d{2})?$")
-_EXCEL_EPOCH = datetime(1899, 12, 30)
+from markbook.tables.dates import take_apart
+
+_ORDERS = ("day_first", "month_first")
+_QUICK_FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 
 
-def readings(cells: pl.Series) -> list[pl.Series]:
-    """The ways to read a column as times: one, two for dates like 02/03/2026, or none.
+def readings(cells: pl.Series, *, in_utc: bool = False) -> list[pl.Series]:
+    """The ways to read a whole column as times: one, two for dates like 02/03/2026, or none.
 
     Of two, the likelier comes first: the one that keeps the times closer together.
     """
     cells = cells.str.strip_chars().replace(["", "-"], None)
-    distinct = cells.drop_nulls().unique()
-    if distinct.is_empty():
-        return []
-    iso = distinct.str.replace("T", " ").str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False, time_unit="us")
-    if not iso.has_nulls():
-        return [cells.replace_strict(distinct, iso, default=None)]
-    found: list[list[datetime]] = []
-    for day_first in (True, False):
-        times = [time for text in distinct if (time := _parse(text, day_first))]
-        if len(times) == len(distinct) and times not in found:
-            found.append(times)
-    found.sort(key=lambda times: max(times) - min(times))
-    return [cells.replace_strict(distinct, pl.Series(times), default=None) for times in found]
-
-
-def _parse(text: str, day_first: bool) -> datetime | None:
-    text = unicodedata.normalize("NFKC", text[:100]).lower()
-    if re.fullmatch(r"[3-6]\d{4}(?:[.,]\d+)?", text):  # a spreadsheet's count of days
-        return _EXCEL_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
-    hour = minute = second = 0
-    if clock := _CLOCK.search(text):
-        hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
-        half = clock[4] or ("p" if "下午" in text else "a" if "上午" in text else "")
-        hour = hour % 12 + 12 * (half == "p") if half else hour
-        text = text[: clock.start()] + " " + _ZONE.sub("", text[clock.end() :])
-    numbers = re.findall(r"\d+", text)
-    months = [match.lastindex for match in _MONTH.finditer(text) if match.lastindex]
-    if len(numbers) == 2 and months:
-        # The last one, as a weekday (mardi, martes) may come before it.
-        day, month, year = int(numbers[0]), months[-1], int(numbers[1])
-        day, year = (year, day) if day > 31 else (day, year)
-    elif len(numbers) != 3:
-        return None
-    elif len(numbers[0]) == 4:
-        year, month, day = map(int, numbers)
-    else:
-        day, month, year = map(int, numbers)
-        if not day_first and not re.search(r"\d\.\d+\.\d", text):
-            day, month = month, day
-    try:
-        return datetime(year + 2000 * (year < 100), month, day, hour, minute, second)
-    except (ValueError, OverflowError):
-        return None
+    parts = take_apart(cells)
+    found: list[pl.Series] = []
+    for order in _ORDERS:
+        times = (parts[order] - parts["zone"] * in_utc).cast(pl.Int64).cast(pl.Datetime("us"))
+        if 0 < times.count() == cells.count() and not any(map(times.equals, found)):
+            found.append(times.alias(cells.name))
+    return sorted(found, key=lambda times: times.max() - times.min())  # type: ignore[operator]
 
 
 def time_order(cells: pl.Series, warnings: list[str]) -> pl.Series | None:
-    """Numbers that sort as the times do, or None if the cells cannot be read as times."""
+    """For a download, which she cannot be asked to edit: ambiguous dates get the likelier order, and a warning.
+
+    None if the cells cannot all be read as times.
+    """
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
-    found = readings(cells)
+    found = readings(cells, in_utc=True)
     if len(found) == 2 and not found[0].rank().equals(found[1].rank()):
         index = (found[0] != found[1]).arg_true()[0]
         warnings.append(
@@ -91,3 +39,37 @@ def time_order(cells: pl.Series, warnings: list[str]) -> pl.Series | None:
             f" {found[0][index]:%d %B %Y}. If that is wrong, write them as 2026-03-31."
         )
     return found[0].dt.epoch("ms").cast(pl.Float64) if found else None
+
+
+def moments(cells: pl.Series, *, whole: bool) -> pl.Series:
+    """For a log: null where a cell is empty, unreadable, or has a day and month that could be each other.
+
+    `whole` says that these are all the cells, and not one batch of them.
+    """
+    if cells.dtype.is_temporal():
+        moment = cells if cells.dtype in (pl.Time, pl.Duration) else cells.dt.epoch("us")
+        return moment.to_physical().cast(pl.Float64)
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).fill_nan(None)
+    cells = cells.cast(pl.String)
+    first = cells.drop_nulls().head(1)
+    for layout in (None, *_QUICK_FORMATS):
+        if not _read(first, layout).has_nulls() and (read := _read(cells, layout)).count() == cells.count():
+            return read
+
+    numbers, parts = _read(cells.str.strip_chars(), None), take_apart(cells)
+    day_first, month_first = (parts[order].fill_null(parts["clock"]) - parts["zone"] for order in _ORDERS)
+    if day_first.count() != month_first.count():
+        times = max(day_first, month_first, key=pl.Series.count)
+    elif whole and day_first.rank("dense").equals(month_first.rank("dense")):
+        times = day_first
+    else:
+        times = day_first.set(day_first.ne_missing(month_first), None)
+    # Among dates, a number may be a spreadsheet's count of days. With none, it stays what it is in other batches.
+    return times.fill_null(numbers) if times.filter(numbers.is_null()).count() else numbers
+
+
+def _read(text: pl.Series, layout: str | None) -> pl.Series:
+    if layout is None:
+        return text.cast(pl.Float64, strict=False).fill_nan(None)
+    return text.str.to_datetime(layout, strict=False, time_unit="us").dt.epoch("us").cast(pl.Float64)
