@@ -1,10 +1,13 @@
 """Where a network runs, and in what precision."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import torch
+
+from markbook.errors import InputError
 
 
 def best_device() -> torch.device:
@@ -21,9 +24,18 @@ def has_bfloat16(device: torch.device) -> bool:
     return any(getattr(torch.cpu, probe, lambda: False)() for probe in probes)
 
 
+def precision(device: torch.device) -> torch.dtype:
+    """What `MARKBOOK_PRECISION` names, or else bfloat16 where the hardware has it."""
+    if chosen := os.environ.get("MARKBOOK_PRECISION"):
+        if chosen not in ("float32", "bfloat16"):
+            raise InputError(f'MARKBOOK_PRECISION is float32 or bfloat16, not "{chosen}".')
+        return getattr(torch, chosen)
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
 def autocast(device: torch.device, wanted: bool = True) -> torch.autocast:
-    """bfloat16 where it is wanted and the hardware has it; otherwise a context that does nothing."""
-    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and has_bfloat16(device))
+    """bfloat16 where it is wanted and is the `precision`; otherwise a context that does nothing."""
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and precision(device) == torch.bfloat16)
 
 
 def reseed(seed: int, device: torch.device) -> None:

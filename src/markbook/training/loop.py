@@ -23,7 +23,7 @@ class Plan:
 
     `patience` counts validations without a new best. `warmup` and `decay` shape the learning
     rate: the share of the steps over which it rises, and whether it then falls in a line to 0.
-    `bfloat16` allows autocast, which is used only on hardware that has the type.
+    `bfloat16` allows autocast, which is used only where that is the `hardware.precision`.
     """
 
     steps: int
