@@ -113,10 +113,7 @@ def word_reader(bank: Bank, settings: Settings, seed: int, *, parse: bool) -> Wo
     if parse:  # First, so that a missing parser is reported at once.
         features = readability_of(bank.items)
         standard = np.stack([features.mean(axis=0), np.maximum(features.std(axis=0), 1e-3)])
-    texts = [
-        texts_of(item, 1000)[1] + [word for text in item.distractors for word in words_of(text)]
-        for item in bank.items
-    ]
+    texts = corpus(bank)
     if settings.word_vectors:
         words = word_vectors.from_file(settings.word_vectors, texts)
     else:
@@ -126,6 +123,14 @@ def word_reader(bank: Bank, settings: Settings, seed: int, *, parse: bool) -> Wo
     known -= known.mean(axis=0)
     known /= max(known.std(), 1e-9)
     return WordReader(words, settings.max_tokens, standard)
+
+
+def corpus(bank: Bank) -> list[list[str]]:
+    """The words of each question: its stem with its key, then its distractors."""
+    return [
+        texts_of(item, 1000)[1] + [word for text in item.distractors for word in words_of(text)]
+        for item in bank.items
+    ]
 
 
 def _remarks(bank: Bank, method: str, trainer: Trainer, resumed_from: int) -> tuple[list[str], list[str]]:

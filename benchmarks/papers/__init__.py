@@ -1,0 +1,1 @@
+"""The parts of stan_paper.py and scoring_paper.py."""
