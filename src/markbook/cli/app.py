@@ -19,6 +19,7 @@ from markbook.cli.install_parsers import install_parsers
 from markbook.cli.output import printable
 from markbook.cli.predict import predict
 from markbook.cli.review import review
+from markbook.cli.serve import serve
 from markbook.cli.train_grader import train_grader
 from markbook.cli.train_predictor import train_predictor
 from markbook.errors import InputError
@@ -41,6 +42,7 @@ for command, purpose in (
     (predict, "Predict how hard new questions will be."),
     (convert, "Turn a download or a question bank into a table."),
     (export, "Write marks for Moodle's or Canvas's gradebook."),
+    (serve, "Offer grade, analyze and predict over HTTP."),
     (example, "Copy out an example class to try."),
     (cache, "Show or clear the cached features."),
     (install_parsers, "Download the parsers that STAN needs."),

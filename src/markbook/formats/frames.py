@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from io import BytesIO
 from typing import Any
 
@@ -43,7 +43,7 @@ def read_parquet(data: bytes, file: str) -> Sheet:
         raise InputError(f"The Parquet file is damaged ({error}).", file=file) from None
 
 
-class _Number(str):
+class JsonNumber(str):
     """A JSON number as it was written, so that the id 11.10 does not become 11.1."""
 
 
@@ -51,24 +51,29 @@ def _constant(name: str) -> str | None:
     return None if name == "NaN" else name
 
 
+JSON_DECODER = json.JSONDecoder(parse_float=JsonNumber, parse_int=JsonNumber, parse_constant=_constant)
+
+
 def read_json(text: str, file: str) -> Sheet:
     """An object a line, or one list of objects."""
-    decoder = json.JSONDecoder(parse_float=_Number, parse_int=_Number, parse_constant=_constant)
     is_list = text.lstrip().startswith("[")
     records, rows = [], []
     for row, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), start=1):
         try:
             if line.strip():
-                records.append(decoder.decode(line))
+                records.append(JSON_DECODER.decode(line))
                 rows.append(row)
         except json.JSONDecodeError as error:
             message = f"This is not valid JSON ({error.msg}). Each line must be one whole object."
             raise InputError(message, file=file, row=row + error.lineno - 1) from None
         except RecursionError:
             raise InputError("The JSON is nested too deeply.", file=file, row=row) from None
-    if is_list:
-        records = records[0]
-        rows = list(range(1, len(records) + 1))
+    return from_records(records[0], file) if is_list else from_records(records, file, rows)
+
+
+def from_records(records: Sequence[Any], file: str, rows: Sequence[int] | None = None) -> Sheet:
+    """Objects as `JSON_DECODER` gives them. Without `rows`, they are numbered from 1."""
+    rows = range(1, len(records) + 1) if rows is None else rows
     for row, record in zip(rows, records, strict=True):
         if not isinstance(record, dict):
             raise InputError('Each row must be an object, like {"answer": "…"}.', file=file, row=row)
@@ -122,4 +127,4 @@ def _plain(value: object) -> object:
         return [_plain(item) for item in value]
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    return json.loads(value[:4000]) if isinstance(value, _Number) else value
+    return json.loads(value[:4000]) if isinstance(value, JsonNumber) else value

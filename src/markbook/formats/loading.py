@@ -29,7 +29,7 @@ class _PandasFrame(Protocol):
     def itertuples(self) -> Any: ...
 
 
-_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame
+_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame | Sheet
 Source = _One | Sequence[_One]
 
 
@@ -98,6 +98,8 @@ def _as_kind(table: Table, kind: Kind | None) -> Table:
 def _open(source: object, encoding: str | None, sheet: str | int | None, extra: list[str]) -> Sheet | Table:
     if isinstance(source, str | os.PathLike):
         return open_file(Path(source).expanduser(), encoding, sheet, extra)
+    if isinstance(source, Sheet):
+        return source
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return from_polars(source.lazy().collect())
     if hasattr(source, "itertuples"):

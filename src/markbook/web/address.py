@@ -4,7 +4,7 @@ import secrets
 import socket
 from dataclasses import dataclass, field
 
-from markbook.errors import InputError
+from markbook.hosting.listener import bind, url_of
 
 
 @dataclass(frozen=True)
@@ -18,17 +18,9 @@ class Address:
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.port}/?token={self.token}"
+        return f"{url_of(self.listener)}/?token={self.token}"
 
 
 def listen(port: int) -> Address:
     """On loopback only. Port 0 is any free one."""
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise InputError(
-            f"Port {port} is in use or not allowed. Choose another, or leave --port out."
-        ) from error
-    # Without this, each reply's body waits some 40 ms for its headers to be acknowledged.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return Address(listener)
+    return Address(bind(port))

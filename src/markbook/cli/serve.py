@@ -1,0 +1,64 @@
+"""`markbook serve`."""
+
+import os
+import re
+import signal
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from markbook.errors import InputError
+from markbook.progress import show_progress
+
+Port = Annotated[int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 is any free one.")]
+Host = Annotated[
+    str, typer.Option("--host", metavar="ADDRESS", help="Where to listen. Any but loopback needs an API key.")
+]
+ApiKey = Annotated[
+    str | None,
+    typer.Option(
+        "--api-key",
+        metavar="KEY",
+        envvar="MARKBOOK_API_KEY",
+        help="The key that callers must send. Prefer the variable: other users can see a flag.",
+    ),
+]
+Models = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--model",
+        metavar="DIR",
+        help="A folder made by `markbook train`. Give it twice for a grader and a predictor.",
+    ),
+]
+
+
+def serve(port: Port = 8000, host: Host = "127.0.0.1", api_key: ApiKey = None, model: Models = None) -> None:
+    """Offer grade, analyze and predict to other programs, over HTTP."""
+    from markbook.hosting.listener import bind, is_loopback, url_of
+
+    key = None if api_key is None else api_key.strip()
+    if key is not None and not re.fullmatch(r"[ -~]+", key):
+        raise InputError("An API key must fit in a header: use ASCII letters, digits and punctuation.")
+    if key is None and not is_loopback(host):
+        raise InputError(
+            f'Other computers could reach "{host}", so it needs an API key. Set MARKBOOK_API_KEY to a long '
+            "random text, or leave --host out."
+        )
+    with bind(port, host) as listener, suppress(KeyboardInterrupt):
+        from markbook.service.log import take_over_stderr
+        from markbook.service.models import load_models
+        from markbook.service.server import make_server
+
+        server = make_server(load_models(model or []), key)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        print(url_of(listener), flush=True)
+        print(f"{url_of(listener)}/docs describes the routes. Press Ctrl+C to stop.", file=sys.stderr)
+        show_progress(False)
+        take_over_stderr()
+        server.run([listener])
+    # The worker's thread may be inside a network, and tearing Python down around it can abort.
+    os._exit(0)

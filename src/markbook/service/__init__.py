@@ -1,0 +1,1 @@
+"""`markbook serve`: the three verbs over HTTP, for other programs."""

@@ -1,0 +1,56 @@
+"""Running one task with the verb that the command line would call, and keeping nothing of it."""
+
+import sys
+from copy import copy
+from io import BytesIO
+
+import polars as pl
+
+from markbook.result import Result
+from markbook.service import limits
+from markbook.service.models import Models
+from markbook.service.reading import Task
+from markbook.service.refusal import Refusal, strict_json
+from markbook.service.routes import ANALYZE, GRADE
+from markbook.verbs.analyze import analyze
+from markbook.verbs.predict import predict
+
+
+def work_on(task: Task, models: Models) -> bytes:
+    """The reply's body."""
+    try:
+        if task.route is GRADE:
+            grader, keywords = copy(models.grader), dict(task.keywords)
+            grader._seed = keywords.pop("seed", 0)
+            return _reply(grader.predict(task.rows, **keywords))
+        if task.route is ANALYZE:
+            return _reply(analyze(task.rows, **task.keywords))
+        return _reply(predict(task.rows, model=models.predictor, **task.keywords))
+    finally:
+        _forget_texts()
+
+
+def _reply(result: Result) -> bytes:
+    table = result.table
+    texts = (column.str.len_bytes().cast(pl.Int64).sum() for column in table if column.dtype == pl.String)
+    if sum(texts) + table.height * len("".join(table.columns).encode()) > limits.REPLY_BYTES:
+        raise Refusal(
+            413,
+            f"The reply would be past the limit of {limits.REPLY_BYTES // limits.MEGABYTE} MB, since each row "
+            "repeats its question. Send fewer rows at a time.",
+        )
+    rows = BytesIO()
+    table.write_json(rows)  # It writes NaN and infinity as null.
+    return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(result.summary))
+
+
+def _forget_texts() -> None:
+    """Empty the library's memos of texts. Each is limited in entries, not bytes, and would fill for days.
+
+    Memos without a limit hold models and word lists, and stay.
+    """
+    for name, module in list(sys.modules.items()):
+        if name.startswith("markbook."):
+            for value in list(vars(module).values()):
+                if hasattr(type(value), "cache_clear") and value.cache_info().maxsize is not None:
+                    value.cache_clear()
