@@ -40,6 +40,7 @@ def test_an_undefined_figure_is_null(service):
 def test_keys_can_be_named(service):
     body = {"rows": [{"q": "q1", "got": 1}], "options": {"columns": {"question_id": "q", "score": "got"}}}
     assert service.ask("analyze", body)["rows"][0]["n"] == 1
+    assert '"columns": {"answer": ' in service.ask("grade", {"rows": body["rows"]}, 422)["error"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """The one shape of every reply that is not a result."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from markbook.errors import InputError
 from markbook.service import limits
 
 TABLES = ("rows", "questions")
+_COLUMN_FLAG = re.compile(r'--column (\w+)=("[^"]*")')
 
 
 class Refusal(InputError):
@@ -23,7 +25,8 @@ class Refusal(InputError):
 def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Response:
     status = error.status if isinstance(error, Refusal) else 422
     table = error.file if error.file in TABLES else None
-    body = {"error": str(error), "table": table, "row": error.row, "column": error.column}
+    message = _COLUMN_FLAG.sub(r'the option "columns": {"\1": \2}', str(error))
+    body = {"error": message, "table": table, "row": error.row, "column": error.column}
     usual = {
         401: {"WWW-Authenticate": "Bearer"},
         408: {"Connection": "close"},

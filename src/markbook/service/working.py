@@ -27,7 +27,7 @@ def work_on(task: Task, models: Models) -> bytes:
             return _reply(analyze(task.rows, **task.keywords))
         return _reply(predict(task.rows, model=models.predictor, **task.keywords))
     finally:
-        _forget_texts()
+        forget_texts()
 
 
 def _reply(result: Result) -> bytes:
@@ -44,7 +44,7 @@ def _reply(result: Result) -> bytes:
     return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(result.summary))
 
 
-def _forget_texts() -> None:
+def forget_texts() -> None:
     """Empty the library's memos of texts. Each is limited in entries, not bytes, and would fill for days.
 
     Memos without a limit hold models and word lists, and stay.
