@@ -48,6 +48,8 @@ def serve(port: Port = 8000, host: Host = "127.0.0.1", api_key: ApiKey = None, m
             f'Other computers could reach "{host}", so it needs an API key. Set MARKBOOK_API_KEY to a long '
             "random text, or leave --host out."
         )
+    # torch keeps a compiled kernel for each shape of batch. Its usual 1,024 take hundreds of megabytes.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     with bind(port, host) as listener, suppress(KeyboardInterrupt):
         from markbook.service.log import take_over_stderr
         from markbook.service.models import load_models
