@@ -19,12 +19,12 @@ _USUAL = "[àáâãäåçèéêíñóôöúüßÄÖÜÉ‘’“”–…°]"
 
 def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> str:
     """The text of a file. A guessed encoding is named in `notes`."""
+    if encoding is not None and not _is_encoding(encoding):
+        raise InputError(f"'{encoding}' is not an encoding. Try utf-8, gbk or cp1252.")
     name = next((name for mark, name in _MARKS if data.startswith(mark)), encoding)
     name = name or _unmarked_utf16(data) or _declared(data)
     try:
         text = data.decode(name or "utf-8")
-    except LookupError:
-        raise InputError(f"'{name}' is not an encoding. Try utf-8, gbk or cp1252.") from None
     except UnicodeError as error:
         guess = None if name else _guess(data)
         if guess is None:
@@ -39,6 +39,14 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
     if len(re.findall(r"[\x00-\x08]", text[:4096])) > 1 + min(len(text), 4096) // 100:
         raise InputError("This is neither a table nor a question bank: it is not text.", file=file)
     return text.lstrip("\ufeff")
+
+
+def _is_encoding(name: str) -> bool:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        return False
+    return True
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

@@ -31,7 +31,7 @@ def open_file(
 ) -> Sheet | Table:
     """A grid of cells or, for a question bank, its questions. `extra` are headers to expect."""
     file, data = str(path), _read_bytes(path)
-    if data.startswith(b"PK\x03\x04") or data.startswith(b"PK\x05\x06"):
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with open_archive(data, file) as archive:
             if not is_workbook(archive):
                 return read_package(archive, file, encoding)

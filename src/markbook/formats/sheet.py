@@ -122,7 +122,7 @@ def below_header(
         _check_widths(sheet, widths.filter(used).slice(at))
     kept = [i for i, header in enumerate(headers) if header or sheet.column(i).is_not_null().any()]
     sheet.headers, sheet.cells = [headers[i] for i in kept], sheet.cells[:, kept]
-    return _without_totals(_without_repeated_headers(sheet))
+    return _without_totals(_without_repeated_headers(_without_rule(sheet)))
 
 
 def _check_widths(sheet: Sheet, widths: pl.Series) -> None:
@@ -150,6 +150,14 @@ def _odd_rows(sheet: Sheet, mask: pl.Series, how: str) -> str:
         f"{sheet.name} has {count(int(mask.sum()), 'row')} with {how} cells than the header,"
         f" first row {sheet.rows.filter(mask)[0]}. Check that no cell has moved."
     )
+
+
+def _without_rule(sheet: Sheet) -> Sheet:
+    """A line of dashes under the header would be read as a student who left everything blank."""
+    if sheet.cells.height < 2 or not re.fullmatch(r"[-–—\s]+", "".join(filter(None, sheet.cells.row(0)))):
+        return sheet
+    sheet.notes.append(f"Left out row {sheet.rows[0]}, which holds only dashes.")
+    return sheet.keep(sheet.rows != sheet.rows[0])
 
 
 def _without_totals(sheet: Sheet) -> Sheet:

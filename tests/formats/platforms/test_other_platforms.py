@@ -60,6 +60,12 @@ def test_canvas_parts_and_their_escaped_commas(saved):
     assert cells(read(saved(canvas((r"5\,\text{m},so", 2)))))[0][0] == r"5\,\text{m},so"
 
 
+def test_canvas_names_a_question_whose_header_lost_its_id(saved):
+    header, row = canvas(("light", 2))
+    responses = read(saved([[*header[:6], "How?", "1.0", *header[6:]], [*row[:6], "so", 1, *row[6:]]]))
+    assert len(responses.questions) == 1 and "Left out How?" in responses.table.warnings[0]
+
+
 def test_canvas_new_quizzes(saved):
     item = ["ItemID", "ItemType", "{}", "EarnedPoints", "Status"]
     header = ["Name", "ID", "SISID", *(cell.format(text) for text in ("Why?", "Gas?") for cell in item)]
@@ -163,6 +169,11 @@ def test_a_mark_sheet_with_maxima_averages_and_a_student_called_max(saved):
         ("Student B", 3, 3, "marked"),
     ]
     assert responses.table.frame["House"][0] == "Red"
+
+
+def test_a_mark_sheet_pasted_from_a_page_gains_no_students(saved):
+    responses = read(saved("Name,Q1,Q2\n---,---,---\nOut\u00a0of,2,3\nStudent A,1,2"))
+    assert cells(responses, "student_id", "score", "max_score") == [("Student A", 1, 2), ("Student A", 2, 3)]
 
 
 def test_answers_beside_their_marks_and_a_key(saved):

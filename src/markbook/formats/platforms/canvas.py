@@ -56,6 +56,13 @@ def _people(sheet: Sheet, columns: Mapping[str, str] | None) -> pl.DataFrame:
     return people_of(sheet, roles).with_columns(sis_id=sheet.column(sis), section=section)
 
 
+def _without_ids(sheet: Sheet) -> list[str]:
+    """Headers that stand before a number of points, as a question's does, but were edited."""
+    is_points = parse_numbers(pl.Series(sheet.headers, dtype=pl.String))[0].is_not_null()
+    pairs = zip(sheet.headers, is_points, is_points[1:], strict=False)
+    return [header for header, own, after in pairs if after and not own and not _QUESTION.fullmatch(header)]
+
+
 def _classic_slots(sheet: Sheet) -> list[Slot]:
     slots: list[Slot] = []
     worthless, zeros = [], 0
@@ -84,6 +91,10 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
                 "state": states_where(len(answer), absent),
                 "platform_score": score,
             }
+        )
+    if lost := _without_ids(sheet):
+        sheet.warnings.append(
+            f"Left out {listing(lost)}: Canvas begins a question's header with its id, as in '101: Why?'."
         )
     if worthless:
         sheet.notes.append(f"Left out questions worth no points: {listing(worthless)}.")

@@ -70,6 +70,7 @@ def _without_special_rows(
         return sheet, {}
     who = pl.DataFrame({str(at): sheet.column(at) for at in places})
     labels = who.select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
+    labels = labels.str.normalize("NFKC").str.replace_all(r"\s+", " ")
     masks = {name: labels.str.contains(f"(?i)^(?:{words}):?$") for name, words in _SPECIAL_ROWS.items()}
     # Max is also a name. The row of maxima comes first or last, and no mark is above it.
     for index in (masks["maxima"] & (labels.str.to_lowercase() == "max")).arg_true():
