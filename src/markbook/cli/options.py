@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypedDict
 import typer
 
 from markbook.errors import InputError
+from markbook.training.settings import check_seed
 
 PREDICTOR_METHODS = (
     "default, stan, or a baseline: lstm, acnn, bert, dann, adda, dan, jan, cdan, mdd, constant, length."
@@ -31,7 +32,9 @@ Questions = Annotated[
 Model = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A folder made by `markbook train`.")
 ]
-Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Seed of every random choice.")]
+Seed = Annotated[
+    int, typer.Option("--seed", metavar="N", callback=check_seed, help="Seed of every random choice.")
+]
 MaxError = Annotated[
     float,
     typer.Option(

@@ -22,7 +22,7 @@ class Models:
 def load_models(folders: Sequence[Path]) -> Models:
     loaded: dict[str, Any] = {}
     for folder in folders:
-        kind = "predictor" if model_folder._read_manifest(folder).get("kind") == "predictor" else "grader"
+        kind = model_folder.kind_of(folder)
         if kind in loaded:
             raise InputError(f"This is a second {kind}. Run a service for each.", file=folder)
         loaded[kind] = (DifficultyPredictor if kind == "predictor" else Grader).load(folder)

@@ -123,6 +123,11 @@ def load(folder: str | Path, kind: Kind) -> SavedModel:
     return SavedModel(kind, arrays=arrays, card=card, **{name: manifest[name] for name in shapes})
 
 
+def kind_of(folder: str | Path) -> Kind:
+    """Which to `load` it as. A folder of neither kind gets its error there."""
+    return "predictor" if _read_manifest(Path(folder)).get("kind") == "predictor" else "grader"
+
+
 def damaged(folder: str | Path, why: str) -> InputError:
     """The error for a folder whose contents do not make a model."""
     return InputError(

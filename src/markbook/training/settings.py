@@ -4,11 +4,18 @@ import math
 from collections.abc import Collection, Mapping
 from dataclasses import fields
 from difflib import get_close_matches
+from numbers import Integral
 from typing import Any, get_args
 
 from markbook.errors import InputError
 
 _SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
+
+
+def check_seed(seed: object) -> int:
+    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
+        raise InputError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+    return int(seed)
 
 
 def parse_settings(

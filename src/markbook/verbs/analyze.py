@@ -35,6 +35,7 @@ class Analysis(Result):
 
 def analyze(
     responses: formats.Source,
+    /,
     *,
     questions: formats.Source | None = None,
     attempt: Attempt = "first",

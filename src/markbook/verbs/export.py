@@ -19,6 +19,7 @@ TARGETS = ("moodle", "canvas", "table")
 
 def export(
     source: formats.Source,
+    /,
     *,
     to: str,
     attempt: str = "best",
@@ -39,7 +40,7 @@ def export(
     """
     for name, value, allowed in (("to", to, TARGETS), ("attempt", attempt, ATTEMPT_RULES)):
         if value not in allowed:
-            raise InputError(f"--{name} must be one of {', '.join(allowed)}, not '{value}'.")
+            raise InputError(f"{name} is one of {', '.join(allowed)}, not {value!r}.")
     if book := lone_book(source):
         from markbook.verbs.export_book import exporting_book
 

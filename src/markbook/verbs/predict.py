@@ -14,7 +14,8 @@ from markbook.verbs.question_bank import read_bank
 
 
 def predict(
-    source: Source,
+    questions: Source,
+    /,
     *,
     method: str | None = None,
     model: str | os.PathLike[str] | DifficultyPredictor | None = None,
@@ -23,7 +24,7 @@ def predict(
     settings: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | None = None,
 ) -> Result:
     """Predict the difficulty of the questions that have none.
 
@@ -43,7 +44,7 @@ def predict(
         if method not in (None, predictor._model.method):
             raise InputError(f"This model's method is {predictor._model.method}, not {method}.")
 
-    table, bank = read_bank(source, columns, encoding, sheet)
+    table, bank = read_bank(questions, columns, encoding, sheet)
     rows = np.flatnonzero(np.isnan(bank.labels))
     if model is None:
         fitter = predictor._fit(table, bank)

@@ -18,6 +18,7 @@ from markbook.errors import InputError
 from markbook.formats import Source
 from markbook.result import Result, new_summary
 from markbook.tables.table import Table
+from markbook.training.settings import check_seed
 from markbook.verbs.predictions import predictions
 from markbook.verbs.question_bank import read_bank
 
@@ -38,12 +39,10 @@ class DifficultyPredictor:
         settings: Mapping[str, object] | None = None,
     ) -> None:
         Settings.of(method, settings)
-        if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
-            raise InputError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed!r}.")
         self._choices = (
             method,
             dict(settings or {}),
-            int(seed),
+            check_seed(seed),
             None if encoder is None else os.fspath(encoder),
         )
         self._fitted: Model | None = None
@@ -62,10 +61,11 @@ class DifficultyPredictor:
     def fit(
         self,
         source: Source,
+        /,
         *,
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
-        sheet: str | int | None = None,
+        sheet: str | None = None,
     ) -> Self:
         """Learn from the rows with a `difficulty`. The others suit the model to their courses."""
         self._fit(*read_bank(source, columns, encoding, sheet))
@@ -74,21 +74,22 @@ class DifficultyPredictor:
     def predict(
         self,
         source: Source,
+        /,
         *,
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
-        sheet: str | int | None = None,
+        sheet: str | None = None,
     ) -> Result:
         """A prediction for every row. It depends on no label and on no other row, though its `rank` does."""
         model = self._model
         table, bank = read_bank(source, columns, encoding, sheet)
         return predictions(table, bank, model, np.arange(len(bank)), model.forecast(bank.items))
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], /) -> None:
         storage.save(self._model, Path(folder))
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
+    def load(cls, folder: str | os.PathLike[str], /) -> Self:
         model = storage.load(Path(folder))
         predictor = cls(method=model.method)
         predictor._fitted = model

@@ -15,7 +15,7 @@ _LARGEST_LABEL = 1e12
 
 
 def read_bank(
-    source: Source, columns: Mapping[str, str] | None, encoding: str | None, sheet: str | int | None
+    source: Source, columns: Mapping[str, str] | None, encoding: str | None, sheet: str | None
 ) -> tuple[Table, Bank]:
     """The table, and its questions without the labels that must not teach."""
     table = load(source, kind="questions", columns=columns, encoding=encoding, sheet=sheet)

@@ -15,6 +15,7 @@ from markbook.tables.responses import prepare_responses
 
 def read(
     source: formats.Source,
+    /,
     *,
     kind: Kind | None = None,
     questions: formats.Source | None = None,
@@ -45,7 +46,7 @@ def convert(
 ) -> Result:
     """`read`, with a summary of what was read."""
     if kind not in (None, "responses", "questions"):
-        raise InputError(f"--kind must be responses or questions, not '{kind}'.")
+        raise InputError(f"kind is responses or questions, not {kind!r}.")
     if questions is not None and kind == "questions":
         raise InputError("--questions is joined to responses, so it cannot go with --kind questions.")
     wanted = kind if questions is None else "responses"

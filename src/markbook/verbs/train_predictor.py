@@ -18,7 +18,7 @@ def train_predictor(
     output: str | os.PathLike[str],
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | None = None,
 ) -> Result:
     check_destination(Path(output))
     checkpoint = checkpoint_path(Path(output))
@@ -28,4 +28,4 @@ def train_predictor(
     # ADDA trains in two phases, each with a file of its own.
     for finished in (checkpoint, checkpoint.with_name(checkpoint.name + "-2")):
         finished.unlink(missing_ok=True)
-    return Result(table.typed(), predictor.summary)
+    return Result(table.typed(), {**predictor.summary, "model": os.fspath(output)})
