@@ -7,11 +7,13 @@ from contextlib import contextmanager
 
 _SECONDS_BETWEEN_LINES = 10.0
 _shown = False
+_announced: set[str] = set()  # A step that comes round again, for each language or fold, is named once.
 
 
 def show_progress(shown: bool = True) -> None:
     global _shown
     _shown = shown
+    _announced.clear()
 
 
 @contextmanager
@@ -29,7 +31,9 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
             yield lambda count: bar.advance(task, count)
     else:
         done, printed = 0, time.monotonic()
-        print(f"{label}...", file=sys.stderr, flush=True)
+        if label not in _announced:
+            _announced.add(label)
+            print(f"{label}...", file=sys.stderr, flush=True)
 
         def advance(count: int) -> None:
             nonlocal done, printed

@@ -11,11 +11,11 @@ from markbook.book.desk import Desk
 from markbook.book.freezing import marks_table
 from markbook.errors import InputError
 from markbook.result import Result
-from markbook.verbs.analyze import analyze
-from markbook.verbs.predict import predict
 
 
 def analysis(desk: Desk) -> Result:
+    from markbook.verbs.analyze import analyze  # Here and below: seconds that the first page need not wait.
+
     with desk.book.lock:
         if not desk.book.answers:
             raise InputError("There are no answers in this mark book yet.")
@@ -25,6 +25,8 @@ def analysis(desk: Desk) -> Result:
 
 def prediction(desk: Desk, bank: Sequence[Path]) -> Result:
     """This class's questions teach, unless the bank has difficulties of its own, which may be on another scale."""
+    from markbook.verbs.predict import predict
+
     table = formats.load(list(bank), kind="questions")
     measured: list[pl.DataFrame] = []
     if not table.text("difficulty").count():

@@ -94,11 +94,15 @@ def _scatter(table: pl.DataFrame) -> Markup | None:
             axes.scatter(x, y, size, colour, marker=marker, label=label, linewidths=0)
     if points.height < 200:
         named = points if points.height <= _NAMED_POINTS else points.filter(faulty | doubtful)
-        for name, *place in (
-            named.head(_NAMED_POINTS).select("question_id", "difficulty", "discrimination").rows()
-        ):
+        places = named.head(_NAMED_POINTS).select("question_id", "difficulty", "discrimination").rows()
+        for name, x, y in places:
             text = "".join(filter(str.isprintable, shorten(name, 16)))
-            axes.annotate(text, tuple(place), (5, 4), textcoords="offset points", fontsize=8)
+            # A name goes on the left where it would run into a neighbour.
+            is_crowded = any(
+                0 < other - x < 0.01 * len(text) and abs(level - y) < 0.04 for _, other, level in places
+            )
+            offset, side = ((-5, 4), "right") if is_crowded else ((5, 4), "left")
+            axes.annotate(text, (x, y), offset, textcoords="offset points", ha=side, fontsize=8)
     axes.set_xlim(-0.02, 1.02)
     axes.margins(y=0.1)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
