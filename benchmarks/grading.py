@@ -6,6 +6,7 @@ Results are kept in benchmarks/runs, so an interrupted run goes on where it stop
 """
 
 import sys
+import tempfile
 from collections.abc import Iterable
 from functools import cache, partial
 
@@ -16,6 +17,7 @@ from harness import ROOT, data_set, remembered
 import markbook
 from markbook.grading.confidence import is_wrong
 from markbook.grading.evidence import Encoders
+from markbook.grading.examiner import Examiner
 from markbook.grading.reader import DefaultReader
 from markbook.metrics.error import rmse
 from markbook.metrics.intervals import bootstrap
@@ -91,25 +93,23 @@ def run_accuracy() -> None:
 
 @cache
 def grader_for(name: str) -> markbook.Grader:
-    grader = markbook.Grader()
-    if name in REFITTED:
-        sys.path.insert(0, str(ROOT / "scripts"))
-        from fit_grader_prior import fit_prior
+    if name not in REFITTED:
+        return markbook.Grader()
+    sys.path.insert(0, str(ROOT / "scripts"))
+    from fit_grader_prior import fit_prior
 
-        grader._reader = DefaultReader(Encoders(), fit_prior(without=name))
-    return grader
+    with tempfile.TemporaryDirectory() as folder:
+        Examiner(DefaultReader(Encoders(), fit_prior(without=name))).save(folder)
+        return markbook.Grader.load(folder)
 
 
 def by_priority(name: str, rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
     """She starts with no marks, marks from the top of the list, and grades her own output again."""
-    grader = grader_for(name)
-    grader._seed = seed
-    table = grader.predict(visible(rows, np.zeros(rows.height, bool))).table
+    grade = partial(markbook.grade, model=grader_for(name), seed=seed)
+    table = grade(visible(rows, np.zeros(rows.height, bool))).table
     for _ in range(count // MARKS_A_ROUND):
         is_next = pl.col("priority") <= MARKS_A_ROUND * rows["question_id"].n_unique()
-        table = grader.predict(
-            table.with_columns(score=pl.when(is_next).then(rows["score"]).otherwise("score"))
-        ).table
+        table = grade(table.with_columns(score=pl.when(is_next).then(rows["score"]).otherwise("score"))).table
     return table
 
 

@@ -42,7 +42,7 @@ _ROUNDED = """
 import sys, torch
 from markbook import grade
 from markbook.encoders import packed, running
-if running.precision() != torch.bfloat16:
+if running.precision(torch.device("cpu")) != torch.bfloat16:
     exact = packed._Packed.linear
     def rounded(self, name, states, *block):
         if name.startswith("encoder.layer") and name not in self.__dict__.setdefault("cast", set()):

@@ -18,7 +18,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from harness import data_set
 
 from markbook.grading import confidence, kernels
-from markbook.grading.adaptation import KINDS, Block, Process, Variances
+from markbook.grading.adaptation import KINDS, Block, Process, Related, Variances
 from markbook.grading.evidence import VERDICTS, Encoders, Evidence, gather
 from markbook.grading.prior import HEADS, SHIPPED, Prior
 from markbook.grading.reader import DefaultReader
@@ -162,18 +162,21 @@ def fit_variances(blocks: list[tuple[Item, Block, Block]]) -> Variances:
     variances = Variances(
         np.full(len(kernels.TEACHER), 0.01), np.full((len(KINDS), len(kernels.QUESTION)), 0.01)
     )
-    processes = [
-        Process(marks, variances) for side in (0, 1) for marks in classes(blocks, slice(40), side).values()
+    sets = [
+        [Related.of(block) for block in marks.values()]
+        for side in (0, 1)
+        for marks in classes(blocks, slice(40), side).values()
     ]
     for _ in range(15):
-        evidence = [process.evidence() for process in processes]
+        evidence = [
+            Process.of((question.solved(variances) for question in questions), variances).evidence(questions)
+            for questions in sets
+        ]
         updated = {}
         for name, now in vars(variances).items():
             seen, expected = (sum(getattr(pair[side], name) for pair in evidence) for side in (0, 1))
             updated[name] = np.maximum(now * (seen + 0.5) / (expected + 0.5), 0.001)
         variances = Variances(**updated)
-        for process in processes:
-            process.solve(variances)
     return variances
 
 
@@ -183,9 +186,15 @@ def fit_level_weights(blocks: list[tuple[Item, Block, Block]], variances: Varian
     for marks in (0, 3, 10):
         marked = classes(blocks, slice(marks), 0)
         for name, unmarked in classes(blocks, slice(10, 60), 0).items():
-            process, levels = Process(marked.get(name, {}), variances), np.linspace(0, 1, SETS[name])
+            known = {
+                at: (block.views, Related.of(block).solved(variances))
+                for at, block in marked.get(name, {}).items()
+            }
+            process = Process.of((solved for _, solved in known.values()), variances)
+            levels = np.linspace(0, 1, SETS[name])
             cases[SETS[name] > 2] += [
-                (process.predict(at, block), levels, block.shares) for at, block in unmarked.items()
+                (process.predict(block, known.get(at)), levels, block.shares)
+                for at, block in unmarked.items()
             ]
     gaussian = np.eye(len(confidence.TERMS))[0]
     return np.array([confidence.fit_weights(cases[is_partial], gaussian) for is_partial in (False, True)])

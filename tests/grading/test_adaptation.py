@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from markbook.grading import confidence, kernels
-from markbook.grading.adaptation import Belief, Block, Process, adapt
+from markbook.grading.adaptation import Belief, Block, Process, Related, tune
 from markbook.grading.prior import shipped_prior
 from markbook.grading.views import Views
 
@@ -18,6 +18,14 @@ def block(seed, count=8, leniency=0.0):
     )
 
 
+def solved(block):
+    return Related.of(block).solved(HABITS.variances)
+
+
+def process_of(*blocks):
+    return Process.of(map(solved, blocks), HABITS.variances)
+
+
 def test_it_equals_a_dense_gaussian_process():
     blocks = {"a": block(0), "b": block(1)}
     asked = block(2)
@@ -31,26 +39,27 @@ def test_it_equals_a_dense_gaussian_process():
     gain = np.linalg.solve(full[:16, :16], full[:16, 16:]).T
     residuals = np.r_[blocks["a"].shares, blocks["b"].shares] - prior[:16]
 
-    belief = Process(blocks, HABITS.variances).predict("a", asked)
+    belief = process_of(*blocks.values()).predict(asked, (blocks["a"].views, solved(blocks["a"])))
     assert belief.mean == pytest.approx(prior[16:] + gain @ residuals)
     assert belief.variance == pytest.approx(np.diag(full[16:, 16:] - gain @ full[:16, 16:]))
 
 
 def test_leaving_out_in_closed_form_equals_refitting():
     first, second = block(0), block(1)
-    whole = Process({"a": first, "b": second}, HABITS.variances)
-    rest = Process({"a": Block("partial", first.views[1:], first.shares[1:]), "b": second}, HABITS.variances)
-    refitted = rest.predict("a", Block("partial", first.views[:1]))
-    assert whole.left_out("a").mean[0] == pytest.approx(refitted.mean[0])
-    assert whole.left_out("a").variance[0] == pytest.approx(refitted.variance[0])
-    alone = Process({"b": second}, HABITS.variances).predict("a", first)
-    assert whole.question_left_out("a").mean == pytest.approx(alone.mean)
+    whole, rest = process_of(first, second), Block("partial", first.views[1:], first.shares[1:])
+    refitted = process_of(rest, second).predict(Block("partial", first.views[:1]), (rest.views, solved(rest)))
+    assert whole.left_out(solved(first)).mean[0] == pytest.approx(refitted.mean[0])
+    assert whole.left_out(solved(first)).variance[0] == pytest.approx(refitted.variance[0])
+    assert whole.question_left_out(solved(first)).mean == pytest.approx(
+        process_of(second).predict(first).mean
+    )
 
 
 def test_leniency_carries_over_to_a_question_with_no_marks():
-    process = adapt({seed: block(seed, 10, leniency=0.3) for seed in range(10)}, HABITS.variances)
-    new = block(99, 30)
-    assert (process.predict("new", new).mean - new.prior).mean() == pytest.approx(0.3, abs=0.06)
+    questions = [Related.of(block(seed, 10, leniency=0.3)) for seed in range(10)]
+    variances = tune(lambda: questions, HABITS.variances)
+    process, new = Process.of((one.solved(variances) for one in questions), variances), block(99, 30)
+    assert (process.predict(new).mean - new.prior).mean() == pytest.approx(0.3, abs=0.06)
 
 
 def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks():

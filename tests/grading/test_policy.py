@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from markbook.grading.policy import Policy, choose_policy
-from markbook.grading.priority import Candidate, put_forward, was_her_own_choice
+from markbook.grading.priority import Candidate, put_forward, standings, was_her_own_choice
 from markbook.grading.record import Track
 from markbook.grading.scorer import Validation
 
@@ -34,16 +34,19 @@ def test_no_error_allowed_means_no_automatic_marks():
     assert choose_policy(np.ones(500), np.zeros(500, bool), 0).threshold is None
 
 
-def candidates():
-    return [Candidate(at % 2, str(at), 1, at / 100, at < 60, True, False) for at in range(100)]
+def order_and_sample(seed):
+    """Two questions, with the even and the odd of a hundred answers. Those under 60 are in review."""
+    numbers = np.arange(100).reshape(50, 2).T
+    questions = [[Candidate(str(at), 1, at / 100, at < 60, True, False) for at in own] for own in numbers]
+    found = put_forward(np.concatenate([standings(own, 10, seed) for own in questions]), Policy(0.6, 100))
+    return numbers.ravel()[found[0]].tolist(), set(numbers.ravel()[found[1]].tolist())
 
 
 def test_the_doubtful_come_first_with_a_seeded_sample_mixed_in():
-    order, sample = put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=0)
+    order, sample = order_and_sample(0)
     assert set(order) == set(range(60)) | sample and len(order) == len(set(order))
     assert sample & set(order[:3]) and set(order[:2]) == {0, 1} - sample
-    assert sample == put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=0)[1]
-    assert sample != put_forward(candidates(), {0: 10, 1: 10}, Policy(0.6, 100), seed=1)[1]
+    assert sample == order_and_sample(0)[1] != order_and_sample(1)[1]
 
 
 def test_marks_that_follow_the_order_are_told_from_her_own_choice():

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from markbook.book.records import Answer, StoredQuestion
-from markbook.grading.classwork import Classwork
+from markbook.grading.parts import sampled_in
 from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import text_key
 from markbook.tables.responses import Responses
@@ -37,7 +37,7 @@ def arrivals_in(responses: Responses) -> tuple[list[Facts], list[Arrival]]:
     frame = responses.table.frame.drop(responses.table.earlier, strict=False)
     shared = set(question_columns(frame.columns)) - {"max_score"}
     facts: list[Facts] = [{} for _ in responses.questions]
-    arrivals, flags = [], Classwork(responses).sampled
+    arrivals, flags = [], sampled_in(responses).to_list()
     rows = responses.rows.select("question", "student_id", "score", "max_score").iter_rows()
     for row, (at, student, score, maximum), flag in zip(
         frame.iter_rows(named=True), rows, flags, strict=True

@@ -1,6 +1,5 @@
 """A mark that has left the book stays as it left, until she accepts a change."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,20 +10,13 @@ import polars as pl
 from markbook.book.desk import Desk
 from markbook.book.file import Conflict
 from markbook.book.records import Answer
+from markbook.grading.columns import RESULT_TYPES
+from markbook.grading.reasons import without_quotation
 from markbook.result import Result
 from markbook.tables.wording import count
 from markbook.verbs.export import export
 
-_RESULTS = {
-    "mark": pl.Float64,
-    "estimate": pl.Float64,
-    "confidence": pl.Float64,
-    "status": pl.String,
-    "reason": pl.String,
-    "priority": pl.Int64,
-}
-# A reason may quote another student, whose words must neither show in an appeal nor outlast their deletion.
-_QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
+_RESULTS = {name: kind for name, kind in RESULT_TYPES.items() if name != "sampled"}
 
 Standing = dict[str, Any]
 
@@ -53,7 +45,7 @@ def standing(desk: Desk, answer: Answer) -> Standing | None:
         }
     elif suggestion:
         found = {name: getattr(suggestion, name) for name in _RESULTS}
-        found["reason"] = _QUOTATION.sub(r"The nearest answer that you marked got \1.", found["reason"])
+        found["reason"] = without_quotation(found["reason"])
         if answer.apart:
             found |= {"status": "review", "reason": "You pulled this answer out of its group."}
     basis = {"score": answer.score, "max_score": written.maximum, "answer": written.text}

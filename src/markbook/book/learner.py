@@ -6,21 +6,20 @@ from hashlib import blake2b
 from importlib.resources import files
 from pathlib import Path
 
+import polars as pl
+
 from markbook import __version__
 from markbook.book.consistency import unlike_marks
 from markbook.book.layout import Layout
 from markbook.book.memory import RememberingReader
 from markbook.book.store import Book
 from markbook.book.suggestions import Suggestion, Suggestions
-from markbook.grading import marking
-from markbook.grading.classwork import Classwork
-from markbook.grading.columns import result_columns
+from markbook.grading.examiner import Examiner
 from markbook.grading.lessons import Lesson
-from markbook.grading.marker import Marker
-from markbook.grading.summary import summarise
-from markbook.grading.verdicts import without_model
+from markbook.grading.parts import name_of
+from markbook.grading.verdicts import CAN_CHECK, without_model
 from markbook.tables.wording import count
-from markbook.verbs.grader import Grader
+from markbook.verbs.grader import examiner_for
 
 
 class Learner:
@@ -29,12 +28,11 @@ class Learner:
 
     @cached_property
     def reader(self) -> RememberingReader:
-        return RememberingReader(self._grader._ready())
+        return RememberingReader(self._examiner.reader)
 
     @cached_property
-    def _grader(self) -> Grader:
-        folder = self._book.settings["model"]
-        return Grader.load(folder) if folder else Grader()
+    def _examiner(self) -> Examiner:
+        return examiner_for(self._book.settings["model"] or None)
 
     @cached_property
     def _version(self) -> str:
@@ -67,30 +65,25 @@ class Learner:
         rows = [answer for answer in answers.values() if only is None or answer.question in only]
         if not rows:
             return Suggestions(layout, revision, only is None)
-        responses, max_error = layout.responses(answers, only), settings["max_error"]
-        work = Classwork(responses)
-        work.sampled = [answer.sampled for answer in rows]
-        marker = Marker(
-            marking.learn(work, self.reader, self._grader._lessons), self.reader.habits, max_error
-        )
-        marked = marking.mark(work, self.reader, marker, max_error)
-        columns = result_columns(work, marked, settings["seed"])
-        can_check = {
-            row
-            for pile, verdicts in zip(work.piles, marked.verdicts, strict=True)
-            for key, verdict in verdicts.items()
-            if verdict.can_check
-            for row in pile.unmarked[key]
-        }
-        found = enumerate(columns.select(Suggestion._fields[:-1]).iter_rows())
-        piles = dict(zip(dict.fromkeys(answer.question for answer in rows), work.piles, strict=True))
+        responses = layout.responses(answers, only)
+        sampled = pl.Series([answer.sampled for answer in rows], dtype=pl.Boolean)
+        examiner = Examiner(self.reader, self._examiner.lessons)
+        outcome = examiner.mark(responses, settings["max_error"], settings["seed"], sampled)
+        can_check = pl.col("basis").is_in(CAN_CHECK).fill_null(False)
+        found = outcome.all_columns().with_columns(can_check=can_check).select(Suggestion._fields).iter_rows()
+        marked: dict[int, list[str]] = {answer.question: [] for answer in rows}
+        for answer in rows:
+            if answer.score is not None and answer.id in layout.written:
+                marked[answer.question].append(layout.written[answer.id].key)
+        names = dict(zip(marked, map(name_of, responses.questions), strict=True))
+        lessons = {name: lesson for part in outcome.pooled.lessons for name, lesson in part.items()}
         return Suggestions(
             layout,
             revision,
             only is None,
             f"{self._version}, taught by {count(responses.rows['score'].count(), 'mark')}",
-            {rows[at].id: Suggestion._make((*cells, at in can_check)) for at, cells in found},
-            {number: marker.steps[pile.name] for number, pile in piles.items()},
-            summarise(responses, work, marked, columns, max_error)["trust"],
-            {number: unlike_marks(marker.lessons[pile.name], pile.marked) for number, pile in piles.items()},
+            {answer.id: Suggestion._make(cells) for answer, cells in zip(rows, found, strict=True)},
+            {number: outcome.pooled.scales[name].step for number, name in names.items()},
+            outcome.figures["trust"],
+            {number: unlike_marks(lessons[name], marked[number]) for number, name in names.items()},
         )

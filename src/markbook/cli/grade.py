@@ -53,7 +53,7 @@ def grade(
         write_report(result, report)
     finish(result, _lines(result.summary, output), output=output, as_json=as_json, report=report)
     if output is not None:
-        _offer_references(getattr(result, "_missing_references", None), output)
+        _offer_references(getattr(result, "missing_references", None), output)
 
 
 def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:

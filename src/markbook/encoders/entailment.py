@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from markbook.encoders.cache import cached
-from markbook.encoders.pretrained import locate
-from markbook.errors import InputError
+from markbook.encoders.pretrained import ModelError, locate
 
 NLI = "cross-encoder/nli-deberta-v3-small"
 _VERDICTS = ("entail", "neutral", "contra")
@@ -24,7 +23,7 @@ class Entailment:
             at for verdict in _VERDICTS for label, at in labels.items() if label.startswith(verdict)
         ]
         if len(self._order) != 3 or len(labels) != 3:
-            raise InputError(
+            raise ModelError(
                 f"{name} is no NLI model: its labels must be entailment, neutral and contradiction."
             )
 

@@ -17,6 +17,10 @@ _FILES = ["*.json", "model*.safetensors", "*.txt", "*.model"]
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
+class ModelError(InputError):
+    """A pretrained model cannot be found or loaded, which is no fault of the table being read."""
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     name: str
@@ -28,7 +32,7 @@ class Checkpoint:
         try:
             return dict(json.loads(path.read_text(encoding="utf-8"))) if path.is_file() else {}
         except (ValueError, TypeError) as error:
-            raise InputError(f"is damaged: {error}.", file=path) from error
+            raise ModelError(f"This file is damaged: {error}.", file=path) from error
 
     @cached_property
     def fingerprint(self) -> str:
@@ -54,10 +58,12 @@ def locate(name_or_folder: str | os.PathLike[str]) -> Checkpoint:
     for folder in folders:
         if folder.is_dir():
             if not _is_complete(folder):
-                raise InputError("holds no model: config.json and model.safetensors are needed.", file=folder)
+                raise ModelError(
+                    "This folder holds no model: config.json and model.safetensors are needed.", file=folder
+                )
             return Checkpoint(name, folder, "local")
     if not is_hub_name:
-        raise InputError("there is no such model folder.", file=name)
+        raise ModelError("There is no such model folder.", file=name)
     folder = _cached(name) or _download(name)
     return Checkpoint(name, folder, folder.name)
 
@@ -90,11 +96,11 @@ def _download(name: str) -> Path:
                 snapshot_download(name, allow_patterns=_FILES, ignore_patterns=["onnx/*", "openvino/*"])
             )
     except Exception as error:  # The hub's client passes on errors of several HTTP libraries.
-        raise InputError(
+        raise ModelError(
             f"The model {name} could not be downloaded ({type(error).__name__}). To use a local folder, run "
             f"`hf download {name} --local-dir models/{name.split('/')[-1]}` on a computer that is online, copy "
             "the folder `models` here, and set the environment variable MARKBOOK_MODELS to its path."
         ) from error
     if not _is_complete(folder):
-        raise InputError(f"The model {name} has no safetensors weights, and other kinds can run code.")
+        raise ModelError(f"The model {name} has no safetensors weights, and other kinds can run code.")
     return folder

@@ -1,38 +1,44 @@
 """Running a pretrained network on this computer's hardware. Importing this imports torch."""
 
-import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
+from functools import cache, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
 
 from markbook.encoders import packed
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import Checkpoint, ModelError
 from markbook.errors import InputError
 from markbook.progress import progress
-from markbook.training.hardware import has_bfloat16
+from markbook.training.hardware import precision
 
 _TOKENS_A_BATCH = 2048
+_CPU = torch.device("cpu")
+_LOADING = threading.Lock()
+_Loaded = TypeVar("_Loaded")
 
 # Token ids and segment ids of one input.
 Input = tuple[list[int], list[int]]
 Network = Callable[[Sequence[Input]], torch.Tensor]
 
 
-def precision() -> torch.dtype:
-    """bfloat16 where the CPU has instructions for it; emulated, it is many times slower than float32."""
-    if chosen := os.environ.get("MARKBOOK_PRECISION"):
-        if chosen not in ("float32", "bfloat16"):
-            raise InputError(f'MARKBOOK_PRECISION is float32 or bfloat16, not "{chosen}".')
-        return getattr(torch, chosen)
-    return torch.bfloat16 if has_bfloat16(torch.device("cpu")) else torch.float32
+def _once(load: Callable[[Checkpoint], _Loaded]) -> Callable[[Checkpoint], _Loaded]:
+    """`cache` alone would let each of several threads load its own copy."""
+    loaded = cache(load)
+
+    @wraps(load)
+    def get(checkpoint: Checkpoint) -> _Loaded:
+        with _LOADING:
+            return loaded(checkpoint)
+
+    return get
 
 
-@cache
+@_once
 def tokenizer(checkpoint: Checkpoint) -> Tokenizer:
     """The model's tokenizer, which never cuts a text short and never obeys a "[SEP]" that a student typed."""
     with _loading(checkpoint):
@@ -48,7 +54,7 @@ def tokenizer(checkpoint: Checkpoint) -> Tokenizer:
     return loaded
 
 
-@cache
+@_once
 def sentence_network(checkpoint: Checkpoint) -> Network:
     """A vector an input: the mean of its token states, or the first where the model was trained so."""
     first_token = checkpoint.settings("1_Pooling/config.json").get("pooling_mode_cls_token", False)
@@ -58,7 +64,7 @@ def sentence_network(checkpoint: Checkpoint) -> Network:
 
     with _loading(checkpoint):
         if _gpu() is None and packed.supports(checkpoint, classifier=False):
-            bert = packed.PackedBert(checkpoint, precision())
+            bert = packed.PackedBert(checkpoint, precision(_CPU))
             return lambda inputs: pool(bert.token_states([ids for ids, _ in inputs]))
         model = _library_model(checkpoint, "AutoModel")
 
@@ -69,7 +75,7 @@ def sentence_network(checkpoint: Checkpoint) -> Network:
     return run
 
 
-@cache
+@_once
 def pair_network(checkpoint: Checkpoint) -> Network:
     """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
 
@@ -86,7 +92,7 @@ def pair_network(checkpoint: Checkpoint) -> Network:
 
     with _loading(checkpoint):
         if _gpu() is None and packed.supports(checkpoint, classifier=True):
-            deberta = packed.PackedDeberta(checkpoint, precision())
+            deberta = packed.PackedDeberta(checkpoint, precision(_CPU))
             return lambda inputs: join(inputs, *deberta.classify([ids for ids, _ in inputs], depth))
         model = _library_model(checkpoint, "AutoModelForSequenceClassification")
 
@@ -172,4 +178,4 @@ def _loading(checkpoint: Checkpoint) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # tokenizers raises bare Exception for a damaged file.
-        raise InputError(f"the model cannot be loaded: {error}", file=checkpoint.folder) from error
+        raise ModelError(f"The model cannot be loaded: {error}", file=checkpoint.folder) from error

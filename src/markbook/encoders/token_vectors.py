@@ -11,8 +11,7 @@ from safetensors import safe_open
 from scipy import sparse
 
 from markbook.encoders.embedder import unit
-from markbook.encoders.pretrained import Checkpoint
-from markbook.errors import InputError
+from markbook.encoders.pretrained import Checkpoint, ModelError
 
 _TEXTS_AT_ONCE = 5_000
 
@@ -43,7 +42,7 @@ def _tokenizer(checkpoint: Checkpoint) -> Any:
 
     path = checkpoint.folder / "tokenizer.json"
     if not path.is_file():
-        raise InputError("This encoder cannot be used: it has no tokenizer.json.", file=checkpoint.name)
+        raise ModelError("This encoder cannot be used: it has no tokenizer.json.", file=checkpoint.name)
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.no_padding()
     tokenizer.no_truncation()
@@ -57,4 +56,4 @@ def _table(checkpoint: Checkpoint) -> tuple[Path, str]:
             for name in weights.keys():  # noqa: SIM118 (not a dict)
                 if name.endswith("word_embeddings.weight") and weights.get_slice(name).get_dtype() != "BF16":
                     return path, name
-    raise InputError("This encoder cannot be used: it is not of the BERT family.", file=checkpoint.name)
+    raise ModelError("This encoder cannot be used: it is not of the BERT family.", file=checkpoint.name)

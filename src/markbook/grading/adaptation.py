@@ -3,12 +3,13 @@
     share = prior + (linear in features, common to all her questions) + (a function for this question) + noise
 
 The covariance is a block a question plus a low-rank part, so by Woodbury's identity the cost is linear in the
-number of questions, and each mark's leave-one-out prediction comes in closed form.
+number of questions, and each mark's leave-one-out prediction comes in closed form. What is common to the questions
+is a sum over them, so they need not be in memory together.
 """
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 
@@ -20,7 +21,7 @@ KINDS = ("whole", "partial", "bare")
 _ROUNDS = 6
 _TRUST = 8.0
 _STEADIEST = 0.05
-_MOST_TO_TUNE_ON = 150  # marks a question
+MOST_TO_TUNE_ON = 150  # marks a question
 
 
 @dataclass(frozen=True)
@@ -50,129 +51,141 @@ class Belief:
     variance: np.ndarray
 
 
-class _Solved:
-    """One question's marks, with what depends only on them worked out."""
+@dataclass(frozen=True)
+class Solved:
+    """One question's marks, with all that depends only on them and the variances worked out."""
 
-    def __init__(self, block: Block) -> None:
+    shares: np.ndarray
+    prior: np.ndarray
+    features: np.ndarray
+    part: np.ndarray  # Each feature's place in kernels.TEACHER.
+    inverse: np.ndarray
+    whitened: np.ndarray
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self.shares - self.prior
+
+
+@dataclass(frozen=True)
+class Related:
+    """One question's marks, and the ways in which they may go together."""
+
+    kind: int
+    shares: np.ndarray
+    prior: np.ndarray
+    features: np.ndarray
+    part: np.ndarray
+    kernels: np.ndarray
+
+    @classmethod
+    def of(cls, block: Block, most: int | None = None) -> Self:
         assert block.shares is not None
-        self.block, self.shares, self.kind = block, block.shares, KINDS.index(block.kind)
-        self.residuals = block.shares - block.prior
-        self.features, self.part = kernels.teacher_features(block.views, block.prior)
-        self._kept: np.ndarray | None = None
-
-    def kernels(self) -> np.ndarray:
-        if self._kept is not None:
-            return self._kept
-        views, prior = self.block.views, self.block.prior
+        views, prior = block.views[:most], block.prior[:most]
         stack = np.concatenate(
             [kernels.question_kernels(views, prior, views, prior), np.eye(len(views))[None]]
         )
-        if len(views) <= _MOST_TO_TUNE_ON:
-            self._kept = stack
-        return stack
+        features, part = kernels.teacher_features(views, prior)
+        return cls(KINDS.index(block.kind), block.shares[:most], prior, features, part, stack)
 
-    def invert(self, variances: Variances) -> None:
-        self.inverse = np.linalg.inv(np.tensordot(variances.question[self.kind], self.kernels(), 1))
-        self.whitened = self.inverse @ self.features
+    def solved(self, variances: Variances) -> Solved:
+        stack = self.kernels.reshape(len(self.kernels), -1)
+        inverse = np.linalg.inv((variances.question[self.kind] @ stack).reshape(self.kernels.shape[1:]))
+        return Solved(self.shares, self.prior, self.features, self.part, inverse, inverse @ self.features)
 
 
+@dataclass(frozen=True)
 class Process:
-    """The posterior, given her marks and the variances."""
+    """The posterior of the part that is common to her questions. Without marks there are only the variances."""
 
-    def __init__(self, blocks: Mapping[Any, Block], variances: Variances) -> None:
-        self._questions = {key: _Solved(block) for key, block in blocks.items()}
-        self.solve(variances)
+    variances: Variances
+    covariance: np.ndarray | None = None
+    weights: np.ndarray | None = None
 
-    def solve(self, variances: Variances) -> None:
-        self.variances = variances
-        solved = list(self._questions.values())
-        for question in solved:
-            question.invert(variances)
-        if solved:
-            precision = np.diag(1 / variances.teacher[solved[0].part])
-            self._covariance = np.linalg.inv(precision + sum(q.features.T @ q.whitened for q in solved))
-            self._weights = self._covariance @ sum(q.whitened.T @ q.residuals for q in solved)
+    @classmethod
+    def of(cls, questions: Iterable[Solved], variances: Variances) -> Self:
+        precision, pull, part = 0.0, 0.0, None
+        for question in questions:
+            precision = precision + question.features.T @ question.whitened
+            pull, part = pull + question.whitened.T @ question.residuals, question.part
+        if part is None:
+            return cls(variances)
+        covariance = np.linalg.inv(np.diag(1 / variances.teacher[part]) + precision)
+        return cls(variances, covariance, covariance @ np.asarray(pull))
 
-    def _duals(self, question: _Solved) -> tuple[np.ndarray, np.ndarray]:
-        """The question's rows of K⁻¹ r, and its block of K⁻¹."""
-        duals = question.inverse @ question.residuals - question.whitened @ self._weights
-        return duals, question.inverse - question.whitened @ self._covariance @ question.whitened.T
-
-    def left_out(self, key: Hashable) -> Belief:
+    def left_out(self, question: Solved) -> Belief:
         """For each mark on this question, the belief that all her other marks give."""
-        question = self._questions[key]
         duals, inverse = self._duals(question)
         return Belief(question.shares - duals / np.diag(inverse), 1 / np.diag(inverse))
 
-    def question_left_out(self, key: Hashable) -> Belief:
+    def question_left_out(self, question: Solved) -> Belief:
         """For each mark on this question, the belief that her other questions give."""
-        question = self._questions[key]
         duals, inverse = self._duals(question)
         covariance = np.linalg.inv(inverse)
-        return Belief(question.shares - covariance @ duals, np.diag(covariance))
+        return Belief(question.shares - covariance @ duals, np.diag(covariance).copy())
 
-    def predict(self, key: Hashable, block: Block) -> Belief:
+    def predict(self, block: Block, marked: tuple[Views, Solved] | None = None) -> Belief:
+        """`marked` is the answers to the same question that she has marked."""
         weights = self.variances.question[KINDS.index(block.kind)]
         features, part = kernels.teacher_features(block.views, block.prior)
         mean = block.prior
         variance = weights[:-1] @ kernels.own_kernels(block.views, mean) + weights[-1]
-        if not self._questions:
+        if self.covariance is None or self.weights is None:
             return Belief(mean, variance + features**2 @ self.variances.teacher[part])
-        if question := self._questions.get(key):
-            marked = question.block
-            between = kernels.question_kernels(block.views, mean, marked.views, marked.prior)
+        if marked:
+            views, question = marked
+            between = kernels.question_kernels(block.views, mean, views, question.prior)
             between = np.tensordot(weights[:-1], between, 1)
             mean = mean + between @ (question.inverse @ question.residuals)
             variance = variance - ((between @ question.inverse) * between).sum(1)
             features = features - between @ question.whitened
-        variance = variance + ((features @ self._covariance) * features).sum(1)
-        return Belief(mean + features @ self._weights, np.maximum(variance, 1e-6))
+        variance = variance + ((features @ self.covariance) * features).sum(1)
+        return Belief(mean + features @ self.weights, np.maximum(variance, 1e-6))
 
-    def evidence(self) -> tuple[Variances, Variances]:
+    def evidence(self, questions: Iterable[Related]) -> tuple[Variances, Variances]:
         """For each variance v with kernel C: v·r'K⁻¹CK⁻¹r and v·tr(K⁻¹C). They are equal at its likeliest value."""
+        assert self.covariance is not None and self.weights is not None
         seen, expected = (np.zeros_like(self.variances.question) for _ in range(2))
-        for question in self._questions.values():
-            duals, inverse = self._duals(question)
-            stack = question.kernels().reshape(len(kernels.QUESTION), -1)
+        for question in questions:
+            duals, inverse = self._duals(question.solved(self.variances))
+            stack, part = question.kernels.reshape(len(kernels.QUESTION), -1), question.part
             seen[question.kind] += stack @ np.outer(duals, duals).ravel()
             expected[question.kind] += stack @ inverse.ravel()
-        part = next(iter(self._questions.values())).part
         teacher, count = self.variances.teacher, len(kernels.TEACHER)
         return (
-            Variances(np.bincount(part, self._weights**2, count) / teacher, seen * self.variances.question),
+            Variances(np.bincount(part, self.weights**2, count) / teacher, seen * self.variances.question),
             Variances(
-                np.bincount(part, 1 - np.diag(self._covariance) / teacher[part], count),
+                np.bincount(part, 1 - np.diag(self.covariance) / teacher[part], count),
                 expected * self.variances.question,
             ),
         )
 
+    def _duals(self, question: Solved) -> tuple[np.ndarray, np.ndarray]:
+        """The question's rows of K⁻¹ r, and its block of K⁻¹."""
+        assert self.covariance is not None and self.weights is not None
+        duals = question.inverse @ question.residuals - question.whitened @ self.weights
+        return duals, question.inverse - question.whitened @ self.covariance @ question.whitened.T
 
-def adapt(blocks: Mapping[Any, Block], usual: Variances) -> Process:
-    """The process for these marks, with the variances moved from the usual ones as far as her marks warrant."""
-    few = {key: _first(block, _MOST_TO_TUNE_ON) for key, block in blocks.items()}
-    process = Process(few, usual)
-    for _ in range(_ROUNDS if blocks else 0):
-        seen, expected = process.evidence()
-        now = process.variances
+
+def tune(questions: Callable[[], Iterable[Related]], usual: Variances) -> Variances:
+    """The variances, moved from the usual ones as far as her marks warrant. Each round goes through them twice."""
+    now = usual
+    for _ in range(_ROUNDS):
+        process = Process.of((question.solved(now) for question in questions()), now)
+        if process.weights is None:
+            break
+        seen, expected = process.evidence(questions())
         # A steady marker is steadier in every way, so the usual variances are first scaled as a whole.
         scale = (now.question / usual.question * seen.question).sum(1) + _TRUST
         scale = scale / (expected.question.sum(1) + _TRUST)
         scaled = usual.question * np.maximum(scale, _STEADIEST)[:, None]
-        process.solve(
-            Variances(
-                _step(now.teacher, usual.teacher, seen.teacher, expected.teacher),
-                _step(now.question, scaled, seen.question, expected.question),
-            )
+        now = Variances(
+            _step(now.teacher, usual.teacher, seen.teacher, expected.teacher),
+            _step(now.question, scaled, seen.question, expected.question),
         )
-    is_whole = all(len(block.views) <= _MOST_TO_TUNE_ON for block in blocks.values())
-    return process if is_whole else Process(blocks, process.variances)
+    return now
 
 
 def _step(now: np.ndarray, usual: np.ndarray, seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """MacKay's fixed-point update, with a prior worth `_TRUST` observations of the usual value."""
     return (now * seen + _TRUST * usual) / (expected + _TRUST)
-
-
-def _first(block: Block, count: int) -> Block:
-    assert block.shares is not None
-    return Block(block.kind, block.views[:count], block.shares[:count])

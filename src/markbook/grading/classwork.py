@@ -1,27 +1,31 @@
-"""A responses table, regrouped as the grader sees it: by question, and by equal answers."""
+"""A part's rows, regrouped as the grader sees it: by question, and by equal answers."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from markbook.grading.priority import was_her_own_choice
+from markbook.grading.parts import Part, name_of
+from markbook.grading.reader import Reader, Readings
 from markbook.grading.rubric import rubric_of
 from markbook.tables.questions import Question
-from markbook.tables.responses import Responses
+
+_ANSWERS_AT_ONCE = 5000  # Bounds the memory that readings take.
 
 
 @dataclass
 class Pile:
     """One question's answers. The dictionaries go from an answer's key to its rows."""
 
+    number: int
     question: Question
     marked: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     unmarked: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def name(self) -> str:
-        return f"{self.question.assessment}\x1f{self.question.id}"
+        return name_of(self.question)
 
     @property
     def maximum(self) -> float:
@@ -29,21 +33,24 @@ class Pile:
 
 
 class Classwork:
-    def __init__(self, responses: Responses) -> None:
-        rows = responses.rows
+    """Rows are counted within the part."""
+
+    def __init__(self, part: Part) -> None:
+        rows = part.rows
         self.answers: list[str] = rows["answer"].to_list()
         self.scores: np.ndarray = rows["score"].to_numpy()  # NaN where unmarked
         self.maxima: np.ndarray = rows["max_score"].to_numpy()
-        self.piles = [Pile(question) for question in responses.questions]
+        self.sampled: list[bool | None] = rows["sampled"].to_list()
         self.blanks: list[int] = []
         self.attachments: list[int] = []
-        self.sampled = _sampled(responses, ~np.isnan(self.scores))
-        rubrics = [rubric_of(question) for question in responses.questions]
+        piles = {number: Pile(number, question) for number, question in part.questions.items()}
+        self.piles = list(piles.values())
+        rubrics = {number: rubric_of(question) for number, question in part.questions.items()}
         columns = rows.select("question", "answer", "score", "state", "attachment")
         for row, (question, answer, score, state, is_attachment) in enumerate(columns.iter_rows()):
             if state in ("not_shown", "unfinished"):
                 continue
-            key, pile = rubrics[question].key(answer), self.piles[question]
+            key, pile = rubrics[question].key(answer), piles[question]
             if score is not None:
                 if key and state == "marked":
                     pile.marked[key].append(row)
@@ -55,17 +62,21 @@ class Classwork:
                 self.blanks.append(row)
 
 
-def _sampled(responses: Responses, is_marked: np.ndarray) -> list[bool | None]:
-    """The `sampled` column as an earlier run left it. None stands for a mark that she chose to give herself."""
-    table = responses.table
-    if "sampled" not in table.earlier:
-        return [None] * len(is_marked)
-    sampled: list[bool | None] = (table.text("sampled") == "true").to_list()
-    if {"status", "priority"} <= table.earlier:
-        was_open = table.text("status").is_in(["auto", "review"]).fill_null(False).to_numpy()
-        rows = np.flatnonzero(was_open & np.array([flag is False for flag in sampled]))
-        priorities = table.text("priority").str.replace(",", ".").cast(float, strict=False).fill_null(np.inf)
-        if was_her_own_choice(priorities.to_numpy()[rows], is_marked[rows]):
-            for row in rows[is_marked[rows]]:
-                sampled[row] = None
-    return sampled
+def read_piles(
+    reader: Reader, piles: Sequence[Pile], wanted: Sequence[list[str]]
+) -> Iterator[tuple[int, list[str], Readings]]:
+    """(pile, keys, their readings). Many questions are read together, which fills the encoders' batches."""
+    batches: list[list[tuple[int, list[str]]]] = [[]]
+    filled = 0
+    for at, keys in enumerate(wanted):
+        for start in range(0, len(keys), _ANSWERS_AT_ONCE):
+            part = keys[start : start + _ANSWERS_AT_ONCE]
+            if filled + len(part) > _ANSWERS_AT_ONCE:
+                batches.append([])
+                filled = 0
+            batches[-1].append((at, part))
+            filled += len(part)
+    for batch in filter(None, batches):
+        readings = reader.read([(piles[at].question, keys) for at, keys in batch])
+        for (at, keys), reading in zip(batch, readings, strict=True):
+            yield at, keys, reading

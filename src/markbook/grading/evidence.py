@@ -68,7 +68,7 @@ class Encoders:
     def embedder(self, language: str) -> Embedder:
         name = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
         if name not in self.embedders:
-            self.embedders[name] = Embedder(name)
+            self.embedders.setdefault(name, Embedder(name))  # Another thread may have been first.
         return self.embedders[name]
 
     @cached_property

@@ -27,6 +27,22 @@ class Given:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """The little of a lesson that is needed of all the questions at once."""
+
+    content: str
+    maximum: float
+    has_reference: bool
+    points: np.ndarray
+    step: float | None
+    is_fair_test: np.ndarray  # An entry for each answer that was learnt from.
+
+    @property
+    def learnt(self) -> int:
+        return len(self.is_fair_test)
+
+
+@dataclass(frozen=True)
 class Lesson:
     content: str  # `question_key` of the question
     maximum: float
@@ -39,6 +55,10 @@ class Lesson:
 
     def column(self, name: str) -> np.ndarray:
         return np.array([getattr(self.given[answer], name) for answer in self.learnt])
+
+    def outline(self) -> Outline:
+        facts = self.content, self.maximum, self.has_reference
+        return Outline(*facts, np.array(self.points), self.step, self.column("is_fair_test"))
 
     def with_earlier(self, earlier: "Lesson") -> "Lesson":
         """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""

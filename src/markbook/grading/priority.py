@@ -1,21 +1,36 @@
-"""The order in which answers are worth the teacher's time, and the random sample mixed into it."""
+"""The order in which answers are worth the teacher's time, and the random sample mixed into it.
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+An answer's standing among those to its question is worked out with that question. Only a few numbers for each
+are then needed to put all the questions' answers in one order.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
-from itertools import islice
 
 import numpy as np
 
 from markbook.grading.policy import FEWEST_MARKS, Policy
+
+STANDING = np.dtype(
+    [
+        ("size", np.uint32),
+        ("in_review", bool),
+        ("can_check", bool),
+        ("was_sampled", bool),
+        ("is_first", bool),  # The first of its question to be drawn.
+        ("turn", np.uint8),  # The marks that its question would have by then, up to FEWEST_MARKS.
+        ("progress", float),  # The share of its question's answers that would be marked by then.
+        ("lot", np.uint64),
+        ("worth", float),
+    ]
+)
 
 
 @dataclass(frozen=True)
 class Candidate:
     """A set of equal, unmarked answers."""
 
-    question: int
     name: str  # The same in any order of rows.
     size: int
     confidence: float
@@ -24,66 +39,54 @@ class Candidate:
     was_sampled: bool
 
 
-def put_forward(
-    candidates: Sequence[Candidate], marks: Mapping[int, int], policy: Policy, seed: int
-) -> tuple[list[int], set[int]]:
-    """The candidates to mark, first first, and those that are in the random sample.
+def standings(candidates: Sequence[Candidate], marks: int, seed: int) -> np.ndarray:
+    """For the candidates of one question, on which she has given `marks` marks. Ties go by their order."""
+    found = np.zeros(len(candidates), STANDING)
+    for name in ("size", "in_review", "can_check", "was_sampled"):
+        found[name] = [getattr(candidate, name) for candidate in candidates]
+    # The sample is random within each question, and spread over the questions in proportion to their answers.
+    found["lot"] = [
+        int.from_bytes(blake2b(f"{seed} {candidate.name}".encode(), digest_size=8).digest())
+        for candidate in candidates
+    ]
+    drawn = _sorted(found["can_check"], found["lot"])
+    turns = marks + np.arange(len(drawn))
+    found["is_first"][drawn[:1]] = True
+    found["turn"][drawn] = np.minimum(turns, FEWEST_MARKS)
+    found["progress"][drawn] = (turns + 0.5) / (marks + len(drawn))
+    # Worth is the wrong marks that hers would prevent. Each mark on a question makes the next there teach less.
+    found["worth"] = [(1.01 - candidate.confidence) * candidate.size**0.5 for candidate in candidates]
+    doubtful = _sorted(found["in_review"], -found["worth"])
+    found["worth"][doubtful] /= 1 + (marks + np.arange(len(doubtful))) / 10
+    return found
+
+
+def put_forward(candidates: np.ndarray, policy: Policy) -> tuple[np.ndarray, np.ndarray]:
+    """Of all the questions' standings: the candidates to mark, first first, and those in the random sample.
 
     Until the error can be bounded, four in five come from the sample; after that, one in three.
     """
-    is_settled = policy.threshold is not None
-    questions = len({candidate.question for candidate in candidates if candidate.can_check})
+    is_settled, questions = policy.threshold is not None, int(candidates["is_first"].sum())
     wanted = 2 * questions if is_settled else max(policy.more_marks, 10 * questions)
-    if not any(candidate.in_review and candidate.can_check for candidate in candidates):
+    if not (candidates["in_review"] & candidates["can_check"]).any():
         wanted = 0
-    shuffled = _random_order(candidates, marks, seed)
-    sample = [index for index in shuffled if candidates[index].was_sampled]
+    shuffled = _sorted(candidates["can_check"], candidates["turn"], candidates["progress"], candidates["lot"])
+    was_sampled = candidates["was_sampled"][shuffled]
+    sample = shuffled[was_sampled]
     if 2 * len(sample) < wanted:
-        sample += [index for index in shuffled if not candidates[index].was_sampled][: wanted - len(sample)]
-    sampled = set(sample)
-    doubtful = [index for index in _doubtful_order(candidates, marks) if index not in sampled]
-    turns = (
-        [(iter(doubtful), 2), (iter(sample), 1)] if is_settled else [(iter(sample), 4), (iter(doubtful), 1)]
-    )
-    order: list[int] = []
-    while len(order) < len(sample) + len(doubtful):
-        for queue, count in turns:
-            order.extend(islice(queue, count))
-    return order, sampled
+        sample = np.concatenate([sample, shuffled[~was_sampled][: wanted - len(sample)]])
+    is_doubtful = candidates["in_review"].copy()
+    is_doubtful[sample] = False
+    doubtful = _sorted(is_doubtful, -candidates["worth"])
+    queues = [(doubtful, 2), (sample, 1)] if is_settled else [(sample, 4), (doubtful, 1)]
+    rounds = np.concatenate([np.arange(len(queue)) // count for queue, count in queues])
+    return np.concatenate([queue for queue, _ in queues])[np.argsort(rounds, kind="stable")], sample
 
 
-def _random_order(candidates: Sequence[Candidate], marks: Mapping[int, int], seed: int) -> list[int]:
-    """Random within each question, and spread over the questions in proportion to their answers."""
-    lots = {
-        index: blake2b(f"{seed} {candidate.name}".encode(), digest_size=8).digest()
-        for index, candidate in enumerate(candidates)
-        if candidate.can_check
-    }
-    sizes = Counter(candidates[index].question for index in lots)
-    taken: Counter[int] = Counter()
-    places = {}
-    for index in sorted(lots, key=lots.__getitem__):
-        question = candidates[index].question
-        before = marks.get(question, 0)
-        turn = before + taken[question]
-        places[index] = (min(turn, FEWEST_MARKS), (turn + 0.5) / (before + sizes[question]), lots[index])
-        taken[question] += 1
-    return sorted(places, key=places.__getitem__)
-
-
-def _doubtful_order(candidates: Sequence[Candidate], marks: Mapping[int, int]) -> list[int]:
-    """By the wrong marks that hers would prevent. Each mark on a question makes the next there teach less."""
-    worth = {
-        index: (1.01 - candidate.confidence) * candidate.size**0.5
-        for index, candidate in enumerate(candidates)
-        if candidate.in_review
-    }
-    turns: defaultdict[int, int] = defaultdict(int, marks)
-    for index in sorted(worth, key=lambda index: (-worth[index], candidates[index].name)):
-        question = candidates[index].question
-        worth[index] /= 1 + turns[question] / 10
-        turns[question] += 1
-    return sorted(worth, key=lambda index: (-worth[index], candidates[index].name))
+def _sorted(chosen: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """The places where `chosen` is true, by the first key, then by the next, and at last by place."""
+    places = np.flatnonzero(chosen)
+    return places[np.lexsort([key[places] for key in reversed(keys)])]
 
 
 def was_her_own_choice(priorities: np.ndarray, newly_marked: np.ndarray) -> bool:

@@ -1,5 +1,6 @@
 """Why a mark is what it is, in a teacher's words."""
 
+import re
 from collections.abc import Sequence
 
 from markbook.grading.rubric import FUNCTION_WORD, Rubric, weight_of, words_of
@@ -7,6 +8,7 @@ from markbook.grading.rubric import FUNCTION_WORD, Rubric, weight_of, words_of
 _MOST_TERMS = 5
 _LEAST_IN_CHINESE = 0.42  # Its function words are more varied, so each is rarer.
 _QUOTED = 70  # characters
+_QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
 
 
 def terms_sentence(rubric: Rubric, reference: str, met: Sequence[str]) -> str:
@@ -30,3 +32,8 @@ def nearest_sentence(text: str, points: float) -> str:
     text = " ".join(text.split())
     quoted = text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…"
     return f"Nearest answer that you marked: “{quoted}” ({mark})."
+
+
+def without_quotation(reason: str) -> str:
+    """A reason may quote another student, whose words must neither show in an appeal nor outlast their deletion."""
+    return _QUOTATION.sub(r"The nearest answer that you marked got \1.", reason)

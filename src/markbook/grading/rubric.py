@@ -3,11 +3,12 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
+from markbook.text.rarity import frequencies
 from markbook.text.tokens import is_chinese, tokens
 
 # Symbols whose capitals carry meaning: Co and CO, mW and MW, Aa and aa, NaCl.
@@ -65,20 +66,13 @@ def weight_of(word: str, language: str) -> float:
         return 0.7
     if language == "other":
         return min(1.0, max(0.1, (len(word) - 2) / 5)) if word < "\u2e80" else 0.7
-    zipf = math.log10(_frequencies(language).get(word, 1e-7)) + 9
+    zipf = math.log10(frequencies(language, "small").get(word, 1e-7)) + 9
     return min(1.0, max(0.05, (7.0 - zipf) / 3.3))
 
 
 def is_common(word: str) -> bool:
     """Whether an English word is in everyday use."""
-    return word in _frequencies("en")
-
-
-@cache
-def _frequencies(language: str) -> dict[str, float]:
-    from wordfreq import get_frequency_dict
-
-    return dict(get_frequency_dict(language, "small"))
+    return word in frequencies("en", "small")
 
 
 def same_stem(first: str, second: str) -> bool:

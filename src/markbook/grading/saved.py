@@ -11,9 +11,10 @@ from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
 from markbook.encoders.entailment import NLI
 from markbook.grading.evidence import FEATURES, Encoders
 from markbook.grading.lessons import Given, Lesson
-from markbook.grading.marker import Marker
+from markbook.grading.pooling import pool
 from markbook.grading.prior import Prior
 from markbook.grading.reader import DefaultReader
+from markbook.grading.runner import Runner
 from markbook.grading.summary import left_out_agreement
 from markbook.grading.views import Views
 from markbook.tables.wording import count
@@ -45,7 +46,7 @@ def stored(reader: DefaultReader, lessons: Mapping[str, Lesson]) -> SavedModel:
         name: value and os.fspath(value)
         for name, value in (("encoder", encoders.encoder), ("nli", encoders.nli))
     }
-    measured = left_out_agreement(Marker(lessons, reader.habits, 0.05)) or {}
+    measured = left_out_agreement(pool([dict(lessons)], Runner(reader), 0.05).checks) or {}
     measured.pop("pairs", None)
     validation = {
         name: {key: value if value == value else None for key, value in part.items()} if name != "n" else part

@@ -19,8 +19,7 @@ def infer_step(maximum: float, own: Marks, alike: Marks) -> float | None:
     `own` are the question's marks. Where they are too few to show a habit, `alike`, the marks of all questions
     with this maximum, stand in.
     """
-    is_telling = len(own) >= _ENOUGH_FOR_A_QUESTION and len(set(own)) > 1
-    marks = np.asarray(own if is_telling else alike, dtype=float)
+    marks = np.asarray(own if is_telling(own) else alike, dtype=float)
     usual = _round_unit(maximum)
     # A few full marks out of 5 do not show that she marks in fives.
     largest = maximum if len(marks) >= _ENOUGH_FOR_A_LARGE_UNIT and np.ptp(marks) > 0 else usual
@@ -32,6 +31,10 @@ def infer_step(maximum: float, own: Marks, alike: Marks) -> float | None:
         round_units = [usual]
     choices = [unit for unit in round_units if unit >= 0.25], parts, round_units
     return next((float(unit) for units in choices for unit in units if _fits(marks, unit)), None)
+
+
+def is_telling(marks: Marks) -> bool:
+    return len(marks) >= _ENOUGH_FOR_A_QUESTION and len(set(marks)) > 1
 
 
 def _round_unit(maximum: float) -> float:

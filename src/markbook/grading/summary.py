@@ -1,31 +1,26 @@
 """What a marking run tells the teacher: counts, how far to trust the automatic marks, and each question."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from markbook.grading.agreement import agreement
-from markbook.grading.classwork import Classwork
-from markbook.grading.marker import Marker
-from markbook.grading.marking import Marking
-from markbook.grading.policy import FEWEST_MARKS, error_curve
-from markbook.tables.responses import Responses
+from markbook.grading.estimates import Check, tested
+from markbook.grading.policy import FEWEST_MARKS, Policy, error_curve
+from markbook.grading.pooling import Pooled
+from markbook.grading.tally import Tally
 from markbook.tables.wording import count, listing
 
 _POINTS_ON_CURVE = 100
-_UNREAD = ["attachment", "question_type", "too_long"]  # Their mark of 0 is only a placeholder.
 
 
-def summarise(
-    responses: Responses, work: Classwork, marking: Marking, columns: pl.DataFrame, max_error: float
-) -> dict[str, Any]:
-    statuses, policy = Counter(columns["status"].to_list()), marking.marker.policy
-    bases = Counter(columns.filter(pl.col("status") != "teacher")["basis"].to_list())
-    estimated = _estimated_error(marking, columns)
+def summarise(tally: Tally, pooled: Pooled, max_error: float) -> dict[str, Any]:
+    statuses, bases, policy = tally.statuses, tally.bases, pooled.standard.policy
+    estimated = _estimated_error(pooled, bases)
     return {
-        "rows": columns.height,
+        "rows": statuses.total(),
         "counts": {name or "not_answered": statuses[name] for name in ("teacher", "auto", "review", None)},
         "reasons": dict(sorted(bases.items())),
         "trust": {
@@ -37,31 +32,29 @@ def summarise(
             "wrong_above_threshold": policy.wrong,
             "error_bound": policy.bound,
             "error_estimate": estimated,
-            "more_marks_needed": _more_marks(marking.marker, bases),
-            "sentences": _sentences(work, marking, bases, max_error, estimated),
+            "more_marks_needed": _more_marks(policy, bases),
+            "sentences": _sentences(tally, pooled, max_error, estimated),
         },
-        "agreement": left_out_agreement(marking.marker),
-        "curve": _curve(marking.marker),
-        "questions": _questions(responses, work, marking.marker, columns),
+        "agreement": left_out_agreement(pooled.checks),
+        "curve": _curve(pooled.checks),
+        "questions": [figures for _, figures in sorted(tally.questions.items())],
     }
 
 
-def _more_marks(marker: Marker, bases: Counter[str]) -> int:
-    return min(marker.policy.more_marks, bases["too_few_marks"])
+def _more_marks(policy: Policy, bases: Counter[str]) -> int:
+    return min(policy.more_marks, bases["too_few_marks"])
 
 
-def _estimated_error(marking: Marking, columns: pl.DataFrame) -> float | None:
-    policies = [track.policy for track in marking.tracks.values() if track.policy.passed]
-    if not policies or not (columns["basis"] == "validation").any():
+def _estimated_error(pooled: Pooled, bases: Counter[str]) -> float | None:
+    policies = [track.policy for track in set(pooled.tracks.values()) if track.policy.passed]
+    if not policies or not bases["validation"]:
         return None
     # The threshold sits just before an error, so the plain share wrong would flatter it.
     return max(policy.bound or 0.0 for policy in policies)
 
 
-def _sentences(
-    work: Classwork, marking: Marking, bases: Counter[str], max_error: float, estimated: float | None
-) -> list[str]:
-    marker, policy, said = marking.marker, marking.marker.policy, []
+def _sentences(tally: Tally, pooled: Pooled, max_error: float, estimated: float | None) -> list[str]:
+    bases, flags, policy, said = tally.bases, tally.sampled, pooled.standard.policy, []
     allowed = f"{100 * max_error:g}%"
     if bases["model"] and max_error >= 1:
         said.append("Any error was allowed, so the model's automatic marks come with no bound.")
@@ -85,12 +78,12 @@ def _sentences(
             f"{estimated:.1%} of them are wrong. That is an estimate, not a bound: it was not measured on "
             "this class."
         )
-    if marking.contradicts_record:
+    if pooled.contradicts_record:
         said.append(
             "Your marks disagree with this model more than its validation did, so that is not relied on."
         )
     if bases["too_few_marks"] and policy.threshold is None:
-        more = _more_marks(marker, bases)
+        more = _more_marks(policy, bases)
         state = "do not yet show" if policy.checked else "are too few to show"
         said.append(
             f"Your marks {state} that the model is wrong at most {allowed} of the time, so it only suggests."
@@ -103,30 +96,25 @@ def _sentences(
             )
             advice = f"{rest} a larger --max-error saves more work." if rest else ""
             said.append(f"Mark about {more} more, in the order of `priority`, and grade again.{advice}")
-    elif thin := [
-        pile.question.label
-        for pile, verdicts in zip(work.piles, marking.verdicts, strict=True)
-        if any(verdict.basis == "too_few_marks" for verdict in verdicts.values())
-    ]:
+    elif thin := [label for _, label in sorted(tally.thin.items())]:
         said.append(
             f"Nothing is automatic on {listing(thin)} until you have marked {FEWEST_MARKS} answers to each."
         )
-    flags = [work.sampled[row] for pile in work.piles for rows in pile.marked.values() for row in rows]
-    if policy.checked and None in flags:
+    if policy.checked and flags[None]:
         said.append(
-            f"The {count(flags.count(None), 'mark')} that you brought are taken as representative of the class."
+            f"The {count(flags[None], 'mark')} that you brought are taken as representative of the class."
         )
-    if False in flags:
+    if flags[False]:
         said.append(
-            f"The {count(flags.count(False), 'mark')} on answers chosen for being doubtful teach the model, but "
+            f"The {count(flags[False], 'mark')} on answers chosen for being doubtful teach the model, but "
             "only the random sample and your own choice of answers test it."
         )
     return said
 
 
-def left_out_agreement(marker: Marker) -> dict[str, Any] | None:
+def left_out_agreement(checks: Mapping[str, Check]) -> dict[str, Any] | None:
     """On shares of the maximum, each of her marks left out in turn, beside the mean of the question's others."""
-    checks = {name: check for name, check in marker.checks.items() if len(check.truth) > 1}
+    checks = {name: check for name, check in checks.items() if len(check.truth) > 1}
     if not checks:
         return None
     means = {
@@ -136,7 +124,7 @@ def left_out_agreement(marker: Marker) -> dict[str, Any] | None:
         np.concatenate([getattr(check, part) for check in checks.values()])
         for part in ("truth", "expected", "marks")
     )
-    stepped = np.concatenate([marker.on_step(name, mean) for name, mean in means.items()])
+    stepped = np.concatenate([checks[name].scale.on_step(mean) for name, mean in means.items()])
     pairs = Counter(zip(truth.round(2).tolist(), marks.round(2).tolist(), strict=True))
     return {
         "n": len(truth),
@@ -146,40 +134,10 @@ def left_out_agreement(marker: Marker) -> dict[str, Any] | None:
     }
 
 
-def _curve(marker: Marker) -> list[dict[str, float]]:
-    thresholds, counts, errors = error_curve(*marker.tested())
+def _curve(checks: Mapping[str, Check]) -> list[dict[str, float]]:
+    thresholds, counts, errors = error_curve(*tested(checks.values()))
     shown = np.unique(np.linspace(0, len(counts) - 1, min(len(counts), _POINTS_ON_CURVE)).astype(int))
     return [
         {"confidence": thresholds[at], "automatic": counts[at] / counts[-1], "wrong": errors[at] / counts[at]}
         for at in shown
-    ]
-
-
-def _questions(
-    responses: Responses, work: Classwork, marker: Marker, columns: pl.DataFrame
-) -> list[dict[str, Any]]:
-    """Difficulty here counts suggested marks too: leaving out the doubtful answers would bias it."""
-    share = pl.col("mark") / pl.col("max_score")
-    rows = columns.hstack(responses.rows.select("question", "max_score"))
-    rows = rows.with_columns(share=pl.when(~pl.col("basis").is_in(_UNREAD)).then(share))
-    per_question = rows.group_by("question").agg(
-        *((pl.col("status") == status).sum().alias(status) for status in ("teacher", "auto", "review")),
-        n=pl.col("mark").count(),
-        difficulty=(1 - pl.col("share").mean()).round(6),
-        spread=pl.concat_list(
-            ((pl.col("share").clip(0, 1) * 4 + 0.5).floor() == at).sum() for at in range(5)
-        ).explode(),
-    )
-    return [
-        {
-            "assessment": pile.question.assessment or None,
-            "question_id": pile.question.id,
-            "question": pile.question.text,
-            "max_score": pile.maximum,
-            "step": marker.steps[pile.name],
-            **figures,
-        }
-        for pile, figures in zip(
-            work.piles, per_question.sort("question").drop("question").to_dicts(), strict=True
-        )
     ]

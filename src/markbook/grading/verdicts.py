@@ -11,12 +11,15 @@ from markbook.grading.guards import Suspicion, is_negated, missing_part, suspect
 from markbook.grading.keys import rule_on
 from markbook.grading.lessons import Given, Lesson, digest
 from markbook.grading.marker import Marker
+from markbook.grading.policy import FEWEST_MARKS
 from markbook.grading.reader import LONGEST_ANSWER, MOST_SYMBOLS, Readings, is_too_long
-from markbook.grading.record import Track
 from markbook.grading.rubric import Rubric, rubric_of
 from markbook.grading.views import Views
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
+
+# With these bases the model alone decided, so that a teacher's mark there would test it.
+CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,7 @@ class Verdict:
 
     @property
     def can_check(self) -> bool:
-        """Whether the model alone decided, so that a teacher's mark here would test it."""
-        return self.basis in ("model", "validation", "doubtful", "too_few_marks")
+        return self.basis in CAN_CHECK
 
 
 def without_model(question: Question, lesson: Lesson, answer: str) -> Verdict | None:
@@ -56,15 +58,10 @@ def without_model(question: Question, lesson: Lesson, answer: str) -> Verdict | 
 
 
 def with_model(
-    marker: Marker,
-    name: str,
-    question: Question,
-    answers: Sequence[str],
-    readings: Readings,
-    track: Track | None,
+    marker: Marker, question: Question, answers: Sequence[str], readings: Readings
 ) -> list[Verdict]:
-    rubric, lesson = rubric_of(question), marker.lessons[name]
-    estimates = marker.estimate(name, readings.views)
+    rubric, lesson, scale, track = rubric_of(question), marker.lesson, marker.scale, marker.track
+    estimates = marker.estimate(readings.views)
     nearest = _nearest(lesson, readings.views)
     suspicions = [
         suspect(rubric, reference, fold(answer))
@@ -75,19 +72,19 @@ def with_model(
         )
     ]
     prior = readings.views.shares[:, 0].astype(float)
-    is_model_alone = track is not None and not marker.blocks
+    is_model_alone = track is not None and not marker.standard.has_marks
     unguarded = prior if is_model_alone else estimates.expected
     expected = np.minimum(unguarded, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
-    marks = marker.on_step(name, expected)
+    marks = scale.on_step(expected)
     confidence = track.confidence(prior) if track and is_model_alone else estimates.confidence_in(marks)
     # Where a guard overrules the model, the model's opinion of that mark is no guide.
     confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
-    threshold = marker.policy.threshold
-    is_bounded = threshold is not None and (marker.has_enough_marks(name) or threshold == 0)
+    threshold = marker.standard.policy.threshold
+    is_bounded = threshold is not None and (len(lesson.learnt) >= FEWEST_MARKS or threshold == 0)
     if is_bounded:
         is_sure, basis = confidence >= threshold, "model"
     elif track is not None:
-        is_sure, basis = track.is_sure(prior) & ~is_wrong(marks, marker.on_step(name, prior)), "validation"
+        is_sure, basis = track.is_sure(prior) & ~is_wrong(marks, scale.on_step(prior)), "validation"
     else:
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
     verdicts = []

@@ -49,16 +49,16 @@ def zipf(word: str, language: str) -> float:
 
 def everyday_words(language: str, count: int) -> list[str]:
     """An even sample of the language's 20,000 commonest words."""
-    return list(islice(_frequencies(language, "small"), 0, 20_000, 20_000 // count))
+    return list(islice(frequencies(language, "small"), 0, 20_000, 20_000 // count))
 
 
 def _zipf(word: str, language: str, size: str) -> float:
-    frequency = _frequencies(language, size).get(word.casefold())
+    frequency = frequencies(language, size).get(word.casefold())
     return 9 + math.log10(frequency) if frequency else UNLISTED
 
 
 @cache
-def _frequencies(language: str, size: str) -> dict[str, float]:
+def frequencies(language: str, size: str) -> dict[str, float]:
     # The list itself: wordfreq's look-up functions need a tokenizer for each Asian language.
     from wordfreq import get_frequency_dict
 

@@ -13,13 +13,12 @@ from markbook.errors import InputError
 from markbook.grading.agreement import agreement_intervals
 from markbook.grading.confidence import is_wrong
 from markbook.grading.folds import assign_folds, length_groups, question_means
-from markbook.grading.trained import Options
+from markbook.grading.recipe import Recipe
 from markbook.progress import progress
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
 from markbook.tables.wording import count, listing
-from markbook.training.settings import parse_settings
-from markbook.verbs.grader import Grader, check_max_error, read_responses
+from markbook.verbs.grader import check_max_error, read_responses
 
 BASELINE = "question-mean"
 _FEWEST = 4
@@ -95,27 +94,26 @@ def _graders(
     nli: str | os.PathLike[str] | None,
     settings: Mapping[str, object] | None,
     seed: int,
-) -> dict[str, Grader]:
+) -> dict[str, Recipe]:
     """`nli` goes to the default method, and `settings` to the others."""
     if nli is not None and "default" not in methods:
         raise InputError("Only the default method uses an NLI model.")
     if settings and set(methods) <= {"default"}:
         raise InputError("The default method has no settings. They are for the methods that are trained.")
-    chosen = parse_settings(Options, settings, apart=("seed", "encoder"))
     return {
-        method: Grader(
-            method=method, encoder=encoder, seed=seed, **({"nli": nli} if method == "default" else chosen)
-        )
+        method: Recipe(method, encoder, nli, seed)
+        if method == "default"
+        else Recipe(method, encoder, None, seed, settings)
         for method in methods
     }
 
 
 def _cross_validate(
-    grader: Grader, responses: Responses, fold_of: np.ndarray, max_error: float
+    recipe: Recipe, responses: Responses, fold_of: np.ndarray, max_error: float
 ) -> np.ndarray:
     """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
     predicted = np.zeros((len(fold_of), 3))
-    with progress(f"Cross-validating the {grader._method} method", fold_of.max() + 1) as advance:
+    with progress(f"Cross-validating the {recipe.method} method", fold_of.max() + 1) as advance:
         for fold in range(fold_of.max() + 1):
             hidden = pl.lit(pl.Series(fold_of == fold))
             # Rows that she never marked play no part, and need not be read.
@@ -128,8 +126,9 @@ def _cross_validate(
             rows = responses.rows.with_columns(
                 score=pl.when(~hidden).then("score"), state=state.otherwise("state")
             )
-            masked = replace(responses, table=responses.table.copy(), rows=rows)
-            table = grader._fit_and_grade(masked, max_error).table
+            masked = replace(responses, rows=rows)
+            examiner = recipe.untaught or recipe.fit(masked)
+            table = examiner.mark(masked, max_error, recipe.seed).all_columns()
             found = table.select("estimate", "mark", (pl.col("status") == "auto").cast(float)).to_numpy()
             predicted[fold_of == fold] = found[fold_of == fold]
             advance(1)

@@ -4,16 +4,17 @@ import os
 from collections.abc import Mapping
 
 from markbook import formats
-from markbook.errors import InputError
+from markbook.grading.recipe import checked_seed
 from markbook.result import Result
-from markbook.verbs.grader import Grader
+from markbook.verbs.grader import Grader, check_max_error, examiner_for, graded, read_responses
 
 
 def grade(
     responses: formats.Source,
+    /,
     *,
     questions: formats.Source | None = None,
-    model: str | os.PathLike[str] | None = None,
+    model: Grader | str | os.PathLike[str] | None = None,
     max_error: float = 0.05,
     encoder: str | os.PathLike[str] | None = None,
     nli: str | os.PathLike[str] | None = None,
@@ -27,17 +28,10 @@ def grade(
     `responses` is a path, a polars or pandas frame, or a list of them. The table has the input rows, in order,
     with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority` and `sampled`; `score` is never written.
     `max_error` bounds the share of automatic marks that are off by more than a fifth of the maximum.
-    `model` is a saved grader's folder. `encoder` and `nli` replace the default pretrained models.
+    `model` is a `Grader` or its saved folder. `encoder` and `nli` replace the default pretrained models.
     `seed` chooses the random sample that is put forward, and changes no mark.
     """
-    grader = Grader(encoder=encoder, nli=nli, seed=seed)
-    if model is not None:
-        if encoder or nli:
-            raise InputError(
-                "A saved model has its own encoders: give either a model, or an encoder and an NLI model."
-            )
-        grader = Grader.load(model)
-        grader._seed = seed
-    return grader.predict(
-        responses, questions=questions, max_error=max_error, columns=columns, encoding=encoding, sheet=sheet
-    )
+    check_max_error(max_error)
+    seed, examiner = checked_seed(seed), examiner_for(model, encoder, nli)
+    read = read_responses(responses, questions, columns, encoding, sheet)
+    return graded(examiner, read, float(max_error), seed)

@@ -3,8 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Integral, Real
-from pathlib import Path
+from numbers import Real
 from typing import Any, Self
 
 import polars as pl
@@ -12,28 +11,20 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.references import missing_references
-from markbook.grading import marking, saved, trained
-from markbook.grading.classwork import Classwork
-from markbook.grading.columns import result_columns
-from markbook.grading.evidence import Encoders
-from markbook.grading.lessons import Lesson
-from markbook.grading.marker import Marker
-from markbook.grading.prior import shipped_prior
-from markbook.grading.reader import DefaultReader, Reader, TrainedReader
-from markbook.grading.summary import summarise
-from markbook.grading.trained.examples import marked_examples
+from markbook.grading.examiner import Examiner
+from markbook.grading.recipe import Recipe
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses, prepare_responses
+from markbook.tables.table import Table
 from markbook.tables.wording import listing
-from markbook.training import folder as model_folder
 from markbook.verbs.attention_weights import attention_weights
-
-METHODS = (saved.METHOD, *trained.METHODS)
 
 
 @dataclass(frozen=True)
 class Graded(Result):
-    _missing_references: pl.DataFrame | None = None
+    """With the questions that lack a reference, which the command line offers as a table to fill in."""
+
+    missing_references: pl.DataFrame
 
 
 class Grader:
@@ -41,7 +32,8 @@ class Grader:
 
     The default method needs no `fit`; with one, it remembers those marks for later files. The other methods
     (attention, transformer, no-attention, lsa, word-cosine) train a network or a baseline, and `settings` are
-    the flags of `markbook train grader`. `encoder` and `nli` are hub names or folders.
+    those of `markbook train grader --set`. `encoder` and `nli` are hub names or folders.
+    Several threads may call `predict` at once.
     """
 
     def __init__(
@@ -51,31 +43,15 @@ class Grader:
         encoder: str | os.PathLike[str] | None = None,
         nli: str | os.PathLike[str] | None = None,
         seed: int = 0,
-        **settings: Any,
+        settings: Mapping[str, object] | None = None,
     ) -> None:
-        if method not in METHODS:
-            raise InputError(f'There is no method "{method}". The methods are: {listing(METHODS)}.')
-        if not isinstance(seed, Integral) or seed < 0:
-            raise InputError(f"seed is a whole number from 0, not {seed!r}.")
-        self._method: str = method
-        self._seed: int = int(seed)
-        self._lessons: dict[str, Lesson] = {}
-        self._reader: Reader | None = None
-        self._scorer: trained.TrainedScorer | None = None
-        if method == saved.METHOD:
-            if settings:
-                raise TypeError(f"The default method has no setting {next(iter(settings))!r}.")
-            self._reader = DefaultReader(Encoders(encoder, nli), shipped_prior())
-        elif nli is not None:
-            raise InputError("Only the default method uses an NLI model.")
-        else:
-            self._options: trained.Options = trained.Options(
-                seed=self._seed, encoder=encoder and os.fspath(encoder), **settings
-            )
+        self._recipe = Recipe(method, encoder, nli, seed, settings)
+        self._examiner = self._recipe.untaught
 
     def fit(
         self,
         responses: formats.Source,
+        /,
         *,
         questions: formats.Source | None = None,
         label: str | None = None,
@@ -87,21 +63,15 @@ class Grader:
 
         `label` names a column of verdicts for the transformer to learn too.
         """
-        marked = read_responses(responses, questions, columns, encoding, sheet)
-        if self._method != saved.METHOD:
-            self._train(marked, label)
-        elif label is not None:
-            raise InputError("Only the transformer method learns verdicts.")
-        elif not marked.rows["score"].count():
-            raise marked.table.error("No row has a score to learn from.", column="score")
-        else:
-            lessons = marking.learn(Classwork(marked), self._ready(), {})
-            self._lessons = {name: lesson for name, lesson in lessons.items() if lesson.given}
+        self._examiner = self._recipe.fit(
+            read_responses(responses, questions, columns, encoding, sheet), label
+        )
         return self
 
     def predict(
         self,
         responses: formats.Source,
+        /,
         *,
         questions: formats.Source | None = None,
         max_error: float = 0.05,
@@ -111,70 +81,75 @@ class Grader:
     ) -> Result:
         """Mark the rows that have no `score`, as `markbook.grade` does. Those that have one teach, and stand."""
         check_max_error(max_error)
-        return self._grade(read_responses(responses, questions, columns, encoding, sheet), float(max_error))
+        read = read_responses(responses, questions, columns, encoding, sheet)
+        return graded(examiner_for(self), read, float(max_error), self._recipe.seed)
 
     def attention(
-        self, responses: formats.Source, *, questions: formats.Source | None = None
+        self,
+        responses: formats.Source,
+        /,
+        *,
+        questions: formats.Source | None = None,
+        columns: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
     ) -> pl.DataFrame:
         """For the attention method: each sentence of each answer, with the weight that the model gave it."""
-        if self._scorer is None:
+        if self._examiner is None or self._examiner.scorer is None:
             raise InputError("Only a trained attention model weighs sentences.")
-        return attention_weights(self._scorer, read_responses(responses, questions))
+        read = read_responses(responses, questions, columns, encoding, sheet)
+        return attention_weights(self._examiner.scorer, read)
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], /) -> None:
         """Write a model folder, which `Grader.load` and `markbook grade --model` read."""
-        reader = self._ready()
-        if self._scorer is not None:
-            self._scorer.save(Path(folder))
-        elif isinstance(reader, DefaultReader):
-            model_folder.save(Path(folder), saved.stored(reader, self._lessons))
+        examiner_for(self).save(folder)
 
     @classmethod
-    def load(cls, folder: str | os.PathLike[str]) -> Self:
+    def load(cls, folder: str | os.PathLike[str], /) -> Self:
         """Read a model folder. Nothing in it is run."""
-        folder = Path(folder)
-        stored = model_folder.load(folder, "grader")
-        if stored.method != saved.METHOD:
-            scorer = trained.restore(stored, folder)
-            grader = cls(method=scorer.method)
-            grader._scorer, grader._reader = scorer, TrainedReader(scorer)
-            return grader
-        grader = cls()
-        try:
-            grader._reader, grader._lessons = saved.restored(stored)
-        except (KeyError, TypeError, ValueError) as error:
-            raise model_folder.damaged(folder, "its manifest does not describe its weights") from error
+        examiner = Examiner.load(folder)
+        grader = cls(method=examiner.reader.name)
+        grader._examiner = examiner
+        if grader._recipe.untaught:
+            grader._recipe.untaught = examiner  # A later `fit` keeps the folder's prior and encoders.
         return grader
 
-    def _ready(self) -> Reader:
-        if self._reader is None:
-            raise InputError(f"The {self._method} method must be trained first: call fit, or Grader.load.")
-        return self._reader
 
-    def _train(self, marked: Responses, label: str | None = None) -> None:
-        self._scorer = trained.train(marked_examples(marked, label), self._method, self._options)
-        self._reader = TrainedReader(self._scorer)
-
-    def _fit_and_grade(self, responses: Responses, max_error: float) -> Result:
-        if self._method != saved.METHOD:
-            self._train(responses)
-        return self._grade(responses, max_error)
-
-    def _grade(self, responses: Responses, max_error: float) -> Result:
-        reader, work = self._ready(), Classwork(responses)
-        marker = Marker(marking.learn(work, reader, self._lessons), reader.habits, max_error)
-        marked = marking.mark(work, reader, marker, max_error)
-        columns = result_columns(work, marked, self._seed)
-        table = responses.table.with_results(columns.drop("basis"))
-        missing = missing_references(responses)
-        warnings = responses.table.warnings
-        if missing.height:
-            warnings = [*warnings, f"There is no reference answer for {listing(missing['question_id'])}."]
-        figures = summarise(responses, work, marked, columns, max_error)
-        summary = new_summary(
-            "grade", notes=responses.table.notes, warnings=warnings, method=reader.name, **figures
+def examiner_for(
+    model: Grader | str | os.PathLike[str] | None = None,
+    encoder: str | os.PathLike[str] | None = None,
+    nli: str | os.PathLike[str] | None = None,
+) -> Examiner:
+    """What marks for a `Grader` or a model folder, or else the default method with these encoders."""
+    if model is None:
+        model = Grader(encoder=encoder, nli=nli)
+    elif encoder or nli:
+        raise InputError(
+            "A saved model has its own encoders: give either a model, or an encoder and an NLI model."
         )
-        return Graded(table, summary, missing)
+    if not isinstance(model, Grader):
+        return Examiner.load(model)
+    if model._examiner is None:
+        raise InputError(
+            f"The {model._recipe.method} method must be trained first: call fit, or Grader.load."
+        )
+    return model._examiner
+
+
+def graded(examiner: Examiner, responses: Responses, max_error: float, seed: int) -> Graded:
+    outcome = examiner.mark(responses, max_error, seed)
+    table = responses.table.with_results(outcome.all_columns().drop("basis"))
+    missing = missing_references(responses)
+    return Graded(table, summary_of(examiner, outcome.figures, responses.table, missing), missing)
+
+
+def summary_of(
+    examiner: Examiner, figures: dict[str, Any], read: Table, missing: pl.DataFrame
+) -> dict[str, Any]:
+    warnings = read.warnings
+    if missing.height:
+        warnings = [*warnings, f"There is no reference answer for {listing(missing['question_id'])}."]
+    return new_summary("grade", notes=read.notes, warnings=warnings, method=examiner.reader.name, **figures)
 
 
 def read_responses(

@@ -31,7 +31,7 @@ def train(
     figures: dict[str, object] = {"answers": len(examples.answers), "questions": len(keys)}
     record: dict[str, Validation] = {}
     warnings = [
-        f"The {method} method does not use --{name.replace('_', '-')}." for name in options.ignored_by(method)
+        f"The {method} method does not use the setting {name}." for name in options.ignored_by(method)
     ]
     constant = float(examples.shares[split.train].mean())
     for name, rows, start in (("seen", split.seen, 0), ("unseen", split.unseen, len(split.seen))):
