@@ -1,0 +1,121 @@
+"""All that is public. A release may add to these lists, and must never take from them or change a default."""
+
+import inspect
+import subprocess
+import sys
+
+import pytest
+import typer
+
+import markbook
+from markbook.cli.app import app
+
+READING = "columns=None, encoding=None, sheet=None"
+SIGNATURES = {
+    "grade": f"_, /, *, questions=None, model=None, max_error=0.05, encoder=None, nli=None, seed=0, {READING}",
+    "analyze": "_, /, *, questions=None, attempt='first', irt=None, min_responses=10, include_review=False, "
+    + READING,
+    "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, {READING}",
+    "export": f"_, /, *, to, attempt='best', assessment=None, title=None, {READING}",
+    "read": f"_, /, *, kind=None, questions=None, {READING}",
+    "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
+    "Grader.fit": f"_, _, /, *, questions=None, label=None, {READING}",
+    "Grader.predict": f"_, _, /, *, questions=None, max_error=0.05, {READING}",
+    "Grader.attention": f"_, _, /, *, questions=None, {READING}",
+    "Grader.save": "_, _, /",
+    "Grader.load": "_, /",
+    "DifficultyPredictor": "*, method='default', seed=0, encoder=None, settings=None",
+    "DifficultyPredictor.fit": f"_, _, /, *, {READING}",
+    "DifficultyPredictor.predict": f"_, _, /, *, {READING}",
+    "DifficultyPredictor.save": "_, _, /",
+    "DifficultyPredictor.load": "_, /",
+    "Result": "table, summary",
+    "InputError": "message, *, file=None, row=None, column=None",
+}
+
+FILES = "--column --encoding --sheet"
+TABLE = f"{FILES} -o --output --json"
+FITTING = "--encoder --set --seed=0"
+COMMANDS = {
+    "": "--version",
+    "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0",
+    "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities",
+    "predict": f"{TABLE} {FITTING} --report --method --model",
+    "convert": f"{TABLE} --questions --kind",
+    "export": f"{TABLE} --to --attempt=best --assessment --title",
+    "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
+    "serve": "--port=8000 --host=127.0.0.1 --api-key --model",
+    "train": "",
+    "train grader": f"{TABLE} {FITTING} --questions --method=attention --label",
+    "train predictor": f"{TABLE} {FITTING} --method=default",
+    "evaluate": "",
+    "evaluate grader": f"{TABLE} {FITTING} --questions --report --method=default --hold-out=answers --folds"
+    " --by=length --max-error=0.05 --nli",
+    "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds",
+    "example": "",
+    "cache": "--clear",
+    "install-parsers": "",
+}
+
+
+def signature_of(name):
+    owner, _, member = name.partition(".")
+    found = getattr(markbook, owner)
+    signature = inspect.signature(getattr(found, member) if member else found)
+    bare = [one.replace(annotation=one.empty) for one in signature.parameters.values()]
+    words = str(inspect.Signature(bare))[1:-1].split(", ")
+    unnamed = words.index("/") if "/" in words else 0
+    return ", ".join(["_"] * unnamed + words[unnamed:])
+
+
+def flags_of(command, name=""):
+    """{command: its flags, each with its default if it has one}, for all the commands below too."""
+    flags = {
+        name: {
+            flag if one.default is None or one.default is False or one.required else f"{flag}={one.default}"
+            for one in command.params
+            for flag in (*one.opts, *one.secondary_opts)
+            if flag.startswith("-")
+        }
+    }
+    for word, below in getattr(command, "commands", {}).items():
+        flags |= flags_of(below, f"{name} {word}".strip())
+    return flags
+
+
+def test_the_names_and_their_members():
+    members = {
+        f"{name}.{member}"
+        for name in ("Grader", "DifficultyPredictor")
+        for member in dir(getattr(markbook, name)())
+        if not member.startswith("_")
+    }
+    assert {*markbook.__all__, *members} == {*SIGNATURES, "DifficultyPredictor.summary"}
+    assert set(dir(markbook)) == {*markbook.__all__, "__version__"}
+    assert issubclass(markbook.InputError, ValueError)
+
+
+@pytest.mark.parametrize("name", SIGNATURES)
+def test_the_signatures(name):
+    assert signature_of(name) == SIGNATURES[name]
+
+
+def test_the_commands_and_their_flags():
+    expected = {command: set(flags.split()) for command, flags in COMMANDS.items()}
+    assert flags_of(typer.main.get_command(app)) == expected
+
+
+@pytest.mark.parametrize("verb", ["grade", "analyze", "predict", "export", "read"])
+def test_each_option_of_a_verb_is_a_flag_of_its_command_with_the_same_default(verb):
+    flags = COMMANDS["convert" if verb == "read" else verb].split()
+    for one in list(inspect.signature(getattr(markbook, verb)).parameters.values())[1:]:
+        flag = "--" + {"columns": "column", "settings": "set"}.get(one.name, one.name).replace("_", "-")
+        has_default = one.default is not None and one.default is not False and one.default is not one.empty
+        assert (f"{flag}={one.default}" if has_default else flag) in flags
+
+
+def test_importing_and_help_load_no_large_library():
+    check = "import sys, markbook.cli.app; print(*{'torch', 'polars', 'numpy', 'fastapi'} & set(sys.modules))"
+    assert (
+        subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.strip() == b""
+    )
