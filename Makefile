@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
+# Two test processes of one thread each finish sooner than one process of two.
+ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test lint stan install-check
 
@@ -13,7 +15,7 @@ demo: .venv/installed
 # Without the parsers, the tests that need them are skipped, with a reason. In CI they fail.
 test: .venv/installed-dev
 	-$(MAKE) --no-print-directory stan
-	$(BIN)/pytest
+	$(ONE_THREAD) $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
