@@ -5,15 +5,17 @@ import resource
 import subprocess
 import sys
 import tempfile
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import polars as pl
+from difficulty_choices import FEW, recipe_without, subjects, subjects_fitter
 from harness import DATA, ROOT, data_set, remembered
 
 import markbook
-from markbook.difficulty.bank import Bank, rows_by
+from markbook.difficulty.bank import Bank, Item, rows_by
 from markbook.difficulty.default.prior import from_prior
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.model import Forecast
@@ -22,11 +24,13 @@ from markbook.metrics.intervals import bootstrap
 from markbook.metrics.rank import spearman
 from markbook.verbs.question_bank import read_bank
 
-FEW, DRAWS = 30, 1
-
 
 def bank_of(frame: pl.DataFrame) -> Bank:
     return read_bank(frame, None, None, None)[1]
+
+
+def _amount_to_read(item: Item) -> int:
+    return len(item.stem + item.key) + sum(map(len, item.distractors))
 
 
 def by_cell(
@@ -42,6 +46,7 @@ def by_cell(
                 "cell": " ".join(bank.items[rows[at[0]]].cell),
                 "spearman": spearman(truth, predicted),
                 "length": spearman(truth, [len(bank.items[row].stem) for row in rows[at]]),
+                "load": spearman(truth, [_amount_to_read(bank.items[row]) for row in rows[at]]),
                 "rmse": rmse(truth, predicted),
                 "constant": rmse(truth, np.full(len(at), constant)),
                 "coverage": float(np.mean((forecast.low[at] <= truth) & (truth <= forecast.high[at]))),
@@ -55,7 +60,8 @@ def show(title: str, cells: list[dict], *, each: bool = False) -> None:
     table = pl.DataFrame(cells).fill_nan(None).group_by("cell", maintain_order=True).mean()
     mean = table.drop("cell").mean().row(0, named=True)
     print(
-        f"{title}: Spearman {mean['spearman']:.3f} (length {mean['length']:.3f}), RMSE {mean['rmse']:.4f} "
+        f"{title}: Spearman {mean['spearman']:.3f} (stem's length {mean['length']:.3f}, "
+        f"whole length {mean['load']:.3f}), RMSE {mean['rmse']:.4f} "
         f"against {mean['constant']:.4f} ({1 - mean['rmse'] / mean['constant']:.1%} lower), "
         f"coverage {mean['coverage']:.1%}",
         flush=True,
@@ -64,56 +70,43 @@ def show(title: str, cells: list[dict], *, each: bool = False) -> None:
         print(f"  {name:18}", *(f"{key} {value:.3f}" for key, value in zip(mean, figures, strict=True)))
 
 
-@cache
-def _cjeval() -> tuple[Fitter, np.ndarray]:
-    """The eight subjects' choice and blank questions, and which of them had no part in development."""
-    frame = data_set("questions/cjeval_zh").filter(
-        pl.col("type").is_in(["choice", "blank"]), ~pl.col("course").is_in(["chinese", "english"])
-    )
-    return Fitter(bank_of(frame)), (frame["split"] != "train").to_numpy()
+def _held_out(hidden: np.ndarray, rows: np.ndarray, constant: float) -> dict[str, list[dict]]:
+    """The figures of `rows`, by a model whose very constants were chosen without their subject."""
+    fitter = subjects_fitter()
+    fitter.recipe = recipe_without(fitter.bank.items[rows[0]].course)
+    model, figures = fitter.fit(hidden), partial(by_cell, fitter.bank, rows, constant=constant)
+    forecast = fitter.forecast(model, rows)
+    unseen = [replace(item, course="unseen") for item in fitter.bank.take(rows).items]
+    return {
+        "all rows": figures(forecast),
+        "valid and test rows": figures(forecast, keep=(subjects()["split"] != "train").to_numpy()),
+        "as a course not there at fitting": figures(model.forecast(unseen)),
+    }
 
 
 def cjeval() -> None:
-    fitter, untouched = _cjeval()
-    bank = fitter.bank
-
-    def measure(rows: np.ndarray) -> dict[str, list[dict]]:
-        forecast, constant = fitter.forecast(fitter.fit(rows), rows), np.delete(bank.labels, rows).mean()
-        return {name: by_cell(bank, rows, forecast, constant, keep) for name, keep in parts.items()}
-
-    parts = {"all rows": None, "valid and test rows": untouched}
-    runs = [
-        remembered(f"difficulty/cjeval-{bank.course_names[course]}", partial(measure, rows))
-        for course, rows in rows_by(bank.courses)
-    ]
-    for name in parts:
-        show(
-            f"CJEval, subject left out, {name}",
-            [c for run in runs for c in run[name]],
-            each=name == "all rows",
-        )
+    bank, runs = subjects_fitter().bank, []
+    for course, rows in rows_by(bank.courses):
+        measure = partial(_held_out, rows, rows, np.delete(bank.labels, rows).mean())
+        runs.append(remembered(f"difficulty/cjeval-{bank.course_names[course]}", measure))
+    for name in runs[0]:
+        cells = [cell for run in runs for cell in run[name]]
+        show(f"CJEval, subject left out, {name}", cells, each=name == "all rows")
+    by_subject = [np.mean([cell["spearman"] for cell in run["all rows"]]) for run in runs]
+    print(
+        "Spearman, resampling subjects:", bootstrap(lambda found, _: np.mean(found), by_subject, by_subject)
+    )
 
 
 def few() -> None:
     """The left-out subject keeps FEW labels, all of the one type that is then scored."""
-    fitter, untouched = _cjeval()
-    bank = fitter.bank
-
-    def measure(cell: np.ndarray, draw: int) -> dict[str, list[dict]]:
-        known = np.random.default_rng([draw, cell[0]]).choice(cell, FEW, replace=False)
-        model = fitter.fit(np.setdiff1d(np.flatnonzero(bank.courses == bank.courses[cell[0]]), known))
-        rows = np.setdiff1d(cell, known)
-        forecast, constant = fitter.forecast(model, rows), bank.labels[known].mean()
-        return {name: by_cell(bank, rows, forecast, constant, keep) for name, keep in parts.items()}
-
-    parts = {"all rows": None, "valid and test rows": untouched}
-    runs = [
-        remembered(f"difficulty/few-{number}-{draw}", partial(measure, cell, draw))
-        for draw in range(DRAWS)
-        for number, cell in rows_by(bank.cells)
-    ]
-    for name in parts:
-        show(f"CJEval with {FEW} labels, {name}", [cell for run in runs for cell in run[name]])
+    bank, runs = subjects_fitter().bank, []
+    for number, cell in rows_by(bank.cells):
+        known = np.random.default_rng([0, cell[0]]).choice(cell, FEW, replace=False)
+        hidden = np.setdiff1d(np.flatnonzero(bank.courses == bank.courses[cell[0]]), known)
+        measure = partial(_held_out, hidden, np.setdiff1d(cell, known), bank.labels[known].mean())
+        runs.append(remembered(f"difficulty/few-{number}", measure))
+    show(f"CJEval with {FEW} labels", [cell for run in runs for cell in run["all rows"]])
 
 
 def naep() -> None:

@@ -10,6 +10,7 @@ import polars as pl
 
 from markbook.difficulty import storage
 from markbook.difficulty.default.prior import SHIPPED, as_prior
+from markbook.difficulty.default.recipe import Recipe
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.model import Model
 from markbook.verbs.question_bank import read_bank
@@ -43,7 +44,7 @@ def training_questions(data: Path) -> pl.DataFrame:
 
 
 def fit_prior(questions: pl.DataFrame) -> Model:
-    return as_prior(Fitter(read_bank(questions, None, None, None)[1]).fit())
+    return as_prior(Fitter(read_bank(questions, None, None, None)[1], recipe=Recipe().for_any_course()).fit())
 
 
 if __name__ == "__main__":

@@ -29,3 +29,11 @@ def test_the_verdict_is_plain(make_bank, signal, words):
     assert words in figures["verdict"] and "constant" in figures["verdict"]
     assert figures["has_skill"] is bool(signal)
     assert figures["constant_rmse"] == pytest.approx(np.sqrt(np.mean((bank.labels - 0.5) ** 2)))
+
+
+def test_a_sure_but_tiny_correlation_is_not_called_skill(make_bank):
+    bank = make_bank({"law": 0.5, "botany": 0.5}, size=3000)
+    predicted = bank.labels + np.random.default_rng(0).normal(0, 14 * bank.labels.std(), 6000)
+    figures = measure(bank, Trial("courses", np.arange(6000), bank.courses, predicted, predicted, predicted))
+    assert figures["spearman_low"] > 0 and not figures["has_skill"]
+    assert "no skill of any use" in figures["verdict"]

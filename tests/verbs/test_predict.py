@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from importlib.resources import files
@@ -97,6 +98,14 @@ def test_a_new_process_predicts_the_same_from_a_folder_without_question_text(fit
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert pl.read_csv(tmp_path / "out.csv").select(FIGURES).to_numpy() == pytest.approx(expected, abs=1e-9)
     assert not any(b"chlorophyll" in path.read_bytes() for path in (tmp_path / "model").iterdir())
+
+
+def test_a_default_model_saved_in_the_first_format_still_predicts_the_same(tmp_path):
+    sample = Path(__file__).parents[1] / "difficulty" / "samples" / "default.tar.xz"
+    shutil.unpack_archive(sample, tmp_path)
+    expected = json.loads((tmp_path / "expected.json").read_text("utf-8"))
+    found = markbook.predict(pl.DataFrame(expected["questions"]), model=tmp_path / "model")
+    assert figures(found) == pytest.approx(np.array(expected["figures"]), abs=2e-3)
 
 
 @needs_stan

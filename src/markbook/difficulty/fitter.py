@@ -13,6 +13,7 @@ from markbook.difficulty.default import fitting as default
 from markbook.difficulty.default.blend import Blend
 from markbook.difficulty.default.features import Design, Reader
 from markbook.difficulty.default.prior import from_prior
+from markbook.difficulty.default.recipe import Recipe
 from markbook.difficulty.encoder import describe_encoder
 from markbook.difficulty.model import Courses, Forecast, Model, scale_of
 from markbook.difficulty.ranges import Ranges
@@ -38,6 +39,7 @@ class Fitter:
     settings: Mapping[str, object] = field(default_factory=dict)
     seed: int = 0
     encoder: str | None = None
+    recipe: Recipe = field(default_factory=Recipe)
 
     def __post_init__(self) -> None:
         self._settings = Settings.of(self.method, self.settings)
@@ -80,13 +82,22 @@ class Fitter:
         """`model.forecast` for rows of the bank, without reading them again where that can be spared."""
         items = self.bank.take(rows).items
         if items and isinstance(model.scorer, Blend) and not model.is_prior:
-            return model.forecast_from(model.scorer.score_design(self._read[1].take(rows), items), items)
+            return model.forecast_from(model.scorer.score_design(self.design.take(rows), items), items)
         return model.forecast(items)
+
+    @property
+    def design(self) -> Design:
+        """The bank as the default predictor reads it."""
+        return self._read[1]
+
+    @property
+    def similarity(self) -> np.ndarray:
+        """Of each pair of courses."""
+        return similarities(self._vocabularies.vectors, self._vocabularies.vectors)
 
     def _fit(self, bank: Bank, checkpoint: Path | None, observer: Observer | None) -> Fit:
         if self.method == "default":
-            vectors = self._courses(bank).vectors
-            return default.fit(*self._read, bank, similarities(vectors, vectors), self.seed)
+            return default.fit(*self._read, bank, self.similarity, self.seed, self.recipe)
         if self.method in NETWORKS:
             from markbook.difficulty.neural.fitting import fit
 

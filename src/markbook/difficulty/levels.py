@@ -14,8 +14,9 @@ from markbook.tables.columns import TYPES
 
 # Until several courses say otherwise, courses are taken to differ by this many within-course deviations.
 BETWEEN_COURSES = 0.45
-# The shares of that variance that similar courses, one course, one type, and one type in one course have.
-_SIMILAR, _COURSE, _TYPE, _CELL = 0.7, 0.1, 0.05, 0.15
+# The shares of that variance that similar courses, one type, and one type in one course have in common.
+# The rest belongs to one course.
+SIMILAR_SHARE, _TYPE, _CELL = 0.7, 0.05, 0.15
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,14 @@ class Levels:
         return cls(courses, np.full(shape, mean), np.full(shape, doubt))
 
     @classmethod
-    def fit(cls, bank: Bank, scores: np.ndarray, similarity: np.ndarray, spread: float) -> "Levels":
+    def fit(
+        cls,
+        bank: Bank,
+        scores: np.ndarray,
+        similarity: np.ndarray,
+        spread: float,
+        similar_share: float = SIMILAR_SHARE,
+    ) -> "Levels":
         """Levels of what `scores` leave unexplained in the bank's labels."""
         rows = bank.labelled
         cells, means, noise = _observed(bank.cells[rows], (bank.labels - scores)[rows], spread)
@@ -48,8 +56,9 @@ class Levels:
         courses = len(bank.course_names) + 1
         course, kind = np.divmod(np.arange(courses * len(TYPES)), len(TYPES))
         same_course, same_type = course[:, None] == course[cells], kind[:, None] == kind[cells]
-        shares = _SIMILAR * _closeness(similarity)[np.ix_(course, course[cells])]
-        shares += _COURSE * same_course + _TYPE * same_type + _CELL * (same_course & same_type)
+        shares = similar_share * _closeness(similarity)[np.ix_(course, course[cells])]
+        shares += (1 - similar_share - _TYPE - _CELL) * same_course
+        shares += _TYPE * same_type + _CELL * (same_course & same_type)
         # The constant term leaves the centre of the scale to the labels.
         prior = np.full(len(course), centre), np.full(len(course), 21 * between)
         mean, doubt = _posterior(*prior, between * (shares + 20), cells, means, noise, usual=between)

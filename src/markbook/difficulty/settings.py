@@ -1,12 +1,11 @@
 """The methods, and the settings of those that train a network."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
-from difflib import get_close_matches
+from dataclasses import dataclass
 from typing import Any
 
 from markbook.errors import InputError
+from markbook.training.settings import parse_settings
 
 PLAIN = ("constant", "length")
 SOURCE_ONLY = ("lstm", "acnn", "bert")
@@ -14,16 +13,6 @@ ADAPTING = ("stan", "dann", "adda", "dan", "jan", "cdan", "mdd")
 NETWORKS = (*ADAPTING, *SOURCE_ONLY)
 METHODS = ("default", *NETWORKS, *PLAIN)
 
-_SWITCH = {
-    "on": True,
-    "true": True,
-    "yes": True,
-    "1": True,
-    "off": False,
-    "false": False,
-    "no": False,
-    "0": False,
-}
 _RANGES = {
     "steps": (1, 10_000_000),
     "width": (4, 1024),
@@ -76,8 +65,10 @@ class Settings:
         values: dict[str, Any] = (
             {"steps": 120, "batch_size": 16, "learning_rate": 5e-5} if method == "bert" else {}
         )
-        values |= dict(_setting(name, value) for name, value in (given or {}).items())
-        settings = cls(**values)
+        settings = cls(**values | parse_settings(cls, given))
+        for name, (low, high) in _RANGES.items():
+            if not low <= (value := getattr(settings, name)) <= high:
+                raise InputError(f"The setting {name} is a number from {low:,} to {high:,}, not {value}.")
         if not (settings.stimulus or settings.task):
             raise InputError("Only one of stimulus and task can be off: without both, nothing is read.")
         if settings.width % 2:
@@ -88,27 +79,3 @@ class Settings:
 def check_method(method: str) -> None:
     if method not in METHODS:
         raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
-
-
-def _setting(name: str, value: object) -> tuple[str, object]:
-    kinds = {field.name: field.type for field in fields(Settings)}
-    name = str(name).strip().replace("-", "_")
-    if name not in kinds:
-        choices = get_close_matches(name, kinds) or list(kinds)
-        raise InputError(f"There is no setting '{name}'. Try: {', '.join(choices)}.")
-    if kinds[name] is str:
-        return name, str(value)
-    if kinds[name] is bool:
-        if (word := str(value).strip().lower()) not in _SWITCH:
-            raise InputError(f"The setting {name} is on or off, not '{value}'.")
-        return name, _SWITCH[word]
-    try:
-        number = float(str(value))
-    except ValueError:
-        number = math.nan
-    low, high = _RANGES[name]
-    whole = kinds[name] is int
-    if not low <= number <= high or (whole and not number.is_integer()):
-        kind = "a whole number" if whole else "a number"
-        raise InputError(f"The setting {name} is {kind} from {low:,} to {high:,}, not '{value}'.")
-    return name, int(number) if whole else number

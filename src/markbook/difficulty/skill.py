@@ -12,6 +12,8 @@ from markbook.tables.wording import count
 
 # Past this many questions, a course counts no more than another.
 _FULL_GROUP = 100
+# A lower rank correlation puts barely 53% of pairs in the right order, however surely it is above 0.
+_USEFUL_RANK = 0.1
 
 
 def comparable(bank: Bank, rows: np.ndarray, folds: np.ndarray) -> np.ndarray:
@@ -57,7 +59,7 @@ def measure(bank: Bank, trial: Trial) -> dict[str, Any]:
         name: (None if np.isnan(value) else float(value)) if isinstance(value, float) else value
         for name, value in figures.items()
     }
-    return plain | {"has_skill": bool(rank - 1.96 * error > 0), "verdict": _verdict(plain)}
+    return plain | {"has_skill": bool(rank - 1.96 * error > 0 and rank >= _USEFUL_RANK), "verdict": _verdict(plain)}
 
 
 def _course_means(bank: Bank, trial: Trial) -> np.ndarray:
@@ -83,6 +85,8 @@ def _verdict(figures: dict[str, Any]) -> str:
     rank = "rank correlation {spearman:.2f} ({spearman_low:.2f} to {spearman_high:.2f})".format(**figures)
     if figures["spearman_low"] <= 0:
         meaning = "It shows no skill there: its order cannot be told from a guess."
+    elif figures["spearman"] < _USEFUL_RANK:
+        meaning = "It shows no skill of any use there: its order is hardly better than a guess."
     else:
         strength = (
             "weak" if figures["spearman"] < 0.3 else "moderate" if figures["spearman"] < 0.6 else "strong"

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +14,7 @@ from markbook.encoders.pretrained import Checkpoint
 from markbook.progress import progress
 
 COUNTED = surface.FEATURES | meaning.FEATURES
-LOAD, CLOSENESS = map(list(COUNTED).index, ("load", "mean_distractor_in_meaning"))
+CLOSENESS = "mean_distractor_in_meaning"
 TOPIC, WORDING = "topic", "wording"
 DRIVERS = [*dict.fromkeys(COUNTED.values()), TOPIC, WORDING]
 # A one where a counted feature belongs to a driver.
@@ -23,31 +24,46 @@ _FURTHEST = 3.5  # Standard deviations: a pasted essay is long, not infinitely h
 
 @dataclass(frozen=True)
 class Design:
-    """A row a question. A linear model's coefficients run over the three blocks in this order."""
+    """A row a question. A linear model's coefficients run over the three blocks in this order.
+
+    Each counted feature has two: a long key means one thing among options, and another in a blank.
+    """
 
     counted: np.ndarray
     vectors: np.ndarray
     pieces: sparse.csr_array
+    has_options: np.ndarray
+
+    @cached_property
+    def by_kind(self) -> np.ndarray:
+        return np.hstack([self.counted * kind[:, None] for kind in (self.has_options, ~self.has_options)])
 
     @property
     def widths(self) -> list[int]:
-        return [self.counted.shape[1], self.vectors.shape[1], self.pieces.shape[1]]
+        return [2 * self.counted.shape[1], self.vectors.shape[1], self.pieces.shape[1]]
 
     def take(self, rows: np.ndarray) -> "Design":
-        return Design(self.counted[rows], self.vectors[rows], self.pieces[rows])
+        return Design(self.counted[rows], self.vectors[rows], self.pieces[rows], self.has_options[rows])
+
+    def feature(self, name: str) -> np.ndarray:
+        return self.counted[:, list(COUNTED).index(name)]
+
+    def picking(self, name: str) -> np.ndarray:
+        """The coefficients that give one counted feature."""
+        return np.concatenate([np.tile(np.array(list(COUNTED)) == name, 2), np.zeros(sum(self.widths[1:]))])
 
     def times(self, coefficients: np.ndarray) -> np.ndarray:
         counted, vectors, pieces = self._split(coefficients)
-        return self.counted @ counted + self.vectors @ vectors + self.pieces @ pieces
+        return self.by_kind @ counted + self.vectors @ vectors + self.pieces @ pieces
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
         values = values.astype(np.float32)
-        return np.concatenate([values @ self.counted, values @ self.vectors, self.pieces.T @ values])
+        return np.concatenate([values @ self.by_kind, values @ self.vectors, self.pieces.T @ values])
 
     def drivers(self, coefficients: np.ndarray) -> np.ndarray:
         """`times`, split into a column for each of DRIVERS."""
         counted, vectors, pieces = self._split(coefficients)
-        drivers = (self.counted * counted) @ MEMBERSHIP
+        drivers = (self.by_kind * counted) @ np.tile(MEMBERSHIP, (2, 1))
         drivers[:, -2] = np.einsum("ij,j->i", self.vectors, vectors, dtype=float)
         drivers[:, -1] = self.pieces @ pieces
         return drivers
@@ -90,7 +106,7 @@ class Reader:
     def _standardised(self, raw: Design, items: Sequence[Item]) -> Design:
         counted = np.nan_to_num((raw.counted - self.centres.of(items)) / self.scales)
         counted = np.clip(counted, -_FURTHEST, _FURTHEST).astype(np.float32)
-        return Design(counted, raw.vectors, wording.weigh(raw.pieces, self.idf))
+        return replace(raw, counted=counted, pieces=wording.weigh(raw.pieces, self.idf))
 
 
 def _raw(items: Sequence[Item], encoder: Checkpoint, parts: Sequence[str]) -> Design:
@@ -100,4 +116,5 @@ def _raw(items: Sequence[Item], encoder: Checkpoint, parts: Sequence[str]) -> De
         for row, item in enumerate(items):
             counted[row] = surface.surface_features(item)
             advance(1)
-    return Design(np.hstack([counted, closeness]), vectors, wording.count_pieces(items))
+    has_options = np.array([bool(item.distractors) for item in items], dtype=bool)
+    return Design(np.hstack([counted, closeness]), vectors, wording.count_pieces(items), has_options)

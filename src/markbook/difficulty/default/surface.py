@@ -43,8 +43,7 @@ def surface_features(item: Item) -> list[float]:
     stem_words, key_words = _words(stem), _words(key)
     language = language_of(stem + key, stem_words)
     found = {
-        # The key counts twice: it is both read and worked out.
-        "load": math.log1p(len(stem) + 2 * len(key) + sum(map(len, distractors))),
+        "load": math.log1p(len(stem) + len(key) + sum(map(len, distractors))),
         "stem_length": math.log1p(len(stem)),
         "stem_words": math.log1p(len(stem_words)),
         "key_length": math.log1p(len(key)) if key else math.nan,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-COUNT, DEPTH, RATE = 100, 4, 0.04
+COUNT, RATE = 100, 0.04
 ROWS_A_TREE = 2000
 
 
@@ -19,7 +19,9 @@ class Trees:
     value: np.ndarray
 
     @classmethod
-    def fit(cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int) -> "Trees":
+    def fit(
+        cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int, depth: int
+    ) -> "Trees":
         """Squared-error boosting. Each tree sees a sample of the rows, which also bounds the time."""
         from sklearn.ensemble import GradientBoostingRegressor
 
@@ -28,13 +30,13 @@ class Trees:
             init="zero",
             n_estimators=COUNT,
             learning_rate=RATE,
-            max_depth=DEPTH,
+            max_depth=depth,
             min_samples_leaf=int(np.clip(sample // 12, 3, 30)),
             max_features=0.25,
             subsample=sample / len(labels),
             random_state=seed,
         ).fit(features, labels, sample_weight=weights)
-        shape = (COUNT, 2 ** (DEPTH + 1) - 1)
+        shape = (COUNT, 2 ** (depth + 1) - 1)
         feature, left, right = (np.zeros(shape, dtype=np.int32) for _ in range(3))
         threshold, value = np.zeros(shape), np.zeros(shape)
         for number, (estimator,) in enumerate(booster.estimators_):
@@ -50,10 +52,10 @@ class Trees:
     def contributions(self, features: np.ndarray) -> np.ndarray:
         """What each feature adds to each row: the change in value at each split on it on the way down."""
         rows = np.arange(len(features))
-        added = np.zeros(features.shape)
+        added, depth = np.zeros(features.shape), self.value.shape[1].bit_length() - 1
         for feature, threshold, left, right, value in zip(*vars(self).values(), strict=True):
             node = np.zeros(len(features), dtype=np.intp)
-            for _ in range(DEPTH):
+            for _ in range(depth):
                 asked = feature[node]
                 child = np.where(features[rows, asked] <= threshold[node], left[node], right[node])
                 added[rows, asked] += value[child] - value[node]

@@ -4,20 +4,21 @@ import numpy as np
 from scipy.optimize import nnls
 
 from markbook.difficulty.bank import centred
-from markbook.difficulty.default.experts import NAMES, SHARED
+from markbook.difficulty.default.recipe import EXPERTS, SHARED
 
-# The weights where there is no evidence, in the order of NAMES, and how far evidence may move them.
-USUAL = np.array([0.25, 0.6, 0.6, 0.05, 0.2, 0.9, 0.0])
-_LEEWAY = np.array([0.25, 0.25, 0.25, 0.25, 0.25, 0.4, 0.25])
+# How far evidence may move a weight from its usual one, in the order of EXPERTS.
+_LEEWAY = np.array([*[0.25] * SHARED, 0.4, 0.25])
 # Courses differ, so a thousand questions of one course say little more about a new course than this many do.
 _LABELS_A_CELL = 200
 
 
-def across_courses(opinions: np.ndarray, labels: np.ndarray, cells: np.ndarray) -> np.ndarray:
+def across_courses(
+    opinions: np.ndarray, labels: np.ndarray, cells: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
     """Weights for a course without labels, from left-out courses. The own experts keep their usual ones."""
     counts = np.minimum(1, _LABELS_A_CELL / np.bincount(cells)[cells]) if len(cells) else np.ones(0)
-    shared = _leaning(opinions[:, :SHARED], labels, cells, USUAL[:SHARED], counts)
-    return np.concatenate([shared, USUAL[SHARED:]])
+    shared = _leaning(opinions[:, :SHARED], labels, cells, usual[:SHARED], counts)
+    return np.concatenate([shared, usual[SHARED:]])
 
 
 def within_course(
@@ -41,6 +42,6 @@ def _leaning(
         prior = np.diag(noise / _LEEWAY[: len(usual)])
         weights = nnls(np.vstack([inputs, prior]), np.concatenate([outputs, prior @ usual]))[0]
         noise = np.sqrt(
-            (np.sum((inputs @ weights - outputs) ** 2) + len(NAMES)) / (counts.sum() + len(NAMES))
+            (np.sum((inputs @ weights - outputs) ** 2) + len(EXPERTS)) / (counts.sum() + len(EXPERTS))
         )
     return weights
