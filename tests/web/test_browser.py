@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -21,6 +22,7 @@ CLASS = [
     ),
     *(("tabs", "Draw a lever.", "", "other", 3, text) for text in ("One", "Two", "Three", "Four", "Five")),
 ]
+SMALL_MODEL = Path(__file__).parents[1] / "grading" / "trained" / "format_1" / "lsa"
 
 expect.set_options(timeout=120_000)
 
@@ -190,3 +192,46 @@ def test_two_tabs_never_overwrite_each_other_silently(open_tab):
     second.keyboard.press("1")
     expect(second.locator("#alert")).to_contain_text("another tab")
     expect(second.locator("#suggestion")).to_contain_text("3 / 3")
+
+
+def test_a_banks_difficulty_is_predicted_shown_and_downloaded(open_tab, tmp_path):
+    page = open_tab("ice")
+    page.get_by_role("link", name="Finish").first.click()
+
+    def predict(column):
+        pl.DataFrame({column: ["Define osmosis", f"{CHINESE} x<y"]}).write_csv(tmp_path / "bank.csv")
+        page.locator("#predict [name=files]").set_input_files(tmp_path / "bank.csv")
+        page.get_by_role("button", name="Predict").click()
+
+    predict("Scribbles")
+    expect(page.locator("#alert")).to_contain_text("bank.csv: There is no 'question' column")
+    predict("question")
+    expect(page.frame_locator("#prediction iframe").locator("table")).to_contain_text(f"{CHINESE} x<y")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the table").click()
+    table = pl.read_excel(download.value.path().read_bytes(), columns=["predicted", "rank"])
+    assert sorted(table["rank"]) == [1, 2] and table["predicted"].is_between(0, 1).all()
+
+
+def test_a_spot_check_is_blind_and_counts_the_marks_that_differ(start, browser, tmp_path):
+    """With a small saved model, which needs no encoder, and no bound, so that it marks by itself."""
+    facts = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
+    answers = [
+        f"{first} and {second}" for first in facts for second in ("i think so", "we saw it", "no idea")
+    ]
+    scores = [2 * ("salt" in answer) if "think" in answer else None for answer in answers]
+    rows = {"question": "What about salt?", "reference": "salt stays", "max_score": 2}
+    pl.DataFrame({**rows, "answer": answers, "score": scores}).write_csv(tmp_path / "class.csv")
+    page = browser.new_page()
+    page.goto(start(tmp_path / "class.csv", "--model", SMALL_MODEL, "--max-error", 1).url)
+    page.get_by_role("button", name="Start a spot check").click()
+    for done in range(1, 4):
+        expect(page.locator("#card")).to_contain_text(f"Spot check, {21 - done} to go")
+        expect(page.locator("#suggestion")).to_contain_text("Hidden")
+        assert page.locator("#suggested").count() == 0 and page.locator("#listing").is_hidden()
+        press(page, "1")
+        expect(page.locator("#saved")).to_contain_text("the model gave")
+    expect(page.locator("#spot-check")).to_contain_text("3 of the 3 that you checked were wrong")
+    page.keyboard.press("u")
+    expect(page.locator("#spot-check")).to_contain_text("2 of the 2")
+    page.close()

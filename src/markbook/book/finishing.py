@@ -28,6 +28,7 @@ def prediction(desk: Desk, bank: Sequence[Path]) -> Result:
     from markbook.verbs.predict import predict
 
     table = formats.load(list(bank), kind="questions")
+    table.require("question")
     measured: list[pl.DataFrame] = []
     if not table.text("difficulty").count():
         with suppress(InputError):
@@ -37,5 +38,7 @@ def prediction(desk: Desk, bank: Sequence[Path]) -> Result:
                 layout = desk.book.layout
                 is_done = [not desk.stack(number).counts["review"] for number in layout.questions]
             found = found.filter(is_done).drop_nulls("difficulty")
+            # One that cannot teach would be ranked among her new questions.
+            found = found.filter(~pl.col("flags").str.contains("too_few_responses"))
             measured = [found] if found.height and "question" in found.columns else []
     return predict([*bank, *measured])
