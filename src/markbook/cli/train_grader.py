@@ -1,13 +1,13 @@
 """`markbook train grader`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, finish
 
-Method = Literal["attention", "transformer", "no-attention", "lsa", "word-cosine"]
+Method = Literal["default", "attention", "transformer", "no-attention", "lsa", "word-cosine"]
 
 
 @options.reads_files
@@ -19,7 +19,8 @@ def train_grader(
         Method,
         typer.Option(
             metavar="M",
-            help="attention is fast; transformer is accurate. Comparisons: no-attention, lsa, word-cosine.",
+            help="attention is fast; transformer is accurate; default keeps your marks for another class."
+            " Comparisons: no-attention, lsa, word-cosine.",
         ),
     ] = "attention",
     label: Annotated[
@@ -34,34 +35,35 @@ def train_grader(
     reading: options.Reading,
 ) -> None:
     """Train a grader on many marked answers. If it is interrupted, the same command resumes it."""
-    from markbook.grading.trained.card import table
+    from markbook.grading.recipe import Recipe
     from markbook.grading.trained.options import Options
-    from markbook.tables.wording import count
     from markbook.training.settings import parse_settings
-    from markbook.verbs.train_grader import train_grader as run
+    from markbook.verbs import train_grader as verbs
 
-    chosen = parse_settings(Options, options.settings_map(settings), apart=("seed", "encoder"))
-    result = run(
-        files,
-        output=output,
-        method=method,
-        questions=questions,
-        label=label,
-        encoder=encoder,
-        seed=seed,
-        **chosen,
-        **reading,
-    )
-    summary = result.summary
+    given = options.settings_map(settings)
+    shared: dict[str, Any] = {"output": output, "questions": questions, "label": label, **reading}
+    if method == "default":
+        result = verbs.keep_marks(files, Recipe(method, encoder, None, seed, given), **shared)
+    else:
+        chosen = parse_settings(Options, given, apart=("seed", "encoder"))
+        result = verbs.train_grader(files, method=method, encoder=encoder, seed=seed, **chosen, **shared)
+    lines = [*_lines(result.summary), f"To use it: markbook grade FILE --model {output}"]
+    finish(result, lines, as_json=as_json, written=output)
+
+
+def _lines(summary: dict[str, Any]) -> list[str]:
+    from markbook.grading.trained.card import table
+    from markbook.tables.wording import count
+
+    questions = count(summary["questions"], "question")
+    if "validation" not in summary:
+        return [f"Kept {count(summary['answers'], 'mark')} on {questions}."]
     header, *rows = table(summary["validation"])
-    size = f"{summary['answers']:,} answers to {count(summary['questions'], 'question')}"
-    lines = [
-        f"Trained the {method} grader on {size}.",
+    return [
+        f"Trained the {summary['method']} grader on {summary['answers']:,} answers to {questions}.",
         "",
         *aligned(header, rows),
         "",
         "Errors are in shares of the maximum mark; the constant gives everyone the mean mark.",
         "They are estimates, not bounds.",
-        f"To use it: markbook grade FILE --model {output}",
     ]
-    finish(result, lines, as_json=as_json, written=output)

@@ -10,13 +10,12 @@ import polars as pl
 
 from markbook import formats
 from markbook.grading import trained
+from markbook.grading.recipe import Recipe
 from markbook.grading.trained.examples import marked_examples
 from markbook.grading.trained.method import STAGES
 from markbook.result import Result, new_summary
-from markbook.tables.responses import prepare_responses
 from markbook.training.folder import check_destination, checkpoint_path
-
-__all__ = ["marked_examples", "train_grader"]
+from markbook.verbs.grader import read_responses
 
 
 def train_grader(
@@ -38,11 +37,7 @@ def train_grader(
     started = time.monotonic()
     options = trained.Options(**settings)
     check_destination(output)
-    responses = prepare_responses(
-        formats.load(source, kind="responses", columns=columns, encoding=encoding, sheet=sheet),
-        None if questions is None else formats.load(questions, kind="questions", encoding=encoding),
-    )
-    responses.table.require("answer")
+    responses = read_responses(source, questions, columns, encoding, sheet)
     checkpoint = checkpoint_path(output)
     scorer = trained.train(marked_examples(responses, label), method, options, checkpoint=checkpoint)
     scorer.save(output)
@@ -65,3 +60,31 @@ def train_grader(
     )
     rows = [{"held_out": name, **part} for name, part in summary["validation"].items() if part]
     return Result(pl.DataFrame(rows), summary)
+
+
+def keep_marks(
+    source: formats.Source,
+    recipe: Recipe,
+    *,
+    output: str | Path,
+    questions: formats.Source | None = None,
+    label: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Result:
+    """The default method trains nothing: its folder holds what it learnt from these marks."""
+    check_destination(output)
+    responses = read_responses(source, questions, columns, encoding, sheet)
+    recipe.fit(responses, label).save(output)
+    marked = responses.rows.drop_nulls("score")
+    summary = new_summary(
+        "train grader",
+        notes=responses.table.notes,
+        warnings=responses.table.warnings,
+        method=recipe.method,
+        model=str(output),
+        answers=marked.height,
+        questions=marked["question"].n_unique(),
+    )
+    return Result(pl.DataFrame(), summary)
