@@ -7,7 +7,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.allocator import reuse_freed_memory
-from markbook.cli.output import aligned, check_outputs, finish
+from markbook.cli.output import aligned, check_outputs, figure, finish
 from markbook.errors import InputError
 from markbook.result import Result
 
@@ -69,9 +69,6 @@ def _lines(result: Result) -> list[str]:
     from markbook.tables.cells import shorten
     from markbook.tables.wording import count
 
-    def figure(value: float | None) -> str:
-        return "    -" if value is None else f"{value:5.2f}"
-
     summary, table = result.summary, result.table
     lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'marked response')}."]
     for test in summary["assessments"][:5]:
@@ -90,7 +87,7 @@ def _lines(result: Result) -> list[str]:
         [
             *(shorten(row[name] or "", 30) for name in (*scope, "question_id")),
             f"{row['n']:,}",
-            *(figure(row[name]) for name in figures),
+            *(figure(row[name]).rjust(5) for name in figures),
             ", ".join(LABELS[code] for code in row["flags"].split(";") if code),
         ]
         for row in table[worst_first(table)[:_QUESTIONS_PRINTED]].iter_rows(named=True)

@@ -1,11 +1,11 @@
 """`markbook evaluate predictor`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import aligned, check_outputs, finish
+from markbook.cli.output import aligned, check_outputs, finish, with_interval
 
 
 @options.reads_files
@@ -51,7 +51,7 @@ def evaluate_predictor(
     rows = [
         [
             row["method"],
-            *(_figure(row, name) for name in ("rmse", "mae", "spearman")),
+            *(with_interval(row, name, 3) for name in ("rmse", "mae", "spearman")),
             f"{row['coverage']:.0%}",
         ]
         for row in summary["methods"]
@@ -65,8 +65,3 @@ def evaluate_predictor(
         "Brackets hold 95% intervals.",
     ]
     finish(result, lines, output=output, as_json=as_json, report=report)
-
-
-def _figure(row: dict[str, Any], name: str) -> str:
-    values = [row[name], row[f"{name}_low"], row[f"{name}_high"]]
-    return "-" if None in values else "{:.3f} ({:.3f} to {:.3f})".format(*values)

@@ -4,8 +4,9 @@ import json
 import os
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from markbook.errors import InputError
 from markbook.files import check_writable
@@ -89,6 +90,17 @@ def finish(
     sys.stdout.flush()  # Keeps the order where both streams go to one file.
     for path in filter(None, (output, written, report)):
         print(printable(f"Wrote {path}"), file=sys.stderr)
+
+
+def figure(value: float | None, digits: int = 2) -> str:
+    return "-" if value is None else f"{value:z.{digits}f}"
+
+
+def with_interval(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
+    """`row[name]`, followed by its `_low` and `_high` if it has them."""
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    interval = "" if None in (value, low, high) else f" ({figure(low, digits)} to {figure(high, digits)})"
+    return figure(value, digits) + interval
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

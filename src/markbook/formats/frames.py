@@ -12,7 +12,7 @@ import polars as pl
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import number_text
+from markbook.tables.cells import as_text
 
 
 def from_polars(frame: pl.DataFrame, file: str | None = None) -> Sheet:
@@ -96,11 +96,8 @@ def _sheet(file: str | None, headers: list[str], columns: list[pl.Series], rows:
 
 
 def _as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
-        return pl.select(number_text(pl.lit(column))).to_series()
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary, pl.Duration):
-        return _texts(column.to_list())
-    return column.cast(pl.String)
+    is_plain = not column.dtype.is_nested() and column.dtype not in (pl.Object, pl.Binary, pl.Duration)
+    return as_text(column) if is_plain else _texts(column.to_list())
 
 
 def _texts(values: Iterable[object]) -> pl.Series:

@@ -7,18 +7,12 @@ from operator import xor
 import numpy as np
 import polars as pl
 
-from markbook.tables.cells import number_text
+from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
 from markbook.tables.table import Origin, Table
 
 MOST_DESCRIPTIONS = 1_000_000
 _SLOTS = 1 << 19
-
-
-def as_text(column: pl.Series) -> pl.Series:
-    if column.dtype.is_float():
-        return pl.select(number_text(pl.lit(column))).to_series().alias(column.name)
-    return column.cast(pl.String)
 
 
 class QuestionIndex:

@@ -55,6 +55,13 @@ def number_text(number: pl.Expr) -> pl.Expr:
     return number.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
 
 
+def as_text(column: pl.Series) -> pl.Series:
+    """A typed column as its cells would be written."""
+    if column.dtype.is_float():
+        return pl.select(number_text(pl.lit(column))).to_series().alias(column.name)
+    return column.cast(pl.String)
+
+
 def shorten(text: str, length: int = 60) -> str:
     text = " ".join(text.split())
     return text if len(text) <= length else text[: length - 1] + "…"
