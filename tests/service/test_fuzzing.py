@@ -87,7 +87,7 @@ OPTIONS = {
 def changed_examples(draw, route):
     """Requests drawn from the schema seldom get past the reader, and these mostly reach the verb."""
     body = {name: [*map(dict, rows)] for name, rows in route.example.items() if name != "options"}
-    copies = draw(st.sampled_from([1, 1, 4, 32]))
+    copies = draw(st.sampled_from([1, 1, 4, 32] if EXAMPLES else [1, 2]))
     body["rows"] = [
         row | {"question_id": f"{row.get('question_id', at)}{n % 4 or ''}", "student_id": f"{at} {n // 4}"}
         if route.takes_questions

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from markbook.encoders.pretrained import ModelError
 from markbook.service import limits, working
-from markbook.service.gate import ModelError
 from markbook.service.routes import ANALYZE
 
 BODY = json.dumps(ANALYZE.example).encode()

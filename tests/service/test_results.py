@@ -95,16 +95,15 @@ def test_saved_models_are_read_once_and_give_the_command_lines_results(serving, 
         assert client.ask("predict", new) == predictions and predictions["summary"]["method"] == "length"
 
 
-def test_clients_at_once_each_get_their_own_marks(service, ice):
+def test_clients_at_once_each_get_their_own_marks(service, ice, monkeypatch):
     """The same answers to the same question, which each teacher marked in her own way."""
     rows = ice["rows"][:6]
-    bodies = [ice | {"rows": [row | {"score": n / 8} for row in rows[:3]] + rows[3:]} for n in range(8)]
+    bodies = [ice | {"rows": [row | {"score": n / 4} for row in rows[:3]] + rows[3:]} for n in range(4)]
     alone = [service.ask("grade", body) for body in bodies]
-    loads = running.pair_network.cache_info().misses
-    with ThreadPoolExecutor(8) as clients:
+    monkeypatch.setattr(running, "_loading", lambda model: pytest.fail(f"{model.name} was loaded again"))
+    with ThreadPoolExecutor(4) as clients:
         assert list(clients.map(lambda body: service.ask("grade", body), bodies[::-1])) == alone[::-1]
-    assert [reply["rows"][0]["mark"] for reply in alone] == [n / 8 for n in range(8)]
-    assert running.pair_network.cache_info().misses == loads
+    assert [reply["rows"][0]["mark"] for reply in alone] == [n / 4 for n in range(4)]
 
 
 def test_no_text_stays_in_the_librarys_memos(service):

@@ -9,6 +9,7 @@ from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from markbook.encoders.pretrained import ModelError
 from markbook.errors import InputError
 from markbook.hosting.browsers import with_safe_headers
 from markbook.service import limits
@@ -19,10 +20,6 @@ from markbook.service.routes import ROUTES
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"
 _PATHS = {*OPEN_PATHS, *(route.path for route in ROUTES)}
-
-
-class ModelError(InputError):
-    """A pretrained model cannot be had."""
 
 
 class Gate:

@@ -17,7 +17,9 @@ class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
     columns: dict[str, str] = Field(
-        {}, description='Which of your keys in `rows` is which column: `{"answer": "My key"}`.'
+        {},
+        max_length=100,
+        description='Which of your keys in `rows` is which column: `{"answer": "My key"}`.',
     )
 
 

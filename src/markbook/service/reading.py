@@ -13,6 +13,14 @@ from markbook.service.refusal import Refusal
 from markbook.service.routes import Route
 from markbook.tables.cells import shorten
 
+# The hook changes nothing, but as it is Python code, /health gets a turn while a large body is decoded.
+_DECODER = json.JSONDecoder(
+    parse_float=JSON_DECODER.parse_float,
+    parse_int=JSON_DECODER.parse_int,
+    parse_constant=JSON_DECODER.parse_constant,
+    object_hook=lambda record: record,
+)
+
 
 @dataclass(frozen=True)
 class Task:
@@ -46,7 +54,7 @@ def _decode(body: bytes | bytearray) -> object:
     if sum(map(body.count, (b",", b"[", b"{"))) > limits.CELLS:
         raise Refusal(413, f"A body is limited to {limits.CELLS:,} values. Send fewer rows at a time.")
     try:
-        return JSON_DECODER.decode(body.decode("utf-8-sig"))
+        return _DECODER.decode(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise Refusal(400, f"The body is not UTF-8, from byte {error.start + 1}.") from None
     except json.JSONDecodeError as error:

@@ -1,7 +1,6 @@
 """Running one task with the verb that the command line would call, and keeping nothing of it."""
 
 import sys
-from copy import copy
 from io import BytesIO
 
 import polars as pl
@@ -13,6 +12,7 @@ from markbook.service.reading import Task
 from markbook.service.refusal import Refusal, strict_json
 from markbook.service.routes import ANALYZE, GRADE
 from markbook.verbs.analyze import analyze
+from markbook.verbs.grade import grade
 from markbook.verbs.predict import predict
 
 
@@ -20,9 +20,7 @@ def work_on(task: Task, models: Models) -> bytes:
     """The reply's body."""
     try:
         if task.route is GRADE:
-            grader, keywords = copy(models.grader), dict(task.keywords)
-            grader._seed = keywords.pop("seed", 0)
-            return _reply(grader.predict(task.rows, **keywords))
+            return _reply(grade(task.rows, model=models.grader, **task.keywords))
         if task.route is ANALYZE:
             return _reply(analyze(task.rows, **task.keywords))
         return _reply(predict(task.rows, model=models.predictor, **task.keywords))
