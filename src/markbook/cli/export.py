@@ -49,7 +49,7 @@ def export(
     from markbook.verbs.export import export as export_marks
 
     book = lone_book(files)
-    check_outputs(output, inputs=files if book or to != "table" else [])
+    check_outputs(output, inputs=files if book or assessment or to != "table" else [], renewed=files)
     if to != "table" and output.suffix.lower() != ".csv":
         raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
     chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import sys
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from markbook.files import check_writable
 from markbook.result import Result
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_SHEET = re.compile(r"xl/(?:work|chart)sheets/[^/]+")
 
 
 def printable(text: str) -> str:
@@ -26,11 +28,12 @@ def check_outputs(
     *,
     also: Path | None = None,
     inputs: Iterable[Path | None] = (),
+    renewed: Iterable[Path] = (),
 ) -> None:
     """Refuse outputs that cannot be written, before the long work starts and before any is written.
 
-    `also` is a second table. No output may replace another, or one of `inputs`. A command whose output keeps
-    every row and column of its files, as `grade`'s does, leaves those out of `inputs`.
+    `also` is a second table. No output may replace another, or one of `inputs`. It may replace one of `renewed`:
+    the files whose rows it keeps, as `grade`'s output does.
     """
     from markbook.formats import check_output
 
@@ -42,15 +45,27 @@ def check_outputs(
         check_writable(report)
     read, written = [path.expanduser() for path in inputs if path], list(filter(None, (output, also, report)))
     for at, path in enumerate(written):
-        if any(_is_same(path, other) for other in read):
+        if any(is_same(path, other) for other in read):
             raise InputError(
                 "This is an input, and the output would replace it. Choose another name.", file=path
             )
-        if any(_is_same(path, other) for other in written[:at]):
+        if any(is_same(path, other) for other in written[:at]):
             raise InputError("Two outputs have this name. Choose another for one of them.", file=path)
+    if output and any(is_same(output, path.expanduser()) for path in renewed) and _has_other_sheets(output):
+        raise InputError(
+            "The output would replace this workbook's other sheets. Choose another name.", file=output
+        )
 
 
-def _is_same(first: Path, second: Path) -> bool:
+def _has_other_sheets(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as workbook:
+            return sum(bool(_SHEET.fullmatch(name)) for name in workbook.namelist()) > 1
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
+def is_same(first: Path, second: Path) -> bool:
     try:
         return first.samefile(second)  # Also where the disk ignores capitals.
     except OSError:

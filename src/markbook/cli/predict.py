@@ -1,11 +1,12 @@
 """`markbook predict`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import aligned, check_outputs, finish
+from markbook.cli.output import aligned, check_outputs, finish, is_same
 from markbook.result import Result
 
 _PRINTED = 12
@@ -28,7 +29,7 @@ def predict(
     """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in."""
     from markbook.verbs.predict import predict as run
 
-    check_outputs(output, report)
+    check_outputs(output, report, renewed=files)
     result = run(
         files,
         method=method,
@@ -38,7 +39,16 @@ def predict(
         settings=options.settings_map(settings),
         **reading,
     )
+    if output and any(is_same(output, path) for path in files) and _lost_rows(output, result, reading):
+        check_outputs(output, inputs=files)
     finish(result, _lines(result), output=output, as_json=as_json, report=report)
+
+
+def _lost_rows(path: Path, result: Result, reading: options.Reading) -> bool:
+    """From a file of responses only the questions are taken, so the output cannot stand in for it."""
+    from markbook.formats import load
+
+    return load(path, **reading).frame.height > result.table.height
 
 
 def _lines(result: Result) -> list[str]:
