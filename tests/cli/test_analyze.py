@@ -59,3 +59,9 @@ def test_analysis_imports_no_torch():
     modules = "markbook.verbs.analyze, markbook.measurement.irt.calibration"
     code = f"import sys, {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+def test_a_question_without_an_id_of_its_own_is_named_by_its_text(cli, tmp_path):
+    (tmp_path / "log.csv").write_text("question,student_id,score\nWhy does ice float?,s01,1\n")
+    run = cli("analyze", tmp_path / "log.csv")
+    assert "Why does ice float?  1" in run.out and "1 question: Why does ice float?" in run.err

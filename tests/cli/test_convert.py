@@ -40,3 +40,10 @@ def test_bad_input_exits_2_and_writes_nothing(cli, tmp_path):
 def test_read_gives_a_frame_and_raises_its_warnings(sheet):
     with pytest.warns(UserWarning, match="No max_score"):
         assert markbook.read(sheet)["state"].to_list() == ["awaiting", "blank"]
+
+
+def test_a_table_of_only_the_missing_references_draws_no_warning(cli, tmp_path):
+    (tmp_path / "in.csv").write_text("question,reference,answer,max_score\nWhy?,So,a,1\nHow?,,b,1\n")
+    (tmp_path / "q.csv").write_text("question,reference\nHow?,Thus\n")
+    run = cli("convert", tmp_path / "in.csv", "--questions", tmp_path / "q.csv")
+    assert run.code == 0 and "Warning" not in run.err and "for: Why?" in run.err

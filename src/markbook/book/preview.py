@@ -40,7 +40,7 @@ def preview(responses: Responses) -> dict[str, Any]:
         "question_count": len(responses.questions),
         "questions": [
             {
-                "label": question.label,
+                "label": question.title,
                 "text": question.text,
                 "reference": next(iter(question.references), ""),
                 "maximum": question.max_score,
@@ -49,7 +49,7 @@ def preview(responses: Responses) -> dict[str, Any]:
             for at, question in enumerate(responses.questions[:_QUESTIONS])
         ],
         "rows": [
-            [responses.questions[at].label, student, shorten(text, 200), score]
+            [responses.questions[at].title, student, shorten(text, 200), score]
             for at, student, text, score in first
         ],
         "read_from": {name: read_from[name] for name in MAPPABLE if name in read_from},

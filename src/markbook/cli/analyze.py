@@ -67,6 +67,7 @@ def analyze(
 def _lines(result: Result) -> list[str]:
     from markbook.measurement.flags import LABELS, worst_first
     from markbook.tables.cells import shorten
+    from markbook.tables.identifiers import name_to_show
     from markbook.tables.wording import count
 
     summary, table = result.summary, result.table
@@ -85,7 +86,8 @@ def _lines(result: Result) -> list[str]:
     figures = ["facility", "discrimination", *(["irt_a", "irt_b"] if summary["irt"] else [])]
     rows = [
         [
-            *(shorten(row[name] or "", 30) for name in (*scope, "question_id")),
+            *(shorten(row[name] or "", 30) for name in scope),
+            shorten(name_to_show(row["question_id"], row.get("question")), 30),
             f"{row['n']:,}",
             *(figure(row[name]).rjust(5) for name in figures),
             ", ".join(LABELS[code] for code in row["flags"].split(";") if code),

@@ -51,7 +51,7 @@ def measure(
     figures = figures.hstack(flag_questions(evidence, min_responses))
 
     ids = questions.select("assessment", "question_id")
-    notes, warnings = remarks_on_marks(tally, figures, ids, attempt, min_responses)
+    notes, warnings = remarks_on_marks(tally, figures, questions, attempt, min_responses)
     abilities = model = None
     if irt is not None:
         irt_columns, abilities, model = _fit(totals, irt, min_responses, warnings, log)

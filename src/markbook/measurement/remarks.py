@@ -4,18 +4,24 @@ import polars as pl
 
 from markbook.measurement.attempts import Attempt
 from markbook.measurement.tally import Tally
+from markbook.tables.questions import Question
 from markbook.tables.wording import count, listing
+
+_NAMED = 8
 
 
 def warning_about(text: str, questions: pl.DataFrame) -> str:
-    """`text`, which ends where its object begins, followed by the questions' ids."""
-    scope = (" (" + pl.col("assessment") + ")").fill_null("")
-    labels = questions.select(pl.col("question_id") + scope).to_series()
-    return f"{text} {count(len(labels), 'question')}: {listing(labels)}."
+    """`text`, which ends where its object begins, followed by the questions' names."""
+    labels = [
+        Question(row["question_id"], row["assessment"] or "", text=row.get("question") or "").title
+        for row in questions.head(_NAMED).to_dicts()
+    ]
+    more = f" and {questions.height - _NAMED:,} more" if questions.height > _NAMED else ""
+    return f"{text} {count(questions.height, 'question')}: {listing(labels, _NAMED)}{more}."
 
 
 def remarks_on_marks(
-    tally: Tally, figures: pl.DataFrame, ids: pl.DataFrame, attempt: Attempt, min_responses: int
+    tally: Tally, figures: pl.DataFrame, questions: pl.DataFrame, attempt: Attempt, min_responses: int
 ) -> tuple[list[str], list[str]]:
     """Notes, and warnings."""
     counts, marks, machine = tally.counts, int(figures["n"].sum()), int(tally.sums["machine"].sum())
@@ -46,7 +52,7 @@ def remarks_on_marks(
         notes.append(
             f"Left out {count(counts['in_review'], 'mark')} still in review; --include-review uses them."
         )
-        warnings += _review_bias(tally, figures, ids)
+        warnings += _review_bias(tally, figures, questions)
     if included:
         warnings.append(f"The figures include {count(included, 'suggested mark')} that nobody has reviewed.")
     if counts["ties"]:
@@ -59,11 +65,11 @@ def remarks_on_marks(
     few = figures["flags"].str.contains("too_few_responses")
     if few.any():
         text = f"Too few responses (under {max(1, min_responses)}) to judge, or for predict to learn from, on"
-        warnings.append(warning_about(text, ids.filter(few)))
+        warnings.append(warning_about(text, questions.filter(few)))
     return notes, warnings
 
 
-def _review_bias(tally: Tally, figures: pl.DataFrame, ids: pl.DataFrame) -> list[str]:
+def _review_bias(tally: Tally, figures: pl.DataFrame, questions: pl.DataFrame) -> list[str]:
     pending = figures["flags"].str.contains("review_pending")
     if not pending.any():
         return []
@@ -75,4 +81,4 @@ def _review_bias(tally: Tally, figures: pl.DataFrame, ids: pl.DataFrame) -> list
         if isinstance(shift, float)
         else ""
     )
-    return [warning_about(text, ids.filter(pending)) + effect]
+    return [warning_about(text, questions.filter(pending)) + effect]

@@ -13,6 +13,7 @@ from markbook.reports.page import render_page
 from markbook.reports.plots import BLUE, GREY, ORANGE, RED, new_plot, plot_image
 from markbook.result import Result
 from markbook.tables.cells import shorten
+from markbook.tables.identifiers import name_to_show
 
 _LISTED_QUESTIONS = 1000
 _PLOTTED_QUESTIONS = 3000
@@ -31,8 +32,9 @@ def render_report(result: Result) -> str:
     several = len(summary["assessments"]) > 1
     for row in rows:
         key = (row.get("assessment"), row["question_id"])
+        name = name_to_show(row["question_id"], row.get("question"))
         row["page"] = {
-            "label": f"{key[1]} ({key[0]})" if several and key[0] else key[1],
+            "label": f"{name} ({key[0]})" if several and key[0] else name,
             "tags": [flags.LABELS[code] for code in row["flags"].split(";") if code],
             "options": options[key],
             "observed": [(point["rest"], point["facility"]) for point in curves[key]],
@@ -94,7 +96,10 @@ def _scatter(table: pl.DataFrame) -> Markup | None:
             axes.scatter(x, y, size, colour, marker=marker, label=label, linewidths=0)
     if points.height < 200:
         named = points if points.height <= _NAMED_POINTS else points.filter(faulty | doubtful)
-        places = named.head(_NAMED_POINTS).select("question_id", "difficulty", "discrimination").rows()
+        places = [
+            (name_to_show(row["question_id"], row.get("question")), row["difficulty"], row["discrimination"])
+            for row in named.head(_NAMED_POINTS).to_dicts()
+        ]
         for name, x, y in places:
             text = "".join(filter(str.isprintable, shorten(name, 16)))
             # A name goes on the left where it would run into a neighbour.

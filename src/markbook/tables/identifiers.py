@@ -5,12 +5,15 @@ import html
 import re
 import unicodedata
 
+from markbook.tables.cells import shorten
+
 # `Q1`, `3`, `2b`, `Question 4.1`, `第3题`: a question's label, not its wording.
 LABEL = re.compile(
     r"(?:q|qu|question|item|i|task|frage|aufgabe|第|题)?[\s._#-]*\d{1,4}(?:[._]\d{1,3})*"
     r"(?:\s?\(?[a-z]\)?)?题?",
     re.IGNORECASE,
 )
+_MADE_FROM_TEXT = re.compile(r"q[0-9a-f]{10}(?:-\d+)?")
 
 
 def text_key(text: str) -> str:
@@ -29,3 +32,10 @@ def id_from_text(text: str) -> str:
     # Case is kept: `CO` and `Co` are different questions.
     words = " ".join(unicodedata.normalize("NFC", text).split())
     return "q" + hashlib.sha256(words.encode(errors="replace")).hexdigest()[:10]
+
+
+def name_to_show(question_id: str, text: str | None) -> str:
+    """An id that was made from the text means nothing to a teacher, so the text's beginning stands for it."""
+    if text and _MADE_FROM_TEXT.fullmatch(question_id):
+        return shorten(" ".join(text.split()), 30)
+    return question_id

@@ -7,7 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from markbook.tables.columns import numbered
-from markbook.tables.identifiers import LABEL, text_key
+from markbook.tables.identifiers import LABEL, name_to_show, text_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -114,10 +114,12 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
 def _report(asked: list[Question], found: list[int | None], bank: list[Question], table: Table) -> None:
     pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
     table.notes.append(f"Matched {len(pairs)} of {count(len(asked), 'question')} to those given.")
-    missed = [_name(one) for one, index in zip(asked, found, strict=True) if index is None]
+    missed = [one for one, index in zip(asked, found, strict=True) if index is None]
+    # A table that only adds the references which a download lacked, as `grade` offers one, is no mistake.
+    is_supplement = len(set(found) - {None}) == len(bank) and all(one.references for one in missed)
     if missed:
-        table.warnings.append(
-            f"No single match among the questions given, by id or by text, for: {listing(missed, 30)}."
+        (table.notes if is_supplement else table.warnings).append(
+            f"No single match among the questions given, by id or by text, for: {listing(map(_name, missed), 30)}."
         )
     used = set(found)
     if unused := [_name(item) for index, item in enumerate(bank) if index not in used]:
@@ -141,4 +143,6 @@ def _report(asked: list[Question], found: list[int | None], bank: list[Question]
 
 
 def _name(question: Question) -> str:
+    if name_to_show(question.id, question.text) != question.id:
+        return question.text
     return f"{question.id} ({question.text})" if _wording(question) else question.id

@@ -13,7 +13,7 @@ from markbook.tables.columns import (
     numbered_name,
     question_columns,
 )
-from markbook.tables.identifiers import id_from_text
+from markbook.tables.identifiers import id_from_text, name_to_show
 from markbook.tables.question_types import derive_type, named_type
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -35,8 +35,14 @@ class Question:
 
     @property
     def label(self) -> str:
-        """How a message names the question."""
+        """Tells the question from all others."""
         return f"{self.id} ({self.assessment})" if self.assessment else self.id
+
+    @property
+    def title(self) -> str:
+        """How a page or a message names the question."""
+        name = name_to_show(self.id, self.text)
+        return f"{name} ({self.assessment})" if self.assessment else name
 
 
 @dataclass(frozen=True)

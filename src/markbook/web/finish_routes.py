@@ -46,7 +46,7 @@ def overview(session: Current, names: bool = False) -> Json:
             "changes": [
                 {
                     "id": change.answer.id,
-                    "label": questions[change.answer.question].label,
+                    "label": questions[change.answer.question].title,
                     "name": name_of(change.answer) if names else None,
                     "old": change.old,
                     "new": change.new,

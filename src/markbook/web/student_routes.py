@@ -47,7 +47,7 @@ def _answer(desk: Desk, answer: Answer) -> Json:
     return {
         "id": answer.id,
         "version": answer.version,
-        "label": question.label,
+        "label": question.title,
         "question": question.text,
         "references": question.references,
         "attempt": answer.cells.get("attempt"),

@@ -76,7 +76,7 @@ def screen(session: Session, looking: Looking) -> Json:
 
 def _questions(desk: Desk) -> list[Json]:
     return [
-        {"id": number, "label": question.label, "text": question.text[:120], **desk.stack(number).counts}
+        {"id": number, "label": question.title, "text": question.text[:120], **desk.stack(number).counts}
         for number, question in desk.book.layout.questions.items()
     ]
 
@@ -109,7 +109,7 @@ def _question(desk: Desk, stack: Stack) -> Json:
     return {
         "id": stored.id,
         "version": stored.version,
-        "label": question.label,
+        "label": question.title,
         "text": question.text,
         "references": question.references,
         "maximum": question.max_score,
