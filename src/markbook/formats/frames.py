@@ -46,6 +46,8 @@ def read_parquet(data: bytes, file: str) -> Sheet:
 class JsonNumber(str):
     """A JSON number as it was written, so that the id 11.10 does not become 11.1."""
 
+    __slots__ = ()
+
 
 def _constant(name: str) -> str | None:
     return None if name == "NaN" else name
