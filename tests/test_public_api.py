@@ -38,7 +38,7 @@ TABLE = f"{FILES} -o --output --json"
 FITTING = "--encoder --set --seed=0"
 COMMANDS = {
     "": "--version",
-    "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0",
+    "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0 --scheduler",
     "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities",
     "predict": f"{TABLE} {FITTING} --report --method --model",
     "convert": f"{TABLE} --questions --kind",

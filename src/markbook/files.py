@@ -21,10 +21,10 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def atomic_path(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """Yield a temporary path beside `path`, which replaces `path` only if the block succeeds."""
+def atomic_path(path: str | os.PathLike[str], within: Path | None = None) -> Iterator[Path]:
+    """Yield a temporary path beside `path`, or `within` a folder there. It replaces `path` if the block succeeds."""
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".markbook-{secrets.token_hex(6)}{target.suffix}")
+    temporary = (within or target.parent) / f".markbook-{secrets.token_hex(6)}{target.suffix}"
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield temporary

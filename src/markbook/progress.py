@@ -16,6 +16,23 @@ def show_progress(shown: bool = True) -> None:
     _announced.clear()
 
 
+def say(sentence: str) -> None:
+    """Tell how the work is going. Unlike a note, it is no part of the result."""
+    if _shown:
+        print(sentence, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """For small steps within a long one that has its own bar."""
+    global _shown
+    before, _shown = _shown, False
+    try:
+        yield
+    finally:
+        _shown = before
+
+
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar on a terminal, or prints a line now and then in a log."""

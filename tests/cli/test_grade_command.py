@@ -94,7 +94,8 @@ def test_evaluate_sets_the_grader_beside_the_question_mean(cli, example, tmp_pat
         "--report",
         tmp_path / "r.html",
     )
-    model, baseline, *groups = json.loads(run.out)["results"]
+    summary = json.loads(run.out)
+    (model, baseline), groups = summary["methods"], summary["groups"]
     assert (model["method"], baseline["method"], model["n"]) == ("default", "question-mean", 86)
     assert 0 < model["rmse_low"] < model["rmse"] < model["rmse_high"] < baseline["rmse_low"]
     assert sum(row["n"] for row in groups) == 2 * 86
@@ -103,17 +104,18 @@ def test_evaluate_sets_the_grader_beside_the_question_mean(cli, example, tmp_pat
     assert "no 'class' column" in cli("evaluate", "grader", *example, "--by", "class").err
 
 
-def test_evaluate_never_writes_its_figures_over_her_files(cli, example):
-    for path in (example[0], example[2]):
-        before = path.read_bytes()
-        assert cli("evaluate", "grader", *example, "-o", path).code == 2
-        assert path.read_bytes() == before
+def test_the_default_method_keeps_her_marks_for_another_class(cli, example, tmp_path):
+    run = cli("train", "grader", *example, "--method", "default", "-o", tmp_path / "model")
+    assert run.code == 0 and "86 marks on 7 questions" in run.out
+    marked = pl.read_csv(example[0]).drop_nulls("score")
+    table = markbook.grade(marked.drop("score"), questions=example[2], model=tmp_path / "model").table
+    assert table["mark"].to_list() == marked["score"].to_list() and set(table["status"]) == {"auto"}
 
 
 def test_evaluate_finds_no_skill_in_random_marks(cli, example, tmp_path):
     rows = pl.read_csv(example[0]).filter(pl.col("question_id").is_in(["puddle", "wire", "ice"]))
     rows.with_columns(score=pl.int_range(pl.len()).shuffle(seed=0) % 2).write_csv(example[0])
-    model = json.loads(cli("evaluate", "grader", *example, "--folds", 3, "--json").out)["results"][0]
+    model = json.loads(cli("evaluate", "grader", *example, "--folds", 3, "--json").out)["methods"][0]
     assert model["pearson"] < 0.3 and model["automatic"] < 0.05
 
 

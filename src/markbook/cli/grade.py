@@ -2,18 +2,25 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, printable
-from markbook.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
 
 _QUESTIONS_SHOWN = 15
 
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Mark on the Dask cluster whose scheduler is there."),
+]
 
+
+@options.reads_files
 def grade(
     files: options.Files,
     output: options.Output = None,
@@ -24,39 +31,35 @@ def grade(
     encoder: options.Encoder = None,
     nli: options.Nli = None,
     seed: options.Seed = 0,
-    column: options.Columns = None,
-    encoding: options.Encoding = None,
-    sheet: options.Sheet = None,
+    scheduler: Scheduler = None,
     as_json: options.Json = False,
+    *,
+    reading: options.Reading,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
-    import markbook
+    from markbook.bulk.job import Job
 
-    check_outputs(output, report)
-    if output and questions and output.resolve() == questions.resolve():
-        raise InputError("holds your questions, and would be overwritten. Give -o another name.", file=output)
-    result = markbook.grade(
-        files,
+    check_outputs(output, report, inputs=[questions], renewed=files)
+    result = Job(
+        files=files,
+        output=output,
+        scheduler=scheduler,
         questions=questions,
         model=model,
         max_error=max_error,
         encoder=encoder,
         nli=nli,
         seed=seed,
-        columns=options.column_map(column),
-        encoding=encoding,
-        sheet=sheet,
-    )
-    if report is not None:
-        from markbook.reports.grading import write_report
-
-        write_report(result, report)
-    finish(result, _lines(result.summary, output), output=output, as_json=as_json, report=report)
+        **reading,
+    ).run()
+    finish(result, _lines(result.summary, output), as_json=as_json, report=report, written=output)
     if output is not None:
-        _offer_references(getattr(result, "missing_references", None), output)
+        _offer_references(result.missing_references, output)
 
 
 def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
+    from markbook.tables.identifiers import name_to_show
+
     counts = summary["counts"]
     lines = [
         f"{counts['teacher']:,} marked by you, {counts['auto']:,} automatic, {counts['review']:,} to review.",
@@ -64,11 +67,11 @@ def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
         "",
     ]
     hardest = sorted(
-        summary["questions"], key=lambda row: (row["difficulty"] is None, -(row["difficulty"] or 0))
+        summary["by_question"], key=lambda row: (row["difficulty"] is None, -(row["difficulty"] or 0))
     )
     rows = [
         [
-            " / ".join(filter(None, [row["assessment"], row["question_id"]])),
+            " / ".join(filter(None, [row["assessment"], name_to_show(row["question_id"], row["question"])])),
             "-" if row["difficulty"] is None else f"{row['difficulty']:.2f}",
             *(str(row[status]) for status in ("teacher", "auto", "review")),
         ]
@@ -87,11 +90,11 @@ def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
     return lines
 
 
-def _offer_references(missing: "pl.DataFrame | None", output: Path) -> None:
+def _offer_references(missing: "pl.DataFrame", output: Path) -> None:
     """Leave a small questions table to fill in. One that is there already may hold her work, so it stays."""
     from markbook.formats import write_table
 
-    if missing is None or missing.is_empty():
+    if missing.is_empty():
         return
     path = output.with_name(f"{output.stem}.questions{output.suffix}")
     if not path.exists():

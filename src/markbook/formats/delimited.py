@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from itertools import islice, takewhile
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 import polars as pl
@@ -21,14 +21,16 @@ _BATCH = 20_000
 
 
 def read_delimited(text: str, file: str, extra: Collection[str] = ()) -> Sheet:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
     if not re.search(r'[^\s,;"]', text):
         raise InputError("The file is empty.", file=file)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = find_separator(text[:500_000], extra)
-    records = _records(text, separator, file)
+    return sheet_of(read_records(_lines(text), text, separator, file), file, extra)
+
+
+def sheet_of(records: Iterator[list[str]], file: str, extra: Collection[str]) -> Sheet:
     batches, widths = [], []
     while batch := list(islice(records, _BATCH)):
         widths += [len(record) for record in batch]
@@ -45,6 +47,7 @@ def read_delimited(text: str, file: str, extra: Collection[str] = ()) -> Sheet:
 
 def find_separator(sample: str, extra: Collection[str] = ()) -> str:
     """The separator under which the header has known names and the rows are as wide as it."""
+    _allow_long_cells()
 
     def fit(separator: str) -> tuple[int, float, int]:
         reader = csv.reader(io.StringIO(sample, newline=""), delimiter=separator)
@@ -67,7 +70,7 @@ def find_separator(sample: str, extra: Collection[str] = ()) -> str:
 
 def looks_like_table(sample: str) -> bool:
     """Whether the text begins with a header: one with known names, or as wide as the rows below."""
-    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    _allow_long_cells()
     reader = csv.reader(io.StringIO(sample, newline=""), delimiter=find_separator(sample))
     rows = list(islice((row for row in reader if any(map(str.strip, row))), TITLE_ROWS))
     # Past the first brace, known words are more likely a question's than a header's.
@@ -84,6 +87,10 @@ def looks_like_table(sample: str) -> bool:
     )
 
 
+def _allow_long_cells() -> None:
+    csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+
+
 def _any(rows: list[list[str]]) -> bool:
     return any(cell.strip() for row in rows[:TITLE_ROWS] for cell in row[:200])
 
@@ -93,17 +100,21 @@ def _lines(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
 
 
-def _records(text: str, separator: str, file: str) -> Iterator[list[str]]:
-    """Polars' reader is quicker, but takes a stray quote as the start of one enormous cell."""
+def read_records(source: Iterable[str], start: str, separator: str, file: str) -> Iterator[list[str]]:
+    """Polars' reader is quicker, but takes a stray quote as the start of one enormous cell.
+
+    `source` gives the lines, and `start` is at least the first of them.
+    """
+    _allow_long_cells()
     last = ""
 
     def lines() -> Iterator[str]:
         nonlocal last
-        for line in _lines(text):
+        for line in source:
             last = line
             yield line
 
-    padded = _is_padded(text, separator)
+    padded = _is_padded(start, separator)
     reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded)
     row = done = 0
     while True:
@@ -143,9 +154,9 @@ def _with_stray_quotes(line: str, separator: str) -> list[str]:
     return cells
 
 
-def write_delimited(frame: pl.DataFrame, path: Path, separator: str) -> None:
+def write_delimited(frames: Iterator[pl.DataFrame], path: Path, separator: str) -> None:
     """With a byte order mark, without which Excel takes UTF-8 for the local code page."""
-    columns = []
+    frame, columns = next(frames), []
     for position, dtype in enumerate(frame.dtypes):
         cell = pl.nth(position)
         cell = number_text(cell) if dtype.is_float() else cell.cast(pl.String)
@@ -155,7 +166,7 @@ def write_delimited(frame: pl.DataFrame, path: Path, separator: str) -> None:
     with path.open("wb") as out:
         out.write(b"\xef\xbb\xbf")
         _write_rows(header, out, separator)
-        for part in frame.iter_slices(100_000):
+        for part in (part for rows in chain([frame], frames) for part in rows.iter_slices(100_000)):
             _write_rows(part.select(columns), out, separator)
 
 

@@ -58,11 +58,11 @@ def open_streams(
     source: Source, *, columns: Mapping[str, str] | None = None, encoding: str | None = None
 ) -> list[Stream] | None:
     """A stream for each source if together they are large and each is a plain table; else None."""
-    if encoding is not None and encoding.lower().replace("-", "").replace("_", "") not in ("utf8", "utf8sig"):
+    if not is_utf8(encoding):
         return None
     streams = []
     try:
-        scans = [_scan(one) for one in (source if isinstance(source, list | tuple) else [source])]
+        scans = [scan_source(one) for one in (source if isinstance(source, list | tuple) else [source])]
         plain = [scan for scan in scans if scan is not None]
         if len(plain) < len(scans) or sum(scan[2] for scan in plain) < FEWEST_ROWS:
             return None
@@ -70,13 +70,8 @@ def open_streams(
             scan = scan.rename(str.strip)
             sample = scan.head(_SAMPLE_ROWS).collect()
             head = load(sample, kind="responses", columns=columns)
-            headers = head.origins[0].headers
-            if headers.get("question_id") not in sample.columns or head.frame.height > sample.height:
+            if not is_plain(head, sample.columns, sample.height) or "response_template" in head.frame.columns:
                 return None
-            if not all(headers.get(name, name) in sample.columns for name in head.frame.columns):
-                return None  # a platform's layout, which `load` has rearranged
-            if {"platform_score", "response_template"} & set(head.frame.columns):
-                return None  # what a row means then depends on its question
             if "score" not in head.frame.columns and "mark" not in head.earlier:
                 return None
             streams.append(Stream(file, head, rows, scan, is_text))
@@ -85,7 +80,20 @@ def open_streams(
     return streams or None
 
 
-def _scan(source: object) -> tuple[str | None, pl.LazyFrame, int, bool] | None:
+def is_utf8(encoding: str | None) -> bool:
+    return encoding is None or encoding.lower().replace("-", "").replace("_", "") in ("utf8", "utf8sig")
+
+
+def is_plain(table: Table, headers: list[str], rows: int) -> bool:
+    """Whether `load` read a sheet of these headers and rows as it stood, with a `question_id`."""
+    theirs, names = table.origins[0].headers, table.frame.columns
+    if theirs.get("question_id") not in headers or table.frame.height > rows:
+        return False
+    # Other columns come from a platform's layout, and what its scores mean depends on the question.
+    return all(theirs.get(name, name) in headers for name in names) and "platform_score" not in names
+
+
+def scan_source(source: object) -> tuple[str | None, pl.LazyFrame, int, bool] | None:
     """The file's name, its cells, about how many rows it has, and whether it is text."""
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return None, source.lazy(), source.lazy().select(pl.len()).collect().item(), False

@@ -17,6 +17,7 @@ from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, known_header
 from markbook.tables.wording import listing
 
 _ROWS = 1_048_576
+_INSTEAD = "Write .csv or .parquet instead."
 _CHARACTERS = 32_767
 
 
@@ -158,12 +159,15 @@ def _for_excel(column: pl.Series) -> pl.Series:
     return pl.select(protect(pl.lit(column.cast(pl.String)))).to_series().alias(column.name)
 
 
+def check_rows_fit(rows: int, file: Path, columns: int = 0) -> None:
+    if rows >= _ROWS or columns > limits.COLUMNS:
+        raise InputError(f"A worksheet holds at most {_ROWS:,} rows. {_INSTEAD}", file=file)
+
+
 def _check_fits(frame: pl.DataFrame, file: Path) -> None:
-    advice = "Write .csv or .parquet instead."
-    if frame.height >= _ROWS or frame.width > limits.COLUMNS:
-        raise InputError(f"A worksheet holds at most {_ROWS:,} rows. {advice}", file=file)
+    check_rows_fit(frame.height, file, frame.width)
     for column in frame.select(pl.col(pl.String)):
         long = column.str.len_chars() >= _CHARACTERS
         if long.any():
-            message = f"Excel would cut this cell off at {_CHARACTERS:,} characters. {advice}"
+            message = f"Excel would cut this cell off at {_CHARACTERS:,} characters. {_INSTEAD}"
             raise InputError(message, file=file, row=long.arg_true()[0] + 2, column=column.name)

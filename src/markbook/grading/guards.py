@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markbook.grading.cues import OPPOSITES, PIVOTS, PLEA
 from markbook.grading.overlap import character_grams, share_found
-from markbook.grading.rubric import FUNCTION_WORD, Rubric, is_common, same_stem, weight_of, words_of
+from markbook.grading.rubric import FUNCTION_WORD, Rubric, is_common, weight_of, with_stem_in, words_of
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 from markbook.text.language import is_english
@@ -86,7 +86,10 @@ def _copied_question(rubric: Rubric, reference: str, answer: str) -> Suspicion |
 
 
 def _wrong_number(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
-    wanted, given = quantities(reference), quantities(answer)
+    wanted = quantities(reference)
+    if not wanted and words_of(reference):
+        return None
+    given = quantities(answer)
     # "One" is more often a pronoun than a number.
     missed = [
         number
@@ -109,9 +112,7 @@ def _wrong_number(rubric: Rubric, reference: str, answer: str) -> Suspicion | No
 
 
 def is_negated(rubric: Rubric, reference: str, answer: str) -> bool:
-    if negations(reference) == negations(answer):
-        return False
-    return _is_close(rubric, reference, answer, 0.75)
+    return _is_close(rubric, reference, answer, 0.75) and negations(reference) != negations(answer)
 
 
 def _is_reversed(rubric: Rubric, reference: str, answer: str) -> bool:
@@ -120,13 +121,18 @@ def _is_reversed(rubric: Rubric, reference: str, answer: str) -> bool:
     is_swapped = any(OPPOSITES[word] & (given - wanted) for word in OPPOSITES.keys() & (wanted - given))
     if is_swapped and _is_close(rubric, reference, answer, 0.6):
         return True
-    sides = [PIVOTS.split(text, maxsplit=1) for text in (reference, answer)]
-    if min(map(len, sides)) < 2:
+    if not (_compares(reference) and PIVOTS.search(answer)):
         return False
+    sides = [PIVOTS.split(text, maxsplit=1) for text in (reference, answer)]
     (left, right), (first, second) = ([_content(side, rubric.language) for side in pair] for pair in sides)
     if rubric.language == "zh":  # The same words may be cut differently in the answer.
-        first, second = ({word for word in left | right if word in side} for side in sides[1])
+        first, second = (frozenset(word for word in left | right if word in side) for side in sides[1])
     return bool((left - right) & (second - first) and (right - left) & (first - second))
+
+
+@lru_cache(maxsize=4096)
+def _compares(reference: str) -> bool:
+    return PIVOTS.search(reference) is not None
 
 
 def _near_miss(rubric: Rubric, reference: str, answer: str) -> Suspicion | None:
@@ -157,7 +163,7 @@ def _is_close(rubric: Rubric, reference: str, answer: str, share: float) -> bool
     wanted, given = (_content(text, rubric.language) for text in (reference, answer))
     if not wanted or not given:
         return len(words_of(reference)) <= 4 and len(words_of(answer)) <= 6
-    shared = sum(any(same_stem(word, other) for other in given) for word in wanted)
+    shared = len(with_stem_in(wanted, given))
     is_part_of_it = shared >= len(given) and shared >= 0.5 * len(wanted)
     return is_part_of_it or (shared >= share * len(wanted) and shared >= 0.4 * len(given))
 
@@ -181,6 +187,8 @@ def _is_heap(rubric: Rubric, reference: str, answer: str) -> bool:
         or len(re.findall(r"[,;、]", reference)) >= len(_content(reference, rubric.language)) / 3
     )
     borrowed = sum(word in known for word in given) / len(given)
+    if borrowed < 0.4:
+        return False
     in_order = share_found(set(pairwise(given)), {*pairwise(wanted), *pairwise(words_of(rubric.question))})
     is_bare = (
         grammar(given) <= 0.1
@@ -191,7 +199,11 @@ def _is_heap(rubric: Rubric, reference: str, answer: str) -> bool:
     return not is_list and ((is_bare and in_order < 0.8) or is_shuffled)
 
 
-def _content(text: str, language: str) -> set[str]:
-    return {
-        word for word in words_of(text) if weight_of(word, language) > FUNCTION_WORD and not negations(word)
-    }
+@lru_cache(maxsize=4096)
+def _content(text: str, language: str) -> frozenset[str]:
+    return frozenset([word for word in words_of(text) if _is_content(word, language)])
+
+
+@lru_cache(maxsize=65536)
+def _is_content(word: str, language: str) -> bool:
+    return weight_of(word, language) > FUNCTION_WORD and not negations(word)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markbook.grading.rubric import Rubric
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold, plain
-from markbook.text.quantities import lone_quantity
+from markbook.text.quantities import Quantity, lone_quantity
 
 _LETTERS = re.compile(r"\(?[a-j][.)]?(?:[ ,;、]*[a-j][.)]?)*")
 _LABEL = re.compile(r"^\(?[a-jA-J][.):、] ?(?=.)")
@@ -28,7 +28,7 @@ class Ruling(NamedTuple):
 @lru_cache(maxsize=2**17)
 def rule_on(question: Question, rubric: Rubric, answer: str) -> Ruling | None:
     """The mark that the question's key gives an answer (as `rubric.key` leaves it), if the key decides."""
-    keys = [rubric.key(reference) for reference in question.references]
+    keys, numbers = _keys(question.references, rubric)
     if not keys:
         return None
     if question.type == "choice":
@@ -42,21 +42,30 @@ def rule_on(question: Question, rubric: Rubric, answer: str) -> Ruling | None:
         return Ruling(
             0.5, False, "It differs from the reference in its capitals, which may matter.", "capitals"
         )
-    return _number([plain(reference) for reference in question.references], answer)
+    return _number(numbers, answer) if numbers else None
 
 
-def _number(keys: list[str], answer: str) -> Ruling | None:
+@lru_cache(maxsize=4096)
+def _keys(references: tuple[str, ...], rubric: Rubric) -> tuple[list[str], list[tuple[str, Quantity, float]]]:
+    """The references' keys and, if each is a lone number, each as written with its quantity and margin."""
+    keys, numbers = [rubric.key(reference) for reference in references], []
+    for written in map(plain, references):
+        spread = _RANGE.fullmatch(written)
+        wanted = lone_quantity(spread[1] + spread[3] if spread else written)
+        margin = lone_quantity(spread[2]) if spread else None
+        if wanted is None:
+            return keys, []
+        numbers.append((written, wanted, margin.values[0] if margin else 0.0))
+    return keys, numbers
+
+
+def _number(numbers: list[tuple[str, Quantity, float]], answer: str) -> Ruling | None:
     given = lone_quantity(answer)
     if given is None:
         return None
     rulings = []
-    for key in keys:
-        spread = _RANGE.fullmatch(key)
-        wanted = lone_quantity(spread[1] + spread[3] if spread else key)
-        margin = lone_quantity(spread[2]) if spread else None
-        if wanted is None:
-            return None
-        if not wanted.agrees(given, margin.values[0] if margin else 0.0):
+    for key, wanted, margin in numbers:
+        if not wanted.agrees(given, margin):
             rulings.append(
                 Ruling(0.0, False, f"It has {given.text} where the reference has {key}.", "number")
             )

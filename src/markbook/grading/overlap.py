@@ -48,7 +48,7 @@ def distinct_words(text: str, language: str) -> tuple[list[str], np.ndarray]:
 @lru_cache(maxsize=4096)
 def character_grams(text: str, language: str) -> frozenset[str]:
     size, padded = 2 if language == "zh" else 4, f" {text} "
-    return frozenset(padded[at : at + size] for at in range(max(1, len(padded) - size + 1)))
+    return frozenset([padded[at : at + size] for at in range(max(1, len(padded) - size + 1))])
 
 
 def share_found(
@@ -125,13 +125,14 @@ def _mean(values: np.ndarray, weights: np.ndarray) -> float:
 def spelling_vector(text: str, language: str) -> np.ndarray:
     """A unit vector of hashed runs of characters: near another where two answers are worded alike."""
     codes = np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), dtype="<u4").astype(np.uint64)
-    sizes = (1, 2, 3) if language == "zh" or max(text, default="") > "\u3400" else (3, 4, 5)
+    sizes = (1, 2, 3) if language == "zh" or (not text.isascii() and max(text) > "\u3400") else (3, 4, 5)
     rolling, hashes = codes, []
     for size in range(1, sizes[-1] + 1):
         if size in sizes:
             hashes.append(rolling)
         rolling = rolling[:-1] * np.uint64(1_000_003) + codes[size:]
-    mixed = np.unique(np.concatenate(hashes)) * np.uint64(0x9E3779B97F4A7C15)
+    runs = np.sort(np.concatenate(hashes))  # On so few, this is several times quicker than `np.unique`.
+    mixed = np.concatenate([runs[:1], runs[1:][runs[1:] != runs[:-1]]]) * np.uint64(0x9E3779B97F4A7C15)
     mixed = ((mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(40)).astype(
         np.int64
     )

@@ -34,15 +34,15 @@ class Dealing:
         self.questions = questions
         self.part_of = np.zeros(len(questions), np.int64)
         self.members: list[list[int]] = []
-        filled = 0
+        self.sizes: list[int] = []
         # In this order the parts' answers are sorted by question and then text, which breaks ties in `priority`.
         for number in sorted(range(len(questions)), key=lambda at: f"{name_of(questions[at])}\x1f"):
-            if not self.members or filled + sizes[number] > ROWS_A_PART:
+            if not self.members or self.sizes[-1] + sizes[number] > ROWS_A_PART:
                 self.members.append([])
-                filled = 0
+                self.sizes.append(0)
             self.part_of[number] = len(self.members) - 1
             self.members[-1].append(number)
-            filled += sizes[number]
+            self.sizes[-1] += sizes[number]
 
     def split(self, rows: pl.DataFrame) -> dict[int, Part]:
         """The parts, by number, of `rows`, which must hold all of each part or none."""

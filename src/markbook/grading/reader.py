@@ -9,7 +9,7 @@ import numpy as np
 from markbook.grading.evidence import FEATURES, Encoders, Evidence, gather
 from markbook.grading.overlap import character_grams, length_of, share_found, spelling_vector
 from markbook.grading.prior import Habits, Prior, head_for, shipped_prior
-from markbook.grading.rubric import Rubric, rubric_of, same_stem, words_of
+from markbook.grading.rubric import Rubric, rubric_of, with_stem_in, words_of
 from markbook.grading.scorer import Record, Scorer
 from markbook.grading.views import Views
 from markbook.tables.questions import Question
@@ -135,13 +135,7 @@ def _by_spelling(rubric: Rubric, answer: str) -> tuple[str, list[str], list[floa
     grams = character_grams(answer, rubric.language)
     found = [(share_found(character_grams(text, rubric.language), grams), text) for text in rubric.references]
     share, reference = max(found, default=(0.3, ""))
-    given = set(words_of(answer))
-    starts = {word[:4] for word in given}
-    met = [
-        word
-        for word in words_of(reference)
-        if word in given or (word[:4] in starts and any(same_stem(word, other) for other in given))
-    ]
+    met = with_stem_in(words_of(reference), words_of(answer))
     return reference, met, [4 * (share - 0.3), length_of(answer, rubric.language) - 1.7]
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from markbook.grading.rubric import FUNCTION_WORD, Rubric, weight_of, words_of
 
@@ -13,16 +14,22 @@ _QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
 
 def terms_sentence(rubric: Rubric, reference: str, met: Sequence[str]) -> str:
     """The reference's most telling words, as met or missed. Words that the question gave away come last."""
-    asked = set(words_of(rubric.question))
-    least = _LEAST_IN_CHINESE if rubric.language == "zh" else FUNCTION_WORD
-    terms = [word for word in dict.fromkeys(words_of(reference)) if weight_of(word, rubric.language) > least]
-    ranked = sorted(terms, key=lambda word: (word in asked, -weight_of(word, rubric.language)))
+    terms, ranked = _terms(rubric, reference)
     sentences = []
     for label, is_met in (("Meets", True), ("Misses", False)):
         chosen = [word for word in ranked if (word in met) == is_met][:_MOST_TERMS]
         if chosen:
             sentences.append(f"{label}: {', '.join(word for word in terms if word in chosen)}.")
     return " ".join(sentences)
+
+
+@lru_cache(maxsize=4096)
+def _terms(rubric: Rubric, reference: str) -> tuple[list[str], list[str]]:
+    """As they stand in the reference, and the most telling first."""
+    asked = set(words_of(rubric.question))
+    least = _LEAST_IN_CHINESE if rubric.language == "zh" else FUNCTION_WORD
+    terms = [word for word in dict.fromkeys(words_of(reference)) if weight_of(word, rubric.language) > least]
+    return terms, sorted(terms, key=lambda word: (word in asked, -weight_of(word, rubric.language)))
 
 
 def nearest_sentence(text: str, points: float) -> str:

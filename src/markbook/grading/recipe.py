@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from numbers import Integral
 
 from markbook.errors import InputError
 from markbook.grading import saved, trained
@@ -13,7 +12,7 @@ from markbook.grading.reader import DefaultReader, TrainedReader
 from markbook.grading.trained.examples import marked_examples
 from markbook.tables.responses import Responses
 from markbook.tables.wording import listing
-from markbook.training.settings import parse_settings
+from markbook.training.settings import check_seed, parse_settings
 
 METHODS = (saved.METHOD, *trained.METHODS)
 
@@ -31,7 +30,7 @@ class Recipe:
     ) -> None:
         if method not in METHODS:
             raise InputError(f"There is no method '{method}'. The methods are: {listing(METHODS)}.")
-        self.method, self.seed = method, checked_seed(seed)
+        self.method, self.seed = method, check_seed(seed)
         self.untaught: Examiner | None = None
         if method == saved.METHOD:
             if settings:
@@ -57,9 +56,3 @@ class Recipe:
         if not responses.rows["score"].count():
             raise responses.table.error("No row has a score to learn from.", column="score")
         return self.untaught.taught(responses)
-
-
-def checked_seed(seed: object) -> int:
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-        raise InputError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed!r}.")
-    return int(seed)

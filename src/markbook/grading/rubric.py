@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -75,6 +76,19 @@ def is_common(word: str) -> bool:
     return word in frequencies("en", "small")
 
 
-def same_stem(first: str, second: str) -> bool:
+def with_stem_in(words: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Those of `words` that have the same stem as one of `others`."""
+    by_start: dict[str, list[str]] = {}
+    for other in others:
+        by_start.setdefault(other[:4], []).append(other)
+    return [
+        word
+        for word in words
+        if (alike := by_start.get(word[:4]))
+        and (word in alike or any(_same_stem(word, other) for other in alike))
+    ]
+
+
+def _same_stem(first: str, second: str) -> bool:
     size = max(4, min(len(first), len(second)) - 2)
     return first[:size] == second[:size]

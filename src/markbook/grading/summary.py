@@ -37,7 +37,8 @@ def summarise(tally: Tally, pooled: Pooled, max_error: float) -> dict[str, Any]:
         },
         "agreement": left_out_agreement(pooled.checks),
         "curve": _curve(pooled.checks),
-        "questions": [figures for _, figures in sorted(tally.questions.items())],
+        "questions": len(tally.questions),
+        "by_question": [figures for _, figures in sorted(tally.questions.items())],
     }
 
 

@@ -34,7 +34,9 @@ def tally_of(part: Part, work: Classwork, markers: Mapping[str, Marker], columns
     """Difficulty here counts suggested marks too: leaving out the doubtful answers would bias it."""
     share = pl.col("mark") / pl.col("max_score")
     rows = columns.hstack(part.rows.select("question", "max_score"))
-    rows = rows.with_columns(share=pl.when(~pl.col("basis").is_in(_UNREAD)).then(share))
+    blind = [pile.number for pile in work.piles if _has_nothing_to_go_by(markers[pile.name])]
+    is_unknown = pl.col("basis").is_in(_UNREAD) | pl.col("question").is_in(blind)
+    rows = rows.with_columns(share=pl.when(~is_unknown).then(share))
     per_question = rows.group_by("question").agg(
         *((pl.col("status") == status).sum().alias(status) for status in ("teacher", "auto", "review")),
         n=pl.col("mark").count(),
@@ -50,7 +52,7 @@ def tally_of(part: Part, work: Classwork, markers: Mapping[str, Marker], columns
         Counter(columns.filter(pl.col("status") != "teacher")["basis"].to_list()),
         Counter(work.sampled[row] for pile in work.piles for rows in pile.marked.values() for row in rows),
         Counter(columns["verdict"].drop_nulls().to_list()),
-        {number: part.questions[number].label for number in thin},
+        {number: part.questions[number].title for number in thin},
         {
             pile.number: {
                 "assessment": pile.question.assessment or None,
@@ -63,3 +65,7 @@ def tally_of(part: Part, work: Classwork, markers: Mapping[str, Marker], columns
             for pile, figures in zip(work.piles, counted, strict=True)
         },
     )
+
+
+def _has_nothing_to_go_by(marker: Marker) -> bool:
+    return not (marker.lesson.has_reference or marker.lesson.points or marker.track)

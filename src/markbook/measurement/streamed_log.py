@@ -4,8 +4,6 @@ The checks on single rows run on each batch. All that concerns questions is left
 for a small file: it gets a table of just the rows that said something new about a question.
 """
 
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
@@ -19,14 +17,13 @@ from markbook.tables.questions import question_facts
 from markbook.tables.responses import prepare_responses
 from markbook.tables.states import check_scores, read_states
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import count
+from markbook.tables.wording import added_up
 
 _MOST_ROWS = 2**32 - 1
 _STUDENT_COLUMNS = ("student_id", "email", "platform_id", "student_name")
 _ROW_COLUMNS = ("score", "answer", "state", "attempt", "time")
 # These stay as Parquet has them, since turning millions of numbers into text and back is slow.
 _MAY_BE_NUMBERS = ("student_id", "question_id", "score", "max_score", "mark", "attempt", "time")
-_COUNTED_ROWS = re.compile(r"([\d,]+) rows?")
 
 
 class Stream(Protocol):
@@ -48,7 +45,7 @@ class StreamedLog:
         self._streams, self._bank, self._name_students = streams, questions, name_students
         self._index = QuestionIndex()
         self._starts: list[int] = []
-        self._row_warnings: Counter[str] = Counter()
+        self._row_warnings: list[str] = []
         self.expected_rows = sum(stream.expected_rows for stream in streams)
         self.notes = [note for stream in streams for note in stream.head.notes]
         self.warnings = [warning for stream in streams for warning in stream.head.warnings]
@@ -69,7 +66,7 @@ class StreamedLog:
     def questions(self) -> pl.DataFrame:
         responses = prepare_responses(self._index.table(), self._bank)
         self.notes += responses.table.notes
-        self.warnings += [text.replace("{}", count(rows, "row")) for text, rows in self._row_warnings.items()]
+        self.warnings += added_up(self._row_warnings)
         self.warnings += responses.table.warnings
         return describe(responses.questions)
 
@@ -107,11 +104,7 @@ class StreamedLog:
         check_machine_marks(table, scores, maxima)
         if maxima.has_nulls():
             self._index.note_highest(table, codes, scores.set(maxima.is_not_null(), None))
-        for warning in table.warnings:
-            found = _COUNTED_ROWS.search(warning)
-            self._row_warnings[_COUNTED_ROWS.sub("{}", warning)] += (
-                int(found[1].replace(",", "")) if found else 0
-            )
+        self._row_warnings += table.warnings
 
         students = self._students(table)
         rows = rows.with_columns(batch["row"], question=codes, max_score=maxima, student_key=students)

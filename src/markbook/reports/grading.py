@@ -6,7 +6,7 @@ import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
-from markbook.reports import plots, write_report  # noqa: F401
+from markbook.reports import plots
 from markbook.reports.page import render_page
 from markbook.result import Result
 
@@ -33,9 +33,9 @@ def render_report(result: Result) -> str:
         "grading.html",
         summary=summary,
         measures=MEASURES,
-        questions=sorted(summary["questions"], key=lambda row: -(row["difficulty"] or 0)),
+        questions=sorted(summary["by_question"], key=lambda row: -(row["difficulty"] or 0)),
         to_review=shown.head(_MOST_TO_REVIEW).to_dicts(),
-        waiting=waiting.height,
+        waiting=waiting["priority"].max() or 0,
         agreement_plot=_agreement_plot(summary["agreement"]["pairs"]) if summary["agreement"] else None,
         curve_plot=_curve_plot(summary["curve"], summary["trust"]) if len(summary["curve"]) > 1 else None,
     )
@@ -90,7 +90,7 @@ def _curve_plot(curve: list[dict[str, float]], trust: dict[str, Any]) -> Markup:
 
 
 def _bias_plot(summary: dict[str, Any]) -> Markup:
-    rows = [row for row in summary["results"] if row["bias_low"] is not None]
+    rows = [row for row in summary["methods"] + summary["groups"] if row["bias_low"] is not None]
     groups = list(dict.fromkeys(row["group"] for row in rows))[:_MOST_GROUPS_PLOTTED]
     methods = list(dict.fromkeys(row["method"] for row in rows))
     height = 1.3 + 0.22 * len(groups) * max(2, len(methods))

@@ -28,6 +28,15 @@ class Responses:
     rows: pl.DataFrame
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What is known of a responses table's questions. The frames have a row for each."""
+
+    questions: list[Question]
+    facts: pl.DataFrame
+    added: pl.DataFrame  # The columns that a questions table changed or filled.
+
+
 def prepare_responses(table: Table, questions: Table | None = None) -> Responses:
     """Check and complete a responses table.
 
@@ -35,30 +44,49 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
     fill in, so that a command's output can be read again by itself.
     """
     table = table.copy()
+    identify_rows(table)
+    return complete_rows(table, *describe_questions(table, questions))
+
+
+def identify_rows(table: Table) -> None:
+    """Give each row its `question_id`, and its score as a lone number."""
     if table.frame.is_empty():
         raise table.error("There are no responses below the header.")
-    table.require("answer", "score")
+    table.require("score", "answer")
     identify_questions(table)
     _split_fractions(table)
+
+
+def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl.Series]:
+    """The questions, and each row's. Of a large file it needs only the rows that say something new of one."""
     facts, position = inline_questions(table)
+    added = pl.DataFrame()
     if questions is not None:
         inline, facts = facts, add_question_table(facts, questions, table)
-        _write_inline(table, inline, facts, position)
+        added = facts.select(_added_columns(table, inline, facts))
+    facts = _derive_maxima(table, facts, position)
+    differs = table.numbers("max_score") != facts["max_score"].gather(position)
+    if differs.any():
+        ids = facts["question_id"].gather(position.filter(differs).unique().sort())
+        table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
+    return Asked(to_questions(facts, table), facts, added), position
+
+
+def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:
+    """Check and complete some or all of the rows. `position` is each one's place among the questions."""
+    facts = asked.facts
+    for column in asked.added:
+        _write_inline(table, column.gather(position))
     answers = without_template(table.text("answer"), facts["response_template"].gather(position))
     scores = _with_certain_zeros(table, facts["type"].gather(position))
-    rows = read_states(table, scores, answers).with_columns(position)
+    rows = read_states(table, scores, answers).with_columns(question=position)
     if damaged := int(rows["answer"].is_in(["#NAME?", "#VALUE!", "#REF!"]).sum()):
         table.warnings.append(
             f"An error such as #NAME? stands in place of {count(damaged, 'answer')}. A spreadsheet does this"
             " to text that begins with = or -; use the file as it was downloaded."
         )
-    facts = _derive_maxima(table, facts, rows)
-    usual = facts["max_score"].gather(position)
-    maxima = table.numbers("max_score").fill_null(usual)
+    maxima = table.numbers("max_score").fill_null(facts["max_score"].gather(position))
     check_scores(table, rows["score"], maxima)
-    if (maxima != usual).any():
-        ids = facts["question_id"].gather(position.filter(maxima != usual).unique().sort())
-        table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
     if "state" in table.frame.columns:
         table.frame = table.frame.with_columns(rows["state"])
     if "score" not in table.frame.columns:
@@ -67,7 +95,14 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
     rows = rows.with_columns(student_id=_students(table), max_score=maxima).select(
         "question", "student_id", "answer", "score", "max_score", "state", "attachment"
     )
-    return Responses(table, to_questions(facts, table), rows)
+    return Responses(table, asked.questions, rows)
+
+
+def counted_scores(table: Table, scores: pl.Series) -> pl.Series:
+    """Without those of rows that were not shown or are unfinished."""
+    if "state" not in table.frame.columns:
+        return scores
+    return read_states(table.copy(), scores)["score"]
 
 
 def _split_fractions(table: Table) -> None:
@@ -108,25 +143,32 @@ def _students(table: Table) -> pl.Series:
     return students
 
 
-def _write_inline(table: Table, inline: pl.DataFrame, facts: pl.DataFrame, position: pl.Series) -> None:
-    for name in question_columns(facts.columns):
-        unchanged = name in inline.columns and inline[name].equals(facts[name])
-        if unchanged or name == "difficulty":
-            continue
-        column = facts[name].gather(position)
-        if name == "max_score":
-            column = table.numbers(name).fill_null(column)
-        if column.dtype == pl.Float64:
-            column = pl.select(number_text(pl.lit(column))).to_series()
-        if name in table.frame.columns or column.null_count() < len(column):
-            table.frame = table.frame.with_columns(column.alias(name))
+def _added_columns(table: Table, inline: pl.DataFrame, facts: pl.DataFrame) -> list[str]:
+    return [
+        name
+        for name in question_columns(facts.columns)
+        if name != "difficulty"
+        and not (name in inline.columns and inline[name].equals(facts[name]))
+        and (name in table.frame.columns or facts[name].count())
+    ]
 
 
-def _derive_maxima(table: Table, facts: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
+def _write_inline(table: Table, column: pl.Series) -> None:
+    name = column.name
+    if name == "max_score":
+        column = table.numbers(name).fill_null(column)
+    if column.dtype == pl.Float64:
+        column = pl.select(number_text(pl.lit(column))).to_series()
+    table.frame = table.frame.with_columns(column.alias(name))
+
+
+def _derive_maxima(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl.DataFrame:
     """A guessed maximum is not written out: it must be free to rise with her next marks."""
     missing = facts["max_score"].is_null()
     if not missing.any():
         return facts
+    scores = counted_scores(table, _with_certain_zeros(table, facts["type"].gather(position)))
+    rows = pl.DataFrame({"question": position, "score": scores})
     highest = rows.group_by("question").agg(pl.col("score").max()).sort("question")["score"]
     guess = highest.ceil().clip(lower_bound=1).fill_null(1.0)
     ids = facts["question_id"].filter(missing)

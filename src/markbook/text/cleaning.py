@@ -54,10 +54,14 @@ def fold(text: str) -> str:
 
 def plain(text: str) -> str:
     """`fold`, but with case kept."""
-    # NFKC alone would turn 10² into 102, and 1½ into 11/2.
-    text = _SUPERSCRIPTS.sub(lambda match: "^" + match[0], _FRACTION.sub(" ", clean(text)))
-    text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
-    text = _SPACE_BY_HAN.sub("", " ".join(text.split()))
+    text = clean(text)
+    if text.isascii():  # Most answers are, and nothing below would change them.
+        text = " ".join(text.split())
+    else:
+        # NFKC alone would turn 10² into 102, and 1½ into 11/2.
+        text = _SUPERSCRIPTS.sub(lambda match: "^" + match[0], _FRACTION.sub(" ", text))
+        text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
+        text = _SPACE_BY_HAN.sub("", " ".join(text.split()))
     return text.rstrip(". ") or text
 
 

@@ -30,7 +30,7 @@ def is_english(text: str, *, slack: int = 0) -> bool:
     """
     words = _WORD.findall(replace_formulas(text, " ").lower())
     words = [word for word in words if len(word) > 1 or word > "\u2e80"]  # A lone Greek letter is a symbol.
-    other_script = sum(len(word) for word in words if max(word) > "\u036f")
+    other_script = sum(len(word) for word in words if not word.isascii() and max(word) > "\u036f")
     if other_script > 0.1 * sum(map(len, words)):
         return False
     english = sum(word in _ENGLISH for word in words)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Mapping
 
 from markbook import formats
-from markbook.grading.recipe import checked_seed
 from markbook.result import Result
+from markbook.training.settings import check_seed
 from markbook.verbs.grader import Grader, check_max_error, examiner_for, graded, read_responses
 
 
@@ -32,6 +32,6 @@ def grade(
     `seed` chooses the random sample that is put forward, and changes no mark.
     """
     check_max_error(max_error)
-    seed, examiner = checked_seed(seed), examiner_for(model, encoder, nli)
+    seed, examiner = check_seed(seed), examiner_for(model, encoder, nli)
     read = read_responses(responses, questions, columns, encoding, sheet)
     return graded(examiner, read, float(max_error), seed)

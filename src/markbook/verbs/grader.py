@@ -14,6 +14,7 @@ from markbook.formats.references import missing_references
 from markbook.grading.examiner import Examiner
 from markbook.grading.recipe import Recipe
 from markbook.result import Result, new_summary
+from markbook.tables.identifiers import name_to_show
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
@@ -148,7 +149,10 @@ def summary_of(
 ) -> dict[str, Any]:
     warnings = read.warnings
     if missing.height:
-        warnings = [*warnings, f"There is no reference answer for {listing(missing['question_id'])}."]
+        names = (
+            name_to_show(row["question_id"], row.get("question")) for row in missing.iter_rows(named=True)
+        )
+        warnings = [*warnings, f"There is no reference answer for {listing(names)}."]
     return new_summary("grade", notes=read.notes, warnings=warnings, method=examiner.reader.name, **figures)
 
 
@@ -159,10 +163,20 @@ def read_responses(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Responses:
+    table = read_answers(responses, columns, encoding, sheet)
+    return prepare_responses(table, read_questions(questions, encoding))
+
+
+def read_answers(
+    responses: formats.Source, columns: Mapping[str, str] | None, encoding: str | None, sheet: str | None
+) -> Table:
     table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
     table.require("answer")
-    bank = None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
-    return prepare_responses(table, bank)
+    return table
+
+
+def read_questions(questions: formats.Source | None, encoding: str | None) -> Table | None:
+    return None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
 
 
 def check_max_error(max_error: object) -> None:

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from markbook.encoders.embedder import unit
 from markbook.encoders.word_vectors import WordVectors
 from markbook.grading.scorer import Scores
 from markbook.grading.trained.attention_network import AttentionNetwork
-from markbook.grading.trained.method import Fitted, Job, resumed, unit
+from markbook.grading.trained.method import Fitted, Job, resumed
 from markbook.grading.trained.sentence_table import SentenceTable, segmented
 from markbook.grading.trained.split import Rows
 from markbook.grading.trained.vocabulary import starting_vectors

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from markbook.encoders.embedder import unit
 from markbook.encoders.word_vectors import WordVectors, vocabulary
 from markbook.grading.scorer import Examples, Scores
-from markbook.grading.trained.method import Fitted, Job, right_answers, unit
+from markbook.grading.trained.method import Fitted, Job, right_answers
 from markbook.grading.trained.vocabulary import corpus, starting_vectors
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean

@@ -9,8 +9,8 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from markbook.encoders.embedder import unit
 from markbook.grading.scorer import Scores
-from markbook.grading.trained.method import unit
 from markbook.grading.trained.pairs import Pair, PairReader
 from markbook.grading.trained.shortcuts import add_shortcuts
 from markbook.progress import progress

@@ -7,8 +7,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Protocol
 
-import numpy as np
-
 from markbook.grading.scorer import Examples, Scores
 from markbook.grading.trained.options import Options
 from markbook.grading.trained.split import Split
@@ -68,11 +66,6 @@ def right_answers(question: Question) -> list[str]:
     if question.match == "all" and references:
         return ["\n".join(references)]
     return references or [clean(question.text) or question.id]
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    """Rows scaled to length 1. A row of zeros, from a text with no known word, stays as it is."""
-    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(min=1e-12)
 
 
 def resumed(*stages: "History") -> list[str]:

@@ -1,0 +1,137 @@
+"""The folder that holds a run's unfinished work. It is full of students' answers, so only its owner may read it."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from markbook.bulk.packing import is_whole, pack, unpack
+from markbook.errors import InputError
+from markbook.progress import say
+
+_LOCK = "markbook.lock"
+
+
+class Checkpoint:
+    """Results by stage and part, each there whole or not at all. `scratch` is emptied at every start."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.scratch = folder, folder / "scratch"
+
+    def has(self, stage: str, part: int = 0) -> bool:
+        path = self._path(stage, part)
+        return path.is_file() and is_whole(path.read_bytes())
+
+    def get(self, stage: str, part: int = 0) -> Any:
+        return unpack(self._path(stage, part).read_bytes())
+
+    def put(self, stage: str, part: int, value: object) -> None:
+        self.put_packed(stage, part, pack(value))
+
+    def put_packed(self, stage: str, part: int, packed: bytes) -> None:
+        path, unfinished = self._path(stage, part), self.scratch / "next"
+        path.parent.mkdir(exist_ok=True)
+        unfinished.write_bytes(packed)
+        unfinished.replace(path)
+
+    def discard(self, stage: str, part: int) -> None:
+        self._path(stage, part).unlink()
+
+    def shelf(self, stage: str, count: int) -> Sequence[Any]:
+        return _Shelf(self, stage, count)
+
+    def _path(self, stage: str, part: int) -> Path:
+        return self.folder / stage / str(part)
+
+
+class _Shelf(Sequence[Any]):
+    """A stage's results, each read from disk when it is asked for."""
+
+    def __init__(self, checkpoint: Checkpoint, stage: str, count: int) -> None:
+        self._checkpoint, self._stage, self._count = checkpoint, stage, count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: Any) -> Any:
+        return self._checkpoint.get(self._stage, range(self._count)[part])
+
+
+@contextmanager
+def checkpoint_for(output: Path | None, job: str) -> Iterator[Checkpoint]:
+    """Beside `output`, and removed on success. What another `job` left there is thrown away, never used."""
+    if output is None:
+        with (
+            tempfile.TemporaryDirectory(prefix="markbook-") as temporary,
+            _opened(Path(temporary), job) as checkpoint,
+        ):
+            yield checkpoint
+        return
+    target = Path(os.path.realpath(output))
+    with _opened(target.with_name(f"{target.name}.checkpoint"), job) as checkpoint:
+        yield checkpoint
+
+
+@contextmanager
+def _opened(home: Path, job: str) -> Iterator[Checkpoint]:
+    checkpoint, lock, is_done = Checkpoint(home / job), FileLock(home / _LOCK, timeout=0), False
+    try:
+        _claim(home)
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            "Another run is writing this output. Wait for it, or choose another name.", file=home
+        ) from None
+    except OSError as error:
+        raise _unusable(home, error) from None
+    try:
+        if stale := [entry for entry in _work_in(home) if entry != checkpoint.folder]:
+            say(
+                "The input, model or options have changed since the interrupted run, so this one starts afresh."
+            )
+        for entry in (*stale, checkpoint.scratch):
+            shutil.rmtree(entry, ignore_errors=True)
+        checkpoint.scratch.mkdir(parents=True)
+        yield checkpoint
+        is_done = True
+    except OSError as error:
+        raise _unusable(home, error) from None
+    finally:
+        # A file that could not be read to its end leaves nothing to resume.
+        if is_over := is_done or not checkpoint.has("survey"):
+            shutil.rmtree(checkpoint.folder, ignore_errors=True)
+        lock.release()
+        if is_over:
+            with suppress(OSError):
+                (home / _LOCK).unlink(missing_ok=True)
+                home.rmdir()
+        elif home.name.endswith(".checkpoint"):
+            say(f"Repeat the command to resume. Until then {home} holds the students' answers.")
+
+
+def _claim(home: Path) -> None:
+    with suppress(FileExistsError):
+        home.mkdir(mode=0o700)
+    is_ours = (
+        home.is_dir() and not home.is_symlink() and (os.name == "nt" or home.stat().st_uid == os.geteuid())
+    )
+    if not is_ours or {entry.name for entry in home.iterdir()} - {
+        _LOCK,
+        *(entry.name for entry in _work_in(home)),
+    }:
+        message = "This name is needed for unfinished work, but it is taken. Move what is there, or rename the output."
+        raise InputError(message, file=home)
+    home.chmod(0o700)
+
+
+def _work_in(home: Path) -> list[Path]:
+    return [entry for entry in home.glob("job-" + "[0-9a-f]" * 32) if entry.is_dir()]
+
+
+def _unusable(home: Path, error: OSError) -> InputError:
+    return InputError(f"Unfinished work cannot be kept here: {error.strerror or error}.", file=home)

@@ -1,0 +1,132 @@
+"""Sending parts to a Dask cluster. The client alone touches the input, the checkpoint and the output."""
+
+import pickle
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, Future, KilledWorker, wait
+
+from markbook.bulk import worker
+from markbook.errors import InputError
+
+SECONDS_TO_CONNECT = 10.0
+SECONDS_FOR_A_WORKER = 15.0
+SECONDS_FOR_A_NEW_WORKER = 60.0
+# The next part waits on the worker while one runs. More would only fill the scheduler's memory.
+_PARTS_A_THREAD = 2
+_SECONDS_BETWEEN_LOOKS = 1.0
+
+
+class Cluster:
+    def __init__(self, client: Client, address: str) -> None:
+        self._client, self._address, self._model = client, address, ""
+        self._seen_workers = time.monotonic()
+
+    @contextmanager
+    def using(self, model: worker.SentModel, name: str) -> Iterator[None]:
+        """A resumed run has the same `name`, and so replaces what a killed one left on the workers."""
+        self._model = name
+        with self._explained():
+            self._client.register_plugin(model, name=name)
+        self._seen_workers = time.monotonic()
+        try:
+            yield
+        finally:
+            with suppress(Exception):  # The scheduler may be gone.
+                if self._client.status == "running":
+                    self._client.unregister_worker_plugin(name)
+
+    def map(
+        self, work: Callable[..., Any], arguments: Callable[[int], tuple[Any, ...]], parts: list[int]
+    ) -> Iterator[tuple[int, bytes]]:
+        """Each part with its packed result, as they finish. Dask runs a lost worker's parts again elsewhere."""
+        waiting, left = iter(parts), len(parts)
+        running: dict[Future, int] = {}
+        while left:
+            room = _PARTS_A_THREAD * self.threads(SECONDS_FOR_A_NEW_WORKER) - len(running)
+            for part in islice(waiting, max(0, room)):
+                errand = worker.Errand(self._model, pickle.dumps((work, arguments(part))))
+                with (
+                    self._explained(),
+                    warnings.catch_warnings(action="ignore", category=UserWarning),
+                ):  # On its size.
+                    running[self._client.submit(worker.run, errand, key=f"{work.__name__}-{uuid4().hex}")] = (
+                        part
+                    )
+            for future, result in self._finished(list(running)):
+                if isinstance(result, InputError):
+                    raise result
+                left -= 1
+                yield running.pop(future), result
+
+    def threads(self, patience: float) -> int:
+        """How many the workers have. If there has been no worker for `patience` seconds, that is an error."""
+        with self._explained():
+            count = sum(self._client.nthreads().values())
+        if count:
+            self._seen_workers = time.monotonic()
+        elif time.monotonic() - self._seen_workers > patience:
+            raise InputError(
+                f"The scheduler at {self._address} has no workers. Start one with: dask worker {self._address}"
+            )
+        return count
+
+    def _finished(self, futures: list[Future]) -> list[tuple[Future, Any]]:
+        finished = []
+        # A result can be lost with its worker before it is fetched, so nothing here waits for good.
+        with self._explained(), self._client.as_current():
+            with suppress(TimeoutError):
+                if futures:
+                    wait(futures, timeout=_SECONDS_BETWEEN_LOOKS, return_when="FIRST_COMPLETED")
+                else:
+                    time.sleep(_SECONDS_BETWEEN_LOOKS)
+            for future in filter(Future.done, futures):
+                with suppress(TimeoutError):
+                    finished.append((future, future.result(timeout=SECONDS_FOR_A_NEW_WORKER)))
+        return finished
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except KilledWorker:
+            raise InputError("Several workers died on the same part. Give them more memory.") from None
+        except (
+            Exception,
+            CancelledError,
+        ) as error:  # Dask passes on whatever a worker or the network raised.
+            if isinstance(error, OSError | CancelledError) or self._client.status != "running":
+                raise InputError(f"The connection to the scheduler at {self._address} was lost.") from None
+            reason = " ".join(str(error).split())[:300]
+            raise InputError(
+                f"The cluster failed with {type(error).__name__}: {reason} The scheduler and each worker need "
+                "the same Python, Markbook and Dask as here."
+            ) from None
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Cluster]:
+    try:
+        if not address.strip():
+            raise ValueError("it is empty")  # Dask would look for another address, or start a cluster.
+        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        reason = "" if isinstance(error, OSError) else f" ({str(error)[:200]})"
+        raise InputError(
+            f"No Dask scheduler answers at '{address}'{reason}. `dask scheduler` prints its address, such as "
+            "tcp://127.0.0.1:8786."
+        ) from None
+    try:
+        cluster = Cluster(client, address)
+        while not cluster.threads(SECONDS_FOR_A_WORKER):
+            time.sleep(0.2)
+        yield cluster
+    finally:
+        with suppress(Exception):
+            client.close(timeout=5)

@@ -1,0 +1,169 @@
+"""`markbook grade` from files to a file: in memory for a class, and through a checkpoint for a platform."""
+
+import os
+import socket
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from markbook import formats
+from markbook.bulk import fingerprints
+from markbook.bulk.checkpoint import Checkpoint, checkpoint_for
+from markbook.bulk.packing import Survey
+from markbook.bulk.reading import read_files, read_loaded
+from markbook.bulk.runner import ResumingRunner
+from markbook.bulk.writing import write_marks
+from markbook.errors import InputError
+from markbook.formats.batches import Irregular, expected_rows
+from markbook.formats.workbook import check_rows_fit
+from markbook.grading.examiner import Examiner
+from markbook.progress import say
+from markbook.tables.responses import prepare_responses
+from markbook.tables.table import Table
+from markbook.training.folder import MANIFEST, WEIGHTS
+from markbook.training.settings import check_seed
+from markbook.verbs.grader import (
+    Graded,
+    check_max_error,
+    examiner_for,
+    graded,
+    read_answers,
+    read_questions,
+    summary_of,
+)
+
+if TYPE_CHECKING:
+    from markbook.bulk.cluster import Cluster
+
+FEWEST_ROWS = 10_000
+MOST_ROWS_LOADED = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The arguments of `markbook.grade`, with where the marks go and where the work is done."""
+
+    files: Sequence[Path]
+    output: Path | None = None
+    scheduler: str | None = None
+    questions: Path | None = None
+    model: Path | None = None
+    max_error: float = 0.05
+    encoder: str | None = None
+    nli: str | None = None
+    seed: int = 0
+    columns: Mapping[str, str] | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+
+    def run(self) -> Graded:
+        """Write the output. Of a large table, the result has only the rows that a report shows."""
+        check_max_error(self.max_error)
+        check_seed(self.seed)
+        with self._connected() as cluster:
+            examiner = examiner_for(self.model, self.encoder, self.nli)
+            rows = expected_rows(self.files, self.encoding) or 0
+            table = None if rows >= FEWEST_ROWS else self._load()
+            bank = read_questions(self.questions, self.encoding)
+            if table is None or table.frame.height >= FEWEST_ROWS or cluster:
+                return self._in_parts(examiner, table, bank, rows, cluster)
+        result = graded(examiner, prepare_responses(table, bank), self.max_error, self.seed)
+        if self.output:
+            formats.write_table(result.table, self.output)
+        return result
+
+    def _in_parts(
+        self,
+        examiner: Examiner,
+        table: Table | None,
+        bank: Table | None,
+        rows: int,
+        cluster: "Cluster | None",
+    ) -> Graded:
+        stamps, encoders = self._stamps(), fingerprints.of_encoders(examiner.reader)
+        name = fingerprints.job_name(
+            fingerprints.of_table(table)
+            if table
+            else [fingerprints.of_file(file.expanduser()) for file in self.files],
+            bank and fingerprints.of_table(bank),
+            [fingerprints.of_file(path) for path in self._model_files()],
+            (
+                self.encoder,
+                self.nli,
+                encoders,
+                self.max_error,
+                self.seed,
+                self.columns,
+                self.encoding,
+                self.sheet,
+            ),
+        )
+        with ExitStack() as stack:
+            checkpoint = stack.enter_context(checkpoint_for(self.output, name))
+            if not checkpoint.has("survey"):
+                survey = self._read(table, bank, rows, checkpoint)
+                if table is None and stamps != self._stamps():
+                    raise InputError("The file changed while it was being read.", file=self.files[0])
+                if self.output and self.output.suffix.lower() == ".xlsx":
+                    check_rows_fit(sum(survey.batches), self.output)
+                checkpoint.put("survey", 0, survey)
+            survey = checkpoint.get("survey")
+            if cluster:
+                stack.enter_context(self._model_on(cluster, encoders, checkpoint))
+            runner = ResumingRunner(examiner.reader, checkpoint, cluster)
+            parts = checkpoint.shelf("parts", survey.parts)
+            outcome = examiner.run(survey.questions, parts, runner, self.max_error, self.seed)
+            shown = write_marks(survey, outcome, checkpoint, self.output)
+        missing = survey.missing_references
+        return Graded(shown.frame, summary_of(examiner, outcome.figures, shown, missing), missing)
+
+    def _read(self, table: Table | None, bank: Table | None, rows: int, checkpoint: Checkpoint) -> Survey:
+        if table is None:
+            try:
+                return read_files(
+                    [file.expanduser() for file in self.files], bank, self.columns, rows, checkpoint
+                )
+            except Irregular as error:
+                if rows > MOST_ROWS_LOADED:
+                    message = (
+                        f"{error.message} Over {MOST_ROWS_LOADED:,} rows, a table must be plain and regular."
+                    )
+                    raise InputError(message, file=error.file, row=error.row, column=error.column) from None
+                say("The input is not one plain, regular table, so it is read whole. That takes more memory.")
+        return read_loaded(prepare_responses(table or self._load(), bank), checkpoint)
+
+    def _load(self) -> Table:
+        return read_answers(self.files, self.columns, self.encoding, self.sheet)
+
+    def _stamps(self) -> list[tuple[int, int]]:
+        found = (file.expanduser().stat() for file in self.files if file.expanduser().is_file())
+        return [(status.st_size, status.st_mtime_ns) for status in found]
+
+    def _model_files(self) -> list[Path]:
+        return [self.model / name for name in (MANIFEST, WEIGHTS)] if self.model else []
+
+    def _connected(self) -> AbstractContextManager["Cluster | None"]:
+        if self.scheduler is None:
+            return nullcontext()
+        if find_spec("distributed") is None:
+            # Named as itself: asking an index for markbook[dask] could fetch someone else's package.
+            raise InputError(
+                '--scheduler needs the extra markbook[dask]. Add it with: pip install "distributed>=2025.1"'
+            )
+        from markbook.bulk.cluster import connect
+
+        return connect(self.scheduler)
+
+    def _model_on(
+        self, cluster: "Cluster", encoders: dict[str, str], checkpoint: Checkpoint
+    ) -> AbstractContextManager[None]:
+        from markbook.bulk.worker import SentModel
+
+        files = {path.name: path.read_bytes() for path in self._model_files()}
+        name = fingerprints.job_name(socket.gethostname(), os.fspath(checkpoint.folder))
+        return cluster.using(
+            SentModel(fingerprints.code(), files, self.encoder, self.nli, encoders), f"markbook-{name}"
+        )

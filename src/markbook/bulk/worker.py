@@ -1,0 +1,73 @@
+"""What runs on a Dask worker. The scheduler imports this too, so it imports little until there is work."""
+
+import pickle
+import tempfile
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from distributed import WorkerPlugin, get_worker
+
+from markbook.errors import InputError
+
+if TYPE_CHECKING:
+    from markbook.grading.reader import Reader
+
+_LOADING = threading.Lock()
+
+
+@dataclass
+class SentModel(WorkerPlugin):
+    """The scheduler gives this to every worker, those that join later too. None needs the client's disk."""
+
+    code: str
+    files: dict[str, bytes] = field(repr=False)  # A model folder's; none for the default grader.
+    encoder: str | None
+    nli: str | None
+    encoders: dict[str, str]  # Those named, which are not sent, with their weights' fingerprints.
+    _reader: "Reader | None" = field(default=None, repr=False)
+
+    def reader(self) -> "Reader":
+        with _LOADING:
+            self._reader = self._reader or self._load()
+            return self._reader
+
+    def _load(self) -> "Reader":
+        from markbook.bulk import fingerprints
+        from markbook.verbs.grader import examiner_for
+
+        if fingerprints.code() != self.code:
+            raise InputError(
+                f"It has Markbook {fingerprints.code()}, not {self.code}. Install the same everywhere."
+            )
+        with tempfile.TemporaryDirectory(prefix="markbook-") as folder:
+            for name, content in self.files.items():
+                Path(folder, name).write_bytes(content)
+            reader = examiner_for(folder if self.files else None, self.encoder, self.nli).reader
+        if fingerprints.of_encoders(reader) != self.encoders:
+            raise InputError(f"Its copy of {' or '.join(self.encoders)} has other weights than the one here.")
+        return reader
+
+
+@dataclass(frozen=True)
+class Errand:
+    """Dask logs the arguments of a task that fails, and these hold students' answers."""
+
+    model: str
+    call: bytes = field(repr=False)
+
+
+def run(errand: Errand) -> bytes | InputError:
+    """A stage's packed result for one part."""
+    from markbook.bulk.packing import pack
+
+    worker = get_worker()
+    try:
+        model = worker.plugins[errand.model]
+        assert isinstance(model, SentModel)
+        reader = model.reader()
+        work, arguments = pickle.loads(errand.call)  # As Dask does with any task.
+        return pack(work(reader, *arguments))
+    except InputError as error:
+        return InputError(f"The worker at {worker.address} cannot mark: {error}")
