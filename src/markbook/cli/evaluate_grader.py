@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import aligned, check_outputs, finish
+from markbook.cli.output import aligned, check_outputs, finish, with_interval
 
 
 @options.reads_files
@@ -65,14 +65,7 @@ def evaluate_grader(
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
-    def number(value: float | None) -> str:
-        return "-" if value is None else f"{value:z.2f}"
-
-    def interval(row: dict[str, Any], name: str) -> str:
-        ends = f" ({number(row[f'{name}_low'])} to {number(row[f'{name}_high'])})"
-        return number(row[name]) + (ends if row[f"{name}_low"] is not None else "")
-
-    overall = [row for row in summary["results"] if row["group"] is None]
+    overall = summary["methods"]
     names = {
         "rmse": "RMSE",
         "mae": "MAE",
@@ -82,19 +75,18 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         "bias": "bias",
     }
     shares = {"wrong": "wrong", "automatic": "automatic", "wrong_of_automatic": "wrong, of those"}
-    rows = [[label, *(interval(row, name) for row in overall)] for name, label in names.items()]
+    rows = [[label, *(with_interval(row, name) for row in overall)] for name, label in names.items()]
     rows += [
         [label, *("-" if row[name] is None else f"{row[name]:.1%}" for row in overall)]
         for name, label in shares.items()
     ]
     groups = [
-        [row["group"], row["method"], str(row["n"]), interval(row, "rmse"), interval(row, "bias")]
-        for row in summary["results"]
-        if row["group"] is not None
+        [row["group"], row["method"], str(row["n"]), with_interval(row, "rmse"), with_interval(row, "bias")]
+        for row in summary["groups"]
     ]
     scale = f"points out of {summary['max_score']:g}" if summary["max_score"] else "shares of the maximum"
     return [
-        f"{summary['n']:,} marks in {summary['folds']} folds, with {summary['hold_out']} held out.",
+        f"{summary['marks']:,} marks in {summary['folds']} folds, with {summary['hold_out']} held out.",
         f"Errors are in {scale}, with 95% intervals. A positive bias is more generous than you.",
         "",
         *aligned(["", *(row["method"] for row in overall)], rows),

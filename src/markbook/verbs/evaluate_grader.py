@@ -76,16 +76,17 @@ def evaluate_grader(
         "evaluate grader",
         notes=responses.table.notes,
         warnings=responses.table.warnings,
-        n=len(truth),
+        marks=len(truth),
         folds=fold_of.max() + 1,
         hold_out=hold_out,
         by=by,
         scale="points" if is_points else "share",
         max_score=maxima[0] if is_points else None,
         max_error=max_error,
-        results=figures,
+        methods=[row for row in figures if row["group"] is None],
+        groups=[row for row in figures if row["group"] is not None],
     )
-    return Result(pl.DataFrame(summary["results"], infer_schema_length=None), summary)
+    return Result(pl.DataFrame(summary["methods"] + summary["groups"], infer_schema_length=None), summary)
 
 
 def _graders(
