@@ -8,6 +8,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 packages='import sysconfig; print(sysconfig.get_path("purelib"))'
 export MARKBOOK_CACHE="$scratch/cache"
+unset PYTHONPATH
 
 "$root/.venv/bin/python" -m build --wheel --outdir "$scratch/dist" "$root" >/dev/null
 for source in "$scratch"/dist/*.whl "git+file://$root"; do
@@ -17,9 +18,6 @@ for source in "$scratch"/dist/*.whl "git+file://$root"; do
     "$root/.venv/bin/pip" --python venv/bin/python install --quiet --no-deps "$source"
     "$root/.venv/bin/python" -c "$packages" >"$(venv/bin/python -c "$packages")/borrowed.pth"
     venv/bin/python -c 'import markbook, sys; assert markbook.__file__.startswith(sys.prefix), markbook.__file__'
-    venv/bin/markbook example demo
-    venv/bin/markbook grade demo/answers.csv --questions demo/questions.csv -o marked.xlsx --report marking.html
-    venv/bin/markbook analyze marked.xlsx --report questions.html
-    venv/bin/markbook predict demo/question_bank.csv -o predicted.csv
+    venv/bin/python "$root/scripts/run_readme.py" "$root/README.md"
     echo "Works when installed from $source"
 done
