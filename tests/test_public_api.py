@@ -1,8 +1,10 @@
 """All that is public. A release may add to these lists, and must never take from them or change a default."""
 
 import inspect
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import typer
@@ -55,6 +57,29 @@ COMMANDS = {
     "example": "",
     "cache": "--clear",
     "install-parsers": "",
+}
+
+TESTS = Path(__file__).parent
+STAND_INS = {
+    "GRADER": [TESTS / "samples" / "word-cosine-grader-1"],
+    "SMALL": ["--method", "length", "--encoder", TESTS / "samples" / "encoders" / "tiny-random-bert"],
+}
+# A run on the example, and its summary's keys besides version, command, notes and warnings.
+SUMMARIES = {
+    "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
+    " reasons trust agreement curve",
+    "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
+    " alpha standard_error assessments irt options curves",
+    "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses",
+    "convert answers.csv": "kind rows questions students states",
+    "export answers.csv --to moodle -o out.csv": "to attempt students out_of left_out",
+    "train grader answers.csv --questions questions.csv --method lsa -o model": "method model answers questions"
+    " validation seconds",
+    "train predictor question_bank.csv SMALL -o model": "method model questions labelled prior scale validation"
+    " training courses",
+    "evaluate grader answers.csv --method question-mean": "marks folds hold_out by scale max_score max_error methods"
+    " groups",
+    "evaluate predictor question_bank.csv SMALL": "labelled folds hold_out methods courses",
 }
 
 
@@ -112,6 +137,17 @@ def test_each_option_of_a_verb_is_a_flag_of_its_command_with_the_same_default(ve
         flag = "--" + {"columns": "column", "settings": "set"}.get(one.name, one.name).replace("_", "-")
         has_default = one.default is not None and one.default is not False and one.default is not one.empty
         assert (f"{flag}={one.default}" if has_default else flag) in flags
+
+
+@pytest.mark.parametrize("line", SUMMARIES)
+def test_the_keys_of_each_summary(cli, line, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli("example", ".")
+    summary = json.loads(
+        cli(*(part for word in line.split() for part in STAND_INS.get(word, [word])), "--json").out
+    )
+    assert summary["version"] == 1 and line.startswith(summary["command"])
+    assert set(summary) == {"version", "command", "notes", "warnings", *SUMMARIES[line].split()}
 
 
 def test_importing_and_help_load_no_large_library():

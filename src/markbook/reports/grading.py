@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from markbook.reports import plots
 from markbook.reports.page import render_page
 from markbook.result import Result
+from markbook.tables.identifiers import name_to_show
 
 _MOST_TO_REVIEW = 100
 _MOST_GROUPS_PLOTTED = 20
@@ -26,6 +27,10 @@ def render_report(result: Result) -> str:
     """It names no student, so that it can be shown to a colleague."""
     summary = result.summary
     waiting = result.table.filter(pl.col("priority").is_not_null()).sort("priority")
+    names = {
+        row["question_id"]: name_to_show(row["question_id"], row["question"])
+        for row in summary["by_question"]
+    }
     shown = waiting.select(
         "priority", "question_id", "answer", "mark", "confidence", "status", "reason", "sampled"
     )
@@ -33,6 +38,7 @@ def render_report(result: Result) -> str:
         "grading.html",
         summary=summary,
         measures=MEASURES,
+        names=names,
         questions=sorted(summary["by_question"], key=lambda row: -(row["difficulty"] or 0)),
         to_review=shown.head(_MOST_TO_REVIEW).to_dicts(),
         waiting=waiting["priority"].max() or 0,
