@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -64,3 +66,18 @@ def test_it_beats_the_constant_on_real_questions_of_a_new_subject(shared):
     predicted = fitter.forecast(fitter.fit(hidden), hidden).predicted
     assert spearman(truth, predicted) > 0.3
     assert rmse(truth, predicted) < rmse(truth, np.delete(bank.labels, hidden).mean())
+
+
+def test_a_bank_of_nearly_one_question_leaves_a_fold_one_row_to_learn_from():
+    frame = pl.DataFrame({"question": ["Which organ?", *["Same"] * 31], "difficulty": np.arange(32) / 32})
+    bank = read_bank(frame, None, None, None)[1]
+    assert np.isfinite(Fitter(bank).fit().forecast(bank.items).high).all()
+
+
+def test_scores_are_centred_in_a_small_new_course_and_in_one_that_was_not_there(make_bank):
+    bank = make_bank({"biology": 0.5, "law": 0.5, "botany": 0.5}, size=100).take(np.arange(210))
+    bank.labels[:100] += [0.1 * item.stem.count("leaf") for item in bank.items[:100]]
+    scorer = Fitter(bank).fit(np.arange(200, 210)).scorer
+    unseen = scorer.score([replace(item, course="unseen") for item in bank.items])
+    assert unseen.values.mean() == pytest.approx(0, abs=0.005)
+    assert scorer.score(bank.items[200:]).values.mean() == pytest.approx(0, abs=1e-6)

@@ -36,8 +36,12 @@ class Blend:
 
     def centred_on(self, design: Design, bank: Bank) -> "Blend":
         """This blend with scores of about 0 on average in each course and type of the bank."""
-        pooled = self.centres.pooled if self.centres else None
-        return replace(self, centres=Centres.fit(bank, self._drivers(design, bank.items), pooled))
+        # The pooled means serve other courses, so they must come from the coefficients that those get.
+        centres = self.centres or Centres.fit(
+            bank, replace(self, own_courses=[])._drivers(design, bank.items)
+        )
+        drivers = self._drivers(design, bank.items)
+        return replace(self, centres=Centres.fit(bank, drivers, centres.pooled, set(self.own_courses)))
 
     def scaled(self, factor: float) -> "Blend":
         centres = self.centres and replace(self.centres, means=self.centres.means * factor)

@@ -1,6 +1,6 @@
 """Means by course and type, stored at fitting so that a prediction never depends on its batch."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,13 +20,21 @@ class Centres:
     means: np.ndarray
 
     @classmethod
-    def fit(cls, bank: Bank, values: np.ndarray, pooled: np.ndarray | None = None) -> "Centres":
-        """`pooled`, a row a type, is found from the bank unless it is given."""
+    def fit(
+        cls, bank: Bank, values: np.ndarray, pooled: np.ndarray | None = None, apart: Collection[str] = ()
+    ) -> "Centres":
+        """`pooled`, a row a type, is found from the bank unless it is given.
+
+        The values of the courses `apart` have origins of their own, so each leans on its own overall mean.
+        """
         if pooled is None:
             pooled = np.tile(_leaning(values, np.zeros(values.shape[1]), 1e-9), (len(TYPES), 1))
             for kind, rows in rows_by(type_numbers(bank.items)):
                 pooled[kind] = _leaning(values[rows], pooled[kind], _POOLED_QUESTIONS)
         means = np.tile(pooled, (len(bank.course_names) + 1, 1, 1))
+        for course, rows in rows_by(bank.courses):
+            if bank.course_names[course] in apart:
+                means[course] = values[rows].mean(axis=0)
         for cell, rows in rows_by(bank.cells):
             place = divmod(cell, len(TYPES))
             means[place] = _leaning(values[rows], means[place], _POOLED_QUESTIONS)

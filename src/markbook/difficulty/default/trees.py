@@ -1,5 +1,6 @@
 """Boosted trees as plain arrays, which can be saved without pickle and can say what drove a prediction."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,7 +26,7 @@ class Trees:
         """Squared-error boosting. Each tree sees a sample of the rows, which also bounds the time."""
         from sklearn.ensemble import GradientBoostingRegressor
 
-        sample = min(len(labels) * 0.7, ROWS_A_TREE)
+        sample = min(math.ceil(len(labels) * 0.7), ROWS_A_TREE)
         booster = GradientBoostingRegressor(
             init="zero",
             n_estimators=COUNT,
