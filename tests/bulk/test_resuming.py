@@ -30,7 +30,7 @@ main(sys.argv[1:])
 
 @pytest.fixture
 def source(platform, tmp_path):
-    platform.write_parquet(tmp_path / "in.parquet")
+    platform.drop("score").write_parquet(tmp_path / "in.parquet")
     return tmp_path / "in.parquet"
 
 
@@ -62,8 +62,9 @@ def interrupt(cli, source, tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs SIGKILL and Unix permissions")
-def test_a_killed_run_redoes_only_what_it_had_not_finished(agrees, source, model, tmp_path, stored):
+def test_a_killed_run_redoes_only_what_it_had_not_finished(agrees, platform, source, model, tmp_path, stored):
     output, home = tmp_path / "out.parquet", tmp_path / "out.parquet.checkpoint"
+    platform.write_parquet(source)
     output.write_text("the last run's")
     command = [
         sys.executable,
@@ -89,7 +90,7 @@ def test_a_changed_job_starts_afresh(agrees, interrupt, platform, source, model,
     options["questions"].write_text("question_id,reference\nq0,salt stays\n")
     interrupt("--model", options["model"], "--questions", options["questions"])
     if changed == "input":
-        platform.with_columns(score=2 - pl.col("score")).write_parquet(source)
+        platform.drop("score").with_columns(pl.col("answer").reverse()).write_parquet(source)
     elif changed == "questions":
         options["questions"].write_text("question_id,reference\nq0,salt burns\n")
     elif changed == "model":
@@ -100,9 +101,10 @@ def test_a_changed_job_starts_afresh(agrees, interrupt, platform, source, model,
     assert "starts afresh" in done.err and "Resuming" not in done.err
 
 
-def test_a_full_disk_keeps_the_work(agrees, interrupt, source, model):
+def test_a_full_disk_keeps_the_work(agrees, interrupt, source, model, tmp_path):
     done = interrupt("--model", model, trouble=OSError(28, "No space left on device"))
     assert done.code == 2 and "No space left" in done.err
+    next(tmp_path.glob("*/*/batches/1")).write_bytes(b"cut short")
     assert "Resuming: 3 of" in agrees(source, model=model).err
 
 
@@ -114,3 +116,9 @@ def test_a_folder_of_hers_and_another_runs_are_left_alone(cli, source, model, tm
     (home / "notes.txt").write_text("mine")
     done = cli("grade", source, "--model", model, "-o", tmp_path / "out.csv")
     assert done.code == 2 and "it is taken" in done.err and (home / "notes.txt").read_text() == "mine"
+
+
+def test_a_small_file_clears_what_a_cluster_or_a_larger_one_left(agrees, interrupt, platform, source, model):
+    interrupt("--model", model)
+    platform.head(50).write_parquet(source)
+    agrees(source, model=model)

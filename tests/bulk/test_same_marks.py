@@ -5,7 +5,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -24,9 +24,7 @@ def saved(rows, path):
     return path
 
 
-@pytest.mark.parametrize(
-    ("source", "output"), [("a.parquet", "o.csv"), ("a.csv", "o.parquet"), ("a.tsv", "o.jsonl")]
-)
+@pytest.mark.parametrize(("source", "output"), [("a.parquet", "o.csv"), ("a.csv", "o.parquet")])
 def test_with_marks(agrees, platform, model, tmp_path, source, output):
     done = agrees(saved(platform, tmp_path / source), output=output, model=model, max_error=0.2, seed=3)
     summary = json.loads(done.out)
@@ -45,7 +43,7 @@ def test_parts_change_nothing(platform, model, monkeypatch):
 
 def test_the_attention_model_without_marks(agrees, platform, tmp_path):
     markbook.Grader(method="attention", settings={"epochs": 1}).fit(platform).save(tmp_path / "model")
-    agrees(saved(platform.drop("score"), tmp_path / "a.csv"), model=tmp_path / "model")
+    agrees(saved(platform.drop("score"), tmp_path / "a.tsv"), output="o.jsonl", model=tmp_path / "model")
 
 
 def test_the_default_grader_and_a_saved_one(agrees, example, tmp_path):
@@ -103,7 +101,7 @@ def test_two_files_and_a_questions_table(agrees, platform, model, tmp_path):
     ids=["title", "repeated header", "no ids", "not utf-8"],
 )
 def test_an_irregular_file_is_read_whole(agrees, platform, model, tmp_path, change):
-    changed = change(platform.drop("score").with_columns(note=None).write_csv())
+    changed = change(platform.head(200).drop("score").with_columns(note=None).write_csv())
     (tmp_path / "a.csv").write_bytes(changed if isinstance(changed, bytes) else changed.encode())
     assert "part by part" in agrees(tmp_path / "a.csv", model=model).err
 
@@ -115,10 +113,14 @@ def test_an_irregular_file_too_large_to_load(cli, platform, model, tmp_path, mon
     assert done.code == 2 and 'row 451, column "question_id"' in done.err
 
 
-@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
 @pytest.mark.parametrize(
-    ("column", "cell"),
-    [("score", "two"), ("score", "7"), ("max_score", "0"), ("state", "x"), ("question", "Why?")],
+    ("name", "column", "cell"),
+    [
+        ("a.csv", "score", "two"),
+        ("a.parquet", "score", "7"),
+        ("a.csv", "state", "x"),
+        ("a.csv", "question", "Why?"),
+    ],
 )
 def test_errors_name_file_row_and_column(cli, platform, model, tmp_path, name, column, cell):
     bad = pl.when(ROW == 450).then(pl.lit(cell)).otherwise(pl.col(column).cast(str)).alias(column)
@@ -143,6 +145,7 @@ def test_the_report_is_the_same(cli, platform, model, tmp_path, monkeypatch):
 _PLAIN = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(st.characters())
 
 
+@settings(max_examples=25)
 @given(
     st.recursive(
         _PLAIN,

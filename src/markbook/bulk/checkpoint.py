@@ -72,9 +72,17 @@ def checkpoint_for(output: Path | None, job: str) -> Iterator[Checkpoint]:
         ):
             yield checkpoint
         return
-    target = Path(os.path.realpath(output))
-    with _opened(target.with_name(f"{target.name}.checkpoint"), job) as checkpoint:
+    with _opened(_home_for(output), job) as checkpoint:
         yield checkpoint
+
+
+def is_unfinished(output: Path | None) -> bool:
+    return output is not None and bool(_work_in(_home_for(output)))
+
+
+def _home_for(output: Path) -> Path:
+    target = Path(os.path.realpath(output))
+    return target.with_name(f"{target.name}.checkpoint")
 
 
 @contextmanager
@@ -91,9 +99,7 @@ def _opened(home: Path, job: str) -> Iterator[Checkpoint]:
         raise _unusable(home, error) from None
     try:
         if stale := [entry for entry in _work_in(home) if entry != checkpoint.folder]:
-            say(
-                "The input, model or options have changed since the interrupted run, so this one starts afresh."
-            )
+            say("The interrupted run had another input, model or options, so this one starts afresh.")
         for entry in (*stale, checkpoint.scratch):
             shutil.rmtree(entry, ignore_errors=True)
         checkpoint.scratch.mkdir(parents=True)
@@ -120,10 +126,8 @@ def _claim(home: Path) -> None:
     is_ours = (
         home.is_dir() and not home.is_symlink() and (os.name == "nt" or home.stat().st_uid == os.geteuid())
     )
-    if not is_ours or {entry.name for entry in home.iterdir()} - {
-        _LOCK,
-        *(entry.name for entry in _work_in(home)),
-    }:
+    # Hidden files are a file manager's.
+    if not is_ours or set(home.glob("[!.]*")) - {home / _LOCK, *_work_in(home)}:
         message = "This name is needed for unfinished work, but it is taken. Move what is there, or rename the output."
         raise InputError(message, file=home)
     home.chmod(0o700)

@@ -1,11 +1,12 @@
 """Sending parts to a Dask cluster. The client alone touches the input, the checkpoint and the output."""
 
+import logging
 import pickle
 import time
 import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from typing import Any
 from uuid import uuid4
@@ -112,21 +113,28 @@ class Cluster:
 
 @contextmanager
 def connect(address: str) -> Iterator[Cluster]:
+    # Dask would log a traceback for a lost connection, which is reported here in a sentence.
+    log = logging.getLogger("distributed.client")
+    level = log.level
+    log.setLevel(logging.CRITICAL)
+    try:
+        with closing(_client_of(address)) as client:
+            cluster = Cluster(client, address)
+            while not cluster.threads(SECONDS_FOR_A_WORKER):
+                time.sleep(0.2)
+            yield cluster
+    finally:
+        log.setLevel(level)
+
+
+def _client_of(address: str) -> Client:
     try:
         if not address.strip():
             raise ValueError("it is empty")  # Dask would look for another address, or start a cluster.
-        client = Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except Exception as error:  # Each kind of wrong address fails in its own way.
         reason = "" if isinstance(error, OSError) else f" ({str(error)[:200]})"
         raise InputError(
             f"No Dask scheduler answers at '{address}'{reason}. `dask scheduler` prints its address, such as "
             "tcp://127.0.0.1:8786."
         ) from None
-    try:
-        cluster = Cluster(client, address)
-        while not cluster.threads(SECONDS_FOR_A_WORKER):
-            time.sleep(0.2)
-        yield cluster
-    finally:
-        with suppress(Exception):
-            client.close(timeout=5)

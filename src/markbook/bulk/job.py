@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 
 from markbook import formats
 from markbook.bulk import fingerprints
-from markbook.bulk.checkpoint import Checkpoint, checkpoint_for
+from markbook.bulk.checkpoint import Checkpoint, checkpoint_for, is_unfinished
 from markbook.bulk.packing import Survey
-from markbook.bulk.reading import read_files, read_loaded
+from markbook.bulk.reading import is_read, read_files, read_loaded
 from markbook.bulk.runner import ResumingRunner
 from markbook.bulk.writing import write_marks
 from markbook.errors import InputError
@@ -68,7 +68,7 @@ class Job:
             rows = expected_rows(self.files, self.encoding) or 0
             table = None if rows >= FEWEST_ROWS else self._load()
             bank = read_questions(self.questions, self.encoding)
-            if table is None or table.frame.height >= FEWEST_ROWS or cluster:
+            if table is None or table.frame.height >= FEWEST_ROWS or cluster or is_unfinished(self.output):
                 return self._in_parts(examiner, table, bank, rows, cluster)
         result = graded(examiner, prepare_responses(table, bank), self.max_error, self.seed)
         if self.output:
@@ -103,7 +103,7 @@ class Job:
         )
         with ExitStack() as stack:
             checkpoint = stack.enter_context(checkpoint_for(self.output, name))
-            if not checkpoint.has("survey"):
+            if not is_read(checkpoint):
                 survey = self._read(table, bank, rows, checkpoint)
                 if table is None and stamps != self._stamps():
                     raise InputError("The file changed while it was being read.", file=self.files[0])

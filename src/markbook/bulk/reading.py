@@ -24,6 +24,14 @@ ROWS_A_BUCKET = 100_000
 MOST_BYTES_HELD = 64 << 20
 
 
+def is_read(checkpoint: Checkpoint) -> bool:
+    if not checkpoint.has("survey"):
+        return False
+    survey = checkpoint.get("survey")
+    counts = {"parts": survey.parts, "batches": len(survey.batches)}
+    return all(checkpoint.has(stage, at) for stage, count in counts.items() for at in range(count))
+
+
 def read_files(
     files: Sequence[Path],
     bank: Table | None,
