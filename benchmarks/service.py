@@ -1,8 +1,8 @@
 """The service under 32 clients, against the library in the same run; and a long schemathesis run.
 
-    python benchmarks/service.py [default] [attention] [schemathesis]
+    python benchmarks/service.py [default] [attention] [quizzes] [schemathesis]
 
-`attention` needs the model that `benchmarks/trained_graders.py` leaves in runs/scientsbank-attention.
+`attention` and `quizzes` need the model that `benchmarks/trained_graders.py` leaves in runs/scientsbank-attention.
 Each round is marked three times, each with its own cold cache: by the service, by the library a request at a
 time, and by the library in one call. Models are loaded before the clock starts.
 """
@@ -28,7 +28,7 @@ import psutil
 from harness import RUNS, data_set, remembered
 
 import markbook
-from markbook.service.working import forget_texts
+from markbook.service.tidying import forget_texts
 
 CLIENTS = 32
 Rows = list[dict[str, Any]]
@@ -127,11 +127,18 @@ def load(folder: Path, model: Path | None, source: Iterator[Rows], rounds: int, 
 
 
 def default(folder: Path) -> dict[str, Any]:
-    return load(folder, None, requests(8, 3, joined=False), rounds=6, each=1)
+    return load(folder, None, requests(6, 2, joined=False), rounds=4, each=1)
 
 
 def attention(folder: Path) -> dict[str, Any]:
-    return load(folder, RUNS / "scientsbank-attention", requests(40, 10, joined=True), rounds=8, each=2)
+    return load(folder, RUNS / "scientsbank-attention", requests(40, 10, joined=True), rounds=6, each=2)
+
+
+def quizzes(folder: Path) -> dict[str, Any]:
+    """The attention model again, with ten questions to a request."""
+    questions = requests(40, 10, joined=True)
+    source = iter(lambda: [row for _ in range(10) for row in next(questions)], None)
+    return load(folder, RUNS / "scientsbank-attention", source, rounds=2, each=1)
 
 
 def schemathesis(folder: Path) -> dict[str, Any]:
@@ -148,7 +155,7 @@ def schemathesis(folder: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (default, attention, schemathesis)}
+    parts = {part.__name__: part for part in (default, attention, quizzes, schemathesis)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             figures = remembered(f"service-{name}", lambda: parts[name](Path(scratch)))  # noqa: B023

@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import socket
@@ -34,6 +35,15 @@ def test_another_address_needs_a_key(cli, monkeypatch, flags):
     monkeypatch.setenv("MARKBOOK_API_KEY", "")
     run = cli("serve", *flags)
     assert (run.code, run.out) == (2, "") and "API key" in run.err
+
+
+def test_with_a_key_another_address_is_tried(cli, monkeypatch):
+    def not_ours(address, family):
+        raise OSError(errno.EADDRNOTAVAIL, "not available")
+
+    monkeypatch.setattr(socket, "create_server", not_ours)
+    run = cli("serve", "--host", "192.0.2.1", "--api-key", "sesame")
+    assert run.code == 2 and '"192.0.2.1" is not an address of this computer' in run.err
 
 
 def test_a_taken_port_or_a_bad_model_stops_it_before_it_prints_an_address(cli, tmp_path):

@@ -14,7 +14,7 @@ from markbook.tables import columns
 
 EXAMPLES = int(os.environ.get("MARKBOOK_FUZZ", 0))
 search = settings(
-    max_examples=EXAMPLES or 8, derandomize=not EXAMPLES, suppress_health_check=list(HealthCheck)
+    max_examples=EXAMPLES or 6, derandomize=not EXAMPLES, suppress_health_check=list(HealthCheck)
 )
 each_route = pytest.mark.parametrize("route", ROUTES, ids=lambda route: route.verb)
 

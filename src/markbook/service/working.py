@@ -1,6 +1,5 @@
 """Running one task with the verb that the command line would call, and keeping nothing of it."""
 
-import sys
 from io import BytesIO
 
 import polars as pl
@@ -11,6 +10,7 @@ from markbook.service.models import Models
 from markbook.service.reading import Task
 from markbook.service.refusal import Refusal, strict_json
 from markbook.service.routes import ANALYZE, GRADE
+from markbook.service.tidying import tidy_up
 from markbook.verbs.analyze import analyze
 from markbook.verbs.grade import grade
 from markbook.verbs.predict import predict
@@ -25,7 +25,7 @@ def work_on(task: Task, models: Models) -> bytes:
             return _reply(analyze(task.rows, **task.keywords))
         return _reply(predict(task.rows, model=models.predictor, **task.keywords))
     finally:
-        forget_texts()
+        tidy_up()
 
 
 def _reply(result: Result) -> bytes:
@@ -40,15 +40,3 @@ def _reply(result: Result) -> bytes:
     rows = BytesIO()
     table.write_json(rows)  # It writes NaN and infinity as null.
     return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(result.summary))
-
-
-def forget_texts() -> None:
-    """Empty the library's memos of texts. Each is limited in entries, not bytes, and would fill for days.
-
-    Memos without a limit hold models and word lists, and stay.
-    """
-    for name, module in list(sys.modules.items()):
-        if name.startswith("markbook."):
-            for value in list(vars(module).values()):
-                if hasattr(type(value), "cache_clear") and value.cache_info().maxsize is not None:
-                    value.cache_clear()
