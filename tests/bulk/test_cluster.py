@@ -118,6 +118,8 @@ def test_no_scheduler(cli, source, monkeypatch):
         for address in (f"tcp://127.0.0.1:{port}", f"pigeon://127.0.0.1:{port}", ""):
             done = cli("grade", source, "--scheduler", address)
             assert done.code == 2 and "No Dask scheduler answers" in done.err
+        silent.listen()  # Like a dashboard's port, it takes the call and says nothing.
+        assert cli("grade", source, "--scheduler", f"127.0.0.1:{port}").code == 2
 
 
 def test_a_missing_extra_prints_its_install_command(cli, source, monkeypatch):

@@ -90,6 +90,12 @@ def test_two_files_and_a_questions_table(agrees, platform, model, tmp_path):
     )
 
 
+def test_files_that_use_one_id_for_different_questions(agrees, platform, model, tmp_path):
+    rows = platform.head(60).drop("score")
+    other = saved(rows.with_columns(pl.col("question") + " Why?"), tmp_path / "b.csv")
+    assert "its own assessment" in agrees(saved(rows, tmp_path / "a.csv"), other, model=model).err
+
+
 @pytest.mark.parametrize(
     "change",
     [

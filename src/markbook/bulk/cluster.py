@@ -1,5 +1,6 @@
 """Sending parts to a Dask cluster. The client alone touches the input, the checkpoint and the output."""
 
+import asyncio
 import logging
 import pickle
 import time
@@ -11,7 +12,7 @@ from itertools import islice
 from typing import Any
 from uuid import uuid4
 
-from distributed import Client, Future, KilledWorker, wait
+from distributed import Client, Future, KilledWorker, Security, comm, wait
 
 from markbook.bulk import worker
 from markbook.errors import InputError
@@ -131,6 +132,7 @@ def _client_of(address: str) -> Client:
     try:
         if not address.strip():
             raise ValueError("it is empty")  # Dask would look for another address, or start a cluster.
+        asyncio.run(_greet(address))
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except Exception as error:  # Each kind of wrong address fails in its own way.
         reason = "" if isinstance(error, OSError) else f" ({str(error)[:200]})"
@@ -138,3 +140,9 @@ def _client_of(address: str) -> Client:
             f"No Dask scheduler answers at '{address}'{reason}. `dask scheduler` prints its address, such as "
             "tcp://127.0.0.1:8786."
         ) from None
+
+
+async def _greet(address: str) -> None:
+    """Dask's own timeout does not cover its handshake, for which a dashboard's port would keep it waiting for good."""
+    async with asyncio.timeout(SECONDS_TO_CONNECT):
+        (await comm.connect(address, **Security().get_connection_args("client"))).abort()

@@ -31,17 +31,17 @@ class FirstPass:
         table.require("answer")
         ids = table.text("question_id")
         if (nameless := ids.is_null() | (ids == table.origins[0].headers["question_id"])).any():
-            raise _irregular(
+            raise Irregular.of(
                 table.error("This row has no question_id.", nameless.arg_true()[0], "question_id")
             )
         identify_rows(table)
         first = self._empty[0] if self._empty else table
         if (table.frame.columns, table.earlier) != (first.frame.columns, first.earlier):
-            raise _irregular(table.error("From here on, the columns differ from those of earlier rows.", 0))
+            raise Irregular.of(table.error("From here on, the columns differ from those of earlier rows.", 0))
         try:
             codes = self._index.codes(table).cast(pl.Int64)
         except InputError as error:
-            raise _irregular(error) from None
+            raise Irregular.of(error) from None
         self._note_scores(table, codes)
         counted = np.bincount(codes.to_numpy(), minlength=len(self._sizes))
         self._sizes = counted + np.pad(self._sizes, (0, len(counted) - len(self._sizes)))
@@ -64,12 +64,7 @@ class FirstPass:
             notes=list(dict.fromkeys(note for table in self._empty for note in table.notes)),
             warnings=added_up(warning for table in self._empty for warning in table.warnings),
         )
-        try:
-            return describe_questions(said, bank)[0], said
-        except InputError as error:
-            # Read whole, files that use one id for different questions become separate assessments.
-            is_several = len({table.origins[0].file for table in self._empty}) > 1
-            raise (_irregular(error) if is_several else error) from None
+        return describe_questions(said, bank)[0], said
 
     def batches(self) -> Iterator[tuple[Table, pl.Series]]:
         """Each batch again, once, with each row's question."""
@@ -98,7 +93,3 @@ class FirstPass:
             )
         if "sampled" in table.earlier:
             self._turns.append(last_turn(table, scores))
-
-
-def _irregular(error: InputError) -> Irregular:
-    return Irregular(error.message, file=error.file, row=error.row, column=error.column)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import polars as pl
 from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.first_pass import FirstPass
 from markbook.bulk.packing import Survey
+from markbook.errors import InputError
 from markbook.formats import batches
 from markbook.formats.references import awaited, to_fill_in
 from markbook.grading.parts import Dealing, rows_to_mark, sampled_in
@@ -41,12 +43,15 @@ def read_files(
 ) -> Survey:
     """Raises `Irregular` if the files cannot be read a batch at a time. `rows` is about how many they have."""
     first = FirstPass(checkpoint)
-    with progress("Reading rows", rows) as advance:
-        for file in files:
-            for table in batches.read_batches(file, columns):
+    try:
+        with progress("Reading rows", rows) as advance:
+            for table in chain.from_iterable(batches.read_batches(file, columns) for file in files):
                 first.add(table)
                 advance(table.frame.height)
-    asked, said = first.questions(bank)
+        asked, said = first.questions(bank)
+    except InputError as error:
+        # Read whole, one file may have a column that another lacks, or give an id to another question.
+        raise (batches.Irregular.of(error) if len(files) > 1 else error) from None
     completed = (complete_rows(table, asked, position) for table, position in first.batches())
     return _deal(completed, Dealing(asked.questions, first.sizes()), first.sampled(), said, checkpoint)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Self
 
 import polars as pl
 
@@ -24,6 +25,10 @@ _UNREADABLE = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 
 class Irregular(InputError):
     """The file may be sound, but what its rows mean can be told only from the whole."""
+
+    @classmethod
+    def of(cls, error: InputError) -> Self:
+        return cls(error.message, file=error.file, row=error.row, column=error.column)
 
 
 def expected_rows(files: Sequence[Path], encoding: str | None) -> int | None:
