@@ -10,6 +10,7 @@ import json
 import os
 import random
 import re
+import resource
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
+from distributed import Client
 from harness import RUNS, data_set, remembered
 
 ANSWERS, QUESTIONS, MARKS_A_QUESTION = 724_670, 8000, 10
@@ -109,9 +111,8 @@ def _bytes_in(folder: Path) -> int:
 
 
 @contextmanager
-def cluster(workers: int, folder: Path) -> Iterator[str]:
+def cluster(workers: int, folder: Path) -> Iterator[Client]:
     """A new scheduler and one-thread workers on loopback, started as docs/scale.md says."""
-    from distributed import Client
 
     def start(*arguments: str) -> subprocess.Popen[bytes]:
         where = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -133,8 +134,7 @@ def cluster(workers: int, folder: Path) -> Iterator[str]:
     try:
         with Client(scheduler_file=str(folder / f"{workers}.json")) as client:
             client.wait_for_workers(workers, timeout=60)
-            address = client.scheduler.address
-        yield address
+            yield client
     finally:
         for process in reversed(started):
             process.terminate()
@@ -154,8 +154,12 @@ def workers(folder: Path) -> dict[str, object]:
     source = file_of(4)
     found: dict[str, object] = {"no cluster": grade(source, folder / "0.parquet")}
     for count in (1, 2):
-        with cluster(count, folder) as address:
-            found[f"{count} workers"] = grade(source, folder / f"{count}.parquet", "--scheduler", address)
+        with cluster(count, folder) as client:
+            measured = grade(source, folder / f"{count}.parquet", "--scheduler", client.scheduler.address)
+            peak = max(
+                usage.ru_maxrss for usage in client.run(resource.getrusage, resource.RUSAGE_SELF).values()
+            )
+        found[f"{count} workers"] = measured | {"gigabytes a worker": round(peak * 1024 / 1e9, 2)}
     first, *others = (pl.read_parquet(folder / f"{count}.parquet") for count in (0, 1, 2))
     return found | {"same output": all(first.equals(other) for other in others)}
 
