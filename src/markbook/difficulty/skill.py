@@ -59,7 +59,10 @@ def measure(bank: Bank, trial: Trial) -> dict[str, Any]:
         name: (None if np.isnan(value) else float(value)) if isinstance(value, float) else value
         for name, value in figures.items()
     }
-    return plain | {"has_skill": bool(rank - 1.96 * error > 0 and rank >= _USEFUL_RANK), "verdict": _verdict(plain)}
+    return plain | {
+        "has_skill": bool(rank - 1.96 * error > 0 and rank >= _USEFUL_RANK),
+        "verdict": _verdict(plain),
+    }
 
 
 def _course_means(bank: Bank, trial: Trial) -> np.ndarray:
