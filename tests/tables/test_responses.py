@@ -65,7 +65,7 @@ def test_her_own_state_column_passes_through():
         ("question_id,answer,score,max_score\nq,a,0,0", "must be above 0"),
         ("question_id,answer,score,max_score\nq,a,1/2,5", "not out of the maximum"),
         ("student_id,answer\ns,a", "no 'question_id' or 'question' column"),
-        ("question_id,Essay\nq,a", "no 'answer' or 'score' column.*Essay.*--column"),
+        ("question_id,Essay\nq,a", "no 'score' or 'answer' column.*Essay.*--column score"),
         ("question_id,question,answer\nq,Why?,a\nq,How?,b", "row 2.*'How.' here but 'Why.'"),
         ("question_id,answer\nq1,a\nq2,b\nq1,c\n,d", "row 4.*which question"),
         ("question_id,answer,state\nq,a,marked\nq,b,late", "'late' is not one of"),
