@@ -47,6 +47,21 @@ def example():
     return Path(str(files("markbook") / "example"))
 
 
+@pytest.fixture
+def small_class(example, tmp_path, monkeypatch):
+    """A few of the example's answers to each of two English questions, in two parts: the encoders are slow."""
+    monkeypatch.setattr(job, "FEWEST_ROWS", 5)
+    monkeypatch.setattr(parts, "ROWS_A_PART", 12)
+    rows = pl.read_csv(example / "answers.csv")
+    rows = rows.filter(
+        pl.col("question_id").is_in(rows["question_id"].unique(maintain_order=True)[:2].to_list())
+    )
+    rows.filter(pl.int_range(pl.len()).over("question_id", pl.col("score").is_null()) < 5).write_csv(
+        tmp_path / "class.csv"
+    )
+    return tmp_path / "class.csv"
+
+
 @pytest.fixture(autouse=True)
 def _small_limits(monkeypatch):
     """So low that a few hundred rows take the path of a few million."""

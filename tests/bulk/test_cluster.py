@@ -39,15 +39,21 @@ def source(platform, tmp_path):
     return tmp_path / "in.csv"
 
 
-def test_each_worker_loads_the_model_once_and_forgets_it(agrees, source, model, example, monkeypatch):
+def test_each_worker_loads_the_model_once_and_forgets_it(agrees, source, model, monkeypatch):
     loads, load = [], worker.SentModel._load
     monkeypatch.setattr(worker.SentModel, "_load", lambda sent: (loads.append(sent), load(sent))[1])
     with scheduler(2) as started:
         flags = ("--scheduler", started.scheduler_address)
         agrees(source, model=model, max_error=0.2, flags=flags)
         assert len(loads) == len(set(map(id, loads))) == 2
-        agrees(example / "answers.csv", questions=example / "questions.csv", flags=flags)
         assert not [name for one in started.workers.values() for name in one.plugins if "markbook" in name]
+
+
+def test_the_default_grader(agrees, small_class, example):
+    with scheduler(1) as started:
+        agrees(
+            small_class, questions=example / "questions.csv", flags=("--scheduler", started.scheduler_address)
+        )
 
 
 def test_a_killed_worker_loses_and_repeats_no_row(agrees, source, model, tmp_path, monkeypatch):

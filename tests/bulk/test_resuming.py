@@ -30,7 +30,7 @@ main(sys.argv[1:])
 
 @pytest.fixture
 def source(platform, tmp_path):
-    platform.drop("score").write_parquet(tmp_path / "in.parquet")
+    platform.head(130).drop("score").write_parquet(tmp_path / "in.parquet")
     return tmp_path / "in.parquet"
 
 
@@ -48,7 +48,7 @@ def interrupt(cli, source, tmp_path, monkeypatch):
         put = Checkpoint.put_packed
 
         def or_stop(self, stage, part, packed):
-            if (stage, part) == ("marked", 3):
+            if (stage, part) == ("marked", 1):
                 raise trouble
             put(self, stage, part, packed)
 
@@ -90,7 +90,7 @@ def test_a_changed_job_starts_afresh(agrees, interrupt, platform, source, model,
     options["questions"].write_text("question_id,reference\nq0,salt stays\n")
     interrupt("--model", options["model"], "--questions", options["questions"])
     if changed == "input":
-        platform.drop("score").with_columns(pl.col("answer").reverse()).write_parquet(source)
+        pl.read_parquet(source).with_columns(pl.col("answer").reverse()).write_parquet(source)
     elif changed == "questions":
         options["questions"].write_text("question_id,reference\nq0,salt burns\n")
     elif changed == "model":
@@ -104,8 +104,8 @@ def test_a_changed_job_starts_afresh(agrees, interrupt, platform, source, model,
 def test_a_full_disk_keeps_the_work(agrees, interrupt, source, model, tmp_path):
     done = interrupt("--model", model, trouble=OSError(28, "No space left on device"))
     assert done.code == 2 and "No space left" in done.err
-    next(tmp_path.glob("*/*/batches/1")).write_bytes(b"cut short")
-    assert "Resuming: 3 of" in agrees(source, model=model).err
+    next(tmp_path.glob("*/*/batches/0")).write_bytes(b"cut short")
+    assert "Resuming: 1 of" in agrees(source, model=model).err
 
 
 def test_a_folder_of_hers_and_another_runs_are_left_alone(cli, source, model, tmp_path):

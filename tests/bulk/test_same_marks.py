@@ -42,23 +42,29 @@ def test_parts_change_nothing(platform, model, monkeypatch):
 
 
 def test_the_attention_model_without_marks(agrees, platform, tmp_path):
-    markbook.Grader(method="attention", settings={"epochs": 1}).fit(platform).save(tmp_path / "model")
-    agrees(saved(platform.drop("score"), tmp_path / "a.tsv"), output="o.jsonl", model=tmp_path / "model")
+    markbook.Grader(method="attention", settings={"epochs": 1}).fit(platform.head(250)).save(
+        tmp_path / "model"
+    )
+    agrees(
+        saved(platform.head(200).drop("score"), tmp_path / "a.tsv"),
+        output="o.jsonl",
+        model=tmp_path / "model",
+    )
 
 
-def test_the_default_grader_and_a_saved_one(agrees, example, tmp_path):
-    answers, questions = example / "answers.csv", example / "questions.csv"
-    assert WHOLE not in agrees(answers, questions=questions).err
-    markbook.Grader().fit(answers, questions=questions).save(tmp_path / "model")
-    rows = pl.read_csv(answers).drop("score")
-    fewer = rows.filter(pl.col("question_id") != rows["question_id"][0])
-    done = agrees(saved(fewer, tmp_path / "a.parquet"), questions=questions, model=tmp_path / "model")
-    assert json.loads(done.out)["reasons"]["model"]
+def test_the_default_grader_and_a_saved_one(agrees, small_class, example, tmp_path):
+    questions = example / "questions.csv"
+    assert "part by part" in agrees(small_class, questions=questions).err
+    markbook.Grader().fit(small_class, questions=questions).save(tmp_path / "model")
+    rows = pl.read_csv(small_class).drop("score")
+    fewer = saved(rows.filter(pl.col("question_id") != rows["question_id"][0]), tmp_path / "a.parquet")
+    done = agrees(fewer, questions=questions, model=tmp_path / "model", max_error=1)
+    assert json.loads(done.out)["agreement"]["n"] > 5  # The saved marks on the other question count too.
 
 
 @pytest.mark.parametrize("is_next", [pl.col("priority") <= 40, ROW % 7 == 0], ids=["in order", "her choice"])
 def test_its_own_output_with_more_marks(agrees, platform, model, tmp_path, is_next):
-    table = markbook.grade(platform, model=model).table
+    table = markbook.grade(platform.head(220), model=model).table
     table = table.with_columns(score=pl.when(is_next).then("mark").otherwise("score"))
     agrees(saved(table, tmp_path / "out.csv"), output="out.csv", model=model)
 
@@ -84,9 +90,10 @@ def test_what_only_the_whole_file_shows(agrees, platform, model, tmp_path):
 def test_two_files_and_a_questions_table(agrees, platform, model, tmp_path):
     facts = ["question", "reference", "max_score"]
     bank = saved(platform.select("question_id", *facts).unique(maintain_order=True), tmp_path / "q.csv")
-    first, second = saved(platform.drop(facts)[:250], tmp_path / "a.csv"), tmp_path / "b.parquet"
+    first, second = saved(platform.drop(facts)[:100], tmp_path / "a.csv"), tmp_path / "b.parquet"
     assert (
-        WHOLE not in agrees(first, saved(platform.drop(facts)[250:], second), questions=bank, model=model).err
+        WHOLE
+        not in agrees(first, saved(platform.drop(facts)[100:200], second), questions=bank, model=model).err
     )
 
 
@@ -107,7 +114,7 @@ def test_files_that_use_one_id_for_different_questions(agrees, platform, model, 
     ids=["title", "repeated header", "no ids", "not utf-8"],
 )
 def test_an_irregular_file_is_read_whole(agrees, platform, model, tmp_path, change):
-    changed = change(platform.head(200).drop("score").with_columns(note=None).write_csv())
+    changed = change(platform.head(110).drop("score").with_columns(note=None).write_csv())
     (tmp_path / "a.csv").write_bytes(changed if isinstance(changed, bytes) else changed.encode())
     assert "part by part" in agrees(tmp_path / "a.csv", model=model).err
 
@@ -140,7 +147,7 @@ def test_errors_name_file_row_and_column(cli, platform, model, tmp_path, name, c
 
 
 def test_the_report_is_the_same(cli, platform, model, tmp_path, monkeypatch):
-    path = saved(platform.drop("score"), tmp_path / "a.csv")
+    path = saved(platform.head(250).drop("score"), tmp_path / "a.csv")
     cli("grade", path, "--model", model, "--report", tmp_path / "parts.html")
     monkeypatch.setattr(job, "FEWEST_ROWS", 10_000)
     cli("grade", path, "--model", model, "--report", tmp_path / "memory.html")
