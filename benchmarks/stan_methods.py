@@ -1,4 +1,4 @@
-"""The figures of docs/stan.md: `python benchmarks/stan_methods.py [pair speed memory]`."""
+"""The figures of docs/stan.md: `python benchmarks/stan_methods.py [speed memory]`."""
 
 import copy
 import sys
@@ -6,47 +6,26 @@ import time
 from functools import partial
 from typing import Any
 
-import numpy as np
 import polars as pl
 import torch
 from difficulty import bank_of, peak_memory
 from harness import data_set, remembered
 from torch import Tensor, nn
 
-import markbook
 from markbook.difficulty.neural.batch import Batch
 from markbook.difficulty.neural.fitting import lesson_of, trainer_for, word_reader
 from markbook.difficulty.neural.training import Trainer
-from markbook.difficulty.settings import METHODS, NETWORKS, Settings
-from markbook.metrics.error import mae, rmse
-from markbook.metrics.rank import spearman
+from markbook.difficulty.settings import Settings
 
-# Shrunk equally, so that all the methods together take minutes of one core.
-SMALL = {"width": 32, "steps": 150}
-SMALL_BERT = {"steps": 40}
 TIMED_STEPS = 30  # One renewal of the pseudo-labels falls in this many steps of a default run.
 
 
-def math_to_physics() -> tuple[pl.DataFrame, np.ndarray]:
-    """CJEval's choice questions in both subjects with physics unlabelled, and the labels of physics."""
+def math_to_physics() -> pl.DataFrame:
+    """CJEval's choice questions in both subjects, with physics unlabelled."""
     frame = data_set("questions/cjeval_zh").filter(
         pl.col("type") == "choice", pl.col("course").is_in(["math", "physics"])
     )
-    truth = frame.filter(pl.col("course") == "physics")["difficulty"].cast(float).to_numpy()
-    return frame.with_columns(difficulty=pl.when(pl.col("course") == "math").then("difficulty")), truth
-
-
-def pair() -> None:
-    frame, truth = math_to_physics()
-
-    def measure(method: str) -> dict[str, Any]:
-        settings = SMALL_BERT if method == "bert" else SMALL if method in NETWORKS else None
-        predicted = markbook.predict(frame, method=method, settings=settings).table["predicted"].drop_nulls()
-        return {metric.__name__: metric(truth, predicted) for metric in (mae, rmse, spearman)}
-
-    for method in METHODS:
-        figures = remembered(f"stan/pair-{method}", partial(measure, method))
-        print(f"{method:9}", *(f"{name} {value:.3f}" for name, value in figures.items()), flush=True)
+    return frame.with_columns(difficulty=pl.when(pl.col("course") == "math").then("difficulty"))
 
 
 class PaddedLstm(nn.Module):
@@ -79,7 +58,7 @@ def padded(trainer: Trainer) -> Trainer:
 
 def speed() -> None:
     def measure() -> dict[str, float]:
-        bank, settings = bank_of(math_to_physics()[0]), Settings()
+        bank, settings = bank_of(math_to_physics()), Settings()
         reader = word_reader(bank, settings, 0, parse=True)
         ours = trainer_for("stan", reader, lesson_of(bank, reader, 0)[0], settings, 0)
         sides = {"ours": ours, "padded": padded(ours)}
@@ -107,6 +86,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (pair, speed, memory)}
+    sections = {section.__name__: section for section in (speed, memory)}
     for wanted in sys.argv[1:] or sections:
         sections[wanted]()

@@ -1,7 +1,7 @@
 """Accuracy and speed of the trained graders: python benchmarks/trained_graders.py [PART...]
 
-The parts are ads, scientsbank, transformer (an hour of one core) and speed, which uses the models that
-the second and third leave in benchmarks/runs. An interrupted run picks up where it stopped.
+The parts are scientsbank, transformer (an hour of one core) and speed, which uses the models that
+the first two leave in benchmarks/runs. An interrupted run picks up where it stopped.
 """
 
 import os
@@ -28,7 +28,6 @@ from markbook.verbs.train_grader import train_grader
 
 TESTS = ("unseen_answers", "unseen_questions", "unseen_domains")
 FAST_METHODS = ("lsa", "word-cosine", "no-attention", "attention")
-SEEDS = (0,)  # More seeds give a mean, at about five minutes each.
 
 
 def examples(name: str, split: str, label: str | None = None) -> Examples:
@@ -52,28 +51,6 @@ def figures(test: Examples, scores: Scores, constant: float) -> dict[str, Any]:
         "right_or_wrong": float(np.mean((scores.shares >= 0.5) == right)),
         "constant_right_or_wrong": float(np.mean((constant >= 0.5) == right)),
     }
-
-
-def on_ads(method: str, head: str, seed: int) -> dict[str, Any]:
-    train, test = examples("ads_zh", "train"), examples("ads_zh", "test")
-    started = time.process_time()
-    scorer = trained.train(train, method, trained.Options(head=head, seed=seed))
-    return {
-        "training_seconds": time.process_time() - started,
-        "validation": scorer.figures,
-        **figures(test, scorer.score(test.questions, test.answers), train.shares.mean()),
-    }
-
-
-def ads() -> None:
-    rows = []
-    for method, head in [*((method, "distance") for method in FAST_METHODS), ("attention", "paper")]:
-        runs = [remembered(f"ads-{method}-{head}-{s}", partial(on_ads, method, head, s)) for s in SEEDS]
-        means = [np.mean([run[name] for run in runs]) for name in ("mse", "mae", "qwk", "training_seconds")]
-        each = " ".join(f"{run['mse']:.4f}" for run in runs)
-        rows.append([method + ", paper's head" * (head == "paper"), *(f"{mean:.4f}" for mean in means), each])
-    rows.append(["constant", f"{runs[0]['constant_mse']:.4f}", f"{runs[0]['constant_mae']:.4f}", "0", "", ""])
-    show("ADS test", ["method", "MSE", "MAE", "QWK", "training s", "MSE by seed"], rows)
 
 
 def on_scientsbank(method: str) -> dict[str, Any]:
@@ -126,7 +103,6 @@ def show(title: str, header: list[str], rows: list[list[str]]) -> None:
 
 if __name__ == "__main__":
     parts = {
-        "ads": ads,
         "scientsbank": scientsbank,
         "transformer": partial(scientsbank, ("transformer",)),
         "speed": speed,

@@ -13,9 +13,12 @@ from markbook import formats
 from markbook.grading import trained
 from markbook.grading.scorer import Examples
 from markbook.grading.trained.examples import marked_examples
-from markbook.grading.trained.method import Job, module_of
-from markbook.grading.trained.split import hold_out
+from markbook.grading.trained.method import Fitted, Job, module_of
+from markbook.grading.trained.split import hold_out, take
+from markbook.grading.trained.starting_point import starting_point
+from markbook.grading.trained.transformer import FineTuning
 from markbook.tables.responses import prepare_responses
+from markbook.training.hardware import seeded
 from papers.splits import QUESTION_FOLDS, answer_split, teaching_answers
 
 SETS = {"ads_zh": "ADS", "mohler": "Mohler"}
@@ -98,7 +101,8 @@ def _measure(run: Run) -> dict[str, Any]:
         # The model alone, as in the paper: `grade --model` would add its own learning and its rules.
         options = trained.Options(seed=run.fold, **settings)
         checkpoint = RUNS / f"{run.name}.checkpoint" if method == "transformer" else None
-        fitted = module_of(method).fit(Job(method, examples, inner, options, checkpoint))
+        fit = _first_stage if method == "transformer" and not run.full else module_of(method).fit
+        fitted = fit(Job(method, examples, inner, options, checkpoint))
         unmarked = _unmarked(test)
         tested = fitted.model.score(unmarked.questions, unmarked.answers).shares
         validated = fitted.held_out.shares
@@ -112,6 +116,15 @@ def _measure(run: Run) -> dict[str, Any]:
         "validation_shares": validated.round(5).tolist(),
         "seconds": time.process_time() - started,
     }
+
+
+def _first_stage(job: Job) -> Fitted:
+    """The transformer without its last pass over all answers, which takes twice as long as one epoch."""
+    with seeded(job.options.seed):
+        model = starting_point(job.examples, job.options)
+    FineTuning(model, job).measured_stage()
+    held_out = take(job.examples, job.split.held_out)
+    return Fitted(model, model.score(held_out.questions, held_out.answers))
 
 
 def _unmarked(rows: pl.DataFrame) -> Examples:

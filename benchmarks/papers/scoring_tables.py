@@ -61,7 +61,8 @@ def tables(figures: Figures) -> dict[str, str]:
 
 def _shared(figures: Figures, data: str, *graders: str) -> Figures:
     """The figures on those folds that all of the graders were run on."""
-    return replace(figures, folds=min(folds_of(data, grader, figures.full) for grader in graders))
+    folds = min(figures.folds, *(folds_of(data, grader, figures.full) for grader in graders))
+    return replace(figures, folds=folds)
 
 
 def accuracy(figures: Figures, data: str) -> str:

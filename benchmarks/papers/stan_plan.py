@@ -26,7 +26,7 @@ BASELINES = ("lstm", "acnn", "bert", "dann", "adda", "dan", "jan", "cdan", "mdd"
 TABLE_METHODS = (*REFERENCES, *BASELINES, "stan")
 # Rows 1 to 7 of Table V.
 ABLATIONS = ("stimulus-only", "task-only", "unadapted", "no-task", "no-sampler", "no-repl", "stan")
-SIMILARITY_METHODS = ("constant", "unadapted", "stan")
+SIMILARITY_METHODS = ("constant", "stan")
 NAEP_METHODS = (*REFERENCES, "lstm", "dann", "unadapted", "stan")
 REPEATED, SEEDS = ("stan", "dann", "lstm"), (0, 1, 2)
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
+from difficulty_choices import recipe_without
 from harness import RUNS, data_set, remembered
 
 from markbook.difficulty.bank import Bank
@@ -82,6 +83,8 @@ def _measure(run: Run) -> dict[str, Any]:
     shared, asked = _prepared(run.pair)
     fitter = shared.using(method, _settings(run, shared.bank))
     fitter.seed = run.seed
+    if method == "default" and run.pair.data == "cjeval_zh":  # Its shipped constants have seen the target.
+        fitter.recipe = recipe_without(run.pair.target)
     renewals: list[dict[str, Any]] = []
 
     def observe(step: int, rows: np.ndarray, plain: np.ndarray, enhanced: np.ndarray) -> None:

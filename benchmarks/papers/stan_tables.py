@@ -127,11 +127,11 @@ def by_similarity(figures: Figures) -> str:
             f"{pair.source.capitalize()} to {pair.target}",
             f"{figures.similarity(pair):.2f}",
             *(figures.of([pair], "stan", metric).text() for metric in METRICS),
-            *(judged(figures.gain([pair], "stan", other, "RMSE")) for other in ("constant", "unadapted")),
+            judged(figures.gain([pair], "stan", "constant", "RMSE")),
         ]
         for pair in sorted(plan.SIMILARITY_PAIRS, key=figures.similarity)
     ]
-    return table(["Pair", "Similarity", *METRICS, "RMSE gain on the constant", "On STAN unadapted"], rows)
+    return table(["Pair", "Similarity", *METRICS, "RMSE gain on the constant"], rows)
 
 
 def correlations(figures: Figures) -> str:
