@@ -35,8 +35,8 @@ GRADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "transformer": ("transformer", {}),
 }
 SMALL_TRANSFORMERS = {
-    "ads_zh": {"epochs": 1},
-    "mohler": {"epochs": 1, "encoder": "cross-encoder/nli-deberta-v3-xsmall"},
+    "ads_zh": {"epochs": 3},  # After one, it is no better than the constant on validation.
+    "mohler": {"epochs": 2, "encoder": "cross-encoder/nli-deberta-v3-xsmall"},
 }
 
 
@@ -53,8 +53,8 @@ class Run(NamedTuple):
 
 
 def folds_of(data: str, grader: str, full: bool) -> int:
-    """A fold of the transformer takes longer than one of all the other graders together."""
-    return 1 if grader == "transformer" and not full else QUESTION_FOLDS
+    """ADS's answers are long: one fold of the transformer takes as long as all else on that set."""
+    return 1 if (data, grader) == ("ads_zh", "transformer") and not full else QUESTION_FOLDS
 
 
 def queue(full: bool) -> list[Run]:

@@ -23,10 +23,13 @@ class Figures:
 
     full: bool
     parts: tuple[str, ...] = TEST
+    most_seeds: int | None = None
 
     def of(self, pairs: Sequence[Pair], method: str, metric: str) -> Figure:
         """The mean over the pairs, and over the method's seeds."""
-        return mean_of(_figure(self, pair, method, metric, seeds_of(pair, method)) for pair in pairs)
+        return mean_of(
+            _figure(self, pair, method, metric, seeds_of(pair, method)[: self.most_seeds]) for pair in pairs
+        )
 
     def by_seed(self, pairs: Sequence[Pair], method: str, metric: str) -> list[float]:
         return [

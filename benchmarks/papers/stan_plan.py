@@ -36,7 +36,7 @@ def seeds_of(pair: Pair, method: str) -> tuple[int, ...]:
 
 
 def queue(full: bool) -> list[Run]:
-    """Every table's first seed, and then the other seeds."""
+    """Every table's first seed, then the other seeds, then a few runs that show what shrinking cost."""
     tables = [
         (TABLE_PAIRS, TABLE_METHODS),
         (ABLATION_PAIRS, (*ABLATIONS, "printed")),
@@ -50,4 +50,5 @@ def queue(full: bool) -> list[Run]:
         for method in methods
         for seed in seeds_of(pair, method)
     ]
-    return sorted(dict.fromkeys(runs), key=lambda run: run.seed)
+    unshrunk = [Run(pair, method, full=True) for pair in ABLATION_PAIRS for method in REPEATED]
+    return [*dict.fromkeys(sorted(runs, key=lambda run: run.seed) + unshrunk)]

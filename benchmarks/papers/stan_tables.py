@@ -43,6 +43,7 @@ def tables(figures: Figures) -> dict[str, str]:
         "seeds": seeds(figures),
         "table V": ablation(figures),
         "groups of methods": groups(figures),
+        "size": by_size(figures),
         "table VI": pseudo_labels(figures),
         "figure 5": by_similarity(whole),
         "figure 5, correlations": correlations(whole),
@@ -106,6 +107,24 @@ def groups(figures: Figures) -> str:
         for claim, sides in claims.items()
     ]
     return table(["Gain of", *METRICS], rows)
+
+
+def by_size(figures: Figures) -> str:
+    pairs, full = plan.ABLATION_PAIRS, replace(figures, full=True, most_seeds=1)
+    rows = [
+        [
+            f"`{method}`",
+            *(
+                side.of(pairs, method, metric).text()
+                for metric in ("RMSE", "Spearman")
+                for side in (figures, full)
+            ),
+            judged(full.gain(pairs, method, "constant", "RMSE")),
+        ]
+        for method in plan.REPEATED
+    ]
+    header = [f"{metric}, {size}" for metric in ("RMSE", "Spearman") for size in ("as above", "full size")]
+    return table(["Method", *header, "Full size's RMSE gain on the constant"], rows)
 
 
 def pseudo_labels(figures: Figures) -> str:
