@@ -28,7 +28,7 @@ import psutil
 from harness import RUNS, data_set, remembered
 
 import markbook
-from markbook.service.tidying import forget_texts
+from markbook.text.memos import forget_texts
 
 CLIENTS = 32
 Rows = list[dict[str, Any]]

@@ -13,7 +13,7 @@ import markbook
 from markbook.bulk import job
 from markbook.bulk.packing import is_whole, pack, unpack
 from markbook.formats import write_table
-from markbook.grading import parts
+from markbook.grading import guards, parts
 
 WHOLE = "read whole"
 ROW = pl.int_range(pl.len())
@@ -32,6 +32,13 @@ def test_with_marks(agrees, platform, model, tmp_path, source, output):
     assert all(summary["counts"].values()) and {"attachment", "model", "same_answer"} <= set(
         summary["reasons"]
     )
+
+
+def test_a_finished_part_leaves_no_answer_in_the_memos(cli, platform, model, tmp_path):
+    markbook.grade(platform.head(40), model=model)
+    assert guards.suspect.cache_info().currsize
+    assert cli("grade", saved(platform.head(130), tmp_path / "a.csv"), "--model", model).code == 0
+    assert guards.suspect.cache_info().currsize == 0
 
 
 def test_parts_change_nothing(platform, model, monkeypatch):

@@ -8,6 +8,7 @@ from markbook.bulk.packing import pack
 from markbook.grading.reader import Reader
 from markbook.grading.runner import Done, Runner
 from markbook.progress import progress, say, silenced
+from markbook.text.memos import forget_texts
 
 if TYPE_CHECKING:
     from markbook.bulk.cluster import Cluster
@@ -25,6 +26,7 @@ class ResumingRunner(Runner):
             for part in parts:
                 with silenced():
                     done = work(part)
+                forget_texts()
                 yield part, pack(done)
 
         return self._keep(stage, count, here)

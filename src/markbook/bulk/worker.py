@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from distributed import WorkerPlugin, get_worker
 
 from markbook.errors import InputError
+from markbook.text.memos import forget_texts
 
 if TYPE_CHECKING:
     from markbook.grading.reader import Reader
@@ -71,3 +72,5 @@ def run(errand: Errand) -> bytes | InputError:
         return pack(work(reader, *arguments))
     except InputError as error:
         return InputError(f"The worker at {worker.address} cannot mark: {error}")
+    finally:
+        forget_texts()
