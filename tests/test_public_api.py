@@ -48,7 +48,7 @@ COMMANDS = {
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model",
     "train": "",
-    "train grader": f"{TABLE} {FITTING} --questions --method=attention --label",
+    "train grader": f"{TABLE} {FITTING} --questions --method=default --label",
     "train predictor": f"{TABLE} {FITTING} --method=default",
     "evaluate": "",
     "evaluate grader": f"{TABLE} {FITTING} --questions --report --method=default --hold-out=answers --folds"

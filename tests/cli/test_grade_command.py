@@ -105,7 +105,7 @@ def test_evaluate_sets_the_grader_beside_the_question_mean(cli, example, tmp_pat
 
 
 def test_the_default_method_keeps_her_marks_for_another_class(cli, example, tmp_path):
-    run = cli("train", "grader", *example, "--method", "default", "-o", tmp_path / "model")
+    run = cli("train", "grader", *example, "-o", tmp_path / "model")
     assert run.code == 0 and "86 marks on 7 questions" in run.out
     marked = pl.read_csv(example[0]).drop_nulls("score")
     table = markbook.grade(marked.drop("score"), questions=example[2], model=tmp_path / "model").table

@@ -48,7 +48,7 @@ for command, purpose in (
     (install_parsers, "Download the parsers that STAN needs."),
 ):
     app.command(short_help=purpose)(command)
-train.command("grader", short_help="Train a grader on many marked answers.")(train_grader)
+train.command("grader", short_help="Save a grader that has learnt from marked answers.")(train_grader)
 train.command("predictor", short_help="Fit a difficulty predictor.")(train_predictor)
 evaluate.command("grader", short_help="Compare a grader with your own marks.")(evaluate_grader)
 evaluate.command("predictor", short_help="Compare predicted difficulty with your own labels.")(

@@ -19,10 +19,10 @@ def train_grader(
         Method,
         typer.Option(
             metavar="M",
-            help="attention is fast; transformer is accurate; default keeps your marks for another class."
-            " Comparisons: no-attention, lsa, word-cosine.",
+            help="default keeps what your marks teach the default grader; attention is far faster, for bulk"
+            " marking; transformer learns verdicts too. Comparisons: no-attention, lsa, word-cosine.",
         ),
-    ] = "attention",
+    ] = "default",
     label: Annotated[
         str | None,
         typer.Option(metavar="COLUMN", help="Have the transformer learn this column's verdicts too."),
@@ -34,7 +34,7 @@ def train_grader(
     *,
     reading: options.Reading,
 ) -> None:
-    """Train a grader on many marked answers. If it is interrupted, the same command resumes it."""
+    """Save a grader that has learnt from marked answers. If it is interrupted, the same command resumes it."""
     from markbook.grading.recipe import Recipe
     from markbook.grading.trained.options import Options
     from markbook.training.settings import parse_settings

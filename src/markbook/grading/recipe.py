@@ -35,7 +35,7 @@ class Recipe:
         if method == saved.METHOD:
             if settings:
                 raise InputError(
-                    "The default method has no settings. They are for the methods that are trained."
+                    "The default method has no settings. They are for a trained method, such as attention."
                 )
             self.untaught = Examiner(DefaultReader(Encoders(encoder, nli), shipped_prior()))
         elif nli is not None:

@@ -22,7 +22,7 @@ def train_grader(
     source: formats.Source,
     *,
     output: str | Path,
-    method: str = "attention",
+    method: str,
     questions: formats.Source | None = None,
     label: str | None = None,
     columns: Mapping[str, str] | None = None,

@@ -16,7 +16,8 @@ from markbook.verbs.attention_weights import attention_weights
 def run(cli, tmp_path):
     def train(frame, *arguments):
         frame.write_csv(tmp_path / "marks.csv")
-        return cli("train", "grader", tmp_path / "marks.csv", "-o", tmp_path / "model", *arguments)
+        method = () if "--method" in arguments else ("--method", "attention")
+        return cli("train", "grader", tmp_path / "marks.csv", "-o", tmp_path / "model", *method, *arguments)
 
     return train
 
