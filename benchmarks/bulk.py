@@ -27,6 +27,7 @@ ANSWERS, QUESTIONS, MARKS_A_QUESTION = 724_670, 8000, 10
 MODEL = RUNS / "scientsbank-attention"
 _THREADS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS")
 ONE_THREAD = os.environ | dict.fromkeys(_THREADS, "1")
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": "64000000", "MALLOC_MMAP_THRESHOLD_": "32000000"}
 
 
 def platform(answers: int, questions: int) -> pl.DataFrame:
@@ -125,7 +126,7 @@ def cluster(workers: int, folder: Path) -> Iterator[Client]:
             "--scheduler-file",
             str(folder / f"{workers}.json"),
         ]
-        return subprocess.Popen(command, env=ONE_THREAD, stderr=subprocess.DEVNULL)
+        return subprocess.Popen(command, env=ONE_THREAD | KEEP_MEMORY, stderr=subprocess.DEVNULL)
 
     started = [
         start("scheduler", "--port", "0"),
