@@ -110,7 +110,9 @@ def load(folder: Path, model: Path | None, source: Iterator[Rows], rounds: int, 
             batch = [next(source) for _ in range(CLIENTS * each)]
             with timed(seconds["service"], server):
                 replies = from_clients(client, batch, health)
-            megabytes.append(round(server.memory_info().rss / 2**20))
+            # Less the mapped files: a pretrained model's word table is paged in as new words come.
+            memory = server.memory_info()
+            megabytes.append([round(size / 2**20) for size in (memory.rss, memory.rss - memory.shared)])
             for reply, result in zip(replies, by_library("library", batch), strict=True):
                 wrong += reply.json() != {"rows": result.table.to_dicts(), "summary": result.summary}
             answers += by_library("one call", [[row for rows in batch for row in rows]])[0].table.height
@@ -121,13 +123,13 @@ def load(folder: Path, model: Path | None, source: Iterator[Rows], rounds: int, 
         "answers a second, by clock and CPU": {side: list(answers / took) for side, took in seconds.items()},
         "service to library": list(seconds["library"] / seconds["service"]),
         "service to one call": list(seconds["one call"] / seconds["service"]),
-        "megabytes after each round": megabytes,
+        "megabytes after each round, with and without mapped files": megabytes,
         "seconds for /health, median and most": [float(np.median(health)), max(health)],
     }
 
 
 def default(folder: Path) -> dict[str, Any]:
-    return load(folder, None, requests(6, 2, joined=False), rounds=4, each=1)
+    return load(folder, None, requests(6, 2, joined=False), rounds=8, each=1)
 
 
 def attention(folder: Path) -> dict[str, Any]:
