@@ -61,11 +61,13 @@ def test_the_attention_model_without_marks(agrees, platform, tmp_path):
 
 def test_the_default_grader_and_a_saved_one(agrees, small_class, example, tmp_path):
     questions = example / "questions.csv"
-    assert "part by part" in agrees(small_class, questions=questions).err
+    said = agrees(small_class, questions=questions).err
+    assert "part by part" in said and WHOLE not in said
     markbook.Grader().fit(small_class, questions=questions).save(tmp_path / "model")
     rows = pl.read_csv(small_class).drop("score")
     fewer = saved(rows.filter(pl.col("question_id") != rows["question_id"][0]), tmp_path / "a.parquet")
     done = agrees(fewer, questions=questions, model=tmp_path / "model", max_error=1)
+    assert json.loads(done.out)["reasons"]["model"]
     assert json.loads(done.out)["agreement"]["n"] > 5  # The saved marks on the other question count too.
 
 
