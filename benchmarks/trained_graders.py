@@ -1,7 +1,7 @@
 """Accuracy and speed of the trained graders: python benchmarks/trained_graders.py [PART...]
 
-The parts are scientsbank, transformer (an hour of one core) and speed, which uses the models that
-the first two leave in benchmarks/runs. An interrupted run picks up where it stopped.
+The parts are ads, scientsbank, transformer (an hour of one core) and speed, which uses the models that
+the second and third leave in benchmarks/runs. An interrupted run picks up where it stopped.
 """
 
 import os
@@ -51,6 +51,16 @@ def figures(test: Examples, scores: Scores, constant: float) -> dict[str, Any]:
         "right_or_wrong": float(np.mean((scores.shares >= 0.5) == right)),
         "constant_right_or_wrong": float(np.mean((constant >= 0.5) == right)),
     }
+
+
+def ads() -> None:
+    def on_test() -> dict[str, Any]:
+        train, test = examples("ads_zh", "train"), examples("ads_zh", "test")
+        scorer = trained.train(train, "attention", trained.Options())
+        return figures(test, scorer.score(test.questions, test.answers), train.shares.mean())
+
+    names, found = ["mse", "constant_mse", "mae", "constant_mae", "qwk"], remembered("ads-attention", on_test)
+    show("Attention on ADS's own test", names, [[f"{found[name]:.3f}" for name in names]])
 
 
 def on_scientsbank(method: str) -> dict[str, Any]:
@@ -103,6 +113,7 @@ def show(title: str, header: list[str], rows: list[list[str]]) -> None:
 
 if __name__ == "__main__":
     parts = {
+        "ads": ads,
         "scientsbank": scientsbank,
         "transformer": partial(scientsbank, ("transformer",)),
         "speed": speed,
