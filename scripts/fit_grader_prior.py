@@ -216,6 +216,6 @@ def fit_prior(without: str | None = None) -> Prior:
 
 
 if __name__ == "__main__":
-    save_file({name: np.ascontiguousarray(array) for name, array in vars(fit_prior()).items()}, SHIPPED)
+    save_file({name: np.ascontiguousarray(array) for name, array in fit_prior().arrays().items()}, SHIPPED)
     SHIPPED.chmod(0o644)
     print(f"Wrote {SHIPPED}")

@@ -14,7 +14,8 @@ def shared():
     """The folder of public data sets and samples, which is not part of the project."""
     folder = Path(os.environ.get("MARKBOOK_SHARED", Path(__file__).parents[2] / "shared"))
     if not (folder / "data").is_dir():
-        pytest.skip(f"the public data sets are not in {folder}")
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        stop(f"the public data sets are not in {folder}")
     return folder
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+from safetensors.numpy import load_file
 
 import markbook
 from markbook.difficulty import settings
@@ -67,3 +68,14 @@ def test_every_method_has_a_sample_in_the_current_format():
     found = {(one["kind"], one["method"], one["format_version"]) for one in map(json.loads, manifests)}
     methods = {"grader": recipe.METHODS, "predictor": settings.METHODS}
     assert found >= {(kind, method, FORMAT_VERSION) for kind in methods for method in methods[kind]}
+
+
+def stored_names(folder):
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    config = manifest["config"]
+    return set(load_file(folder / "weights.safetensors")), set(config), set(config["questions"][0])
+
+
+def test_the_default_grader_is_saved_under_the_names_of_the_first_format(tmp_path):
+    markbook.Grader().fit(ANSWERS.with_columns(score=pl.Series([2, 0]))).save(tmp_path / "model")
+    assert stored_names(tmp_path / "model") == stored_names(TESTS / "samples" / "default-grader-1")

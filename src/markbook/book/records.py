@@ -2,11 +2,28 @@
 
 import json
 import sqlite3
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from markbook.tables.columns import numbered, numbered_name
 
+# Mark book 1: each table's columns, in the order of its record's fields. The history names changes by column
+# too, so a stored name never changes.
+QUESTION_COLUMNS = ("id", "facts", "edits", "version")
+ANSWER_COLUMNS = (
+    "id",
+    "question",
+    "student",
+    "cells",
+    "score",
+    "sampled",
+    "comment",
+    "apart",
+    "checked",
+    "exported",
+    "declined",
+    "version",
+)
 _AS_JSON = ("facts", "edits", "cells", "exported")
 
 
@@ -56,17 +73,16 @@ def stored(field: str, value: Any) -> Any:
 
 
 def read_questions(database: sqlite3.Connection) -> dict[int, StoredQuestion]:
-    return {row["id"]: StoredQuestion(**row) for row in _rows(database, "questions", StoredQuestion)}
+    return {row[0]: StoredQuestion(*row) for row in _rows(database, "questions", QUESTION_COLUMNS)}
 
 
 def read_answers(database: sqlite3.Connection) -> dict[int, Answer]:
-    return {row["id"]: Answer(**row) for row in _rows(database, "answers", Answer)}
+    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS)}
 
 
-def _rows(database: sqlite3.Connection, table: str, record: type) -> list[dict[str, Any]]:
-    names = [field.name for field in fields(record)]
-    found = database.execute(f"SELECT {', '.join(names)} FROM {table} ORDER BY id").fetchall()
-    return [{name: _restored(name, value) for name, value in zip(names, row, strict=True)} for row in found]
+def _rows(database: sqlite3.Connection, table: str, columns: tuple[str, ...]) -> list[list[Any]]:
+    found = database.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY id").fetchall()
+    return [list(map(_restored, columns, row)) for row in found]
 
 
 def _restored(field: str, value: Any) -> Any:

@@ -15,7 +15,6 @@ from markbook.errors import InputError
 from markbook.grading.reader import DefaultReader, Reader
 from markbook.tables.table import Table
 
-_CODE = ("bulk", "encoders", "formats", "grading", "tables", "text")
 _VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS")
 
 
@@ -26,12 +25,11 @@ def job_name(*facts: object) -> str:
 
 @cache
 def code() -> str:
-    """The code that marks, and not only its version: two installs from git can share a version."""
+    """All the package's code and weights, and not only its version: two installs from git can share a version."""
     home = Path(markbook.__file__).parent
-    sources = sorted(path for name in _CODE for path in (home / name).rglob("*.py"))
-    texts = (path.read_bytes().replace(b"\r\n", b"\n") for path in sources)
-    prior = (home / "grading" / "prior.safetensors").read_bytes()
-    return f"{markbook.__version__} ({_digest([*texts, prior])[:12]})"
+    texts = [path.read_bytes().replace(b"\r\n", b"\n") for path in sorted(home.rglob("*.py"))]
+    weights = [path.read_bytes() for path in sorted(home.rglob("*.safetensors"))]
+    return f"{markbook.__version__} ({_digest([*texts, *weights])[:12]})"
 
 
 def of_file(path: Path) -> str:

@@ -3,9 +3,11 @@
 scripts/fit_grader_prior.py fits it. It is small: linear weights, a projection, and a few variances.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from safetensors.numpy import load_file
@@ -18,6 +20,19 @@ SHIPPED = Path(__file__).with_name("prior.safetensors")
 
 # What is known of an answer: no reference; no NLI; an NLI model's verdicts; the default NLI model's states too.
 HEADS = ("bare", "plain", "verdicts", "states")
+
+# Each stored name, in the shipped file and in model folders, and the attribute that holds it.
+_ARRAYS = {
+    "feature_means": "feature_means",
+    "feature_spreads": "feature_spreads",
+    "state_means": "state_means",
+    "state_axes": "state_axes",
+    "state_source": "state_source",
+    "weights": "weights",
+    "teacher_variances": "teacher_variances",
+    "question_variances": "question_variances",
+    "level_weights": "level_weights",
+}
 
 
 @dataclass(frozen=True)
@@ -34,13 +49,18 @@ class Prior:
     feature_spreads: np.ndarray
     state_means: np.ndarray  # (part, width)
     state_axes: np.ndarray  # (part, width, kept)
-    state_source: (
-        np.ndarray
-    )  # The bytes of the NLI model's fingerprint; another model's states mean nothing here.
+    state_source: np.ndarray  # The NLI model's fingerprint: another model's states mean nothing here.
     weights: np.ndarray  # (head, all or nothing | partial credit, features + judgement + 1)
     teacher_variances: np.ndarray
     question_variances: np.ndarray
     level_weights: np.ndarray
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Self:
+        return cls(**{field: arrays[prefix + name] for name, field in _ARRAYS.items()})
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, field) for name, field in _ARRAYS.items()}
 
     @property
     def habits(self) -> Habits:
@@ -76,4 +96,4 @@ def head_for(evidence: Evidence, knows_states: bool) -> str:
 
 @cache
 def shipped_prior() -> Prior:
-    return Prior(**load_file(SHIPPED))
+    return Prior.from_arrays(load_file(SHIPPED))

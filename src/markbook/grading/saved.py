@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -22,22 +21,41 @@ from markbook.training.folder import SavedModel
 
 METHOD = "default"
 
+# Model folder 1: each stored name, and the attribute that holds it. A stored name never changes.
+_FEATURE_ARRAYS = {
+    "shares": "shares",
+    "features": "features",
+    "meaning": "meaning",
+    "spelling": "spelling",
+    "words": "words",
+    "coverage": "coverage",
+    "judgement": "judgement",
+}
+
 
 def stored(reader: DefaultReader, lessons: Mapping[str, Lesson]) -> SavedModel:
     """The prior goes in too, so that the stored vectors keep their meaning when a release ships a new one."""
-    arrays = {f"prior.{name}": array for name, array in vars(reader.prior).items()}
+    arrays = {f"prior.{name}": array for name, array in reader.prior.arrays().items()}
     entries = []
     for at, (name, lesson) in enumerate(lessons.items()):
-        facts = {key: getattr(lesson, key) for key in ("content", "maximum", "has_reference", "step")}
-        entries.append({"name": name, **facts})
+        entries.append(
+            {
+                "name": name,
+                "content": lesson.content,
+                "maximum": lesson.maximum,
+                "has_reference": lesson.has_reference,
+                "step": lesson.step,
+            }
+        )
         marks = [[given.share, given.agree, given.is_fair_test] for given in lesson.given.values()]
         parts = {
             "points": np.array(lesson.points, dtype=float),
             "answers": np.array(list(lesson.given), dtype=np.int64),
             "marks": np.array(marks, dtype=float).reshape(-1, 3),
             "learnt": np.array(lesson.learnt, dtype=np.int64),
-            **(vars(lesson.views) if lesson.views else {}),
         }
+        if lesson.views:
+            parts |= {name: getattr(lesson.views, field) for name, field in _FEATURE_ARRAYS.items()}
         arrays |= {f"{at}.{part}": array for part, array in parts.items()}
     encoders = reader.encoders
     used = [embedder.checkpoint for embedder in encoders.embedders.values()]
@@ -66,7 +84,7 @@ def stored(reader: DefaultReader, lessons: Mapping[str, Lesson]) -> SavedModel:
 
 def restored(saved: SavedModel) -> tuple[DefaultReader, dict[str, Lesson]]:
     arrays, lessons = saved.arrays, {}
-    prior = Prior(**{field.name: arrays[f"prior.{field.name}"] for field in fields(Prior)})
+    prior = Prior.from_arrays(arrays, "prior.")
     for at, entry in enumerate(saved.config["questions"]):
         marks = zip(arrays[f"{at}.answers"].tolist(), arrays[f"{at}.marks"].tolist(), strict=True)
         learnt = tuple(arrays[f"{at}.learnt"].tolist())
@@ -77,7 +95,7 @@ def restored(saved: SavedModel) -> tuple[DefaultReader, dict[str, Lesson]]:
             tuple(arrays[f"{at}.points"].tolist()),
             {answer: Given(share, bool(agree), bool(is_fair)) for answer, (share, agree, is_fair) in marks},
             learnt,
-            Views(**{field.name: arrays[f"{at}.{field.name}"] for field in fields(Views)})
+            Views(**{field: arrays[f"{at}.{name}"] for name, field in _FEATURE_ARRAYS.items()})
             if learnt
             else None,
             entry["step"] and float(entry["step"]),

@@ -141,7 +141,14 @@ def _write(folder: Path, model: SavedModel) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
     save_file(arrays, folder / WEIGHTS)
     manifest = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    manifest |= {name: value for name, value in vars(model).items() if name not in ("arrays", "card")}
+    manifest |= {  # A stored name never changes.
+        "kind": model.kind,
+        "method": model.method,
+        "config": model.config,
+        "features": model.features,
+        "encoder": model.encoder,
+        "validation": model.validation,
+    }
     manifest["weights_sha256"] = _checksum(folder / WEIGHTS)
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1, ensure_ascii=False) + "\n", "utf-8")
     (folder / CARD).write_text(model.card, "utf-8")

@@ -38,7 +38,12 @@ class PairReader:
 
     @property
     def settings(self) -> dict[str, int | bool]:
-        return {name: value for name, value in vars(self).items() if name != "tokenizer"}
+        return {  # As a model folder stores them.
+            "max_tokens": self.max_tokens,
+            "padding": self.padding,
+            "segments": self.segments,
+            "with_question": self.with_question,
+        }
 
     def read(self, questions: Sequence[Question], answers: Sequence[str]) -> list[list[Pair]]:
         """For each answer, a pair with each of its nearest references."""
