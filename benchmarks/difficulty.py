@@ -15,14 +15,12 @@ from difficulty_choices import FEW, recipe_without, subjects, subjects_fitter
 from harness import DATA, ROOT, data_set, remembered
 
 import markbook
+from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import Bank, Item, rows_by
 from markbook.difficulty.default.prior import from_prior
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.model import Forecast
-from markbook.metrics.error import rmse
-from markbook.metrics.intervals import bootstrap
-from markbook.metrics.rank import spearman
-from markbook.verbs.question_bank import read_bank
+from markbook.metrics import bootstrap, rmse, spearman
 
 
 def bank_of(frame: pl.DataFrame) -> Bank:

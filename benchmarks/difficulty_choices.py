@@ -12,6 +12,7 @@ import polars as pl
 from harness import data_set, remembered
 from scipy.optimize import nnls
 
+from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import Bank, centred, rows_by
 from markbook.difficulty.default.experts import Experts
 from markbook.difficulty.default.features import COUNTED
@@ -20,8 +21,7 @@ from markbook.difficulty.default.recipe import EXPERTS, SHARED, Recipe
 from markbook.difficulty.default.weights import across_courses
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.levels import Levels
-from markbook.metrics.rank import spearman
-from markbook.verbs.question_bank import read_bank
+from markbook.metrics import spearman
 
 FEW = 30
 # Each constant, the expert that it is judged by, and its candidates. The three are tried side by side.

@@ -15,13 +15,12 @@ import polars as pl
 from harness import ROOT, data_set, remembered
 
 import markbook
-from markbook.grading.confidence import is_wrong
+from markbook.grading import storage
 from markbook.grading.evidence import Encoders
-from markbook.grading.examiner import Examiner
-from markbook.grading.reader import DefaultReader
-from markbook.metrics.error import rmse
-from markbook.metrics.intervals import bootstrap
-from markbook.metrics.rank import pearson
+from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.probabilities import is_wrong
+from markbook.grading.scorers.default import DefaultScorer
+from markbook.metrics import bootstrap, pearson, rmse
 
 ROTATIONS = (0, 10, 20, 30, 40)
 MARKS_A_ROUND = 5  # a question, between one run of `grade` and the next
@@ -99,7 +98,7 @@ def grader_for(name: str) -> markbook.Grader:
     from fit_grader_prior import fit_prior
 
     with tempfile.TemporaryDirectory() as folder:
-        Examiner(DefaultReader(Encoders(), fit_prior(without=name))).save(folder)
+        storage.save(GradingPipeline(DefaultScorer(Encoders(), fit_prior(without=name))), folder)
         return markbook.Grader.load(folder)
 
 

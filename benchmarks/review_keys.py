@@ -15,7 +15,7 @@ from fastapi import FastAPI
 from harness import data_set
 from playwright.sync_api import expect, sync_playwright
 
-from markbook.web.address import listen
+from markbook.server.app.address import listen
 
 ANSWERS, PRESSES = 500, 100
 

@@ -28,7 +28,6 @@ import psutil
 from harness import RUNS, data_set, remembered
 
 import markbook
-from markbook.text.memos import forget_texts
 
 CLIENTS = 32
 Rows = list[dict[str, Any]]
@@ -96,7 +95,6 @@ def load(folder: Path, model: Path | None, source: Iterator[Rows], rounds: int, 
     def by_library(side: str, tables: list[Rows]) -> list[markbook.Result]:
         os.environ["MARKBOOK_CACHE"] = str(folder / side)
         frames = [pl.DataFrame(rows) for rows in tables]
-        forget_texts()
         with timed(seconds[side], psutil.Process()):
             return [grader.predict(frame) for frame in frames]
 

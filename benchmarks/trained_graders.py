@@ -17,14 +17,17 @@ from harness import RUNS, data_set, remembered
 
 import markbook
 from markbook import formats
+from markbook.api.train_grader import train_grader
 from markbook.cli.output import aligned
-from markbook.grading import trained
-from markbook.grading.scorer import Examples, Scores
+from markbook.grading import storage
+from markbook.grading.config import GraderConfig
+from markbook.grading.scorer import methods as scorer_methods
+from markbook.grading.trained import training
 from markbook.grading.trained.card import measure
-from markbook.grading.trained.examples import marked_examples
+from markbook.grading.trained.examples import Examples, NetworkOutput, marked_examples
+from markbook.grading.trained.options import TrainingOptions
 from markbook.progress import show_progress
 from markbook.tables.responses import prepare_responses
-from markbook.verbs.train_grader import train_grader
 
 TESTS = ("unseen_answers", "unseen_questions", "unseen_domains")
 FAST_METHODS = ("lsa", "word-cosine", "no-attention", "attention")
@@ -45,7 +48,7 @@ def examples(name: str, split: str, label: str | None = None) -> Examples:
     )
 
 
-def figures(test: Examples, scores: Scores, constant: float) -> dict[str, Any]:
+def figures(test: Examples, scores: NetworkOutput, constant: float) -> dict[str, Any]:
     right = test.shares >= 0.5
     return measure(test, scores, constant) | {
         "right_or_wrong": float(np.mean((scores.shares >= 0.5) == right)),
@@ -56,7 +59,7 @@ def figures(test: Examples, scores: Scores, constant: float) -> dict[str, Any]:
 def ads() -> None:
     def on_test() -> dict[str, Any]:
         train, test = examples("ads_zh", "train"), examples("ads_zh", "test")
-        scorer = trained.train(train, "attention", trained.Options())
+        scorer = training.train(train, "attention", TrainingOptions())
         return figures(test, scorer.score(test.questions, test.answers), train.shares.mean())
 
     names, found = ["mse", "constant_mse", "mae", "constant_mae", "qwk"], remembered("ads-attention", on_test)
@@ -67,10 +70,13 @@ def on_scientsbank(method: str) -> dict[str, Any]:
     label = "label_3way" if method == "transformer" else None
     folder, started = RUNS / f"scientsbank-{method}", time.process_time()
     train_grader(
-        data_set("answers/scientsbank").filter(split="train"), output=folder, method=method, label=label
+        data_set("answers/scientsbank").filter(split="train"),
+        GraderConfig(method),
+        output=folder,
+        label=label,
     )
     results: dict[str, Any] = {"training_seconds": time.process_time() - started}
-    scorer, constant = trained.load(folder), examples("scientsbank", "train").shares.mean()
+    scorer, constant = storage.load(folder).scorer, examples("scientsbank", "train").shares.mean()
     for split in TESTS:
         test = examples("scientsbank", split, label)
         results[split] = figures(test, scorer.score(test.questions, test.answers), constant)
@@ -99,7 +105,7 @@ def timed(rows: pl.DataFrame, method: str) -> float:
 
 def speed() -> None:
     rows = data_set("answers/scientsbank").filter(split="unseen_questions").drop("score")
-    methods = ["default", *(name for name in trained.METHODS if (RUNS / f"scientsbank-{name}").is_dir())]
+    methods = ["default", *(name for name in scorer_methods() if (RUNS / f"scientsbank-{name}").is_dir())]
     for method in methods:  # Imports are paid here.
         timed(rows.tail(3), method)
     rates = {method: timed(rows, method) for method in methods}

@@ -17,12 +17,19 @@ from sklearn.linear_model import LogisticRegression
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from harness import data_set
 
-from markbook.grading import confidence, kernels
-from markbook.grading.adaptation import KINDS, Block, Process, Related, Variances
+from markbook.grading import gaussian_process as kernels
+from markbook.grading import probabilities as confidence
 from markbook.grading.evidence import VERDICTS, Encoders, Evidence, gather
+from markbook.grading.gaussian_process import (
+    KINDS,
+    GaussianProcess,
+    QuestionBlock,
+    QuestionKernels,
+    Variances,
+)
 from markbook.grading.prior import HEADS, SHIPPED, Prior
-from markbook.grading.reader import DefaultReader
-from markbook.grading.rubric import Rubric, rubric_of
+from markbook.grading.question import PreparedQuestion, prepare
+from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 
@@ -38,7 +45,7 @@ class Item:
     """One question's distinct answers, in the data set's fixed random order."""
 
     set: str
-    rubric: Rubric
+    prepared: PreparedQuestion
     answers: list[str]
     shares: np.ndarray
     partial: np.ndarray  # The same, but half marks where an all-or-nothing set says "partially correct".
@@ -65,13 +72,13 @@ def read_items(name: str, encoders: Encoders) -> list[Item]:
         references = tuple(text for column, text in first.items() if column.startswith("reference") and text)
         work.append(
             (
-                rubric_of(Question(text=first.get("question", ""), references=references)),
+                prepare(Question(text=first.get("question", ""), references=references)),
                 part["key"].to_list(),
             )
         )
         topics.append(first.get("domain", first["question_id"]))
     found = gather(encoders, work, judge=name in JUDGED)
-    bare = gather(encoders, [(replace(rubric, references=()), answers) for rubric, answers in work])
+    bare = gather(encoders, [(replace(prepared, references=()), answers) for prepared, answers in work])
     folds = np.unique(topics, return_inverse=True)[1] % FOLDS
     return [
         Item(name, *pair, part["share"].to_numpy(), part["partial"].to_numpy(), *rest)
@@ -131,45 +138,59 @@ def fit_weights(items: list[Item], prior: Prior) -> np.ndarray:
     return weights
 
 
-def left_out_blocks(items: list[Item], prior: Prior, encoders: Encoders) -> list[tuple[Item, Block, Block]]:
+def left_out_blocks(
+    items: list[Item], prior: Prior, encoders: Encoders
+) -> list[tuple[Item, QuestionBlock, QuestionBlock]]:
     """Each question as a prior that never saw its topic reads it, with and without the reference."""
     blocks = []
     for part in range(FOLDS):
         others = [item for item in items if item.fold != part]
-        reader = DefaultReader(encoders, replace(prior, weights=fit_weights(others, prior)))
+        scorer = DefaultScorer(encoders, replace(prior, weights=fit_weights(others, prior)))
         for item in (item for item in items if item.fold == part):
-            views = [
-                reader.weigh(item.rubric, item.answers, side).views for side in (item.evidence, item.bare)
+            features = [
+                scorer.weigh(item.prepared, item.answers, side).features
+                for side in (item.evidence, item.bare)
             ]
             kind = "whole" if SETS[item.set] == 2 else "partial"
-            blocks.append((item, Block(kind, views[0], item.shares), Block("bare", views[1], item.shares)))
+            blocks.append(
+                (
+                    item,
+                    QuestionBlock(kind, features[0], item.shares),
+                    QuestionBlock("bare", features[1], item.shares),
+                )
+            )
     return blocks
 
 
-def classes(blocks: list[tuple[Item, Block, Block]], rows: slice, side: int) -> dict[str, dict[int, Block]]:
+def classes(
+    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], rows: slice, side: int
+) -> dict[str, dict[int, QuestionBlock]]:
     """Some rows of every question, a class a set."""
-    found: dict[str, dict[int, Block]] = {}
+    found: dict[str, dict[int, QuestionBlock]] = {}
     for at, (item, *sides) in enumerate(blocks):
         if len(item.shares[rows]):
-            found.setdefault(item.set, {})[at] = Block(
-                sides[side].kind, sides[side].views[rows], item.shares[rows]
+            found.setdefault(item.set, {})[at] = QuestionBlock(
+                sides[side].kind, sides[side].features[rows], item.shares[rows]
             )
     return found
 
 
-def fit_variances(blocks: list[tuple[Item, Block, Block]]) -> Variances:
+def fit_variances(blocks: list[tuple[Item, QuestionBlock, QuestionBlock]]) -> Variances:
     """Maximum marginal likelihood over all sets. None is let fall so low that a teacher's marks cannot revive it."""
     variances = Variances(
-        np.full(len(kernels.TEACHER), 0.01), np.full((len(KINDS), len(kernels.QUESTION)), 0.01)
+        np.full(len(kernels.TEACHER_KERNELS), 0.01),
+        np.full((len(KINDS), len(kernels.QUESTION_KERNELS)), 0.01),
     )
     sets = [
-        [Related.of(block) for block in marks.values()]
+        [QuestionKernels.of(block) for block in marks.values()]
         for side in (0, 1)
         for marks in classes(blocks, slice(40), side).values()
     ]
     for _ in range(15):
         evidence = [
-            Process.of((question.solved(variances) for question in questions), variances).evidence(questions)
+            GaussianProcess.of((question.solved(variances) for question in questions), variances).evidence(
+                questions
+            )
             for questions in sets
         ]
         updated = {}
@@ -180,17 +201,19 @@ def fit_variances(blocks: list[tuple[Item, Block, Block]]) -> Variances:
     return variances
 
 
-def fit_level_weights(blocks: list[tuple[Item, Block, Block]], variances: Variances) -> np.ndarray:
+def fit_level_weights(
+    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], variances: Variances
+) -> np.ndarray:
     """On answers predicted from none, three and ten marks a question."""
     cases: dict[bool, list[confidence.Case]] = {False: [], True: []}
     for marks in (0, 3, 10):
         marked = classes(blocks, slice(marks), 0)
         for name, unmarked in classes(blocks, slice(10, 60), 0).items():
             known = {
-                at: (block.views, Related.of(block).solved(variances))
+                at: (block.features, QuestionKernels.of(block).solved(variances))
                 for at, block in marked.get(name, {}).items()
             }
-            process = Process.of((solved for _, solved in known.values()), variances)
+            process = GaussianProcess.of((solved for _, solved in known.values()), variances)
             levels = np.linspace(0, 1, SETS[name])
             cases[SETS[name] > 2] += [
                 (process.predict(block, known.get(at)), levels, block.shares)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
+from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.default.prior import SHIPPED, as_prior
 from markbook.difficulty.default.recipe import Recipe
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.model import Model
-from markbook.verbs.question_bank import read_bank
 
 # TAL has ten times NAEP's questions, all in maths, and its levels were not measured on students.
 # A sample makes each of its two languages one course among five.

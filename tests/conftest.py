@@ -1,3 +1,5 @@
+import functools
+import gc
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +27,18 @@ def _own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MARKBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def memos_alive():
+    """Counts the memos of a `memoised` function that anything in this process still holds."""
+
+    def count(function):
+        gc.collect()
+        memos = (one for one in gc.get_objects() if type(one) is type(functools.cache(len)))
+        return sum(memo.__wrapped__ is function.__wrapped__ for memo in memos)
+
+    return count
 
 
 class Run(NamedTuple):

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 
 import markbook
 from markbook.difficulty import settings
-from markbook.grading import recipe
+from markbook.grading import scorer
 from markbook.text import parser
 from markbook.training.folder import FORMAT_VERSION
 
@@ -66,7 +66,7 @@ def test_every_method_has_a_sample_in_the_current_format():
             names = [name for name in archive.getnames() if name.endswith("manifest.json")]
             manifests += [archive.extractfile(name).read() for name in names]
     found = {(one["kind"], one["method"], one["format_version"]) for one in map(json.loads, manifests)}
-    methods = {"grader": recipe.METHODS, "predictor": settings.METHODS}
+    methods = {"grader": scorer.methods(), "predictor": settings.METHODS}
     assert found >= {(kind, method, FORMAT_VERSION) for kind in methods for method in methods[kind]}
 
 

@@ -6,8 +6,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from markbook.metrics.agreement import qwk
-from markbook.metrics.error import mae, mse
+from markbook.metrics import mae, mse, qwk
 from papers.resampling import Figure, Sample
 from papers.scoring_runs import Run, result, split_of
 from papers.splits import QUESTION_FOLDS, UNSEEN_ANSWERS, UNSEEN_QUESTIONS

@@ -10,13 +10,12 @@ import polars as pl
 from harness import RUNS, data_set, remembered
 
 from markbook import formats
-from markbook.grading import trained
-from markbook.grading.scorer import Examples
-from markbook.grading.trained.examples import marked_examples
-from markbook.grading.trained.method import Fitted, Job, module_of
-from markbook.grading.trained.split import hold_out, take
+from markbook.grading.scorer import module_of
+from markbook.grading.scorers.transformer import FineTuning
+from markbook.grading.trained.base import Fitted, TrainingJob
+from markbook.grading.trained.examples import Examples, hold_out, marked_examples, take
+from markbook.grading.trained.options import TrainingOptions
 from markbook.grading.trained.starting_point import starting_point
-from markbook.grading.trained.transformer import FineTuning
 from markbook.tables.responses import prepare_responses
 from markbook.training.hardware import seeded
 from papers.splits import QUESTION_FOLDS, answer_split, teaching_answers
@@ -99,12 +98,12 @@ def _measure(run: Run) -> dict[str, Any]:
         validated = _graded(run.data, without)[inner.held_out]
     else:
         # The model alone, as in the paper: `grade --model` would add its own learning and its rules.
-        options = trained.Options(seed=run.fold, **settings)
+        options = TrainingOptions(seed=run.fold, **settings)
         checkpoint = RUNS / f"{run.name}.checkpoint" if method == "transformer" else None
         fit = _first_stage if method == "transformer" and not run.full else module_of(method).fit
-        fitted = fit(Job(method, examples, inner, options, checkpoint))
+        fitted = fit(TrainingJob(method, examples, inner, options, checkpoint))
         unmarked = _unmarked(test)
-        tested = fitted.model.score(unmarked.questions, unmarked.answers).shares
+        tested = fitted.scorer.score(unmarked.questions, unmarked.answers).shares
         validated = fitted.held_out.shares
         if checkpoint:
             rmtree(checkpoint, ignore_errors=True)
@@ -118,7 +117,7 @@ def _measure(run: Run) -> dict[str, Any]:
     }
 
 
-def _first_stage(job: Job) -> Fitted:
+def _first_stage(job: TrainingJob) -> Fitted:
     """The transformer without its last pass over all answers, which takes twice as long as one epoch."""
     with seeded(job.options.seed):
         model = starting_point(job.examples, job.options)

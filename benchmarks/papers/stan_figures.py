@@ -7,8 +7,7 @@ from functools import cache
 import numpy as np
 import polars as pl
 
-from markbook.metrics.error import mae, rmse
-from markbook.metrics.rank import spearman
+from markbook.metrics import mae, rmse, spearman
 from papers.resampling import Figure, Sample, mean_of
 from papers.stan_plan import seeds_of
 from papers.stan_runs import Pair, Run, result, split_of

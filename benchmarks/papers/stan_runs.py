@@ -10,6 +10,7 @@ import polars as pl
 from difficulty_choices import recipe_without
 from harness import RUNS, data_set, remembered
 
+from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import Bank
 from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.neural.fitting import corpus
@@ -17,7 +18,6 @@ from markbook.difficulty.settings import NETWORKS, Settings
 from markbook.difficulty.similarity import similarities
 from markbook.encoders.word_vectors import skip_gram, vocabulary
 from markbook.files import atomic_path
-from markbook.verbs.question_bank import read_bank
 from papers.splits import teaching_questions, transfer_split
 
 # The networks' size unless the run is full. The pretrained encoder keeps its fifth of the others' steps.

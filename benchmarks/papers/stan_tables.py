@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from markbook.metrics.rank import pearson
+from markbook.metrics import pearson
 from papers import stan_plan as plan
 from papers.page import table
 from papers.resampling import Sample, judged

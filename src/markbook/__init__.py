@@ -7,15 +7,13 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from markbook.api.analyze import analyze
+    from markbook.api.export import export
+    from markbook.api.grade import Grader, grade
+    from markbook.api.predict import DifficultyPredictor, predict
+    from markbook.api.read import read
     from markbook.errors import InputError
     from markbook.result import Result
-    from markbook.verbs.analyze import analyze
-    from markbook.verbs.export import export
-    from markbook.verbs.grade import grade
-    from markbook.verbs.grader import Grader
-    from markbook.verbs.predict import predict
-    from markbook.verbs.predictor import DifficultyPredictor
-    from markbook.verbs.read import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -32,15 +30,15 @@ __all__ = [
 
 # Names are imported on first use, so that `markbook --help` and `analyze` never wait for torch.
 _HOMES = {
-    "DifficultyPredictor": "verbs.predictor",
-    "Grader": "verbs.grader",
+    "DifficultyPredictor": "api.predict",
+    "Grader": "api.grade",
     "InputError": "errors",
     "Result": "result",
-    "analyze": "verbs.analyze",
-    "export": "verbs.export",
-    "grade": "verbs.grade",
-    "predict": "verbs.predict",
-    "read": "verbs.read",
+    "analyze": "api.analyze",
+    "export": "api.export",
+    "grade": "api.grade",
+    "predict": "api.predict",
+    "read": "api.read",
 }
 
 

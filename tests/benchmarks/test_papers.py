@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from markbook.metrics.error import mae
+from markbook.metrics import mae
 
 
 @pytest.fixture

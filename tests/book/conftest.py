@@ -1,12 +1,12 @@
 import polars as pl
 import pytest
 
-from markbook.book.desk import Desk
 from markbook.book.imports import add_responses
-from markbook.book.learner import Learner
-from markbook.book.marks import give_mark
 from markbook.book.store import Book
-from markbook.verbs.grader import read_responses
+from markbook.formats.responses import read_responses
+from markbook.review.learner import Learner
+from markbook.review.marking import give_mark
+from markbook.review.session import ReviewSession
 
 
 class Teacher:
@@ -14,7 +14,7 @@ class Teacher:
 
     def __init__(self, path):
         self.book = Book(path, create=True)
-        self.desk = Desk(self.book)
+        self.session = ReviewSession(self.book)
 
     def add(self, answers, **columns):
         """`answers` is {student: answer}."""
@@ -38,10 +38,10 @@ class Teacher:
         return {answer.id: answer.version for answer in map(self.answer, students)}
 
     def mark(self, student, score, **options):
-        give_mark(self.book, self.seen(student), score, self.desk.suggestions, **options)
+        give_mark(self.book, self.seen(student), score, self.session.suggestions, **options)
 
     def learn(self):
-        self.desk.adopt(Learner(self.book).suggest())
+        self.session.adopt(Learner(self.book).suggest())
 
     def scores(self):
         return {answer.student: answer.score for answer in self.book.answers.values()}

@@ -6,9 +6,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from markbook import InputError
-from markbook.book.editing import edit_question
 from markbook.book.imports import add_responses, read_files
-from markbook.verbs.grader import read_responses
+from markbook.book.marks import edit_question
+from markbook.formats.responses import read_responses
 
 
 def test_late_submissions_are_added_and_her_marks_stay(teacher):

@@ -4,14 +4,12 @@ import numpy as np
 import pytest
 
 from markbook import InputError
-from markbook.book.background import Background
-from markbook.book.freezing import exporting
-from markbook.book.learner import Learner
-from markbook.book.marks import give_mark
-from markbook.book.memory import RememberingReader
 from markbook.book.students import delete_student
-from markbook.grading.reader import TrainedReader
-from markbook.grading.scorer import Record, Scores
+from markbook.grading.scorer import CachedScorer, Prediction, Scorer
+from markbook.review.background import Background
+from markbook.review.export import exporting
+from markbook.review.learner import Learner
+from markbook.review.marking import give_mark
 
 OPEN = {
     "question": "Why does ice float on the water?",
@@ -21,22 +19,27 @@ OPEN = {
 }
 
 
-class WordScorer:
-    name, record = "words", Record()
+class WordScorer(Scorer):
+    name = "words"
 
     def __init__(self):
         self.read = []
 
-    def score(self, questions, answers):
+    def predict(self, work):
+        return [self.score(question, answers) for question, answers in work]
+
+    def score(self, question, answers):
         self.read += answers
         is_right = np.array(["light" in answer for answer in answers])
-        return Scores(0.05 + 0.9 * is_right, np.tile([1.0, 0.0], (len(answers), 1)))
+        return Prediction.from_shares(
+            question, answers, 0.05 + 0.9 * is_right, np.tile([1.0, 0.0], (len(answers), 1))
+        )
 
 
 @pytest.fixture
 def scorer(monkeypatch):
     scorer = WordScorer()
-    monkeypatch.setattr(Learner, "reader", RememberingReader(TrainedReader(scorer)))
+    monkeypatch.setattr(Learner, "scorer", CachedScorer(scorer))
     return scorer
 
 
@@ -52,17 +55,17 @@ def add_class(teacher, questions=2, students=80):
 def mark(teacher, group, score=None, **options):
     score = float("light" in group.written.text) if score is None else score
     give_mark(
-        teacher.book, {a.id: a.version for a in group.answers}, score, teacher.desk.suggestions, **options
+        teacher.book, {a.id: a.version for a in group.answers}, score, teacher.session.suggestions, **options
     )
 
 
 def follow_the_order(teacher):
-    desk, question, visits = teacher.desk, None, []
+    session, question, visits = teacher.session, None, []
     teacher.learn()
-    while (question := desk.order().next_question(question)) is not None:
+    while (question := session.queue().next_question(question)) is not None:
         visits.append(question)
-        while (order := desk.order()).stage(desk.stack(question)) == "marking":
-            turn = next(order.turns(desk.stack(question)))
+        while (queue := session.queue()).stage(session.groups_of(question)) == "marking":
+            turn = next(queue.turns(session.groups_of(question)))
             mark(teacher, turn.group, sampled=turn.is_sampled)
         teacher.learn()
     return visits
@@ -71,30 +74,30 @@ def follow_the_order(teacher):
 def test_following_the_order_ends_with_most_answers_automatic_and_each_read_once(teacher, scorer):
     add_class(teacher)
     visits = follow_the_order(teacher)
-    automatic = [group for stack in teacher.desk.stacks() for group in stack.having("auto")]
+    automatic = [group for grouped in teacher.session.all_groups() for group in grouped.having("auto")]
     assert visits[:4] == [1, 2, 1, 2] and len(automatic) > 80
     assert all(group.suggestion.mark == ("light" in group.written.text) for group in automatic)
-    assert teacher.desk.trust["error_bound"] <= 0.05
+    assert teacher.session.trust["error_bound"] <= 0.05
     assert len(scorer.read) == 160
 
 
 def test_marks_on_doubtful_answers_do_not_bound_the_error(teacher, scorer):
     add_class(teacher, questions=1)
-    for group in teacher.desk.stack(1).groups[:60]:
+    for group in teacher.session.groups_of(1).groups[:60]:
         mark(teacher, group, sampled=False)
     teacher.learn()
-    assert teacher.desk.trust["marks_checked"] == teacher.desk.stack(1).counts["auto"] == 0
+    assert teacher.session.trust["marks_checked"] == teacher.session.groups_of(1).counts["auto"] == 0
 
 
 @pytest.mark.parametrize("disagreements", [0, 4])
 def test_a_spot_check_tests_the_estimate(teacher, scorer, disagreements):
     add_class(teacher, questions=1)
-    for group in teacher.desk.stack(1).groups[:60]:
+    for group in teacher.session.groups_of(1).groups[:60]:
         mark(teacher, group, sampled=True)
     teacher.learn()
-    for at, group in enumerate(teacher.desk.to_spot_check()[:10]):
+    for at, group in enumerate(teacher.session.to_spot_check()[:10]):
         mark(teacher, group, abs(group.suggestion.mark - (at < disagreements)), sampled=True, is_check=True)
-    found = teacher.desk.spot_check()
+    found = teacher.session.spot_check()
     assert (found["checked"], found["wrong"], found["failed"]) == (10, disagreements, bool(disagreements))
 
 
@@ -106,7 +109,7 @@ def test_like_answers_with_different_marks_are_shown(teacher, scorer):
     ]
     teacher.add(dict(zip("abc", texts, strict=True)), score=[1, 0, 0], **OPEN)
     teacher.learn()
-    (pair,) = teacher.desk.unlike_marks(teacher.desk.stack(1))
+    (pair,) = teacher.session.unlike_marks(teacher.session.groups_of(1))
     assert {group.first.student for group in pair} == {"a", "b"}
 
 
@@ -114,20 +117,20 @@ def test_the_open_question_is_read_first_and_a_failure_is_reported_and_retried(t
     add_class(teacher, students=4)
     working = scorer.score
 
-    def fails_on_the_first_question(questions, answers):
-        if questions[0].id == "q0":
+    def fails_on_the_first_question(question, answers):
+        if question.id == "q0":
             raise InputError("The model could not be fetched.")
-        return working(questions, answers)
+        return working(question, answers)
 
     monkeypatch.setattr(scorer, "score", fails_on_the_first_question)
-    background = Background(teacher.desk)
+    background = Background(teacher.session)
     background.focus = 2
     background.start()
     assert background.wait(60) and background.trouble == "The model could not be fetched."
-    assert list(teacher.desk.suggestions.steps) == [2] and not teacher.desk.is_up_to_date
+    assert list(teacher.session.suggestions.steps) == [2] and not teacher.session.is_up_to_date
     monkeypatch.setattr(scorer, "score", working)
-    mark(teacher, teacher.desk.stack(1).groups[0])
-    assert background.wait(60) and teacher.desk.is_up_to_date
+    mark(teacher, teacher.session.groups_of(1).groups[0])
+    assert background.wait(60) and teacher.session.is_up_to_date
     background.stop()
 
 
@@ -136,8 +139,8 @@ def test_a_frozen_reason_quotes_no_other_student(teacher, scorer):
     teacher.book.configure(max_error=1)
     teacher.mark("s1", 1)
     teacher.learn()
-    assert "on day 1" in teacher.desk.suggestions.of(teacher.book, teacher.answer("s3")).reason
-    with exporting(teacher.desk, to="table") as result:
+    assert "on day 1" in teacher.session.suggestions.of(teacher.book, teacher.answer("s3")).reason
+    with exporting(teacher.session, to="table") as result:
         assert result.table["status"][3] == "auto"
     delete_student(teacher.book, "s1")
     assert b"on day 1" not in teacher.book.path.read_bytes()

@@ -2,14 +2,16 @@ import pytest
 
 import markbook
 from markbook import InputError
-from markbook.book import freezing, marks
-from markbook.book.editing import edit_question
-from markbook.book.file import Conflict
+from markbook.book.marks import edit_question, pull_out, undo, undoable
+from markbook.book.schema import Conflict
+from markbook.review import export as freezing
+from markbook.review.marking import give_mark
 
 
 def groups(teacher):
     return sorted(
-        (sorted(a.student for a in group.answers), group.status) for group in teacher.desk.stack(1).groups
+        (sorted(a.student for a in group.answers), group.status)
+        for group in teacher.session.groups_of(1).groups
     )
 
 
@@ -20,7 +22,7 @@ def edit(teacher, **changes):
 
 def exported(teacher, to="table"):
     teacher.learn()
-    with freezing.exporting(teacher.desk, to=to) as result:
+    with freezing.exporting(teacher.session, to=to) as result:
         return result
 
 
@@ -33,7 +35,7 @@ def test_equivalent_answers_are_one_group_and_opposites_are_not(teacher):
 
 def test_an_answer_pulled_out_waits_for_her_whatever_its_group_gets(teacher):
     teacher.add({"a": "Iron", "b": "iron", "c": "IRON"})
-    marks.pull_out(teacher.book, teacher.seen("c"), "")
+    pull_out(teacher.book, teacher.seen("c"), "")
     teacher.mark("a", 2)
     teacher.learn()
     assert groups(teacher) == [(["a"], "teacher"), (["b"], "auto"), (["c"], "review")]
@@ -46,13 +48,13 @@ def test_undo_goes_back_step_by_step_even_after_a_restart(teacher):
     teacher.mark("a", 2)
     assert teacher.answer("a").sampled is False
     book, seen = teacher.reopened().book, []
-    stale = marks.undoable(book)
-    while number := marks.undoable(book):
-        answer = marks.undo(book, number, "")
+    stale = undoable(book)
+    while number := undoable(book):
+        answer = undo(book, number, "")
         seen.append((answer.score, answer.sampled, answer.comment))
     assert seen == [(1, False, "Hm."), (None, None, "")]
     with pytest.raises(Conflict):
-        marks.undo(book, stale, "")
+        undo(book, stale, "")
 
 
 @pytest.mark.parametrize("score", [-1, 2.5, float("nan")])
@@ -72,12 +74,12 @@ def test_a_new_maximum_scales_her_marks_only_if_she_says(teacher):
     edit(teacher, max_score=10, scale_marks=True)
     assert teacher.scores()["a"] == 2.5
     with pytest.raises(Conflict):
-        marks.give_mark(teacher.book, seen, 2, teacher.desk.suggestions)
+        give_mark(teacher.book, seen, 2, teacher.session.suggestions)
 
 
 def test_equal_answers_with_different_marks_are_shown(teacher):
     teacher.add({"a": "Wood", "b": "wood", "c": "Iron"}, score=[0, 1, 2])
-    ((first, second),) = teacher.desk.unlike_marks(teacher.desk.stack(1))
+    ((first, second),) = teacher.session.unlike_marks(teacher.session.groups_of(1))
     assert (first.first.student, second.first.student) == ("a", "b")
 
 
@@ -89,9 +91,9 @@ def test_exported_marks_stay_until_she_accepts_or_keeps_each_change(teacher):
     assert again.table.select("mark", "score").rows() == [(2, None), (0, None), (0, None)]
     assert "2 marks" in again.summary["warnings"][-1]
     with pytest.raises(Conflict):
-        freezing.decide(teacher.desk, {2: 0.5}, accept=True)
-    freezing.decide(teacher.desk, {2: 1}, accept=True)
-    freezing.decide(teacher.desk, {3: 1}, accept=False)
+        freezing.decide(teacher.session, {2: 0.5}, accept=True)
+    freezing.decide(teacher.session, {2: 1}, accept=True)
+    freezing.decide(teacher.session, {3: 1}, accept=False)
     final = exported(teacher.reopened())
     assert final.table.select("mark", "status").rows() == [(2, "auto"), (1, "teacher"), (0, "auto")]
     assert final.summary["changes_waiting"] == 0
@@ -102,15 +104,15 @@ def test_a_new_scale_is_a_change_too(teacher):
     exported(teacher)
     edit(teacher, max_score=1)
     assert exported(teacher).table.select("mark", "max_score").rows() == [(2, 2)]
-    freezing.decide(teacher.desk, {1: 1}, accept=True)
+    freezing.decide(teacher.session, {1: 1}, accept=True)
     assert exported(teacher).table.select("mark", "max_score").rows() == [(1, 1)]
 
 
 def test_only_marks_that_left_are_frozen(teacher):
     teacher.add({"a@example.org": "Iron", "b@example.org": "Iron"})
-    marks.pull_out(teacher.book, teacher.seen("b@example.org"), "")
+    pull_out(teacher.book, teacher.seen("b@example.org"), "")
     teacher.learn()
-    with pytest.raises(OSError, match="not delivered"), freezing.exporting(teacher.desk, to="moodle"):
+    with pytest.raises(OSError, match="not delivered"), freezing.exporting(teacher.session, to="moodle"):
         raise OSError("not delivered")
     assert not any(answer.exported for answer in teacher.book.answers.values())
     assert exported(teacher, "moodle").table["Total"].to_list() == [2]

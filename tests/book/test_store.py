@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 import markbook
-from markbook.book import file, students
-from markbook.book.file import BookError, Conflict
-from markbook.book.marks import give_mark
+from markbook.book import schema as file
+from markbook.book import students
+from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
+from markbook.review.marking import give_mark
 
 SAMPLE = Path(__file__).with_name("version-1.markbook")
 
@@ -85,7 +86,7 @@ def test_two_processes_do_not_overwrite_each_other(teacher, second_teacher):
     seen = second_teacher.seen("s01")
     teacher.mark("s01", 1)
     with pytest.raises(Conflict):
-        give_mark(second_teacher.book, seen, 2, second_teacher.desk.suggestions)
+        give_mark(second_teacher.book, seen, 2, second_teacher.session.suggestions)
     assert second_teacher.scores() == {"s01": 1}
 
 

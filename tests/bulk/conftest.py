@@ -9,7 +9,7 @@ import pytest
 import markbook
 from markbook.bulk import job, reading
 from markbook.formats import batches, write_table
-from markbook.grading import parts
+from markbook.grading import shards as shards
 
 FACTS = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
 FILLER = ["i think so", "we saw it", 'a 5" nail', "no idea", "=1+1", "it is\nhot, very", "冰会浮"]
@@ -51,7 +51,7 @@ def example():
 def small_class(example, tmp_path, monkeypatch):
     """A few of the example's answers to each of two English questions, in two parts: the encoders are slow."""
     monkeypatch.setattr(job, "FEWEST_ROWS", 5)
-    monkeypatch.setattr(parts, "ROWS_A_PART", 12)
+    monkeypatch.setattr(shards, "ROWS_A_SHARD", 12)
     rows = pl.read_csv(example / "answers.csv")
     rows = rows.filter(
         pl.col("question_id").is_in(rows["question_id"].unique(maintain_order=True)[:2].to_list())
@@ -66,7 +66,7 @@ def small_class(example, tmp_path, monkeypatch):
 def _small_limits(monkeypatch):
     """So low that a few hundred rows take the path of a few million."""
     monkeypatch.setattr(job, "FEWEST_ROWS", 100)
-    monkeypatch.setattr(parts, "ROWS_A_PART", 120)
+    monkeypatch.setattr(shards, "ROWS_A_SHARD", 120)
     monkeypatch.setattr(batches, "ROWS_A_BATCH", 170)
     monkeypatch.setattr(reading, "ROWS_A_BUCKET", 300)
     monkeypatch.setattr(reading, "MOST_BYTES_HELD", 20_000)

@@ -17,8 +17,8 @@ _KILLED_AT_THE_FOURTH_PART = """
 import os, signal, sys
 from markbook.bulk import checkpoint, job
 from markbook.cli.app import main
-from markbook.grading import parts
-job.FEWEST_ROWS, parts.ROWS_A_PART, put = 100, 120, checkpoint.Checkpoint.put_packed
+from markbook.grading import shards
+job.FEWEST_ROWS, shards.ROWS_A_SHARD, put = 100, 120, checkpoint.Checkpoint.put_packed
 def or_die(self, stage, part, packed):
     if (stage, part) == ("marked", 3):
         os.kill(os.getpid(), signal.SIGKILL)

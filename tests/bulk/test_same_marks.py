@@ -13,7 +13,9 @@ import markbook
 from markbook.bulk import job
 from markbook.bulk.packing import is_whole, pack, unpack
 from markbook.formats import write_table
-from markbook.grading import guards, parts
+from markbook.grading import guards
+from markbook.grading import shards as shards
+from markbook.text.memos import memoising
 
 WHOLE = "read whole"
 ROW = pl.int_range(pl.len())
@@ -34,16 +36,18 @@ def test_with_marks(agrees, platform, model, tmp_path, source, output):
     )
 
 
-def test_a_finished_part_leaves_no_answer_in_the_memos(cli, platform, model, tmp_path):
+def test_a_finished_run_leaves_no_answer_in_the_memos(cli, platform, model, tmp_path, memos_alive):
+    with memoising():
+        markbook.grade(platform.head(40), model=model)
+        assert memos_alive(guards.suspect) == 1
     markbook.grade(platform.head(40), model=model)
-    assert guards.suspect.cache_info().currsize
     assert cli("grade", saved(platform.head(130), tmp_path / "a.csv"), "--model", model).code == 0
-    assert guards.suspect.cache_info().currsize == 0
+    assert memos_alive(guards.suspect) == 0
 
 
 def test_parts_change_nothing(platform, model, monkeypatch):
     in_parts = markbook.grade(platform, model=model, max_error=0.2)
-    monkeypatch.setattr(parts, "ROWS_A_PART", 10_000)
+    monkeypatch.setattr(shards, "ROWS_A_SHARD", 10_000)
     at_once = markbook.grade(platform, model=model, max_error=0.2)
     assert in_parts.table.equals(at_once.table) and in_parts.summary == at_once.summary
 

@@ -56,7 +56,7 @@ def test_bad_input_gets_a_message_and_no_output(cli, tmp_path, monkeypatch, rows
 
 
 def test_analysis_imports_no_torch():
-    modules = "markbook.verbs.analyze, markbook.measurement.irt.calibration"
+    modules = "markbook.api.analyze, markbook.measurement.irt.calibration"
     code = f"import sys, {modules}; print('torch' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
 

@@ -3,7 +3,7 @@ import socket
 import polars as pl
 import pytest
 
-from markbook.book.opening import open_book
+from markbook.api.review import open_book
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ GRADER = Path(__file__).parents[1] / "samples" / "default-grader-1"
 NOISY = """
 import os, sys
 from markbook.cli.app import main
-from markbook.service import working
+from markbook.server.service import working
 analyze = working.analyze
 def noisy(rows):
     os.write(2, str(rows.cells.rows()).encode())

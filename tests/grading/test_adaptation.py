@@ -1,53 +1,56 @@
 import numpy as np
 import pytest
 
-from markbook.grading import confidence, kernels
-from markbook.grading.adaptation import Belief, Block, Process, Related, tune
+from markbook.grading import gaussian_process as kernels
+from markbook.grading import probabilities as confidence
+from markbook.grading.features import Features
+from markbook.grading.gaussian_process import GaussianProcess, Posterior, QuestionBlock, QuestionKernels, tune
 from markbook.grading.prior import shipped_prior
-from markbook.grading.views import Views
 
-HABITS = shipped_prior().habits
+HABITS = shipped_prior().hyperparameters
 
 
 def block(seed, count=8, leniency=0.0):
     random = np.random.default_rng(seed)
     prior = random.uniform(0.1, 0.6, count)
     parts = [random.normal(size=(count, 6)) / 6**0.5 for _ in range(6)]
-    return Block(
-        "partial", Views(np.c_[prior, prior], *parts), prior + leniency + random.normal(0, 0.03, count)
+    return QuestionBlock(
+        "partial", Features(np.c_[prior, prior], *parts), prior + leniency + random.normal(0, 0.03, count)
     )
 
 
 def solved(block):
-    return Related.of(block).solved(HABITS.variances)
+    return QuestionKernels.of(block).solved(HABITS.variances)
 
 
 def process_of(*blocks):
-    return Process.of(map(solved, blocks), HABITS.variances)
+    return GaussianProcess.of(map(solved, blocks), HABITS.variances)
 
 
 def test_it_equals_a_dense_gaussian_process():
     blocks = {"a": block(0), "b": block(1)}
     asked = block(2)
-    views = Views.join([blocks["a"].views, blocks["b"].views, asked.views])
-    prior, question = views.shares[:, 1].astype(float), np.repeat(["a", "b", "a"], 8)
-    features, part = kernels.teacher_features(views, prior)
+    features = Features.join([blocks["a"].features, blocks["b"].features, asked.features])
+    prior, question = features.shares[:, 1].astype(float), np.repeat(["a", "b", "a"], 8)
+    features, part = kernels.linear_terms(features, prior)
     weights = HABITS.variances.question[1]
-    within = np.tensordot(weights[:-1], kernels.question_kernels(views, prior, views, prior), 1)
+    within = np.tensordot(weights[:-1], kernels.question_kernels(features, prior, features, prior), 1)
     full = (features * HABITS.variances.teacher[part]) @ features.T
     full += within * (question[:, None] == question) + weights[-1] * np.eye(24)
     gain = np.linalg.solve(full[:16, :16], full[:16, 16:]).T
     residuals = np.r_[blocks["a"].shares, blocks["b"].shares] - prior[:16]
 
-    belief = process_of(*blocks.values()).predict(asked, (blocks["a"].views, solved(blocks["a"])))
-    assert belief.mean == pytest.approx(prior[16:] + gain @ residuals)
-    assert belief.variance == pytest.approx(np.diag(full[16:, 16:] - gain @ full[:16, 16:]))
+    posterior = process_of(*blocks.values()).predict(asked, (blocks["a"].features, solved(blocks["a"])))
+    assert posterior.mean == pytest.approx(prior[16:] + gain @ residuals)
+    assert posterior.variance == pytest.approx(np.diag(full[16:, 16:] - gain @ full[:16, 16:]))
 
 
 def test_leaving_out_in_closed_form_equals_refitting():
     first, second = block(0), block(1)
-    whole, rest = process_of(first, second), Block("partial", first.views[1:], first.shares[1:])
-    refitted = process_of(rest, second).predict(Block("partial", first.views[:1]), (rest.views, solved(rest)))
+    whole, rest = process_of(first, second), QuestionBlock("partial", first.features[1:], first.shares[1:])
+    refitted = process_of(rest, second).predict(
+        QuestionBlock("partial", first.features[:1]), (rest.features, solved(rest))
+    )
     assert whole.left_out(solved(first)).mean[0] == pytest.approx(refitted.mean[0])
     assert whole.left_out(solved(first)).variance[0] == pytest.approx(refitted.variance[0])
     assert whole.question_left_out(solved(first)).mean == pytest.approx(
@@ -56,17 +59,17 @@ def test_leaving_out_in_closed_form_equals_refitting():
 
 
 def test_leniency_carries_over_to_a_question_with_no_marks():
-    questions = [Related.of(block(seed, 10, leniency=0.3)) for seed in range(10)]
+    questions = [QuestionKernels.of(block(seed, 10, leniency=0.3)) for seed in range(10)]
     variances = tune(lambda: questions, HABITS.variances)
-    process, new = Process.of((one.solved(variances) for one in questions), variances), block(99, 30)
+    process, new = GaussianProcess.of((one.solved(variances) for one in questions), variances), block(99, 30)
     assert (process.predict(new).mean - new.prior).mean() == pytest.approx(0.3, abs=0.06)
 
 
 def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks():
     levels, means = np.linspace(0, 1, 6), np.linspace(0, 1, 200)
-    belief = Belief(means, np.full(200, 0.004))
-    weights = confidence.fit_weights([(belief, levels, 1 - means)], HABITS.level_weights[1])
-    assert (np.diff(confidence.chances(belief, levels, weights) @ levels) > -1e-9).all()
+    posterior = Posterior(means, np.full(200, 0.004))
+    weights = confidence.fit_weights([(posterior, levels, 1 - means)], HABITS.level_weights[1])
+    assert (np.diff(confidence.level_chances(posterior, levels, weights) @ levels) > -1e-9).all()
 
 
 def test_a_fifth_off_is_not_wrong():

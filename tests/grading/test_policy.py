@@ -2,20 +2,22 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from markbook.grading.policy import Policy, choose_policy
-from markbook.grading.priority import Candidate, put_forward, standings, was_her_own_choice
-from markbook.grading.record import Track
-from markbook.grading.scorer import Validation
+from markbook.grading.bound import BoundPolicy, upper_limit
+from markbook.grading.policy import Acceptance
+from markbook.grading.scorer import HeldOut
+from markbook.grading.selection import Candidate, put_forward, standings
+from markbook.grading.validation import ValidationCalibrator
+from markbook.tables.sampling import was_her_own_choice
 
 
 def test_five_percent_takes_forty_five_marks_without_an_error():
-    too_few, enough = (choose_policy(np.linspace(0.9, 1, n), np.zeros(n, bool), 0.05) for n in (44, 45))
+    too_few, enough = (BoundPolicy(0.05).fit(np.linspace(0.9, 1, n), np.zeros(n, bool)) for n in (44, 45))
     assert too_few.threshold is None and too_few.more_marks > 0
     assert enough.threshold == 0.9 and enough.bound == pytest.approx(1 - 0.1 ** (1 / 45))
 
 
 def test_the_bound_is_clopper_and_pearsons():
-    assert Policy(0.9, 300, 200, 5).bound == pytest.approx(stats.beta.ppf(0.93, 6, 195))
+    assert upper_limit(200, 5) == pytest.approx(stats.beta.ppf(0.93, 6, 195))
 
 
 @pytest.mark.parametrize("marks", [100, 400, 2000])
@@ -24,21 +26,21 @@ def test_the_promise_is_kept_nine_times_in_ten(marks):
     random, broken, used = np.random.default_rng(marks), 0, 0
     for _ in range(400):
         confidence = random.uniform(0.7, 1, marks)
-        threshold = choose_policy(confidence, random.random(marks) > confidence, 0.1).threshold
+        threshold = BoundPolicy(0.1).fit(confidence, random.random(marks) > confidence).threshold
         used += threshold is not None
         broken += threshold is not None and (1 - threshold) / 2 > 0.1
     assert used > 150 and broken <= 0.1 * 400
 
 
 def test_no_error_allowed_means_no_automatic_marks():
-    assert choose_policy(np.ones(500), np.zeros(500, bool), 0).threshold is None
+    assert BoundPolicy(0).fit(np.ones(500), np.zeros(500, bool)).threshold is None
 
 
 def order_and_sample(seed):
     """Two questions, with the even and the odd of a hundred answers. Those under 60 are in review."""
     numbers = np.arange(100).reshape(50, 2).T
     questions = [[Candidate(str(at), 1, at / 100, at < 60, True, False) for at in own] for own in numbers]
-    found = put_forward(np.concatenate([standings(own, 10, seed) for own in questions]), Policy(0.6, 100))
+    found = put_forward(np.concatenate([standings(own, 10, seed) for own in questions]), Acceptance(0.6, 100))
     return numbers.ravel()[found[0]].tolist(), set(numbers.ravel()[found[1]].tolist())
 
 
@@ -61,9 +63,9 @@ def test_a_trained_models_record_trusts_only_the_ends_and_holds_on_new_answers()
     for _ in range(50):
         predicted = random.beta(0.3, 0.3, 1000)
         truth = (random.random(1000) < predicted).astype(float)
-        track = Track(Validation(predicted, truth), 1, 1, 0.05)
+        calibrator = ValidationCalibrator(HeldOut(predicted, truth), 1, 1, 0.05)
         new = random.beta(0.3, 0.3, 5000)
-        errors.append(np.minimum(new, 1 - new)[track.is_sure(new)].mean())
+        errors.append(np.minimum(new, 1 - new)[calibrator.is_sure(new)].mean())
     assert 0.03 < np.mean(errors) < 0.045 and np.quantile(errors, 0.8) < 0.05
-    assert (np.diff(track.confidence(np.linspace(0.5, 1, 50))) >= 0).all()
-    assert not Track(Validation(predicted, truth[::-1]), 1, 1, 0.05).is_sure(predicted).any()
+    assert (np.diff(calibrator.confidence(np.linspace(0.5, 1, 50))) >= 0).all()
+    assert not ValidationCalibrator(HeldOut(predicted, truth[::-1]), 1, 1, 0.05).is_sure(predicted).any()

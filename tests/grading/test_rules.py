@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.grading.guards import suspect
-from markbook.grading.keys import rule_on
-from markbook.grading.rubric import rubric_of
-from markbook.grading.steps import infer_step, on_step
+from markbook.grading.question import prepare
+from markbook.grading.rules import rule_on
+from markbook.grading.scale import infer_step, on_step
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 
@@ -52,8 +52,8 @@ GRAMMAR = Question(text="Correct this: He eat a apple", references=("He eats an 
     ],
 )
 def test_the_key(question, answer, share, is_sure):
-    rubric = rubric_of(question)
-    assert rule_on(question, rubric, rubric.key(answer))[:2] == (share, is_sure)
+    prepared = prepare(question)
+    assert rule_on(question, prepared, prepared.key(answer))[:2] == (share, is_sure)
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_the_key(question, answer, share, is_sure):
     ],
 )
 def test_guards(question, answer, code):
-    rubric = rubric_of(question)
-    suspicion = suspect(rubric, rubric.references[0], fold(answer))
+    prepared = prepare(question)
+    suspicion = suspect(prepared, prepared.references[0], fold(answer))
     assert (suspicion and suspicion.code) == code
 
 

@@ -8,9 +8,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from markbook import InputError, analyze
+from markbook.api import analyze as verb
 from markbook.formats import streaming
 from markbook.measurement import buckets, histogram
-from markbook.verbs import analyze as verb
 
 
 @pytest.fixture

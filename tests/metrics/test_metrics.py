@@ -5,10 +5,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
-from markbook.metrics.agreement import exact_agreement, qwk
-from markbook.metrics.error import bias, mae, rmse
-from markbook.metrics.intervals import bootstrap
-from markbook.metrics.rank import pearson, spearman
+from markbook.metrics import bias, bootstrap, exact_agreement, mae, pearson, qwk, rmse, spearman
 
 RANDOM = np.random.default_rng(0)
 TRUTH = RANDOM.integers(0, 6, 200)

@@ -3,10 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.text.cleaning import clean, fold, html_to_text
-from markbook.text.formulas import replace_formulas
 from markbook.text.language import is_english
-from markbook.text.sentences import sentences
-from markbook.text.tokens import is_chinese, tokens
+from markbook.text.tokens import is_chinese, replace_formulas, sentences, tokens
 
 
 @pytest.mark.parametrize(

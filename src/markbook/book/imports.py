@@ -6,18 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from markbook import formats
-from markbook.book.arrivals import Arrival, Facts, arrivals_in, pair_up, quiz_names, text_of
 from markbook.book.layout import text_frame
-from markbook.book.records import Answer, StoredQuestion
+from markbook.book.matching import Arrival, Facts, arrivals_in, pair_up, quiz_names, text_of
+from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.store import Action, Book
 from markbook.book.students import trace_of
 from markbook.errors import InputError
+from markbook.formats.responses import read_responses
 from markbook.tables.columns import numbered
 from markbook.tables.identifiers import text_key
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
 from markbook.tables.wording import count
-from markbook.verbs.grader import read_responses
 
 _MARKED_HERE = """
 SELECT DISTINCT answer FROM changes JOIN actions ON action = id

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from markbook.book.records import Answer, StoredQuestion
-from markbook.grading.rubric import rubric_of
+from markbook.book.schema import Answer, StoredQuestion
 from markbook.tables.cells import number_text
+from markbook.tables.equality import equality_of
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
@@ -57,12 +57,12 @@ class Layout:
 
     def _read(self, answers: Mapping[int, Answer]) -> None:
         responses = self.responses(answers)
-        rubrics = [rubric_of(question) for question in responses.questions]
+        equalities = [equality_of(question) for question in responses.questions]
         rows = responses.rows.select("question", "answer", "max_score", "state", "attachment").iter_rows()
         for answer, (at, text, maximum, state, attachment) in zip(answers.values(), rows, strict=True):
             self.questions[answer.question] = responses.questions[at]
             if state not in ("not_shown", "unfinished"):
-                key = rubrics[at].key(text)
+                key = equalities[at].key(text)
                 self.written[answer.id] = Written(text, key, maximum, attachment or key == "[image]")
                 self.answers_to[answer.question].append(answer.id)
 

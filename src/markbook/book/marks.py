@@ -1,52 +1,27 @@
-"""What she does while marking: a mark, a comment, pulling an answer out, and undoing any of them."""
+"""The teacher's changes: comments, pulling an answer out, undoing, and edits to a question."""
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from markbook.book.file import Conflict
-from markbook.book.records import Answer
-from markbook.book.store import Book
-from markbook.book.suggestions import Suggestions
+from markbook.book.schema import Answer, Conflict
+from markbook.book.store import Action, Book
 from markbook.errors import InputError
-
-Seen = Mapping[int, int]  # Answers, each with the version that she had before her.
 
 LONGEST_COMMENT = 5000  # characters
 
 _UNDOABLE = ("mark", "spot check", "comment", "pull out")
 
+_HIGHEST_MAXIMUM = 1_000_000
 
-def give_mark(
-    book: Book,
-    seen: Seen,
-    score: float | None,
-    suggestions: Suggestions,
-    *,
-    sampled: bool | None = None,
-    comment: str | None = None,
-    is_check: bool = False,
-) -> None:
-    """`score` None takes her mark away. A mark that she corrects keeps the reason that it was first given for."""
-    with book.changing("spot check" if is_check else "mark", suggestions.model) as action:
-        for answer in as_seen(book, seen):
-            check_score(book, answer, score)
-            suggestion = suggestions.of(book, answer)
-            values: dict[str, Any] = {"score": score, **_comment(comment)}
-            if score is None:
-                values |= {"sampled": None, "checked": None}
-            elif answer.score is None:
-                values["sampled"] = sampled
-                if is_check and suggestion and suggestion.status == "auto":
-                    values["checked"] = suggestion.mark
-            action.set(answer, suggestion.mark if suggestion else None, **values)
+Seen = Mapping[int, int]  # Answers, each with the version that she had before her.
 
 
 def leave_comment(book: Book, seen: Seen, comment: str, model: str) -> None:
     with book.changing("comment", model) as action:
         for answer in as_seen(book, seen):
-            action.set(answer, None, **_comment(comment))
+            action.set(answer, None, **checked_comment(comment))
 
 
 def pull_out(book: Book, seen: Seen, model: str) -> None:
@@ -89,7 +64,52 @@ def check_score(book: Book, answer: Answer, score: float | None) -> None:
         raise InputError(f"A mark here is from 0 to {maximum:g}. To go higher, edit the question's maximum.")
 
 
-def _comment(comment: str | None) -> dict[str, str]:
+def checked_comment(comment: str | None) -> dict[str, str]:
     if comment is not None and len(comment) > LONGEST_COMMENT:
         raise InputError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
     return {} if comment is None else {"comment": comment.strip()}
+
+
+def edit_question(
+    book: Book,
+    number: int,
+    version: int,
+    *,
+    text: str,
+    references: Sequence[str],
+    max_score: float,
+    step: float | None = None,
+    scale_marks: bool = False,
+) -> None:
+    """With `scale_marks`, each of her marks keeps its share of the maximum; without, its points."""
+    if not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
+        raise InputError(f"The maximum is a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
+    if step is not None and not 0.01 <= step <= max_score:
+        raise InputError("The step is a number from 0.01 to the maximum.")
+    with book.changing("edit", reshapes=True) as action:
+        if number not in book.layout.questions or book.questions[number].version != version:
+            raise Conflict("This question has changed since you opened it. Your edit was not saved.")
+        stored, question = book.questions[number], book.layout.questions[number]
+        pairs: dict[str, tuple[Any, Any]] = {
+            "question": (text.strip(), question.text),
+            "references": ([line.strip() for line in references if line.strip()], list(question.references)),
+            "max_score": (max_score, None if stored.is_maximum_guessed else question.max_score),
+            "step": (step, question.step),
+        }
+        edits = {name: new for name, (new, old) in pairs.items() if new != old}
+        if "max_score" in edits:
+            edits["scales_marks"] = scale_marks
+            _rescale(book, action, number, max_score, scale_marks)
+        action.set_question(stored, edits=stored.edits | edits)
+
+
+def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:
+    for answer in (book.answers[row] for row in book.layout.answers_to[number]):
+        factor = maximum / book.layout.written[answer.id].maximum
+        if answer.score is not None and scale_marks:
+            checked = answer.checked and answer.checked * factor
+            action.set(answer, score=min(round(answer.score * factor, 4), maximum), checked=checked)
+        elif answer.score is not None and answer.score > maximum:
+            raise InputError(f"You gave {answer.score:g}, which is above {maximum:g}. Scale your marks too.")
+    # A page that still shows the old maximum must not mark against it.
+    action.database.execute("UPDATE answers SET version = version + 1 WHERE question = ?", (number,))

@@ -12,9 +12,18 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from markbook.book import file
 from markbook.book.layout import Layout
-from markbook.book.records import Answer, StoredQuestion, read_answers, read_questions, stored
+from markbook.book.schema import (
+    WAIT_FOR_LOCK,
+    Answer,
+    StoredQuestion,
+    connect,
+    create_file,
+    explained,
+    read_answers,
+    read_questions,
+    stored,
+)
 from markbook.errors import InputError
 
 _LATEST = """
@@ -83,9 +92,9 @@ class Book:
         self.revision = 0
         self.touched: Counter[int] = Counter()  # How often each question's answers have changed.
         if create and not path.exists():
-            file.create(path)
-        with file.explained(path):
-            self.database = file.connect(path)
+            create_file(path)
+        with explained(path):
+            self.database = connect(path)
             self._seen: int | None = None
             self._catch_up()
 
@@ -100,10 +109,10 @@ class Book:
             try:
                 self._catch_up()
             finally:
-                self.database.execute(f"PRAGMA busy_timeout = {file.WAIT_FOR_LOCK}")
+                self.database.execute(f"PRAGMA busy_timeout = {WAIT_FOR_LOCK}")
 
     def query(self, sql: str, *values: Any) -> list[Any]:
-        with self.lock, file.explained(self.path):
+        with self.lock, explained(self.path):
             return self.database.execute(sql, values).fetchall()
 
     @contextmanager
@@ -112,7 +121,7 @@ class Book:
 
         `reshapes` is for anything but marks and comments: the book is then read back, and checked, before the commit.
         """
-        with self.lock, file.explained(self.path):
+        with self.lock, explained(self.path):
             self.database.execute("BEGIN IMMEDIATE")
             try:
                 self._catch_up()

@@ -4,8 +4,8 @@ import json
 from hashlib import blake2b
 from typing import Any
 
-from markbook.book.arrivals import person
-from markbook.book.records import Answer
+from markbook.book.matching import person
+from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.errors import InputError
 

@@ -18,35 +18,35 @@ _LOCK = "markbook.lock"
 
 
 class Checkpoint:
-    """Results by stage and part, each there whole or not at all. `scratch` is emptied at every start."""
+    """Results by stage and shard, each there whole or not at all. `scratch` is emptied at every start."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.scratch = folder, folder / "scratch"
 
-    def has(self, stage: str, part: int = 0) -> bool:
-        path = self._path(stage, part)
+    def has(self, stage: str, shard: int = 0) -> bool:
+        path = self._path(stage, shard)
         return path.is_file() and is_whole(path.read_bytes())
 
-    def get(self, stage: str, part: int = 0) -> Any:
-        return unpack(self._path(stage, part).read_bytes())
+    def get(self, stage: str, shard: int = 0) -> Any:
+        return unpack(self._path(stage, shard).read_bytes())
 
-    def put(self, stage: str, part: int, value: object) -> None:
-        self.put_packed(stage, part, pack(value))
+    def put(self, stage: str, shard: int, value: object) -> None:
+        self.put_packed(stage, shard, pack(value))
 
-    def put_packed(self, stage: str, part: int, packed: bytes) -> None:
-        path, unfinished = self._path(stage, part), self.scratch / "next"
+    def put_packed(self, stage: str, shard: int, packed: bytes) -> None:
+        path, unfinished = self._path(stage, shard), self.scratch / "next"
         path.parent.mkdir(exist_ok=True)
         unfinished.write_bytes(packed)
         unfinished.replace(path)
 
-    def discard(self, stage: str, part: int) -> None:
-        self._path(stage, part).unlink()
+    def discard(self, stage: str, shard: int) -> None:
+        self._path(stage, shard).unlink()
 
     def shelf(self, stage: str, count: int) -> Sequence[Any]:
         return _Shelf(self, stage, count)
 
-    def _path(self, stage: str, part: int) -> Path:
-        return self.folder / stage / str(part)
+    def _path(self, stage: str, shard: int) -> Path:
+        return self.folder / stage / str(shard)
 
 
 class _Shelf(Sequence[Any]):
@@ -58,8 +58,8 @@ class _Shelf(Sequence[Any]):
     def __len__(self) -> int:
         return self._count
 
-    def __getitem__(self, part: Any) -> Any:
-        return self._checkpoint.get(self._stage, range(self._count)[part])
+    def __getitem__(self, shard: Any) -> Any:
+        return self._checkpoint.get(self._stage, range(self._count)[shard])
 
 
 @contextmanager

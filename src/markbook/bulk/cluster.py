@@ -1,4 +1,4 @@
-"""Sending parts to a Dask cluster. The client alone touches the input, the checkpoint and the output."""
+"""Sending shards to a Dask cluster. The client alone touches the input, the checkpoint and the output."""
 
 import asyncio
 import logging
@@ -20,7 +20,7 @@ from markbook.errors import InputError
 SECONDS_TO_CONNECT = 10.0
 SECONDS_FOR_A_WORKER = 15.0
 SECONDS_FOR_A_NEW_WORKER = 60.0
-# The next part waits on the worker while one runs. More would only fill the scheduler's memory.
+# The next shard waits on the worker while one runs. More would only fill the scheduler's memory.
 _PARTS_A_THREAD = 2
 _SECONDS_BETWEEN_LOOKS = 1.0
 
@@ -45,21 +45,21 @@ class Cluster:
                     self._client.unregister_worker_plugin(name)
 
     def map(
-        self, work: Callable[..., Any], arguments: Callable[[int], tuple[Any, ...]], parts: list[int]
+        self, work: Callable[..., Any], arguments: Callable[[int], tuple[Any, ...]], shards: list[int]
     ) -> Iterator[tuple[int, bytes]]:
-        """Each part with its packed result, as they finish. Dask runs a lost worker's parts again elsewhere."""
-        waiting, left = iter(parts), len(parts)
+        """Each shard with its packed result, as they finish. Dask runs a lost worker's shards again elsewhere."""
+        waiting, left = iter(shards), len(shards)
         running: dict[Future, int] = {}
         while left:
             room = _PARTS_A_THREAD * self.threads(SECONDS_FOR_A_NEW_WORKER) - len(running)
-            for part in islice(waiting, max(0, room)):
-                errand = worker.Errand(self._model, pickle.dumps((work, arguments(part))))
+            for shard in islice(waiting, max(0, room)):
+                errand = worker.Errand(self._model, pickle.dumps((work, arguments(shard))))
                 with (
                     self._explained(),
                     warnings.catch_warnings(action="ignore", category=UserWarning),
                 ):  # On its size.
                     running[self._client.submit(worker.run, errand, key=f"{work.__name__}-{uuid4().hex}")] = (
-                        part
+                        shard
                     )
             for future, result in self._finished(list(running)):
                 if isinstance(result, InputError):

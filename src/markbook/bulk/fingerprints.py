@@ -12,7 +12,8 @@ import polars as pl
 import markbook
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
-from markbook.grading.reader import DefaultReader, Reader
+from markbook.grading.scorer import Scorer
+from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.table import Table
 
 _VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS")
@@ -45,9 +46,9 @@ def of_table(table: Table) -> object:
     return cells, table.frame.columns, sorted(table.earlier), table.notes, table.warnings
 
 
-def of_encoders(reader: Reader) -> dict[str, str]:
+def of_encoders(scorer: Scorer) -> dict[str, str]:
     """The weights of those that the user named in place of the default ones, by name."""
-    names = (reader.encoders.encoder, reader.encoders.nli) if isinstance(reader, DefaultReader) else ()
+    names = (scorer.encoders.encoder, scorer.encoders.nli) if isinstance(scorer, DefaultScorer) else ()
     return {os.fspath(name): locate(name).fingerprint for name in names if name}
 
 

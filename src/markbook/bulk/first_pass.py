@@ -9,10 +9,10 @@ import polars as pl
 from markbook.bulk.checkpoint import Checkpoint
 from markbook.errors import InputError
 from markbook.formats.batches import Irregular
-from markbook.grading.parts import last_turn, sampled_flags
 from markbook.measurement.question_index import QuestionIndex
 from markbook.tables.columns import question_columns
 from markbook.tables.responses import Asked, counted_scores, describe_questions, identify_rows
+from markbook.tables.sampling import last_turn, sampled_flags
 from markbook.tables.table import Origin, Table
 from markbook.tables.wording import added_up
 
@@ -57,10 +57,10 @@ class FirstPass:
         """The questions, and a table that has all that there is to say of them and of the reading."""
         if not self._empty:
             raise Irregular("There are no responses below the header.")
-        parts = [part for part in (self._index.table(), self._partial_credit) if part]
+        shards = [shard for shard in (self._index.table(), self._partial_credit) if shard]
         said = Table(
-            pl.concat([part.frame for part in parts], how="diagonal"),
-            origins=[origin for part in parts for origin in part.origins],
+            pl.concat([shard.frame for shard in shards], how="diagonal"),
+            origins=[origin for shard in shards for origin in shard.origins],
             notes=list(dict.fromkeys(note for table in self._empty for note in table.notes)),
             warnings=added_up(warning for table in self._empty for warning in table.warnings),
         )

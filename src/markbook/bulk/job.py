@@ -10,30 +10,25 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from markbook import formats
+from markbook.api.grade import Graded, graded, pipeline_for, summary_of
 from markbook.bulk import fingerprints
 from markbook.bulk.checkpoint import Checkpoint, checkpoint_for, is_unfinished
+from markbook.bulk.executor import ResumingExecutor
 from markbook.bulk.packing import Survey
 from markbook.bulk.reading import is_read, read_files, read_loaded
-from markbook.bulk.runner import ResumingRunner
 from markbook.bulk.writing import write_marks
 from markbook.errors import InputError
 from markbook.formats.batches import Irregular, expected_rows
+from markbook.formats.responses import read_answers, read_questions
 from markbook.formats.workbook import check_rows_fit
-from markbook.grading.examiner import Examiner
+from markbook.grading.bound import BoundPolicy
+from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.policy import check_max_error
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
 from markbook.training.folder import MANIFEST, WEIGHTS
 from markbook.training.settings import check_seed
-from markbook.verbs.grader import (
-    Graded,
-    check_max_error,
-    examiner_for,
-    graded,
-    read_answers,
-    read_questions,
-    summary_of,
-)
 
 if TYPE_CHECKING:
     from markbook.bulk.cluster import Cluster
@@ -64,26 +59,26 @@ class Job:
         check_max_error(self.max_error)
         check_seed(self.seed)
         with self._connected() as cluster:
-            examiner = examiner_for(self.model, self.encoder, self.nli)
+            pipeline = pipeline_for(self.model, self.encoder, self.nli)
             rows = expected_rows(self.files, self.encoding) or 0
             table = None if rows >= FEWEST_ROWS else self._load()
             bank = read_questions(self.questions, self.encoding)
             if table is None or table.frame.height >= FEWEST_ROWS or cluster or is_unfinished(self.output):
-                return self._in_parts(examiner, table, bank, rows, cluster)
-        result = graded(examiner, prepare_responses(table, bank), self.max_error, self.seed)
+                return self._in_parts(pipeline, table, bank, rows, cluster)
+        result = graded(pipeline, prepare_responses(table, bank), self.max_error, self.seed)
         if self.output:
             formats.write_table(result.table, self.output)
         return result
 
     def _in_parts(
         self,
-        examiner: Examiner,
+        pipeline: GradingPipeline,
         table: Table | None,
         bank: Table | None,
         rows: int,
         cluster: "Cluster | None",
     ) -> Graded:
-        stamps, encoders = self._stamps(), fingerprints.of_encoders(examiner.reader)
+        stamps, encoders = self._stamps(), fingerprints.of_encoders(pipeline.scorer)
         name = fingerprints.job_name(
             fingerprints.of_table(table)
             if table
@@ -113,12 +108,12 @@ class Job:
             survey = checkpoint.get("survey")
             if cluster:
                 stack.enter_context(self._model_on(cluster, encoders, checkpoint))
-            runner = ResumingRunner(examiner.reader, checkpoint, cluster)
-            parts = checkpoint.shelf("parts", survey.parts)
-            outcome = examiner.run(survey.questions, parts, runner, self.max_error, self.seed)
+            executor = ResumingExecutor(pipeline.scorer, checkpoint, cluster)
+            shards = checkpoint.shelf("shards", survey.shards)
+            outcome = pipeline.run(survey.questions, shards, executor, BoundPolicy(self.max_error), self.seed)
             shown = write_marks(survey, outcome, checkpoint, self.output)
         missing = survey.missing_references
-        return Graded(shown.frame, summary_of(examiner, outcome.figures, shown, missing), missing)
+        return Graded(shown.frame, summary_of(pipeline, outcome.figures, shown, missing), missing)
 
     def _read(self, table: Table | None, bank: Table | None, rows: int, checkpoint: Checkpoint) -> Survey:
         if table is None:

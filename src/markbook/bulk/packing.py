@@ -12,21 +12,21 @@ import numpy as np
 import polars as pl
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from markbook.grading.adaptation import Related, Solved, Variances
-from markbook.grading.lessons import Given, Lesson
-from markbook.grading.marking import Marked
-from markbook.grading.parts import Part
-from markbook.grading.tally import Tally
-from markbook.grading.views import Views
+from markbook.grading.features import Features
+from markbook.grading.gaussian_process import QuestionKernels, SolvedQuestion, Variances
+from markbook.grading.marking import MarkedShard
+from markbook.grading.shards import Shard
+from markbook.grading.summary import RowCounts
+from markbook.grading.training_set import Label, TrainingSet
 from markbook.tables.questions import Question
 
 
 @dataclass(frozen=True)
 class Survey:
-    """What reading found. The rows are kept twice: in batches as they came, and in parts by question."""
+    """What reading found. The rows are kept twice: in batches as they came, and in shards by question."""
 
     questions: list[Question]
-    parts: int
+    shards: int
     batches: list[int]  # The number of rows in each.
     earlier: list[str]
     types: dict[
@@ -37,7 +37,19 @@ class Survey:
     missing_references: pl.DataFrame
 
 
-_KINDS = (Survey, Question, Part, Given, Views, Lesson, Related, Variances, Solved, Tally, Marked)
+_KINDS = (
+    Survey,
+    Question,
+    Shard,
+    Label,
+    Features,
+    TrainingSet,
+    QuestionKernels,
+    Variances,
+    SolvedQuestion,
+    RowCounts,
+    MarkedShard,
+)
 _FIELDS: dict[type, list[str]] = {kind: [field.name for field in fields(kind)] for kind in _KINDS}
 _MAKERS: dict[str, Callable[[list[Any]], Any]] = {
     "tuple": tuple,

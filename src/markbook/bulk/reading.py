@@ -13,12 +13,13 @@ from markbook.bulk.first_pass import FirstPass
 from markbook.bulk.packing import Survey
 from markbook.errors import InputError
 from markbook.formats import batches
-from markbook.formats.references import awaited, to_fill_in
-from markbook.grading.parts import Dealing, rows_to_mark, sampled_in
+from markbook.formats.responses import awaited, to_fill_in
+from markbook.grading.shards import Partition, rows_to_mark
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.columns import NUMERIC_COLUMNS
 from markbook.tables.responses import Responses, complete_rows
+from markbook.tables.sampling import sampled_in
 from markbook.tables.table import Table
 from markbook.tables.wording import added_up
 
@@ -30,7 +31,7 @@ def is_read(checkpoint: Checkpoint) -> bool:
     if not checkpoint.has("survey"):
         return False
     survey = checkpoint.get("survey")
-    counts = {"parts": survey.parts, "batches": len(survey.batches)}
+    counts = {"shards": survey.shards, "batches": len(survey.batches)}
     return all(checkpoint.has(stage, at) for stage, count in counts.items() for at in range(count))
 
 
@@ -53,13 +54,13 @@ def read_files(
         # Read whole, one file may have a column that another lacks, or give an id to another question.
         raise (batches.Irregular.of(error) if len(files) > 1 else error) from None
     completed = (complete_rows(table, asked, position) for table, position in first.batches())
-    return _deal(completed, Dealing(asked.questions, first.sizes()), first.sampled(), said, checkpoint)
+    return _deal(completed, Partition(asked.questions, first.sizes()), first.sampled(), said, checkpoint)
 
 
 def read_loaded(responses: Responses, checkpoint: Checkpoint) -> Survey:
     """For a table that had to be read whole."""
-    dealing = Dealing(responses.questions, np.bincount(responses.rows["question"].to_numpy()).tolist())
-    return _deal(_slices(responses), dealing, sampled_in(responses), responses.table, checkpoint)
+    partition = Partition(responses.questions, np.bincount(responses.rows["question"].to_numpy()).tolist())
+    return _deal(_slices(responses), partition, sampled_in(responses), responses.table, checkpoint)
 
 
 def _slices(responses: Responses) -> Iterator[Responses]:
@@ -70,10 +71,14 @@ def _slices(responses: Responses) -> Iterator[Responses]:
 
 
 def _deal(
-    completed: Iterable[Responses], dealing: Dealing, sampled: pl.Series, said: Table, checkpoint: Checkpoint
+    completed: Iterable[Responses],
+    partition: Partition,
+    sampled: pl.Series,
+    said: Table,
+    checkpoint: Checkpoint,
 ) -> Survey:
     """`said` has the notes and warnings so far."""
-    bucket_of = (np.cumsum(dealing.sizes) // ROWS_A_BUCKET)[dealing.part_of]
+    bucket_of = (np.cumsum(partition.sizes) // ROWS_A_BUCKET)[partition.shard_of]
     heights: list[int] = []
     types: defaultdict[str, set[str]] = defaultdict(set)
     waiting: set[int] = set()
@@ -99,15 +104,15 @@ def _deal(
             advance(height)
         for bucket in range(buckets.count):
             if (taken := buckets.take(bucket)) is not None:
-                for at, part in dealing.split(taken).items():
-                    checkpoint.put("parts", at, part)
+                for at, shard in partition.split(taken).items():
+                    checkpoint.put("shards", at, shard)
     return Survey(
-        list(dealing.questions),
-        len(dealing.members),
+        list(partition.questions),
+        len(partition.members),
         heights,
         sorted(table.earlier),
         {name: min(seen, key=["String", "Float64", "Int64"].index) for name, seen in types.items()},
         notes,
         said.warnings + warnings,
-        to_fill_in((dealing.questions[at] for at in sorted(waiting)), has_maxima),
+        to_fill_in((partition.questions[at] for at in sorted(waiting)), has_maxima),
     )

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from distributed import WorkerPlugin, get_worker
 
 from markbook.errors import InputError
-from markbook.text.memos import forget_texts
+from markbook.text.memos import memoising
 
 if TYPE_CHECKING:
-    from markbook.grading.reader import Reader
+    from markbook.grading.scorer import Scorer
 
 _LOADING = threading.Lock()
 
@@ -27,16 +27,16 @@ class SentModel(WorkerPlugin):
     encoder: str | None
     nli: str | None
     encoders: dict[str, str]  # Those named, which are not sent, with their weights' fingerprints.
-    _reader: "Reader | None" = field(default=None, repr=False)
+    _scorer: "Scorer | None" = field(default=None, repr=False)
 
-    def reader(self) -> "Reader":
+    def scorer(self) -> "Scorer":
         with _LOADING:
-            self._reader = self._reader or self._load()
-            return self._reader
+            self._scorer = self._scorer or self._load()
+            return self._scorer
 
-    def _load(self) -> "Reader":
+    def _load(self) -> "Scorer":
+        from markbook.api.grade import pipeline_for
         from markbook.bulk import fingerprints
-        from markbook.verbs.grader import examiner_for
 
         if fingerprints.code() != self.code:
             raise InputError(
@@ -45,10 +45,10 @@ class SentModel(WorkerPlugin):
         with tempfile.TemporaryDirectory(prefix="markbook-") as folder:
             for name, content in self.files.items():
                 Path(folder, name).write_bytes(content)
-            reader = examiner_for(folder if self.files else None, self.encoder, self.nli).reader
-        if fingerprints.of_encoders(reader) != self.encoders:
+            scorer = pipeline_for(folder if self.files else None, self.encoder, self.nli).scorer
+        if fingerprints.of_encoders(scorer) != self.encoders:
             raise InputError(f"Its copy of {' or '.join(self.encoders)} has other weights than the one here.")
-        return reader
+        return scorer
 
 
 @dataclass(frozen=True)
@@ -60,17 +60,16 @@ class Errand:
 
 
 def run(errand: Errand) -> bytes | InputError:
-    """A stage's packed result for one part."""
+    """A stage's packed result for one shard."""
     from markbook.bulk.packing import pack
 
     worker = get_worker()
     try:
         model = worker.plugins[errand.model]
         assert isinstance(model, SentModel)
-        reader = model.reader()
+        scorer = model.scorer()
         work, arguments = pickle.loads(errand.call)  # As Dask does with any task.
-        return pack(work(reader, *arguments))
+        with memoising():
+            return pack(work(scorer, *arguments))
     except InputError as error:
         return InputError(f"The worker at {worker.address} cannot mark: {error}")
-    finally:
-        forget_texts()

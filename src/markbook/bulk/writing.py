@@ -10,7 +10,7 @@ from markbook.bulk import reading
 from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
-from markbook.grading.outcome import Outcome
+from markbook.grading.pipeline import GradingOutcome
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.table import Table
@@ -18,7 +18,9 @@ from markbook.tables.table import Table
 _MOST_SHOWN = 100
 
 
-def write_marks(survey: Survey, outcome: Outcome, checkpoint: Checkpoint, output: Path | None) -> Table:
+def write_marks(
+    survey: Survey, outcome: GradingOutcome, checkpoint: Checkpoint, output: Path | None
+) -> Table:
     """Returns all the notes, with the few rows that a report needs: the first by `priority`, and the last."""
     shown = Table(pl.DataFrame(), notes=list(survey.notes), warnings=survey.warnings)
     priority = pl.col("priority")
@@ -47,13 +49,13 @@ def write_marks(survey: Survey, outcome: Outcome, checkpoint: Checkpoint, output
     return shown
 
 
-def _in_order(survey: Survey, outcome: Outcome, scratch: Path) -> Iterator[pl.DataFrame]:
+def _in_order(survey: Survey, outcome: GradingOutcome, scratch: Path) -> Iterator[pl.DataFrame]:
     """The result columns for each batch of the input."""
     ends = np.cumsum(survey.batches)
     bucket_of = ends // reading.ROWS_A_BUCKET
     with RowBuckets(int(bucket_of[-1]) + 1, reading.MOST_BYTES_HELD, scratch) as buckets:
-        for part in range(len(outcome)):
-            columns = outcome.columns(part).drop("basis")
+        for shard in range(len(outcome)):
+            columns = outcome.columns(shard).drop("basis")
             buckets.put(columns, bucket_of[np.searchsorted(ends, columns["row"].to_numpy(), "right")])
         for bucket in range(buckets.count):
             if (rows := buckets.take(bucket)) is not None:

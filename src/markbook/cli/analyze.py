@@ -42,8 +42,8 @@ def analyze(
     reading: options.Reading,
 ) -> None:
     """Measure how hard each question was, and find those that did not work."""
+    from markbook.api.analyze import analyze as run
     from markbook.formats import write_table
-    from markbook.verbs.analyze import analyze as run
 
     reuse_freed_memory()
     check_outputs(output, report, also=abilities, inputs=[*files, questions])

@@ -24,8 +24,8 @@ def convert(
     reading: options.Reading,
 ) -> None:
     """Turn a platform's download or a question bank into a plain table. Without -o, say what it holds."""
+    from markbook.api import read
     from markbook.tables.wording import count
-    from markbook.verbs import read
 
     check_outputs(output, inputs=[*files, questions])
     result = read.convert(files, kind=kind, questions=questions, **reading)

@@ -44,7 +44,7 @@ def evaluate_grader(
     reading: options.Reading,
 ) -> None:
     """Measure how well a grader agrees with your own marks, beside each question's mean mark."""
-    from markbook.verbs.evaluate_grader import evaluate_grader as run
+    from markbook.api.evaluate_grader import evaluate_grader as run
 
     check_outputs(output, report, inputs=[*files, questions])
     result = run(

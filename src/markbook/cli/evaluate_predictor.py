@@ -34,7 +34,7 @@ def evaluate_predictor(
     reading: options.Reading,
 ) -> None:
     """Measure how well difficulty is predicted on your own labels, beside the constant and question length."""
-    from markbook.verbs.evaluate_predictor import evaluate_predictor as run
+    from markbook.api.evaluate_predictor import evaluate_predictor as run
 
     check_outputs(output, report, inputs=files)
     result = run(

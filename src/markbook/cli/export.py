@@ -43,10 +43,10 @@ def export(
     reading: options.Reading,
 ) -> None:
     """Write marks, from a table or a mark book, as a file that Moodle's or Canvas's gradebook imports."""
-    from markbook.book.file import lone_book
+    from markbook.api.export import export as export_marks
+    from markbook.book.schema import lone_book
     from markbook.formats import write_table
     from markbook.tables.wording import count
-    from markbook.verbs.export import export as export_marks
 
     book = lone_book(files)
     check_outputs(output, inputs=files if book or assessment or to != "table" else [], renewed=files)
@@ -54,7 +54,7 @@ def export(
         raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
     chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}
     if book:
-        from markbook.verbs.export_book import exporting_book
+        from markbook.review.export import exporting_book
 
         # Written inside the block, so that marks are not frozen for a file that could not be written.
         with exporting_book(book, **chosen) as result:

@@ -27,7 +27,7 @@ def predict(
     reading: options.Reading,
 ) -> None:
     """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in."""
-    from markbook.verbs.predict import predict as run
+    from markbook.api.predict import predict as run
 
     check_outputs(output, report, renewed=files)
     result = run(

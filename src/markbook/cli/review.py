@@ -64,8 +64,8 @@ def review(
     reading: options.Reading,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
-    from markbook.book.opening import open_book
-    from markbook.web.address import listen
+    from markbook.api.review import open_book
+    from markbook.server.app.address import listen
 
     address = listen(port)
     with address.listener:
@@ -83,7 +83,7 @@ def review(
                 print(printable(line), file=sys.stderr)
             if not no_browser:
                 _open_browser(address.url)
-            from markbook.web.server import serve
+            from markbook.server.app.server import serve
 
             show_progress(False)  # The page shows it.
             serve(opened, address, notes)

@@ -1,13 +1,11 @@
 """`markbook train grader`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, finish
-
-Method = Literal["default", "attention", "transformer", "no-attention", "lsa", "word-cosine"]
 
 
 @options.reads_files
@@ -16,7 +14,7 @@ def train_grader(
     output: options.ModelOutput,
     questions: options.Questions = None,
     method: Annotated[
-        Method,
+        str,
         typer.Option(
             metavar="M",
             help="default keeps what your marks teach the default grader; attention is far faster, for bulk"
@@ -35,18 +33,11 @@ def train_grader(
     reading: options.Reading,
 ) -> None:
     """Save a grader that has learnt from marked answers. If it is interrupted, the same command resumes it."""
-    from markbook.grading.recipe import Recipe
-    from markbook.grading.trained.options import Options
-    from markbook.training.settings import parse_settings
-    from markbook.verbs import train_grader as verbs
+    from markbook.api.train_grader import train_grader as run
+    from markbook.grading.config import GraderConfig
 
-    given = options.settings_map(settings)
-    shared: dict[str, Any] = {"output": output, "questions": questions, "label": label, **reading}
-    if method == "default":
-        result = verbs.keep_marks(files, Recipe(method, encoder, None, seed, given), **shared)
-    else:
-        chosen = parse_settings(Options, given, apart=("seed", "encoder"))
-        result = verbs.train_grader(files, method=method, encoder=encoder, seed=seed, **chosen, **shared)
+    config = GraderConfig(method, encoder, None, seed, options.settings_map(settings))
+    result = run(files, config, output=output, questions=questions, label=label, **reading)
     lines = [*_lines(result.summary), f"To use it: markbook grade FILE --model {output}"]
     finish(result, lines, as_json=as_json, written=output)
 

@@ -21,9 +21,9 @@ def train_predictor(
     reading: options.Reading,
 ) -> None:
     """Fit a difficulty predictor and save it. If it is interrupted, the same command resumes it."""
+    from markbook.api.predict import DifficultyPredictor
+    from markbook.api.predict import train_predictor as run
     from markbook.tables.wording import count
-    from markbook.verbs.predictor import DifficultyPredictor
-    from markbook.verbs.train_predictor import train_predictor as run
 
     chosen = options.settings_map(settings)
     predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=chosen)

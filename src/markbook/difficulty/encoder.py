@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from markbook.encoders.pretrained import Checkpoint, locate
+from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
 
 
-def describe_encoder(encoder: Checkpoint) -> dict[str, str]:
+def describe_encoder(encoder: PretrainedModel) -> dict[str, str]:
     # A folder is recorded in full, so that the model still loads from another working directory.
     name = str(encoder.folder.resolve()) if Path(encoder.name).is_dir() else encoder.name
     return {"name": name, "revision": encoder.revision, "fingerprint": encoder.fingerprint}
 
 
-def find_encoder(description: dict[str, Any]) -> Checkpoint:
+def find_encoder(description: dict[str, Any]) -> PretrainedModel:
     encoder = locate(description["name"])
     if encoder.fingerprint != description["fingerprint"]:
         raise InputError(

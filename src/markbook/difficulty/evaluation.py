@@ -9,8 +9,7 @@ from markbook.difficulty.fitter import Fitter
 from markbook.difficulty.folds import course_folds, question_folds, stem_groups
 from markbook.difficulty.scorer import LeftOut
 from markbook.difficulty.skill import comparable, rank_within
-from markbook.metrics.error import mae, rmse
-from markbook.metrics.intervals import bootstrap
+from markbook.metrics import bootstrap, mae, rmse
 
 MIN_LABELS = 20
 _ROUNDS = 300

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from markbook.difficulty.bank import Bank, rows_by
 from markbook.encoders.embedder import unit
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import PretrainedModel
 from markbook.encoders.token_vectors import token_vectors
 from markbook.text.rarity import STOP_WORD, everyday_words, language_of, zipf
 from markbook.text.tokens import tokens
@@ -15,7 +15,7 @@ from markbook.text.tokens import tokens
 QUESTIONS_A_COURSE = 10_000  # The paper's sample.
 
 
-def course_vectors(bank: Bank, encoder: Checkpoint) -> np.ndarray:
+def course_vectors(bank: Bank, encoder: PretrainedModel) -> np.ndarray:
     """Eq. 22: for each course, the mean pretrained vector of the words of its stems and keys."""
     numbers: dict[tuple[str, str], int] = {}
     courses, columns = [], []
@@ -46,5 +46,5 @@ def similarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 @cache
-def _everyday(encoder: Checkpoint, language: str) -> np.ndarray:
+def _everyday(encoder: PretrainedModel, language: str) -> np.ndarray:
     return token_vectors(encoder, everyday_words(language, 1000)).mean(axis=0)

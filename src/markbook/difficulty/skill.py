@@ -6,8 +6,7 @@ import numpy as np
 
 from markbook.difficulty.bank import Bank, rows_by
 from markbook.difficulty.scorer import Trial
-from markbook.metrics.error import rmse
-from markbook.metrics.rank import spearman
+from markbook.metrics import rmse, spearman
 from markbook.tables.wording import count
 
 # Past this many questions, a course counts no more than another.

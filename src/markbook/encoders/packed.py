@@ -16,7 +16,7 @@ import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import PretrainedModel
 
 _BLOCK = 256  # Rows in a matrix product; smaller blocks are slower.
 _FIRST_TOKEN_BLOCK = 16
@@ -32,7 +32,7 @@ _DEBERTA_V3 = {
 }
 
 
-def supports(checkpoint: Checkpoint, *, classifier: bool) -> bool:
+def supports(checkpoint: PretrainedModel, *, classifier: bool) -> bool:
     config = checkpoint.settings()
     if config.get("hidden_act") != "gelu" or not (checkpoint.folder / "model.safetensors").is_file():
         return False
@@ -50,7 +50,7 @@ def supports(checkpoint: Checkpoint, *, classifier: bool) -> bool:
 class _Packed:
     """The layers that the two families share."""
 
-    def __init__(self, checkpoint: Checkpoint, precision: torch.dtype) -> None:
+    def __init__(self, checkpoint: PretrainedModel, precision: torch.dtype) -> None:
         self.config: dict[str, Any] = checkpoint.settings()
         self.layers = [f"encoder.layer.{index}" for index in range(self.config["num_hidden_layers"])]
         self.precision = precision
@@ -121,7 +121,7 @@ class PackedBert(_Packed):
 
 
 class PackedDeberta(_Packed):
-    def __init__(self, checkpoint: Checkpoint, precision: torch.dtype) -> None:
+    def __init__(self, checkpoint: PretrainedModel, precision: torch.dtype) -> None:
         super().__init__(checkpoint, precision)
         table = self.norm("encoder", self.weights["encoder.rel_embeddings.weight"])
         self.places = {

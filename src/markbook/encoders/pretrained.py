@@ -22,7 +22,7 @@ class ModelError(InputError):
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class PretrainedModel:
     name: str
     folder: Path
     revision: str  # The hub's commit, or "local".
@@ -47,7 +47,7 @@ class Checkpoint:
         return digest.hexdigest()[:16]
 
 
-def locate(name_or_folder: str | os.PathLike[str]) -> Checkpoint:
+def locate(name_or_folder: str | os.PathLike[str]) -> PretrainedModel:
     """The model's files. The network is used only for a hub name that is nowhere on this computer."""
     name = os.fspath(name_or_folder)
     folders = [Path(name).expanduser()]
@@ -61,11 +61,11 @@ def locate(name_or_folder: str | os.PathLike[str]) -> Checkpoint:
                 raise ModelError(
                     "This folder holds no model: config.json and model.safetensors are needed.", file=folder
                 )
-            return Checkpoint(name, folder, "local")
+            return PretrainedModel(name, folder, "local")
     if not is_hub_name:
         raise ModelError("There is no such model folder.", file=name)
     folder = _cached(name) or _download(name)
-    return Checkpoint(name, folder, folder.name)
+    return PretrainedModel(name, folder, folder.name)
 
 
 def _is_complete(folder: Path) -> bool:

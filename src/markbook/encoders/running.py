@@ -11,7 +11,7 @@ import torch
 from tokenizers import Tokenizer
 
 from markbook.encoders import packed
-from markbook.encoders.pretrained import Checkpoint, ModelError
+from markbook.encoders.pretrained import ModelError, PretrainedModel
 from markbook.errors import InputError
 from markbook.progress import progress
 from markbook.training.hardware import precision
@@ -26,12 +26,12 @@ Input = tuple[list[int], list[int]]
 Network = Callable[[Sequence[Input]], torch.Tensor]
 
 
-def _once(load: Callable[[Checkpoint], _Loaded]) -> Callable[[Checkpoint], _Loaded]:
+def _once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedModel], _Loaded]:
     """`cache` alone would let each of several threads load its own copy."""
     loaded = cache(load)
 
     @wraps(load)
-    def get(checkpoint: Checkpoint) -> _Loaded:
+    def get(checkpoint: PretrainedModel) -> _Loaded:
         with _LOADING:
             return loaded(checkpoint)
 
@@ -39,7 +39,7 @@ def _once(load: Callable[[Checkpoint], _Loaded]) -> Callable[[Checkpoint], _Load
 
 
 @_once
-def tokenizer(checkpoint: Checkpoint) -> Tokenizer:
+def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     """The model's tokenizer, which never cuts a text short and never obeys a "[SEP]" that a student typed."""
     with _loading(checkpoint):
         if (checkpoint.folder / "tokenizer.json").is_file():
@@ -55,7 +55,7 @@ def tokenizer(checkpoint: Checkpoint) -> Tokenizer:
 
 
 @_once
-def sentence_network(checkpoint: Checkpoint) -> Network:
+def sentence_network(checkpoint: PretrainedModel) -> Network:
     """A vector an input: the mean of its token states, or the first where the model was trained so."""
     first_token = checkpoint.settings("1_Pooling/config.json").get("pooling_mode_cls_token", False)
 
@@ -76,7 +76,7 @@ def sentence_network(checkpoint: Checkpoint) -> Network:
 
 
 @_once
-def pair_network(checkpoint: Checkpoint) -> Network:
+def pair_network(checkpoint: PretrainedModel) -> Network:
     """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
 
     The means are taken two thirds of the way up, where the states still say more than the verdict.
@@ -146,7 +146,7 @@ def _gpu() -> str | None:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else None
 
 
-def _library_model(checkpoint: Checkpoint, kind: str) -> Any:
+def _library_model(checkpoint: PretrainedModel, kind: str) -> Any:
     """In float32, where the noise that padding brings is below what the cache's float16 keeps."""
     import transformers
 
@@ -172,7 +172,7 @@ def _call(model: Any, inputs: Sequence[Input], **options: bool) -> Any:
 
 
 @contextmanager
-def _loading(checkpoint: Checkpoint) -> Iterator[None]:
+def _loading(checkpoint: PretrainedModel) -> Iterator[None]:
     try:
         yield
     except InputError:

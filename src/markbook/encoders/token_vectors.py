@@ -11,12 +11,12 @@ from safetensors import safe_open
 from scipy import sparse
 
 from markbook.encoders.embedder import unit
-from markbook.encoders.pretrained import Checkpoint, ModelError
+from markbook.encoders.pretrained import ModelError, PretrainedModel
 
 _TEXTS_AT_ONCE = 5_000
 
 
-def token_vectors(checkpoint: Checkpoint, texts: Sequence[str]) -> np.ndarray:
+def token_vectors(checkpoint: PretrainedModel, texts: Sequence[str]) -> np.ndarray:
     """The unit mean of each text's word pieces; zero for an empty text."""
     tokenizer = _tokenizer(checkpoint)
     pieces = [
@@ -37,7 +37,7 @@ def token_vectors(checkpoint: Checkpoint, texts: Sequence[str]) -> np.ndarray:
 
 
 @cache
-def _tokenizer(checkpoint: Checkpoint) -> Any:
+def _tokenizer(checkpoint: PretrainedModel) -> Any:
     from tokenizers import Tokenizer
 
     path = checkpoint.folder / "tokenizer.json"
@@ -50,7 +50,7 @@ def _tokenizer(checkpoint: Checkpoint) -> Any:
 
 
 @cache
-def _table(checkpoint: Checkpoint) -> tuple[Path, str]:
+def _table(checkpoint: PretrainedModel) -> tuple[Path, str]:
     for path in sorted(checkpoint.folder.glob("model*.safetensors")):
         with safe_open(path, framework="numpy") as weights:
             for name in weights.keys():  # noqa: SIM118 (not a dict)

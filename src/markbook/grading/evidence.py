@@ -1,16 +1,43 @@
 """What the frozen encoders and word overlap say about answers, before any weighing."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
 from markbook.encoders.embedder import ENGLISH, MULTILINGUAL, Embedder, unit
 from markbook.encoders.entailment import NLI, Entailment
-from markbook.grading import overlap
-from markbook.grading.rubric import Rubric
+from markbook.encoders.pretrained import PretrainedModel
+from markbook.grading.question import PreparedQuestion
+from markbook.text.negation import negations
+from markbook.text.quantities import quantities
+from markbook.text.words import character_grams, distinct_words, length_of, share_found, words_of
+
+COVERAGE_WIDTH = 128
+OVERLAP_FEATURES = (
+    "words_met",  # Weighted share of the reference's words that the answer has, or has a near word for.
+    "new_words_met",  # The same, of the words that the question did not give away.
+    "worst_word_met",
+    "words_relevant",  # Share of the answer's words that are near the reference's.
+    "new_words_relevant",
+    "words_from_question",
+    "exact_words_met",
+    "exact_new_words_met",
+    "word_pairs_met",
+    "characters_met",
+    "new_characters_met",
+    "characters_relevant",
+    "answer_length",
+    "reference_length",
+    "shortfall",
+    "negation_differs",
+    "numbers_missed",
+)
 
 SIMILARITIES = (
     "like_reference",
@@ -19,7 +46,6 @@ SIMILARITIES = (
     "like_reference_beyond_question",
 )
 VERDICTS = ("log_entails", "log_neutral", "log_contradicts", "entails", "contradicts")
-FEATURES = (*overlap.FEATURES, *SIMILARITIES, *VERDICTS)
 
 # Their mean is what any word's embedding has in common with any other's.
 _ORDINARY_WORDS = [
@@ -41,6 +67,71 @@ _ORDINARY_WORDS = [
 
 # "Does the answer entail all this?" has no useful reply for a page of text, and costs seconds an answer.
 _LONGEST_CLAIM = 1000  # characters of a reference
+
+WordVectors = Mapping[str, np.ndarray]
+
+
+def nearness(first: Sequence[str], second: Sequence[str], vectors: WordVectors) -> np.ndarray:
+    """For each pair of words, from 0 (unrelated) to 1 (the same word)."""
+    cosines = np.array([vectors[word] for word in first]) @ np.array([vectors[word] for word in second]).T
+    return np.clip((cosines - 0.3) / 0.6, 0, 1)  # Unrelated words, encoded alone, have a cosine near 0.3.
+
+
+class Overlap(NamedTuple):
+    features: list[float]  # The values of `OVERLAP_FEATURES`.
+    coverage: np.ndarray  # How well each of the reference's words is met, hashed to a fixed width.
+    met: list[str]
+
+
+def overlap(prepared: PreparedQuestion, reference: str, answer: str, vectors: WordVectors) -> Overlap:
+    wanted, wanted_weights = distinct_words(reference, prepared.language)
+    given, given_weights = distinct_words(answer, prepared.language)
+    asked = set(words_of(prepared.question))
+    new_wanted = wanted_weights * [0.1 if word in asked else 1 for word in wanted]
+    from_question = np.array([word in asked for word in given])
+    near = nearness(wanted, given, vectors)
+    met, relevant = near.max(1), near.max(0)
+    exact = np.array([word in given for word in wanted])
+    grams = [character_grams(text, prepared.language) for text in (reference, answer, prepared.question)]
+    lengths = [length_of(text, prepared.language) for text in (answer, reference)]
+    numbers = [number for number in quantities(reference) if not number.in_words]
+    missed = sum(not any(number.agrees(other) for other in quantities(answer)) for number in numbers)
+    features = [
+        _mean(met, wanted_weights),
+        _mean(met, new_wanted),
+        1 - float(((1 - met) * new_wanted).max() / new_wanted.max()),
+        _mean(relevant, given_weights),
+        _mean(relevant, given_weights * (1 - 0.9 * from_question)),
+        _mean(from_question, given_weights),
+        _mean(exact, wanted_weights),
+        _mean(exact, new_wanted),
+        share_found(set(pairwise(("", *words_of(reference)))), set(pairwise(("", *words_of(answer))))),
+        share_found(grams[0], grams[1]),
+        share_found(grams[0] - grams[2] or grams[0], grams[1]),
+        share_found(grams[1], grams[0]),
+        *lengths,
+        max(-2.0, min(0.0, lengths[0] - lengths[1])),
+        float(bool(negations(reference)) != bool(negations(answer))),
+        missed / max(1, len(numbers)),
+    ]
+    slots = [crc32(word.encode()) % COVERAGE_WIDTH for word in wanted]
+    coverage = np.bincount(slots, met * wanted_weights / np.linalg.norm(wanted_weights), COVERAGE_WIDTH)
+    # The multilingual encoder puts unrelated words closer together, and Chinese is cut into words in several ways.
+    is_met = met >= (0.7 if prepared.language == "en" else 0.95)
+    is_met |= [prepared.language == "zh" and word in answer for word in wanted]
+    return Overlap(features, coverage, [word for word, found in zip(wanted, is_met, strict=True) if found])
+
+
+def bag_of_words(text: str, language: str, vectors: WordVectors, centre: np.ndarray) -> np.ndarray:
+    words, weights = distinct_words(text, language)
+    return np.sqrt(weights) @ (np.array([vectors[word] for word in words]) - centre)
+
+
+def _mean(values: np.ndarray, weights: np.ndarray) -> float:
+    return float(values @ weights / weights.sum())
+
+
+FEATURES = (*OVERLAP_FEATURES, *SIMILARITIES, *VERDICTS)
 
 ModelName = str | os.PathLike[str]
 
@@ -75,22 +166,26 @@ class Encoders:
     def entailment(self) -> Entailment:
         return Entailment(self.nli or NLI)
 
-    def judges(self, rubric: Rubric) -> bool:
+    def used(self) -> list[PretrainedModel]:
+        used = [embedder.checkpoint for embedder in self.embedders.values()]
+        return [*used, self.entailment.checkpoint] if "entailment" in vars(self) else used
+
+    def judges(self, prepared: PreparedQuestion) -> bool:
         """The default NLI model knows only English; one that the user names is used for every language."""
-        is_claim = 0 < max(map(len, rubric.references), default=0) <= _LONGEST_CLAIM
-        return is_claim and (rubric.language == "en" or self.nli is not None)
+        is_claim = 0 < max(map(len, prepared.references), default=0) <= _LONGEST_CLAIM
+        return is_claim and (prepared.language == "en" or self.nli is not None)
 
 
 def gather(
-    encoders: Encoders, work: Sequence[tuple[Rubric, list[str]]], *, judge: bool = True
+    encoders: Encoders, work: Sequence[tuple[PreparedQuestion, list[str]]], *, judge: bool = True
 ) -> list[Evidence]:
     """Evidence for each question's folded answers. Each distinct text is encoded once."""
     texts: dict[Embedder, set[str]] = {}
-    for rubric, answers in work:
-        wanted = texts.setdefault(encoders.embedder(rubric.language), set(_ORDINARY_WORDS))
-        wanted.update(filter(None, [rubric.question]))
-        for text in (*rubric.references, *answers):
-            wanted.update([text, *overlap.distinct_words(text, rubric.language)[0]])
+    for prepared, answers in work:
+        wanted = texts.setdefault(encoders.embedder(prepared.language), set(_ORDINARY_WORDS))
+        wanted.update(filter(None, [prepared.question]))
+        for text in (*prepared.references, *answers):
+            wanted.update([text, *distinct_words(text, prepared.language)[0]])
     vectors = {}
     for embedder, wanted in texts.items():
         ordered = sorted(wanted)
@@ -98,9 +193,10 @@ def gather(
             zip(ordered, embedder.embed(ordered, "Reading words and answers"), strict=True)
         )
     found = [
-        _compare(rubric, answers, vectors[encoders.embedder(rubric.language)]) for rubric, answers in work
+        _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])
+        for prepared, answers in work
     ]
-    judged = [at for at, (rubric, _) in enumerate(work) if judge and encoders.judges(rubric)]
+    judged = [at for at, (prepared, _) in enumerate(work) if judge and encoders.judges(prepared)]
     pairs = [
         (as_sentence(answer), as_sentence(reference))
         for at in judged
@@ -121,34 +217,32 @@ def as_sentence(folded: str) -> str:
     return folded[:1].upper() + folded[1:] + ("." if folded[-1:].isalnum() else "")
 
 
-def _compare(rubric: Rubric, answers: list[str], vectors: overlap.WordVectors) -> Evidence:
+def _compare(prepared: PreparedQuestion, answers: list[str], vectors: WordVectors) -> Evidence:
     meaning = np.array([vectors[answer] for answer in answers], dtype=float)
-    asked = vectors[rubric.question].astype(float) if rubric.question else np.zeros(meaning.shape[1])
+    asked = vectors[prepared.question].astype(float) if prepared.question else np.zeros(meaning.shape[1])
     centre = np.mean([vectors[word] for word in _ORDINARY_WORDS], axis=0)
-    words = unit(
-        np.array([overlap.bag_of_words(answer, rubric.language, vectors, centre) for answer in answers])
-    )
+    words = unit(np.array([bag_of_words(answer, prepared.language, vectors, centre) for answer in answers]))
     features = np.full((len(answers), len(FEATURES)), np.nan)
-    coverage = np.zeros((len(answers), overlap.COVERAGE_WIDTH))
+    coverage = np.zeros((len(answers), COVERAGE_WIDTH))
     references = [""] * len(answers)
     met: list[list[str]] = [[] for _ in answers]
-    if rubric.references:
-        options = np.array([vectors[reference] for reference in rubric.references], dtype=float)
+    if prepared.references:
+        options = np.array([vectors[reference] for reference in prepared.references], dtype=float)
         nearest = (meaning @ options.T).round(9).argmax(1)
-        references, wanted = [rubric.references[at] for at in nearest], options[nearest]
+        references, wanted = [prepared.references[at] for at in nearest], options[nearest]
         for row, (answer, reference) in enumerate(zip(answers, references, strict=True)):
-            features[row, : len(overlap.FEATURES)], coverage[row], met[row] = overlap.overlap(
-                rubric, reference, answer, vectors
+            features[row, : len(OVERLAP_FEATURES)], coverage[row], met[row] = overlap(
+                prepared, reference, answer, vectors
             )
         # Echoing the question makes any answer look like the reference, so most of that direction is removed.
         beyond = [unit(side - 0.7 * np.outer(side @ asked, asked)) for side in (meaning, wanted)]
         columns = [(meaning * wanted).sum(1), meaning @ asked, wanted @ asked, (beyond[0] * beyond[1]).sum(1)]
-        features[:, len(overlap.FEATURES) : -len(VERDICTS)] = np.stack(columns, axis=1)
+        features[:, len(OVERLAP_FEATURES) : -len(VERDICTS)] = np.stack(columns, axis=1)
     else:
         features[:, FEATURES.index("answer_length")] = [
-            overlap.length_of(text, rubric.language) for text in answers
+            length_of(text, prepared.language) for text in answers
         ]
         features[:, FEATURES.index("like_question")] = meaning @ asked
-    if not rubric.question:
+    if not prepared.question:
         features[:, [FEATURES.index("like_question"), FEATURES.index("reference_like_question")]] = np.nan
     return Evidence(references, met, features, meaning, words, coverage)

@@ -1,4 +1,4 @@
-"""The last stage of marking: a verdict on every answer in a part that she has not marked."""
+"""The last stage on a shard: a decision on every unmarked answer, and from those the columns that `grade` adds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -6,60 +6,150 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from markbook.grading.classwork import Classwork, read_piles
-from markbook.grading.columns import result_columns
-from markbook.grading.marker import Marker
-from markbook.grading.parts import Part
-from markbook.grading.priority import Candidate, standings
-from markbook.grading.reader import Reader
-from markbook.grading.tally import Tally, tally_of
-from markbook.grading.verdicts import Verdict, with_model, without_model
+from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
+from markbook.grading.calibration import QuestionModel
+from markbook.grading.decisions import Decision, with_model, without_model
+from markbook.grading.question import prepare
+from markbook.grading.rules import rule_on
+from markbook.grading.scale import on_step
+from markbook.grading.scorer import Scorer
+from markbook.grading.selection import Candidate, standings
+from markbook.grading.shards import Shard
+from markbook.grading.summary import RowCounts, count_rows
+from markbook.grading.training_set import digest
+
+_BLANK = Decision(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")
+_ATTACHMENT = Decision(
+    0.0, 0.0, 0.0, False, "attachment", "The answer may be in an attachment, which cannot be read."
+)
 
 
 @dataclass(frozen=True)
-class Marked:
-    """A part's results, all but those that depend on the other parts' answers: `priority` and a new `sampled`."""
+class MarkedShard:
+    """A shard's results, all but those that depend on the other shards' answers: `priority` and a new `sampled`."""
 
     columns: pl.DataFrame  # With `row`, the number in the whole table.
     standings: np.ndarray  # An entry for each set of equal, unmarked answers.
     candidate: np.ndarray  # Each row's place in `standings`, or -1.
     nth: np.ndarray  # Each row's place among its equals.
-    tally: Tally
+    counts: RowCounts
 
 
-def mark(reader: Reader, part: Part, markers: Mapping[str, Marker], seed: int) -> Marked:
-    work = Classwork(part)
-    verdicts: list[dict[str, Verdict]] = []
-    for pile in work.piles:
-        lesson = markers[pile.name].lesson
-        settled = ((key, without_model(pile.question, lesson, key)) for key in pile.unmarked)
-        verdicts.append({key: verdict for key, verdict in settled if verdict})
+def mark(scorer: Scorer, shard: Shard, models: Mapping[str, QuestionModel], seed: int) -> MarkedShard:
+    work = ShardAnswers(shard)
+    decisions: list[dict[str, Decision]] = []
+    for answers in work.questions:
+        training_set = models[answers.name].training_set
+        settled = ((key, without_model(answers.question, training_set, key)) for key in answers.unmarked)
+        decisions.append({key: decision for key, decision in settled if decision})
     wanted = [
-        sorted(pile.unmarked.keys() - done.keys()) for pile, done in zip(work.piles, verdicts, strict=True)
+        sorted(answers.unmarked.keys() - done.keys())
+        for answers, done in zip(work.questions, decisions, strict=True)
     ]
-    for at, keys, readings in read_piles(reader, work.piles, wanted):
-        pile = work.piles[at]
-        verdicts[at].update(
-            zip(keys, with_model(markers[pile.name], pile.question, keys, readings), strict=True)
+    for at, keys, prediction in predictions_for(scorer, work.questions, wanted):
+        answers = work.questions[at]
+        decisions[at].update(
+            zip(keys, with_model(models[answers.name], answers.question, keys, prediction), strict=True)
         )
-    columns = result_columns(work, markers, verdicts)
-    ranked = _rank(work, markers, verdicts, seed)
-    return Marked(columns.with_columns(part.rows["row"]), *ranked, tally_of(part, work, markers, columns))
+    columns = result_columns(work, models, decisions)
+    ranked = _rank(work, models, decisions, seed)
+    return MarkedShard(
+        columns.with_columns(shard.rows["row"]), *ranked, count_rows(shard, work, models, columns)
+    )
 
 
 def _rank(
-    work: Classwork, markers: Mapping[str, Marker], verdicts: Sequence[Mapping[str, Verdict]], seed: int
+    work: ShardAnswers,
+    models: Mapping[str, QuestionModel],
+    decisions: Sequence[Mapping[str, Decision]],
+    seed: int,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     candidate, nth = [-1] * len(work.answers), [0] * len(work.answers)
     found, count = [], 0
-    for pile, given in sorted(zip(work.piles, verdicts, strict=True), key=lambda pair: f"{pair[0].name}\x1f"):
+    for answers, given in sorted(
+        zip(work.questions, decisions, strict=True), key=lambda pair: f"{pair[0].name}\x1f"
+    ):
         candidates = []
-        for key, rows in sorted(pile.unmarked.items()):
-            verdict, was_sampled = given[key], any(work.sampled[row] for row in rows)
-            facts = (len(rows), verdict.confidence, not verdict.is_automatic, verdict.can_check, was_sampled)
-            candidates.append(Candidate(f"{pile.name}\x1f{key}", *facts))
+        for key, rows in sorted(answers.unmarked.items()):
+            decision, was_sampled = given[key], any(work.sampled[row] for row in rows)
+            facts = (
+                len(rows),
+                decision.confidence,
+                not decision.is_automatic,
+                decision.can_check,
+                was_sampled,
+            )
+            candidates.append(Candidate(f"{answers.name}\x1f{key}", *facts))
             for place, row in enumerate(rows):
                 candidate[row], nth[row] = count, place
             count += 1
-        found.append(standings(candidates, len(markers[pile.name].lesson.learnt), seed))
+        found.append(standings(candidates, len(models[answers.name].training_set.learnt), seed))
     return np.concatenate(found), np.array(candidate, np.int32), np.array(nth, np.int32)
+
+
+RESULT_TYPES = {
+    "mark": pl.Float64,
+    "estimate": pl.Float64,
+    "confidence": pl.Float64,
+    "status": pl.String,
+    "reason": pl.String,
+    "priority": pl.Int64,
+    "sampled": pl.Boolean,
+}
+_SCHEMA = {**RESULT_TYPES, "basis": pl.String, "verdict": pl.String}
+
+
+def result_columns(
+    work: ShardAnswers, models: Mapping[str, QuestionModel], decisions: Sequence[Mapping[str, Decision]]
+) -> pl.DataFrame:
+    """A row for each of the shard's, with no `priority` yet. `basis` is for the summary.
+
+    `decisions` has, for each question, those of its unmarked answers.
+    """
+    columns: dict[str, list[object]] = {name: [None] * len(work.answers) for name in _SCHEMA}
+
+    def fill(rows: list[int], decision: Decision, answers: QuestionAnswers | None = None) -> None:
+        for row in rows:
+            maximum = float(work.maxima[row])
+            mark = round(decision.mark * maximum, 6)
+            if (
+                answers
+                and decision.basis != "same_answer"
+                and (maximum != answers.maximum or not decision.can_check)
+            ):
+                mark = float(on_step(np.array(mark), maximum, models[answers.name].scale.step))
+            columns["mark"][row] = mark
+            columns["estimate"][row] = round(decision.estimate * maximum, 4)
+            columns["confidence"][row] = round(decision.confidence, 4)
+            columns["status"][row] = "auto" if decision.is_automatic else "review"
+            columns["reason"][row] = decision.reason
+            columns["sampled"][row] = bool(work.sampled[row])
+            columns["basis"][row] = decision.basis
+            columns["verdict"][row] = decision.verdict
+
+    fill(work.blanks, _BLANK)
+    fill(work.attachments, _ATTACHMENT)
+    for answers, found in zip(work.questions, decisions, strict=True):
+        for key, rows in answers.unmarked.items():
+            fill(rows, found[key], answers)
+        for key, share in _own_estimates(answers, models[answers.name]).items():
+            for row in answers.marked[key]:
+                columns["estimate"][row] = round(share * float(work.maxima[row]), 4)
+    for row in np.flatnonzero(~np.isnan(work.scores)).tolist():
+        columns["mark"][row], columns["confidence"][row] = float(work.scores[row]), 1.0
+        columns["status"][row], columns["reason"][row] = "teacher", "Your mark."
+        columns["sampled"][row], columns["basis"][row] = work.sampled[row], "teacher"
+    return pl.DataFrame(columns, schema=_SCHEMA)
+
+
+def _own_estimates(answers: QuestionAnswers, model: QuestionModel) -> dict[str, float]:
+    """What each answer that she marked would have got without her mark on it."""
+    training_set, check = model.training_set, model.check
+    left_out = dict(zip(training_set.learnt, check.expected.tolist(), strict=True)) if check else {}
+    estimates = {}
+    for key in answers.marked:
+        if ruling := rule_on(answers.question, prepare(answers.question), key):
+            estimates[key] = ruling.share
+        elif digest(key) in left_out:
+            estimates[key] = left_out[digest(key)]
+    return estimates

@@ -1,44 +1,35 @@
 """The review policy: how sure a mark must be to stand without the teacher."""
 
 from dataclasses import dataclass
+from numbers import Real
+from typing import Protocol
 
 import numpy as np
-from scipy.special import bdtr, bdtri
 
-RISK = 0.1  # The bound holds at 90% confidence.
-# Many thresholds are tried, and one may pass by luck, so each is tested more strictly. In simulations this keeps
-# the risk of the whole search under RISK. A run with no error at all is a single test, and needs no allowance.
-_RISK_OF_EACH = 0.07
+from markbook.errors import InputError
+
 FEWEST_MARKS = 3  # on a question, before the errors on her other questions are taken to speak for it
-_MOST_TO_ASK_FOR = 20_000
 
 
 @dataclass(frozen=True)
-class Policy:
+class Acceptance:
     threshold: float | None  # The least confidence of an automatic mark; None if no mark can be automatic.
     checked: int  # Her marks that the model was checked on.
     passed: int = 0  # Those at or above the threshold.
     wrong: int = 0  # Those of `passed` that the model got wrong.
     more_marks: int = 0  # A guess at how many more would give a threshold.
+    bound: float | None = None  # An upper limit on the share wrong above the threshold.
+
+
+class AcceptancePolicy(Protocol):
+    """Decides between automatic and review."""
 
     @property
-    def bound(self) -> float | None:
-        """Clopper and Pearson's upper limit on the share wrong above the threshold."""
-        if not self.passed:
-            return None
-        return 1.0 if self.wrong == self.passed else float(bdtri(self.wrong, self.passed, _risk(self.wrong)))
+    def max_error(self) -> float: ...
 
-
-def choose_policy(confidence: np.ndarray, wrong: np.ndarray, max_error: float) -> Policy:
-    """The lowest threshold at which her left-out marks bound the share wrong by `max_error`."""
-    if max_error >= 1:
-        return Policy(0.0, len(wrong), len(wrong), int(wrong.sum()))
-    thresholds, counts, errors = error_curve(confidence, wrong)
-    passes = _passes(errors, counts, max_error)
-    if not passes.any():
-        return Policy(None, len(wrong), more_marks=_more_marks(counts, errors, max_error))
-    last = np.flatnonzero(passes)[-1]
-    return Policy(float(thresholds[last]), len(wrong), int(counts[last]), int(errors[last]))
+    def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
+        """From the model's confidence in marks that test it, and whether it was wrong on each."""
+        ...
 
 
 def error_curve(confidence: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -48,30 +39,6 @@ def error_curve(confidence: np.ndarray, wrong: np.ndarray) -> tuple[np.ndarray, 
     return -negated, np.cumsum(counts), np.cumsum(errors)
 
 
-def _risk(errors: np.ndarray | int) -> np.ndarray:
-    return np.where(errors, _RISK_OF_EACH, RISK)
-
-
-def _passes(errors: np.ndarray, counts: np.ndarray, max_error: float) -> np.ndarray:
-    return bdtr(errors, counts, max_error) <= _risk(errors)
-
-
-def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int:
-    """How many more marks would pass the test, if her surest marks keep the error rate seen so far."""
-    if max_error <= 0:
-        return 0
-    checked = int(counts[-1]) if len(counts) else 0
-    # With little to go by: the surer half, wrong at a quarter of the rate allowed.
-    plans = [(0.5, max_error / 4)] if checked * max_error < 3 else []
-    for share in (0.2, 0.35, 0.5, 0.7, 1.0) if checked else ():
-        at = np.searchsorted(counts, share * checked)
-        plans.append((counts[at] / checked, (errors[at] + 0.25) / (counts[at] + 1)))
-    sizes = np.arange(1, _MOST_TO_ASK_FOR)
-    needs = []
-    for share, rate in plans:
-        enough = np.flatnonzero(_passes(np.round(rate * sizes), sizes, max_error))
-        if rate < 0.8 * max_error and enough.size:
-            needs.append(int(np.ceil(sizes[enough[0]] / share)) - checked)
-    # Where no rate seen so far would pass, the model needs to learn more, and twice the marks is the next try.
-    fallback = max(checked, 45)
-    return max(10, min(needs)) if needs and (not checked or min(needs) < 4 * fallback) else fallback
+def check_max_error(max_error: object) -> None:
+    if not isinstance(max_error, Real) or not 0 <= float(max_error) <= 1:
+        raise InputError(f"The maximum error is a share from 0 to 1, such as 0.05, not {max_error!r}.")

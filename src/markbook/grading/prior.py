@@ -13,8 +13,7 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from markbook.encoders.embedder import unit
-from markbook.grading.adaptation import Variances
-from markbook.grading.evidence import Evidence
+from markbook.grading.gaussian_process import Hyperparameters, Variances
 
 SHIPPED = Path(__file__).with_name("prior.safetensors")
 
@@ -33,14 +32,6 @@ _ARRAYS = {
     "question_variances": "question_variances",
     "level_weights": "level_weights",
 }
-
-
-@dataclass(frozen=True)
-class Habits:
-    """How teachers usually differ from the prior."""
-
-    variances: Variances
-    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of confidence.TERMS)
 
 
 @dataclass(frozen=True)
@@ -63,8 +54,8 @@ class Prior:
         return {name: getattr(self, field) for name, field in _ARRAYS.items()}
 
     @property
-    def habits(self) -> Habits:
-        return Habits(Variances(self.teacher_variances, self.question_variances), self.level_weights)
+    def hyperparameters(self) -> Hyperparameters:
+        return Hyperparameters(Variances(self.teacher_variances, self.question_variances), self.level_weights)
 
     def knows(self, fingerprint: str) -> bool:
         return self.state_source.tobytes() == fingerprint.encode()
@@ -84,14 +75,6 @@ class Prior:
     def shares(self, head: str, features: np.ndarray, judgement: np.ndarray) -> np.ndarray:
         inputs = np.hstack([features, judgement, np.ones((len(features), 1))])
         return 1 / (1 + np.exp(-inputs @ self.weights[HEADS.index(head)].T))
-
-
-def head_for(evidence: Evidence, knows_states: bool) -> str:
-    if not evidence.references[0]:
-        return "bare"
-    if evidence.states is None:
-        return "plain"
-    return "states" if knows_states else "verdicts"
 
 
 @cache

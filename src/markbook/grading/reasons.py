@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
-from markbook.grading.rubric import FUNCTION_WORD, Rubric, weight_of, words_of
+from markbook.grading.question import PreparedQuestion
+from markbook.text.memos import memoised
+from markbook.text.words import FUNCTION_WORD, weight_of, words_of
 
 _MOST_TERMS = 5
 _LEAST_IN_CHINESE = 0.42  # Its function words are more varied, so each is rarer.
@@ -12,9 +13,9 @@ _QUOTED = 70  # characters
 _QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
 
 
-def terms_sentence(rubric: Rubric, reference: str, met: Sequence[str]) -> str:
+def terms_sentence(prepared: PreparedQuestion, reference: str, met: Sequence[str]) -> str:
     """The reference's most telling words, as met or missed. Words that the question gave away come last."""
-    terms, ranked = _terms(rubric, reference)
+    terms, ranked = _terms(prepared, reference)
     sentences = []
     for label, is_met in (("Meets", True), ("Misses", False)):
         chosen = [word for word in ranked if (word in met) == is_met][:_MOST_TERMS]
@@ -23,13 +24,15 @@ def terms_sentence(rubric: Rubric, reference: str, met: Sequence[str]) -> str:
     return " ".join(sentences)
 
 
-@lru_cache(maxsize=4096)
-def _terms(rubric: Rubric, reference: str) -> tuple[list[str], list[str]]:
+@memoised(4096)
+def _terms(prepared: PreparedQuestion, reference: str) -> tuple[list[str], list[str]]:
     """As they stand in the reference, and the most telling first."""
-    asked = set(words_of(rubric.question))
-    least = _LEAST_IN_CHINESE if rubric.language == "zh" else FUNCTION_WORD
-    terms = [word for word in dict.fromkeys(words_of(reference)) if weight_of(word, rubric.language) > least]
-    return terms, sorted(terms, key=lambda word: (word in asked, -weight_of(word, rubric.language)))
+    asked = set(words_of(prepared.question))
+    least = _LEAST_IN_CHINESE if prepared.language == "zh" else FUNCTION_WORD
+    terms = [
+        word for word in dict.fromkeys(words_of(reference)) if weight_of(word, prepared.language) > least
+    ]
+    return terms, sorted(terms, key=lambda word: (word in asked, -weight_of(word, prepared.language)))
 
 
 def nearest_sentence(text: str, points: float) -> str:

@@ -1,37 +1,104 @@
-"""What the grader asks of a model: the shipped prior, or a trained model in its place."""
+"""What the pipeline asks of a grading method, and where it finds them all.
 
-from collections.abc import Sequence
+A method is one module in `markbook.grading.scorers`, named as the method is, with `_` for `-`. It has:
+
+- `restore(saved)`, which makes its `Scorer` from what that scorer's `stored` returned;
+- either `create(encoder, nli)`, if it needs no training, or `fit(job)`, which `trained.base` describes.
+"""
+
+import pkgutil
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from hashlib import sha256
-from typing import Protocol
+from importlib import import_module
+from types import ModuleType
+from typing import Protocol, Self
 
 import numpy as np
 
+from markbook.errors import InputError
+from markbook.grading import scorers
+from markbook.grading.features import Features
+from markbook.grading.gaussian_process import Hyperparameters
+from markbook.grading.prior import shipped_prior
+from markbook.grading.question import PreparedQuestion, prepare
 from markbook.tables.questions import Question
+from markbook.tables.wording import listing
 from markbook.text.cleaning import fold
+from markbook.text.words import (
+    character_grams,
+    length_of,
+    share_found,
+    spelling_vector,
+    with_stem_in,
+    words_of,
+)
+from markbook.training.folder import SavedModel
+
+DEFAULT_METHOD = "default"
+LONGEST_ANSWER = 20_000  # characters
+MOST_SYMBOLS = 2_000  # Each is a token of its own, so a flood of them would hold up the whole class.
+
+Work = Sequence[tuple[Question, list[str]]]  # Questions, each with some answers to it.
 
 
 @dataclass(frozen=True)
-class Examples:
-    """Marked answers to train on. The lists run in step, an entry an answer."""
+class Prediction:
+    """What a scorer makes of some answers to one question, before it knows anything of this teacher."""
 
-    questions: list[Question]
-    answers: list[str]
-    shares: np.ndarray  # The teacher's mark over the maximum.
-    labels: list[str] | None = None  # Verdicts, such as "contradictory".
+    features: Features
+    references: list[str]  # The folded reference that each answer is nearest to, or "".
+    met: list[list[str]]  # Its words that the answer meets.
+    contradicts: np.ndarray
+    verdicts: list[str] | None = None  # Classes, such as "contradictory", if the scorer was trained on them.
+
+    @classmethod
+    def from_shares(
+        cls,
+        question: Question,
+        answers: Sequence[str],
+        shares: np.ndarray,
+        vectors: np.ndarray | None = None,
+        verdicts: list[str] | None = None,
+    ) -> Self:
+        """For a scorer that gives each answer a share of the maximum and, if it can, a unit vector.
+
+        The other features come from spelling alone, so that a fast model stays fast.
+        """
+        prepared, folded = prepare(question), [fold(answer) for answer in answers]
+        references, met, evidence = zip(*(_by_spelling(prepared, answer) for answer in folded), strict=True)
+        nothing = np.zeros((len(answers), 1))
+        features = Features.of(
+            shares=np.repeat(shares[:, None].round(4), 2, axis=1),
+            evidence=np.array(evidence),
+            meaning=nothing if vectors is None else vectors.round(3),
+            spelling=np.array([spelling_vector(answer, prepared.language) for answer in folded]),
+            words=nothing,
+            coverage=nothing,
+            judgement=nothing,
+        )
+        return cls(features, list(references), list(met), np.zeros(len(answers), bool), verdicts)
+
+    def __getitem__(self, rows: list[int]) -> "Prediction":
+        return Prediction(
+            self.features[rows],
+            [self.references[row] for row in rows],
+            [self.met[row] for row in rows],
+            self.contradicts[rows],
+            [self.verdicts[row] for row in rows] if self.verdicts else None,
+        )
+
+    def __add__(self, other: "Prediction") -> "Prediction":
+        return Prediction(
+            Features.join([self.features, other.features]),
+            self.references + other.references,
+            self.met + other.met,
+            np.concatenate([self.contradicts, other.contradicts]),
+            self.verdicts + other.verdicts if self.verdicts and other.verdicts else None,
+        )
 
 
 @dataclass(frozen=True)
-class Scores:
-    """A model's reading of some answers, before it knows anything of this teacher."""
-
-    shares: np.ndarray  # (n,) expected share of the maximum, 0 to 1.
-    vectors: np.ndarray  # (n, d) unit vectors; near each other where answers to one question are alike.
-    labels: list[str] | None = None
-
-
-@dataclass(frozen=True)
-class Validation:
+class HeldOut:
     """Predicted and true shares of answers held out of training. No text: it is saved with the model."""
 
     predicted: np.ndarray
@@ -39,36 +106,95 @@ class Validation:
 
 
 @dataclass(frozen=True)
-class Record:
+class Validation:
     """How a trained model did on held-out answers, to questions that it had and had not trained on."""
 
-    seen: Validation | None = None
-    unseen: Validation | None = None
+    seen: HeldOut | None = None
+    unseen: HeldOut | None = None
     question_keys: frozenset[str] = field(default_factory=frozenset)  # `question_key` of those trained on.
     answer_keys: frozenset[int] = field(default_factory=frozenset)  # `answer_key` of those trained on.
 
 
 class Scorer(Protocol):
-    @property
-    def name(self) -> str: ...
+    """Subclass it to inherit the defaults: no validation, the shipped hyperparameters, and nothing to store."""
+
+    name: str
+    validation: Validation = Validation()
 
     @property
-    def record(self) -> Record: ...
+    def hyperparameters(self) -> Hyperparameters:
+        return shipped_prior().hyperparameters
 
-    def score(self, questions: Sequence[Question], answers: Sequence[str]) -> Scores:
-        """Read `answers[i]` as an answer to `questions[i]`, whatever else is in the batch."""
+    def predict(self, work: Work) -> list[Prediction]:
+        """A prediction for each question's answers. None may depend on the other answers in `work`."""
         ...
 
-
-def question_key(question: Question) -> str:
-    """Names a question by its content, since "Q1" of two files is seldom one question."""
-    content = [question.text, *sorted(question.references)]
-    if not any(content):
-        content = [question.assessment, question.id]
-    return sha256("\x1f".join(content).encode()).hexdigest()[:16]
+    def stored(self) -> SavedModel:
+        """What its model folder holds. The names in it are a stored format."""
+        return SavedModel("grader", self.name, {})
 
 
-def answer_key(question: Question, answer: str) -> int:
-    """A signed 64-bit hash. A mark that the model trained on cannot test it, so the grader must know them again."""
-    content = f"{question_key(question)}\x1f{fold(fold(answer))}"
-    return int.from_bytes(sha256(content.encode(errors="replace")).digest()[:8], signed=True)
+class CachedScorer(Scorer):
+    """It scores each answer once, so that learning from one more mark runs no encoder."""
+
+    def __init__(self, scorer: Scorer) -> None:
+        self._scorer, self.name, self.validation = scorer, scorer.name, scorer.validation
+        self._rows: dict[Question, dict[str, int]] = {}
+        self._predictions: dict[Question, Prediction] = {}
+
+    @property
+    def hyperparameters(self) -> Hyperparameters:
+        return self._scorer.hyperparameters
+
+    def unread(self, question: Question, answers: Sequence[str]) -> list[str]:
+        known = self._rows.get(question, {})
+        return [answer for answer in dict.fromkeys(answers) if answer not in known]
+
+    def predict(self, work: Work) -> list[Prediction]:
+        new = [(question, unread) for question, answers in work if (unread := self.unread(question, answers))]
+        for (question, answers), found in zip(new, self._scorer.predict(new) if new else [], strict=True):
+            start = len(self._predictions[question].features) if question in self._predictions else 0
+            self._predictions[question] = self._predictions[question] + found if start else found
+            self._rows.setdefault(question, {}).update({text: start + at for at, text in enumerate(answers)})
+        return [
+            self._predictions[question][[self._rows[question][answer] for answer in answers]]
+            for question, answers in work
+        ]
+
+    def stored(self) -> SavedModel:
+        return self._scorer.stored()
+
+    def keep_only(self, questions: Collection[Question]) -> None:
+        for question in self._rows.keys() - set(questions):
+            del self._rows[question], self._predictions[question]
+
+
+def methods() -> list[str]:
+    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(scorers.__path__)]
+
+
+def module_of(method: str) -> ModuleType:
+    """Imported on demand, because most methods need torch."""
+    if method not in methods():
+        raise InputError(f"There is no method '{method}'. The methods are: {listing(methods())}.")
+    return import_module(f"{scorers.__name__}.{method.replace('-', '_')}")
+
+
+def needs_training(method: str) -> bool:
+    return not hasattr(module_of(method), "create")
+
+
+def is_too_long(answer: str) -> bool:
+    symbols = (not (character.isalnum() or character.isspace()) for character in answer)
+    return len(answer) > LONGEST_ANSWER or (len(answer) > MOST_SYMBOLS and sum(symbols) > MOST_SYMBOLS)
+
+
+def _by_spelling(prepared: PreparedQuestion, answer: str) -> tuple[str, list[str], list[float]]:
+    """The nearest reference, its words that are met, and two features, each roughly standardised."""
+    grams = character_grams(answer, prepared.language)
+    found = [
+        (share_found(character_grams(text, prepared.language), grams), text) for text in prepared.references
+    ]
+    share, reference = max(found, default=(0.3, ""))
+    met = with_stem_in(words_of(reference), words_of(answer))
+    return reference, met, [4 * (share - 0.3), length_of(answer, prepared.language) - 1.7]

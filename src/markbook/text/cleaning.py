@@ -3,7 +3,8 @@
 import html
 import re
 import unicodedata
-from functools import lru_cache
+
+from markbook.text.memos import memoised
 
 _BLOCKS = "p|div|br|hr|li|ul|ol|tr|td|th|table|tbody|thead|h[1-6]|blockquote|pre"
 _INLINE = "a|b|i|u|s|em|strong|span|font|sub|sup|code|tt|small|big|strike|mark|img|o:p|html|body|script|style"
@@ -46,7 +47,7 @@ def html_to_text(markup: str) -> str:
     return _tidy(_ANY_TAG.sub(_tag_text, _HIDDEN.sub("", markup)))
 
 
-@lru_cache(maxsize=65536)
+@memoised(65536)
 def fold(text: str) -> str:
     """The key under which answers are equal: markup, case, width, spacing and a final full stop are ignored."""
     return plain(text).casefold()

@@ -2,7 +2,7 @@
 
 import re
 
-from markbook.text.formulas import replace_formulas
+from markbook.text.tokens import replace_formulas
 
 _WORD = re.compile(r"[^\W\d_]+")
 _ENGLISH = frozenset(

@@ -1,23 +1,46 @@
-"""Emptying the memos of texts, in a process that goes on to other texts and will not meet these again."""
+"""Memos of work on texts. Each run owns its own, so they hold no student's text after it, and no memory."""
 
-import sys
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import lru_cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+_Arguments = ParamSpec("_Arguments")
+_Value = TypeVar("_Value")
+
+Memos = dict[Callable[..., Any], Callable[..., Any]]
+
+_current: ContextVar[Memos | None] = ContextVar("memos", default=None)
 
 
-def forget_texts() -> None:
-    """Each memo is limited in entries, not bytes. Full ones take hundreds of megabytes, and slow marking down."""
-    for memo in _memos(len(sys.modules)):
-        memo.cache_clear()
+@contextmanager
+def memoising(memos: Memos | None = None) -> Iterator[None]:
+    """Within the block, `memoised` functions remember their results in `memos`.
+
+    Without `memos` they go on using those of an enclosing block, or else new ones that end with this block.
+    """
+    memos = _current.get() if memos is None else memos
+    token = _current.set({} if memos is None else memos)
+    try:
+        yield
+    finally:
+        _current.reset(token)
 
 
-@cache
-def _memos(modules_imported: int) -> set[Any]:
-    """Sought again after any import. Memos without a limit hold models and word lists, and are left out."""
-    ours = [module for name, module in list(sys.modules.items()) if name.startswith("markbook.")]
-    return {
-        value
-        for module in ours
-        for value in list(vars(module).values())
-        if hasattr(type(value), "cache_clear") and value.cache_info().maxsize is not None
-    }
+def memoised(most: int) -> Callable[[Callable[_Arguments, _Value]], Callable[_Arguments, _Value]]:
+    """Remember the latest `most` results within `memoising`, and none outside it."""
+
+    def decorate(function: Callable[_Arguments, _Value]) -> Callable[_Arguments, _Value]:
+        @wraps(function)
+        def call(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Value:
+            memos = _current.get()
+            if memos is None:
+                return function(*arguments, **keywords)
+            if function not in memos:
+                memos[function] = lru_cache(most)(function)
+            return memos[function](*arguments, **keywords)
+
+        return call
+
+    return decorate

@@ -2,8 +2,9 @@
 
 import math
 import re
-from functools import lru_cache
 from typing import NamedTuple
+
+from markbook.text.memos import memoised
 
 _PREFIXES = {"G": 1e9, "M": 1e6, "k": 1e3, "": 1.0, "d": 0.1, "c": 0.01, "m": 1e-3, "μ": 1e-6, "n": 1e-9}
 _UNITS = {
@@ -67,7 +68,7 @@ class Quantity(NamedTuple):
         )
 
 
-@lru_cache(maxsize=65536)
+@memoised(65536)
 def quantities(text: str) -> tuple[Quantity, ...]:
     """The quantities in a text that `plain` or `fold` has tidied. The numbers of a list are not among them."""
     found = []

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import rjieba
 
-from markbook.text.formulas import replace_formulas
 from markbook.text.parser import parser
 from markbook.text.rarity import zipf
-from markbook.text.sentences import sentences
+from markbook.text.tokens import replace_formulas, sentences
 
 FEATURES = (
     "word_length",

@@ -45,7 +45,7 @@ def changing_weights(model: nn.Module) -> dict[str, Tensor]:
 
 
 @dataclass
-class Checkpoint:
+class TrainingCheckpoint:
     """A file that belongs to the one run whose data and settings have the digest `run`."""
 
     path: Path

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from markbook.errors import InputError
 from markbook.progress import progress
-from markbook.training.checkpoint import Checkpoint, History, changing_weights, fingerprint
+from markbook.training.checkpoint import History, TrainingCheckpoint, changing_weights, fingerprint
 from markbook.training.hardware import autocast, reseed, seeded
 
 SECONDS_BETWEEN_CHECKPOINTS = 120.0
@@ -69,7 +69,7 @@ def train(
     saved = None
     if checkpoint is not None:
         shapes = {name: tuple(value.shape) for name, value in changing_weights(model).items()}
-        saved = Checkpoint(checkpoint, fingerprint(run, plan, shapes), model, optimizer)
+        saved = TrainingCheckpoint(checkpoint, fingerprint(run, plan, shapes), model, optimizer)
     rates = [group["lr"] for group in optimizer.param_groups]
     if saved:
         history, best = saved.restore()

@@ -4,12 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
+from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.default.prior import SHIPPED
 from markbook.difficulty.fitter import Fitter
-from markbook.metrics.error import rmse
-from markbook.metrics.rank import spearman
-from markbook.verbs.question_bank import read_bank
+from markbook.metrics import rmse, spearman
 
 pytestmark = pytest.mark.usefixtures("word_pieces_only")
 

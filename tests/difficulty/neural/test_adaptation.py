@@ -17,7 +17,7 @@ from markbook.difficulty.neural.methods import alignment_for
 from markbook.difficulty.neural.network import Network
 from markbook.difficulty.neural.training import Lesson, Trainer
 from markbook.difficulty.settings import Settings
-from markbook.metrics.error import rmse
+from markbook.metrics import rmse
 from markbook.training import loop
 from markbook.training.hardware import seeded
 

@@ -4,7 +4,7 @@ import pytest
 
 from markbook.errors import InputError
 from markbook.formats import load, write_table
-from markbook.formats.references import missing_references
+from markbook.formats.responses import missing_references
 from markbook.tables.responses import prepare_responses
 
 WHO = [

@@ -3,8 +3,9 @@ import polars as pl
 import pytest
 
 from markbook import formats
-from markbook.grading.trained import Options, train
 from markbook.grading.trained.examples import marked_examples
+from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.trained.training import train
 from markbook.tables.responses import prepare_responses
 
 FACTS = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
@@ -38,7 +39,7 @@ def judged(marks):
 
 @pytest.fixture(scope="session")
 def attention(examples):
-    return train(examples, "attention", Options(epochs=4))
+    return train(examples, "attention", TrainingOptions(epochs=4))
 
 
 @pytest.fixture(scope="session")

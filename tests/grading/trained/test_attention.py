@@ -5,10 +5,11 @@ import pytest
 import torch
 
 from markbook.encoders import word_vectors
-from markbook.grading.trained import Options, train
+from markbook.grading.scorers.attention import objective
 from markbook.grading.trained import attention_network as network
-from markbook.grading.trained.attention import objective
-from markbook.grading.trained.sentence_table import SENTENCE_WORDS, segmented
+from markbook.grading.trained.attention_network import SENTENCE_WORDS, segmented
+from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.trained.training import train
 from markbook.tables.questions import Question
 
 SALT = Question(text="What about salt?", references=("salt stays",))
@@ -85,19 +86,19 @@ def test_the_order_of_references_does_not_matter(attention):
 
 
 def test_without_attention_sentences_weigh_the_same(examples):
-    scorer = train(examples, "no-attention", Options(epochs=1, cell="gru", head="paper"))
-    assert scorer.model.attention([SALT], ["No idea. Salt stays."])[0][0][1] == 0.5
+    scorer = train(examples, "no-attention", TrainingOptions(epochs=1, cell="gru", head="paper"))
+    assert scorer.attention([SALT], ["No idea. Salt stays."])[0][0][1] == 0.5
 
 
 def test_it_trains_without_gensim_and_says_so(examples, monkeypatch):
     monkeypatch.setattr(word_vectors, "has_skip_gram", lambda: False)
-    scorer = train(examples, "attention", Options(epochs=4))
+    scorer = train(examples, "attention", TrainingOptions(epochs=4))
     assert "pip install" in scorer.notes[0]
     assert scorer.figures["seen"]["mse"] < 0.5 * scorer.figures["seen"]["constant_mse"]
 
 
 def test_it_takes_vectors_of_any_size_from_a_file(examples, tmp_path):
     (tmp_path / "v.txt").write_text("3 2\nsalt 1 0\nnot 0 1\nunused 1 1\n")
-    scorer = train(examples, "attention", Options(epochs=1, word_vectors=tmp_path / "v.txt"))
-    assert scorer.model.vectors.matrix.shape == (5, 2)
+    scorer = train(examples, "attention", TrainingOptions(epochs=1, word_vectors=tmp_path / "v.txt"))
+    assert scorer.vectors.matrix.shape == (5, 2)
     assert "cover" in scorer.notes[0]

@@ -6,10 +6,11 @@ import polars as pl
 import pytest
 
 from markbook import formats
-from markbook.grading.trained import load
+from markbook.api.grade import attention_weights
+from markbook.grading import storage
+from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.trained.examples import marked_examples
 from markbook.tables.responses import prepare_responses
-from markbook.verbs.attention_weights import attention_weights
 
 
 @pytest.fixture
@@ -27,7 +28,7 @@ def test_it_saves_a_model_and_reports_both_errors_beside_the_constant(run, marks
     summary = json.loads(done.out)
     assert (done.code, summary["method"], summary["answers"]) == (0, "attention", 300)
     assert {"mse", "constant_mse", "qwk"} <= set(summary["validation"]["unseen"])
-    assert load(tmp_path / "model").figures["seen"] == summary["validation"]["seen"]
+    assert storage.load(tmp_path / "model").scorer.figures["seen"] == summary["validation"]["seen"]
     assert {path.name for path in tmp_path.iterdir()} == {"marks.csv", "model"}
     assert "estimates, not" in (tmp_path / "model" / "README.md").read_text()
 
@@ -36,7 +37,7 @@ def test_one_question_has_no_estimate_for_unseen_questions(run, marks, tmp_path)
     done = run(marks.filter(question_id="q0"), "--method", "lsa", "--set", "cell=gru")
     assert done.code == 0 and "unseen questions could be held out (0)" in done.err
     assert "does not use" in done.err and "cell." in done.err
-    assert load(tmp_path / "model").record.unseen is None
+    assert storage.load(tmp_path / "model").scorer.validation.unseen is None
 
 
 @pytest.mark.parametrize(
@@ -88,7 +89,7 @@ def test_attention_weights_come_as_a_table(attention, marks):
 
 
 def test_grade_uses_the_model_on_new_answers_and_the_teachers_mark_stands(attention, cli, marks, tmp_path):
-    attention.save(tmp_path / "model")
+    storage.save(GradingPipeline(attention), tmp_path / "model")
     answers = ["We saw it. So salt stays.", "We saw it. So not salt stays.", "Not salt stays at all."]
     new = (
         marks.filter(question_id="q0")

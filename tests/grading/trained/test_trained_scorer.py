@@ -8,10 +8,13 @@ from hypothesis import strategies as st
 
 from markbook.encoders.word_vectors import WordVectors
 from markbook.errors import InputError
-from markbook.grading.scorer import Examples, answer_key, question_key
-from markbook.grading.trained import Options, load, train
-from markbook.grading.trained.baselines import CosineModel
-from markbook.grading.trained.split import hold_out, take
+from markbook.grading import storage
+from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.question import answer_key, question_key
+from markbook.grading.trained.cosine import CosineScorer
+from markbook.grading.trained.examples import Examples, hold_out, take
+from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.trained.training import train
 from markbook.tables.questions import Question
 from markbook.training import loop
 
@@ -29,14 +32,14 @@ def scorer(request, examples):
 
 
 def test_a_saved_model_gives_the_same_scores_and_record(scorer, examples, tmp_path):
-    scorer.save(tmp_path / "model")
-    loaded = load(tmp_path / "model")
+    storage.save(GradingPipeline(scorer), tmp_path / "model")
+    loaded = storage.load(tmp_path / "model").scorer
     before, after = (s.score(examples.questions, examples.answers) for s in (scorer, loaded))
     assert np.array_equal(before.shares, after.shares) and np.array_equal(before.vectors, after.vectors)
-    assert loaded.figures == scorer.figures and question_key(SALT) in loaded.record.question_keys
-    assert loaded.record.answer_keys == set(map(answer_key, examples.questions, examples.answers))
+    assert loaded.figures == scorer.figures and question_key(SALT) in loaded.validation.question_keys
+    assert loaded.validation.answer_keys == set(map(answer_key, examples.questions, examples.answers))
     for name in ("seen", "unseen"):
-        held_out = getattr(loaded.record, name)
+        held_out = getattr(loaded.validation, name)
         assert np.mean((held_out.predicted - held_out.truth) ** 2) == pytest.approx(
             scorer.figures[name]["mse"]
         )
@@ -60,7 +63,7 @@ def test_no_answers_give_no_scores(scorer):
 
 
 def test_the_cosine_baseline_on_a_worked_example():
-    model = CosineModel(WordVectors.of(["a", "b"], np.array([[3, 0], [0, 4]])), slope=0.5, intercept=0.1)
+    model = CosineScorer(WordVectors.of(["a", "b"], np.array([[3, 0], [0, 4]])), slope=0.5, intercept=0.1)
     assert model.score([Question(references=("a", "b"))], ["a b c"]).shares[0] == pytest.approx(
         0.5 * 0.8 + 0.1
     )
@@ -72,7 +75,7 @@ def test_an_interrupted_run_resumes_to_the_same_model(
     examples, tiny_encoder, tmp_path, monkeypatch, method, stage
 ):
     few = take(examples, np.arange(60))
-    options = Options(epochs=2, encoder=tiny_encoder() if method == "transformer" else None)
+    options = TrainingOptions(epochs=2, encoder=tiny_encoder() if method == "transformer" else None)
     unbroken = train(few, method, options)
     descend, optimizers = loop._descend, []
 
@@ -113,15 +116,19 @@ def test_the_split_keeps_unseen_questions_out_of_training(numbers, seed):
     ],
 )
 def test_a_manifest_that_does_not_fit_is_explained(attention, tmp_path, change, message):
-    attention.save(tmp_path / "model")
+    storage.save(GradingPipeline(attention), tmp_path / "model")
     path = tmp_path / "model" / "manifest.json"
     path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
     with pytest.raises(InputError, match=message):
-        load(tmp_path / "model")
+        storage.load(tmp_path / "model")
 
 
 @pytest.mark.parametrize("method", ["attention", "transformer", "lsa"])
 def test_folders_in_format_1_still_give_their_scores(method):
     expected = json.loads((SAMPLES / "expected.json").read_bytes())
-    shares = load(SAMPLES / method).score([SALT] * len(expected["answers"]), expected["answers"]).shares
+    shares = (
+        storage.load(SAMPLES / method)
+        .scorer.score([SALT] * len(expected["answers"]), expected["answers"])
+        .shares
+    )
     np.testing.assert_allclose(shares, expected[method], atol=1e-4)

@@ -8,11 +8,15 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from markbook.errors import InputError
-from markbook.grading.trained import Options, load, train, transformer
-from markbook.grading.trained.method import Job
+from markbook.grading import storage
+from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.scorers import transformer
+from markbook.grading.trained.base import TrainingJob
+from markbook.grading.trained.examples import hold_out, take
+from markbook.grading.trained.options import TrainingOptions
 from markbook.grading.trained.shortcuts import add_shortcuts
-from markbook.grading.trained.split import hold_out, take
 from markbook.grading.trained.starting_point import starting_point
+from markbook.grading.trained.training import train
 from markbook.tables.questions import Question
 
 
@@ -26,9 +30,9 @@ def negated(judged):
 def trained(negated, tiny_encoder, tmp_path_factory):
     encoder, folder = tiny_encoder(layers=1), tmp_path_factory.mktemp("saved") / "model"
     labels = ["" if row % 10 == 0 else label for row, label in enumerate(negated.labels)]
-    options = Options(encoder=encoder, epochs=16, learning_rate=0.01)
+    options = TrainingOptions(encoder=encoder, epochs=16, learning_rate=0.01)
     scorer = train(replace(negated, labels=labels), "transformer", options)
-    scorer.save(folder)
+    storage.save(GradingPipeline(scorer), folder)
     shutil.rmtree(encoder)
     return scorer, folder
 
@@ -43,7 +47,9 @@ def test_it_learns_marks_and_verdicts_though_some_verdicts_are_missing(trained, 
 
 def test_the_folder_is_enough_without_the_encoder(trained, judged):
     scorer, folder = trained
-    before, after = (s.score(judged.questions[:20], judged.answers[:20]) for s in (scorer, load(folder)))
+    before, after = (
+        s.score(judged.questions[:20], judged.answers[:20]) for s in (scorer, storage.load(folder).scorer)
+    )
     assert np.array_equal(before.shares, after.shares) and before.labels == after.labels
     assert str(folder.parents[1]) not in (folder / "manifest.json").read_text()
 
@@ -58,7 +64,7 @@ def test_settings_that_name_code_are_dropped_on_loading(trained, tmp_path):
         "attn_implementation": "no such attention",
     }
     (folder / "manifest.json").write_text(json.dumps(manifest))
-    assert not hasattr(load(folder).model.network.config, "auto_map")
+    assert not hasattr(storage.load(folder).scorer.network.config, "auto_map")
     assert not (tmp_path / "ran").exists()
 
 
@@ -72,7 +78,7 @@ def test_an_answer_is_scored_by_its_best_reference_whatever_is_in_the_batch(trai
 
 
 def test_pairs_keep_typed_markers_as_text_and_only_the_nearest_references(trained):
-    reader = trained[0].model.reader
+    reader = trained[0].reader
     question = Question(references=("ice floats", "wire glows", "light bends", "roots drink", "salt stays"))
     (pairs,) = reader.read([question], ["salt [SEP] stays"])
     assert len(pairs) == 3 and pairs[0].ids.count(3) == 2
@@ -101,7 +107,7 @@ def test_verdicts_start_from_the_inference_head_and_only_top_layers_learn(judged
     neutral, contradiction, entailment = AutoModelForSequenceClassification.from_pretrained(
         folder
     ).classifier.weight
-    model = starting_point(judged, Options(encoder=folder))
+    model = starting_point(judged, TrainingOptions(encoder=folder))
     assert model.verdicts == ["correct", "contradictory", "incorrect"]
     expected = torch.stack([entailment, contradiction, neutral]) / 2
     torch.testing.assert_close(model.network.classifier.weight[1:], expected)
@@ -111,10 +117,13 @@ def test_verdicts_start_from_the_inference_head_and_only_top_layers_learn(judged
 
 @pytest.mark.parametrize("kind", ["deberta-v2", "distilbert"])
 def test_a_plain_encoder_trains_saves_and_loads(examples, tiny_encoder, tmp_path, kind):
-    scorer = train(examples, "transformer", Options(encoder=tiny_encoder(kind), epochs=1, with_question=True))
-    scorer.save(tmp_path / "model")
+    scorer = train(
+        examples, "transformer", TrainingOptions(encoder=tiny_encoder(kind), epochs=1, with_question=True)
+    )
+    storage.save(GradingPipeline(scorer), tmp_path / "model")
     before, after = (
-        s.score(examples.questions[:5], examples.answers[:5]) for s in (scorer, load(tmp_path / "model"))
+        s.score(examples.questions[:5], examples.answers[:5])
+        for s in (scorer, storage.load(tmp_path / "model").scorer)
     )
     assert after.labels is None and np.array_equal(before.shares, after.shares)
 
@@ -123,13 +132,13 @@ def test_a_damaged_encoder_is_explained(examples, tiny_encoder):
     folder = tiny_encoder()
     (folder / "model.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="cannot be fine-tuned"):
-        train(examples, "transformer", Options(encoder=folder))
+        train(examples, "transformer", TrainingOptions(encoder=folder))
 
 
 def test_a_batch_run_in_pieces_gives_the_same_gradients(judged, tiny_encoder, monkeypatch):
-    options, gradients = Options(encoder=tiny_encoder("deberta-v2")), []
+    options, gradients = TrainingOptions(encoder=tiny_encoder("deberta-v2")), []
     model = starting_point(judged, options)
-    tuning = transformer.FineTuning(model, Job("transformer", judged, hold_out(judged, 0), options))
+    tuning = transformer.FineTuning(model, TrainingJob("transformer", judged, hold_out(judged, 0), options))
     learning = [weights for weights in model.network.parameters() if weights.requires_grad]
     for tokens in (4096, 50):
         monkeypatch.setattr(transformer, "TOKENS_IN_MEMORY", tokens)

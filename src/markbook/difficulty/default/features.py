@@ -10,7 +10,7 @@ from scipy import sparse
 from markbook.difficulty.bank import Bank, Item
 from markbook.difficulty.default import meaning, surface, wording
 from markbook.difficulty.default.centres import Centres
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import PretrainedModel
 from markbook.progress import progress
 
 COUNTED = surface.FEATURES | meaning.FEATURES
@@ -76,14 +76,14 @@ class Design:
 class Reader:
     """Turns items into a Design, with the statistics of the bank that it was fitted on."""
 
-    encoder: Checkpoint
+    encoder: PretrainedModel
     encoded_parts: list[str]
     centres: Centres
     scales: np.ndarray
     idf: np.ndarray
 
     @classmethod
-    def fit(cls, bank: Bank, encoder: Checkpoint) -> tuple["Reader", Design]:
+    def fit(cls, bank: Bank, encoder: PretrainedModel) -> tuple["Reader", Design]:
         parts = meaning.parts_to_encode(bank.items)
         raw = _raw(bank.items, encoder, parts)
         centres = Centres.fit(bank, raw.counted)
@@ -109,7 +109,7 @@ class Reader:
         return replace(raw, counted=counted, pieces=wording.weigh(raw.pieces, self.idf))
 
 
-def _raw(items: Sequence[Item], encoder: Checkpoint, parts: Sequence[str]) -> Design:
+def _raw(items: Sequence[Item], encoder: PretrainedModel, parts: Sequence[str]) -> Design:
     closeness, vectors = meaning.meaning_features(items, encoder, parts)
     counted = np.empty((len(items), len(surface.FEATURES)))
     with progress("Reading questions", len(items) if len(items) > 2000 else 0) as advance:

@@ -7,7 +7,7 @@ import numpy as np
 from markbook.difficulty.bank import Item
 from markbook.difficulty.default.surface import ANSWER, OPTIONS
 from markbook.encoders.embedder import Embedder
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import PretrainedModel
 from markbook.encoders.token_vectors import token_vectors
 
 FEATURES = {
@@ -32,7 +32,7 @@ def parts_to_encode(items: Sequence[Item]) -> list[str]:
 
 
 def meaning_features(
-    items: Sequence[Item], encoder: Checkpoint, parts: Sequence[str]
+    items: Sequence[Item], encoder: PretrainedModel, parts: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The values of FEATURES, and vectors of each item's stem and key side by side."""
     quick = {part: token_vectors(encoder, _texts(items, part)) for part in ("stems", "keys")}
@@ -67,7 +67,7 @@ def _texts(items: Sequence[Item], part: str) -> list[str]:
     return [item.stem if part == "stems" else item.key for item in items]
 
 
-def _embed(encoder: Checkpoint, texts: list[str], part: str, size: int) -> np.ndarray:
+def _embed(encoder: PretrainedModel, texts: list[str], part: str, size: int) -> np.ndarray:
     vectors = np.zeros((len(texts), encoder.settings().get("hidden_size", size)), dtype=np.float32)
     if filled := [row for row, text in enumerate(texts) if text]:
         vectors[filled] = Embedder(encoder.folder).embed([texts[row] for row in filled], f"Reading {part}")

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from markbook.difficulty.bank import Item
 from markbook.difficulty.neural.inputs import Encoded
 from markbook.encoders.bilstm import mask_of, masked_mean
-from markbook.encoders.pretrained import Checkpoint
+from markbook.encoders.pretrained import PretrainedModel
 from markbook.training.batches import by_length
 
 _TOKENS_AT_ONCE = 512
@@ -22,7 +22,7 @@ _TOKENS_AT_ONCE = 512
 class PieceReader:
     """The stem as one segment; the key and then the distractors as the other."""
 
-    encoder: Checkpoint
+    encoder: PretrainedModel
     max_tokens: int
 
     def read(self, items: Sequence[Item]) -> list[Encoded]:
@@ -41,7 +41,7 @@ class PieceReader:
 class BertExtractor(nn.Module):
     """The mean of the encoder's last states. Its table of word pieces, most of its size, stays frozen."""
 
-    def __init__(self, encoder: Checkpoint) -> None:
+    def __init__(self, encoder: PretrainedModel) -> None:
         from transformers import AutoModel
         from transformers.utils import logging
 

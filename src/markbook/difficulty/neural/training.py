@@ -14,7 +14,7 @@ from markbook.difficulty.neural.network import Network
 from markbook.difficulty.neural.pseudo_labels import alpha, enhanced, readability_predictions
 from markbook.difficulty.neural.sampler import aligned_batch
 from markbook.difficulty.settings import Settings
-from markbook.metrics.error import rmse
+from markbook.metrics import rmse
 from markbook.training.batches import Batches
 from markbook.training.checkpoint import History, fingerprint
 from markbook.training.loop import Plan, train

@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from markbook.grading.scorer import Examples, Scores, question_key
-from markbook.metrics.agreement import qwk
-from markbook.metrics.error import mae, mse
+from markbook.grading.question import question_key
+from markbook.grading.trained.examples import Examples, NetworkOutput
+from markbook.metrics import mae, mse, qwk
 
 HEADER = ("Held-out answers to", "Questions", "Answers", "MSE", "Constant's MSE", "MAE", "QWK")
 
 
-def measure(truth: Examples, scores: Scores, constant: float) -> dict[str, Any]:
+def measure(truth: Examples, scores: NetworkOutput, constant: float) -> dict[str, Any]:
     """Errors on the 0-1 scale, beside those of giving every answer the share `constant`."""
     flat = np.full(len(truth.shares), constant)
     # Agreement is between marks, so each estimate first goes to the nearest share that teachers gave.

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,98 @@ from tokenizers import Tokenizer
 from torch import Tensor
 
 from markbook.encoders.embedder import unit
-from markbook.grading.scorer import Scores
-from markbook.grading.trained.pairs import Pair, PairReader
+from markbook.grading.trained.base import TrainedScorer, right_answers
+from markbook.grading.trained.examples import NetworkOutput
 from markbook.grading.trained.shortcuts import add_shortcuts
 from markbook.progress import progress
 from markbook.tables.questions import Question
+from markbook.text.cleaning import clean
+from markbook.text.tokens import tokens
 from markbook.training.batches import by_length
 from markbook.training.folder import SavedModel
 from markbook.training.hardware import best_device
 from markbook.training.weights import from_arrays, to_arrays
+
+MAX_TOKENS = 384
+# Each reference costs a pass through the network, and some questions have a dozen.
+MAX_REFERENCES = 3
+_CHARACTERS_PER_TOKEN = 12
 
 _TOKENS_PER_BATCH = 1024
 # Settings by which transformers can be made to fetch or import code.
 _NAMES_CODE = ("implementation", "auto_map", "custom_pipelines", "quantization_config", "kernel")
 
 
-class CrossEncoder:
+@dataclass(frozen=True)
+class Pair:
+    ids: list[int]
+    segments: list[int]
+
+
+class PairReader:
+    """The answer comes first, as the premise: a right answer entails the reference."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, *, max_tokens: int, padding: int, segments: bool, with_question: bool
+    ) -> None:
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+        tokenizer.encode_special_tokens = True  # A student who types [SEP] has typed text.
+        self.tokenizer, self.max_tokens, self.padding = tokenizer, max_tokens, padding
+        self.segments, self.with_question = segments, with_question
+
+    @property
+    def settings(self) -> dict[str, int | bool]:
+        return {  # As a model folder stores them.
+            "max_tokens": self.max_tokens,
+            "padding": self.padding,
+            "segments": self.segments,
+            "with_question": self.with_question,
+        }
+
+    def read(self, questions: Sequence[Question], answers: Sequence[str]) -> list[list[Pair]]:
+        """For each answer, a pair with each of its nearest references."""
+        longest = self.max_tokens * _CHARACTERS_PER_TOKEN
+        references = {question: self._references(question, longest) for question in set(questions)}
+        read = []
+        for question, answer in zip(questions, answers, strict=True):
+            text = clean(answer)[:longest]
+            # The question goes after the answer, so that it is the part that truncation removes.
+            premise = f"{text} ({clean(question.text)[:longest]})" if self.with_question else text
+            encodings = [
+                self.tokenizer.encode(premise, right) for right in _nearest(text, references[question])
+            ]
+            read.append([Pair(encoding.ids, encoding.type_ids) for encoding in encodings])
+        return read
+
+    def padded(self, pairs: Sequence[Pair], device: torch.device) -> dict[str, Tensor]:
+        width = max(len(pair.ids) for pair in pairs)
+
+        def table(rows: list[list[int]], filler: int) -> Tensor:
+            return torch.tensor([row + [filler] * (width - len(row)) for row in rows], device=device)
+
+        inputs = {
+            "input_ids": table([pair.ids for pair in pairs], self.padding),
+            "attention_mask": table([[1] * len(pair.ids) for pair in pairs], 0),
+        }
+        if self.segments:
+            inputs["token_type_ids"] = table([pair.segments for pair in pairs], 0)
+        return inputs
+
+    @staticmethod
+    def _references(question: Question, longest: int) -> dict[str, set[str]]:
+        return {text[:longest]: set(tokens(text[:longest])) for text in right_answers(question)}
+
+
+def _nearest(answer: str, references: dict[str, set[str]]) -> list[str]:
+    if len(references) <= MAX_REFERENCES:
+        return list(references)
+    words = set(tokens(answer))
+    overlap = {text: len(words & own) / max(1, len(words | own)) for text, own in references.items()}
+    return sorted(references, key=lambda text: (-overlap[text], text))[:MAX_REFERENCES]
+
+
+class CrossEncoder(TrainedScorer):
     """The network's first output is the logit of the share of marks; the rest are the `verdicts`' logits."""
 
     def __init__(self, network: Any, reader: PairReader, verdicts: list[str], origin: dict[str, Any]) -> None:
@@ -57,16 +134,16 @@ class CrossEncoder:
                 advance(len(rows))
         return logits, vectors
 
-    def score(self, questions: Sequence[Question], answers: Sequence[str]) -> Scores:
+    def score(self, questions: Sequence[Question], answers: Sequence[str]) -> NetworkOutput:
         with progress("Reading answers", len(answers)) as advance:
             return self.scores_of(*self.logits(self.reader.read(questions, answers), advance))
 
-    def scores_of(self, logits: np.ndarray, vectors: np.ndarray) -> Scores:
+    def scores_of(self, logits: np.ndarray, vectors: np.ndarray) -> NetworkOutput:
         shares = torch.from_numpy(logits[:, 0]).double().sigmoid().numpy()
         labels = [self.verdicts[best] for best in logits[:, 1:].argmax(1)] if self.verdicts else None
-        return Scores(shares, unit(vectors), labels)
+        return NetworkOutput(shares, unit(vectors), labels)
 
-    def stored(self, method: str) -> SavedModel:
+    def weights(self) -> SavedModel:
         # The tokenizer is the pretrained one, so it holds no student's words.
         tokenizer = np.frombuffer(self.reader.tokenizer.to_str().encode(), np.uint8)
         config = {
@@ -75,7 +152,7 @@ class CrossEncoder:
             "verdicts": self.verdicts,
         }
         arrays = to_arrays(self.network) | {"tokenizer": tokenizer}
-        return SavedModel("grader", method, arrays, config, encoder=self.origin)
+        return SavedModel("grader", self.name, arrays, config, encoder=self.origin)
 
 
 def restore(saved: SavedModel) -> CrossEncoder:
@@ -91,7 +168,9 @@ def restore(saved: SavedModel) -> CrossEncoder:
     if config.num_labels != 1 + len(verdicts):
         raise ValueError("the verdicts do not match the weights")
     tokenizer = Tokenizer.from_str(saved.arrays["tokenizer"].tobytes().decode())
-    return CrossEncoder(network, PairReader(tokenizer, **saved.config["reader"]), verdicts, saved.encoder)
+    return CrossEncoder(
+        network, PairReader(tokenizer, **saved.config["reader"]), verdicts, saved.encoder
+    ).restored(saved)
 
 
 def cost(pairs: list[Pair]) -> int:

@@ -23,7 +23,7 @@ _READ_BY = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class TrainingOptions:
     """A method reads the settings that concern it. None leaves the choice to the method."""
 
     seed: int = 0
@@ -48,7 +48,7 @@ class Options:
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
-            if getattr(self, name) not in (*allowed, getattr(Options, name)):
+            if getattr(self, name) not in (*allowed, getattr(TrainingOptions, name)):
                 raise InputError(f'{name} is one of {", ".join(allowed)}, not "{getattr(self, name)}".')
         for name, least in _WHOLE.items():
             value = getattr(self, name)
@@ -63,5 +63,5 @@ class Options:
 
     def ignored_by(self, method: str) -> list[str]:
         """The settings that were changed, but mean nothing to `method`."""
-        changed = [name for name in _READ_BY if getattr(self, name) != getattr(Options, name)]
+        changed = [name for name in _READ_BY if getattr(self, name) != getattr(TrainingOptions, name)]
         return [name for name in changed if method not in _READ_BY[name]]

@@ -12,17 +12,16 @@ from torch import nn
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
-from markbook.grading.scorer import Examples
-from markbook.grading.trained.cross_encoder import CrossEncoder
-from markbook.grading.trained.options import Options
-from markbook.grading.trained.pairs import MAX_TOKENS, PairReader
+from markbook.grading.trained.cross_encoder import MAX_TOKENS, CrossEncoder, PairReader
+from markbook.grading.trained.examples import Examples
+from markbook.grading.trained.options import TrainingOptions
 from markbook.text.language import is_english
 
 ENGLISH_ENCODER = "cross-encoder/nli-deberta-v3-base"
 TRAINED_LAYERS = 6
 
 
-def starting_point(examples: Examples, options: Options) -> CrossEncoder:
+def starting_point(examples: Examples, options: TrainingOptions) -> CrossEncoder:
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
     sample = " ".join(examples.answers[:: max(1, len(examples.answers) // 200)])

@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from markbook.errors import InputError
-from markbook.grading.scorer import Examples, Record, Scores, Validation, answer_key, question_key
+from markbook.grading.question import answer_key, question_key
+from markbook.grading.scorer import HeldOut, Validation, module_of
+from markbook.grading.trained.base import TrainedScorer, TrainingJob
 from markbook.grading.trained.card import measure
-from markbook.grading.trained.method import METHODS, Job, module_of
-from markbook.grading.trained.options import Options
-from markbook.grading.trained.split import Rows, hold_out, take
-from markbook.grading.trained.trained_scorer import TrainedScorer
+from markbook.grading.trained.examples import Examples, NetworkOutput, Rows, hold_out, take
+from markbook.grading.trained.options import TrainingOptions
 
 MIN_MARKS = 50
 ADVISED_MARKS = 500
@@ -19,17 +19,17 @@ MIN_VALIDATION = 30
 
 
 def train(
-    examples: Examples, method: str, options: Options | None = None, *, checkpoint: Path | None = None
+    examples: Examples, method: str, options: TrainingOptions | None = None, *, checkpoint: Path | None = None
 ) -> TrainedScorer:
     """Fit `method`. With a `checkpoint` folder, an interrupted run on the same input picks up again."""
-    options = options or Options()
+    options = options or TrainingOptions()
     _check(examples, method)
     split = hold_out(examples, options.seed)
-    fitted = module_of(method).fit(Job(method, examples, split, options, checkpoint))
+    fitted = module_of(method).fit(TrainingJob(method, examples, split, options, checkpoint))
 
     keys = frozenset(map(question_key, set(examples.questions)))
     figures: dict[str, object] = {"answers": len(examples.answers), "questions": len(keys)}
-    record: dict[str, Validation] = {}
+    validation: dict[str, HeldOut] = {}
     warnings = [
         f"The {method} method does not use the setting {name}." for name in options.ignored_by(method)
     ]
@@ -45,7 +45,7 @@ def train(
             continue
         # Sorted, so that the saved marks cannot be matched to rows of the training file.
         order = np.lexsort((scores.shares, truth.shares))
-        record[name] = Validation(scores.shares[order], truth.shares[order])
+        validation[name] = HeldOut(scores.shares[order], truth.shares[order])
         if found["mse"] >= found["constant_mse"]:
             warnings.append(
                 f"On {name} questions the model did no better than giving everyone the mean mark."
@@ -53,19 +53,13 @@ def train(
     if len(examples.answers) < ADVISED_MARKS:
         warnings.append(f"With fewer than {ADVISED_MARKS} marks, plain `markbook grade` is usually better.")
     learnt = frozenset(map(answer_key, examples.questions, examples.answers))
-    return TrainedScorer(
-        method,
-        fitted.model,
-        Record(**record, question_keys=keys, answer_keys=learnt),
-        figures,
-        fitted.notes,
-        warnings,
-    )
+    scorer = fitted.scorer
+    scorer.name, scorer.figures, scorer.notes, scorer.warnings = method, figures, fitted.notes, warnings
+    scorer.validation = Validation(**validation, question_keys=keys, answer_keys=learnt)
+    return scorer
 
 
 def _check(examples: Examples, method: str) -> None:
-    if method not in METHODS:
-        raise InputError(f'There is no method "{method}". Choose from {", ".join(METHODS)}.')
     if len(examples.answers) < MIN_MARKS:
         raise InputError(
             f"Training needs at least {MIN_MARKS} marked answers, and works best with thousands; there are "
@@ -82,7 +76,7 @@ def _check(examples: Examples, method: str) -> None:
         )
 
 
-def _part(scores: Scores, rows: Rows) -> Scores:
-    return Scores(
+def _part(scores: NetworkOutput, rows: Rows) -> NetworkOutput:
+    return NetworkOutput(
         scores.shares[rows], scores.vectors[rows], scores.labels and [scores.labels[i] for i in rows]
     )

@@ -4,9 +4,9 @@ import numpy as np
 
 from markbook.encoders import word_vectors
 from markbook.encoders.word_vectors import WordVectors
-from markbook.grading.scorer import Examples
-from markbook.grading.trained.method import right_answers
-from markbook.grading.trained.options import Options
+from markbook.grading.trained.base import right_answers
+from markbook.grading.trained.examples import Examples
+from markbook.grading.trained.options import TrainingOptions
 from markbook.text.cleaning import clean
 from markbook.text.tokens import tokens
 
@@ -21,7 +21,7 @@ def corpus(examples: Examples) -> list[list[str]]:
     return [tokens(text) for text in texts]
 
 
-def starting_vectors(examples: Examples, options: Options) -> tuple[WordVectors, list[str]]:
+def starting_vectors(examples: Examples, options: TrainingOptions) -> tuple[WordVectors, list[str]]:
     """The vectors, and notes for the user."""
     texts, notes = corpus(examples), []
     if options.word_vectors is not None:

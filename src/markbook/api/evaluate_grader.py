@@ -1,0 +1,169 @@
+"""Cross-validate graders on the user's own marks, beside the mean mark of each question."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from markbook import formats
+from markbook.errors import InputError
+from markbook.formats.responses import read_responses
+from markbook.grading.bound import BoundPolicy
+from markbook.grading.config import GraderConfig
+from markbook.grading.evaluation import agreement_intervals, assign_folds, length_groups, question_means
+from markbook.grading.policy import check_max_error
+from markbook.grading.probabilities import is_wrong
+from markbook.progress import progress
+from markbook.result import Result, new_summary
+from markbook.tables.responses import Responses
+from markbook.tables.wording import count, listing
+from markbook.text.memos import memoising
+
+BASELINE = "question-mean"
+_FEWEST = 4
+_MOST_GROUPS = 50
+
+
+def evaluate_grader(
+    source: formats.Source,
+    *,
+    questions: formats.Source | None = None,
+    methods: Sequence[str] = ("default",),
+    folds: int | None = None,
+    hold_out: Literal["answers", "questions"] = "answers",
+    by: str = "length",
+    max_error: float = 0.05,
+    encoder: str | os.PathLike[str] | None = None,
+    nli: str | os.PathLike[str] | None = None,
+    settings: Mapping[str, object] | None = None,
+    seed: int = 0,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Result:
+    """The table has a row for each method, over all answers and then for each group of `by`."""
+    check_max_error(max_error)
+    graders = _graders([method for method in methods if method != BASELINE], encoder, nli, settings, seed)
+    responses = read_responses(source, questions, columns, encoding, sheet)
+    rows = responses.rows
+    is_written = rows.select((pl.col("state") == "marked") & (pl.col("answer") != "")).to_series().to_numpy()
+    if is_written.sum() < _FEWEST:
+        message = (
+            f"At least {_FEWEST} marked answers are needed to evaluate, and there are {is_written.sum()}."
+        )
+        raise responses.table.error(message, column="score")
+    groups = _groups(responses, by, is_written)
+    # A trained method is trained once a fold, which can take an hour.
+    with memoising():
+        fold_of = assign_folds(
+            responses, is_written, folds or (10 if set(graders) <= {"default"} else 3), hold_out, seed
+        )
+    predictions = {
+        method: _cross_validate(grader, responses, fold_of, max_error) for method, grader in graders.items()
+    }
+    predictions[BASELINE] = question_means(responses, fold_of)
+
+    maxima = rows["max_score"].to_numpy()[is_written]
+    is_points = bool(np.ptp(maxima) == 0)
+    truth = rows["score"].to_numpy()[is_written]
+    figures = []
+    for group in [None, *sorted(set(groups))]:
+        chosen = np.full(len(truth), True) if group is None else groups == group
+        for method, predicted in predictions.items():
+            measured = _measure(truth[chosen], predicted[is_written][chosen], maxima[chosen], is_points, seed)
+            figures.append({"method": method, "group": group, **measured})
+    summary = new_summary(
+        "evaluate grader",
+        notes=responses.table.notes,
+        warnings=responses.table.warnings,
+        marks=len(truth),
+        folds=fold_of.max() + 1,
+        hold_out=hold_out,
+        by=by,
+        scale="points" if is_points else "share",
+        max_score=maxima[0] if is_points else None,
+        max_error=max_error,
+        methods=[row for row in figures if row["group"] is None],
+        groups=[row for row in figures if row["group"] is not None],
+    )
+    return Result(pl.DataFrame(summary["methods"] + summary["groups"], infer_schema_length=None), summary)
+
+
+def _graders(
+    methods: list[str],
+    encoder: str | os.PathLike[str] | None,
+    nli: str | os.PathLike[str] | None,
+    settings: Mapping[str, object] | None,
+    seed: int,
+) -> dict[str, GraderConfig]:
+    """`nli` goes to the default method, and `settings` to the others."""
+    if nli is not None and "default" not in methods:
+        raise InputError("Only the default method uses an NLI model.")
+    if settings and set(methods) <= {"default"}:
+        raise InputError("The default method has no settings. They are for the methods that are trained.")
+    return {
+        method: GraderConfig(method, encoder, nli, seed)
+        if method == "default"
+        else GraderConfig(method, encoder, None, seed, settings)
+        for method in methods
+    }
+
+
+def _cross_validate(
+    config: GraderConfig, responses: Responses, fold_of: np.ndarray, max_error: float
+) -> np.ndarray:
+    """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
+    predicted = np.zeros((len(fold_of), 3))
+    with progress(f"Cross-validating the {config.method} method", fold_of.max() + 1) as advance:
+        for fold in range(fold_of.max() + 1):
+            hidden = pl.lit(pl.Series(fold_of == fold))
+            # Rows that she never marked play no part, and need not be read.
+            state = (
+                pl.when(hidden)
+                .then(pl.lit("awaiting"))
+                .when(pl.col("score").is_null())
+                .then(pl.lit("not_shown"))
+            )
+            rows = responses.rows.with_columns(
+                score=pl.when(~hidden).then("score"), state=state.otherwise("state")
+            )
+            masked = replace(responses, rows=rows)
+            pipeline = config.unfitted or config.fit(masked)
+            table = pipeline.mark(masked, BoundPolicy(max_error), config.seed).all_columns()
+            found = table.select("estimate", "mark", (pl.col("status") == "auto").cast(float)).to_numpy()
+            predicted[fold_of == fold] = found[fold_of == fold]
+            advance(1)
+    return predicted
+
+
+def _measure(
+    truth: np.ndarray, predicted: np.ndarray, maxima: np.ndarray, is_points: bool, seed: int
+) -> dict[str, Any]:
+    estimates, marks, automatic = predicted.T
+    wrong, unit = is_wrong(marks / maxima, truth / maxima), 1.0 if is_points else maxima
+    return {
+        "n": len(truth),
+        **agreement_intervals(truth / unit, estimates / unit, marks / unit, seed),
+        "wrong": wrong.mean(),
+        "automatic": automatic.mean(),
+        "wrong_of_automatic": wrong[automatic > 0].mean() if automatic.any() else None,
+    }
+
+
+def _groups(responses: Responses, by: str, chosen: np.ndarray) -> np.ndarray:
+    table = responses.table
+    column = table.our_name(by)
+    if column not in table.frame.columns:
+        if by == "length":
+            return length_groups(responses.rows["answer"].str.len_chars().to_numpy()[chosen])
+        raise table.error(
+            f"There is no '{by}' column to split by. The columns are: {listing(table.frame.columns, 30)}."
+        )
+    groups = table.text(column).fill_null("(empty)").to_numpy()[chosen]
+    if column != "question_id" and len(set(groups)) > _MOST_GROUPS:
+        message = f"This has {count(len(set(groups)), 'different value')}; a group column has at most {_MOST_GROUPS}."
+        raise table.error(message, column=by)
+    return groups

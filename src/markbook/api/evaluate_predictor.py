@@ -1,0 +1,66 @@
+"""`evaluate predictor`: cross-validate methods on the user's own labels, beside the two plain baselines."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from markbook.api.predict import naming_files
+from markbook.api.question_bank import read_bank
+from markbook.difficulty.evaluation import choose_folds, evaluate
+from markbook.difficulty.fitter import MIN_LABELS, Fitter
+from markbook.difficulty.scorer import LeftOut
+from markbook.difficulty.settings import NETWORKS, PLAIN, Settings
+from markbook.formats import Source
+from markbook.result import Result, new_summary
+
+
+def evaluate_predictor(
+    source: Source,
+    *,
+    methods: Sequence[str] = ("default",),
+    hold_out: LeftOut | None = None,
+    folds: int | None = None,
+    seed: int = 0,
+    encoder: str | None = None,
+    settings: Mapping[str, object] | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Result:
+    """A row for each method over all courses, where `course` is empty, and one for each course."""
+    methods = list(dict.fromkeys([*methods, *PLAIN]))
+    # Settings go to the networks; if there is none, the first method refuses them.
+    takers = [method for method in methods if method in NETWORKS] or methods[:1]
+    given = {method: dict(settings or {}) if method in takers else {} for method in methods}
+    for method in methods:
+        Settings.of(method, given[method])
+    table, bank = read_bank(source, columns, encoding, sheet)
+    with naming_files(table):
+        left_out, hidden = choose_folds(bank, hold_out, folds, seed)
+        fitter = Fitter(bank, "default" if "default" in methods else "constant", seed=seed, encoder=encoder)
+        figures = [row for method in methods for row in evaluate(fitter.using(method, given[method]), hidden)]
+    overall = {row["method"]: row for row in figures if row["course"] is None}
+    notes = [*table.notes]
+    if "default" in methods and len(bank.labelled) - max(map(len, hidden)) < MIN_LABELS:
+        notes.append(f"Where a fold left fewer than {MIN_LABELS} labels, the default used its shipped prior.")
+    summary = new_summary(
+        "evaluate predictor",
+        notes=notes,
+        warnings=table.warnings,
+        labelled=len(bank.labelled),
+        hold_out=left_out,
+        folds=len(hidden),
+        methods=[row | {"verdict": _verdict(row, overall["constant"])} for row in overall.values()],
+        courses=[row for row in figures if row["course"] is not None],
+    )
+    frame = pl.DataFrame(figures, schema_overrides={"course": pl.String}, infer_schema_length=None)
+    return Result(frame.fill_nan(None), summary)
+
+
+def _verdict(row: dict[str, Any], constant: dict[str, Any]) -> str:
+    if row is constant:
+        return "the baseline"
+    change = row["rmse"] / constant["rmse"] - 1 if constant["rmse"] else 0.0
+    order = "ranks better than chance" if row["spearman_low"] > 0 else "no skill at ranking"
+    return f"{order}; RMSE {abs(change):.1%} {'above' if change > 0 else 'below'} the constant's"

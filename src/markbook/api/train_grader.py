@@ -1,0 +1,61 @@
+"""Fit a grader on marked answers and save it."""
+
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from markbook import formats
+from markbook.formats.responses import read_responses
+from markbook.grading import storage
+from markbook.grading.config import GraderConfig
+from markbook.grading.trained.base import STAGES, TrainedScorer
+from markbook.result import Result, new_summary
+from markbook.training.folder import check_destination, checkpoint_path
+
+
+def train_grader(
+    source: formats.Source,
+    config: GraderConfig,
+    *,
+    output: str | Path,
+    questions: formats.Source | None = None,
+    label: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Result:
+    """Save a model in the folder `output`. Run again after an interruption, it resumes.
+
+    For a trained method, the table has its error on seen and on unseen questions.
+    """
+    started = time.monotonic()
+    check_destination(output)
+    responses = read_responses(source, questions, columns, encoding, sheet)
+    checkpoint = checkpoint_path(output)
+    pipeline = config.fit(responses, label, checkpoint)
+    storage.save(pipeline, output)
+    with suppress(OSError):  # Only our own files: the folder stays if anything else is in it.
+        for stage in STAGES:
+            (checkpoint / f"{stage}.safetensors").unlink(missing_ok=True)
+        checkpoint.rmdir()
+
+    scorer, notes, warnings = pipeline.scorer, responses.table.notes, responses.table.warnings
+    figures: dict[str, Any]
+    if isinstance(scorer, TrainedScorer):
+        notes, warnings = [*notes, *scorer.notes], [*warnings, *scorer.warnings]
+        figures = {name: scorer.figures[name] for name in ("answers", "questions")} | {
+            "validation": {name: scorer.figures[name] for name in ("seen", "unseen")},
+            "seconds": round(time.monotonic() - started, 1),
+        }
+    else:
+        marked = responses.rows.drop_nulls("score")
+        figures = {"answers": marked.height, "questions": marked["question"].n_unique()}
+    summary = new_summary(
+        "train grader", notes=notes, warnings=warnings, method=config.method, model=str(output), **figures
+    )
+    rows = [{"held_out": name, **part} for name, part in summary.get("validation", {}).items() if part]
+    return Result(pl.DataFrame(rows), summary)

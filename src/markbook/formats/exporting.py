@@ -1,0 +1,126 @@
+"""From marked responses to a gradebook of totals, or to a table of single marks."""
+
+from typing import Any
+
+import polars as pl
+
+from markbook.formats import gradebooks
+from markbook.result import Result, new_summary
+from markbook.tables.responses import Responses, prepare_responses
+from markbook.tables.table import Table
+from markbook.tables.totals import settled_marks, student_totals
+from markbook.tables.wording import count, listing
+
+TARGETS = ("moodle", "canvas", "table")
+
+
+def export_table(
+    table: Table, *, to: str, attempt: str = "best", assessment: str | None = None, title: str | None = None
+) -> Result:
+    """The options are those of `markbook.export`."""
+    responses = prepare_responses(table)
+    if to == "table":
+        frame, figures = _single_marks(responses, assessment)
+    else:
+        frame, figures = _gradebook(responses, to, attempt, assessment, title)
+    table = responses.table
+    return Result(frame, new_summary("export", notes=table.notes, warnings=table.warnings, to=to, **figures))
+
+
+def _chosen(responses: Responses, assessment: str | None) -> list[str]:
+    present = list(dict.fromkeys(question.assessment for question in responses.questions))
+    if assessment is not None and assessment not in present:
+        raise responses.table.error(f"There is no assessment '{assessment}', only: {listing(present)}.")
+    return present if assessment is None else [assessment]
+
+
+def _single_marks(responses: Responses, assessment: str | None) -> tuple[pl.DataFrame, dict[str, Any]]:
+    table, marks = responses.table, settled_marks(responses)
+    graded = {"mark", "status"} <= table.earlier
+    frame = _refreshed(responses, marks) if graded else table.with_results(marks)
+    frame = frame.filter(table.text("assessment").fill_null("").is_in(_chosen(responses, assessment)))
+    waiting = int((frame["status"] == "review").sum())
+    if waiting:
+        table.warnings.append(f"Still in review, with at most a suggested mark: {count(waiting, 'answer')}.")
+    return frame, {"rows": frame.height, "review": waiting}
+
+
+def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
+    """`grade`'s own columns with their types back, and the scores typed since then taken in."""
+    table = responses.table
+    was = table.text("status").str.to_lowercase()
+    hers = (marks["status"] == "teacher").fill_null(False)
+    suggested = table.numbers("mark").set(
+        (marks["status"] != "review").fill_null(True) | (was == "teacher"), None
+    )
+    fresh = {
+        "mark": marks["mark"].fill_null(suggested),
+        "estimate": table.numbers("estimate"),
+        "confidence": table.numbers("confidence").set(hers & (was != "teacher"), None),
+        "status": marks["status"].zip_with(responses.rows["state"].is_in(["marked", "awaiting"]), was),
+        "reason": table.text("reason").set(hers & (was != "teacher"), "You marked this answer."),
+        "priority": table.numbers("priority").cast(pl.Int64, strict=False).set(hers, None),
+        "sampled": table.text("sampled") == "true",
+    }
+    return table.typed().with_columns(
+        **{name: cells for name, cells in fresh.items() if name in table.earlier}
+    )
+
+
+def _gradebook(
+    responses: Responses, to: str, rule: str, assessment: str | None, title: str | None
+) -> tuple[pl.DataFrame, dict[str, Any]]:
+    table = responses.table
+    present = _chosen(responses, assessment)
+    if len(present) > 1:
+        # An empty cell counts as a change, so one file could not leave a student out of just one quiz.
+        raise table.error(
+            f"These marks are for several quizzes: {listing(present)}. Export one at a time, with"
+            f' --assessment "{present[0]}".'
+        )
+    totals = student_totals(responses, rule)
+    table.warnings.extend(totals.warnings)
+    gradebooks.check_identity(table, responses.rows["student_id"])
+    students = totals.students.filter(pl.col("assessment") == present[0])
+    identify = gradebooks.moodle_identity if to == "moodle" else gradebooks.canvas_identity
+    identity = identify(table, students["row"])
+    students = students.with_columns(
+        name=table.text("student_name").gather(students["row"]), known=gradebooks.is_identified(identity)
+    )
+    left_out = _left_out(students, table.warnings)
+    ready = students["total"].is_not_null() & students["known"]
+    header = title or present[0] or "Total"
+    header = f"{header} total" if header in identity.columns else header
+    frame = identity.with_columns(students["total"].alias(header)).filter(ready)
+    maxima = students["out_of"].drop_nulls().unique()
+    out_of = maxima[0] if len(maxima) == 1 and not table.text("max_score").has_nulls() else None
+    if to == "canvas" and out_of:
+        frame = gradebooks.with_points_possible(frame, {header: out_of})
+    if to == "canvas" and not header.endswith(")"):
+        table.notes.append(
+            f"Canvas will ask which assignment '{header}' is. To skip that, give --title the column's header"
+            ' in a gradebook export, such as "Quiz 1 (4711)".'
+        )
+    return frame, {"attempt": rule, "students": int(ready.sum()), "out_of": out_of, "left_out": left_out}
+
+
+def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
+    reasons = {
+        "review": "with answers still in review (mark those first)",
+        "unfinished": "who finished no attempt",
+        "unidentified": "with no id of their own for the platform to match",
+    }
+    reason = (
+        pl.when(pl.col("waiting") > 0)
+        .then(pl.lit("review"))
+        .when(pl.col("total").is_null())
+        .then(pl.lit("unfinished"))
+        .when(~pl.col("known"))
+        .then(pl.lit("unidentified"))
+    )
+    left_out = students.select("student_id", student_name="name", reason=reason).drop_nulls("reason")
+    for code, words in reasons.items():
+        rows = left_out.filter(pl.col("reason") == code).rows()
+        if names := [f"{name} ({key})" if name and name != key else key for key, name, _ in rows]:
+            warnings.append(f"Left out {count(len(names), 'student')} {words}: {listing(names, 200)}.")
+    return left_out.to_dicts()

@@ -1,0 +1,84 @@
+"""A shard's rows, regrouped by question and by equal answers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from markbook.grading.question import name_of, prepare
+from markbook.grading.scorer import Prediction, Scorer
+from markbook.grading.shards import Shard
+from markbook.tables.questions import Question
+
+_ANSWERS_AT_ONCE = 5000  # Bounds the memory that predictions take.
+
+
+@dataclass
+class QuestionAnswers:
+    """One question's answers. The dictionaries go from an answer's key to its rows."""
+
+    number: int
+    question: Question
+    marked: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+    unmarked: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def name(self) -> str:
+        return name_of(self.question)
+
+    @property
+    def maximum(self) -> float:
+        return self.question.max_score or 1.0
+
+
+class ShardAnswers:
+    """Rows are counted within the shard."""
+
+    def __init__(self, shard: Shard) -> None:
+        rows = shard.rows
+        self.answers: list[str] = rows["answer"].to_list()
+        self.scores: np.ndarray = rows["score"].to_numpy()  # NaN where unmarked
+        self.maxima: np.ndarray = rows["max_score"].to_numpy()
+        self.sampled: list[bool | None] = rows["sampled"].to_list()
+        self.blanks: list[int] = []
+        self.attachments: list[int] = []
+        questions = {
+            number: QuestionAnswers(number, question) for number, question in shard.questions.items()
+        }
+        self.questions = list(questions.values())
+        prepared = {number: prepare(question) for number, question in shard.questions.items()}
+        columns = rows.select("question", "answer", "score", "state", "attachment")
+        for row, (question, answer, score, state, is_attachment) in enumerate(columns.iter_rows()):
+            if state in ("not_shown", "unfinished"):
+                continue
+            key, answers = prepared[question].key(answer), questions[question]
+            if score is not None:
+                if key and state == "marked":
+                    answers.marked[key].append(row)
+            elif is_attachment or key == "[image]":
+                self.attachments.append(row)
+            elif key:
+                answers.unmarked[key].append(row)
+            else:
+                self.blanks.append(row)
+
+
+def predictions_for(
+    scorer: Scorer, questions: Sequence[QuestionAnswers], wanted: Sequence[list[str]]
+) -> Iterator[tuple[int, list[str], Prediction]]:
+    """(place in `questions`, keys, their prediction). Questions are read together, to fill the encoders' batches."""
+    batches: list[list[tuple[int, list[str]]]] = [[]]
+    filled = 0
+    for at, keys in enumerate(wanted):
+        for start in range(0, len(keys), _ANSWERS_AT_ONCE):
+            some = keys[start : start + _ANSWERS_AT_ONCE]
+            if filled + len(some) > _ANSWERS_AT_ONCE:
+                batches.append([])
+                filled = 0
+            batches[-1].append((at, some))
+            filled += len(some)
+    for batch in filter(None, batches):
+        predictions = scorer.predict([(questions[at].question, keys) for at, keys in batch])
+        for (at, keys), prediction in zip(batch, predictions, strict=True):
+            yield at, keys, prediction

@@ -1,0 +1,56 @@
+"""A method of grading with its settings, from which a pipeline is made."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from markbook.errors import InputError
+from markbook.grading.evidence import ModelName
+from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.scorer import DEFAULT_METHOD, module_of, needs_training
+from markbook.grading.trained.examples import marked_examples
+from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.trained.training import train
+from markbook.tables.responses import Responses
+from markbook.training.settings import check_seed, parse_settings
+
+
+class GraderConfig:
+    """`unfitted` is the pipeline before any `fit`. A method that needs training has none."""
+
+    def __init__(
+        self,
+        method: str = DEFAULT_METHOD,
+        encoder: ModelName | None = None,
+        nli: ModelName | None = None,
+        seed: int = 0,
+        settings: Mapping[str, object] | None = None,
+    ) -> None:
+        self.method, self.seed = method, check_seed(seed)
+        self.unfitted: GradingPipeline | None = None
+        if not needs_training(method):
+            if settings:
+                raise InputError(
+                    f"The {method} method has no settings. They are for a trained method, such as attention."
+                )
+            self.unfitted = GradingPipeline(module_of(method).create(encoder, nli))
+        elif nli is not None:
+            raise InputError("Only the default method uses an NLI model.")
+        else:
+            chosen = parse_settings(TrainingOptions, settings, apart=("seed", "encoder"))
+            self._options = TrainingOptions(
+                seed=self.seed, encoder=os.fspath(encoder) if encoder else None, **chosen
+            )
+
+    def fit(
+        self, responses: Responses, label: str | None = None, checkpoint: Path | None = None
+    ) -> GradingPipeline:
+        """With a `checkpoint` folder, interrupted training on the same input picks up again."""
+        if self.unfitted is None:
+            examples = marked_examples(responses, label)
+            return GradingPipeline(train(examples, self.method, self._options, checkpoint=checkpoint))
+        if label is not None:
+            raise InputError("Only the transformer method learns verdicts.")
+        if not responses.rows["score"].count():
+            raise responses.table.error("No row has a score to learn from.", column="score")
+        return self.unfitted.fitted(responses)

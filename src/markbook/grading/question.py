@@ -1,0 +1,53 @@
+"""A question prepared for grading, from its text and references and never from the answers."""
+
+from dataclasses import dataclass
+from hashlib import sha256
+
+from markbook.tables.equality import Equality, equality_of
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
+from markbook.text.language import is_english
+from markbook.text.memos import memoised
+from markbook.text.tokens import is_chinese
+
+
+@dataclass(frozen=True)
+class PreparedQuestion:
+    language: str  # "en", "zh" or "other"
+    question: str
+    references: tuple[str, ...]  # Folded; any one of them is a whole answer.
+    equality: Equality
+
+    def key(self, answer: str) -> str:
+        """Answers to this question are equal when their keys are."""
+        return self.equality.key(answer)
+
+
+@memoised(16384)
+def prepare(question: Question) -> PreparedQuestion:
+    text, references = fold(question.text), [fold(reference) for reference in question.references]
+    references = list(dict.fromkeys(filter(None, references)))
+    if question.match == "all" and references:
+        references = ["; ".join(references)]
+    known = " ".join([text, *references])
+    # With nothing to go by, the multilingual encoder is the one that cannot be wrong.
+    language = "zh" if is_chinese(known) else "en" if known.strip() and is_english(known) else "other"
+    return PreparedQuestion(language, text, tuple(sorted(references)), equality_of(question))
+
+
+def name_of(question: Question) -> str:
+    return f"{question.assessment}\x1f{question.id}"
+
+
+def question_key(question: Question) -> str:
+    """Names a question by its content, since "Q1" of two files is seldom one question."""
+    content = [question.text, *sorted(question.references)]
+    if not any(content):
+        content = [question.assessment, question.id]
+    return sha256("\x1f".join(content).encode()).hexdigest()[:16]
+
+
+def answer_key(question: Question, answer: str) -> int:
+    """A signed 64-bit hash. A mark that the model trained on cannot test it, so the grader must know them again."""
+    content = f"{question_key(question)}\x1f{fold(fold(answer))}"
+    return int.from_bytes(sha256(content.encode(errors="replace")).digest()[:8], signed=True)

@@ -1,0 +1,86 @@
+"""The default method: the shipped prior on the frozen encoders' evidence. It needs no training."""
+
+import os
+
+import numpy as np
+
+from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
+from markbook.encoders.entailment import NLI
+from markbook.grading.evidence import FEATURES, Encoders, Evidence, ModelName, gather
+from markbook.grading.features import Features
+from markbook.grading.gaussian_process import Hyperparameters
+from markbook.grading.prior import Prior, shipped_prior
+from markbook.grading.question import PreparedQuestion, prepare
+from markbook.grading.scorer import DEFAULT_METHOD, Prediction, Scorer, Work
+from markbook.text.cleaning import fold
+from markbook.text.words import spelling_vector
+from markbook.training.folder import SavedModel
+
+
+class DefaultScorer(Scorer):
+    name = DEFAULT_METHOD
+
+    def __init__(self, encoders: Encoders, prior: Prior) -> None:
+        self.encoders, self.prior = encoders, prior
+
+    @property
+    def hyperparameters(self) -> Hyperparameters:
+        return self.prior.hyperparameters
+
+    def predict(self, work: Work) -> list[Prediction]:
+        folded = [(prepare(question), [fold(answer) for answer in answers]) for question, answers in work]
+        found = gather(self.encoders, folded)
+        return [self.weigh(*pair, evidence) for pair, evidence in zip(folded, found, strict=True)]
+
+    def weigh(self, prepared: PreparedQuestion, answers: list[str], evidence: Evidence) -> Prediction:
+        knows = evidence.states is not None and self.prior.knows(
+            self.encoders.entailment.checkpoint.fingerprint
+        )
+        standardised = self.prior.standardise(evidence.features)
+        judgement = self.prior.judgement(evidence.states if knows else None, len(answers))
+        features = Features.of(
+            shares=self.prior.shares(_head_for(evidence, knows), standardised, judgement),
+            evidence=standardised,
+            meaning=evidence.meaning,
+            spelling=np.array([spelling_vector(answer, prepared.language) for answer in answers]),
+            words=evidence.words,
+            coverage=evidence.coverage,
+            judgement=judgement,
+        )
+        # NLI models also call any change of subject a contradiction.
+        clash, met = (evidence.features[:, FEATURES.index(name)] for name in ("contradicts", "words_met"))
+        contradicts = (clash > 0.9) & (met > 0.5)
+        return Prediction(features, evidence.references, evidence.met, contradicts)
+
+    def stored(self) -> SavedModel:
+        """The prior goes in too, so that stored features keep their meaning when a release ships a new one."""
+        encoders = self.encoders
+        return SavedModel(
+            "grader",
+            self.name,
+            {f"prior.{name}": array for name, array in self.prior.arrays().items()},
+            config={
+                "encoder": encoders.encoder and os.fspath(encoders.encoder),
+                "nli": encoders.nli and os.fspath(encoders.nli),
+            },
+            features=list(FEATURES),
+            encoder={"used": [{"name": model.name, "revision": model.revision} for model in encoders.used()]},
+            card=f"Unless its manifest names others, it reads answers with {ENGLISH}, {MULTILINGUAL} and {NLI}.\n",
+        )
+
+
+def create(encoder: ModelName | None, nli: ModelName | None) -> DefaultScorer:
+    return DefaultScorer(Encoders(encoder, nli), shipped_prior())
+
+
+def restore(saved: SavedModel) -> DefaultScorer:
+    encoders = Encoders(saved.config["encoder"], saved.config["nli"])
+    return DefaultScorer(encoders, Prior.from_arrays(saved.arrays, "prior."))
+
+
+def _head_for(evidence: Evidence, knows_states: bool) -> str:
+    if not evidence.references[0]:
+        return "bare"
+    if evidence.states is None:
+        return "plain"
+    return "states" if knows_states else "verdicts"

@@ -1,0 +1,137 @@
+"""Fine-tuning the cross-encoder."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
+from torch.utils.checkpoint import checkpoint
+
+from markbook.grading.trained.base import Fitted, TrainingJob, resumed
+from markbook.grading.trained.cross_encoder import CrossEncoder, cost, restore
+from markbook.grading.trained.examples import Rows
+from markbook.grading.trained.starting_point import starting_point
+from markbook.training.batches import Batches, by_length
+from markbook.training.checkpoint import History, fingerprint
+from markbook.training.hardware import seeded
+from markbook.training.loop import Plan, train
+
+EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 2, 16, 6e-5, 0.01
+# Two epochs of a few hundred answers would be too few steps to learn anything.
+FEWEST_STEPS, MOST_EPOCHS = 200, 6
+PATIENCE = 4  # An encoder with a new head can show no gain for its first epochs.
+# Batches of one length spare padding. In a small set they tend to be of one question and one mark too,
+# and such batches teach little.
+GROUPED_FROM = 1000
+# A batch of long answers is run in pieces of this size, each again in the backward pass, to bound memory.
+TOKENS_IN_MEMORY = 4096
+_NO_VERDICT = -1
+
+__all__ = ["fit", "restore"]
+
+
+def fit(job: TrainingJob) -> Fitted:
+    """Train without the held-out answers, measure, then make one gentler pass over every answer."""
+    with seeded(job.options.seed):
+        model = starting_point(job.examples, job.options)
+    tuning = FineTuning(model, job)
+    first = tuning.measured_stage()
+    held_out = model.scores_of(*model.logits([tuning.pairs[row] for row in job.split.held_out]))
+    notes = resumed(first, tuning.final_stage())
+    limit = model.reader.max_tokens
+    if cut := sum(any(len(pair.ids) == limit for pair in pairs) for pairs in tuning.pairs):
+        notes.append(
+            f"{cut} answers were cut short: with its reference, an answer is read to {limit} tokens."
+        )
+    return Fitted(model, held_out, notes)
+
+
+class FineTuning:
+    def __init__(self, model: CrossEncoder, job: TrainingJob) -> None:
+        self.model, self.job, examples = model, job, job.examples
+        self.pairs = model.reader.read(examples.questions, examples.answers)
+        self.shares = torch.tensor(examples.shares, dtype=torch.float32, device=model.device)
+        numbers = {verdict: number for number, verdict in enumerate(model.verdicts)}
+        verdicts = [numbers.get(label, _NO_VERDICT) for label in examples.labels or []]
+        self.verdicts = torch.tensor(verdicts, dtype=torch.long, device=model.device)
+        self.rate = job.options.learning_rate or LEARNING_RATE
+        self.run = fingerprint(self.pairs, examples.shares, verdicts, job.options, model.origin)
+
+    def measured_stage(self) -> History:
+        rows, options = self.job.split.train, self.job.options
+        batches = self._batches(rows, options.seed)
+        epochs = options.epochs or int(np.clip(FEWEST_STEPS // batches.per_epoch, EPOCHS, MOST_EPOCHS))
+        plan = self._plan(epochs * batches.per_epoch)
+        return self._train(
+            "measured", rows, batches, replace(plan, validate_every=batches.per_epoch), self.rate
+        )
+
+    def final_stage(self) -> History:
+        # The held-out answers come twice, to catch up with the rest.
+        rows = np.concatenate([self.job.split.train, self.job.split.held_out, self.job.split.held_out])
+        batches = self._batches(rows, self.job.options.seed + 1)
+        return self._train("final", rows, batches, self._plan(batches.per_epoch), 0.6 * self.rate)
+
+    def loss(self, rows: Rows) -> Tensor:
+        pieces = list(by_length([cost(self.pairs[row]) for row in rows], TOKENS_IN_MEMORY))
+        if len(pieces) == 1:
+            logits = self._logits(rows)
+        else:
+            # Given as tensors, so that checkpoint knows the device whose dropout it must repeat.
+            numbers = [torch.from_numpy(rows[piece]).to(self.model.device) for piece in pieces]
+            logits = torch.cat([checkpoint(self._logits, part, use_reentrant=False) for part in numbers])
+            rows = rows[np.concatenate(pieces)]
+        loss = binary_cross_entropy_with_logits(logits[:, 0], self.shares[rows])
+        if self.model.verdicts:
+            total = cross_entropy(
+                logits[:, 1:], self.verdicts[rows], ignore_index=_NO_VERDICT, reduction="sum"
+            )
+            loss = loss + total / len(rows)
+        return loss
+
+    def validation_error(self) -> float:
+        """Squared error, not the loss: cross-entropy starts to rise while the marks still improve."""
+        rows = self.job.split.stopping(self.job.options.use or "both")
+        logits = torch.from_numpy(self.model.logits([self.pairs[row] for row in rows])[0]).to(
+            self.model.device
+        )
+        errors = (logits[:, 0].sigmoid() - self.shares[rows]).square()
+        if self.model.verdicts:
+            truth = one_hot(self.verdicts[rows].clamp(min=0), len(self.model.verdicts))
+            errors += (logits[:, 1:].softmax(1) - truth).square().sum(1) * (
+                self.verdicts[rows] != _NO_VERDICT
+            )
+        return float(errors.mean())
+
+    def _logits(self, rows: Rows | Tensor) -> Tensor:
+        return self.model.outputs([self.pairs[row] for row in rows.tolist()])[0]
+
+    def _batches(self, rows: Rows, seed: int) -> Batches:
+        lengths = [cost(self.pairs[row]) for row in rows] if len(rows) >= GROUPED_FROM else None
+        return Batches(len(rows), self.job.options.batch_size or BATCH_SIZE, seed=seed, lengths=lengths)
+
+    def _plan(self, steps: int) -> Plan:
+        return Plan(
+            steps,
+            patience=PATIENCE,
+            seed=self.job.options.seed,
+            clip=1.0,
+            warmup=0.1,
+            decay=True,
+            bfloat16=True,
+        )
+
+    def _train(self, stage: str, rows: Rows, batches: Batches, plan: Plan, rate: float) -> History:
+        network = self.model.network
+        learning = [weights for weights in network.parameters() if weights.requires_grad]
+        return train(
+            network,
+            torch.optim.AdamW(learning, lr=rate, weight_decay=WEIGHT_DECAY, fused=True),
+            lambda step: self.loss(rows[batches.at(step)]),
+            plan,
+            validate=self.validation_error if stage == "measured" else None,
+            checkpoint=self.job.checkpoint_of(stage),
+            run=self.run,
+            description="Fine-tuning" if stage == "measured" else "Learning the held-out answers too",
+        )

@@ -1,0 +1,170 @@
+"""The teacher's marks on each question, as labels and features with no student's text. This is the first stage."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+import numpy as np
+
+from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
+from markbook.grading.features import Features
+from markbook.grading.guards import suspect
+from markbook.grading.question import answer_key, name_of, prepare, question_key
+from markbook.grading.rules import rule_on
+from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
+from markbook.grading.shards import Shard
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold
+
+MOST_TO_LEARN_FROM = 1000  # distinct answers a question; the cost grows with its cube
+
+
+def digest(key: str) -> int:
+    """Stands for an answer. Sorting by it gives an order that owes nothing to rows or students."""
+    return int.from_bytes(blake2b(key.encode(errors="replace"), digest_size=8).digest(), signed=True)
+
+
+@dataclass(frozen=True)
+class Label:
+    """Her marks on one set of equal answers."""
+
+    share: float  # Their mean.
+    agree: bool
+    is_fair_test: bool  # Not chosen for being doubtful, and not something that a guard would catch.
+    text: str = ""  # Shown in reasons; never saved.
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    """The little of a training set that is needed of all the questions at once."""
+
+    content: str
+    maximum: float
+    has_reference: bool
+    points: np.ndarray
+    step: float | None
+    is_fair_test: np.ndarray  # An entry for each answer that was learnt from.
+
+    @property
+    def learnt(self) -> int:
+        return len(self.is_fair_test)
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    content: str  # `question_key` of the question
+    maximum: float
+    has_reference: bool
+    points: tuple[float, ...]  # Every mark that she gave, from which the step is inferred.
+    labels: Mapping[int, Label] = field(default_factory=dict)
+    learnt: tuple[int, ...] = ()  # The digests that `features` has a row for, sorted.
+    features: Features | None = None
+    step: float | None = None  # If the question states one.
+
+    def column(self, name: str) -> np.ndarray:
+        return np.array([getattr(self.labels[answer], name) for answer in self.learnt])
+
+    def summary(self) -> TrainingSummary:
+        facts = self.content, self.maximum, self.has_reference
+        return TrainingSummary(*facts, np.array(self.points), self.step, self.column("is_fair_test"))
+
+    def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
+        """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""
+        parts = [training_set for training_set in (earlier, self) if training_set.features is not None]
+        rows = {
+            answer: row for row, answer in enumerate(a for training_set in parts for a in training_set.learnt)
+        }
+        learnt = tuple(sorted(rows)[:MOST_TO_LEARN_FROM])
+        features = [training_set.features for training_set in parts if training_set.features is not None]
+        points = tuple(mark * self.maximum / earlier.maximum for mark in earlier.points)
+        is_repeat = set(earlier.labels) <= set(self.labels)
+        return TrainingSet(
+            self.content,
+            self.maximum,
+            self.has_reference,
+            self.points if is_repeat else points + self.points,
+            {**earlier.labels, **self.labels},
+            learnt,
+            Features.join(features)[[rows[answer] for answer in learnt]] if features else None,
+            self.step,
+        )
+
+
+def merge_marks(shares: Sequence[float], is_fair_test: bool, text: str) -> Label:
+    ordered = sorted(shares)
+    agree = ordered[-1] - ordered[0] < 1e-3
+    return Label(ordered[0] if agree else float(np.mean(ordered)), agree, is_fair_test, text)
+
+
+def learn(scorer: Scorer, shard: Shard, earlier: Mapping[str, TrainingSet]) -> dict[str, TrainingSet]:
+    """A training set for each question, on top of the one of its name in `earlier`, all of which are kept."""
+    work, training_sets = ShardAnswers(shard), dict(earlier)
+    wanted = [_to_learn_from(answers, scorer.validation) for answers in work.questions]
+    predictions = {at: some for at, _, some in predictions_for(scorer, work.questions, wanted)}
+    for at, answers in enumerate(work.questions):
+        training_set = _training_set(work, answers, wanted[at], predictions.get(at))
+        training_sets[answers.name] = (
+            training_set.with_earlier(earlier[answers.name]) if answers.name in earlier else training_set
+        )
+    return training_sets
+
+
+def match_earlier(
+    questions: Sequence[Question], earlier: Mapping[str, TrainingSet]
+) -> tuple[dict[str, TrainingSet], dict[str, TrainingSet]]:
+    """A saved grader's training sets under these questions' names, and the others under names that cannot clash."""
+    # An id may change from one term to the next, and two quizzes may share one; the wording settles it.
+    by_content = {training_set.content: name for name, training_set in earlier.items()}
+    matched, unused = {}, dict(earlier)
+    for question in questions if earlier else ():
+        name, content = name_of(question), question_key(question)
+        is_same = name in earlier and earlier[name].content == content
+        found = name if is_same else by_content.get(content) if question.text else None
+        if found is not None:
+            matched[name] = earlier[found]
+            unused.pop(found, None)
+    return matched, {
+        f"{name}\x1f{training_set.content}": training_set for name, training_set in unused.items()
+    }
+
+
+def _to_learn_from(answers: QuestionAnswers, validation: Validation) -> list[str]:
+    if answers.question.type == "other" or (
+        answers.question.type == "choice" and answers.question.references
+    ):
+        return []
+    keys = [key for key in answers.marked if not is_too_long(key)]
+    if validation.answer_keys:
+        # A model fits the marks that it trained on too well for them to say anything of its error.
+        keys = [key for key in keys if answer_key(answers.question, key) not in validation.answer_keys]
+    return sorted(keys, key=digest)[:MOST_TO_LEARN_FROM]
+
+
+def _training_set(
+    work: ShardAnswers, answers: QuestionAnswers, learnt: list[str], prediction: Prediction | None
+) -> TrainingSet:
+    question, prepared = answers.question, prepare(answers.question)
+    references = dict(zip(learnt, prediction.references, strict=True)) if prediction else {}
+    shares = {key: work.scores[rows] / work.maxima[rows] for key, rows in answers.marked.items()}
+    labels = {}
+    for key, rows in answers.marked.items():
+        is_fair_test = (
+            key in references
+            and any(work.sampled[row] is not False for row in rows)
+            and not rule_on(question, prepared, key)
+            and not suspect(prepared, references[key], fold(key))
+        )
+        labels[digest(key)] = merge_marks(
+            shares[key].tolist(), is_fair_test, min(work.answers[row] for row in rows)
+        )
+    points = np.concatenate([np.empty(0), *shares.values()]) * answers.maximum
+    return TrainingSet(
+        question_key(question),
+        answers.maximum,
+        bool(prepared.references),
+        tuple(sorted(points[points >= 0].round(6).tolist())),
+        labels,
+        tuple(map(digest, learnt)),
+        prediction.features if prediction else None,
+        question.step,
+    )

@@ -1,1 +1,0 @@
-"""Private. Error, rank and agreement measures, and their intervals."""

@@ -1,0 +1,108 @@
+"""A book with the grader's latest suggestions: everything that marking looks at."""
+
+from collections import defaultdict
+from copy import copy
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+from scipy.special import bdtrc
+
+from markbook.book.store import Book
+from markbook.grading.bound import RISK
+from markbook.grading.probabilities import is_wrong
+from markbook.review.groups import AnswerGroup, QuestionGroups
+from markbook.review.queue import Queue
+from markbook.review.suggestions import Suggestions
+
+SPOT_CHECK = 20  # answers at a time
+
+
+class ReviewSession:
+    """Hold the book's lock while using it."""
+
+    def __init__(self, book: Book) -> None:
+        self.book, self.suggestions = book, Suggestions()
+        self._questions: dict[int, tuple[object, QuestionGroups]] = {}
+
+    @property
+    def is_up_to_date(self) -> bool:
+        return self.suggestions.is_whole and self.suggestions.revision == self.book.revision
+
+    @property
+    def trust(self) -> dict[str, Any]:
+        return self.suggestions.trust if self.suggestions.layout is self.book.layout else {}
+
+    def adopt(self, suggestions: Suggestions) -> None:
+        """Take newer suggestions. The one method to call without the lock: its work is done before taking it."""
+        book = self.book
+        with book.lock:
+            # A copy, since she goes on marking meanwhile. A question that she touches is grouped again later.
+            seen = copy(book)
+            seen.answers, seen.touched = dict(book.answers), book.touched.copy()
+        questions: dict[int, tuple[object, QuestionGroups]] = {
+            number: (
+                (seen.layout, seen.touched[number], suggestions),
+                QuestionGroups(seen, number, suggestions),
+            )
+            for number in seen.layout.questions
+        }
+        with book.lock:
+            self.suggestions, self._questions = suggestions, questions
+
+    def groups_of(self, question: int) -> QuestionGroups:
+        stamp = (self.book.layout, self.book.touched[question], self.suggestions)
+        if question not in self._questions or self._questions[question][0] != stamp:
+            self._questions[question] = stamp, QuestionGroups(self.book, question, self.suggestions)
+        return self._questions[question][1]
+
+    def all_groups(self) -> list[QuestionGroups]:
+        return [self.groups_of(question) for question in self.book.layout.questions]
+
+    def queue(self) -> Queue:
+        is_bounded = self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
+        return Queue(self.all_groups(), is_bounded, self.book.settings["max_error"])
+
+    def estimated_error(self) -> float | None:
+        """The share of the model's automatic marks that is wrong. Half an error is added: none seen is not none."""
+        if passed := self.trust.get("marks_above_threshold"):
+            return (self.trust["wrong_above_threshold"] + 0.5) / (passed + 1)
+        return self.trust.get("error_estimate")
+
+    def to_spot_check(self) -> list[AnswerGroup]:
+        """The model's automatic marks, in a random order of their own."""
+        groups = [
+            group
+            for grouped in self.all_groups()
+            for group in grouped.having("auto")
+            if group.suggestion and group.suggestion.can_check and group.suggestion.status == "auto"
+        ]
+        return sorted(groups, key=lambda group: blake2b(group.lot).digest())
+
+    def spot_check(self) -> dict[str, Any]:
+        """How her blind marks compare with the automatic ones that they replaced."""
+        shares = [
+            (group.first.checked / group.written.maximum, group.first.score / group.written.maximum)
+            for grouped in self.all_groups()
+            for group in grouped.checked
+            if group.first.checked is not None and group.first.score is not None
+        ]
+        wrong = int(is_wrong(*np.array(shares).T).sum()) if shares else 0
+        is_too_many = wrong and bdtrc(wrong - 1, len(shares), self.book.settings["max_error"]) < RISK
+        return {"checked": len(shares), "wrong": wrong, "failed": bool(is_too_many), "size": SPOT_CHECK}
+
+    def unlike_marks(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, AnswerGroup]]:
+        """Equal answers with different marks, then like ones. She has seen to any that she pulled out."""
+        marked = defaultdict(list)
+        for group in grouped.having("teacher"):
+            if not group.first.apart and not group.written.has_attachment:
+                marked[group.written.key].append(group)
+        pairs = [(groups[0], other) for groups in marked.values() for other in groups[1:]]
+        for first, second in self.suggestions.unlike_marks.get(grouped.question, ()):
+            if first in marked and second in marked:
+                pairs.append((marked[first][0], marked[second][0]))
+        return [(first, second) for first, second in pairs if abs(_share(first) - _share(second)) > 0.005]
+
+
+def _share(group: AnswerGroup) -> float:
+    return (group.first.score or 0.0) / group.written.maximum

@@ -1,0 +1,44 @@
+"""What the grader made of the book at one moment."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from markbook.book.layout import Layout
+from markbook.book.schema import Answer
+from markbook.book.store import Book
+
+
+class Suggestion(NamedTuple):
+    """`grade`'s columns for one answer."""
+
+    mark: float | None
+    estimate: float | None
+    confidence: float | None
+    status: str | None
+    reason: str | None
+    priority: int | None
+    can_check: bool  # The model alone decided, so her mark would test it.
+
+
+# A blank need not wait for the grader.
+_BLANK = Suggestion(0.0, 0.0, 1.0, "auto", "The answer is blank.", None, False)
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestions:
+    layout: Layout | None = None
+    revision: int = -1  # The book's.
+    is_whole: bool = False  # Every question was read.
+    model: str = ""
+    answers: dict[int, Suggestion] = field(default_factory=dict)
+    steps: dict[int, float | None] = field(default_factory=dict)
+    trust: dict[str, Any] = field(default_factory=dict)  # As in `grade`'s summary.
+    unlike_marks: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # Pairs of answers' keys.
+
+    def of(self, book: Book, answer: Answer) -> Suggestion | None:
+        """Nothing if it was made for another text or scale, or only repeats a mark that she has since undone."""
+        suggestion = self.answers.get(answer.id) if self.layout is book.layout else None
+        if suggestion and suggestion.status in ("auto", "review"):
+            return suggestion
+        written = book.layout.written.get(answer.id)
+        return _BLANK if written and not written.key and not written.has_attachment else None

@@ -1,0 +1,37 @@
+"""What the routes share while the app runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from markbook.book.store import Book
+from markbook.result import Result
+from markbook.review.background import Background
+from markbook.review.session import ReviewSession
+
+
+class AppState:
+    def __init__(self, book: Book, notes: list[str]) -> None:
+        self.book, self.notes = book, notes  # The notes are those of the latest import.
+        self.session = ReviewSession(book)
+        self.background = Background(self.session)
+        self.prediction: Result | None = None
+
+    @contextmanager
+    def locked(self) -> Iterator[ReviewSession]:
+        """The book as it stands, to oneself. The grader then learns from whatever was changed."""
+        with self.book.lock:
+            self.book.refresh()
+            try:
+                yield self.session
+            finally:
+                self.background.wake()
+
+
+async def _state(request: Request) -> AppState:
+    return request.app.state.state
+
+
+Current = Annotated[AppState, Depends(_state)]

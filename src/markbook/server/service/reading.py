@@ -1,0 +1,85 @@
+"""From a request's body to a verb's arguments. Rows are read by the reader of JSON files."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from markbook.errors import InputError
+from markbook.formats.frames import JSON_DECODER, from_records
+from markbook.formats.sheet import Sheet
+from markbook.server.service import limits
+from markbook.server.service.options import read_options
+from markbook.server.service.refusal import Refusal
+from markbook.server.service.routes import Route
+from markbook.tables.cells import shorten
+
+# The hook changes nothing, but as it is Python code, /health gets a turn while a large body is decoded.
+_DECODER = json.JSONDecoder(
+    parse_float=JSON_DECODER.parse_float,
+    parse_int=JSON_DECODER.parse_int,
+    parse_constant=JSON_DECODER.parse_constant,
+    object_hook=lambda record: record,
+)
+
+
+@dataclass(frozen=True)
+class Task:
+    route: Route
+    rows: Sheet
+    keywords: dict[str, Any]
+
+
+def read_task(route: Route, body: bytes | bytearray) -> Task:
+    parts = _decode(body)
+    if not isinstance(parts, dict) or "rows" not in parts:
+        raise InputError('The body must be an object with rows, like {"rows": [{"answer": "…"}]}.')
+    for name in parts:
+        if name not in ("rows", "questions", "options"):
+            raise InputError(f"The body may hold rows, questions and options, but not '{shorten(name)}'.")
+    keywords = read_options(parts.get("options"), route.options)
+    rows = _sheet(parts["rows"], "rows", route.most_rows)
+    if route.row_for_row and rows.cells.height < len(parts["rows"]):
+        # A file's empty row is skipped, but here each later result would then pass for the row before it.
+        empty = min(set(range(1, len(parts["rows"]) + 1)) - set(rows.rows))
+        raise InputError("Every cell is empty. Give the row a question_id.", file="rows", row=empty)
+    if parts.get("questions") not in (None, []):
+        if not route.takes_questions:
+            raise InputError("Here the questions go in rows, with the labelled ones.", file="questions")
+        keywords["questions"] = _sheet(parts["questions"], "questions", limits.ROWS)
+    return Task(route, rows, keywords)
+
+
+def _decode(body: bytes | bytearray) -> object:
+    # Each value takes some hundred bytes once decoded, so a flood of tiny ones is counted first.
+    if sum(map(body.count, (b",", b"[", b"{"))) > limits.CELLS:
+        raise Refusal(413, f"A body is limited to {limits.CELLS:,} values. Send fewer rows at a time.")
+    try:
+        return _DECODER.decode(body.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise Refusal(400, f"The body is not UTF-8, from byte {error.start + 1}.") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, character {error.colno}"
+        raise Refusal(400, f"The body is not valid JSON ({error.msg}: {place}).") from None
+    except RecursionError:
+        raise InputError("The JSON is nested too deeply. A cell holds no list or object.") from None
+
+
+def _sheet(records: object, table: str, most_rows: int) -> Sheet:
+    if not isinstance(records, list):
+        raise InputError("This must be a list of objects, one for each row.", file=table)
+    if len(records) > most_rows:
+        raise Refusal(413, f"There are {len(records):,} rows, and the limit is {most_rows:,}.", table)
+    headers: set[str] = set()
+    for row, record in enumerate(records, start=1):
+        if not isinstance(record, dict):
+            continue  # `from_records` refuses it.
+        for header, cell in record.items():
+            if isinstance(cell, list | dict):
+                message = "A cell holds text, a number, true, false or null, but no list or object."
+                raise InputError(message, file=table, row=row, column=shorten(header))
+        headers.update(record)
+        if len(headers) > limits.COLUMNS:
+            raise Refusal(413, f"There are more different keys than the limit of {limits.COLUMNS:,}.", table)
+    if len(headers) * len(records) > limits.CELLS:
+        raise Refusal(413, f"Rows times different keys is past the limit of {limits.CELLS:,}.", table)
+    return from_records(records, table)

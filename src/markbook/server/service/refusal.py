@@ -1,0 +1,44 @@
+"""The one shape of every reply that is not a result."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.responses import Response
+
+from markbook.errors import InputError
+from markbook.server.service import limits
+
+TABLES = ("rows", "questions")
+_COLUMN_FLAG = re.compile(r'--column (\w+)=("[^"]*")')
+
+
+class Refusal(InputError):
+    """An error with a status of its own. Any other `InputError` is a 422."""
+
+    def __init__(self, status: int, message: str, table: str | None = None) -> None:
+        super().__init__(message, file=table)
+        self.status = status
+
+
+def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Response:
+    status = error.status if isinstance(error, Refusal) else 422
+    table = error.file if error.file in TABLES else None
+    message = _COLUMN_FLAG.sub(r'the option "columns": {"\1": \2}', str(error))
+    body = {"error": message, "table": table, "row": error.row, "column": error.column}
+    usual = {
+        401: {"WWW-Authenticate": "Bearer"},
+        408: {"Connection": "close"},
+        429: {"Retry-After": str(limits.RETRY_SECONDS)},
+        503: {"Retry-After": str(limits.RETRY_SECONDS)},
+    }
+    return Response(
+        strict_json(body), status, {**usual.get(status, {}), **(headers or {})}, "application/json"
+    )
+
+
+def strict_json(value: Any) -> bytes:
+    """Half an emoji, which a message may quote from the request, becomes a question mark."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    return text.encode(errors="replace")

@@ -1,0 +1,87 @@
+"""The three routes: what each takes, and how it is described."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from markbook.server.service import limits
+from markbook.server.service.options import AnalyzeOptions, GradeOptions, Options, PredictOptions
+
+
+@dataclass(frozen=True)
+class Route:
+    verb: str
+    summary: str
+    description: str
+    options: type[Options]
+    most_rows: int
+    example: dict[str, Any]
+    takes_questions: bool = True
+    row_for_row: bool = True  # whether the reply has the request's rows
+
+    @property
+    def path(self) -> str:
+        return f"/v1/{self.verb}"
+
+
+_ICE = {
+    "question_id": "ice",
+    "question": "Why does ice float?",
+    "reference": "It is less dense than water.",
+    "max_score": 2,
+}
+
+GRADE = Route(
+    "grade",
+    "Mark the unmarked answers",
+    "A row is an answer, with `question_id`, `answer` and, if a teacher has marked it, `score`. Marked rows "
+    "teach, so send them along each time. The reply has your rows, in order, with `mark`, `estimate`, "
+    "`confidence`, `status`, `reason`, `priority` and `sampled`. While `status` is `review`, `mark` is only a "
+    "suggestion.",
+    GradeOptions,
+    limits.ROWS,
+    {
+        "rows": [
+            {"question_id": "ice", "student_id": "s01", "answer": "Its density is lower.", "score": 2},
+            {"question_id": "ice", "student_id": "s02", "answer": "It is cold.", "score": 0},
+            {"question_id": "ice", "student_id": "s03", "answer": "Water is denser than ice."},
+        ],
+        "questions": [_ICE],
+        "options": {"max_error": 0.1},
+    },
+)
+ANALYZE = Route(
+    "analyze",
+    "Measure how hard each question was",
+    "A row is a response, with `question_id`, `score` and, for more than the difficulty, `student_id`. The "
+    "rows that `/v1/grade` returned serve as they are. The reply has a row a question, with `n`, `facility`, "
+    "`difficulty`, `discrimination`, `efficiency` and `flags`.",
+    AnalyzeOptions,
+    limits.ROWS_TO_ANALYZE,
+    {
+        "rows": [
+            {"question_id": "ice", "student_id": "s01", "score": 2},
+            {"question_id": "ice", "student_id": "s02", "score": 0},
+            {"question_id": "ice", "student_id": "s03", "score": 1.5},
+        ],
+        "questions": [_ICE],
+        "options": {"min_responses": 3},
+    },
+    row_for_row=False,
+)
+PREDICT = Route(
+    "predict",
+    "Predict how hard new questions will be",
+    "A row is a question, with `question` and, if it is known, `difficulty`. Those that have one teach. The "
+    "reply has your rows, in order, with `predicted`, `low` and `high` (an 80% interval), `rank` (1 is the "
+    "hardest in its course) and `drivers`.",
+    PredictOptions,
+    limits.ROWS,
+    {
+        "rows": [
+            {"course": "science", "question": "Which organ pumps blood?", "difficulty": 0.1},
+            {"course": "science", "question": "Define osmosis.", "reference": "Diffusion of water."},
+        ]
+    },
+    takes_questions=False,
+)
+ROUTES = (GRADE, ANALYZE, PREDICT)

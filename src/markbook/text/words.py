@@ -1,0 +1,95 @@
+"""How much each word tells, and how alike two texts are in their words and spelling."""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+
+from markbook.text.memos import memoised
+from markbook.text.rarity import frequencies
+from markbook.text.tokens import tokens
+
+FUNCTION_WORD = 0.3  # A word with less weight than this carries grammar more than meaning.
+
+SPELLING_WIDTH = 2048
+
+
+@memoised(65536)
+def words_of(text: str) -> tuple[str, ...]:
+    return tuple(tokens(text))
+
+
+@memoised(262144)
+def weight_of(word: str, language: str) -> float:
+    """How much a word tells, from near 0 for "the" to 1 for a rare term, by general usage alone."""
+    if word[0].isdigit():
+        return 0.7
+    if language == "other":
+        return min(1.0, max(0.1, (len(word) - 2) / 5)) if word < "\u2e80" else 0.7
+    zipf = math.log10(frequencies(language, "small").get(word, 1e-7)) + 9
+    return min(1.0, max(0.05, (7.0 - zipf) / 3.3))
+
+
+def is_common(word: str) -> bool:
+    """Whether an English word is in everyday use."""
+    return word in frequencies("en", "small")
+
+
+def with_stem_in(words: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Those of `words` that have the same stem as one of `others`."""
+    by_start: dict[str, list[str]] = {}
+    for other in others:
+        by_start.setdefault(other[:4], []).append(other)
+    return [
+        word
+        for word in words
+        if (alike := by_start.get(word[:4]))
+        and (word in alike or any(_same_stem(word, other) for other in alike))
+    ]
+
+
+def _same_stem(first: str, second: str) -> bool:
+    size = max(4, min(len(first), len(second)) - 2)
+    return first[:size] == second[:size]
+
+
+@memoised(4096)
+def distinct_words(text: str, language: str) -> tuple[list[str], np.ndarray]:
+    """The text's words, once each, and their weights. A text of symbols alone is one word."""
+    words = list(dict.fromkeys(words_of(text))) or [text or " "]
+    return words, np.array([weight_of(word, language) for word in words])
+
+
+@memoised(4096)
+def character_grams(text: str, language: str) -> frozenset[str]:
+    size, padded = 2 if language == "zh" else 4, f" {text} "
+    return frozenset([padded[at : at + size] for at in range(max(1, len(padded) - size + 1))])
+
+
+def share_found(
+    wanted: frozenset[str] | set[tuple[str, str]], held: frozenset[str] | set[tuple[str, str]]
+) -> float:
+    return len(wanted & held) / max(1, len(wanted))
+
+
+def length_of(text: str, language: str) -> float:
+    """The log of how much a text says, capped so that padding an answer out soon stops paying."""
+    return min(4.0, math.log1p(distinct_words(text, language)[1].sum()))
+
+
+def spelling_vector(text: str, language: str) -> np.ndarray:
+    """A unit vector of hashed runs of characters: near another where two answers are worded alike."""
+    codes = np.frombuffer(f" {text} ".encode("utf-32-le", "replace"), dtype="<u4").astype(np.uint64)
+    sizes = (1, 2, 3) if language == "zh" or (not text.isascii() and max(text) > "\u3400") else (3, 4, 5)
+    rolling, hashes = codes, []
+    for size in range(1, sizes[-1] + 1):
+        if size in sizes:
+            hashes.append(rolling)
+        rolling = rolling[:-1] * np.uint64(1_000_003) + codes[size:]
+    runs = np.sort(np.concatenate(hashes))  # On so few, this is several times quicker than `np.unique`.
+    mixed = np.concatenate([runs[:1], runs[1:][runs[1:] != runs[:-1]]]) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = ((mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) >> np.uint64(40)).astype(
+        np.int64
+    )
+    vector = np.bincount((mixed >> 1) % SPELLING_WIDTH, 1 - 2 * (mixed & 1), SPELLING_WIDTH)
+    return vector / max(math.sqrt(vector @ vector), 1e-9)

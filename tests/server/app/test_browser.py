@@ -1,0 +1,237 @@
+"""The app in Chromium, with the real grader. The tests share a server, and each has a question of its own."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import polars as pl
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
+CHINESE, ARABIC = "因为冰的密度比水小。", "لأن الجليد أقل كثافة من الماء"
+ICE = ("ice", "Why does ice float on water?", "Ice is less dense than water.", "open", 2)
+CLASS = [
+    *(
+        (*ICE, text)
+        for text in (SCRIPT, CHINESE, ARABIC, "It is lighter than water", "it is lighter than water.")
+    ),
+    *(
+        ("circuit", "Draw a circuit.", "", "other", 12, text)
+        for text in ("A loop", "a loop", "A line", "A box", "A dot")
+    ),
+    *(("tabs", "Draw a lever.", "", "other", 3, text) for text in ("One", "Two", "Three", "Four", "Five")),
+]
+SMALL_MODEL = Path(__file__).parents[2] / "grading" / "trained" / "format_1" / "lsa"
+
+expect.set_options(timeout=120_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--disable-background-networking"])
+
+
+@pytest.fixture(scope="module")
+def server(start, browser, tmp_path_factory):
+    """Started with nothing, and given the class by upload, under a header that has to be mapped."""
+    folder = tmp_path_factory.mktemp("browser")
+    with (folder / "class.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["question_id", "question", "reference", "type", "max_score", "Scribbles", "email"])
+        writer.writerows([*row, f"s{at % 5}@example.org"] for at, row in enumerate(CLASS))
+    server = start("--book", folder / "class.markbook")
+    page = browser.new_page()
+    page.goto(server.url)
+    page.locator("#upload [name=files]").set_input_files(folder / "class.csv")
+    expect(page.locator("#preview")).to_contain_text("no 'answer' column")
+    page.get_by_label("Answer", exact=True).select_option("Scribbles")
+    expect(page.locator("#preview")).to_contain_text("15 answers to 3 questions from 5 students")
+    expect(page.locator("#preview")).to_contain_text(SCRIPT)
+    page.get_by_role("button", name="Add and start marking").click()
+    expect(page.locator("#answer")).to_be_visible()
+    page.close()
+    return server
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    pages, faults = [], []
+
+    def open_tab(question, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith((server.origin, "data:", "blob:")) or faults.append(sent.url),
+        )
+        page.goto(server.url)
+        page.locator("#questions button", has_text=question).click()
+        expect(page.locator("#question .caption")).to_contain_text(question)
+        return page
+
+    yield open_tab
+    for page in pages:
+        assert page.evaluate("window.ran") is None
+        page.close()
+    assert not faults
+
+
+def press(page, key):
+    """Mark the open answer, and give its text."""
+    text = page.locator("#answer").text_content()
+    with page.expect_response("**/api/mark?*"):
+        page.keyboard.press(key)
+    expect(page.locator("#answer", has_text=text)).to_have_count(0)
+    return text
+
+
+def open_answer(page, text):
+    if page.locator("#answer").text_content() != text:
+        page.locator("#listing .listed").get_by_text(text, exact=True).click()
+    expect(page.locator("#answer")).to_have_text(text)
+
+
+def export(page, tmp_path):
+    page.get_by_role("link", name="Finish").first.click()
+    page.locator("#export [name=to]").select_option("table csv")
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("button", name="Export", exact=True).click()
+    download.value.save_as(tmp_path / "marks.csv")
+    return pl.read_csv(tmp_path / "marks.csv")
+
+
+def test_mark_undo_reload_export_and_appeal(open_tab, tmp_path):
+    page = open_tab("ice")
+    expect(page.locator("#activity")).to_contain_text("Up to date")
+    expect(page.locator("#page-mark")).not_to_contain_text("@example.org")
+    open_answer(page, SCRIPT)
+    press(page, "2")
+    page.keyboard.press("u")
+    expect(page.locator("#answer")).to_have_text(SCRIPT)
+    expect(page.locator("#question")).to_contain_text("5 left")
+    page.keyboard.press("c")
+    page.keyboard.type("=Try 1 more time")
+    page.keyboard.press("Enter")
+    press(page, "0")
+    open_answer(page, ARABIC)
+    assert page.locator("#answer").evaluate("node => getComputedStyle(node).direction") == "rtl"
+    press(page, "f")
+    page.reload()
+    expect(page.locator("#question")).to_contain_text("3 left")
+    open_answer(page, CHINESE)
+    page.keyboard.type("1.5")
+    expect(page.locator("#typed")).to_have_value("1.5")
+    press(page, "Enter")
+    expect(page.locator("#card")).to_contain_text("2 students wrote this")
+    expect(page.locator("#activity")).to_contain_text("Up to date")
+    expect(page.locator("#suggestion")).to_contain_text("Nearest answer that you marked")
+    suggested = float(page.locator("#suggested").text_content().split("/")[0])
+    page.wait_for_timeout(700)  # Enter waits until a changed suggestion can have been seen.
+    press(page, "Enter")
+    expect(page.locator("#card")).to_contain_text("This question is done")
+
+    table = export(page, tmp_path).filter(pl.col("question_id") == "ice")
+    assert table["answer"].to_list()[:3] == [SCRIPT, CHINESE, ARABIC]
+    assert table["mark"].to_list() == [0, 1.5, 2, suggested, suggested]
+    assert table["comment"][0] == "'=Try 1 more time" and set(table["status"]) == {"teacher"}
+
+    page.get_by_role("link", name="Students").click()
+    page.locator("#student").select_option("s0@example.org")
+    expect(page.locator("#record")).to_contain_text("Your mark (undo)")
+    page.get_by_label("Your mark for ice").fill("1")
+    page.keyboard.press("Enter")
+    expect(page.locator("#record")).to_contain_text("Exported as 0 / 2")
+    assert export(page, tmp_path)["mark"][0] == 0
+    page.get_by_role("button", name="Accept all").click()
+    expect(page.locator("#changes")).to_be_hidden()
+    assert export(page, tmp_path)["mark"][0] == 1
+    page.get_by_role("button", name="Show the question report").click()
+    expect(page.frame_locator("#analysis iframe").locator("body")).to_contain_text("Why does ice float")
+
+
+def test_pull_out_edit_and_two_digit_marks_on_a_tablet(open_tab):
+    page = open_tab("circuit", viewport={"width": 768, "height": 1024})
+    open_answer(page, "A loop")
+    page.get_by_label("Show names").check()
+    expect(page.locator(".members")).to_contain_text("s1@example.org")
+    page.get_by_text("Show them").click()
+    page.get_by_role("button", name="Pull out").last.click()
+    expect(page.locator("#answer")).to_have_text("a loop")
+    page.keyboard.type("11")
+    page.keyboard.press("Enter")
+    expect(page.locator("#saved")).to_contain_text("Saved 11 / 12")
+    expect(page.locator("#question")).to_contain_text("4 left")
+    first = page.locator("#answer").text_content()
+    page.keyboard.press("s")
+    expect(page.locator("#answer")).not_to_have_text(first)
+    page.get_by_role("button", name="Edit question").click()
+    page.get_by_label("Reference 1").fill("A closed loop")
+    page.get_by_label("Maximum mark", exact=True).fill("24")
+    unlabelled = (
+        "nodes => nodes.filter(node => !node.labels.length && !node.ariaLabel).map(node => node.outerHTML)"
+    )
+    assert page.locator("input, select, textarea").evaluate_all(unlabelled) == []
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator(".references")).to_contain_text("A closed loop")
+    page.get_by_role("button", name="Yours 1").click()
+    expect(page.locator("#listing")).to_contain_text("22 / 24")
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_two_tabs_never_overwrite_each_other_silently(open_tab):
+    first, second = open_tab("tabs"), open_tab("tabs")
+    text = press(first, "3")
+    expect(second.locator("#question")).to_contain_text(
+        "4 left"
+    )  # It has heard, and still shows that answer.
+    expect(second.locator("#answer")).to_have_text(text)
+    second.keyboard.press("1")
+    expect(second.locator("#alert")).to_contain_text("another tab")
+    expect(second.locator("#suggestion")).to_contain_text("3 / 3")
+
+
+def test_a_banks_difficulty_is_predicted_shown_and_downloaded(open_tab, tmp_path):
+    page = open_tab("ice")
+    page.get_by_role("link", name="Finish").first.click()
+
+    def predict(column):
+        pl.DataFrame({column: ["Define osmosis", f"{CHINESE} x<y"]}).write_csv(tmp_path / "bank.csv")
+        page.locator("#predict [name=files]").set_input_files(tmp_path / "bank.csv")
+        page.get_by_role("button", name="Predict").click()
+
+    predict("Scribbles")
+    expect(page.locator("#alert")).to_contain_text("bank.csv: There is no 'question' column")
+    predict("question")
+    expect(page.frame_locator("#prediction iframe").locator("table")).to_contain_text(f"{CHINESE} x<y")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the table").click()
+    table = pl.read_excel(download.value.path().read_bytes(), columns=["predicted", "rank"])
+    assert sorted(table["rank"]) == [1, 2] and table["predicted"].is_between(0, 1).all()
+
+
+def test_a_spot_check_is_blind_and_counts_the_marks_that_differ(start, browser, tmp_path):
+    """With a small saved model, which needs no encoder, and no bound, so that it marks by itself."""
+    facts = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
+    answers = [
+        f"{first} and {second}" for first in facts for second in ("i think so", "we saw it", "no idea")
+    ]
+    scores = [2 * ("salt" in answer) if "think" in answer else None for answer in answers]
+    rows = {"question": "What about salt?", "reference": "salt stays", "max_score": 2}
+    pl.DataFrame({**rows, "answer": answers, "score": scores}).write_csv(tmp_path / "class.csv")
+    page = browser.new_page()
+    page.goto(start(tmp_path / "class.csv", "--model", SMALL_MODEL, "--max-error", 1).url)
+    page.get_by_role("button", name="Start a spot check").click()
+    for done in range(1, 4):
+        expect(page.locator("#card")).to_contain_text(f"Spot check, {21 - done} to go")
+        expect(page.locator("#suggestion")).to_contain_text("Hidden")
+        assert page.locator("#suggested").count() == 0 and page.locator("#listing").is_hidden()
+        press(page, "1")
+        expect(page.locator("#saved")).to_contain_text("the model gave")
+    expect(page.locator("#spot-check")).to_contain_text("3 of the 3 that you checked were wrong")
+    page.keyboard.press("u")
+    expect(page.locator("#spot-check")).to_contain_text("2 of the 2")
+    page.close()
