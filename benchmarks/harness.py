@@ -23,6 +23,32 @@ def data_set(name: str) -> pl.DataFrame:
     return pl.read_csv(path, infer_schema=False)
 
 
+def classes_of(rows: pl.DataFrame, questions: int = 6, students: int = 30) -> list[pl.DataFrame]:
+    """A set cut into ordinary classes: its question ids in sorted order, with the first answers by `draw`."""
+    rows = rows.filter(pl.col("draw").cast(int).rank("ordinal").over("question_id") <= students)
+    ids = sorted(rows["question_id"].unique())
+    return [
+        rows.filter(pl.col("question_id").is_in(ids[at : at + questions]))
+        for at in range(0, len(ids), questions)
+    ]
+
+
+def ten_classes() -> dict[str, pl.DataFrame]:
+    """Mohler's first six assignments, and four classes from SciEntsBank's unseen domains. Choose nothing on them."""
+    mohler = data_set("answers/mohler")
+    science = data_set("answers/scientsbank").filter(split="unseen_domains")
+    science = science.filter(pl.col("question_id").is_in(sorted(science["question_id"].unique())[::2]))
+    return {
+        **{f"mohler-{number}": mohler.filter(assignment=str(number)) for number in range(1, 7)},
+        **{f"scientsbank-{at + 1}": rows for at, rows in enumerate(classes_of(science)[:4])},
+    }
+
+
+def khans_classes() -> list[pl.DataFrame]:
+    """Five questions a class, with all their answers. Choose nothing on them."""
+    return classes_of(data_set("answers/khan"), questions=5, students=40)
+
+
 def remembered(name: str, measure: Callable[[], Any]) -> Any:
     """The JSON result of `measure`, kept in benchmarks/runs. Delete its file to measure again."""
     path = RUNS / f"{name}.json"

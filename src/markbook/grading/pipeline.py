@@ -84,11 +84,16 @@ class GradingPipeline:
     training_sets: Mapping[str, TrainingSet] = field(default_factory=dict)
 
     def mark(
-        self, responses: Responses, policy: AcceptancePolicy, seed: int, sampled: pl.Series | None = None
+        self,
+        responses: Responses,
+        policy: AcceptancePolicy,
+        seed: int,
+        sampled: pl.Series | None = None,
+        apart: pl.Series | None = None,
     ) -> GradingOutcome:
-        """Mark a table in memory. `sampled` stands in for its column of that name."""
+        """Mark a table in memory. `sampled` and `apart`, which `rows_to_mark` explains, come from a mark book."""
         with memoising():
-            shards = shards_of(responses, sampled)
+            shards = shards_of(responses, sampled, apart)
             return self.run(responses.questions, shards, LocalExecutor(self.scorer), policy, seed)
 
     def run(

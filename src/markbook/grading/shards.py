@@ -52,12 +52,21 @@ class Partition:
 
 
 def rows_to_mark(responses: Responses, sampled: pl.Series, first: int = 0) -> pl.DataFrame:
-    """What the grader may know of each row, with its number in the whole table. No student is named."""
-    return responses.rows.drop("student_id").with_columns(sampled=sampled).with_row_index("row", first)
+    """What the grader may know of each row, with its number in the whole table. No student is named.
+
+    `sampled` is true for a mark on a random answer, false for one that does not test the model, and null for the
+    teacher's own choice. An answer that is `apart` was pulled out of its group, and its mark is its alone.
+    """
+    rows = responses.rows.drop("student_id").with_columns(sampled=sampled, apart=pl.lit(False))
+    return rows.with_row_index("row", first)
 
 
-def shards_of(responses: Responses, sampled: pl.Series | None = None) -> list[Shard]:
+def shards_of(
+    responses: Responses, sampled: pl.Series | None = None, apart: pl.Series | None = None
+) -> list[Shard]:
     rows = rows_to_mark(responses, sampled_in(responses) if sampled is None else sampled)
+    if apart is not None:
+        rows = rows.with_columns(apart=apart)
     sizes = np.bincount(rows["question"].to_numpy(), minlength=len(responses.questions))
     return list(Partition(responses.questions, sizes.tolist()).split(rows).values())
 
