@@ -3,9 +3,8 @@ import pytest
 from scipy import stats
 
 from markbook.grading.bound import BoundPolicy, upper_limit
-from markbook.grading.policy import Acceptance
 from markbook.grading.scorer import HeldOut
-from markbook.grading.selection import Candidate, put_forward, standings
+from markbook.grading.selection import Candidate, SampleAndDoubtful, standings
 from markbook.grading.validation import ValidationCalibrator
 from markbook.tables.sampling import was_her_own_choice
 
@@ -40,8 +39,10 @@ def order_and_sample(seed):
     """Two questions, with the even and the odd of a hundred answers. Those under 60 are in review."""
     numbers = np.arange(100).reshape(50, 2).T
     questions = [[Candidate(str(at), 1, at / 100, at < 60, True, False) for at in own] for own in numbers]
-    found = put_forward(np.concatenate([standings(own, 10, seed) for own in questions]), Acceptance(0.6, 100))
-    return numbers.ravel()[found[0]].tolist(), set(numbers.ravel()[found[1]].tolist())
+    found = SampleAndDoubtful(0.2, True).select(
+        np.concatenate([standings(own, 10, seed) for own in questions])
+    )
+    return numbers.ravel()[found.order].tolist(), set(numbers.ravel()[found.is_sampled].tolist())
 
 
 def test_the_doubtful_come_first_with_a_seeded_sample_mixed_in():

@@ -17,7 +17,7 @@ from markbook.grading.marking import MarkedShard, mark
 from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.question import name_of
 from markbook.grading.scorer import Scorer
-from markbook.grading.selection import put_forward
+from markbook.grading.selection import SampleAndDoubtful
 from markbook.grading.shards import Executor, LocalExecutor, Shard, shards_of
 from markbook.grading.summary import RowCounts, summarise
 from markbook.grading.training_set import TrainingSet, learn, match_earlier
@@ -42,7 +42,10 @@ class GradingOutcome:
         self._attachments = np.sort(np.concatenate(attachments))
         candidates = np.concatenate(standings)
         del standings
-        order, sample = put_forward(candidates, models.calibration.acceptance)
+        acceptance = models.calibration.acceptance
+        strategy = SampleAndDoubtful(max_error, acceptance.threshold is not None, acceptance.more_marks)
+        selection = strategy.select(candidates)
+        order = selection.order
         # One mark settles its equals, so those come last, after the attachments.
         equals = (candidates["size"][order].astype(np.int64) - 1) * candidates["in_review"][order]
         before = len(order) + len(self._attachments) + np.cumsum(equals) - equals
@@ -50,8 +53,7 @@ class GradingOutcome:
         # the end is for rows that are no candidate's.
         self._first, self._before = np.zeros((2, len(candidates) + 1), np.uint32)
         self._first[order], self._before[order] = np.arange(1, len(order) + 1), before * (equals > 0)
-        self._is_sampled = np.zeros(len(candidates) + 1, bool)
-        self._is_sampled[sample] = True
+        self._is_sampled = np.append(selection.is_sampled, False)
         self._put_forward = len(order)
 
     def __len__(self) -> int:

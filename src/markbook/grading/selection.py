@@ -1,28 +1,32 @@
 """The order in which answers are worth the teacher's time, and the random sample mixed into it.
 
-An answer's standing among those to its question is worked out with that question. Only a few numbers for each
-are then needed to put all the questions' answers in one order.
+A file's `priority` is this order. The app takes the same order a question at a time. It needs only a few numbers
+for each set of equal answers, so a platform's answers can be ordered together.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Protocol
 
 import numpy as np
 
-from markbook.grading.policy import FEWEST_MARKS, Acceptance
+FIRST_SAMPLE = 4  # random marks a question, which teach the model before its doubts are followed
+SAMPLE_SHARE = 0.2  # of the distinct answers left after that
+SAMPLE_IN_ALL = 350  # More would tighten the bound by less than it costs.
+ROUND = 4  # further marks a question at a time, while the error has no bound
+FAR_FROM_SURE = 4  # times the error allowed
 
 STANDING = np.dtype(
     [
         ("size", np.uint32),
+        ("confidence", float),
         ("in_review", bool),
         ("can_check", bool),
         ("was_sampled", bool),
-        ("is_first", bool),  # The first of its question to be drawn.
-        ("turn", np.uint8),  # The marks that its question would have by then, up to FEWEST_MARKS.
-        ("progress", float),  # The share of its question's answers that would be marked by then.
-        ("lot", np.uint64),
-        ("worth", float),
+        ("is_first", bool),  # It is the first of its question's.
+        ("marks", np.uint32),  # Those on its question that test the model.
+        ("lot", np.uint64),  # Its place in the random order.
     ]
 )
 
@@ -35,52 +39,111 @@ class Candidate:
     size: int
     confidence: float
     in_review: bool
-    can_check: bool  # Her mark on it would test the model, so it may be in the random sample.
+    can_check: bool  # A mark on it would test the model, so it may be in the random sample.
     was_sampled: bool
 
 
+@dataclass(frozen=True)
+class Selection:
+    order: np.ndarray  # The candidates to mark, first first.
+    is_sampled: np.ndarray  # For each candidate: whether it is in the random sample.
+    is_due: np.ndarray  # For each candidate: whether it needs a mark however the others turn out.
+
+
+class SelectionStrategy(Protocol):
+    def select(self, candidates: np.ndarray) -> Selection:
+        """From the `standings` of all the questions, end to end."""
+        ...
+
+
 def standings(candidates: Sequence[Candidate], marks: int, seed: int) -> np.ndarray:
-    """For the candidates of one question, on which she has given `marks` marks. Ties go by their order."""
+    """For the candidates of one question, which has `marks` marks that test the model. Ties go by their order."""
     found = np.zeros(len(candidates), STANDING)
-    for name in ("size", "in_review", "can_check", "was_sampled"):
+    for name in ("size", "confidence", "in_review", "can_check", "was_sampled"):
         found[name] = [getattr(candidate, name) for candidate in candidates]
-    # The sample is random within each question, and spread over the questions in proportion to their answers.
+    found["is_first"][:1], found["marks"] = True, marks
     found["lot"] = [
-        int.from_bytes(blake2b(f"{seed} {candidate.name}".encode(), digest_size=8).digest())
+        int.from_bytes(blake2b(f"{seed} {candidate.name}".encode(errors="replace"), digest_size=8).digest())
         for candidate in candidates
     ]
-    drawn = _sorted(found["can_check"], found["lot"])
-    turns = marks + np.arange(len(drawn))
-    found["is_first"][drawn[:1]] = True
-    found["turn"][drawn] = np.minimum(turns, FEWEST_MARKS)
-    found["progress"][drawn] = (turns + 0.5) / (marks + len(drawn))
-    # Worth is the wrong marks that hers would prevent. Each mark on a question makes the next there teach less.
-    found["worth"] = [(1.01 - candidate.confidence) * candidate.size**0.5 for candidate in candidates]
-    doubtful = _sorted(found["in_review"], -found["worth"])
-    found["worth"][doubtful] /= 1 + (marks + np.arange(len(doubtful))) / 10
     return found
 
 
-def put_forward(candidates: np.ndarray, acceptance: Acceptance) -> tuple[np.ndarray, np.ndarray]:
-    """Of all the questions' standings: the candidates to mark, first first, and those in the random sample.
+@dataclass(frozen=True)
+class SampleAndDoubtful:
+    """For a bound. Until the error is bounded, four answers in five are random; after that, one in three.
 
-    Until the error can be bounded, four in five come from the sample; after that, one in three.
+    The sample is random within each question, and takes the same share of each. After the first few, it leaves
+    out answers that are far from sure, so that it is like the answers that may become automatic.
     """
-    is_settled, questions = acceptance.threshold is not None, int(candidates["is_first"].sum())
-    wanted = 2 * questions if is_settled else max(acceptance.more_marks, 10 * questions)
-    if not (candidates["in_review"] & candidates["can_check"]).any():
-        wanted = 0
-    shuffled = _sorted(candidates["can_check"], candidates["turn"], candidates["progress"], candidates["lot"])
-    was_sampled = candidates["was_sampled"][shuffled]
-    sample = shuffled[was_sampled]
-    if 2 * len(sample) < wanted:
-        sample = np.concatenate([sample, shuffled[~was_sampled][: wanted - len(sample)]])
-    is_doubtful = candidates["in_review"].copy()
-    is_doubtful[sample] = False
-    doubtful = _sorted(is_doubtful, -candidates["worth"])
-    queues = [(doubtful, 2), (sample, 1)] if is_settled else [(sample, 4), (doubtful, 1)]
-    rounds = np.concatenate([np.arange(len(queue)) // count for queue, count in queues])
-    return np.concatenate([queue for queue, _ in queues])[np.argsort(rounds, kind="stable")], sample
+
+    max_error: float
+    is_bounded: bool
+    more_marks: int = 0  # A guess at how many more would give a bound.
+
+    def select(self, candidates: np.ndarray) -> Selection:
+        in_review, can_check = candidates["in_review"], candidates["can_check"]
+        is_hopeless = candidates["confidence"] < 1 - FAR_FROM_SURE * self.max_error
+        is_early = _turns(candidates, can_check) < FIRST_SAMPLE
+        can_draw = can_check & (is_early | ~(is_hopeless & in_review) | candidates["was_sampled"])
+        sample, due = self._sample(candidates, can_draw)
+        is_sampled, is_due = np.zeros((2, len(candidates)), bool)
+        is_sampled[sample], is_due[due] = True, True
+        doubtful = _by_worth(candidates, in_review & ~is_sampled)
+        queues = [(doubtful, 2), (sample, 1)] if self.is_bounded else [(sample, 4), (doubtful, 1)]
+        rounds = np.concatenate([np.arange(len(queue)) // count for queue, count in queues])
+        order = np.concatenate([queue for queue, _ in queues])[np.argsort(rounds, kind="stable")]
+        # Once no sample is due, the model has learnt what it can, and whatever is in review needs a mark.
+        return Selection(
+            order, is_sampled, is_due | (in_review & (is_hopeless | ~can_check | (not len(due))))
+        )
+
+    def _sample(self, candidates: np.ndarray, can_draw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The random sample in its order, and the part of it that is due."""
+        question, turns = _questions(candidates), _turns(candidates, can_draw)
+        drawn = np.flatnonzero(can_draw)
+        undecided = np.bincount(question, candidates["in_review"] & candidates["can_check"])
+        if not len(drawn) or not undecided.any():
+            kept = _sorted(can_draw & candidates["was_sampled"], turns, candidates["lot"])
+            return kept, kept[:0]
+        # Past the first sample: the answers that each question has to draw from, and the share drawn by each turn.
+        pool = np.maximum(candidates["marks"] + np.bincount(question, can_draw)[question] - FIRST_SAMPLE, 1)
+        progress = np.maximum(turns - FIRST_SAMPLE + 0.5, 0) / pool
+        shuffled = _sorted(can_draw, np.minimum(turns, FIRST_SAMPLE), progress, candidates["lot"])
+        questions, pooled = len(np.unique(question[drawn])), pool[candidates["is_first"]].sum()
+        useful = shuffled[undecided[question[shuffled]] > 0]
+        share = 0.0 if (turns[useful] < FIRST_SAMPLE).any() else min(SAMPLE_SHARE, SAMPLE_IN_ALL / pooled)
+        if share and len(useful) and not self.is_bounded:
+            step = ROUND * questions / pooled
+            share += step * max(0, np.ceil((progress[useful].min() - share) / step + 1e-9))
+        due = useful[progress[useful] <= share]
+        if share and self.is_bounded and len(due) >= undecided.sum():
+            due = due[:0]  # It could not save as many marks as it costs.
+        wanted = max(len(due), 2 * questions if self.is_bounded else max(self.more_marks, 10 * questions))
+        is_kept = candidates["was_sampled"][shuffled]
+        if 2 * is_kept.sum() < wanted:
+            is_kept |= np.cumsum(~is_kept) <= wanted - is_kept.sum()
+            is_kept |= np.isin(shuffled, due)
+        return shuffled[is_kept], due[np.isin(due, shuffled[is_kept])]
+
+
+def _questions(candidates: np.ndarray) -> np.ndarray:
+    return np.cumsum(candidates["is_first"]) - 1
+
+
+def _turns(candidates: np.ndarray, chosen: np.ndarray, key: np.ndarray | None = None) -> np.ndarray:
+    """The marks that each chosen candidate's question would have before it, taking them by `key` or by lot."""
+    question = _questions(candidates)
+    ordered = _sorted(chosen, question, candidates["lot"] if key is None else key)
+    turns = candidates["marks"].astype(np.int64)
+    turns[ordered] += np.arange(len(ordered)) - np.searchsorted(question[ordered], question[ordered])
+    return turns
+
+
+def _by_worth(candidates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Worth is the wrong marks that a mark would prevent. Each mark on a question makes the next teach less."""
+    worth = (1.01 - candidates["confidence"]) * candidates["size"] ** 0.5
+    return _sorted(chosen, -worth / (1 + _turns(candidates, chosen, -worth) / 10))
 
 
 def _sorted(chosen: np.ndarray, *keys: np.ndarray) -> np.ndarray:
