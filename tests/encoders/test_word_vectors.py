@@ -3,12 +3,11 @@ import gzip
 
 import numpy as np
 import pytest
+from gensim.models import KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.encoders import word_vectors
-from markbook.encoders.cooccurrence import factorised
-from markbook.encoders.word2vec_file import read_word2vec
 from markbook.encoders.word_vectors import UNKNOWN, WordVectors, from_file, skip_gram
 from markbook.errors import InputError
 
@@ -17,14 +16,11 @@ TEXTS = [np.random.default_rng(n).choice(TOPICS[n % 2], 8).tolist() for n in ran
 PLAIN = "3 2\nWater 1 2\n电路 0.5 -4e-1\nwater 9 9\n"
 
 
-@pytest.mark.parametrize("learn", [skip_gram, factorised])
-def test_words_used_together_get_near_vectors_repeatably(learn):
-    if learn is skip_gram:
-        pytest.importorskip("gensim")
-    vectors = learn(TEXTS, 4, seed=1)
+def test_words_used_together_get_near_vectors_repeatably():
+    vectors = skip_gram(TEXTS, 4, seed=1)
     salt, water, bulb = vectors.matrix[vectors.ids(["salt", "water", "bulb"])]
     assert np.linalg.norm(salt - water) < np.linalg.norm(salt - bulb)
-    assert np.array_equal(vectors.matrix, learn(TEXTS, 4, seed=1).matrix)
+    assert np.array_equal(vectors.matrix, skip_gram(TEXTS, 4, seed=1).matrix)
     assert vectors.ids(["once", "never"]) == [UNKNOWN, UNKNOWN] and not vectors.matrix[:2].any()
 
 
@@ -33,12 +29,6 @@ def test_a_stored_vocabulary_finds_its_words_without_holding_them():
     assert not any(b"photosynthesis" in array.tobytes() for array in arrays.values())
     vectors = WordVectors.from_arrays(arrays)
     assert vectors.matrix[vectors.ids(["Photosynthesis", "电路"])].tolist() == [[1, 0], [0, 1]]
-
-
-def test_a_missing_extra_gives_its_install_command(monkeypatch):
-    monkeypatch.setattr(word_vectors, "has_skip_gram", lambda: False)
-    with pytest.raises(InputError, match=r"pip install .*\[stan\]"):
-        skip_gram(TEXTS, 4)
 
 
 @pytest.mark.parametrize(
@@ -53,23 +43,25 @@ def test_a_missing_extra_gives_its_install_command(monkeypatch):
 )
 def test_text_files_as_they_are_published(tmp_path, content):
     (tmp_path / "v").write_bytes(content)
-    words, vectors = read_word2vec(tmp_path / "v", first=10)
-    assert words == ["water", "电路"]
-    np.testing.assert_allclose(vectors, [[1, 2], [0.5, -0.4]])
+    vectors = from_file(tmp_path / "v")
+    assert len(vectors.hashes) == 2
+    np.testing.assert_allclose(vectors.matrix[vectors.ids(["water", "电路"])], [[1, 2], [0.5, -0.4]])
 
 
 @pytest.mark.parametrize("binary", [False, True])
 def test_files_written_by_gensim(tmp_path, binary):
-    written = pytest.importorskip("gensim.models").KeyedVectors(7)
+    written = KeyedVectors(7)
     written.add_vectors(TOPICS[1], np.random.default_rng(0).normal(size=(5, 7)))
     written.save_word2vec_format(str(tmp_path / "v"), binary=binary)
     vectors = from_file(tmp_path / "v")
     np.testing.assert_allclose(vectors.matrix[vectors.ids(TOPICS[1])], written.vectors, rtol=1e-6)
 
 
-def test_a_rare_word_is_kept_only_if_it_is_needed(tmp_path):
+def test_a_rare_word_is_kept_only_if_it_is_needed(tmp_path, monkeypatch):
+    monkeypatch.setattr(word_vectors, "MAX_WORDS", 1)
     (tmp_path / "v").write_text("3 2\na 1 2\nb 3 4\nc 5 6\n")
-    assert read_word2vec(tmp_path / "v", first=1, also={"c"})[0] == ["a", "c"]
+    vectors = from_file(tmp_path / "v", [["c"]])
+    assert vectors.matrix[vectors.ids("abc")].tolist() == [[1, 2], [0, 0], [5, 6]]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markbook.measurement.grouping import number_hashes, repeated_rows
+from markbook.measurement.attempts import number_hashes, repeated_rows
 
 
 @given(st.lists(st.integers(0, 6) | st.integers(0, 2**64 - 1)))

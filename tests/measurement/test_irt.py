@@ -4,7 +4,7 @@ import pytest
 from scipy.optimize import approx_fprime
 
 from markbook import InputError, analyze
-from markbook.measurement import passes
+from markbook.measurement import aggregate
 from markbook.measurement.irt import covariance, fit
 from markbook.measurement.irt.likelihood import Likelihood
 
@@ -155,6 +155,6 @@ def test_part_marks_under_a_right_or_wrong_model_are_pointed_out():
 def test_refusals(monkeypatch):
     with pytest.raises(InputError, match="student_id"):
         analyze(binary(50).drop("student_id"), irt="rasch")
-    monkeypatch.setattr(passes, "MOST_IRT_MARKS", 100)
+    monkeypatch.setattr(aggregate, "MOST_IRT_MARKS", 100)
     with pytest.raises(InputError, match="at most 100 rows"):
         analyze(binary(50), irt="rasch")

@@ -10,7 +10,7 @@ from polars.testing import assert_frame_equal
 from markbook import InputError, analyze
 from markbook.api import analyze as verb
 from markbook.formats import streaming
-from markbook.measurement import buckets, histogram
+from markbook.measurement import aggregate, histogram
 
 
 @pytest.fixture
@@ -22,13 +22,13 @@ def streamed(monkeypatch, tmp_path):
         with monkeypatch.context() as patch:
             patch.setattr(streaming, "FEWEST_ROWS", 0)
             patch.setattr(streaming, "ROWS_A_BATCH", 250)
-            patch.setattr(buckets, "ROWS_A_BUCKET", 200)
-            patch.setattr(buckets, "MOST_BYTES_HELD", 15_000)
+            patch.setattr(aggregate, "ROWS_A_BUCKET", 200)
+            patch.setattr(aggregate, "MOST_BYTES_HELD", 15_000)
             patch.setattr(histogram, "MOST_WAITING", 100)
             patch.setattr(tempfile, "tempdir", str(spill))
             if not may_load:
                 patch.delattr(verb, "LoadedLog")
-                patch.setattr(verb, "_MOST_ROWS_LOADED", 0)
+                patch.setattr(verb, "MOST_ROWS_LOADED", 0)
             try:
                 return analyze(source, **options)
             finally:
@@ -154,10 +154,11 @@ def test_unordered_repeats_name_a_repeated_row(streamed):
 
 @pytest.mark.parametrize("cell", [b'"Dense" means heavy', b'a 5" pipe', b"caf\xe9"])
 def test_what_the_fast_reader_cannot_read_is_loaded_instead(streamed, tmp_path, monkeypatch, cell):
-    monkeypatch.setattr(streaming, "_SAMPLE_BYTES", 2000)
-    monkeypatch.setattr(streaming, "_SAMPLE_ROWS", 20)
-    rows = log().with_columns(answer=pl.format("text {}.", pl.int_range(pl.len())))
-    data = rows.write_csv().encode().replace(b"text 500.", cell).replace(b"text 600.", cell)
+    # The cell lies far beyond the first rows, by which the file is judged fit for the fast reader.
+    rows = log(rows=6000).with_columns(
+        answer=pl.format("text {}." + " and so on" * 20, pl.int_range(pl.len()))
+    )
+    data = rows.write_csv().encode().replace(b"text 5500.", cell).replace(b"text 5600.", cell)
     (path := tmp_path / "log.csv").write_bytes(data)
     assert_frame_equal(streamed(path, may_load=True).table, analyze(rows).table)
 
@@ -172,10 +173,10 @@ def test_an_assessment_named_on_some_rows_only_is_never_misread(streamed):
 
 
 def test_buckets_spill_and_give_every_row_back_in_order(tmp_path, monkeypatch):
-    monkeypatch.setattr(buckets, "MOST_BYTES_HELD", 3000)
+    monkeypatch.setattr(aggregate, "MOST_BYTES_HELD", 3000)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     rows = pl.DataFrame({"sitting": pl.Series(np.arange(1000) % 97).hash(), "row": range(1000)})
-    with buckets.Buckets(4 * buckets.ROWS_A_BUCKET) as parts:
+    with aggregate.SittingBuckets(4 * aggregate.ROWS_A_BUCKET) as parts:
         for batch in rows.iter_slices(130):
             parts.add(batch)
         assert len(list(tmp_path.glob("*/*.arrow"))) > parts.count

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from markbook import Result, analyze
-from markbook.reports.analysis import _model_curve, render_report
+from markbook.reports.analysis import model_curve, render_report
 
 
 def test_worst_first_with_advice_and_plots_from_the_result_alone(shared):
@@ -37,7 +37,5 @@ def test_a_page_with_almost_nothing_to_show():
 
 
 def test_the_model_curve_is_at_half_marks_where_ability_equals_difficulty():
-    curve = dict(
-        _model_curve({"irt_a": 2, "irt_b": 0, "irt_step_1": -1, "irt_step_2": 1, "irt_step_3": None})
-    )
+    curve = dict(model_curve({"irt_a": 2, "irt_b": 0, "irt_step_1": -1, "irt_step_2": 1, "irt_step_3": None}))
     assert curve[0.5] == pytest.approx(0.5) and curve[0] < 0.02 and curve[1] > 0.98

@@ -5,6 +5,7 @@ from torch import nn
 from markbook.errors import InputError
 from markbook.training import hardware, loop
 from markbook.training.batches import Batches
+from markbook.training.checkpoint import History
 from markbook.training.loop import Plan, train
 
 PLAN = Plan(steps=24, validate_every=4, clip=1.0, warmup=0.25, decay=True)
@@ -112,3 +113,10 @@ def test_bfloat16_is_used_only_if_wanted_and_in_hardware(monkeypatch, wanted, pr
     with hardware.autocast(torch.device("cpu"), wanted):
         product = torch.ones(2, 2) @ torch.ones(2, 2)
     assert product.dtype == (torch.bfloat16 if wanted and present else torch.float32)
+
+
+def test_a_checkpoint_keeps_the_names_that_it_was_released_with():
+    stored = '{"steps": 7, "errors": [[5, 0.25]], "best_step": 5, "best_error": 0.25, "resumed_from": 2}'
+    history = History.from_json(stored)
+    assert (history.steps, history.errors, history.best_step) == (7, [(5, 0.25)], 5)
+    assert history.to_json() == stored

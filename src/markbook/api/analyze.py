@@ -10,9 +10,9 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.streaming import open_streams
-from markbook.measurement.analysis import Measured, measure
+from markbook.measurement.analysis import Measurements, measure
 from markbook.measurement.attempts import Attempt
-from markbook.measurement.loaded_log import LoadedLog
+from markbook.measurement.log import LoadedLog
 from markbook.measurement.streamed_log import StreamedLog
 from markbook.result import Result, new_summary
 from markbook.tables.columns import is_contract_column, set_aside
@@ -23,7 +23,7 @@ Model = Literal["rasch", "2pl", "gpcm"]
 
 # `load` forgives more than the fast reader (stray quotes, scores such as 3/5, a row of totals), so it has the
 # last word on any log that is small enough for it.
-_MOST_ROWS_LOADED = 2_000_000
+MOST_ROWS_LOADED = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ def analyze(
         try:
             measured = measure(log, **options)
         except InputError:
-            if log.expected_rows > _MOST_ROWS_LOADED:
+            if log.expected_rows > MOST_ROWS_LOADED:
                 raise
     if measured is None:
         table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
@@ -87,7 +87,7 @@ def _check_options(attempt: object, irt: object, min_responses: object, include_
         raise InputError(f"include_review is true or false, not {include_review!r}.")
 
 
-def _with_question_columns(measured: Measured, bank: Table | None) -> pl.DataFrame:
+def _with_question_columns(measured: Measurements, bank: Table | None) -> pl.DataFrame:
     """The questions, the user's own columns from the questions table, and then our figures."""
     frame, figures = measured.questions, measured.figures
     if bank is not None:

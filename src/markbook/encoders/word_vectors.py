@@ -1,21 +1,24 @@
 """Word vectors: skip-gram trained on the user's own text, or read from a word2vec file."""
 
+import gzip
 import hashlib
+import shutil
+import zlib
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from importlib.util import find_spec
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from markbook.encoders.word2vec_file import read_word2vec
 from markbook.errors import InputError
 from markbook.progress import progress
 
 PADDING, UNKNOWN = 0, 1
-INSTALL_GENSIM = 'pip install ".[stan]" (in your copy of Markbook)'
+MAX_WORDS_IN_FILE, MAX_DIMENSIONS = 20_000_000, 4096
 MAX_WORDS = 100_000
 WINDOW, NEGATIVES = 5, 5
 _MAX_REMEMBERED = 500_000
@@ -68,16 +71,10 @@ class WordVectors:
         return cls(arrays["words.hashes"], arrays["words.vectors"])
 
 
-def has_skip_gram() -> bool:
-    return find_spec("gensim") is not None
-
-
 def skip_gram(
     texts: Texts, size: int, *, seed: int = 0, epochs: int | None = None, min_count: int = 2
 ) -> WordVectors:
     """Skip-gram with negative sampling (Mikolov et al. 2013), on tokenised texts."""
-    if not has_skip_gram():
-        raise InputError(f"Training skip-gram word vectors needs gensim. Run: {INSTALL_GENSIM}")
     from gensim.models import Word2Vec
     from gensim.models.callbacks import CallbackAny2Vec
 
@@ -97,9 +94,51 @@ def skip_gram(
 
 
 def from_file(path: str | Path, texts: Texts = ()) -> WordVectors:
-    """A word2vec file's first MAX_WORDS words, and any later ones that occur in `texts`."""
-    wanted = {token.casefold() for text in texts for token in text}
-    return WordVectors.of(*read_word2vec(Path(path), first=MAX_WORDS, also=wanted))
+    """A word2vec file's first MAX_WORDS words, and any later ones that occur in `texts`.
+
+    Words are case-folded, and the commoner spelling wins.
+    """
+    path, wanted = Path(path), {token.casefold() for text in texts for token in text}
+    try:
+        read = _read_word2vec(path)
+    except OSError as error:
+        raise InputError(f"The word vectors cannot be read: {error.strerror or error}.", file=path) from error
+    except (ValueError, EOFError, MemoryError, zlib.error) as error:
+        raise InputError(f"This is not a whole word2vec file: {error}.", file=path) from error
+    rows: dict[str, int] = {}
+    for spelling, row in read.key_to_index.items():
+        if row < MAX_WORDS or spelling.casefold() in wanted:
+            rows.setdefault(spelling.casefold(), row)
+    vectors = read.vectors[list(rows.values())]
+    if not vectors.size or not np.isfinite(vectors).all():
+        raise InputError("This word2vec file holds no words, or a word without its numbers.", file=path)
+    return WordVectors.of(list(rows), vectors)
+
+
+def _read_word2vec(path: Path) -> Any:
+    """gensim must be told whether the file is binary, and whether it has a header, which GloVe's lack."""
+    from gensim.models import KeyedVectors
+
+    with path.open("rb") as raw:
+        is_zipped = raw.peek(2).startswith(b"\x1f\x8b")
+        file: Any = gzip.GzipFile(fileobj=raw) if is_zipped else raw
+        first, second = (file.readline(40 * MAX_DIMENSIONS) for _ in range(2))
+    fields, numbers = first.removeprefix(BOM_UTF8).split(), second.partition(b" ")[2]
+    has_header = len(fields) == 2 and all(field.isdigit() for field in fields)
+    words, size = map(int, fields) if has_header else (0, len(fields) - 1)
+    if words > MAX_WORDS_IN_FILE or not 1 <= size <= MAX_DIMENSIONS:
+        raise ValueError(f"it should have up to {MAX_WORDS_IN_FILE:,} words of 1 to {MAX_DIMENSIONS} numbers")
+    is_text = len(numbers) > size and not numbers.translate(None, b"0123456789+-.eEnaif \r\n")
+    with TemporaryDirectory() as folder:
+        if is_zipped != (path.suffix == ".gz"):  # gensim goes by the name
+            path = shutil.copyfile(path, Path(folder, "vectors.gz" if is_zipped else "vectors"))
+        return KeyedVectors.load_word2vec_format(
+            path.resolve(),
+            binary=has_header and not is_text,
+            no_header=not has_header,
+            encoding="utf-8-sig",
+            unicode_errors="replace",
+        )
 
 
 def vocabulary(texts: Texts, min_count: int) -> Counter[str]:

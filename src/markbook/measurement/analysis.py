@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from markbook.measurement.aggregate import BANDS, Aggregates, SufficientStatistics, aggregate
 from markbook.measurement.attempts import Attempt
-from markbook.measurement.classical import classical_statistics
-from markbook.measurement.flags import LABELS, flag_questions, worst_first
-from markbook.measurement.marks import Log
-from markbook.measurement.passes import Totals, sum_up
-from markbook.measurement.reliability import reliability
-from markbook.measurement.remarks import remarks_on_marks, warning_about
-from markbook.measurement.tally import BANDS, Tally
+from markbook.measurement.classical import classical_statistics, reliability
+from markbook.measurement.flags import LABELS, flag_questions, remarks_on_marks, warning_about, worst_first
+from markbook.measurement.log import ResponseLog
 
 # The summary has the observed curves of this many questions, the worst, and the report shows these in full.
 DETAILED_QUESTIONS = 200
@@ -21,7 +18,7 @@ _POINTS_A_CURVE = 5
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurements:
     """`questions` and `figures` have the same rows."""
 
     questions: pl.DataFrame
@@ -31,30 +28,30 @@ class Measured:
 
 
 def measure(
-    log: Log, *, attempt: Attempt, irt: str | None, min_responses: int, include_review: bool
-) -> Measured:
-    totals = sum_up(log, attempt, include_review)
-    questions, tally = totals.questions, totals.tally
-    marks = int(tally.overall("n").sum())
-    only_blanks = marks == tally.counts["blanks"] and tally.counts["unmarked"] > 0
-    if (not marks or only_blanks) and not tally.counts["in_review"]:
+    log: ResponseLog, *, attempt: Attempt, irt: str | None, min_responses: int, include_review: bool
+) -> Measurements:
+    aggregates = aggregate(log, attempt, include_review)
+    questions, stats = aggregates.questions, aggregates.stats
+    marks = int(stats.overall("n").sum())
+    only_blanks = marks == stats.counts["blanks"] and stats.counts["unmarked"] > 0
+    if (not marks or only_blanks) and not stats.counts["in_review"]:
         raise log.error(
             "There are no marks to analyze. Fill in the 'score' column, name yours with"
             ' --column score="My header", or run `markbook grade` first.'
         )
-    options = totals.options.table(questions)
+    options = aggregates.options.table(questions)
     disputed = options.filter("disputes_key").unique("question", keep="first")
     disputed_option = pl.repeat(None, questions.height, dtype=pl.String, eager=True)
     disputed_option.scatter(disputed["question"], disputed["option"])
-    figures = classical_statistics(tally)
+    figures = classical_statistics(stats)
     evidence = figures.with_columns(questions["type"], disputed_option=disputed_option)
     figures = figures.hstack(flag_questions(evidence, min_responses))
 
     ids = questions.select("assessment", "question_id")
-    notes, warnings = remarks_on_marks(tally, figures, questions, attempt, min_responses)
+    notes, warnings = remarks_on_marks(stats, figures, questions, attempt, min_responses)
     abilities = model = None
     if irt is not None:
-        irt_columns, abilities, model = _fit(totals, irt, min_responses, warnings, log)
+        irt_columns, abilities, model = _fit(aggregates, irt, min_responses, warnings, log)
         figures = figures.hstack(irt_columns)
 
     codes = figures["flags"].str.split(";").explode()
@@ -63,23 +60,23 @@ def measure(
         "min_responses": min_responses,
         "include_review": include_review,
         "questions": questions.height,
-        "students": tally.counts["sittings"],
+        "students": stats.counts["sittings"],
         "marks": marks,
-        "machine_share": tally.sums["machine"].sum() / marks if marks else None,
+        "machine_share": stats.sums["machine"].sum() / marks if marks else None,
         "left_out": {
-            name: tally.counts[name] for name in ("unmarked", "in_review", "absent", "other_attempts")
+            name: stats.counts[name] for name in ("unmarked", "in_review", "absent", "other_attempts")
         },
         "flags": {code: (codes == code).sum() for code in LABELS},
-        **_reliability_figures(reliability(tally, questions["assessment"])),
+        **_reliability_figures(reliability(stats, questions["assessment"])),
         "irt": model,
         "options": _named(options, ids),
-        "curves": _named(_curves(tally, worst_first(figures)[:DETAILED_QUESTIONS]), ids),
+        "curves": _named(_curves(stats, worst_first(figures)[:DETAILED_QUESTIONS]), ids),
         "notes": [*log.notes, *notes],
         "warnings": [*log.warnings, *warnings],
     }
     if questions["assessment"].null_count() == questions.height:
         questions = questions.drop("assessment")
-    return Measured(questions, figures, abilities, summary)
+    return Measurements(questions, figures, abilities, summary)
 
 
 def _reliability_figures(tests: list[dict[str, Any]]) -> dict[str, Any]:
@@ -88,30 +85,30 @@ def _reliability_figures(tests: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _fit(
-    totals: Totals, model: str, min_responses: int, warnings: list[str], log: Log
+    aggregates: Aggregates, model: str, min_responses: int, warnings: list[str], log: ResponseLog
 ) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Any]]:
     from markbook.measurement.irt.calibration import calibrate  # scipy is slow to import
 
-    assert totals.marks is not None
-    if totals.marks.height and not totals.marks["student_id"].count():
+    assert aggregates.marks is not None
+    if aggregates.marks.height and not aggregates.marks["student_id"].count():
         raise log.error(
             'IRT needs a student_id column. If it has another header, use --column student_id="…".'
         )
-    fitted = calibrate(totals.marks, model, min_responses)
+    fitted = calibrate(aggregates.marks, model, min_responses)
     warnings += fitted.warnings
     warnings += [
-        warning_about(text, totals.questions[codes]) for text, codes in fitted.trouble.items() if codes
+        warning_about(text, aggregates.questions[codes]) for text, codes in fitted.trouble.items() if codes
     ]
-    every = totals.questions.select(question=pl.int_range(pl.len(), dtype=pl.UInt32))
+    every = aggregates.questions.select(question=pl.int_range(pl.len(), dtype=pl.UInt32))
     columns = every.join(fitted.questions, on="question", how="left", maintain_order="left").drop("question")
     return columns, fitted.students, fitted.summary
 
 
-def _curves(tally: Tally, questions: list[int]) -> pl.DataFrame:
+def _curves(stats: SufficientStatistics, questions: list[int]) -> pl.DataFrame:
     """Each question's facility in up to five groups of its students, by their result on the others."""
     points = []
     for question in sorted(questions):
-        sizes, shares = tally.bands[question].real, tally.bands[question].imag
+        sizes, shares = stats.bands[question].real, stats.bands[question].imag
         total = sizes.sum()
         groups = np.clip(total // 6, 2, _POINTS_A_CURVE)
         group = ((np.cumsum(sizes) - sizes / 2) / max(total, 1) * groups).astype(int)

@@ -1,19 +1,90 @@
-"""Which of a student's attempts at a question counts."""
+"""Which marks count: absences, the choice among a student's attempts, and marks still in review.
 
+A sitting is one student at one assessment. Each mark that counts is set beside the rest of its sitting.
+"""
+
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from markbook.errors import InputError
-from markbook.measurement.grouping import repeated_rows
+from markbook.measurement.log import IN_REVIEW
 
 Attempt = Literal["first", "last", "best", "all"]
-
 _PAIR = pl.col("pair")
 _OPENS = (_PAIR.shift(1) != _PAIR).fill_null(True)
 _CLOSES = (_PAIR.shift(-1) != _PAIR).fill_null(True)
+Positions = NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class CountingRules:
+    """What counts. The two series have an entry a question."""
+
+    attempt: Attempt
+    include_review: bool
+    max_scores: pl.Series
+    test_lengths: pl.Series  # how many questions of its assessment have any mark
+    error: Callable[[str, int], InputError]
+
+
+@dataclass(frozen=True)
+class CountedMarks:
+    """`marks` gains `share`, `rest` (NaN if there is no other mark), `total` and `complete`."""
+
+    marks: pl.DataFrame
+    in_review: pl.DataFrame | None  # `question` and `share` of the suggestions that were left out
+    counts: Counter[str]
+
+
+def count_marks(marks: pl.DataFrame, rules: CountingRules) -> CountedMarks:
+    counts: Counter[str] = Counter()
+    marks = marks.with_columns(sitting=number_hashes(marks["sitting"].to_numpy()))
+    if marks["max_score"].has_nulls():
+        marks = marks.with_columns(pl.col("max_score").fill_null(rules.max_scores.gather(marks["question"])))
+    if "blank" in marks.columns and marks["blank"].any():
+        marks, counts["absent"] = _settle_blanks(marks)
+
+    attempts = marks.height
+    marks, counts["ties"] = choose_attempts(marks, rules.attempt, rules.error)
+    counts["other_attempts"] = attempts - marks.height
+
+    counts["blanks"] = int(marks["blank"].sum()) if "blank" in marks.columns else 0
+    counts["unmarked"] = marks["score"].null_count()
+    # A platform's rounding can put a score a hair above its maximum.
+    share = (pl.col("score") / pl.col("max_score")).clip(upper_bound=1)
+    marks = marks.drop_nulls("score").with_columns(share=share)
+    in_review = None
+    if "marker" in marks.columns and not rules.include_review:
+        waiting = marks["marker"].eq_missing(IN_REVIEW)
+        marks, in_review = marks.filter(~waiting), marks.filter(waiting).select("question", "share")
+        counts["in_review"] = in_review.height
+
+    sitting, score, maximum = (marks[name].to_numpy() for name in ("sitting", "score", "max_score"))
+    sitting = sitting.astype(np.intp, copy=False)
+    sizes = np.bincount(sitting)
+    counts["sittings"] = int(np.count_nonzero(sizes))
+    size, total = sizes[sitting], np.bincount(sitting, score)[sitting]
+    # A share of what was on offer, so that a question not met is not a zero. Where all students met
+    # the same questions this is Moodle's X = T - x times a constant.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        rest = (total - score) / (np.bincount(sitting, maximum)[sitting] - maximum)
+    complete = size == rules.test_lengths.gather(marks["question"]).to_numpy()
+    return CountedMarks(marks.with_columns(rest=rest, total=total, complete=complete), in_review, counts)
+
+
+def _settle_blanks(marks: pl.DataFrame) -> tuple[pl.DataFrame, int]:
+    """A blank earns 0, but a student with nothing but blanks, none scored by the teacher, was absent."""
+    blank = pl.col("blank").fill_null(False)
+    # One blank alone proves no absence if the platform or `grade` has already called it a zero.
+    absent = blank.all().over("sitting") & ((pl.len().over("sitting") > 1) | pl.col("score").is_null())
+    present = marks.filter(~absent).with_columns(pl.col("score").fill_null(pl.when(blank).then(0.0)))
+    return present, marks.height - present.height
 
 
 def choose_attempts(
@@ -88,3 +159,37 @@ def _as_rounds(marks: pl.DataFrame, clocks: list[str]) -> pl.DataFrame:
     marks = marks.with_columns(round=rounds)
     sitting = (pl.col("sitting").cast(pl.Int64) * (1 << 32) + pl.col("round")).rank("dense") - 1
     return marks.with_columns(sitting=sitting).drop("pair")
+
+
+def number_hashes(hashes: NDArray[np.uint64]) -> Positions:
+    """A number from 0 for each distinct hash.
+
+    On a large log this and `repeated_rows` are most of the work. Sorting plain integers is several times quicker
+    than an argsort or a hash table, so each row's position is packed into the low bits of its key.
+    """
+    low = np.uint64((1 << len(hashes).bit_length()) - 1)
+    packed = hashes & ~low | np.arange(len(hashes), dtype=np.uint64)
+    packed.sort()
+    order = (packed & low).view(np.int64)
+    in_order = hashes[order]
+    if (in_order[1:] < in_order[:-1]).any():  # two hashes differ only in the bits that were overwritten
+        return np.unique(hashes, return_inverse=True)[1]
+    numbers = np.zeros(len(hashes), np.int64)
+    numbers[order[1:]] = np.cumsum(in_order[1:] != in_order[:-1])
+    return numbers
+
+
+def repeated_rows(keys: Positions) -> Positions:
+    """The positions of the keys that occur more than once, by key and then position. No key is negative."""
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits < 64:
+        packed = keys << bits | np.arange(len(keys))
+        packed.sort()
+        order, in_order = packed & ((1 << bits) - 1), packed >> bits
+    else:
+        order = np.argsort(keys, kind="stable")
+        in_order = keys[order]
+    repeated = np.zeros(len(keys), bool)
+    repeated[1:] = in_order[1:] == in_order[:-1]
+    repeated[:-1] |= repeated[1:]
+    return order[repeated]

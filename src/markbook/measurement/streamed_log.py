@@ -10,8 +10,9 @@ from typing import Protocol
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.measurement.marks import check_machine_marks, describe, numbers, to_marks
-from markbook.measurement.question_index import QuestionIndex, as_text
+from markbook.measurement.log import check_machine_marks, describe, numbers, to_marks
+from markbook.measurement.question_index import QuestionIndex
+from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
 from markbook.tables.questions import question_facts
 from markbook.tables.responses import prepare_responses
@@ -26,7 +27,7 @@ _ROW_COLUMNS = ("score", "answer", "state", "attempt", "time")
 _MAY_BE_NUMBERS = ("student_id", "question_id", "score", "max_score", "mark", "attempt", "time")
 
 
-class Stream(Protocol):
+class LogFile(Protocol):
     """One file: see `formats.streaming`."""
 
     @property
@@ -41,7 +42,7 @@ class Stream(Protocol):
 
 
 class StreamedLog:
-    def __init__(self, streams: Sequence[Stream], questions: Table | None, *, name_students: bool) -> None:
+    def __init__(self, streams: Sequence[LogFile], questions: Table | None, *, name_students: bool) -> None:
         self._streams, self._bank, self._name_students = streams, questions, name_students
         self._index = QuestionIndex()
         self._starts: list[int] = []
@@ -78,7 +79,7 @@ class StreamedLog:
         ]
         return InputError(message, file=stream.file, row=row - start + stream.first_row)
 
-    def _encode(self, stream: Stream, batch: pl.DataFrame) -> pl.DataFrame:
+    def _encode(self, stream: LogFile, batch: pl.DataFrame) -> pl.DataFrame:
         typed = [name for name in _MAY_BE_NUMBERS if name in batch.columns and _stays_typed(batch[name])]
         batch = batch.with_columns(as_text(column) for column in batch.drop("row", *typed))
         shift = stream.first_row - self._starts[-1]

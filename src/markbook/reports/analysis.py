@@ -38,7 +38,7 @@ def render_report(result: Result) -> str:
             "tags": [flags.LABELS[code] for code in row["flags"].split(";") if code],
             "options": options[key],
             "observed": [(point["rest"], point["facility"]) for point in curves[key]],
-            "model": _model_curve(row) if summary["irt"] else [],
+            "model": model_curve(row) if summary["irt"] else [],
         }
     return render_page(
         "analysis.html",
@@ -59,7 +59,7 @@ def _by_question(entries: list[dict[str, Any]]) -> dict[tuple[Any, Any], list[di
     return grouped
 
 
-def _model_curve(row: dict[str, Any]) -> list[tuple[float, float]]:
+def model_curve(row: dict[str, Any]) -> list[tuple[float, float]]:
     """The expected level as a share of the top one, with both axes running from 0 to 1."""
     if row["irt_a"] is None or row["irt_b"] is None:
         return []

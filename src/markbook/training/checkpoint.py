@@ -1,11 +1,14 @@
-"""The state of an unfinished training run, in one safetensors file."""
+"""A network's stored state: an unfinished run in one safetensors file, and finished weights as arrays."""
 
 import hashlib
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
@@ -13,6 +16,14 @@ from torch import Tensor, nn
 from markbook.files import atomic_path
 
 FORMAT_VERSION = "1"
+# The name in the file, which never changes, and the field of `History` that it fills.
+_STORED_HISTORY = {
+    "steps": "steps",
+    "errors": "errors",
+    "best_step": "best_step",
+    "best_error": "best_error",
+    "resumed_from": "resumed_from",
+}
 
 
 @dataclass
@@ -24,6 +35,16 @@ class History:
     best_step: int = 0
     best_error: float | None = None
     resumed_from: int = 0
+
+    def to_json(self) -> str:
+        return json.dumps({stored: getattr(self, name) for stored, name in _STORED_HISTORY.items()})
+
+    @classmethod
+    def from_json(cls, text: str) -> "History":
+        values = json.loads(text)
+        history = cls(**{name: values[stored] for stored, name in _STORED_HISTORY.items()})
+        history.errors = [(step, error) for step, error in history.errors]
+        return history
 
 
 def fingerprint(*parts: object) -> str:
@@ -60,7 +81,7 @@ class TrainingCheckpoint:
             tensors |= {
                 f"optimizer/{number}/{name}": value for name, value in state.items() if value is not None
             }
-        about = {"version": FORMAT_VERSION, "run": self.run, "history": json.dumps(vars(history))}
+        about = {"version": FORMAT_VERSION, "run": self.run, "history": history.to_json()}
         # Copies, because safetensors refuses tensors that share memory, as tied weights do.
         copies = {name: value.to("cpu", copy=True).contiguous() for name, value in tensors.items()}
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -75,7 +96,7 @@ class TrainingCheckpoint:
                 about = file.metadata() or {}
                 if (about.get("version"), about.get("run")) != (FORMAT_VERSION, self.run):
                     return History(), {}
-                history = History(**json.loads(about["history"]))
+                history = History.from_json(about["history"])
                 for key in file.keys():  # noqa: SIM118 (not a dict)
                     part, name = key.split("/", 1)
                     parts[part][name] = file.get_tensor(key).clone()
@@ -87,6 +108,19 @@ class TrainingCheckpoint:
             state.setdefault(int(number), {})[name] = value
         self.model.load_state_dict(parts["model"], strict=False)
         self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
-        history.errors = [(step, error) for step, error in history.errors]
         history.resumed_from = history.steps
         return history, parts["best"]
+
+
+def to_arrays(network: nn.Module, prefix: str = "network.") -> dict[str, NDArray[Any]]:
+    return {prefix + name: value.cpu().numpy() for name, value in network.state_dict().items()}
+
+
+def from_arrays(network: nn.Module, arrays: Mapping[str, NDArray[Any]], prefix: str = "network.") -> None:
+    """Load every weight, or raise RuntimeError if one is missing, spare or of the wrong shape."""
+    weights = {
+        name.removeprefix(prefix): torch.from_numpy(array)
+        for name, array in arrays.items()
+        if name.startswith(prefix)
+    }
+    network.load_state_dict(weights)

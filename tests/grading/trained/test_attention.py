@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from markbook.encoders import word_vectors
 from markbook.grading.scorers.attention import objective
 from markbook.grading.trained import attention_network as network
 from markbook.grading.trained.attention_network import SENTENCE_WORDS, segmented
@@ -90,10 +89,8 @@ def test_without_attention_sentences_weigh_the_same(examples):
     assert scorer.attention([SALT], ["No idea. Salt stays."])[0][0][1] == 0.5
 
 
-def test_it_trains_without_gensim_and_says_so(examples, monkeypatch):
-    monkeypatch.setattr(word_vectors, "has_skip_gram", lambda: False)
+def test_it_learns_in_a_few_epochs(examples):
     scorer = train(examples, "attention", TrainingOptions(epochs=4))
-    assert "pip install" in scorer.notes[0]
     assert scorer.figures["seen"]["mse"] < 0.5 * scorer.figures["seen"]["constant_mse"]
 
 

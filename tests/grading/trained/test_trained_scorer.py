@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 from markbook.encoders.word_vectors import WordVectors
 from markbook.errors import InputError
@@ -77,17 +78,16 @@ def test_an_interrupted_run_resumes_to_the_same_model(
     few = take(examples, np.arange(60))
     options = TrainingOptions(epochs=2, encoder=tiny_encoder() if method == "transformer" else None)
     unbroken = train(few, method, options)
-    descend, optimizers = loop._descend, []
+    optimizers = []
 
-    def stop_at_second_step(loss, model, optimizer, clip):
+    def stop_at_second_step(optimizer, *_):
         optimizers.append(optimizer)
         if len(set(optimizers)) > stage and optimizers.count(optimizer) == 2:
             raise KeyboardInterrupt
-        descend(loss, model, optimizer, clip)
 
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+    interruption = register_optimizer_step_pre_hook(stop_at_second_step)
+    with interruption, monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "SECONDS_BETWEEN_CHECKPOINTS", 0)
-        patch.setattr(loop, "_descend", stop_at_second_step)
         train(few, method, options, checkpoint=tmp_path)
     resumed = train(few, method, options, checkpoint=tmp_path)
     assert any("Resumed" in note for note in resumed.notes) and resumed.figures == unbroken.figures

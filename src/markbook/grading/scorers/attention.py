@@ -11,18 +11,16 @@ from torch import Tensor
 from markbook.encoders.embedder import unit
 from markbook.encoders.word_vectors import WordVectors
 from markbook.grading.trained.attention_network import AttentionNetwork, SentenceTable, segmented
-from markbook.grading.trained.base import Fitted, TrainedScorer, TrainingJob, resumed
+from markbook.grading.trained.base import Fitted, TrainedScorer, TrainingJob, resumed, starting_vectors
 from markbook.grading.trained.examples import NetworkOutput, Rows
-from markbook.grading.trained.vocabulary import starting_vectors
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 from markbook.training.batches import Batches, by_length
-from markbook.training.checkpoint import History, fingerprint
+from markbook.training.checkpoint import History, fingerprint, from_arrays, to_arrays
 from markbook.training.folder import SavedModel
 from markbook.training.hardware import best_device, seeded
 from markbook.training.loop import Plan, train
-from markbook.training.weights import from_arrays, to_arrays
 
 EPOCHS, PATIENCE, BATCH_SIZE, LEARNING_RATE = 30, 6, 32, 0.001
 # Momentum makes the weights wander, so the model that is kept is their running mean over this many epochs.
@@ -48,8 +46,8 @@ class AttentionScorer(TrainedScorer):
     ) -> NetworkOutput:
         shares, vectors = np.zeros(len(rows)), np.zeros((len(rows), self.network.encoder.size), np.float32)
         for some in by_length(table.sizes(rows), _WORDS_PER_BATCH):
-            reading = self.network(table.batch(rows[some], self.device))
-            shares[some], vectors[some] = reading.shares.cpu().numpy(), reading.vectors.cpu().numpy()
+            output = self.network(table.batch(rows[some], self.device))
+            shares[some], vectors[some] = output.shares.cpu().numpy(), output.vectors.cpu().numpy()
             if advance:
                 advance(len(some))
         return NetworkOutput(shares, unit(vectors))

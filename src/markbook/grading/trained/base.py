@@ -1,4 +1,4 @@
-"""What the trained methods share: the job that each is given, and the scorer that it returns."""
+"""What the trained methods share: the job that each is given, its texts, and the scorer that it returns."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from markbook.encoders import word_vectors
+from markbook.encoders.word_vectors import WordVectors
 from markbook.grading.scorer import HeldOut, Prediction, Scorer, Validation, Work
 from markbook.grading.trained.card import card
 from markbook.grading.trained.examples import Examples, NetworkOutput, Split
 from markbook.grading.trained.options import TrainingOptions
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
+from markbook.text.tokens import tokens
 from markbook.training.folder import SavedModel
 
 if TYPE_CHECKING:
@@ -22,6 +25,8 @@ if TYPE_CHECKING:
 
 # A model is first trained without the held-out answers and measured on them, then learns from them too.
 STAGES = ("measured", "final")
+
+WORD_DIMENSIONS = 300
 
 
 class TrainedScorer(Scorer):
@@ -112,3 +117,28 @@ def resumed(*stages: "History") -> list[str]:
     """A note for the user if training picked up from a checkpoint."""
     steps = sum(stage.resumed_from for stage in stages)
     return [f"Resumed an interrupted run after {steps} steps."] if steps else []
+
+
+def corpus(examples: Examples) -> list[list[str]]:
+    """The words of each answer, question and reference."""
+    texts = [clean(answer) for answer in examples.answers]
+    for question in dict.fromkeys(examples.questions):
+        texts += dict.fromkeys([clean(question.text), *right_answers(question)])
+    return [tokens(text) for text in texts]
+
+
+def starting_vectors(examples: Examples, options: TrainingOptions) -> tuple[WordVectors, list[str]]:
+    """The word vectors that the attention model and the word-cosine baseline start from, and notes for the user."""
+    texts, notes = corpus(examples), []
+    if options.word_vectors is not None:
+        found = word_vectors.from_file(options.word_vectors, texts)
+        ids = np.array([row for text in texts for row in found.ids(text)])
+        known = np.mean(ids != word_vectors.UNKNOWN) if len(ids) else 0.0
+        notes.append(f"The word vectors cover {known:.0%} of the words in the training text.")
+    else:
+        found = word_vectors.skip_gram(texts, WORD_DIMENSIONS, seed=options.seed)
+    # Vectors from different sources differ in offset and length; the network should meet one scale.
+    words = found.matrix[2:]
+    words -= words.mean(0)
+    words *= np.sqrt(found.size) / np.linalg.norm(words, axis=1, keepdims=True).clip(min=1e-9) / 2
+    return found, notes

@@ -12,23 +12,23 @@ from markbook.metrics import mae, mse, qwk
 HEADER = ("Held-out answers to", "Questions", "Answers", "MSE", "Constant's MSE", "MAE", "QWK")
 
 
-def measure(truth: Examples, scores: NetworkOutput, constant: float) -> dict[str, Any]:
+def measure(truth: Examples, output: NetworkOutput, constant: float) -> dict[str, Any]:
     """Errors on the 0-1 scale, beside those of giving every answer the share `constant`."""
     flat = np.full(len(truth.shares), constant)
     # Agreement is between marks, so each estimate first goes to the nearest share that teachers gave.
     levels = np.unique(truth.shares)
-    agreement = qwk(truth.shares, levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, scores.shares)])
+    agreement = qwk(truth.shares, levels[np.searchsorted((levels[1:] + levels[:-1]) / 2, output.shares)])
     figures = {
         "questions": len(set(map(question_key, set(truth.questions)))),
         "answers": len(truth.answers),
-        "mse": mse(truth.shares, scores.shares),
-        "mae": mae(truth.shares, scores.shares),
+        "mse": mse(truth.shares, output.shares),
+        "mae": mae(truth.shares, output.shares),
         "qwk": agreement if np.isfinite(agreement) else None,
         "constant_mse": mse(truth.shares, flat),
         "constant_mae": mae(truth.shares, flat),
     }
-    if truth.labels and scores.labels and any(truth.labels):
-        pairs = [pair for pair in zip(truth.labels, scores.labels, strict=True) if pair[0]]
+    if truth.labels and output.labels and any(truth.labels):
+        pairs = [pair for pair in zip(truth.labels, output.labels, strict=True) if pair[0]]
         figures |= verdict_figures([right for right, _ in pairs], [given for _, given in pairs])
     return figures
 

@@ -8,20 +8,19 @@ from typing import Any
 import numpy as np
 import torch
 from tokenizers import Tokenizer
-from torch import Tensor
+from torch import Tensor, nn
 
 from markbook.encoders.embedder import unit
 from markbook.grading.trained.base import TrainedScorer, right_answers
 from markbook.grading.trained.examples import NetworkOutput
-from markbook.grading.trained.shortcuts import add_shortcuts
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 from markbook.text.tokens import tokens
 from markbook.training.batches import by_length
+from markbook.training.checkpoint import from_arrays, to_arrays
 from markbook.training.folder import SavedModel
 from markbook.training.hardware import best_device
-from markbook.training.weights import from_arrays, to_arrays
 
 MAX_TOKENS = 384
 # Each reference costs a pass through the network, and some questions have a dozen.
@@ -31,6 +30,8 @@ _CHARACTERS_PER_TOKEN = 12
 _TOKENS_PER_BATCH = 1024
 # Settings by which transformers can be made to fetch or import code.
 _NAMES_CODE = ("implementation", "auto_map", "custom_pipelines", "quantization_config", "kernel")
+
+_READ_FIRST_TOKEN = {"bert", "deberta-v2", "electra", "roberta", "xlm-roberta"}
 
 
 @dataclass(frozen=True)
@@ -136,9 +137,9 @@ class CrossEncoder(TrainedScorer):
 
     def score(self, questions: Sequence[Question], answers: Sequence[str]) -> NetworkOutput:
         with progress("Reading answers", len(answers)) as advance:
-            return self.scores_of(*self.logits(self.reader.read(questions, answers), advance))
+            return self.output_of(*self.logits(self.reader.read(questions, answers), advance))
 
-    def scores_of(self, logits: np.ndarray, vectors: np.ndarray) -> NetworkOutput:
+    def output_of(self, logits: np.ndarray, vectors: np.ndarray) -> NetworkOutput:
         shares = torch.from_numpy(logits[:, 0]).double().sigmoid().numpy()
         labels = [self.verdicts[best] for best in logits[:, 1:].argmax(1)] if self.verdicts else None
         return NetworkOutput(shares, unit(vectors), labels)
@@ -184,3 +185,31 @@ def _plain_data(settings: dict[str, Any]) -> dict[str, Any]:
         for name, value in settings.items()
         if name == "conv_kernel_size" or not (name.startswith("_") or any(w in name for w in _NAMES_CODE))
     }
+
+
+def add_shortcuts(network: Any) -> None:
+    """Skip work that the output does not depend on. The numbers stay the same."""
+    kind = network.config.model_type
+    if kind not in _READ_FIRST_TOKEN:
+        return
+    layers = network.base_model.encoder.layer
+    if not getattr(network.config, "conv_kernel_size", 0):
+        layers[-1].attention.output.register_forward_pre_hook(_first_token_only)
+    if kind == "deberta-v2" and network.config.relative_attention:
+        for layer in layers:
+            layer.attention.self.register_forward_pre_hook(_near_positions_only, with_kwargs=True)
+
+
+def _first_token_only(_: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    """The head reads the first token, so after the last attention the others need no more work."""
+    return tuple(states[:, :1] for states in inputs)
+
+
+def _near_positions_only(attention: Any, inputs: tuple[Tensor, ...], named: dict[str, Any]) -> Any:
+    """DeBERTa projects all 512 relative positions in every layer; a short pair uses a few dozen."""
+    table = named.get("rel_embeddings")
+    if table is None:
+        return None
+    middle = len(table) // 2
+    span = attention.pos_ebd_size = min(middle, inputs[0].shape[1])
+    return inputs, named | {"rel_embeddings": table[middle - span : middle + span]}

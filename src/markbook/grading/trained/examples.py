@@ -21,6 +21,8 @@ ENOUGH_HELD_OUT = 300
 # More would cost training data and time, and make the estimate little better.
 MOST_HELD_OUT = 3000
 
+Rows = NDArray[np.intp]
+
 
 @dataclass(frozen=True)
 class Examples:
@@ -34,7 +36,7 @@ class Examples:
 
 @dataclass(frozen=True)
 class NetworkOutput:
-    """A model's reading of some answers, before it knows anything of this teacher."""
+    """What a trained model gives for some answers, before it knows anything of this teacher."""
 
     shares: np.ndarray  # (n,) expected share of the maximum, 0 to 1.
     vectors: np.ndarray  # (n, d) unit vectors; near each other where answers to one question are alike.
@@ -86,9 +88,6 @@ def _verdicts(table: Table, label: str, rows: pl.Series) -> list[str]:
             column=label,
         )
     return verdicts
-
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

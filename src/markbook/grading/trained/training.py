@@ -35,8 +35,8 @@ def train(
     ]
     constant = float(examples.shares[split.train].mean())
     for name, rows, start in (("seen", split.seen, 0), ("unseen", split.unseen, len(split.seen))):
-        truth, scores = take(examples, rows), _part(fitted.held_out, start + np.arange(len(rows)))
-        figures[name] = found = measure(truth, scores, constant) if len(rows) else None
+        truth, output = take(examples, rows), _part(fitted.held_out, start + np.arange(len(rows)))
+        figures[name] = found = measure(truth, output, constant) if len(rows) else None
         if found is None or len(rows) < MIN_VALIDATION:
             warnings.append(
                 f"Too few answers to {name} questions could be held out ({len(rows)}) to estimate the "
@@ -44,8 +44,8 @@ def train(
             )
             continue
         # Sorted, so that the saved marks cannot be matched to rows of the training file.
-        order = np.lexsort((scores.shares, truth.shares))
-        validation[name] = HeldOut(scores.shares[order], truth.shares[order])
+        order = np.lexsort((output.shares, truth.shares))
+        validation[name] = HeldOut(output.shares[order], truth.shares[order])
         if found["mse"] >= found["constant_mse"]:
             warnings.append(
                 f"On {name} questions the model did no better than giving everyone the mean mark."
@@ -76,7 +76,7 @@ def _check(examples: Examples, method: str) -> None:
         )
 
 
-def _part(scores: NetworkOutput, rows: Rows) -> NetworkOutput:
+def _part(output: NetworkOutput, rows: Rows) -> NetworkOutput:
     return NetworkOutput(
-        scores.shares[rows], scores.vectors[rows], scores.labels and [scores.labels[i] for i in rows]
+        output.shares[rows], output.vectors[rows], output.labels and [output.labels[i] for i in rows]
     )

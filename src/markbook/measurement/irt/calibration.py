@@ -17,7 +17,7 @@ _COLUMNS = ("irt_a", "irt_a_se", "irt_b", "irt_b_se")
 
 
 @dataclass
-class Calibration:
+class ItemCalibration:
     """`questions` has the `question` codes that were fitted. `trouble` maps a warning to its questions."""
 
     questions: pl.DataFrame
@@ -27,10 +27,10 @@ class Calibration:
     trouble: dict[str, list[int]] = field(default_factory=dict)
 
 
-def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibration:
+def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> ItemCalibration:
     """Fit `marks`: `row`, `question`, `share`, `student_id`, and `round` where all attempts count."""
     who = [name for name in ("student_id", "round") if name in marks.columns]
-    result = Calibration(
+    result = ItemCalibration(
         pl.DataFrame(schema={"question": pl.UInt32} | dict.fromkeys(_COLUMNS, pl.Float64)),
         marks.select(who).clear(),
         {"model": model, "scale": "higher irt_b = harder", "converged": False, "questions": 0, "students": 0},
@@ -89,7 +89,9 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> Calibratio
     return result
 
 
-def _with_levels(marks: pl.DataFrame, model: str, min_responses: int, result: Calibration) -> pl.DataFrame:
+def _with_levels(
+    marks: pl.DataFrame, model: str, min_responses: int, result: ItemCalibration
+) -> pl.DataFrame:
     """Number each question's marks from 0, and leave out the questions that cannot be fitted."""
     share = pl.col("share")
     marks = marks.filter(pl.len().over("question") >= min_responses).with_columns(share.round(6))

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import linalg, sparse
 
-from markbook.measurement.irt.likelihood import Block, Floats, Likelihood
+from markbook.measurement.irt.likelihood import Floats, Likelihood, ResponseBlock
 
 _DEGREES = 6
 # Past these, the covariances between questions cost too much and are left out.
@@ -66,7 +66,7 @@ def _polynomial_weights(posterior: Floats, nodes: Floats) -> Iterator[Floats]:
         yield weights
 
 
-def _missing_jointly(block: Block, weights: Floats, means: Floats, nodes: Floats) -> Floats:
+def _missing_jointly(block: ResponseBlock, weights: Floats, means: Floats, nodes: Floats) -> Floats:
     seen, levels = (
         cells.toarray() if sparse.issparse(cells) else cells for cells in (block.seen, block.levels)
     )
@@ -78,7 +78,7 @@ def _missing_jointly(block: Block, weights: Floats, means: Floats, nodes: Floats
     return np.asarray(projections.T @ projections)
 
 
-def _missing_by_question(block: Block, weights: Floats, means: Floats, nodes: Floats) -> Floats:
+def _missing_by_question(block: ResponseBlock, weights: Floats, means: Floats, nodes: Floats) -> Floats:
     cells = sparse.coo_array(block.seen + block.levels)
     questions, _, width = means.shape
     projections = np.empty((cells.nnz, width))

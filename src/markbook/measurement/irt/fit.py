@@ -17,7 +17,7 @@ _TOLERANCE = 5e-4
 
 
 @dataclass(frozen=True)
-class Fit:
+class ParameterEstimates:
     """Parameters (a row a question: slope, then intercepts) for standard normal abilities."""
 
     parameters: Floats
@@ -26,7 +26,7 @@ class Fit:
     converged: bool
 
 
-def fit(likelihood: Likelihood, *, one_slope: bool = False) -> Fit:
+def fit(likelihood: Likelihood, *, one_slope: bool = False) -> ParameterEstimates:
     """Run L-BFGS, scaled by each question's information so that it needs few passes."""
     start = _starting_values(likelihood)
     information = likelihood.complete_information(start, likelihood.evaluate(start)[2])
@@ -67,7 +67,7 @@ def fit(likelihood: Likelihood, *, one_slope: bool = False) -> Fit:
     if parameters[:, 0].sum() < 0:
         parameters[:, 0] *= -1
     converged = bool(np.abs(found.jac).max() < 20 * _TOLERANCE)
-    return Fit(parameters, likelihood.evaluate(parameters)[0], int(found.nit), converged)
+    return ParameterEstimates(parameters, likelihood.evaluate(parameters)[0], int(found.nit), converged)
 
 
 def abilities(likelihood: Likelihood, parameters: Floats) -> tuple[Floats, Floats]:

@@ -26,7 +26,7 @@ _DENSE_ABOVE = 1 / 3
 
 
 @dataclass(frozen=True)
-class Block:
+class ResponseBlock:
     """Some students' responses, a row a student and a column a question, dense or sparse."""
 
     seen: Any
@@ -67,7 +67,9 @@ class Likelihood:
         total = chances.sum(axis=2, keepdims=True)
         return chances / total, (np.log(total) + top)[:, :, 0]
 
-    def posteriors(self, parameters: Floats, normalisers: Floats) -> Iterator[tuple[Block, Floats, float]]:
+    def posteriors(
+        self, parameters: Floats, normalisers: Floats
+    ) -> Iterator[tuple[ResponseBlock, Floats, float]]:
         """Each block, its students' posteriors over the nodes, and its part of the likelihood."""
         for block in self.blocks:
             posterior = np.outer(block.levels @ parameters[:, 0], self.nodes)
@@ -114,12 +116,12 @@ class Likelihood:
         return information + np.eye(len(self.steps)) * np.where(self.free, 1e-9, 1.0)[:, None, :]
 
 
-def _block(stored: Any, dense: bool) -> Block:
+def _block(stored: Any, dense: bool) -> ResponseBlock:
     if dense:
         cells = stored.toarray().astype(np.float64)
-        return Block(np.minimum(cells, 1), np.maximum(cells - 1, 0))
+        return ResponseBlock(np.minimum(cells, 1), np.maximum(cells - 1, 0))
     layout = (stored.indices, stored.indptr)
-    return Block(
+    return ResponseBlock(
         sparse.csr_array((np.ones(stored.nnz), *layout), shape=stored.shape),
         sparse.csr_array((stored.data - 1.0, *layout), shape=stored.shape),
     )

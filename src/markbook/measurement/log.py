@@ -24,6 +24,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.tables.questions import Question, questions_frame
+from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
 from markbook.tables.times import moments
 
@@ -35,7 +36,7 @@ _LONGEST_OPTION = 300
 _CARRIED = ("attempt", "time", "answer", "student_id")
 
 
-class Log(Protocol):
+class ResponseLog(Protocol):
     """A source of marks. Its questions, notes and warnings are complete once the batches have been read."""
 
     expected_rows: int
@@ -88,8 +89,8 @@ def to_marks(table: Table, rows: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
 
     optional = {name: pl.col(name) for name in rows.columns if name in _CARRIED}
     if "mark" in has:
-        # The teacher's score wins even where she filled it in after the last run of `grade`.
-        # Under any status but `auto` a mark is a suggestion, or a copy of a score that she has since removed.
+        # The teacher's score wins even where it was filled in after the last run of `grade`.
+        # Under any status but `auto` a mark is a suggestion, or a copy of a score that has since been removed.
         mark = pl.when(unmarked & pl.col("status").is_in(["auto", "review"])).then("mark")
         marker = pl.when(mark.is_null()).then(TEACHER).when(pl.col("status") == "auto").then(MACHINE)
         optional["marker"] = marker.otherwise(IN_REVIEW).cast(pl.UInt8)
@@ -131,3 +132,26 @@ def _optional_columns(table: Table, whole: bool) -> list[pl.Series]:
     if "mark" in table.earlier and "mark" in has:
         columns += [numbers(table, "mark"), table.text("status").str.to_lowercase()]
     return columns
+
+
+class LoadedLog:
+    """A table that is in memory already, as a log of one batch."""
+
+    def __init__(self, table: Table, questions: Table | None, *, name_students: bool) -> None:
+        self._responses = prepare_responses(table, questions)
+        self._name_students = name_students
+        self.expected_rows = table.frame.height
+        self.notes, self.warnings = self._responses.table.notes, self._responses.table.warnings
+
+    def batches(self) -> Iterator[pl.DataFrame]:
+        table = self._responses.table
+        rows = self._responses.rows.drop("answer").with_row_index("row")
+        rows = rows.with_columns(student_key="student_id")
+        check_machine_marks(table, rows["score"], rows["max_score"])
+        yield to_marks(table, rows if self._name_students else rows.drop("student_id"), whole=True)
+
+    def questions(self) -> pl.DataFrame:
+        return describe(self._responses.questions)
+
+    def error(self, message: str, row: int | None = None) -> InputError:
+        return self._responses.table.error(message, row)

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from markbook.measurement.marks import TOO_LONG
+from markbook.measurement.log import TOO_LONG
 
 # A question with more distinct answers than this is dropped at once, which bounds memory on free text.
 _MOST_ANSWERS = 64
@@ -19,7 +19,7 @@ _SCHEMA = pl.Schema(
 )
 
 
-class OptionTally:
+class OptionSums:
     """Sums for each (question, answer); x is the share earned and r the result on the other questions."""
 
     def __init__(self, questions: int) -> None:
