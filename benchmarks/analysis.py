@@ -1,4 +1,4 @@
-"""Accuracy and speed of `markbook analyze`, as reported in docs/analysis.md.
+"""Accuracy and speed of `markbook analyze`, as reported in docs/measurements/analysis.md.
 
     python benchmarks/analysis.py published gpcm irt scale
     python benchmarks/analysis.py scale --times 10 --repeats 1
