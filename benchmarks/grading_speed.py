@@ -41,8 +41,9 @@ _PEER = _TIMED.format(
 _ROUNDED = """
 import sys, torch
 from markbook import grade
-from markbook.encoders import packed, running
-if running.precision(torch.device("cpu")) != torch.bfloat16:
+from markbook.encoders import packed
+from markbook.training import hardware
+if hardware.precision(torch.device("cpu")) != torch.bfloat16:
     exact = packed._Packed.linear
     def rounded(self, name, states, *block):
         if name.startswith("encoder.layer") and name not in self.__dict__.setdefault("cast", set()):

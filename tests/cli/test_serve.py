@@ -14,12 +14,12 @@ GRADER = Path(__file__).parents[1] / "samples" / "default-grader-1"
 NOISY = """
 import os, sys
 from markbook.cli.app import main
-from markbook.server.service import working
-analyze = working.analyze
+from markbook.server.service import work
+analyze = work.analyze
 def noisy(rows):
     os.write(2, str(rows.cells.rows()).encode())
     return analyze(rows)
-working.analyze = noisy
+work.analyze = noisy
 main(sys.argv[1:])
 """
 

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from markbook import InputError
-from markbook.encoders import packed, running
+from markbook.encoders import backend, packed, torch_backend
 from markbook.encoders.cache import cache_files, cached
 from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.entailment import NLI, Entailment
@@ -14,15 +14,14 @@ TEXTS = ["Ice floats.", "It is less dense than the water that it floats in", "no
 
 def inputs_for(checkpoint, *second):
     return [
-        (e.ids, e.type_ids) for e in (running.tokenizer(checkpoint).encode(text, *second) for text in TEXTS)
+        (e.ids, e.type_ids) for e in (backend.tokenizer(checkpoint).encode(text, *second) for text in TEXTS)
     ]
 
 
 @pytest.mark.parametrize(
     ("name", "build", "second"),
-    [(ENGLISH, running.sentence_network, ()), (NLI, running.pair_network, ("Ice sinks.",))],
+    [(ENGLISH, torch_backend.sentence_backend, ()), (NLI, torch_backend.pair_backend, ("Ice sinks.",))],
 )
-@torch.inference_mode()
 def test_packed_networks_give_the_librarys_numbers_and_the_same_bits_in_any_batch(
     name, build, second, monkeypatch
 ):
@@ -30,12 +29,12 @@ def test_packed_networks_give_the_librarys_numbers_and_the_same_bits_in_any_batc
     inputs = inputs_for(checkpoint, *second)
     network = build(checkpoint)
     together = network(inputs)
-    assert torch.equal(together[1:2], network(inputs[1:2]))
-    assert torch.equal(together, network(inputs[::-1]).flip(0))
+    assert np.array_equal(together[1:2], network(inputs[1:2]))
+    assert np.array_equal(together, network(inputs[::-1])[::-1])
     monkeypatch.setenv("MARKBOOK_PRECISION", "float32")
-    ours = build.__wrapped__(checkpoint)(inputs)
+    ours = build(checkpoint)(inputs)
     monkeypatch.setattr(packed, "supports", lambda *_, **__: False)
-    assert torch.allclose(ours, build.__wrapped__(checkpoint)(inputs), atol=2e-3)
+    assert np.allclose(ours, build(checkpoint)(inputs), atol=2e-3)
 
 
 @torch.inference_mode()

@@ -51,9 +51,9 @@ def serve(port: Port = 8000, host: Host = "127.0.0.1", api_key: ApiKey = None, m
     # torch keeps a compiled kernel for each shape of batch. Its usual 1,024 take hundreds of megabytes.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     with bind(port, host) as listener, suppress(KeyboardInterrupt):
-        from markbook.server.service.log import take_over_stderr
-        from markbook.server.service.models import load_models
-        from markbook.server.service.server import make_server
+        from markbook.server.service.app import make_server
+        from markbook.server.service.gate import take_over_stderr
+        from markbook.server.service.work import load_models
 
         server = make_server(load_models(model or []), key)
         signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from markbook.encoders import backend
 from markbook.encoders.cache import cached
 from markbook.encoders.pretrained import locate
 
@@ -27,18 +28,16 @@ class Embedder:
     def _encode(
         self, texts: Sequence[str], todo: list[int], label: str
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        from markbook.encoders import running
-
-        tokenizer = running.tokenizer(self.checkpoint)
+        tokenizer = backend.tokenizer(self.checkpoint)
         trained_on = self.checkpoint.settings("sentence_bert_config.json").get("max_seq_length") or 256
         longest = min(trained_on, self.checkpoint.settings().get("max_position_embeddings", 512) - 2) - 2
         pieces = []
         for index in todo:
             whole = [
-                tokenizer.post_process(part) for part in running.windows(texts[index], tokenizer, longest)
+                tokenizer.post_process(part) for part in backend.windows(texts[index], tokenizer, longest)
             ]
             pieces.append([(part.ids, part.type_ids) for part in whole])
-        for batch in running.run_in_batches(running.sentence_network(self.checkpoint), pieces, label):
+        for batch in backend.run_in_batches(backend.sentence_encoder(self.checkpoint), pieces, label):
             yield [todo[index] for index, _ in batch], unit(np.stack([rows.mean(0) for _, rows in batch]))
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from markbook.encoders import backend
 from markbook.encoders.cache import cached
 from markbook.encoders.pretrained import ModelError, locate
 
@@ -43,19 +44,17 @@ class Entailment:
     def _encode(
         self, pairs: Sequence[tuple[str, str]], todo: list[int]
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        from markbook.encoders import running
-
-        tokenizer = running.tokenizer(self.checkpoint)
+        tokenizer = backend.tokenizer(self.checkpoint)
         room = min(512, self.checkpoint.settings().get("max_position_embeddings", 512)) - 8
         pieces, claim_counts = [], []
         for premise, claim in (pairs[index] for index in todo):
-            claims = running.windows(claim, tokenizer, room // 2)
-            premises = running.windows(premise, tokenizer, room - len(claims[0]))
+            claims = backend.windows(claim, tokenizer, room // 2)
+            premises = backend.windows(premise, tokenizer, room - len(claims[0]))
             joined = [tokenizer.post_process(first, second) for second in claims for first in premises]
             pieces.append([(pair.ids, pair.type_ids) for pair in joined])
             claim_counts.append(len(claims))
-        for batch in running.run_in_batches(
-            running.pair_network(self.checkpoint), pieces, "Comparing meanings"
+        for batch in backend.run_in_batches(
+            backend.pair_encoder(self.checkpoint), pieces, "Comparing meanings"
         ):
             merged = [self._merge(rows, claim_counts[index]) for index, rows in batch]
             yield [todo[index] for index, _ in batch], np.stack(merged)

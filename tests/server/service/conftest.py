@@ -9,9 +9,9 @@ import httpx
 import pytest
 
 from markbook.server.listener import bind, url_of
-from markbook.server.service import queueing
-from markbook.server.service.models import load_models
-from markbook.server.service.server import make_server
+from markbook.server.service import work
+from markbook.server.service.app import make_server
+from markbook.server.service.work import load_models
 
 
 def _no_constant(name):
@@ -71,7 +71,7 @@ def service(serving):
 @pytest.fixture
 def held(monkeypatch):
     """The worker waits until `held.set()`. `held.tasks` are those that it has begun."""
-    gate, work_on = threading.Event(), queueing.work_on
+    gate, work_on = threading.Event(), work.work_on
     gate.tasks = []
 
     def waiting(task, models):
@@ -79,6 +79,6 @@ def held(monkeypatch):
         gate.wait(60)
         return work_on(task, models)
 
-    monkeypatch.setattr(queueing, "work_on", waiting)
+    monkeypatch.setattr(work, "work_on", waiting)
     yield gate
     gate.set()

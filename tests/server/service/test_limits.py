@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from markbook.encoders.pretrained import ModelError
-from markbook.server.service import limits, working
+from markbook.server.service import limits, work
 from markbook.server.service.routes import ANALYZE
 
 BODY = json.dumps(ANALYZE.example).encode()
@@ -104,7 +104,7 @@ def test_a_failure_is_logged_without_its_message(serving, monkeypatch, caplog, k
         except ValueError as error:
             raise kind(rows.cells[0, 0]) from error
 
-    monkeypatch.setattr(working, "analyze", failing)
+    monkeypatch.setattr(work, "analyze", failing)
     caplog.set_level(logging.INFO, "markbook.service")
     with serving() as client:
         assert "zebrafish" not in str(client.ask("analyze", {"rows": [{"answer": "zebrafish"}]}, 500))
@@ -120,5 +120,5 @@ def test_a_missing_model_is_not_the_clients_fault(service, monkeypatch, caplog):
     def failing(rows, **options):
         raise ModelError("holds no model.", file="shelf/encoder")
 
-    monkeypatch.setattr(working, "analyze", failing)
+    monkeypatch.setattr(work, "analyze", failing)
     assert "shelf" not in service.ask("analyze", ANALYZE.example, 503)["error"] and "shelf" in caplog.text

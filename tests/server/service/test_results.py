@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import markbook
-from markbook.encoders import running
+from markbook.encoders import torch_backend
 from markbook.server.service.routes import GRADE, ROUTES
 from markbook.text.cleaning import fold
 
@@ -96,11 +96,14 @@ def test_saved_models_are_read_once_and_give_the_command_lines_results(serving, 
 
 
 def test_clients_at_once_each_get_their_own_marks(service, ice, monkeypatch):
-    """The same answers to the same question, which each teacher marked in her own way."""
+    """The same answers to the same question, which each teacher marked in their own way."""
     rows = ice["rows"][:6]
     bodies = [ice | {"rows": [row | {"score": n / 4} for row in rows[:3]] + rows[3:]} for n in range(4)]
     alone = [service.ask("grade", body) for body in bodies]
-    monkeypatch.setattr(running, "_loading", lambda model: pytest.fail(f"{model.name} was loaded again"))
+    for loader in ("sentence_backend", "pair_backend"):
+        monkeypatch.setattr(
+            torch_backend, loader, lambda model: pytest.fail(f"{model.name} was loaded again")
+        )
     with ThreadPoolExecutor(4) as clients:
         assert list(clients.map(lambda body: service.ask("grade", body), bodies[::-1])) == alone[::-1]
     assert [reply["rows"][0]["mark"] for reply in alone] == [n / 4 for n in range(4)]

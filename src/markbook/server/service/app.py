@@ -1,43 +1,70 @@
-"""The routes and the pages that describe them, behind the gate."""
+"""The service as a FastAPI app, and its web server."""
 
-from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
-from starlette.types import ASGIApp, Receive, Scope, Send
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from markbook import __version__
-from markbook.server.service.docs_page import docs_page
+from markbook.server.hosting import web_server
+from markbook.server.service import limits
+from markbook.server.service.description import DESCRIPTION, HEALTH, describe, docs_page, operation
 from markbook.server.service.gate import Gate
-from markbook.server.service.models import Models
-from markbook.server.service.openapi import openapi
-from markbook.server.service.queueing import Queue
 from markbook.server.service.refusal import Refusal, refused
-from markbook.server.service.routes import ROUTES
+from markbook.server.service.routes import ROUTES, Route
+from markbook.server.service.work import Models, RequestQueue
 
 
-def make_app(models: Models, key: str | None) -> ASGIApp:
-    """No framework reads the body: it would read numbers as floats, and check sizes only afterwards."""
-    queue, description = Queue(models), openapi(needs_key=key is not None)
-    routes, docs = {route.path: route for route in ROUTES}, docs_page(description)
-    pages = {
-        "/": lambda: RedirectResponse("docs"),
-        "/docs": lambda: HTMLResponse(docs),
-        "/openapi.json": lambda: JSONResponse(description),
-        "/health": lambda: JSONResponse({"status": "ok", "version": __version__, "queue": queue.length}),
-    }
+def make_server(models: Models, key: str | None) -> uvicorn.Server:
+    return web_server(make_app(models, key), seconds_to_stop=limits.SECONDS_TO_STOP, log_config=None)
 
-    async def respond(request: Request) -> Response:
-        path = request.scope["path"]
-        if path not in routes and path not in pages:
-            raise Refusal(404, "There is no such route. /docs lists them.")
-        methods = ["POST"] if path in routes else ["GET", "HEAD"]
-        if request.method not in methods:
-            return refused(Refusal(405, f"This route takes {methods[0]}."), {"Allow": ", ".join(methods)})
-        if path in pages:
-            return pages[path]()
-        return Response(await queue.answer(routes[path], request), media_type="application/json")
 
-    async def app(scope: Scope, receive: Receive, send: Send) -> None:
-        response = await respond(Request(scope, receive))
-        await response(scope, receive, send)
+def make_app(models: Models, key: str | None) -> FastAPI:
+    app = FastAPI(
+        title="Markbook",
+        version=__version__,
+        description=DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        exception_handlers={404: _no_such_route, 405: _wrong_method},
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # They would hold parts of requests.
+    )
+    app.add_middleware(Gate, key=key)
+    queue = RequestQueue(models)
 
-    return Gate(app, key)
+    def endpoint(route: Route) -> Callable[[Request], Awaitable[Response]]:
+        async def answer(request: Request) -> Response:
+            return Response(await queue.answer(route, request), media_type="application/json")
+
+        return answer
+
+    for route in ROUTES:
+        app.post(route.path, **operation(route))(endpoint(route))
+
+    @app.get("/health", **HEALTH)
+    @app.head("/health", include_in_schema=False)
+    async def health() -> dict[str, Any]:
+        return {"status": "ok", "version": __version__, "queue": queue.length}
+
+    @app.api_route("/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def home() -> Response:
+        return RedirectResponse("docs")
+
+    @app.api_route("/docs", methods=["GET", "HEAD"], include_in_schema=False)
+    async def docs() -> Response:
+        return HTMLResponse(page)
+
+    page = docs_page(describe(app, needs_key=key is not None))
+    return app
+
+
+async def _no_such_route(request: Request, error: Exception) -> Response:
+    return refused(Refusal(404, "There is no such route. /docs lists them."))
+
+
+async def _wrong_method(request: Request, error: Any) -> Response:
+    methods = ["POST"] if "POST" in error.headers["Allow"] else ["GET", "HEAD"]
+    return refused(Refusal(405, f"This route takes {methods[0]}."), {"Allow": ", ".join(methods)})

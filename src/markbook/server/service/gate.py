@@ -1,9 +1,21 @@
-"""Around every request: the check of access, a reply in our shape whatever goes wrong, and a line in the log."""
+"""Around every request: the check of access, a reply in our shape whatever goes wrong, and a line in the log.
+
+Whoever has the API key may call or, if there is none, a program on this computer. The log holds nothing that came
+in a request, not even inside an exception's message.
+"""
 
 import asyncio
+import faulthandler
+import hashlib
+import logging
+import os
+import secrets
+import sys
 import time
+import traceback
 from contextlib import suppress
 from http import HTTPMethod
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -11,15 +23,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from markbook.encoders.pretrained import ModelError
 from markbook.errors import InputError
-from markbook.server.hosting import with_safe_headers
+from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.service import limits
-from markbook.server.service.access import OPEN_PATHS, check_access
-from markbook.server.service.log import log, whereabouts
 from markbook.server.service.refusal import Refusal, refused
 from markbook.server.service.routes import ROUTES
 
+log = logging.getLogger("markbook.service")
+
+# They hold nothing private, and neither a health probe nor a browser's address bar can send a key.
+_OPEN_PATHS = ("/", "/health", "/docs", "/openapi.json")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; frame-ancestors 'none'"
-_PATHS = {*OPEN_PATHS, *(route.path for route in ROUTES)}
+_PATHS = {*_OPEN_PATHS, *(route.path for route in ROUTES)}
 
 
 class Gate:
@@ -30,7 +44,7 @@ class Gate:
         start, headers = time.monotonic(), Headers(scope=scope)
         exchange = _Exchange(headers, receive, with_safe_headers(send, _POLICY))
         try:
-            check_access(scope["path"], headers, self._key)
+            _check_access(scope["path"], headers, self._key)
             await self._app(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             pass
@@ -52,7 +66,7 @@ def _explained(error: BaseException) -> InputError:
         return error
     if isinstance(error, asyncio.CancelledError):
         return Refusal(503, "The service is stopping. Nothing was kept, so send the request again.")
-    log.error("A request failed.\n%s", whereabouts(error))
+    log.error("A request failed.\n%s", _whereabouts(error))
     return Refusal(500, "Markbook failed on this request. The service's log says where.")
 
 
@@ -83,3 +97,57 @@ class _Exchange:
                         await self.receive()
             message = {"type": "http.response.body"}
         await self._send(message)
+
+
+def _check_access(path: str, headers: Headers, key: str | None) -> None:
+    """With a key, any Host will do: a proxy passes on its own, and another site's page does not know the key."""
+    if key is None:
+        if not is_from_here(headers):
+            raise Refusal(
+                403,
+                "Without an API key, the service answers only programs on this computer, at 127.0.0.1 or "
+                "localhost, and no other site's page.",
+            )
+    elif path not in _OPEN_PATHS and not _has_key(headers, key):
+        raise Refusal(401, "Send the service's API key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`.")
+
+
+def _has_key(headers: Headers, key: str) -> bool:
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    offered = [token if scheme.lower() == "bearer" else "", headers.get("x-api-key", "")]
+    return any(secrets.compare_digest(_digest(one.strip()), _digest(key)) for one in offered)
+
+
+def _digest(key: str) -> bytes:
+    """Digests are all as long, so the time taken does not tell the key's length either."""
+    return hashlib.sha256(key.encode()).digest()
+
+
+def _whereabouts(error: BaseException | None) -> str:
+    """Where an exception and its causes were raised, and their kinds. Their messages may quote an answer."""
+    parts, seen = [], set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        parts.append("".join(traceback.format_tb(error.__traceback__)) + type(error).__name__)
+        error = error.__cause__ or error.__context__
+    return "\nwhich came from\n".join(parts)
+
+
+class _Discreet(logging.Formatter):
+    def formatException(self, ei: Any) -> str:
+        return _whereabouts(ei[1])
+
+
+def take_over_stderr() -> None:
+    """Leave stderr to the log alone: a library's warning, or a panic in its Rust code, may quote an answer."""
+    sys.stderr.flush()
+    stream = os.fdopen(os.dup(2), "w", errors="backslashreplace")
+    with open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    faulthandler.enable(stream)  # A crash still says where it happened.
+    handler = logging.StreamHandler(stream)
+    handler.setFormatter(_Discreet("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    for logger in (log, logging.getLogger("uvicorn")):
+        logger.addHandler(handler)
+        logger.propagate = False
+    log.setLevel(logging.INFO)

@@ -1,4 +1,4 @@
-"""The sizes and waits past which a request is refused. docs/service.md states them."""
+"""The sizes and waits past which a request is refused. docs/reference/service.md states them."""
 
 from markbook.formats.limits import MEGABYTE
 

@@ -1,16 +1,23 @@
-"""From a request's body to a verb's arguments. Rows are read by the reader of JSON files."""
+"""From a request to a function's arguments. Rows are read by the reader of JSON files.
 
+FastAPI is not given the body: it would read numbers as floats, and check sizes only afterwards.
+"""
+
+import asyncio
 import json
 from dataclasses import dataclass
 from typing import Any
 
+from fastapi import Request
+from fastapi.datastructures import Headers
+from pydantic import ValidationError
+
 from markbook.errors import InputError
-from markbook.formats.frames import JSON_DECODER, from_records
+from markbook.formats.frames import JSON_DECODER, JsonNumber, from_records
 from markbook.formats.sheet import Sheet
 from markbook.server.service import limits
-from markbook.server.service.options import read_options
 from markbook.server.service.refusal import Refusal
-from markbook.server.service.routes import Route
+from markbook.server.service.routes import Route, RouteOptions
 from markbook.tables.cells import shorten
 
 # The hook changes nothing, but as it is Python code, /health gets a turn while a large body is decoded.
@@ -23,20 +30,57 @@ _DECODER = json.JSONDecoder(
 
 
 @dataclass(frozen=True)
-class Task:
+class Call:
+    """A request as the arguments of its route's function."""
+
     route: Route
     rows: Sheet
     keywords: dict[str, Any]
 
 
-def read_task(route: Route, body: bytes | bytearray) -> Task:
+def check_headers(headers: Headers) -> None:
+    # A browser lets any page post a form or plain text anywhere, but not JSON.
+    if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise Refusal(415, "Send JSON, with the header `Content-Type: application/json`.")
+    if headers.get("content-encoding", "identity").lower() != "identity":
+        raise Refusal(415, "Send the body uncompressed, without a Content-Encoding.")
+    _check_size(int(headers.get("content-length", 0)))
+
+
+async def receive_body(request: Request) -> bytearray:
+    """Counted as it arrives, since a chunked body states no length."""
+    body, chunks = bytearray(), request.stream()
+    try:
+        async with asyncio.timeout(limits.BODY_SECONDS):
+            while chunk := await asyncio.wait_for(anext(chunks), limits.SILENT_SECONDS):
+                body += chunk
+                _check_size(len(body))
+    except TimeoutError:
+        raise Refusal(
+            408,
+            f"A body must arrive within {limits.BODY_SECONDS} seconds, with no pause of over "
+            f"{limits.SILENT_SECONDS}.",
+        ) from None
+    return body
+
+
+def _check_size(size: int) -> None:
+    if size > limits.BODY_BYTES:
+        raise Refusal(
+            413,
+            f"A body is limited to {limits.BODY_BYTES // limits.MEGABYTE} MB. Send fewer rows at a time, or "
+            "use the command line.",
+        )
+
+
+def read_call(route: Route, body: bytes | bytearray) -> Call:
     parts = _decode(body)
     if not isinstance(parts, dict) or "rows" not in parts:
         raise InputError('The body must be an object with rows, like {"rows": [{"answer": "…"}]}.')
     for name in parts:
         if name not in ("rows", "questions", "options"):
             raise InputError(f"The body may hold rows, questions and options, but not '{shorten(name)}'.")
-    keywords = read_options(parts.get("options"), route.options)
+    keywords = _read_options(parts.get("options"), route.options)
     rows = _sheet(parts["rows"], "rows", route.most_rows)
     if route.row_for_row and rows.cells.height < len(parts["rows"]):
         # A file's empty row is skipped, but here each later result would then pass for the row before it.
@@ -46,7 +90,7 @@ def read_task(route: Route, body: bytes | bytearray) -> Task:
         if not route.takes_questions:
             raise InputError("Here the questions go in rows, with the labelled ones.", file="questions")
         keywords["questions"] = _sheet(parts["questions"], "questions", limits.ROWS)
-    return Task(route, rows, keywords)
+    return Call(route, rows, keywords)
 
 
 def _decode(body: bytes | bytearray) -> object:
@@ -83,3 +127,26 @@ def _sheet(records: object, table: str, most_rows: int) -> Sheet:
     if len(headers) * len(records) > limits.CELLS:
         raise Refusal(413, f"Rows times different keys is past the limit of {limits.CELLS:,}.", table)
     return from_records(records, table)
+
+
+def _read_options(given: object, kind: type[RouteOptions]) -> dict[str, Any]:
+    """The verb's keywords. An option that is null is left to its default."""
+    if not isinstance(given, dict | None):
+        raise InputError('`options` must be an object, such as {"columns": {"answer": "My key"}}.')
+    for name in given or {}:
+        if name not in kind.model_fields:
+            known = ", ".join(kind.model_fields)
+            raise InputError(f"There is no option '{shorten(name)}' here. The options are: {known}.")
+    values = {name: _plain(value) for name, value in (given or {}).items() if value is not None}
+    try:
+        return kind.model_validate(values).model_dump(exclude_unset=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"options.{first['loc'][0]}: {first['msg']}.") from None
+
+
+def _plain(value: object) -> object:
+    if not isinstance(value, JsonNumber):
+        return value
+    number = float(value)
+    return int(number) if number.is_integer() else number

@@ -1,10 +1,49 @@
-"""The three routes: what each takes, and how it is described."""
+"""The three routes: what each takes, and how it is described.
+
+Options are named as the Python function's keywords are. None names a file, a model or an address.
+"""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import BaseModel, ConfigDict, Field
+
+from markbook.api.analyze import Model as IrtModel
+from markbook.measurement.attempts import Attempt
 from markbook.server.service import limits
-from markbook.server.service.options import AnalyzeOptions, GradeOptions, Options, PredictOptions
+
+_Whole = Annotated[int, Field(ge=0, le=2**32 - 1)]
+
+
+class RouteOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    columns: dict[str, str] = Field(
+        {},
+        max_length=100,
+        description='Which of your keys in `rows` is which column: `{"answer": "My key"}`.',
+    )
+
+
+class GradeOptions(RouteOptions):
+    max_error: float = Field(
+        0.05,
+        ge=0,
+        le=1,
+        description="The share of automatic marks that may be off by more than a fifth of the maximum.",
+    )
+    seed: _Whole = Field(0, description="Draws another random sample to put forward. It changes no mark.")
+
+
+class AnalyzeOptions(RouteOptions):
+    attempt: Attempt = Field("first", description="Which of a student's attempts at a question count.")
+    irt: IrtModel | None = Field(None, description="Also fit an item response model; `gpcm` uses part marks.")
+    min_responses: _Whole = Field(10, description="Flag questions with fewer marks.")
+    include_review: bool = Field(False, description="Also use the suggested marks that are still in review.")
+
+
+class PredictOptions(RouteOptions):
+    seed: _Whole = Field(0, description="The seed of every random choice in fitting.")
 
 
 @dataclass(frozen=True)
@@ -12,7 +51,7 @@ class Route:
     verb: str
     summary: str
     description: str
-    options: type[Options]
+    options: type[RouteOptions]
     most_rows: int
     example: dict[str, Any]
     takes_questions: bool = True
