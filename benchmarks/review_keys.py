@@ -20,11 +20,12 @@ from markbook.server.app.address import listen
 ANSWERS, PRESSES = 500, 100
 
 _PRESS = """async (key) => {
+  const card = document.getElementById("card");
   const start = performance.now();
-  const shown = new Promise((done) => new MutationObserver(done).observe(byId("card"), { childList: true }));
+  const shown = new Promise((done) => new MutationObserver(done).observe(card, { childList: true }));
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
   await shown;
-  byId("card").getBoundingClientRect();  // The new answer is laid out.
+  card.getBoundingClientRect();  // The new answer is laid out.
   return performance.now() - start;
 }"""
 _COMMIT = """async () => {

@@ -11,7 +11,7 @@ from markbook.book.marks import edit_question
 from markbook.formats.responses import read_responses
 
 
-def test_late_submissions_are_added_and_her_marks_stay(teacher):
+def test_late_submissions_are_added_and_the_marks_stay(teacher):
     teacher.add({"s02": "Wood", "s03": None})
     teacher.mark("s02", 1, comment="Close.", sampled=True)
     said = teacher.add({"s01": "Iron", "s02": "Wood", "s03": "Iron"}, score=[None, 2, None])
@@ -28,7 +28,7 @@ def test_the_same_file_again_changes_nothing(teacher):
     assert teacher.book.path.read_bytes() == before
 
 
-def test_a_score_from_a_file_follows_the_file_until_she_changes_it(teacher):
+def test_a_score_from_a_file_follows_the_file_until_the_teacher_changes_it(teacher):
     answers = {"s01": "Iron", "s02": "Wood"}
     teacher.add(answers, score=[1, 1])
     teacher.mark("s02", 0)
@@ -60,7 +60,7 @@ def test_another_question_under_the_same_id_is_refused_whole(teacher):
     assert [answer.cells["answer"] for answer in teacher.reopened().book.answers.values()] == ["Wood"]
 
 
-def test_her_edits_and_the_scale_that_she_marked_on_outlast_an_import(teacher):
+def test_edits_and_the_scale_marked_on_outlast_an_import(teacher):
     teacher.add({"s01": "Wood"}, max_score=None)
     edit_question(teacher.book, 1, 0, text="Which is a metal?", references=["Iron", "Tin"], max_score=1)
     teacher.mark("s01", 1)
@@ -69,7 +69,7 @@ def test_her_edits_and_the_scale_that_she_marked_on_outlast_an_import(teacher):
     assert (question.references, question.max_score) == (("Iron", "Tin"), 1)
 
 
-def test_a_files_new_maximum_does_not_shrink_her_marks(teacher):
+def test_a_files_new_maximum_does_not_shrink_the_marks(teacher):
     teacher.add({"s01": "Wood"}, max_score=None)
     teacher.mark("s01", 1)
     assert "out of 1, and that stays" in " ".join(

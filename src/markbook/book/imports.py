@@ -1,4 +1,4 @@
-"""Adding files to the book. Whatever they hold, her marks, comments and edits stay."""
+"""Adding files to the book. Whatever they hold, the teacher's marks, comments and edits stay."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -59,7 +59,7 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
     with book.changing("import", reshapes=True) as action:
         said = _take_known_quiz_names(book, facts, arrivals)
         stored = {_name(question.facts): question for question in book.questions.values()}
-        hers = {number for (number,) in book.query(_MARKED_HERE)}
+        marked_here = {number for (number,) in book.query(_MARKED_HERE)}
         present, arriving = defaultdict(list), defaultdict(list)
         for answer in book.answers.values():
             present[answer.question].append(answer)
@@ -70,7 +70,9 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
             if question := stored.get(_name(new)):
                 rows, answers = [arrivals[row] for row in arriving[at]], present[question.id]
                 _check_wording(responses, question, new, rows, answers)
-                edits = _update_question(action, question, new, any(one.id in hers for one in answers), said)
+                edits = _update_question(
+                    action, question, new, any(one.id in marked_here for one in answers), said
+                )
                 earlier.update(zip(arriving[at], pair_up(rows, answers), strict=True))
                 for row in arriving[at] if edits.get("scales_marks") else ():
                     arrivals[row] = arrivals[row].out_of(edits["max_score"])
@@ -78,7 +80,7 @@ def add_responses(book: Book, responses: Responses) -> list[str]:
         deleted = set(book.settings["deleted"])
         for row, arrival in enumerate(arrivals):
             if known := earlier.get(row):
-                outcomes.update(_update_answer(action, known, arrival, known.id in hers))
+                outcomes.update(_update_answer(action, known, arrival, known.id in marked_here))
             elif deleted and trace_of(arrival.student) in deleted:
                 outcomes["deleted"] += 1
             else:
@@ -120,7 +122,7 @@ def _check_wording(
 def _update_question(
     action: Action, question: StoredQuestion, new: Facts, is_marked: bool, said: list[str]
 ) -> dict[str, Any]:
-    """Gives her edits as they then stand."""
+    """Gives the teacher's edits as they then stand."""
     replaced = {
         name
         for stem in ("reference", "distractor")
@@ -134,7 +136,7 @@ def _update_question(
         facts.pop("guessed_max", None)
     before, after = (float(part.get("max_score") or part["guessed_max"]) for part in (question.facts, facts))
     edits = question.edits
-    # Her 1 out of 1 must not become 1 out of 5 unasked.
+    # A mark of 1 out of 1 must not become 1 out of 5 unasked.
     if before != after and "max_score" not in edits and is_marked:
         edits = edits | {"max_score": before, "scales_marks": True}
         said.append(
@@ -151,7 +153,7 @@ def _add_answer(action: Action, question: int, new: Arrival) -> None:
     action.record("added", None, new.score, answer=number)
 
 
-def _update_answer(action: Action, answer: Answer, new: Arrival, is_hers: bool) -> list[str]:
+def _update_answer(action: Action, answer: Answer, new: Arrival, is_marked_here: bool) -> list[str]:
     if text_of(answer) and not text_of(new):  # An older download, from before the student handed it in.
         return ["known"]
     values: dict[str, Any] = {"student": new.student, "cells": answer.cells | new.cells}
@@ -163,7 +165,7 @@ def _update_answer(action: Action, answer: Answer, new: Arrival, is_hers: bool) 
         outcomes = ["rewritten"]
     elif new.score is None or new.score == answer.score:
         outcomes = ["known"]
-    elif is_hers:
+    elif is_marked_here:
         outcomes = ["known", "kept"]
     else:
         values |= {"score": new.score, "sampled": new.sampled}

@@ -44,7 +44,7 @@ class Layout:
             self._read(answers)
 
     def responses(self, answers: Mapping[int, Answer], only: Collection[int] | None = None) -> Responses:
-        """With her marks and comments as they stand. `only` picks questions."""
+        """With the marks and comments as they stand. `only` picks questions."""
         ordered = [answers[number] for number in self.ids]
         scores = pl.Series([answer.score for answer in ordered], dtype=pl.Float64)
         frame = self._frame.with_columns(score=number_text(pl.lit(scores)))

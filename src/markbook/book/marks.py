@@ -15,7 +15,7 @@ _UNDOABLE = ("mark", "spot check", "comment", "pull out")
 
 _HIGHEST_MAXIMUM = 1_000_000
 
-Seen = Mapping[int, int]  # Answers, each with the version that she had before her.
+Seen = Mapping[int, int]  # Answers, each with the version that the teacher was shown.
 
 
 def leave_comment(book: Book, seen: Seen, comment: str, model: str) -> None:
@@ -36,7 +36,7 @@ def undoable(book: Book) -> int | None:
 
 
 def undo(book: Book, number: int, model: str) -> Answer:
-    """Take back the latest action, if it is the one that she means. Gives an answer that it had changed."""
+    """Take back the latest action, if it is the one meant. Gives an answer that it had changed."""
     with book.changing("undo", model) as action:
         if number != undoable(book):
             raise Conflict("The book has changed since, perhaps in another tab, so nothing was undone.")
@@ -81,7 +81,7 @@ def edit_question(
     step: float | None = None,
     scale_marks: bool = False,
 ) -> None:
-    """With `scale_marks`, each of her marks keeps its share of the maximum; without, its points."""
+    """With `scale_marks`, each mark keeps its share of the maximum; without, its points."""
     if not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
         raise InputError(f"The maximum is a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
     if step is not None and not 0.01 <= step <= max_score:

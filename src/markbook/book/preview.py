@@ -1,4 +1,4 @@
-"""What was read from her files, shown before any of it goes into the book."""
+"""What was read from the files, shown before any of it goes into the book."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -59,7 +59,7 @@ def preview(responses: Responses) -> dict[str, Any]:
 
 
 def headers_of(files: Sequence[Path], encoding: str | None, sheet: str | None) -> list[str]:
-    """The headers to choose from, which she needs most when the files could not be understood."""
+    """The headers to choose from, which are needed most when the files could not be understood."""
     headers: list[str] = []
     for path in files:
         with suppress(InputError):

@@ -80,7 +80,7 @@ class BookError(InputError):
 
 
 class Conflict(InputError):
-    """What she meant to change has changed since she saw it."""
+    """What the teacher meant to change has changed since it was shown."""
 
 
 def books_among(source: object) -> list[Path]:
@@ -112,7 +112,7 @@ def connect(path: Path) -> sqlite3.Connection:
     if not _has_our_header(path):
         raise BookError("This is not a mark book, or it cannot be read.", file=path)
     database = sqlite3.connect(path, WAIT_FOR_LOCK / 1000, isolation_level=None, check_same_thread=False)
-    # The journal stays the default one: with a write-ahead log, a copy of the file could lack her last marks.
+    # The journal stays the default one: with a write-ahead log, a copy of the file could lack the last marks.
     for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
         database.execute(f"PRAGMA {pragma}")
     if database.execute("PRAGMA user_version").fetchone()[0] > VERSION:
@@ -145,7 +145,7 @@ def _has_our_header(path: Path) -> bool:
 @dataclass(frozen=True)
 class StoredQuestion:
     id: int
-    facts: dict[str, str]  # The question's columns in her files, and `guessed_max` if they gave no maximum.
+    facts: dict[str, str]  # The question's columns in the files, and `guessed_max` if they gave no maximum.
     # `question`, `references`, `step`, `max_score` and whether that `scales_marks`. They outlast any import.
     edits: dict[str, Any]
     version: int
@@ -155,7 +155,7 @@ class StoredQuestion:
         return "max_score" not in self.facts and "max_score" not in self.edits
 
     def cells(self) -> dict[str, str | None]:
-        """The question's columns, with her edits on top."""
+        """The question's columns, with the teacher's edits on top."""
         cells: dict[str, str | None] = dict(self.facts)
         cells.setdefault("max_score", cells.pop("guessed_max", None))
         for name, value in self.edits.items():
@@ -172,14 +172,14 @@ class Answer:
     id: int
     question: int
     student: str | None
-    cells: dict[str, str]  # The row in her file, less the question's columns.
-    score: float | None  # Her mark, and never the model's.
-    sampled: bool | None  # Why it was marked: drawn at random, doubtful, or (None) her own choice.
+    cells: dict[str, str]  # The row in the imported file, less the question's columns.
+    score: float | None  # The teacher's mark, and never the model's.
+    sampled: bool | None  # Why it was marked: drawn at random, doubtful, or (None) the teacher's own choice.
     comment: str
     apart: bool  # Pulled out of its group.
-    checked: float | None  # The automatic mark that her spot check tested.
+    checked: float | None  # The automatic mark that a spot check tested.
     exported: dict[str, Any] | None  # The frozen mark, with what it rested on.
-    declined: float | None  # A later automatic mark that she turned down in favour of the frozen one.
+    declined: float | None  # A later automatic mark that was turned down in favour of the frozen one.
     version: int
 
 

@@ -34,7 +34,7 @@ _DEFAULTS: dict[str, Any] = {"columns": [], "deleted": [], "max_error": 0.05, "m
 
 
 class Action:
-    """One thing that she did: a transaction, and its lines in the history."""
+    """One thing that the teacher did: a transaction, and its lines in the history."""
 
     def __init__(self, database: sqlite3.Connection, kind: str, model: str) -> None:
         self.database, self._kind, self._model = database, kind, model

@@ -83,7 +83,7 @@ def review(
                 print(printable(line), file=sys.stderr)
             if not no_browser:
                 _open_browser(address.url)
-            from markbook.server.app.server import serve
+            from markbook.server.app.app import serve
 
             show_progress(False)  # The page shows it.
             serve(opened, address, notes)

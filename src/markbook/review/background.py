@@ -9,7 +9,7 @@ from markbook.review.learner import Learner
 from markbook.review.session import ReviewSession
 
 _ANSWERS_AT_ONCE = 96  # Few enough that the meter moves, and that turning to another question is noticed.
-_PAUSE = 0.05  # seconds: her next answer is sent first.
+_PAUSE = 0.05  # seconds: the next answer is sent first.
 
 
 class Background:
@@ -17,7 +17,7 @@ class Background:
         self._session, self._learner = session, Learner(session.book)
         self._wanted, self._is_stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="learner", daemon=True)
-        self.focus: int | None = None  # The question that she is looking at, which is read first.
+        self.focus: int | None = None  # The question on the screen, which is read first.
         self.unread = 0
         self.trouble: str | None = None
         self._failed_at: int | None = None
@@ -54,7 +54,7 @@ class Background:
                 if not self._session.is_up_to_date:
                     self._catch_up()
                 self.trouble = None
-            except Exception as error:  # She can go on marking by hand, whatever went wrong.
+            except Exception as error:  # Marking by hand can go on, whatever went wrong.
                 if not isinstance(error, InputError):
                     logging.getLogger(__name__).exception("The grader failed.")
                 self.trouble, self._failed_at, self.unread = str(error) or repr(error), revision, 0

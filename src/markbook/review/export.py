@@ -1,4 +1,4 @@
-"""A mark that has left the book stays as it left, until she accepts a change."""
+"""A mark that has left the book stays as it left, until the teacher accepts a change."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -60,7 +60,7 @@ def standing(session: ReviewSession, answer: Answer) -> Standing | None:
 
 
 def later_changes(session: ReviewSession) -> list[Change]:
-    """Settled marks that differ from the exported ones. One that is in review is hers to mark first."""
+    """Settled marks that differ from the exported ones. One that is in review has to be marked first."""
     changes = []
     for answer in session.book.answers.values():
         if (old := answer.exported) and (new := standing(session, answer)) and new["status"] != "review":
@@ -71,7 +71,7 @@ def later_changes(session: ReviewSession) -> list[Change]:
 
 
 def decide(session: ReviewSession, seen: Mapping[int, float], *, accept: bool) -> None:
-    """Accept the new marks that she saw, or keep the exported ones."""
+    """Accept the new marks that the teacher saw, or keep the exported ones."""
     with session.book.changing("accept" if accept else "keep", session.suggestions.model) as action:
         changes = {change.answer.id: change for change in later_changes(session)}
         if any(number not in changes or changes[number].new["mark"] != mark for number, mark in seen.items()):
@@ -153,7 +153,7 @@ def exporting_book(path: Path, **options: Any) -> Iterator[Result]:
         session, warnings = ReviewSession(book), []
         try:
             session.suggestions = Learner(book).suggest()
-        except InputError as error:  # Her own marks must be able to leave without the model.
+        except InputError as error:  # The teacher's marks must be able to leave without the model.
             warnings.append(f"Only your own marks and those exported before are in this. {error}")
         with exporting(session, **options) as result:
             result.summary["warnings"] += warnings

@@ -70,7 +70,7 @@ class Learner:
             self.scorer.predict([(question, answers)])
 
     def suggest(self, only: Collection[int] | None = None) -> Suggestions:
-        """Learn from her marks as they stand. `only` keeps to some questions, while the rest are being read."""
+        """Learn from the marks as they stand. `only` keeps to some questions, while the rest are being read."""
         book = self._book
         with book.lock:
             layout, answers, revision, settings = (

@@ -17,7 +17,7 @@ def give_mark(
     comment: str | None = None,
     is_check: bool = False,
 ) -> None:
-    """`score` None takes her mark away. A mark that she corrects keeps the reason that it was first given for."""
+    """`score` None takes the teacher's mark away. A corrected mark keeps the reason that it was first given for."""
     with book.changing("spot check" if is_check else "mark", suggestions.model) as action:
         for answer in as_seen(book, seen):
             check_score(book, answer, score)

@@ -1,6 +1,7 @@
 """A book with the grader's latest suggestions: everything that marking looks at."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from copy import copy
 from hashlib import blake2b
 from typing import Any
@@ -24,6 +25,7 @@ class ReviewSession:
     def __init__(self, book: Book) -> None:
         self.book, self.suggestions = book, Suggestions()
         self._questions: dict[int, tuple[object, QuestionGroups]] = {}
+        self._sampled: dict[int, bool | None] = {}
 
     @property
     def is_up_to_date(self) -> bool:
@@ -37,7 +39,7 @@ class ReviewSession:
         """Take newer suggestions. The one method to call without the lock: its work is done before taking it."""
         book = self.book
         with book.lock:
-            # A copy, since she goes on marking meanwhile. A question that she touches is grouped again later.
+            # A copy, since marking goes on meanwhile. A question that it touches is grouped again later.
             seen = copy(book)
             seen.answers, seen.touched = dict(book.answers), book.touched.copy()
         questions: dict[int, tuple[object, QuestionGroups]] = {
@@ -63,6 +65,19 @@ class ReviewSession:
         is_bounded = self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
         return Queue(self.all_groups(), is_bounded, self.book.settings["max_error"])
 
+    def put_forward(self, group: AnswerGroup, is_sampled: bool | None, *, is_new: bool) -> None:
+        """Remember why an answer is shown. The reason stands while it is open, however the order changes."""
+        for answer in group.answers:
+            if is_new or answer.id not in self._sampled:
+                self._sampled[answer.id] = is_sampled
+
+    def was_sampled(self, answers: Iterable[int]) -> bool | None:
+        """True if they were drawn at random, False if chosen as doubtful, None if the teacher chose them."""
+        first = self.book.answers.get(next(iter(answers)))
+        if first is None:
+            return None
+        return False if first.apart else self._sampled.get(first.id)
+
     def estimated_error(self) -> float | None:
         """The share of the model's automatic marks that is wrong. Half an error is added: none seen is not none."""
         if passed := self.trust.get("marks_above_threshold"):
@@ -80,7 +95,7 @@ class ReviewSession:
         return sorted(groups, key=lambda group: blake2b(group.lot).digest())
 
     def spot_check(self) -> dict[str, Any]:
-        """How her blind marks compare with the automatic ones that they replaced."""
+        """How the teacher's blind marks compare with the automatic ones that they replaced."""
         shares = [
             (group.first.checked / group.written.maximum, group.first.score / group.written.maximum)
             for grouped in self.all_groups()
@@ -92,7 +107,7 @@ class ReviewSession:
         return {"checked": len(shares), "wrong": wrong, "failed": bool(is_too_many), "size": SPOT_CHECK}
 
     def unlike_marks(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, AnswerGroup]]:
-        """Equal answers with different marks, then like ones. She has seen to any that she pulled out."""
+        """Equal answers with different marks, then like ones. Any that were pulled out have been seen to."""
         marked = defaultdict(list)
         for group in grouped.having("teacher"):
             if not group.first.apart and not group.written.has_attachment:

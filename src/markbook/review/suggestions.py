@@ -17,7 +17,7 @@ class Suggestion(NamedTuple):
     status: str | None
     reason: str | None
     priority: int | None
-    can_check: bool  # The model alone decided, so her mark would test it.
+    can_check: bool  # The model alone decided, so the teacher's mark would test it.
 
 
 # A blank need not wait for the grader.
@@ -36,7 +36,7 @@ class Suggestions:
     unlike_marks: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # Pairs of answers' keys.
 
     def of(self, book: Book, answer: Answer) -> Suggestion | None:
-        """Nothing if it was made for another text or scale, or only repeats a mark that she has since undone."""
+        """Nothing if it was made for another text or scale, or only repeats a mark that has since been undone."""
         suggestion = self.answers.get(answer.id) if self.layout is book.layout else None
         if suggestion and suggestion.status in ("auto", "review"):
             return suggestion

@@ -28,12 +28,12 @@ class Server:
 
 @pytest.fixture(scope="module")
 def start():
-    with ExitStack() as grouped:
+    with ExitStack() as stack:
 
         def start(*arguments):
             server = Server(*arguments)
-            grouped.callback(server.client.close)
-            grouped.callback(server.kill)
+            stack.callback(server.client.close)
+            stack.callback(server.kill)
             return server
 
         yield start

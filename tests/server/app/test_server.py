@@ -15,6 +15,7 @@ from markbook.server.app.guard import UPLOAD_MEGABYTES
 ROUTES = [
     ("GET", "/"),
     ("GET", "/static/page.js"),
+    ("GET", "/static/marking/card.js"),
     *(
         (method, route.path.replace("{number}", "1"))
         for module in (finish_routes, import_routes, marking_routes, student_routes)
@@ -25,7 +26,7 @@ ROUTES = [
 
 
 def write_class(folder):
-    """Of a type that only she can mark, so that no encoder is loaded."""
+    """Of a type that only the teacher can mark, so that no encoder is loaded."""
     path = folder / "class.csv"
     rows = (f"q1,other,student-{at},drawing {at},5\n" for at in range(200))
     path.write_text("question_id,type,student_id,answer,max_score\n" + "".join(rows))
@@ -72,6 +73,13 @@ def test_an_upload_past_the_limit_is_refused_before_it_is_read(server):
 def test_names_are_not_even_sent_unless_asked_for(server):
     assert "student-" not in server.client.get("/api/screen").text
     assert "student-" in server.client.get("/api/screen", params={"names": True}).text
+
+
+@pytest.mark.parametrize("claim", [{}, {"sampled": True}])
+def test_the_server_knows_why_it_showed_an_answer_whatever_the_page_claims(server, claim):
+    number, response = mark_next(server, 1, **claim)
+    with closing(Book(server.book)) as book:
+        assert response.status_code == 200 and book.answers[number].sampled is False
 
 
 def test_a_bad_upload_is_explained_by_its_own_name(server):

@@ -1,19 +1,36 @@
-"""The routes, the page and its files, behind the guard."""
+"""Running the app: its routes, its page and the page's files, behind the guard."""
 
-from importlib.resources import files
+import json
+from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
+from jinja2 import Environment, FileSystemLoader
 from starlette.types import ASGIApp
 
 from markbook.book.schema import BookError, Conflict
+from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.server.app import finish_routes, import_routes, marking_routes, student_routes
-from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard
+from markbook.server.app.address import Address
+from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers
 from markbook.server.app.state import AppState
+from markbook.server.hosting import web_server
 
-_TYPES = {"js": "text/javascript", "css": "text/css"}
+_STATIC = Path(__file__).with_name("static")
+_TYPES = {".js": "text/javascript", ".css": "text/css"}
+
+
+def serve(book: Book, address: Address, notes: list[str]) -> None:
+    """Until the teacher stops it."""
+    state = AppState(book, notes)
+    server = web_server(make_app(state, address.token, address.port), seconds_to_stop=2)
+    state.background.start()
+    try:
+        server.run([address.listener])
+    finally:
+        state.background.stop()
 
 
 def make_app(state: AppState, token: str, port: int) -> ASGIApp:
@@ -22,20 +39,27 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     for routes in (marking_routes, import_routes, student_routes, finish_routes):
         app.include_router(routes.router)
     static = {
-        file.name: file.read_text(encoding="utf-8")
-        for file in (files("markbook.server.app") / "static").iterdir()
+        path.relative_to(_STATIC).as_posix(): path.read_bytes()
+        for path in sorted(_STATIC.rglob("*"))
+        if path.suffix in _TYPES
     }
-    page = static.pop("page.html").replace("{token}", token).replace("{limit}", str(UPLOAD_MEGABYTES))
+    # A module's imports cannot carry the token themselves, so the page tells the browser to add it to each.
+    modules = {
+        f"./static/{name}": f"./static/{name}?token={token}" for name in static if name.endswith(".js")
+    }
+    import_map = json.dumps({"imports": modules})
+    template = Environment(loader=FileSystemLoader(_STATIC), autoescape=True).get_template("page.html")
+    page = template.render(token=token, limit=UPLOAD_MEGABYTES, import_map=import_map)
 
     @app.get("/")
     async def home() -> HTMLResponse:
-        return HTMLResponse(page)
+        return HTMLResponse(page, headers=page_headers(import_map))
 
-    @app.get("/static/{name}")
+    @app.get("/static/{name:path}")
     async def static_file(name: str) -> Response:
         if name not in static:
             return JSONResponse({"error": "There is no such file."}, 404)
-        return Response(static[name], media_type=_TYPES[name.rpartition(".")[2]])
+        return Response(static[name], media_type=_TYPES[Path(name).suffix])
 
     @app.exception_handler(InputError)
     async def refused(request: Request, error: InputError) -> JSONResponse:

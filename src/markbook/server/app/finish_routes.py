@@ -36,7 +36,7 @@ class Export(BaseModel):
     title: str | None = None
 
 
-class Decision(BaseModel):
+class ChangesDecided(BaseModel):
     seen: dict[int, float]
     accept: bool
 
@@ -62,7 +62,7 @@ def overview(state: Current, names: bool = False) -> Json:
 
 
 @router.post("/api/changes")
-def decide_on_changes(state: Current, body: Decision) -> Json:
+def decide_on_changes(state: Current, body: ChangesDecided) -> Json:
     with state.locked() as session:
         decide(session, body.seen, accept=body.accept)
     return {}
@@ -73,7 +73,7 @@ def export(state: Current, body: Export) -> Json:
     _let_grader_catch_up(state)
     extension = body.extension if body.to == "table" else "csv"
     with state.locked() as session:
-        # Suggestions that are behind her marks must not be frozen.
+        # Suggestions that are behind the marks must not be frozen.
         source = session if session.is_up_to_date else ReviewSession(session.book)
         with exporting(source, **body.model_dump(exclude={"extension"})) as result:
             content = table_bytes(result.table, extension)
@@ -145,7 +145,7 @@ def prediction(session: ReviewSession, bank: Sequence[Path]) -> Result:
                 layout = session.book.layout
                 is_done = [not session.groups_of(number).counts["review"] for number in layout.questions]
             found = found.filter(is_done).drop_nulls("difficulty")
-            # One that cannot teach would be ranked among her new questions.
+            # One that cannot teach would be ranked among the new questions.
             found = found.filter(~pl.col("flags").str.contains("too_few_responses"))
             measured = [found] if found.height and "question" in found.columns else []
     return predict([*bank, *measured])

@@ -1,5 +1,7 @@
 """Who may talk to the app: only a page that has the token, at the app's own address."""
 
+import base64
+import hashlib
 import secrets
 from urllib.parse import parse_qs
 
@@ -21,6 +23,12 @@ REPORT_HEADERS = {
         "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'; sandbox"
     )
 }
+
+
+def page_headers(import_map: str) -> dict[str, str]:
+    """An import map has to stand in the page. It is the one inline script allowed, by its hash."""
+    digest = base64.b64encode(hashlib.sha256(import_map.encode()).digest()).decode()
+    return {"Content-Security-Policy": _POLICY.replace("script-src", f"script-src 'sha256-{digest}'")}
 
 
 class Guard:

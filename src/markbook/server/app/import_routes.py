@@ -25,7 +25,7 @@ router = APIRouter(prefix="/api")
 class Upload:
     files: Annotated[list[UploadFile] | None, File()] = None
     questions: Annotated[UploadFile | None, File()] = None
-    columns: Annotated[str, Form()] = "{}"  # JSON, from our name to her header.
+    columns: Annotated[str, Form()] = "{}"  # JSON, from our name to the file's header.
     encoding: Annotated[str | None, Form()] = None
     sheet: Annotated[str | None, Form()] = None
 

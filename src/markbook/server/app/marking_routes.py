@@ -14,17 +14,17 @@ from markbook.server.app.views import Looking, screen
 router = APIRouter(prefix="/api")
 
 
-class Request(BaseModel):
+class ScreenRequest(BaseModel):
     then: Looking = Looking()
 
 
-class OnAnswers(Request):
+class OnAnswers(ScreenRequest):
     seen: dict[int, int] = Field(min_length=1)
 
 
 class Mark(OnAnswers):
     score: float | None
-    sampled: bool | None = None
+    sampled: bool | None = None  # Accepted and ignored: the session knows why it showed an answer.
     comment: str | None = None
     is_check: bool = False
 
@@ -33,11 +33,11 @@ class Comment(OnAnswers):
     comment: str
 
 
-class Undo(Request):
+class Undo(ScreenRequest):
     action: int
 
 
-class Edit(Request):
+class Edit(ScreenRequest):
     version: int
     text: str = Field(max_length=20_000)
     references: list[Annotated[str, Field(max_length=20_000)]] = Field(max_length=500)
@@ -60,7 +60,7 @@ def mark(state: Current, body: Mark) -> JSONResponse:
             body.seen,
             body.score,
             session.suggestions,
-            sampled=body.sampled,
+            sampled=body.is_check or session.was_sampled(body.seen),
             comment=body.comment,
             is_check=body.is_check,
         )

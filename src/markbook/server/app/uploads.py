@@ -1,4 +1,4 @@
-"""Files that she sends, and tables that she takes away. Neither outlasts its request."""
+"""Files that the teacher sends, and tables that are taken away. Neither outlasts its request."""
 
 import re
 import shutil

@@ -19,10 +19,10 @@ _MEMBERS_SHOWN = 200
 
 
 class Looking(BaseModel):
-    """Where she is on the screen."""
+    """Where the teacher is on the screen."""
 
     question: int | None = None
-    answer: int | None = None  # The one that she has open, which stays while the order changes around it.
+    answer: int | None = None  # The open one, which stays while the order changes around it.
     listing: Literal["next", "auto", "teacher", "unlike"] = "next"
     shown: int = Field(default=6, ge=0)
     names: bool = False
@@ -53,9 +53,15 @@ def screen(state: AppState, looking: Looking) -> Json:
     card = grouped.group_of(opened.id) if opened else turns[0].group if turns else None
     reasons = {turn.group.first.id: turn.is_sampled for turn in turns}
 
+    def reason_for(group: AnswerGroup) -> bool | None:
+        # One opened out of turn is the teacher's own choice, unless it was in review for being doubtful.
+        return reasons.get(group.first.id, False if group.status == "review" else None)
+
+    if card:
+        session.put_forward(card, reason_for(card), is_new=not opened)
+
     def shown(group: AnswerGroup) -> Json:
-        # One that she opens out of turn is her own choice, unless it was in review for being doubtful.
-        return _group(group, reasons.get(group.first.id, False if group.status == "review" else None))
+        return _group(group, session.was_sampled([group.first.id]) if group is card else reason_for(group))
 
     listed = [turn.group for turn in turns if turn.group is not card]
     if looking.listing in ("auto", "teacher"):

@@ -1,12 +1,13 @@
-// What every section uses: building elements, and talking to the server.
-"use strict";
+// @ts-check
+// Building elements, wording numbers, and showing what went wrong.
 
-const token = new URLSearchParams(location.search).get("token");
-const byId = (id) => document.getElementById(id);
-const sections = {};
+import { state } from "./state.js";
+
+/** @type {(id: string) => any} */
+export const byId = (id) => document.getElementById(id);
 
 // Text only ever becomes a text node, so nothing that a student wrote is read as HTML.
-function element(spec, ...contents) {
+export function element(spec, ...contents) {
   const [tag, ...classes] = spec.split(".");
   const made = document.createElement(tag);
   made.classList.add(...classes);
@@ -23,18 +24,18 @@ function element(spec, ...contents) {
 
 const present = (contents) =>
   contents.flat(3).filter((part) => part !== null && part !== undefined && part !== false);
-const written = (spec, text) => element(`${spec}.text`, { dir: "auto" }, text);
-const keyHint = (name) => element("kbd", { "aria-hidden": "true" }, name);
+export const written = (spec, text) => element(`${spec}.text`, { dir: "auto" }, text);
+export const keyHint = (name) => element("kbd", { "aria-hidden": "true" }, name);
 
 // Replaces what an element holds, and gives the focus back to the control of the same id.
-function fill(id, ...contents) {
+export function fill(id, ...contents) {
   const target = byId(id);
-  const focused = target.contains(document.activeElement) ? document.activeElement.id : null;
+  const focused = target.contains(document.activeElement) ? document.activeElement?.id : null;
   target.replaceChildren(...present(contents));
   if (focused) byId(focused)?.focus({ preventScroll: true });
 }
 
-function table(headers, rows) {
+export function table(headers, rows) {
   const head = element(
     "tr",
     headers.map((header) => element("th", { scope: "col" }, header)),
@@ -44,58 +45,23 @@ function table(headers, rows) {
   return element("div.scroll", element("table", element("thead", head), element("tbody", body)));
 }
 
-const points = (value) =>
+export const points = (value) =>
   value === null || value === undefined ? "–" : String(Math.round(value * 100) / 100);
-const outOf = (value, maximum) => `${points(value)} / ${points(maximum)}`;
-const percent = (share, digits = 0) => `${Number((100 * share).toFixed(digits))}%`;
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-const shortened = (text, most) => ([...text].length > most ? `${[...text].slice(0, most).join("")}…` : text);
-const notices = (sentences) => sentences.map((sentence) => element("p.notice", sentence));
-const STATUS_WORDS = { teacher: "Your mark", auto: "Automatic", review: "To mark" };
+export const outOf = (value, maximum) => `${points(value)} / ${points(maximum)}`;
+export const percent = (share, digits = 0) => `${Number((100 * share).toFixed(digits))}%`;
+export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const shortened = (text, most) =>
+  [...text].length > most ? `${[...text].slice(0, most).join("")}…` : text;
+export const notices = (sentences) => sentences.map((sentence) => element("p.notice", sentence));
+export const STATUS_WORDS = { teacher: "Your mark", auto: "Automatic", review: "To mark" };
 
-function address(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value !== null);
-  return `${path}?${new URLSearchParams([...given, ["token", token]])}`;
-}
-
-async function request(url, options) {
-  let response;
-  try {
-    response = await fetch(url, options);
-  } catch {
-    throw new Error(
-      "Markbook is not running, so nothing more is being saved. Start it again and open the new address.",
-    );
-  }
-  const body = await response.json().catch(() => ({}));
-  if (response.ok) return body;
-  const message = body.error ?? body.detail ?? "Something went wrong. The terminal may say what.";
-  throw Object.assign(new Error(message), { status: response.status });
-}
-
-const get = (path, query) => request(address(path, query));
-const post = (path, body) =>
-  request(address(path), {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: JSON.stringify(body),
-  });
-
-function postFiles(path, form) {
-  const limit = Number(byId("limit").textContent);
-  const size = [...form.values()].reduce((sum, part) => sum + (part.size ?? 0), 0);
-  if (size > limit * 2 ** 20)
-    throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);
-  return request(address(path), { method: "POST", body: form });
-}
-
-function complain(message) {
+export function complain(message) {
   const dismiss = element("button", { onclick: () => complain(null) }, "Dismiss");
   fill("alert", message ? element("div", element("span", message), dismiss) : null);
 }
 
 // A handler for an event: it shows any failure, and a button that started it cannot start it twice.
-function handling(work) {
+export function handling(work) {
   return async (event) => {
     if (event?.type === "submit") event.preventDefault();
     const button = event?.submitter ?? event?.target?.closest?.("button");
@@ -112,9 +78,9 @@ function handling(work) {
   };
 }
 
-function download(file) {
-  const bytes = Uint8Array.from(atob(file.content), (letter) => letter.charCodeAt(0));
-  const url = URL.createObjectURL(new Blob([bytes]));
-  element("a", { href: url, download: file.name }).click();
-  setTimeout(() => URL.revokeObjectURL(url), 60000);
+/** Draws a part of the page only if the facts that it shows have changed. */
+export function redraw(part, facts, draw) {
+  const stamp = JSON.stringify(facts);
+  if (state.drawn[part] !== stamp) draw();
+  state.drawn[part] = stamp;
 }

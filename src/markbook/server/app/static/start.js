@@ -1,5 +1,16 @@
-// Moving between the sections.
-"use strict";
+// @ts-check
+// Starting the page, and moving between its sections.
+
+import { byId, handling } from "./page.js";
+import { lookAt } from "./screen.js";
+import { listeners, state } from "./state.js";
+import { finish } from "./book/finish.js";
+import { students } from "./book/students.js";
+import { files } from "./book/upload.js";
+import { marking } from "./marking/marking.js";
+
+/** @type {Record<string, {open: () => unknown, keepUp?: () => unknown}>} */
+const sections = { mark: marking, students, finish, files };
 
 function currentSection() {
   const name = location.hash.slice(1);
@@ -11,7 +22,7 @@ async function openSection() {
   const current = currentSection();
   await sections[current].open();
   for (const name of Object.keys(sections)) {
-    const link = document.querySelector(`.top a[href="#${name}"]`);
+    const link = /** @type {HTMLElement} */ (document.querySelector(`.top a[href="#${name}"]`));
     byId(`page-${name}`).hidden = name !== current;
     link.ariaCurrent = name === current ? "page" : null;
     link.hidden = !state.screen.question && name !== "files";
@@ -19,6 +30,7 @@ async function openSection() {
   if (current === "mark") byId("work").focus({ preventScroll: true });
 }
 
+listeners.news.push(() => sections[currentSection()].keepUp?.());
 addEventListener("hashchange", handling(openSection));
 byId("names").checked = false;
 byId("names").onchange = handling(async () => {

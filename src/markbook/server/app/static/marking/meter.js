@@ -1,5 +1,9 @@
+// @ts-check
 // How much is left, and how far to trust the automatic marks.
-"use strict";
+
+import { byId, counted, element, fill, percent } from "../page.js";
+import { looking } from "../state.js";
+import { goToQuestion, startSpotCheck } from "./actions.js";
 
 function bar(counts) {
   const parts = ["teacher", "auto", "review"].map((status) => {
@@ -10,7 +14,7 @@ function bar(counts) {
   return element("span.bar", { "aria-hidden": "true" }, parts);
 }
 
-function drawQuestions(screen) {
+export function drawQuestions(screen) {
   const buttons = screen.questions.map((question) =>
     element(
       "button",
@@ -61,7 +65,7 @@ function advice(meter) {
   return element("p.notice.good", element("b", "You can stop."), " Every answer has a mark.");
 }
 
-function drawMeter({ meter }) {
+export function drawMeter({ meter }) {
   const figure = (status, words, value) => [
     element("dt", status && element(`span.dot.${status}`), words),
     element("dd", { id: `count-${status || "error"}` }, value),

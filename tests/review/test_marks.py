@@ -33,7 +33,7 @@ def test_equivalent_answers_are_one_group_and_opposites_are_not(teacher):
     assert groups(teacher) == [(["a", "b"], "review"), (["c"], "review"), (["d"], "auto")]
 
 
-def test_an_answer_pulled_out_waits_for_her_whatever_its_group_gets(teacher):
+def test_an_answer_pulled_out_waits_for_the_teacher_whatever_its_group_gets(teacher):
     teacher.add({"a": "Iron", "b": "iron", "c": "IRON"})
     pull_out(teacher.book, teacher.seen("c"), "")
     teacher.mark("a", 2)
@@ -64,7 +64,7 @@ def test_a_mark_off_the_scale_is_refused(teacher, score):
         teacher.mark("a", score)
 
 
-def test_a_new_maximum_scales_her_marks_only_if_she_says(teacher):
+def test_a_new_maximum_scales_the_marks_only_if_asked(teacher):
     teacher.add({"a": "Wood", "b": "Iron"}, score=[1, None])
     seen = teacher.seen("b")
     with pytest.raises(InputError, match="Scale your marks"):
@@ -83,7 +83,7 @@ def test_equal_answers_with_different_marks_are_shown(teacher):
     assert (first.first.student, second.first.student) == ("a", "b")
 
 
-def test_exported_marks_stay_until_she_accepts_or_keeps_each_change(teacher):
+def test_exported_marks_stay_until_the_teacher_accepts_or_keeps_each_change(teacher):
     teacher.add({"a": "Iron", "b": "Wood", "c": "Wood"})
     assert exported(teacher).table["mark"].to_list() == [2, 0, 0]
     teacher.mark("b", 1)  # The model follows with c.
@@ -124,7 +124,7 @@ def test_the_table_has_the_shape_and_the_marks_of_grade(teacher):
         {"a": "Iron", "b": "Wood", "c": None, "d": "Iron"},
         score=[None, 1, None, None],
         state=[None, None, None, "unfinished"],
-        note="hers",
+        note="own",
     )
     table = exported(teacher).table
     graded = markbook.grade(table).table

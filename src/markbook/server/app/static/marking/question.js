@@ -1,7 +1,12 @@
+// @ts-check
 // The question's heading, its editor, and the lists of its other answers.
-"use strict";
 
-function drawQuestion({ question }) {
+import { byId, complain, element, fill, outOf, points, shortened, written } from "../page.js";
+import { change } from "../screen.js";
+import { looking, state } from "../state.js";
+import { openAnswer, relist } from "./actions.js";
+
+export function drawQuestion({ question }) {
   fill(
     "question",
     element(
@@ -32,7 +37,7 @@ function listedAnswer(group) {
   );
 }
 
-function drawListing(screen) {
+export function drawListing(screen) {
   const { question, unlike } = screen;
   byId("listing").hidden = looking.checking;
   const tabs = {
@@ -76,7 +81,7 @@ function drawListing(screen) {
   );
 }
 
-function editQuestion() {
+export function editQuestion() {
   const { question } = state.screen;
   const reference = (text, at) =>
     element(

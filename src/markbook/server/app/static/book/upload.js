@@ -1,5 +1,10 @@
+// @ts-check
 // Adding files: a preview of what was read, and a way to say which column is which.
-"use strict";
+
+import { byId, counted, element, fill, handling, notices, points, shortened, table } from "../page.js";
+import { postFiles } from "../requests.js";
+import { lookAt } from "../screen.js";
+import { state } from "../state.js";
 
 const COLUMN_WORDS = {
   answer: "Answer",
@@ -12,7 +17,7 @@ const COLUMN_WORDS = {
   max_score: "Maximum mark",
   reference: "Reference answer",
 };
-const upload = { columns: {}, turn: 0 };
+const { upload } = state.book;
 
 function uploadForm() {
   const form = new FormData();
@@ -112,14 +117,14 @@ async function addUpload() {
   byId("upload").reset();
   upload.columns = {};
   await lookAt({ question: null, answer: null });
-  sections.files.open();
+  files.open();
   fill("saved", said[0] ?? "");
-  // Anything beyond a plain count is worth her reading first.
+  // Anything beyond a plain count is worth reading first.
   if (said.length === 1) location.hash = "mark";
-  else await openSection();
+  else dispatchEvent(new Event("hashchange"));
 }
 
-sections.files = {
+export const files = {
   open() {
     const { notes } = state.screen;
     if (byId("upload").elements.files.value || byId("upload").elements.questions.value) return;

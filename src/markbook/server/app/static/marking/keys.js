@@ -1,7 +1,12 @@
+// @ts-check
 // The keyboard.
-"use strict";
 
-const decimal = { last: null, text: null };
+import { byId, complain, points } from "../page.js";
+import { lookAt } from "../screen.js";
+import { looking, state } from "../state.js";
+import { accept, giveMark, goToQuestion, skip, undo } from "./actions.js";
+
+const { decimal } = state;
 
 function typeMark(start) {
   byId("typed").value = start;
@@ -71,7 +76,7 @@ function actionFor(event) {
   }[key];
 }
 
-document.addEventListener("keydown", (event) => {
+export function onKey(event) {
   if (byId("page-mark").hidden || byId("editor").open || !state.screen?.question) return;
   if (event.target.matches("#typed, #comment")) return inField(event);
   const action = actionFor(event);
@@ -79,4 +84,4 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   // A key held down must not mark a run of answers unread.
   if (!event.repeat) action();
-});
+}

@@ -1,9 +1,36 @@
-// The answer that she has open, or the pause between questions.
-"use strict";
+// @ts-check
+// The open answer, or the pause between questions.
+
+import {
+  STATUS_WORDS,
+  byId,
+  counted,
+  element,
+  fill,
+  keyHint,
+  outOf,
+  percent,
+  points,
+  shortened,
+  written,
+} from "../page.js";
+import { looking, state } from "../state.js";
+import {
+  accept,
+  giveMark,
+  goToQuestion,
+  offeredMark,
+  pullOut,
+  saveComment,
+  skip,
+  startSpotCheck,
+  stayOnQuestion,
+} from "./actions.js";
+import { editQuestion } from "./question.js";
 
 const MOST_BUTTONS = 11;
 
-function drawCard(screen) {
+export function drawCard(screen) {
   const { card, question } = screen;
   const isNameless = card.members[0].name === null;
   fill(
@@ -87,11 +114,7 @@ function references(question) {
   );
 }
 
-// What Enter gives. A spot check is blind, or it would only measure how persuasive the model is.
-const offeredMark = (card) =>
-  looking.checking || card.status === "teacher" ? null : (card.suggestion?.mark ?? null);
-
-function drawSuggestion({ card, question, meter }, hasChanged = false) {
+export function drawSuggestion({ card, question, meter }, hasChanged = false) {
   const offered = offeredMark(card);
   const mark = (value, note) =>
     element(
@@ -160,7 +183,7 @@ function markChoices(maximum, step) {
   return [...below, maximum];
 }
 
-function drawPause(screen) {
+export function drawPause(screen) {
   const { meter, stage, question } = screen;
   const next = screen.questions.find((other) => other.id === screen.next_question);
   const main = (words, onclick) =>

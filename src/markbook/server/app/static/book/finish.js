@@ -1,10 +1,13 @@
+// @ts-check
 // Exports, the changes since the last one, and the two reports.
-"use strict";
 
-const finish = { overview: null };
+import { byId, counted, element, fill, handling, notices, outOf, redraw, shortened, table } from "../page.js";
+import { address, download, get, post, postFiles } from "../requests.js";
+import { lookAt } from "../screen.js";
+import { looking, state } from "../state.js";
 
 async function drawFinish() {
-  const overview = (finish.overview = await get("api/finish", { names: looking.names }));
+  const overview = (state.book.overview = await get("api/finish", { names: looking.names }));
   const { meter } = state.screen;
   const left = meter.review
     ? `${counted(meter.review, "answer")} still to mark. A gradebook leaves those students out.`
@@ -25,7 +28,7 @@ async function drawFinish() {
 
 function showExportOptions() {
   const isTotals = !byId("export").elements.to.value.startsWith("table");
-  byId("export-quiz").hidden = !isTotals || finish.overview.assessments.length < 2;
+  byId("export-quiz").hidden = !isTotals || state.book.overview.assessments.length < 2;
   byId("export-attempt").hidden = byId("export-title").hidden = !isTotals;
 }
 
@@ -107,7 +110,7 @@ async function predictDifficulty() {
   }
 }
 
-sections.finish = {
+export const finish = {
   open: () => lookAt({}).then(drawFinish),
   keepUp: () => drawFinish().catch(() => {}), // The look at the screen, just before, reports any failure.
 };

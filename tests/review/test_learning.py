@@ -1,4 +1,4 @@
-"""The real grader and order, with a reader that takes its evidence from the answer's own words."""
+"""The real grader and order, with a scorer that takes its evidence from the answer's own words."""
 
 import numpy as np
 import pytest

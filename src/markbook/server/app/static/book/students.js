@@ -1,5 +1,19 @@
+// @ts-check
 // One student's record: for an appeal, or to delete.
-"use strict";
+
+import {
+  STATUS_WORDS,
+  byId,
+  counted,
+  element,
+  fill,
+  handling,
+  outOf,
+  points,
+  table,
+  written,
+} from "../page.js";
+import { get, post } from "../requests.js";
 
 const FIELD_WORDS = {
   added: "Answer added",
@@ -24,7 +38,7 @@ async function showStudent() {
     )
       return;
     const { deleted } = await post("api/student/delete", { student });
-    await sections.students.open();
+    await students.open();
     fill(
       "record",
       element(
@@ -118,7 +132,7 @@ function answerRecord(answer) {
   );
 }
 
-sections.students = {
+export const students = {
   async open() {
     const everyone = await get("api/students");
     const chosen = byId("student").value;

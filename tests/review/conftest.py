@@ -1,0 +1,1 @@
+from ..book.conftest import second_teacher, teacher  # noqa: F401
