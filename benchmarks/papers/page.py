@@ -1,4 +1,4 @@
-"""The command line that both papers share, and the way of their tables and plots into docs/papers.md."""
+"""The command line that both papers share, which puts tables and plots in docs/measurements/papers.md."""
 
 import argparse
 import re
@@ -11,7 +11,7 @@ from harness import ROOT, RUNS
 
 from markbook.files import atomic_path
 
-PAGE = ROOT / "docs" / "papers.md"
+PAGE = ROOT / "docs" / "measurements" / "papers.md"
 Plots = Mapping[str, matplotlib.figure.Figure]
 
 
