@@ -3,7 +3,7 @@
     python benchmarks/bulk.py [size] [marks] [workers]
 
 It needs the model that `benchmarks/trained_graders.py` leaves in runs/scientsbank-attention. Each measurement is
-the whole command in a new process with one thread. docs/scale.md has the results.
+the whole command in a new process with one thread. docs/measurements/scale.md has the results.
 """
 
 import json
@@ -113,7 +113,7 @@ def _bytes_in(folder: Path) -> int:
 
 @contextmanager
 def cluster(workers: int, folder: Path) -> Iterator[Client]:
-    """A new scheduler and one-thread workers on loopback, started as docs/scale.md says."""
+    """A new scheduler and one-thread workers on loopback, started as docs/how-to/mark-at-scale.md says."""
 
     def start(*arguments: str) -> subprocess.Popen[bytes]:
         where = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -8,8 +8,8 @@ import pytest
 
 import markbook
 from markbook.bulk import job, reading
-from markbook.formats import batches, write_table
-from markbook.grading import shards as shards
+from markbook.formats import streaming, write_table
+from markbook.grading import shards
 
 FACTS = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
 FILLER = ["i think so", "we saw it", 'a 5" nail', "no idea", "=1+1", "it is\nhot, very", "冰会浮"]
@@ -49,7 +49,7 @@ def example():
 
 @pytest.fixture
 def small_class(example, tmp_path, monkeypatch):
-    """A few of the example's answers to each of two English questions, in two parts: the encoders are slow."""
+    """A few of the example's answers to each of two English questions, in two shards: the encoders are slow."""
     monkeypatch.setattr(job, "FEWEST_ROWS", 5)
     monkeypatch.setattr(shards, "ROWS_A_SHARD", 12)
     rows = pl.read_csv(example / "answers.csv")
@@ -67,7 +67,7 @@ def _small_limits(monkeypatch):
     """So low that a few hundred rows take the path of a few million."""
     monkeypatch.setattr(job, "FEWEST_ROWS", 100)
     monkeypatch.setattr(shards, "ROWS_A_SHARD", 120)
-    monkeypatch.setattr(batches, "ROWS_A_BATCH", 170)
+    monkeypatch.setattr(streaming, "ROWS_A_TABLE", 170)
     monkeypatch.setattr(reading, "ROWS_A_BUCKET", 300)
     monkeypatch.setattr(reading, "MOST_BYTES_HELD", 20_000)
 

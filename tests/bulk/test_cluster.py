@@ -4,12 +4,13 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
 
 import pytest
 
-from markbook.bulk import fingerprints, job
+from markbook.bulk import fingerprints
 from markbook.bulk.checkpoint import Checkpoint
 
 distributed = pytest.importorskip("distributed")
@@ -40,8 +41,8 @@ def source(platform, tmp_path):
 
 
 def test_each_worker_loads_the_model_once_and_forgets_it(agrees, source, model, monkeypatch):
-    loads, load = [], worker.SentModel._load
-    monkeypatch.setattr(worker.SentModel, "_load", lambda sent: (loads.append(sent), load(sent))[1])
+    loads, load = [], worker.SentModel.load
+    monkeypatch.setattr(worker.SentModel, "load", lambda sent: (loads.append(sent), load(sent))[1])
     with scheduler(2) as started:
         flags = ("--scheduler", started.scheduler_address)
         agrees(source, model=model, max_error=0.2, flags=flags)
@@ -77,12 +78,12 @@ def test_a_killed_worker_loses_and_repeats_no_row(agrees, source, model, tmp_pat
         ]
         submit, killed = distributed.Client.submit, []
 
-        def to_a_doomed_worker(self, function, errand, key):
-            """The first part to be marked is given to a worker that stops, holding it, and is then killed."""
+        def to_a_doomed_worker(self, function, task, key):
+            """The first shard to be marked is given to a worker that stops, holding it, and is then killed."""
             if not key.startswith("mark") or killed:
-                return submit(self, function, errand, key=key)
+                return submit(self, function, task, key=key)
             workers[0].send_signal(signal.SIGSTOP)
-            future = submit(self, function, errand, key=key, workers=["w0"], allow_other_workers=True)
+            future = submit(self, function, task, key=key, workers=["w0"], allow_other_workers=True)
             while not any(key in keys for keys in client.processing().values()):
                 time.sleep(0.01)
             workers[0].kill()
@@ -99,11 +100,13 @@ def test_a_killed_worker_loses_and_repeats_no_row(agrees, source, model, tmp_pat
             for one in workers:
                 one.kill()
                 one.wait()
-    assert killed and sorted(part for stage, part in stored if stage == "marked") == list(range(6))
+    assert killed and sorted(shard for stage, shard in stored if stage == "marked") == list(range(6))
 
 
 def test_a_worker_with_other_code_is_refused(cli, source, model, monkeypatch):
-    monkeypatch.setattr(fingerprints, "code", lambda: "0.0" if worker._LOADING.locked() else "0.1")
+    """The workers are threads of this process."""
+    is_client = lambda: threading.current_thread() is threading.main_thread()  # noqa: E731
+    monkeypatch.setattr(fingerprints, "code", lambda: "0.1" if is_client() else "0.0")
     with scheduler(1) as started:
         done = cli("grade", source, "--model", model, "--scheduler", started.scheduler_address)
     assert done.code == 2 and "It has Markbook 0.0, not 0.1" in done.err
@@ -129,6 +132,6 @@ def test_no_scheduler(cli, source, monkeypatch):
 
 
 def test_a_missing_extra_prints_its_install_command(cli, source, monkeypatch):
-    monkeypatch.setattr(job, "find_spec", lambda name: None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     done = cli("grade", source, "--scheduler", "tcp://127.0.0.1:8786")
     assert done.code == 2 and 'pip install "distributed' in done.err

@@ -13,16 +13,16 @@ from filelock import FileLock
 import markbook
 from markbook.bulk.checkpoint import Checkpoint
 
-_KILLED_AT_THE_FOURTH_PART = """
+_KILLED_AT_THE_FOURTH_SHARD = """
 import os, signal, sys
 from markbook.bulk import checkpoint, job
 from markbook.cli.app import main
 from markbook.grading import shards
 job.FEWEST_ROWS, shards.ROWS_A_SHARD, put = 100, 120, checkpoint.Checkpoint.put_packed
-def or_die(self, stage, part, packed):
-    if (stage, part) == ("marked", 3):
+def or_die(self, stage, shard, packed):
+    if (stage, shard) == ("marked", 3):
         os.kill(os.getpid(), signal.SIGKILL)
-    put(self, stage, part, packed)
+    put(self, stage, shard, packed)
 checkpoint.Checkpoint.put_packed = or_die
 main(sys.argv[1:])
 """
@@ -36,7 +36,7 @@ def source(platform, tmp_path):
 
 @pytest.fixture
 def stored(monkeypatch):
-    """The (stage, part) of each result as it is stored."""
+    """The (stage, shard) of each result as it is stored."""
     found, put = [], Checkpoint.put_packed
     monkeypatch.setattr(Checkpoint, "put_packed", lambda *given: (found.append(given[1:3]), put(*given)))
     return found
@@ -47,10 +47,10 @@ def interrupt(cli, source, tmp_path, monkeypatch):
     def run(*flags, trouble=KeyboardInterrupt):
         put = Checkpoint.put_packed
 
-        def or_stop(self, stage, part, packed):
-            if (stage, part) == ("marked", 1):
+        def or_stop(self, stage, shard, packed):
+            if (stage, shard) == ("marked", 1):
                 raise trouble
-            put(self, stage, part, packed)
+            put(self, stage, shard, packed)
 
         with monkeypatch.context() as patch:
             patch.setattr(Checkpoint, "put_packed", or_stop)
@@ -69,7 +69,7 @@ def test_a_killed_run_redoes_only_what_it_had_not_finished(agrees, platform, sou
     command = [
         sys.executable,
         "-c",
-        _KILLED_AT_THE_FOURTH_PART,
+        _KILLED_AT_THE_FOURTH_SHARD,
         "grade",
         source,
         "--model",
@@ -81,7 +81,7 @@ def test_a_killed_run_redoes_only_what_it_had_not_finished(agrees, platform, sou
     assert output.read_text() == "the last run's" and stat.S_IMODE(home.stat().st_mode) == 0o700
     next(home.glob("*/marked/1")).write_bytes(b"")  # As after a power cut.
     assert "Resuming: 2 of 6 parts" in agrees(source, model=model).err
-    assert stored == [("marked", part) for part in (1, 3, 4, 5)]
+    assert stored == [("marked", shard) for shard in (1, 3, 4, 5)]
 
 
 @pytest.mark.parametrize("changed", ["input", "questions", "model", "max_error", "seed"])
@@ -108,7 +108,7 @@ def test_a_full_disk_keeps_the_work(agrees, interrupt, source, model, tmp_path):
     assert "Resuming: 1 of" in agrees(source, model=model).err
 
 
-def test_a_folder_of_hers_and_another_runs_are_left_alone(cli, source, model, tmp_path):
+def test_a_folder_of_the_teachers_and_another_runs_are_left_alone(cli, source, model, tmp_path):
     (home := tmp_path / "out.csv.checkpoint").mkdir()
     with FileLock(home / "markbook.lock"):
         done = cli("grade", source, "--model", model, "-o", tmp_path / "out.csv")

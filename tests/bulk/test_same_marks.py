@@ -1,4 +1,4 @@
-"""A file that is read in batches and marked in parts gets what `markbook.grade` gives it in memory."""
+"""A file that is read in batches and marked in shards gets what `markbook.grade` gives it in memory."""
 
 import json
 
@@ -13,8 +13,7 @@ import markbook
 from markbook.bulk import job
 from markbook.bulk.packing import is_whole, pack, unpack
 from markbook.formats import write_table
-from markbook.grading import guards
-from markbook.grading import shards as shards
+from markbook.grading import guards, shards
 from markbook.text.memos import memoising
 
 WHOLE = "read whole"
@@ -45,11 +44,11 @@ def test_a_finished_run_leaves_no_answer_in_the_memos(cli, platform, model, tmp_
     assert memos_alive(guards.suspect) == 0
 
 
-def test_parts_change_nothing(platform, model, monkeypatch):
-    in_parts = markbook.grade(platform, model=model, max_error=0.2)
+def test_shards_change_nothing(platform, model, monkeypatch):
+    in_shards = markbook.grade(platform, model=model, max_error=0.2)
     monkeypatch.setattr(shards, "ROWS_A_SHARD", 10_000)
     at_once = markbook.grade(platform, model=model, max_error=0.2)
-    assert in_parts.table.equals(at_once.table) and in_parts.summary == at_once.summary
+    assert in_shards.table.equals(at_once.table) and in_shards.summary == at_once.summary
 
 
 def test_the_attention_model_without_marks(agrees, platform, tmp_path):
@@ -75,7 +74,7 @@ def test_the_default_grader_and_a_saved_one(agrees, small_class, example, tmp_pa
     assert json.loads(done.out)["agreement"]["n"] > 5  # The saved marks on the other question count too.
 
 
-@pytest.mark.parametrize("is_next", [pl.col("priority") <= 40, ROW % 7 == 0], ids=["in order", "her choice"])
+@pytest.mark.parametrize("is_next", [pl.col("priority") <= 40, ROW % 7 == 0], ids=["in order", "own choice"])
 def test_its_own_output_with_more_marks(agrees, platform, model, tmp_path, is_next):
     table = markbook.grade(platform.head(220), model=model).table
     table = table.with_columns(score=pl.when(is_next).then("mark").otherwise("score"))
@@ -90,7 +89,7 @@ def test_what_only_the_whole_file_shows(agrees, platform, model, tmp_path):
         answer=pl.when(ROW % 200 == 7).then(pl.lit("#NAME?")).otherwise("answer"),
         difficulty=pl.when(ROW == 555).then(pl.lit("hard")).otherwise(pl.lit("0.50")),
         attempt=pl.when(ROW == 300).then(1.5).otherwise(1),
-        reason=pl.lit("her own"),
+        reason=pl.lit("mine"),
     )
     done = agrees(saved(rows.rename({"answer": "Response"}), tmp_path / "a.csv"), model=model)
     assert WHOLE not in done.err
@@ -161,10 +160,10 @@ def test_errors_name_file_row_and_column(cli, platform, model, tmp_path, name, c
 
 def test_the_report_is_the_same(cli, platform, model, tmp_path, monkeypatch):
     path = saved(platform.head(250).drop("score"), tmp_path / "a.csv")
-    cli("grade", path, "--model", model, "--report", tmp_path / "parts.html")
+    cli("grade", path, "--model", model, "--report", tmp_path / "shards.html")
     monkeypatch.setattr(job, "FEWEST_ROWS", 10_000)
     cli("grade", path, "--model", model, "--report", tmp_path / "memory.html")
-    page = (tmp_path / "parts.html").read_text(encoding="utf-8")
+    page = (tmp_path / "shards.html").read_text(encoding="utf-8")
     assert "The first 100 of" in page and page == (tmp_path / "memory.html").read_text(encoding="utf-8")
 
 

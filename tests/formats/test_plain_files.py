@@ -1,8 +1,14 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
 
+import markbook
 from markbook.errors import InputError
 from markbook.formats import load
 from markbook.tables.responses import prepare_responses
@@ -33,7 +39,6 @@ def test_separators_and_encodings(saved, encoding, separator):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        ("冰", "gbk"),
         ("烷烃和羧酸的性质", "gbk"),
         ("密度が小さいから", "cp932"),
         ("Größe ändert sich", "mac_roman"),
@@ -52,6 +57,8 @@ def test_short_files_in_legacy_encodings(saved, text, encoding):
 def test_an_encoding_can_be_named(saved):
     path = saved("question,answer\nq,лёд", encoding="koi8-r")
     assert load(path, encoding="koi8-r").frame["answer"].item() == "лёд"
+    lone = saved("question,answer\nq,冰", "lone.csv", encoding="gbk")
+    assert load(lone, encoding="gbk").frame["answer"].item() == "冰"
     with pytest.raises(InputError, match="not an encoding"):
         load(path, encoding="klingon")
 
@@ -196,3 +203,24 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_fills_memory(tmp_path):
         sheet.write(1_000_000, 16_000, "x")
     with pytest.raises(InputError, match="limit"):
         load(tmp_path / "far.xlsx")
+
+
+def test_a_format_is_one_new_file(tmp_path):
+    """Run in a copy of the package, which is where the registry looks."""
+    home = shutil.copytree(Path(markbook.__file__).parent, tmp_path / "markbook")
+    (home / "formats" / "arrow.py").write_text(
+        "import polars as pl\n"
+        "from markbook.formats.frames import from_polars\n"
+        "from markbook.formats.registry import FileFormat\n"
+        "FORMAT = FileFormat(\n"
+        "    recognises=lambda source: source.data.startswith(b'ARROW1'),\n"
+        "    read=lambda source: from_polars(pl.read_ipc(source.data), source.name),\n"
+        "    suffixes=('.arrow',),\n"
+        "    write=lambda frames, output: pl.concat(frames).write_ipc(output.temporary),\n"
+        ")\n"
+    )
+    (tmp_path / "a.csv").write_text("question_id,answer\nq1,ice\n")
+    script = "from markbook.formats import *; write_table(load('a.csv').frame, 'a.arrow')"
+    script += "; print(load('a.arrow').frame.rows())"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.strip() == "[('q1', 'ice')]", done.stderr

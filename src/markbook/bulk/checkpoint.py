@@ -43,13 +43,13 @@ class Checkpoint:
         self._path(stage, shard).unlink()
 
     def shelf(self, stage: str, count: int) -> Sequence[Any]:
-        return _Shelf(self, stage, count)
+        return _StoredResults(self, stage, count)
 
     def _path(self, stage: str, shard: int) -> Path:
         return self.folder / stage / str(shard)
 
 
-class _Shelf(Sequence[Any]):
+class _StoredResults(Sequence[Any]):
     """A stage's results, each read from disk when it is asked for."""
 
     def __init__(self, checkpoint: Checkpoint, stage: str, count: int) -> None:

@@ -21,7 +21,7 @@ SECONDS_TO_CONNECT = 10.0
 SECONDS_FOR_A_WORKER = 15.0
 SECONDS_FOR_A_NEW_WORKER = 60.0
 # The next shard waits on the worker while one runs. More would only fill the scheduler's memory.
-_PARTS_A_THREAD = 2
+_SHARDS_A_THREAD = 2
 _SECONDS_BETWEEN_LOOKS = 1.0
 
 
@@ -51,16 +51,13 @@ class Cluster:
         waiting, left = iter(shards), len(shards)
         running: dict[Future, int] = {}
         while left:
-            room = _PARTS_A_THREAD * self.threads(SECONDS_FOR_A_NEW_WORKER) - len(running)
+            room = _SHARDS_A_THREAD * self.threads(SECONDS_FOR_A_NEW_WORKER) - len(running)
             for shard in islice(waiting, max(0, room)):
-                errand = worker.Errand(self._model, pickle.dumps((work, arguments(shard))))
-                with (
-                    self._explained(),
-                    warnings.catch_warnings(action="ignore", category=UserWarning),
-                ):  # On its size.
-                    running[self._client.submit(worker.run, errand, key=f"{work.__name__}-{uuid4().hex}")] = (
-                        shard
-                    )
+                task = worker.ShardTask(self._model, pickle.dumps((work, arguments(shard))))
+                key = f"{work.__name__}-{uuid4().hex}"
+                # Dask warns of a task's size.
+                with self._explained(), warnings.catch_warnings(action="ignore", category=UserWarning):
+                    running[self._client.submit(worker.run, task, key=key)] = shard
             for future, result in self._finished(list(running)):
                 if isinstance(result, InputError):
                     raise result
@@ -99,10 +96,7 @@ class Cluster:
             yield
         except KilledWorker:
             raise InputError("Several workers died on the same part. Give them more memory.") from None
-        except (
-            Exception,
-            CancelledError,
-        ) as error:  # Dask passes on whatever a worker or the network raised.
+        except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             if isinstance(error, OSError | CancelledError) or self._client.status != "running":
                 raise InputError(f"The connection to the scheduler at {self._address} was lost.") from None
             reason = " ".join(str(error).split())[:300]

@@ -1,28 +1,27 @@
 """`markbook grade` from files to a file: in memory for a class, and through a checkpoint for a platform."""
 
+import inspect
 import os
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from markbook import formats
-from markbook.api.grade import Graded, graded, pipeline_for, summary_of
+from markbook.api.grade import Graded, grade, pipeline_for, summary_of
 from markbook.bulk import fingerprints
 from markbook.bulk.checkpoint import Checkpoint, checkpoint_for, is_unfinished
 from markbook.bulk.executor import ResumingExecutor
 from markbook.bulk.packing import Survey
-from markbook.bulk.reading import is_read, read_files, read_loaded
+from markbook.bulk.reading import is_read, read_loaded, read_streams
 from markbook.bulk.writing import write_marks
 from markbook.errors import InputError
-from markbook.formats.batches import Irregular, expected_rows
 from markbook.formats.responses import read_answers, read_questions
+from markbook.formats.streaming import IrregularError, TableStream, streams_of
 from markbook.formats.workbook import check_rows_fit
 from markbook.grading.bound import BoundPolicy
-from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.policy import check_max_error
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses
@@ -37,69 +36,56 @@ FEWEST_ROWS = 10_000
 MOST_ROWS_LOADED = 2_000_000
 
 
-@dataclass(frozen=True, kw_only=True)
 class Job:
-    """The arguments of `markbook.grade`, with where the marks go and where the work is done."""
+    """`options` are the keywords of `markbook.grade`. The rest say where the marks go and where the work is done."""
 
-    files: Sequence[Path]
-    output: Path | None = None
-    scheduler: str | None = None
-    questions: Path | None = None
-    model: Path | None = None
-    max_error: float = 0.05
-    encoder: str | None = None
-    nli: str | None = None
-    seed: int = 0
-    columns: Mapping[str, str] | None = None
-    encoding: str | None = None
-    sheet: str | None = None
+    def __init__(
+        self,
+        *,
+        files: Sequence[Path],
+        output: Path | None = None,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> None:
+        self.files, self.output, self.scheduler = [file.expanduser() for file in files], output, scheduler
+        bound = inspect.signature(grade).bind_partial(**options)
+        bound.apply_defaults()
+        self.options: dict[str, Any] = bound.kwargs
 
     def run(self) -> Graded:
         """Write the output. Of a large table, the result has only the rows that a report shows."""
-        check_max_error(self.max_error)
-        check_seed(self.seed)
+        options = self.options
+        check_max_error(options["max_error"])
+        check_seed(options["seed"])
         with self._connected() as cluster:
-            pipeline = pipeline_for(self.model, self.encoder, self.nli)
-            rows = expected_rows(self.files, self.encoding) or 0
-            table = None if rows >= FEWEST_ROWS else self._load()
-            bank = read_questions(self.questions, self.encoding)
+            streams = streams_of(self.files, columns=options["columns"], encoding=options["encoding"])
+            table = None if sum(stream.expected_rows for stream in streams) >= FEWEST_ROWS else self._load()
             if table is None or table.frame.height >= FEWEST_ROWS or cluster or is_unfinished(self.output):
-                return self._in_parts(pipeline, table, bank, rows, cluster)
-        result = graded(pipeline, prepare_responses(table, bank), self.max_error, self.seed)
+                return self._in_shards(table, streams, cluster)
+        result = cast(Graded, grade(table, **options))
         if self.output:
             formats.write_table(result.table, self.output)
         return result
 
-    def _in_parts(
-        self,
-        pipeline: GradingPipeline,
-        table: Table | None,
-        bank: Table | None,
-        rows: int,
-        cluster: "Cluster | None",
+    def _in_shards(
+        self, table: Table | None, streams: list[TableStream], cluster: "Cluster | None"
     ) -> Graded:
+        """`table` is the input, unless it is to be read from `streams`."""
+        options = self.options
+        pipeline = pipeline_for(options["model"], options["encoder"], options["nli"])
+        bank = read_questions(options["questions"], options["encoding"])
         stamps, encoders = self._stamps(), fingerprints.of_encoders(pipeline.scorer)
         name = fingerprints.job_name(
-            fingerprints.of_table(table)
-            if table
-            else [fingerprints.of_file(file.expanduser()) for file in self.files],
+            fingerprints.of_table(table) if table else [fingerprints.of_file(file) for file in self.files],
             bank and fingerprints.of_table(bank),
             [fingerprints.of_file(path) for path in self._model_files()],
-            (
-                self.encoder,
-                self.nli,
-                encoders,
-                self.max_error,
-                self.seed,
-                self.columns,
-                self.encoding,
-                self.sheet,
-            ),
+            encoders,
+            {name: value for name, value in options.items() if name not in ("questions", "model")},
         )
         with ExitStack() as stack:
             checkpoint = stack.enter_context(checkpoint_for(self.output, name))
             if not is_read(checkpoint):
-                survey = self._read(table, bank, rows, checkpoint)
+                survey = self._read(table, streams, bank, checkpoint)
                 if table is None and stamps != self._stamps():
                     raise InputError("The file changed while it was being read.", file=self.files[0])
                 if self.output and self.output.suffix.lower() == ".xlsx":
@@ -110,19 +96,20 @@ class Job:
                 stack.enter_context(self._model_on(cluster, encoders, checkpoint))
             executor = ResumingExecutor(pipeline.scorer, checkpoint, cluster)
             shards = checkpoint.shelf("shards", survey.shards)
-            outcome = pipeline.run(survey.questions, shards, executor, BoundPolicy(self.max_error), self.seed)
+            policy = BoundPolicy(options["max_error"])
+            outcome = pipeline.run(survey.questions, shards, executor, policy, options["seed"])
             shown = write_marks(survey, outcome, checkpoint, self.output)
         missing = survey.missing_references
         return Graded(shown.frame, summary_of(pipeline, outcome.figures, shown, missing), missing)
 
-    def _read(self, table: Table | None, bank: Table | None, rows: int, checkpoint: Checkpoint) -> Survey:
+    def _read(
+        self, table: Table | None, streams: list[TableStream], bank: Table | None, checkpoint: Checkpoint
+    ) -> Survey:
         if table is None:
             try:
-                return read_files(
-                    [file.expanduser() for file in self.files], bank, self.columns, rows, checkpoint
-                )
-            except Irregular as error:
-                if rows > MOST_ROWS_LOADED:
+                return read_streams(streams, bank, checkpoint)
+            except IrregularError as error:
+                if sum(stream.expected_rows for stream in streams) > MOST_ROWS_LOADED:
                     message = (
                         f"{error.message} Over {MOST_ROWS_LOADED:,} rows, a table must be plain and regular."
                     )
@@ -131,14 +118,14 @@ class Job:
         return read_loaded(prepare_responses(table or self._load(), bank), checkpoint)
 
     def _load(self) -> Table:
-        return read_answers(self.files, self.columns, self.encoding, self.sheet)
+        return read_answers(self.files, *(self.options[name] for name in ("columns", "encoding", "sheet")))
 
     def _stamps(self) -> list[tuple[int, int]]:
-        found = (file.expanduser().stat() for file in self.files if file.expanduser().is_file())
+        found = (file.stat() for file in self.files if file.is_file())
         return [(status.st_size, status.st_mtime_ns) for status in found]
 
     def _model_files(self) -> list[Path]:
-        return [self.model / name for name in (MANIFEST, WEIGHTS)] if self.model else []
+        return [Path(model, name) for name in (MANIFEST, WEIGHTS)] if (model := self.options["model"]) else []
 
     def _connected(self) -> AbstractContextManager["Cluster | None"]:
         if self.scheduler is None:
@@ -159,6 +146,5 @@ class Job:
 
         files = {path.name: path.read_bytes() for path in self._model_files()}
         name = fingerprints.job_name(socket.gethostname(), os.fspath(checkpoint.folder))
-        return cluster.using(
-            SentModel(fingerprints.code(), files, self.encoder, self.nli, encoders), f"markbook-{name}"
-        )
+        sent = SentModel(fingerprints.code(), files, self.options["encoder"], self.options["nli"], encoders)
+        return cluster.using(sent, f"markbook-{name}")

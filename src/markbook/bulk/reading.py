@@ -1,30 +1,39 @@
 """Reading the input into a checkpoint, in two passes: to find its questions, then to deal its rows by question."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from markbook.bulk.checkpoint import Checkpoint
-from markbook.bulk.first_pass import FirstPass
 from markbook.bulk.packing import Survey
 from markbook.errors import InputError
-from markbook.formats import batches
+from markbook.formats import streaming
 from markbook.formats.responses import awaited, to_fill_in
+from markbook.formats.streaming import IrregularError, TableStream
 from markbook.grading.shards import Partition, rows_to_mark
+from markbook.measurement.question_index import QuestionIndex
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
-from markbook.tables.columns import NUMERIC_COLUMNS
-from markbook.tables.responses import Responses, complete_rows
-from markbook.tables.sampling import sampled_in
-from markbook.tables.table import Table
+from markbook.tables.columns import NUMERIC_COLUMNS, question_columns
+from markbook.tables.responses import (
+    Asked,
+    Responses,
+    complete_rows,
+    counted_scores,
+    describe_questions,
+    identify_rows,
+)
+from markbook.tables.sampling import last_turn, sampled_flags, sampled_in
+from markbook.tables.table import Origin, Table
 from markbook.tables.wording import added_up
 
 ROWS_A_BUCKET = 100_000
 MOST_BYTES_HELD = 64 << 20
+_MOST_ROWS = 2**32 - 1
 
 
 def is_read(checkpoint: Checkpoint) -> bool:
@@ -35,24 +44,18 @@ def is_read(checkpoint: Checkpoint) -> bool:
     return all(checkpoint.has(stage, at) for stage, count in counts.items() for at in range(count))
 
 
-def read_files(
-    files: Sequence[Path],
-    bank: Table | None,
-    columns: Mapping[str, str] | None,
-    rows: int,
-    checkpoint: Checkpoint,
-) -> Survey:
-    """Raises `Irregular` if the files cannot be read a batch at a time. `rows` is about how many they have."""
+def read_streams(streams: Sequence[TableStream], bank: Table | None, checkpoint: Checkpoint) -> Survey:
+    """Raises `IrregularError` if the files cannot be read a batch at a time."""
     first = FirstPass(checkpoint)
     try:
-        with progress("Reading rows", rows) as advance:
-            for table in chain.from_iterable(batches.read_batches(file, columns) for file in files):
+        with progress("Reading rows", sum(stream.expected_rows for stream in streams)) as advance:
+            for table in chain.from_iterable(stream.tables() for stream in streams):
                 first.add(table)
                 advance(table.frame.height)
         asked, said = first.questions(bank)
     except InputError as error:
         # Read whole, one file may have a column that another lacks, or give an id to another question.
-        raise (batches.Irregular.of(error) if len(files) > 1 else error) from None
+        raise (IrregularError.of(error) if len(streams) > 1 else error) from None
     completed = (complete_rows(table, asked, position) for table, position in first.batches())
     return _deal(completed, Partition(asked.questions, first.sizes()), first.sampled(), said, checkpoint)
 
@@ -64,7 +67,7 @@ def read_loaded(responses: Responses, checkpoint: Checkpoint) -> Survey:
 
 
 def _slices(responses: Responses) -> Iterator[Responses]:
-    table, size = responses.table, batches.ROWS_A_BATCH
+    table, size = responses.table, streaming.ROWS_A_TABLE
     for start in range(0, responses.rows.height, size):
         some = Table(table.frame.slice(start, size), earlier=table.earlier)
         yield Responses(some, responses.questions, responses.rows.slice(start, size))
@@ -116,3 +119,83 @@ def _deal(
         said.warnings + warnings,
         to_fill_in((partition.questions[at] for at in sorted(waiting)), has_maxima),
     )
+
+
+class FirstPass:
+    """The batches go to disk, and only what describes their questions is kept."""
+
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        self._checkpoint, self._index = checkpoint, QuestionIndex()
+        self._empty: list[Table] = []  # Each batch without its rows.
+        self._sizes = np.zeros(0, np.int64)
+        self._turns: list[pl.DataFrame] = []
+        self._partial_credit: Table | None = None  # A row whose score shows that not all are 0 or 1.
+
+    def add(self, table: Table) -> None:
+        table.require("answer")
+        ids = table.text("question_id")
+        if (nameless := ids.is_null() | (ids == table.origins[0].headers["question_id"])).any():
+            raise IrregularError.of(
+                table.error("This row has no question_id.", nameless.arg_true()[0], "question_id")
+            )
+        identify_rows(table)
+        first = self._empty[0] if self._empty else table
+        if (table.frame.columns, table.earlier) != (first.frame.columns, first.earlier):
+            raise IrregularError.of(
+                table.error("From here on, the columns differ from those of earlier rows.", 0)
+            )
+        try:
+            codes = self._index.codes(table).cast(pl.Int64)
+        except InputError as error:
+            raise IrregularError.of(error) from None
+        self._note_scores(table, codes)
+        counted = np.bincount(codes.to_numpy(), minlength=len(self._sizes))
+        self._sizes = counted + np.pad(self._sizes, (0, len(counted) - len(self._sizes)))
+        if self._sizes.sum() > _MOST_ROWS:
+            raise table.error(f"The table is past the limit of {_MOST_ROWS:,} rows.")
+        [origin] = table.origins
+        places = pl.DataFrame({"row": origin.rows, "question": codes})
+        self._checkpoint.put("unchecked", len(self._empty), [table.frame, places])
+        nothing = replace(origin, rows=origin.rows.clear())
+        self._empty.append(replace(table, frame=pl.DataFrame(schema=table.frame.schema), origins=[nothing]))
+
+    def questions(self, bank: Table | None) -> tuple[Asked, Table]:
+        """The questions, and a table that has all that there is to say of them and of the reading."""
+        if not self._empty:
+            raise IrregularError("There are no responses below the header.")
+        pieces = [piece for piece in (self._index.table(), self._partial_credit) if piece]
+        said = Table(
+            pl.concat([piece.frame for piece in pieces], how="diagonal"),
+            origins=[origin for piece in pieces for origin in piece.origins],
+            notes=list(dict.fromkeys(note for table in self._empty for note in table.notes)),
+            warnings=added_up(warning for table in self._empty for warning in table.warnings),
+        )
+        return describe_questions(said, bank)[0], said
+
+    def batches(self) -> Iterator[tuple[Table, pl.Series]]:
+        """Each batch again, once, with each row's question."""
+        for at, empty in enumerate(self._empty):
+            frame, places = self._checkpoint.get("unchecked", at)
+            self._checkpoint.discard("unchecked", at)
+            origin = replace(empty.origins[0], rows=places["row"])
+            yield Table(frame, origins=[origin], earlier=empty.earlier), places["question"]
+
+    def sizes(self) -> list[int]:
+        return self._sizes.tolist()
+
+    def sampled(self) -> pl.Series:
+        if self._turns:
+            return sampled_flags(pl.concat(self._turns))
+        return pl.repeat(None, int(self._sizes.sum()), dtype=pl.Boolean, eager=True)
+
+    def _note_scores(self, table: Table, codes: pl.Series) -> None:
+        scores = counted_scores(table, table.numbers("score"))
+        self._index.note_highest(table, codes.cast(pl.UInt32), scores)
+        if self._partial_credit is None and (partial := ~scores.is_in([0.0, 1.0])).any():
+            at, [origin] = partial.arg_true()[0], table.origins
+            row = table.frame.select(*question_columns(table.frame.columns), "score").slice(at, 1)
+            self._partial_credit = Table(
+                row, origins=[Origin(origin.file, origin.rows.slice(at, 1), origin.headers)]
+            )
+        if "sampled" in table.earlier:
+            self._turns.append(last_turn(table, scores))

@@ -31,10 +31,10 @@ class SentModel(WorkerPlugin):
 
     def scorer(self) -> "Scorer":
         with _LOADING:
-            self._scorer = self._scorer or self._load()
+            self._scorer = self._scorer or self.load()
             return self._scorer
 
-    def _load(self) -> "Scorer":
+    def load(self) -> "Scorer":
         from markbook.api.grade import pipeline_for
         from markbook.bulk import fingerprints
 
@@ -52,23 +52,23 @@ class SentModel(WorkerPlugin):
 
 
 @dataclass(frozen=True)
-class Errand:
+class ShardTask:
     """Dask logs the arguments of a task that fails, and these hold students' answers."""
 
     model: str
     call: bytes = field(repr=False)
 
 
-def run(errand: Errand) -> bytes | InputError:
+def run(task: ShardTask) -> bytes | InputError:
     """A stage's packed result for one shard."""
     from markbook.bulk.packing import pack
 
     worker = get_worker()
     try:
-        model = worker.plugins[errand.model]
+        model = worker.plugins[task.model]
         assert isinstance(model, SentModel)
         scorer = model.scorer()
-        work, arguments = pickle.loads(errand.call)  # As Dask does with any task.
+        work, arguments = pickle.loads(task.call)  # As Dask does with any task.
         with memoising():
             return pack(work(scorer, *arguments))
     except InputError as error:

@@ -11,6 +11,10 @@ from markbook.errors import InputError
 from markbook.formats import limits
 
 
+def is_zip(data: bytes) -> bool:
+    return data.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+
 def leaves_archive(name: str) -> bool:
     return bool(re.match(r"[/\\]|[A-Za-z]:", name)) or ".." in re.split(r"[/\\]", name)
 

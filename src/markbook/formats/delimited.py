@@ -6,13 +6,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, islice, takewhile
-from pathlib import Path
 
 import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.escaping import escape
+from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, header_position, known_headers
 from markbook.tables.cells import number_text
 
@@ -20,7 +20,8 @@ _NO_SEPARATOR = "\x1f"
 _BATCH = 20_000
 
 
-def read_delimited(text: str, file: str, extra: Collection[str] = ()) -> Sheet:
+def read(source: InputFile) -> Sheet:
+    text, file, extra = source.text, source.name, source.expected_headers
     if not re.search(r'[^\s,;"]', text):
         raise InputError("The file is empty.", file=file)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
@@ -154,16 +155,16 @@ def _with_stray_quotes(line: str, separator: str) -> list[str]:
     return cells
 
 
-def write_delimited(frames: Iterator[pl.DataFrame], path: Path, separator: str) -> None:
+def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
     """With a byte order mark, without which Excel takes UTF-8 for the local code page."""
-    frame, columns = next(frames), []
+    frame, columns, separator = next(frames), [], "\t" if output.suffix == ".tsv" else ","
     for position, dtype in enumerate(frame.dtypes):
         cell = pl.nth(position)
         cell = number_text(cell) if dtype.is_float() else cell.cast(pl.String)
         columns.append((cell if dtype.is_numeric() else escape(cell)).alias(str(position)))
     header = pl.DataFrame({str(i): [name] for i, name in enumerate(frame.columns)})
     header = header.select(escape(pl.col(name)).alias(name) for name in header.columns)
-    with path.open("wb") as out:
+    with output.temporary.open("wb") as out:
         out.write(b"\xef\xbb\xbf")
         _write_rows(header, out, separator)
         for part in (part for rows in chain([frame], frames) for part in rows.iter_slices(100_000)):
@@ -178,3 +179,9 @@ def _write_rows(rows: pl.DataFrame, out: io.BufferedWriter, separator: str) -> N
     rows.write_csv(
         out, separator=separator, include_header=False, quote_style="never", line_terminator="\r\n"
     )
+
+
+# Nothing marks text as delimited: it is what is left when no other format recognises it.
+FORMAT = FileFormat(
+    recognises=lambda _: False, read=read, is_text=True, suffixes=(".csv", ".tsv"), write=write
+)

@@ -1,10 +1,8 @@
-"""Tables whose cells have types already: data frames, Parquet and JSON."""
+"""Tables whose cells have types already: data frames, and records such as JSON's."""
 
 import json
 import math
-import re
 from collections.abc import Iterable, Sequence
-from io import BytesIO
 from typing import Any
 
 import polars as pl
@@ -33,16 +31,6 @@ def from_pandas(frame: Any) -> Sheet:
     return _sheet(None, [str(name) for name in frame.columns], columns, range(1, len(frame) + 1))
 
 
-def read_parquet(data: bytes, file: str) -> Sheet:
-    try:
-        scan = pl.scan_parquet(BytesIO(data))
-        if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > limits.CELLS:
-            raise InputError(f"The table is past the limit of {limits.CELLS:,} cells.", file=file)
-        return from_polars(scan.collect(), file)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"The Parquet file is damaged ({error}).", file=file) from None
-
-
 class JsonNumber(str):
     """A JSON number as it was written, so that the id 11.10 does not become 11.1."""
 
@@ -54,23 +42,6 @@ def _constant(name: str) -> str | None:
 
 
 JSON_DECODER = json.JSONDecoder(parse_float=JsonNumber, parse_int=JsonNumber, parse_constant=_constant)
-
-
-def read_json(text: str, file: str) -> Sheet:
-    """An object a line, or one list of objects."""
-    is_list = text.lstrip().startswith("[")
-    records, rows = [], []
-    for row, line in enumerate([text] if is_list else re.split(r"\r\n?|\n", text), start=1):
-        try:
-            if line.strip():
-                records.append(JSON_DECODER.decode(line))
-                rows.append(row)
-        except json.JSONDecodeError as error:
-            message = f"This is not valid JSON ({error.msg}). Each line must be one whole object."
-            raise InputError(message, file=file, row=row + error.lineno - 1) from None
-        except RecursionError:
-            raise InputError("The JSON is nested too deeply.", file=file, row=row) from None
-    return from_records(records[0], file) if is_list else from_records(records, file, rows)
 
 
 def from_records(records: Sequence[Any], file: str, rows: Sequence[int] | None = None) -> Sheet:

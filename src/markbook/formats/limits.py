@@ -1,4 +1,4 @@
-"""The sizes past which a file is refused. docs/tables.md states them."""
+"""The sizes past which a file is refused. docs/reference/tables.md states them."""
 
 MEGABYTE = 2**20
 

@@ -8,16 +8,16 @@ from typing import Any, Protocol
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.formats.combining import combine, distinct_names
 from markbook.formats.frames import from_pandas, from_polars
 from markbook.formats.opening import open_file
 from markbook.formats.plain import kind_of, possible_columns, read_plain
 from markbook.formats.platforms import moodle, read_download
-from markbook.formats.platforms.attempts import Download
-from markbook.formats.platforms.moodle_layout import Report, read_report
+from markbook.formats.platforms.download import Download
+from markbook.formats.platforms.moodle import MoodleReport, read_report
 from markbook.formats.sheet import Sheet
-from markbook.tables.columns import Kind
+from markbook.tables.columns import Kind, set_aside
 from markbook.tables.headers import chosen_headers, earlier_output
+from markbook.tables.identifiers import text_key
 from markbook.tables.inline import distinct_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
@@ -29,7 +29,7 @@ class _PandasFrame(Protocol):
     def itertuples(self) -> Any: ...
 
 
-_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame | Sheet
+_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame | Sheet | Table
 Source = _One | Sequence[_One]
 
 
@@ -65,7 +65,7 @@ def _recognise(
     opened: list[Sheet | Table], kind: Kind | None, columns: Mapping[str, str] | None
 ) -> list[Download | Table]:
     found: dict[int, Download | Table] = {}
-    reports: dict[int, Report] = {}
+    reports: dict[int, MoodleReport] = {}
     for place, one in enumerate(opened):
         if isinstance(one, Table):
             found[place] = one
@@ -100,6 +100,8 @@ def _open(source: object, encoding: str | None, sheet: str | int | None, extra: 
         return open_file(Path(source).expanduser(), encoding, sheet, extra)
     if isinstance(source, Sheet):
         return source
+    if isinstance(source, Table):
+        return source.copy()
     if isinstance(source, pl.DataFrame | pl.LazyFrame):
         return from_polars(source.lazy().collect())
     if hasattr(source, "itertuples"):
@@ -120,3 +122,72 @@ def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
 
 def _is_ours(sheet: Sheet, name: str) -> bool:
     return name in sheet.headers and bool(earlier_output(sheet.headers))
+
+
+def combine(tables: list[Table]) -> Table:
+    if len(tables) == 1:
+        return tables[0]
+    for table in tables:
+        if table.kind != tables[0].kind:
+            raise table.error(
+                f"This file holds {table.kind}, but the first holds {tables[0].kind}."
+                " Give the questions with --questions, or convert them separately."
+            )
+    if any("answer" in table.frame.columns for table in tables):
+        for table in tables:
+            # Its missing answers would otherwise pass for blanks, and be marked 0.
+            if "answer" not in table.frame.columns:
+                _mark_answers_unknown(table)
+    earlier = frozenset().union(*(table.earlier for table in tables))
+    notes = [note for table in tables for note in table.notes]
+    if _ids_clash(tables):
+        _scope_by_file(tables)
+        notes.append("The files use one id for different questions, so each is its own assessment.")
+    frames = [_without_clashes(table, earlier) for table in tables]
+    return Table(
+        pl.concat(frames, how="diagonal"),
+        tables[0].kind,
+        [origin for table in tables for origin in table.origins],
+        list(dict.fromkeys(notes)),
+        list(dict.fromkeys(warning for table in tables for warning in table.warnings)),
+        earlier,
+    )
+
+
+def _mark_answers_unknown(table: Table) -> None:
+    table.require("answer", "score")
+    table.frame = table.frame.with_columns(state=table.text("state").fill_null("awaiting"))
+
+
+def _without_clashes(table: Table, earlier: frozenset[str]) -> pl.DataFrame:
+    """The teacher's `status` in one file must not land in the column that is ours in another."""
+    theirs = (earlier - table.earlier - {"difficulty"}) & set(table.frame.columns)
+    return table.frame.rename({name: set_aside(name, table.frame.columns) for name in theirs})
+
+
+def _ids_clash(tables: list[Table]) -> bool:
+    """Whether `Q1` has one wording in one file and another in the next."""
+    seen: dict[tuple[str, str], tuple[int, str]] = {}
+    for number, table in enumerate(tables):
+        for name in ("question", "reference"):
+            columns = [table.text(column) for column in ("assessment", "question_id", name)]
+            unscoped = pl.DataFrame(columns).filter(pl.col("assessment").is_null())
+            for question_id, text in unscoped.drop("assessment").drop_nulls().unique().rows():
+                first, key = seen.setdefault((name, question_id), (number, text_key(text)))
+                if first != number and key != text_key(text):
+                    return True
+    return False
+
+
+def _scope_by_file(tables: list[Table]) -> None:
+    names = distinct_names([Path(table.origins[0].file or "quiz").stem for table in tables])
+    for table, name in zip(tables, names, strict=True):
+        table.frame = table.frame.with_columns(table.text("assessment").fill_null(name))
+
+
+def distinct_names(stems: list[str]) -> list[str]:
+    """A name for each file's quiz, distinct even where the files' names are the same."""
+    return [
+        stem if stems.count(stem) == 1 else f"{stem} ({stems[: index + 1].count(stem)})"
+        for index, stem in enumerate(stems)
+    ]

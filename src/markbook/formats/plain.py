@@ -1,18 +1,19 @@
 """A sheet that is one of the two tables already, under whatever headers."""
 
+import re
 from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.lettered import options_to_references
 from markbook.formats.sheet import Sheet
 from markbook.tables.cells import filled, is_yes
-from markbook.tables.columns import STATES, STATUSES, Kind, literal_name, numbered, set_aside
-from markbook.tables.headers import chosen_headers, earlier_output, recognise_headers
-from markbook.tables.spellings import header_key, meaning
+from markbook.tables.columns import STATES, STATUSES, Kind, literal_name, numbered, numbered_name, set_aside
+from markbook.tables.headers import chosen_headers, earlier_output, header_key, meaning, recognise_headers
 from markbook.tables.states import state_word
 from markbook.tables.table import Origin, Table
 from markbook.tables.wording import count, listing
+
+_OPTION = re.compile(r"(?:option|choice|opt|选项)([a-j1-9])|([a-j])")
 
 
 def possible_columns(sheet: Sheet, columns: Mapping[str, str] | None, kind: Kind = "responses") -> set[str]:
@@ -50,7 +51,7 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     table.origins = [Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()})]
     table.earlier = frozenset(earlier_output(headers, graded=graded).values())
     if "sampled" in table.earlier:
-        sampled = is_yes(filled(pl.col("sampled"))).cast(pl.String)  # empty: a mark that she brought herself
+        sampled = is_yes(filled(pl.col("sampled"))).cast(pl.String)  # empty: the teacher's own choice
         table.frame = table.frame.with_columns(sampled=sampled)
     changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
     if changed:
@@ -87,7 +88,7 @@ def _is_graded(frame: pl.DataFrame) -> bool:
     statuses = set(frame[names["status"]].drop_nulls().str.strip_chars().str.to_lowercase().unique())
     if not statuses or not statuses <= set(STATUSES):
         return False
-    # A teacher might write "review" in a status column of her own.
+    # A teacher might write "review" in a status column of their own.
     return statuses != {"review"} or bool({"score", "estimate", "priority"} & set(names))
 
 
@@ -116,3 +117,42 @@ def _warn_of_unused_marks(table: Table) -> None:
                 f"Your marks are read from 'score', not from '{header}'. If they are in"
                 f" '{header}', add --column score=\"{header}\"."
             )
+
+
+def options_to_references(table: Table) -> None:
+    """For choices typed as `A, B, C, D, Answer`: the key becomes `reference`, and the rest distractors."""
+    names = table.frame.columns
+    options = {match[1] or match[2]: name for name in names if (match := _OPTION.fullmatch(header_key(name)))}
+    lettered = {"a", "b"} <= set(options) or {"1", "2"} <= set(options)
+    if not lettered or numbered(names, "reference") != ["reference"] or numbered(names, "distractor"):
+        return
+    labels = sorted(options)
+    cells = pl.DataFrame([table.text(name) for name in ("reference", *map(options.get, labels)) if name])
+    rows = [_lettered_row(key, dict(zip(labels, texts, strict=True))) for key, *texts in cells.iter_rows()]
+    if any("distractor_1" in row for row in rows):
+        filled = pl.DataFrame(rows, infer_schema_length=None).cast(pl.String)
+        if "match" in names:
+            filled = filled.drop("match", strict=False)
+        table.frame = table.frame.with_columns(filled)
+        table.notes.append("The option columns were read as each question's reference and distractors.")
+
+
+def _lettered_row(key: str | None, options: dict[str, str | None]) -> dict[str, str | None]:
+    given = {label: text for label, text in options.items() if text}
+    letters = re.sub(r"[\s,;、，.)]", "", key or "").lower()
+    if letters and set(letters) <= set(given) and (letters.isalpha() or key not in given.values()):
+        # A word such as "bad" is an option's text before it is three letters.
+        right = (
+            [key]
+            if len(letters) > 1 and key in given.values()
+            else [given[one] for one in dict.fromkeys(letters)]
+        )
+    elif key in given.values():
+        right = [key]
+    else:
+        return {"reference": key}
+    wrong = [text for text in given.values() if text not in right]
+    row: dict[str, str | None] = {"match": "all"} if len(right) > 1 else {}
+    for stem, texts in (("reference", right), ("distractor", wrong)):
+        row |= {numbered_name(stem, number): text for number, text in enumerate(texts, start=1)}
+    return row

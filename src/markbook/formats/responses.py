@@ -48,7 +48,7 @@ def awaited(responses: Responses) -> list[int]:
 def to_fill_in(waiting: Iterable[Question], has_maxima: bool) -> pl.DataFrame:
     missing = [question for question in waiting if not question.references and question.type != "other"]
     frame = questions_frame(missing).with_columns(reference=pl.lit(None, pl.String))
-    # A derived type or maximum, once written down, would no longer follow her reference and marks.
+    # A derived type or maximum, once written down, would no longer follow the teacher's reference and marks.
     if not has_maxima or "max_score" not in frame.columns:
         frame = frame.with_columns(max_score=pl.lit(None, pl.Float64))
     order = ("assessment", "question_id", "question", "reference", "max_score")

@@ -11,8 +11,8 @@ import polars as pl
 from markbook.errors import InputError
 from markbook.formats.escaping import restore_all
 from markbook.tables.cells import parse_numbers, shorten, why_not_a_number
+from markbook.tables.headers import header_key, meaning
 from markbook.tables.identifiers import LABEL
-from markbook.tables.spellings import header_key, meaning
 from markbook.tables.wording import count
 
 TITLE_ROWS = 30

@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,31 +11,36 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats import limits
-from markbook.formats.archives import chunks
+from markbook.formats.archives import chunks, is_zip, open_archive
 from markbook.formats.escaping import protect
+from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, known_headers
 from markbook.tables.wording import listing
 
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ROWS = 1_048_576
 _INSTEAD = "Write .csv or .parquet instead."
 _CHARACTERS = 32_767
 
 
-def is_workbook(archive: zipfile.ZipFile) -> bool:
-    return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
+def recognises(source: InputFile) -> bool:
+    if not is_zip(source.data):
+        return source.data.startswith(_OLD_EXCEL)
+    with open_archive(source.data, source.name) as archive:
+        return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
 
 
 @dataclass
-class Survey:
+class WorkbookSurvey:
     """What the reader would lose without a word."""
 
     errors: dict[str, None] = field(default_factory=dict)  # cells such as #NAME?, which it reads as empty
     exponents: bool = False  # numbers such as 1.6E-19, which it rounds to nine places
 
 
-def survey_workbook(archive: zipfile.ZipFile, file: str) -> Survey:
+def _survey(archive: zipfile.ZipFile, file: str) -> WorkbookSurvey:
     """Also refuses a cell in a far corner, as the reader would lay out every cell up to it."""
-    survey = Survey()
+    survey = WorkbookSurvey()
     for entry in archive.infolist():
         letters: set[bytes] = set()
         last_row, tail = 0, b""
@@ -60,12 +65,15 @@ def _column_number(letters: bytes) -> int:
     return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters)))
 
 
-def read_workbook(
-    data: bytes, file: str, wanted: str | int | None, extra: Collection[str], survey: Survey
-) -> Sheet:
+def read(source: InputFile) -> Sheet:
     """The sheet asked for, or else the first that looks like one of our tables."""
     import fastexcel
 
+    data, file, wanted, extra = source.data, source.name, source.sheet, source.expected_headers
+    survey = WorkbookSurvey()
+    if is_zip(data):
+        with open_archive(data, file) as archive:
+            survey = _survey(archive, file)
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names
@@ -119,13 +127,14 @@ def _sheet_named(wanted: str | int, names: list[str], file: str) -> str:
     return found
 
 
-def write_workbook(frame: pl.DataFrame, temporary: Path, file: Path) -> None:
+def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
     import xlsxwriter
 
-    _check_fits(frame, file)
+    frame = pl.concat(frames)
+    _check_fits(frame, output.path)
     header = pl.DataFrame({"name": frame.columns}).select(protect(pl.col("name"))).to_series()
     frame = pl.DataFrame([_for_excel(column) for column in frame])
-    with xlsxwriter.Workbook(str(temporary), {"constant_memory": True}) as book:
+    with xlsxwriter.Workbook(str(output.temporary), {"constant_memory": True}) as book:
         sheet = book.add_worksheet("Markbook")
         # The text format keeps 00123 and 1.10 as they are when a teacher edits the cell.
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
@@ -171,3 +180,6 @@ def _check_fits(frame: pl.DataFrame, file: Path) -> None:
         if long.any():
             message = f"Excel would cut this cell off at {_CHARACTERS:,} characters. {_INSTEAD}"
             raise InputError(message, file=file, row=long.arg_true()[0] + 2, column=column.name)
+
+
+FORMAT = FileFormat(recognises=recognises, read=read, suffixes=(".xlsx",), write=write)

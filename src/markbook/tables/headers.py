@@ -1,14 +1,114 @@
-"""From a file's headers to the contract's names. Works on the names alone, without any cell."""
+"""From a file's headers to the contract's names. Works on the names alone, without any cell.
 
+Spellings are compared without case, spaces or punctuation.
+"""
+
+import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 
 from markbook.errors import InputError
 from markbook.tables import columns as names
 from markbook.tables.columns import Kind
-from markbook.tables.spellings import header_key, meaning
 
 # Picking the wrong one of two candidates for these would change marks without anyone noticing.
 _NEVER_GUESSED = ("answer", "score", "max_score", "question_id", "question", "difficulty")
+
+
+def header_key(header: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+# For each column: the spellings that plainly mean it, then those taken only when no plain one is
+# there. A sheet with both `Mark` and `Grade` more likely holds the school year in `Grade`.
+_Spellings = dict[str, tuple[str, str]]
+
+_SHARED: _Spellings = {
+    "assessment": ("assessmentid assessmentname", "quiz quizname exam 试卷 考试"),
+    "question_id": (
+        "qid itemid questionno questionnumber questionnum qno qnumber problemid 题号 题目编号"
+        " 题目id 问题编号 fragenr frageid",
+        "item questionname q",
+    ),
+    "course": ("coursename courseid 课程 科目 学科", "subject fach kurs"),
+    "type": ("questiontype itemtype qtype 题型", ""),
+    "question": (
+        "questiontext questionstem stem itemtext 题目 题干 问题 试题 frage pregunta domanda",
+        "prompt questions",
+    ),
+    "reference": (
+        "referenceanswer modelanswer correctanswer rightanswer expectedanswer answerkey"
+        " desiredanswer idealanswer correctresponse reference1 referenceanswer1 refanswer 参考答案"
+        " 标准答案 正确答案 musterlösung musterantwort réponseattendue respuestacorrecta",
+        "key solution markscheme sampleanswer references lösung",
+    ),
+    "match": ("", ""),
+    "max_score": (
+        "max maximum maxmark maxmarks maxpoints maximumscore maximummark maximummarks"
+        " maximumpoints maxgrade outof pointspossible possiblepoints marksavailable fullmarks"
+        " fullmark 满分 分值 maxpunkte höchstpunktzahl barème",
+        "",
+    ),
+    "step": ("markstep scorestep", ""),
+    "difficulty": ("itemdifficulty difficultylevel 难度 schwierigkeit", ""),
+}
+_RESPONSE_SPELLINGS: _Spellings = {
+    **_SHARED,
+    "student_id": (
+        "studentno studentnumber studentnum sid pupilid learnerid userid candidateid"
+        " candidatenumber 学号 考号 matrikelnummer",
+        "student pupil learner candidate username user idnumber 学生 schüler élève",
+    ),
+    "answer": (
+        "response studentanswer studentresponse studentsanswer answertext responsetext pupilanswer"
+        " 学生答案 回答 作答 学生作答 学生回答 antwort réponse respuesta risposta",
+        "answers responses submission 答案",
+    ),
+    "score": (
+        "mark teachermark teacherscore teachersmark marksawarded pointsearned pointsawarded 得分"
+        " 分数 评分 punkte punktzahl puntuación punteggio",
+        "marks points grade scores 成绩 nota",
+    ),
+    "state": ("", ""),
+    "attempt": ("attemptno attemptnumber", ""),
+    "time": ("timestamp submittedat submissiontime 提交时间", "submitted"),
+    "comment": ("comments teachercomment 评语", "feedback"),
+    "student_name": ("fullname pupilname 姓名 学生姓名", "name"),
+    "email": ("emailaddress studentemail 邮箱 电子邮件", "mail"),
+    "platform_id": ("canvasid", ""),
+}
+_QUESTION_SPELLINGS: _Spellings = {
+    **_SHARED,
+    "question_id": (_SHARED["question_id"][0], "id item no number questionname 编号 序号"),
+    "question": (_SHARED["question"][0], "prompt questions text"),
+    "reference": (_SHARED["reference"][0], _SHARED["reference"][1] + " answer correct 答案 antwort"),
+    "max_score": (_SHARED["max_score"][0], "points marks punkte"),
+}
+
+
+def _ranked(spellings: _Spellings) -> dict[str, tuple[str, int]]:
+    return {
+        header_key(word): (name, rank)
+        for name, (plain, possible) in spellings.items()
+        for rank, words in enumerate((name, plain, possible), start=1)
+        for word in words.split()
+    }
+
+
+_RANKED = {"responses": _ranked(_RESPONSE_SPELLINGS), "questions": _ranked(_QUESTION_SPELLINGS)}
+_REFERENCE = re.compile(r"(?:reference|referenceanswer|modelanswer|correctanswer|参考答案)([1-9]\d{0,3})")
+_DISTRACTOR = re.compile(r"(?:distractor|distracter|wronganswer|incorrectanswer|干扰项)([1-9]\d{0,3})?")
+
+
+def meaning(header: str, kind: Kind) -> tuple[str, int] | None:
+    """The column that `header` stands for, and how surely: 0 is the exact name, 3 a possibility."""
+    key = header_key(header)
+    found = _RANKED[kind].get(key)
+    if found is None and (match := _REFERENCE.fullmatch(key)):
+        found = ("reference" if match[1] == "1" else f"reference_{match[1]}", 2)
+    if found is None and (match := _DISTRACTOR.fullmatch(key)):
+        found = (f"distractor_{match[1] or 1}", 2)
+    return (header, 0) if found and found[0] == header else found
 
 
 def recognise_headers(
@@ -21,8 +121,8 @@ def recognise_headers(
 ) -> dict[str, str]:
     """Map each header that is recognised, or must make way, to its new name.
 
-    `columns` is the user's own choice, from our name to her header; a header that `headers` lacks
-    is skipped, since it may belong to another of her files. `graded` says that the cells showed
+    `columns` is the user's own choice, from our name to their header; a header that `headers` lacks
+    is skipped, since it may belong to another of their files. `graded` says that the cells showed
     the file to be `grade`'s output even if the headers do not.
     """
     ours = earlier_output(headers, graded=graded)
@@ -65,7 +165,7 @@ def _best(name: str, ranked: list[tuple[int, str]], file: str | None) -> str:
 def chosen_headers(
     headers: Sequence[str], columns: Mapping[str, str] | None, *, file: str | None = None
 ) -> dict[str, str]:
-    """The user's `--column` choices that `headers` can satisfy, from her header to our name."""
+    """The user's `--column` choices that `headers` can satisfy, from their header to our name."""
     chosen: dict[str, str] = {}
     for name, wanted in (columns or {}).items():
         if not names.is_contract_column(name):
@@ -83,7 +183,7 @@ def chosen_headers(
 def earlier_output(headers: Sequence[str], *, graded: bool = False) -> dict[str, str]:
     """The headers that one of our commands wrote, each with our spelling of it.
 
-    One name proves nothing, as a teacher may have her own `mark`, `status` or `rank`. It takes
+    One name proves nothing, as a teacher may have their own `mark`, `status` or `rank`. It takes
     most of a command's columns together, among them one that people seldom use.
     """
 
@@ -105,7 +205,7 @@ def earlier_output(headers: Sequence[str], *, graded: bool = False) -> dict[str,
         ours |= statistics | present(names.IRT_COLUMNS)
     places = {name: headers.index(header) for header, name in ours.items()}
     for name, leader in names.OCCASIONAL_COLUMNS.items():
-        # Her own columns come before ours.
+        # The teacher's own columns come before ours.
         if name in headers and headers.index(name) > places.get(leader, len(headers)):
             ours[name] = name
     return ours

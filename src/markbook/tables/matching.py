@@ -27,7 +27,7 @@ def _number(question_id: str) -> str:
     return re.sub(r"^(?:q|question)[ ._]*(?=\d)", "", question_id.casefold())
 
 
-class _Bank:
+class _QuestionFinder:
     def __init__(self, table: Table) -> None:
         prepared = prepare_questions(table)
         self.table, self.items = prepared.table, prepared.items
@@ -78,7 +78,7 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
     exception: the scores beside it were given on that scale, and quizzes rescale a bank's marks.
     """
     # As part of a responses table, so that a difficulty in words does not stop the marking.
-    bank = _Bank(replace(questions, kind="responses", notes=[], warnings=[]))
+    bank = _QuestionFinder(replace(questions, kind="responses", notes=[], warnings=[]))
     table.notes.extend(questions.notes)
     table.warnings.extend([*questions.warnings, *bank.table.warnings])
     asked = to_questions(facts, Table(facts))

@@ -9,9 +9,8 @@ from markbook.tables.columns import question_columns
 from markbook.tables.inline import identify_questions, inline_questions
 from markbook.tables.matching import add_question_table
 from markbook.tables.questions import Question, to_questions
-from markbook.tables.states import check_scores, read_states
+from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
-from markbook.tables.templates import without_template
 from markbook.tables.wording import count, listing
 
 
@@ -163,7 +162,7 @@ def _write_inline(table: Table, column: pl.Series) -> None:
 
 
 def _derive_maxima(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl.DataFrame:
-    """A guessed maximum is not written out: it must be free to rise with her next marks."""
+    """A guessed maximum is not written out: it must be free to rise with the next marks."""
     missing = facts["max_score"].is_null()
     if not missing.any():
         return facts

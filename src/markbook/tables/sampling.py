@@ -8,7 +8,7 @@ from markbook.tables.table import Table
 
 
 def last_turn(table: Table, scores: pl.Series) -> pl.DataFrame:
-    """For each row: what an earlier run, if any, made of it, and whether she has marked it."""
+    """For each row: what an earlier run, if any, made of it, and whether the teacher has marked it."""
     sampled, is_open, priority = pl.lit(None, pl.Boolean), pl.lit(False), pl.lit(np.inf)
     if "sampled" in table.earlier:
         sampled = pl.lit(table.text("sampled") == "true")
@@ -20,7 +20,7 @@ def last_turn(table: Table, scores: pl.Series) -> pl.DataFrame:
 
 
 def sampled_flags(turn: pl.DataFrame) -> pl.Series:
-    """The `sampled` column as an earlier run left it. Null stands for a mark that she chose to give herself."""
+    """The `sampled` column as an earlier run left it. Null stands for a mark of the teacher's choosing."""
     unsampled = (pl.col("is_open") & ~pl.col("sampled")).fill_null(False)
     rows = turn.filter(unsampled)
     if not was_her_own_choice(rows["priority"].to_numpy(), rows["is_marked"].to_numpy()):
@@ -33,7 +33,7 @@ def sampled_in(responses: Responses) -> pl.Series:
 
 
 def was_her_own_choice(priorities: np.ndarray, newly_marked: np.ndarray) -> bool:
-    """Whether she ignored the order put forward, judging by where her new marks stood in it.
+    """Whether the teacher ignored the order put forward, judging by where the new marks stood in it.
 
     `priorities` are those of the unsampled rows that were unmarked last time, infinite where there was none.
     """

@@ -1,13 +1,17 @@
-"""The five states of a response, and the checks on a teacher's scores."""
+"""The five states of a response, the text that counts as no answer, and the checks on a teacher's scores."""
+
+import re
 
 import polars as pl
 
 from markbook.tables.columns import STATES
+from markbook.tables.identifiers import text_key
 from markbook.tables.table import Table
 from markbook.tables.wording import count
 
 # Platforms round a maximum and a mark separately, to two places.
 _ROUNDING = 0.0051
+_TAG = re.compile(r"</?(?:p|br|div|span|b|i|u|strong|em|ol|ul|li|h\d)\b[^<>]*>", re.IGNORECASE)
 
 
 def state_word(cell: pl.Expr) -> pl.Expr:
@@ -84,3 +88,22 @@ def check_scores(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
         raise table.error(message, index, "score")
     if negative := int((scores < 0).sum()):
         table.warnings.append(f"Negative scores in {count(negative, 'row')} count as penalties.")
+
+
+def without_template(answers: pl.Series, templates: pl.Series) -> pl.Series:
+    """The answers less the text that the box held before the student typed; null where nothing else was written."""
+    rows = (answers.is_not_null() & templates.is_not_null()).arg_true()
+    if rows.is_empty():
+        return answers
+    own = [_own_words(answers[row], templates[row]) for row in rows]
+    return answers.clone().scatter(rows, pl.Series(own, dtype=pl.String))
+
+
+def _own_words(answer: str, template: str) -> str | None:
+    # Moodle's downloads turn bold text to capitals and wrap long lines.
+    if text_key(_TAG.sub("", answer)) == text_key(template):
+        return None
+    for line in filter(str.strip, template.splitlines()):
+        words = r"\s+".join(map(re.escape, line.split()))
+        answer = re.sub(rf"(?<!\w){words}(?!(?<=\w)\w)", "", answer, count=1, flags=re.IGNORECASE)
+    return answer.strip() if _TAG.sub("", answer).strip() else None

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from markbook.tables.attempts import attempt_order
 from markbook.tables.responses import Responses
 from markbook.tables.table import Table
+from markbook.tables.times import time_order
 from markbook.tables.wording import count, listing
 
 ATTEMPT_RULES = ("best", "first", "last", "average")
@@ -14,7 +14,7 @@ _ATTEMPT = ("assessment", "student_id", "attempt")
 
 
 @dataclass(frozen=True)
-class Totals:
+class StudentTotals:
     """`students` has a row for each student and assessment, in order of first appearance.
 
     Its columns are `assessment`, `student_id`, `row` (one of the student's rows in the table), `total`,
@@ -55,7 +55,7 @@ def settled_marks(responses: Responses) -> pl.DataFrame:
     )
 
 
-def student_totals(responses: Responses, rule: str) -> Totals:
+def student_totals(responses: Responses, rule: str) -> StudentTotals:
     table, warnings = responses.table, list[str]()
     if responses.rows["student_id"].has_nulls():
         table.require("student_id", "email", "platform_id", "student_name")
@@ -82,7 +82,7 @@ def student_totals(responses: Responses, rule: str) -> Totals:
             f"Some questions have no row, and add nothing to the total, in {count(short.height, 'attempt')}:"
             f" {listing(short['student_id'].unique(maintain_order=True))}."
         )
-    return Totals(_by_rule(attempts, rule), warnings)
+    return StudentTotals(_by_rule(attempts, rule), warnings)
 
 
 def _with_attempts(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
@@ -140,3 +140,18 @@ def _by_rule(attempts: pl.DataFrame, rule: str) -> pl.DataFrame:
     return everyone.join(chosen, on=student, how="left", maintain_order="left").with_columns(
         pl.col("waiting").fill_null(0)
     )
+
+
+def attempt_order(table: Table) -> pl.Series:
+    """A Float64 for each row that is lower for an earlier attempt; null where the table does not say."""
+    attempts, times = table.numbers("attempt"), table.text("time")
+    if attempts.null_count() < len(attempts) or times.null_count() == len(times):
+        return attempts
+    order = time_order(times, table.warnings)
+    if order is None:
+        raise table.error(
+            "The times cannot all be read as dates, so attempts cannot be put in order."
+            " Write them as 2026-03-31 14:05, or add an 'attempt' column.",
+            column="time",
+        )
+    return order.alias("attempt")

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from markbook.errors import InputError
 from markbook.formats import load
 from markbook.formats.banks import aiken, gift
-from markbook.formats.banks.bank import Bank
+from markbook.formats.banks.bank import BankFile
 from markbook.tables.questions import prepare_questions
 
 
@@ -106,7 +106,7 @@ PIECES += [
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join))
 def test_no_text_crashes_a_parser_or_loses_the_question_after_it(reader, text):
-    bank = Bank("fuzz")
+    bank = BankFile("fuzz")
     last = "Last{=a ~b}" if reader is gift else "Last\nA. a\nB. b\nANSWER: A"
     reader.read(f"{text}\n\n{last}", bank)
     assert bank.to_table().frame["question"][-1] == "Last"
@@ -115,6 +115,6 @@ def test_no_text_crashes_a_parser_or_loses_the_question_after_it(reader, text):
 @pytest.mark.parametrize("piece", ["{", "\\", "::", "=a ", "~", "A. a\n", "<math>", "\\(", " ", "%1"])
 def test_long_runs_of_one_sign_end(piece):
     for reader in (gift, aiken):
-        bank = Bank("long")
+        bank = BankFile("long")
         reader.read(f"[html]Q{piece * 20_000}{{={piece * 5_000}}}", bank)
         assert len(bank.entries) + len(bank.problems) >= 1

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from markbook.formats.banks.bank import BadQuestionError, Bank, choice
+from markbook.formats.banks.bank import BadQuestionError, BankFile, choice
+from markbook.formats.registry import TextBankFormat
 
 _OPTION = re.compile(r"([A-Za-z])[.)]\s*(.*)")
 _ANSWER = re.compile(r"ANSWER\s*[:：]\s*(.*)", re.IGNORECASE)
@@ -23,7 +24,7 @@ class _Draft:
         return chr(ord("A") + len(self.options))
 
 
-def read(text: str, bank: Bank) -> None:
+def read(text: str, bank: BankFile) -> None:
     bank.formats["Aiken"] = None
     draft: _Draft | None = None
     lines = [line.strip() for line in text.split("\n")]
@@ -57,7 +58,7 @@ def read(text: str, bank: Bank) -> None:
         bank.problem(draft.line, "the question has no ANSWER line")
 
 
-def _finish(draft: _Draft | None, key: str, bank: Bank) -> None:
+def _finish(draft: _Draft | None, key: str, bank: BankFile) -> None:
     if draft is None:
         raise BadQuestionError("an ANSWER line comes before any question")
     if not draft.stem:
@@ -68,3 +69,6 @@ def _finish(draft: _Draft | None, key: str, bank: Bank) -> None:
     if not question.references:
         raise BadQuestionError(f"the answer '{key[:20]}' is not the letter of one option")
     bank.add(draft.line, question)
+
+
+FORMAT = TextBankFormat(suffix=".aiken", recognises=recognises, read=read)

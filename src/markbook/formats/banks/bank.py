@@ -1,4 +1,4 @@
-"""What the banks' readers share: collecting questions, and reporting those that cannot be read."""
+"""What the banks' readers share: building questions, collecting them, and reporting those that cannot be read."""
 
 import math
 from collections import Counter
@@ -28,7 +28,7 @@ class BadQuestionError(Exception):
 
 
 @dataclass
-class Bank:
+class BankFile:
     file: str
     member: str = ""  # the file being read inside a zip
     formats: dict[str, None] = field(default_factory=dict)
@@ -140,3 +140,24 @@ def unmarkable(text: str, parts: Iterable[str] = ()) -> Question:
     """Matching, ordering and several gaps: the right answer has parts, each in its own place."""
     kept = tuple(part for part in parts if part)
     return Question(type="other", text=text, references=kept, match="all" if len(kept) > 1 else "any")
+
+
+def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
+    """From Moodle's `3.14`, `3.14:0.01` or `3.13..3.15`: the question, and its first right answer's tolerance."""
+    values = [_value(answer) for answer in best(answer for answer in answers if answer[0] != "*")]
+    if not values:
+        raise BadQuestionError("it has no right answer")
+    question = Question(type="numeric", text=text, references=tuple(dict.fromkeys(one for one, _ in values)))
+    return question, number_as_text(values[0][1]) if values[0][1] else None
+
+
+def _value(answer: str) -> tuple[str, float]:
+    first, is_range, second = answer.partition("..")
+    if not is_range:
+        first, _, second = answer.partition(":")
+    one, other = number(first), number(second or ("" if is_range else "0"))
+    if one is None or other is None:
+        raise BadQuestionError(f"the answer '{answer[:40]}' is not a number")
+    if is_range:
+        return number_as_text((one + other) / 2), abs(other - one) / 2
+    return first.strip(), abs(other)

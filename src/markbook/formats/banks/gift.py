@@ -4,9 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from markbook.formats.banks.bank import GAP, Answer, BadQuestionError, Bank, best, choice, number, unmarkable
+from markbook.formats.banks.bank import (
+    GAP,
+    Answer,
+    BadQuestionError,
+    BankFile,
+    best,
+    choice,
+    number,
+    numerical,
+    unmarkable,
+)
 from markbook.formats.banks.markup import readable
-from markbook.formats.banks.numerical import numerical
+from markbook.formats.registry import TextBankFormat
 from markbook.tables.questions import Question
 
 # An escaped character is swapped for a noncharacter, which no text uses, until the structure is known.
@@ -21,7 +31,7 @@ def recognises(text: str) -> bool:
     return bool(_SIGNS.search(text))
 
 
-def read(text: str, bank: Bank) -> None:
+def read(text: str, bank: BankFile) -> None:
     bank.formats["GIFT"] = None
     category = None
     for line, block, comments in _blocks(text):
@@ -116,3 +126,6 @@ def _answers(body: str, style: str) -> list[Answer]:
             share, part = (number(weight[1]) or 0) / 100, part[weight.end() :]
         answers.append((_text(part.partition("#")[0], style), share))
     return answers
+
+
+FORMAT = TextBankFormat(suffix=".gift", recognises=recognises, read=read)

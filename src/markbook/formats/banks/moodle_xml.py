@@ -1,26 +1,36 @@
-"""Moodle XML."""
+"""Moodle XML, with its embedded answers: gaps written in the text as `{1:SHORTANSWER:=Paris~%50%Lyon}`."""
 
+import html
+import re
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from markbook.formats.banks.bank import (
+    GAP,
     Answer,
     BadQuestionError,
-    Bank,
+    BankFile,
     best,
     choice,
     number,
+    numerical,
     positive,
     unmarkable,
 )
-from markbook.formats.banks.cloze import cloze
 from markbook.formats.banks.markup import mixed_text, readable
-from markbook.formats.banks.numerical import numerical
 from markbook.formats.banks.xml_tree import line_of
+from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
 
+_GAP = re.compile(
+    r"\{(\d{0,4}):(NUMERICAL|NM|SHORTANSWER|SAC?|MWC?|MULTICHOICE|MULTIRESPONSE|M[CR][VH]?S?)(?:_[A-Z]{1,2})?"
+    r"(?::((?:\\.|(?!\{\d{0,4}:[A-Z])[^\\}]){0,20000}+))?\}",
+    re.DOTALL,
+)
+_SHARE = re.compile(r"=|%(-?\d{1,3}(?:[.,]\d+)?)%|")
 
-def read(root: Element, bank: Bank) -> None:
+
+def read(root: Element, bank: BankFile) -> None:
     bank.formats["Moodle XML"] = None
     category = None
     for element in root.findall("question"):
@@ -87,3 +97,40 @@ def _question(element: Element, kind: str) -> tuple[Question, str | None]:
         return Question(type="open", text=text, references=(guide,) if guide else ()), None
     pairs = [(_text(part), _text(part.find("answer"))) for part in element.findall("subquestion")]
     return unmarkable(text, (f"{left} -> {right}" for left, right in pairs if left)), None
+
+
+def cloze(markup: str, style: str) -> Question:
+    text = readable(_GAP.sub(GAP, markup), style)
+    gaps = list(_GAP.finditer(markup))
+    if not gaps:
+        raise BadQuestionError("a cloze question needs at least one gap")
+    parts = [_gap(text, gap[2], _gap_answers(gap[3] or "", style)) for gap in gaps]
+    question = parts[0] if len(parts) == 1 else unmarkable(text, (part.references[0] for part in parts))
+    return replace(question, max_score=float(sum(int(gap[1] or 1) for gap in gaps)) or None)
+
+
+def _gap_answers(body: str, style: str) -> list[Answer]:
+    answers = []
+    for part in filter(str.strip, re.split(r"(?<!\\)~", body)):
+        part = part.strip()
+        if share := _SHARE.match(part):
+            wording = re.split(r"(?<![\\&])#", part[share.end() :])[0]
+            wording = readable(re.sub(r'\\([}#~/"\\])', r"\1", wording), style)
+            answers.append(
+                (html.unescape(wording), 1.0 if share[0] == "=" else (number(share[1]) or 0) / 100)
+            )
+    return answers
+
+
+def _gap(text: str, kind: str, answers: list[Answer]) -> Question:
+    several = kind.startswith(("MULTIRESPONSE", "MR"))
+    if not any(wording and (share >= 1 or (several and share > 0)) for wording, share in answers):
+        raise BadQuestionError("a gap has no answer that earns full marks")
+    if kind in ("NUMERICAL", "NM"):
+        return numerical(text, answers)[0]
+    if kind.startswith(("S", "MW")):
+        return Question(type="blank", text=text, references=best(answers))
+    return choice(text, answers, several=several)
+
+
+FORMAT = XmlBankFormat(root="quiz", read=read)

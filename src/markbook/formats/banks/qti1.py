@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element
 from markbook.formats.banks.bank import (
     GAP,
     BadQuestionError,
-    Bank,
+    BankFile,
     best,
     choice,
     number,
@@ -19,13 +19,14 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import formula, mixed_text, readable
 from markbook.formats.banks.xml_tree import line_of
+from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
 _UNMARKABLE = re.compile("calculated|matching|file_upload|ordering|categorization|hot_?spot")
 
 
-def read(root: Element, bank: Bank) -> None:
+def read(root: Element, bank: BankFile) -> None:
     bank.formats["QTI 1.2"] = None
     for holder in [one for one in root if one.tag in ("assessment", "objectbank")] or [root]:
         title = holder.get("title") or _metadata(holder, "qtimetadata").get("bank_title", "")
@@ -180,3 +181,6 @@ def _numeric(text: str, rules: list[tuple[list[Element], float]]) -> tuple[Quest
     references = best(answers)
     margin = margins.get(references[0])
     return Question(type="numeric", text=text, references=references), f"{margin:.6g}" if margin else None
+
+
+FORMAT = XmlBankFormat(root="questestinterop", read=read)

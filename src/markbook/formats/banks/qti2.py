@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from markbook.formats.banks.bank import (
     GAP,
     BadQuestionError,
-    Bank,
+    BankFile,
     best,
     choice,
     number,
@@ -16,6 +16,7 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import mixed_text
 from markbook.formats.banks.xml_tree import line_of
+from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
 
 _OPTIONS = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "simpleMatchSet", "gapImg")
@@ -23,7 +24,7 @@ _GAPS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
 _NOT_QUESTIONS = ("endAttemptInteraction", "mediaInteraction")
 
 
-def read(root: Element, bank: Bank) -> None:
+def read(root: Element, bank: BankFile) -> None:
     bank.formats["QTI 2"] = None
     with bank.question_at(line_of(root)):
         body = root.find("itemBody")
@@ -107,3 +108,6 @@ def _keys(declaration: Element) -> tuple[str, ...]:
     if declaration.get("cardinality", "single") == "single":
         stated += best(mapped)
     return tuple(dict.fromkeys(filter(None, stated or [key for key, gain in mapped if gain > 0])))
+
+
+FORMAT = XmlBankFormat(root="assessmentItem", read=read)

@@ -8,24 +8,24 @@ from xml.etree.ElementTree import Element
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.archives import check_size, chunks
-from markbook.formats.banks import aiken, gift, moodle_xml, qti1, qti2
-from markbook.formats.banks.bank import Bank
+from markbook.formats.banks import aiken, qti1
+from markbook.formats.banks.bank import BankFile
 from markbook.formats.banks.xml_tree import MalformedError, parse_xml
 from markbook.formats.decoding import decode
 from markbook.formats.delimited import looks_like_table
+from markbook.formats.registry import TextBankFormat, XmlBankFormat, formats_of
 from markbook.tables.table import Table
 from markbook.tables.wording import count
 
-_EXTENSIONS = (".xml", ".qti", ".gift", ".txt", ".aiken")
-
 
 def is_xml(text: str) -> bool:
-    return bool(re.match(r"\s*<(?:\?xml|!|(?:\w+:)?(?:quiz|questestinterop|assessmentItem)\b)", text[:2000]))
+    roots = "|".join(one.root for one in formats_of(XmlBankFormat))
+    return bool(re.match(rf"\s*<(?:\?xml|!|(?:\w+:)?(?:{roots})\b)", text[:2000]))
 
 
 def read_bank(text: str, file: str) -> Table | None:
     """None if the text is no question bank."""
-    bank = Bank(file)
+    bank = BankFile(file)
     if is_xml(text):
         _check_length(text, file)
         root = parse_xml(text, file)
@@ -44,13 +44,14 @@ def _check_length(text: str, file: str) -> None:
         raise InputError(f"The question bank is larger than the limit of {limit} MB.", file=file)
 
 
-def _read_text(text: str, name: str, bank: Bank) -> bool:
+def _read_text(text: str, name: str, bank: BankFile) -> bool:
     """A table may quote code with braces, so a file is a bank only if it does not look like a table."""
     sample = re.sub(r"\r\n?", "\n", text[:200_000])
     suffixes = PurePosixPath(name.lower()).suffixes[-2:]
-    named = gift if ".gift" in suffixes else aiken if ".aiken" in suffixes else None
-    reader = named or (aiken if aiken.recognises(sample) else gift if gift.recognises(sample) else None)
-    certain = named or (reader is aiken and suffixes[-1:] == [".txt"])
+    known = formats_of(TextBankFormat)
+    named = next((one for one in known if one.suffix in suffixes), None)
+    reader = named or next((one for one in known if one.recognises(sample)), None)
+    certain = named or (reader is aiken.FORMAT and suffixes[-1:] == [".txt"])
     if reader is None or (not certain and looks_like_table(re.sub(r"(?m)^//.*", "", sample))):
         return False
     _check_length(text, name)
@@ -62,7 +63,7 @@ def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> T
     """Every question file in a zip. Its manifest is not followed, so it can point nowhere else."""
     entries = [entry for entry in archive.infolist() if _may_hold_questions(entry.filename)]
     check_size(entries, limits.BANK_BYTES, file)
-    bank, roots = Bank(file), []
+    bank, roots = BankFile(file), []
     for entry in sorted(entries, key=lambda entry: _natural(entry.filename)):
         bank.member, place = entry.filename, f"{file} ({entry.filename})"
         try:
@@ -86,7 +87,8 @@ def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> T
 def _may_hold_questions(name: str) -> bool:
     path = PurePosixPath(name)
     hidden = path.name.startswith(".") or {"__MACOSX", "web_resources"} & set(path.parts)
-    return path.suffix.lower() in _EXTENSIONS and not hidden
+    suffixes = (".xml", ".qti", ".txt", *(one.suffix for one in formats_of(TextBankFormat)))
+    return path.suffix.lower() in suffixes and not hidden
 
 
 def _natural(name: str) -> str:
@@ -94,22 +96,22 @@ def _natural(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
 
 
-def _read_xml(roots: list[tuple[str, Element]], bank: Bank) -> bool:
+def _read_xml(roots: list[tuple[str, Element]], bank: BankFile) -> bool:
+    readers = {one.root: one.read for one in formats_of(XmlBankFormat)}
     present: set[str] = set()
     named: set[str] = set()
     # A cartridge stores each quiz twice. Canvas's own copy has every type of question, and the points.
     for bank.member, root in sorted(roots, key=lambda pair: "non_cc_assessments" not in pair[0]):
-        if root.tag == "quiz" and (root.find("question") is not None or not bank.member):
-            moodle_xml.read(root, bank)
-        elif root.tag == "assessmentItem":
-            qti2.read(root, bank)
-        elif root.tag == "questestinterop":
+        if root.tag == "quiz" and bank.member and root.find("question") is None:
+            continue  # Canvas keeps a quiz's settings under this tag.
+        if root.tag == qti1.FORMAT.root:
             held = {one.get("ident", "") for one in root if one.tag in ("assessment", "objectbank")} - {""}
             if held and held <= present and any("non_cc_assessments" in name for name, _ in roots):
                 bank.skipped["repeated quiz file"] += 1
                 continue
             present, named = present | held, named | qti1.banks_named(root)
-            qti1.read(root, bank)
+        if root.tag in readers:
+            readers[root.tag](root, bank)
     if absent := named - present:
         bank.warnings.append(
             f"The quiz draws on {count(len(absent), 'question bank')} that the file does not hold."

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from markbook.formats.plain import possible_columns
-from markbook.formats.platforms import blackboard, canvas, google_forms, microsoft_forms, wide
-from markbook.formats.platforms.attempts import Download
+from markbook.formats.platforms import wide
+from markbook.formats.platforms.download import Download
+from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
 
 
 def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wide: bool) -> Download | None:
     """The sheet as one platform's download, or None. Moodle's come in pairs, so they are read apart."""
-    for platform in (canvas, blackboard, google_forms, microsoft_forms):
+    for platform in formats_of(PlatformFormat):
         if platform.recognises(sheet):
             return platform.read(sheet, columns)
     if not may_be_wide or possible_columns(sheet, columns) & {"question", "question_id", "answer"}:

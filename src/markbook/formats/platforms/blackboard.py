@@ -5,8 +5,15 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.attempts import Download, Slot, ids_from_texts, states_where
-from markbook.formats.platforms.people import find_roles, people_of
+from markbook.formats.platforms.download import (
+    Download,
+    Slot,
+    find_roles,
+    ids_from_texts,
+    people_of,
+    states_where,
+)
+from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.text.cleaning import clean, html_to_text
 
@@ -74,3 +81,6 @@ def _texts(cells: pl.Series) -> pl.Series:
         for cell in cells.drop_nulls().unique()
     }
     return cells.replace_strict(texts, default=None, return_dtype=pl.String)
+
+
+FORMAT = PlatformFormat(recognises=recognises, read=read)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.attempts import Download, Slot, states_where
-from markbook.formats.platforms.people import find_roles, people_of
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, states_where
+from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.tables.cells import parse_numbers
 from markbook.tables.wording import count, listing
@@ -151,3 +151,6 @@ def _new_quiz_slot(sheet: Sheet, at: int) -> Slot:
         "score": score.set(waiting, None),
         "state": states_where(len(item), (absent, "not_shown"), (waiting, "awaiting")),
     }
+
+
+FORMAT = PlatformFormat(recognises=recognises, read=read)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.attempts import Download, Slot
-from markbook.formats.platforms.people import find_roles, people_of
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of
+from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import listing
@@ -77,3 +77,6 @@ def _scores(sheet: Sheet, position: int) -> tuple[pl.Series, pl.Series]:
         )
     score, maximum = (sheet.numbers(position, cells.str.extract(_SCORE, group)) for group in (1, 2))
     return score, maximum
+
+
+FORMAT = PlatformFormat(recognises=recognises, read=read)

@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from markbook.formats.platforms.attempts import Download, Slot
-from markbook.formats.platforms.people import find_roles, people_of, role_of
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, role_of
+from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import count, listing
@@ -69,3 +69,6 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     others = [at for at, key in enumerate(sheet.keys) if at not in taken and key not in _OWN]
     roles = find_roles(sheet, others, columns)
     return Download("Microsoft Forms download", sheet, people_of(sheet, roles, others), slots)
+
+
+FORMAT = PlatformFormat(recognises=recognises, read=read)

@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from markbook.formats.platforms.attempts import Slot
-from markbook.formats.platforms.moodle_layout import Report
+from markbook.formats.platforms.download import Slot
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.questions import Question, questions_frame
 
@@ -16,26 +15,15 @@ _TRUTH = {"True": "False", "False": "True", "Wahr": "Falsch", "Falsch": "Wahr", 
 _MOST_COLONS = 50
 
 
-def identify(report: Report, numbers: list[int]) -> list[Slot]:
-    """The question columns of each slot."""
-    seen = [
-        pl.DataFrame(
-            {
-                "label": pl.repeat(f"Q{number}", report.people.height, eager=True),
-                "text": report.text(number, "question").fill_null(""),
-                "right": report.text(number, "right").fill_null(""),
-                "answer": report.text(number, "response"),
-            }
-        )
-        for number in numbers
-    ]
+def identify(seen: list[pl.DataFrame], notes: list[str]) -> list[Slot]:
+    """The question columns of each slot, from its `label`, `text`, `right` and `answer` in each attempt."""
     if not seen:
         return []
     key = ["label", "text", "right"]
     cells = pl.concat(seen)
     distinct = cells.group_by(key, maintain_order=True).agg(pl.col("answer").drop_nulls().head(20))
     if (distinct["text"] == "").all():
-        report.sheet.notes.append(
+        notes.append(
             "The download has no question text, so each column is taken as one question. If the quiz has"
             " random questions, download it again with 'question text' ticked."
         )

@@ -1,0 +1,101 @@
+"""How a format makes itself known: a module anywhere in this package sets `FORMAT` to one of the classes here."""
+
+import importlib
+import pkgutil
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+from xml.etree.ElementTree import Element
+
+import polars as pl
+
+from markbook.formats.sheet import Sheet
+from markbook.tables.table import Table
+
+if TYPE_CHECKING:
+    from markbook.formats.banks.bank import BankFile
+    from markbook.formats.platforms.download import Download
+
+
+@dataclass(frozen=True)
+class InputFile:
+    """A file's bytes or, for a text format, its `text`, with what the user said about reading it."""
+
+    name: str
+    data: bytes = b""
+    text: str = ""
+    encoding: str | None = None
+    sheet: str | int | None = None
+    expected_headers: Collection[str] = ()
+
+    @property
+    def suffix(self) -> str:
+        return Path(self.name).suffix.lower()
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    """The table is written to `temporary`, which then replaces `path`. `scratch` may hold what is unfinished."""
+
+    path: Path
+    temporary: Path
+    scratch: Path | None = None
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower()
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFormat:
+    """A way to store a table. Binary formats are tried first; text that none recognises is a bank or CSV.
+
+    An output whose name ends in one of `suffixes` goes to `write`, one frame after another.
+    """
+
+    recognises: Callable[[InputFile], bool]
+    read: Callable[[InputFile], Sheet | Table]
+    is_text: bool = False
+    suffixes: tuple[str, ...] = ()
+    write: Callable[[Iterator[pl.DataFrame], OutputFile], None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlatformFormat:
+    """The layout of a platform's download. `read` also gets the user's `--column` choices."""
+
+    recognises: Callable[[Sheet], bool]
+    read: Callable[[Sheet, Mapping[str, str] | None], "Download"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextBankFormat:
+    """A question bank in plain text, known by its `suffix` or else by its content."""
+
+    suffix: str
+    recognises: Callable[[str], bool]
+    read: Callable[[str, "BankFile"], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class XmlBankFormat:
+    """A question bank in XML, known by its root element's tag."""
+
+    root: str
+    read: Callable[[Element, "BankFile"], None]
+
+
+_Format = TypeVar("_Format", FileFormat, PlatformFormat, TextBankFormat, XmlBankFormat)
+
+
+def formats_of(kind: type[_Format]) -> list[_Format]:
+    """In the order of their modules' names."""
+    return [one for one in _declared() if isinstance(one, kind)]
+
+
+@cache
+def _declared() -> list[object]:
+    modules = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
+    return [getattr(importlib.import_module(module.name), "FORMAT", None) for module in modules]
