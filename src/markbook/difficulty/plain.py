@@ -1,7 +1,7 @@
 """The two baselines that any method must beat: the mean label, and a line on the length of the question."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Line:
         return Scores(values, {"amount to read": values})
 
     def state(self) -> State:
-        return State(asdict(self), {})
+        return State({"slope": self.slope, "mean_length": self.mean_length}, {})
 
 
 def restore(state: State) -> Line:

@@ -13,6 +13,11 @@ ADAPTING = ("stan", "dann", "adda", "dan", "jan", "cdan", "mdd")
 NETWORKS = (*ADAPTING, *SOURCE_ONLY)
 METHODS = ("default", *NETWORKS, *PLAIN)
 
+# The settings as model folders and checkpoints name them, which `--set` does too. A name never changes.
+_STORED_SETTINGS = (
+    "steps width batch_size max_tokens learning_rate dropout word_vectors stimulus task readability repl sampler "
+    "discriminator conditional plain_batch concatenate bandwidth window half_life trade_off warmup"
+).split()
 _RANGES = {
     "steps": (1, 10_000_000),
     "width": (4, 1024),
@@ -74,6 +79,9 @@ class Settings:
         if settings.width % 2:
             raise InputError("The width must be even: each direction of the BiLSTM has half of it.")
         return settings
+
+    def stored(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _STORED_SETTINGS}
 
 
 def check_method(method: str) -> None:

@@ -1,4 +1,7 @@
-"""A predictor to and from a model folder."""
+"""A predictor to and from a model folder.
+
+The quoted names here, and in each scorer's `state` and `restore`, are the stored format. They never change.
+"""
 
 from importlib import import_module
 from pathlib import Path
@@ -13,18 +16,24 @@ from markbook.errors import InputError
 from markbook.tables.wording import count
 from markbook.training import folder
 
-_PLAIN_FIELDS = ("spread", "is_prior", "notes", "warnings", "training")
-
 
 def save(model: Model, path: str | Path, *, credit: str = "") -> None:
     state = model.scorer.state()
     config = {
         "scorer": state.config,
         "scale": list(model.scale),
-        "courses": {name: value for name, value in vars(model.courses).items() if name != "vectors"},
+        "courses": {
+            "names": model.courses.names,
+            "label_counts": model.courses.label_counts,
+            "encoder": model.courses.encoder,
+        },
         "levels": {"courses": model.levels.courses},
         "ranges": {"courses": model.ranges.courses, "stretch": model.ranges.stretch},
-        **{name: getattr(model, name) for name in _PLAIN_FIELDS},
+        "spread": model.spread,
+        "is_prior": model.is_prior,
+        "notes": model.notes,
+        "warnings": model.warnings,
+        "training": model.training,
     }
     arrays = {
         **prefixed("scorer.", state.arrays),
@@ -52,15 +61,20 @@ def load(path: str | Path) -> Model:
     config, arrays = saved.config, saved.arrays
     try:
         state = State(config["scorer"], within("scorer.", arrays), saved.features, saved.encoder)
+        courses = config["courses"]
         model = Model(
             saved.method,
             import_module(f"markbook.difficulty.{home}").restore(state),
-            Levels(**config["levels"], mean=arrays["levels.mean"], doubt=arrays["levels.doubt"]),
-            Ranges(**config["ranges"], errors=arrays["ranges.errors"]),
-            Courses(**config["courses"], vectors=arrays["courses.vectors"]),
+            Levels(config["levels"]["courses"], arrays["levels.mean"], arrays["levels.doubt"]),
+            Ranges(config["ranges"]["courses"], arrays["ranges.errors"], config["ranges"]["stretch"]),
+            Courses(courses["names"], courses["label_counts"], arrays["courses.vectors"], courses["encoder"]),
             (float(config["scale"][0]), float(config["scale"][1])),
-            skill=saved.validation["skill"],
-            **{name: config[name] for name in _PLAIN_FIELDS},
+            config["spread"],
+            saved.validation["skill"],
+            is_prior=config["is_prior"],
+            notes=config["notes"],
+            warnings=config["warnings"],
+            training=config["training"],
         )
         # The manifest is text that anyone can edit, so it is tried now and not in the middle of a run.
         model.forecast([Item("", "open", "?")])

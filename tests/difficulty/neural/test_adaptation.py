@@ -4,12 +4,15 @@ A question is three numbers. The first is its difficulty plus noise, in both cou
 cleaner in the source, so a network leans on it, but in the target it is displaced. The third is noise.
 """
 
+import shutil
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
 import torch
+from safetensors.numpy import load_file
 from torch import nn
 
 from markbook.difficulty.neural import adda
@@ -125,3 +128,11 @@ def test_an_interrupted_run_resumes_to_the_same_weights(tmp_path, monkeypatch):
         stopped.run(tmp_path / "run")
     assert resumed.run(tmp_path / "run").resumed_from == 15
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
+
+
+def test_a_checkpoint_in_the_first_format_is_resumed(tmp_path):
+    sample = Path(__file__).parents[1] / "samples" / "stan-checkpoint-1.safetensors"
+    trainer = trainer_of("stan", steps=8, width=4)
+    stored = {name.removeprefix("model/") for name in load_file(sample) if name.startswith("model/")}
+    assert stored == set(trainer.state_dict())
+    assert trainer.run(Path(shutil.copy(sample, tmp_path)), "stan").resumed_from == 5

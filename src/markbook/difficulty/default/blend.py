@@ -72,7 +72,7 @@ class Blend:
             "coefficients": self.coefficients,
             "tree_weights": self.tree_weights,
             "driver_centres": self.centres.means,
-            **prefixed("trees.", vars(self.trees)),
+            **prefixed("trees.", self.trees.arrays()),
         }
         return State(config, arrays, list(COUNTED), describe_encoder(self.reader.encoder))
 
@@ -85,7 +85,7 @@ def restore(state: State) -> Blend:
     encoder = find_encoder(state.encoder)
     return Blend(
         Reader(encoder, config["encoded_parts"], centres, arrays["feature_scales"], arrays["idf"]),
-        Trees(**within("trees.", arrays)),
+        Trees.from_arrays(within("trees.", arrays)),
         config["own_courses"],
         arrays["coefficients"],
         arrays["tree_weights"],

@@ -7,6 +7,7 @@ import numpy as np
 
 COUNT, RATE = 100, 0.04
 ROWS_A_TREE = 2000
+_STORED_ARRAYS = ("feature", "threshold", "left", "right", "value")
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,19 @@ class Trees:
             value[number, nodes] = RATE * tree.value.ravel()
         return cls(feature, threshold, left, right, value)
 
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Trees":
+        return cls(*(arrays[name] for name in _STORED_ARRAYS))
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        parts = self.feature, self.threshold, self.left, self.right, self.value
+        return dict(zip(_STORED_ARRAYS, parts, strict=True))
+
     def contributions(self, features: np.ndarray) -> np.ndarray:
         """What each feature adds to each row: the change in value at each split on it on the way down."""
         rows = np.arange(len(features))
         added, depth = np.zeros(features.shape), self.value.shape[1].bit_length() - 1
-        for feature, threshold, left, right, value in zip(*vars(self).values(), strict=True):
+        for feature, threshold, left, right, value in zip(*self.arrays().values(), strict=True):
             node = np.zeros(len(features), dtype=np.intp)
             for _ in range(depth):
                 asked = feature[node]

@@ -1,7 +1,6 @@
 """From a bank to a trained network: source and targets, word vectors, training, and a left-out trial."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +61,7 @@ def fit(
     zeros = np.zeros(len(tried))
     trial = Trial("questions", tried, zeros.astype(int), scores[: len(tried)], zeros + mean, zeros)
     training = {
-        "settings": asdict(settings) | {"word_vectors": Path(settings.word_vectors).name},
+        "settings": settings.stored() | {"word_vectors": Path(settings.word_vectors).name},
         "steps": history.steps,
         "best_step": history.best_step,
         "sources": sources,

@@ -1,8 +1,11 @@
-"""A trained network as a scorer, and its way to and from a model folder."""
+"""A trained network as a scorer, and its way to and from a model folder.
+
+Weights are stored under torch's names for them, so the attributes that hold a network's layers keep their names.
+"""
 
 import copy
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import torch
@@ -43,8 +46,15 @@ class NetworkScorer:
         return Scores(self.mean + self.deviation * values)
 
     def state(self) -> State:
-        config = {name: getattr(self, name) for name in ("method", "sources", "mean", "deviation")}
-        config["settings"] = asdict(self.settings) | {"word_vectors": ""}  # The vectors themselves are saved.
+        config = {
+            "method": self.method,
+            "sources": self.sources,
+            "mean": self.mean,
+            "deviation": self.deviation,
+        }
+        config["settings"] = self.settings.stored() | {
+            "word_vectors": ""
+        }  # The vectors themselves are saved.
         weights = {name: value.cpu().numpy() for name, value in changing_weights(self.network).items()}
         arrays = prefixed("network.", weights)
         if isinstance(self.reader, PieceReader):

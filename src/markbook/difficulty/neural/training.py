@@ -38,9 +38,13 @@ class Lesson:
     def pick(self, rows: np.ndarray) -> list[Any]:
         return [self.questions[row] for row in rows]
 
-    def fingerprint(self, *more: object) -> str:
+    def fingerprint(self, method: str, settings: Settings) -> str:
+        """The name by which a checkpoint knows its run. A change to it would restart interrupted runs."""
+        chosen = ", ".join(f"{name}={value!r}" for name, value in settings.stored().items())
         texts = [text for question in self.questions for text in (*question.texts, question.readability)]
-        return fingerprint(*texts, self.labels, self.train, *self.targets, *more)
+        return fingerprint(
+            *texts, self.labels, self.train, *self.targets, method, memoryview(f"Settings({chosen})".encode())
+        )
 
 
 class Trainer(nn.Module):
