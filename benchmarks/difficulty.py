@@ -11,19 +11,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from difficulty_choices import FEW, recipe_without, subjects, subjects_fitter
+from difficulty_choices import FEW, config_without, subjects, subjects_fitter
 from harness import DATA, ROOT, data_set, remembered
 
 import markbook
 from markbook.api.question_bank import read_bank
-from markbook.difficulty.bank import Bank, Item, rows_by
+from markbook.difficulty.bank import Item, QuestionBank, rows_by
 from markbook.difficulty.default.prior import from_prior
-from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.model import Forecast
 from markbook.metrics import bootstrap, rmse, spearman
 
 
-def bank_of(frame: pl.DataFrame) -> Bank:
+def bank_of(frame: pl.DataFrame) -> QuestionBank:
     return read_bank(frame, None, None, None)[1]
 
 
@@ -32,7 +32,7 @@ def _amount_to_read(item: Item) -> int:
 
 
 def by_cell(
-    bank: Bank, rows: np.ndarray, forecast: Forecast, constant: float, keep: Any = None
+    bank: QuestionBank, rows: np.ndarray, forecast: Forecast, constant: float, keep: Any = None
 ) -> list[dict]:
     """The figures of each course and type among `rows`, or among those of them that `keep` marks."""
     found = []
@@ -71,7 +71,7 @@ def show(title: str, cells: list[dict], *, each: bool = False) -> None:
 def _held_out(hidden: np.ndarray, rows: np.ndarray, constant: float) -> dict[str, list[dict]]:
     """The figures of `rows`, by a model whose very constants were chosen without their subject."""
     fitter = subjects_fitter()
-    fitter.recipe = recipe_without(fitter.bank.items[rows[0]].course)
+    fitter.config = config_without(fitter.bank.items[rows[0]].course)
     model, figures = fitter.fit(hidden), partial(by_cell, fitter.bank, rows, constant=constant)
     forecast = fitter.forecast(model, rows)
     unseen = [replace(item, course="unseen") for item in fitter.bank.take(rows).items]

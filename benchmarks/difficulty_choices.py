@@ -13,13 +13,11 @@ from harness import data_set, remembered
 from scipy.optimize import nnls
 
 from markbook.api.question_bank import read_bank
-from markbook.difficulty.bank import Bank, centred, rows_by
-from markbook.difficulty.default.experts import Experts
+from markbook.difficulty.bank import QuestionBank, centred, rows_by
+from markbook.difficulty.default.experts import EXPERTS, SHARED, BlendConfig, CourseSimilarity, Experts
 from markbook.difficulty.default.features import COUNTED
-from markbook.difficulty.default.likeness import Likeness
-from markbook.difficulty.default.recipe import EXPERTS, SHARED, Recipe
-from markbook.difficulty.default.weights import across_courses
-from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.default.fitting import across_courses
+from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.levels import Levels
 from markbook.metrics import spearman
 
@@ -31,7 +29,7 @@ CANDIDATES = {
     "topic_penalty": ("topic", (3, 10, 30)),
     "sharpness": ("like courses", (0, 5, 10)),
     "like_questions_penalty": ("like questions", (5, 20, 80)),
-    "own_penalty": ("own, cautious", (5, 15, 45)),
+    "own_penalty": ("own, strong penalty", (5, 15, 45)),
 }
 SIMILAR_SHARES = (0, 0.35, 0.7)
 
@@ -49,9 +47,9 @@ def subjects_fitter() -> Fitter:
     return Fitter(read_bank(subjects(), None, None, None)[1])
 
 
-def recipe_without(subject: str) -> Recipe:
-    chosen = remembered(f"difficulty/recipe-{subject}", partial(_choose_without, subject))
-    return Recipe(**chosen | {"usual": tuple(chosen["usual"])})
+def config_without(subject: str) -> BlendConfig:
+    chosen = remembered(f"difficulty/config-{subject}", partial(_choose_without, subject))
+    return BlendConfig(**chosen | {"usual": tuple(chosen["usual"])})
 
 
 def _choose_without(subject: str) -> dict[str, Any]:
@@ -60,8 +58,8 @@ def _choose_without(subject: str) -> dict[str, Any]:
     return asdict(choose(fitter, fitter.bank.hiding(scored)))
 
 
-def choose(fitter: Fitter, bank: Bank) -> Recipe:
-    """The recipe that does best when each labelled course of `bank` is left out in turn."""
+def choose(fitter: Fitter, bank: QuestionBank) -> BlendConfig:
+    """The config that does best when each labelled course of `bank` is left out in turn."""
     known = bank.labelled
     line = max(COUNTED, key=lambda name: _rank(bank, known, fitter.design.feature(name)[known]))
     few = [
@@ -69,38 +67,38 @@ def choose(fitter: Fitter, bank: Bank) -> Recipe:
         for cell, at in rows_by(bank.cells[known])
     ]
     rows = np.setdiff1d(known, np.concatenate(few))
-    tried = [{name: values[trial] for name, (_, values) in CANDIDATES.items()} for trial in range(3)]
-    trials = [_left_out(fitter, bank, rows, Recipe(line=line, **constants)) for constants in tried]
-    chosen, opinions = {}, trials[1].copy()
+    tried = [
+        {name: values[out_of_fold] for name, (_, values) in CANDIDATES.items()} for out_of_fold in range(3)
+    ]
+    validations = [_left_out(fitter, bank, rows, BlendConfig(line=line, **constants)) for constants in tried]
+    chosen, outputs = {}, validations[1].copy()
     for name, (expert, values) in CANDIDATES.items():
         column = EXPERTS.index(expert)
-        best = int(np.argmax([_rank(bank, rows, trial[:, column]) for trial in trials]))
-        chosen[name], opinions[:, column] = values[best], trials[best][:, column]
+        best = int(np.argmax([_rank(bank, rows, out_of_fold[:, column]) for out_of_fold in validations]))
+        chosen[name], outputs[:, column] = values[best], validations[best][:, column]
     labels, cells = centred(bank.labels[rows], bank.cells[rows]) / bank.spread, bank.cells[rows]
-    shared = across_courses(opinions, labels, cells, np.full(len(EXPERTS), 1 / SHARED))[:SHARED]
-    own = nnls(opinions[:, SHARED:], labels - opinions[:, :SHARED] @ shared)[0]
+    shared = across_courses(outputs, labels, cells, np.full(len(EXPERTS), 1 / SHARED))[:SHARED]
+    own = nnls(outputs[:, SHARED:], labels - outputs[:, :SHARED] @ shared)[0]
     share = min(SIMILAR_SHARES, key=partial(_level_error, fitter, bank))
-    return Recipe(line=line, similar_share=share, usual=(*shared.tolist(), *own.tolist()), **chosen)
+    return BlendConfig(line=line, similar_share=share, usual=(*shared.tolist(), *own.tolist()), **chosen)
 
 
-def _left_out(fitter: Fitter, bank: Bank, rows: np.ndarray, recipe: Recipe) -> np.ndarray:
-    """The experts' opinions of `rows`, which are hidden a course at a time."""
-    likeness = Likeness.fit(fitter.design, bank, fitter.similarity, recipe)
-    opinions = np.zeros((len(rows), len(EXPERTS)))
+def _left_out(fitter: Fitter, bank: QuestionBank, rows: np.ndarray, config: BlendConfig) -> np.ndarray:
+    """The experts' outputs for `rows`, which are hidden a course at a time."""
+    similar = CourseSimilarity.fit(fitter.design, bank, fitter.similarity, config)
+    outputs = np.zeros((len(rows), len(EXPERTS)))
     for _, at in rows_by(bank.courses[rows]):
-        experts = Experts.fit(
-            fitter.design, bank.hiding(rows[at]), likeness, recipe, bank.spread, 0, own=True
-        )
-        opinions[at] = experts.opinions(fitter.design.take(rows[at]), bank.courses[rows[at]])
-    return np.column_stack([centred(column, bank.cells[rows]) for column in opinions.T])
+        experts = Experts.fit(fitter.design, bank.hiding(rows[at]), similar, config, bank.spread, 0, own=True)
+        outputs[at] = experts.outputs(fitter.design.take(rows[at]), bank.courses[rows[at]])
+    return np.column_stack([centred(column, bank.cells[rows]) for column in outputs.T])
 
 
-def _rank(bank: Bank, rows: np.ndarray, values: np.ndarray) -> float:
+def _rank(bank: QuestionBank, rows: np.ndarray, values: np.ndarray) -> float:
     found = [spearman(bank.labels[rows[at]], values[at]) for _, at in rows_by(bank.cells[rows])]
     return float(np.mean(np.nan_to_num(found)))
 
 
-def _level_error(fitter: Fitter, bank: Bank, share: float) -> float:
+def _level_error(fitter: Fitter, bank: QuestionBank, share: float) -> float:
     errors = []
     for _, at in rows_by(bank.courses[bank.labelled]):
         rows = bank.labelled[at]

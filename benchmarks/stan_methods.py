@@ -12,10 +12,10 @@ from difficulty import bank_of, peak_memory
 from harness import data_set, remembered
 from torch import Tensor, nn
 
-from markbook.difficulty.neural.batch import Batch
-from markbook.difficulty.neural.fitting import lesson_of, trainer_for, word_reader
+from markbook.difficulty.neural.fitting import domains_of, trainer_for, word_reader
+from markbook.difficulty.neural.inputs import PaddedQuestions
 from markbook.difficulty.neural.training import Trainer
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.settings import NetworkSettings
 
 TIMED_STEPS = 30  # One renewal of the pseudo-labels falls in this many steps of a default run.
 
@@ -31,7 +31,7 @@ def math_to_physics() -> pl.DataFrame:
 class PaddedLstm(nn.Module):
     """torch's own BiLSTM over the padding too: wrong for the backward direction, but its fastest form."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: NetworkSettings) -> None:
         super().__init__()
         width = settings.width
         self.lstm = nn.LSTM(
@@ -49,7 +49,7 @@ def padded(trainer: Trainer) -> Trainer:
     extractor.encoder = PaddedLstm(trainer.settings)
 
     def whole_batch(questions: list[Any]) -> Tensor:
-        batch = Batch.of(questions, extractor.vectors.device)
+        batch = PaddedQuestions.of(questions, extractor.vectors.device)
         return extractor.extract(batch, extractor.vectors[batch.ids])
 
     extractor.forward = whole_batch
@@ -58,9 +58,9 @@ def padded(trainer: Trainer) -> Trainer:
 
 def speed() -> None:
     def measure() -> dict[str, float]:
-        bank, settings = bank_of(math_to_physics()), Settings()
+        bank, settings = bank_of(math_to_physics()), NetworkSettings()
         reader = word_reader(bank, settings, 0, parse=True)
-        ours = trainer_for("stan", reader, lesson_of(bank, reader, 0)[0], settings, 0)
+        ours = trainer_for("stan", reader, domains_of(bank, reader, 0)[0], settings, 0)
         sides = {"ours": ours, "padded": padded(ours)}
         optimizers = {
             name: torch.optim.Adam(side.parameters(), fused=side is ours) for name, side in sides.items()

@@ -10,10 +10,10 @@ import polars as pl
 
 from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
+from markbook.difficulty.default.experts import BlendConfig
 from markbook.difficulty.default.prior import SHIPPED, as_prior
-from markbook.difficulty.default.recipe import Recipe
-from markbook.difficulty.fitter import Fitter
-from markbook.difficulty.model import Model
+from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.model import DifficultyModel
 
 # TAL has ten times NAEP's questions, all in maths, and its levels were not measured on students.
 # A sample makes each of its two languages one course among five.
@@ -43,8 +43,10 @@ def training_questions(data: Path) -> pl.DataFrame:
     return pl.concat(parts, how="diagonal")
 
 
-def fit_prior(questions: pl.DataFrame) -> Model:
-    return as_prior(Fitter(read_bank(questions, None, None, None)[1], recipe=Recipe().for_any_course()).fit())
+def fit_prior(questions: pl.DataFrame) -> DifficultyModel:
+    return as_prior(
+        Fitter(read_bank(questions, None, None, None)[1], config=BlendConfig().for_any_course()).fit()
+    )
 
 
 if __name__ == "__main__":

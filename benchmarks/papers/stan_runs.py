@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from difficulty_choices import recipe_without
+from difficulty_choices import config_without
 from harness import RUNS, data_set, remembered
 
 from markbook.api.question_bank import read_bank
-from markbook.difficulty.bank import Bank
-from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.bank import QuestionBank
+from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.levels import similarities
 from markbook.difficulty.neural.fitting import corpus
-from markbook.difficulty.settings import NETWORKS, Settings
-from markbook.difficulty.similarity import similarities
+from markbook.difficulty.settings import NETWORKS, NetworkSettings
 from markbook.encoders.word_vectors import skip_gram, vocabulary
 from markbook.files import atomic_path
 from papers.splits import teaching_questions, transfer_split
@@ -84,7 +84,7 @@ def _measure(run: Run) -> dict[str, Any]:
     fitter = shared.using(method, _settings(run, shared.bank))
     fitter.seed = run.seed
     if method == "default" and run.pair.data == "cjeval_zh":  # Its shipped constants have seen the target.
-        fitter.recipe = recipe_without(run.pair.target)
+        fitter.config = config_without(run.pair.target)
     renewals: list[dict[str, Any]] = []
 
     def observe(step: int, rows: np.ndarray, plain: np.ndarray, enhanced: np.ndarray) -> None:
@@ -105,28 +105,28 @@ def _measure(run: Run) -> dict[str, Any]:
 
 
 @lru_cache(maxsize=8)
-def _prepared(pair: Pair) -> tuple[Fitter, Bank]:
+def _prepared(pair: Pair) -> tuple[Fitter, QuestionBank]:
     """A fitter of the rows that teach, and the questions to predict, without their labels."""
     split = split_of(pair)
     asked = split.filter(pl.col("part") != "train").drop("difficulty", "stem", "part")
     return Fitter(_bank(teaching_questions(split))), _bank(asked)
 
 
-def _bank(questions: pl.DataFrame) -> Bank:
+def _bank(questions: pl.DataFrame) -> QuestionBank:
     return read_bank(questions, None, None, None)[1]
 
 
-def _settings(run: Run, bank: Bank) -> dict[str, Any]:
+def _settings(run: Run, bank: QuestionBank) -> dict[str, Any]:
     if not run.is_network:
         return {}
     if run.method == "bert":
         return {} if run.full else SMALL_BERT
     settings = ({} if run.full else SMALL) | VARIANTS.get(run.method, {})
-    width = Settings.of("stan", settings).width
+    width = NetworkSettings.of("stan", settings).width
     return settings | {"word_vectors": _word_vectors(run.pair, bank, width)}
 
 
-def _word_vectors(pair: Pair, bank: Bank, width: int) -> Path:
+def _word_vectors(pair: Pair, bank: QuestionBank, width: int) -> Path:
     """A word2vec file that all networks of a pair share: learning it takes as long as a small run."""
     path = RUNS / f"papers/stan/{pair.name}/words-{width}.txt"
     if not path.is_file():

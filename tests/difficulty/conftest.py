@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from markbook.difficulty.bank import Bank, Item
+from markbook.difficulty.bank import Item, QuestionBank
 
 WORDS = {
     "biology": "cell membrane enzyme protein leaf root blood tissue gene organism",
@@ -24,7 +24,7 @@ def make_bank():
                 stem = " ".join(random.choice(WORDS[course].split(), length))
                 items.append(Item(course, "choice", stem, (key,), tuple(sorted(distractors))))
                 labels.append(level + slope * (length - 16.5) / 7.5 + noise * random.normal())
-        return Bank(items, np.array(labels))
+        return QuestionBank(items, np.array(labels))
 
     return make
 
@@ -32,4 +32,4 @@ def make_bank():
 @pytest.fixture
 def word_pieces_only(monkeypatch):
     """Treat a small bank like a large one, which the whole encoder does not read."""
-    monkeypatch.setattr("markbook.difficulty.default.meaning.ENCODER_BUDGET_BYTES", 0)
+    monkeypatch.setattr("markbook.difficulty.default.features.ENCODER_BUDGET_BYTES", 0)

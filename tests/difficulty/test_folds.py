@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markbook.difficulty.bank import Bank, Item
-from markbook.difficulty.folds import course_folds, question_folds
+from markbook.difficulty.bank import Item, QuestionBank
+from markbook.difficulty.validation import course_folds, question_folds
 
 rows = st.tuples(st.sampled_from("abc"), st.integers(0, 40), st.booleans())
 
@@ -11,7 +11,7 @@ rows = st.tuples(st.sampled_from("abc"), st.integers(0, 40), st.booleans())
 @given(st.lists(rows, min_size=1, max_size=60), st.integers(2, 6))
 def test_question_folds_share_out_the_labels_and_keep_twins_together(rows, count):
     items = [Item(course, "open", f"Question {stem}" + "." * labelled) for course, stem, labelled in rows]
-    bank = Bank(items, np.array([0.5 if labelled else np.nan for *_, labelled in rows]))
+    bank = QuestionBank(items, np.array([0.5 if labelled else np.nan for *_, labelled in rows]))
     folds = question_folds(bank, count, seed=0)
     assert sorted(row for fold in folds for row in fold) == bank.labelled.tolist()
     stems = [{items[row].stem for row in fold} for fold in folds]
@@ -19,7 +19,9 @@ def test_question_folds_share_out_the_labels_and_keep_twins_together(rows, count
 
 
 def test_one_stem_with_many_answers_can_still_be_split():
-    bank = Bank([Item("", "choice", "Which is true?", (str(key),)) for key in range(20)], np.arange(20.0))
+    bank = QuestionBank(
+        [Item("", "choice", "Which is true?", (str(key),)) for key in range(20)], np.arange(20.0)
+    )
     assert [len(fold) for fold in question_folds(bank, 4, seed=0)] == [5, 5, 5, 5]
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from markbook.difficulty.bank import Bank, Item
+from markbook.difficulty.bank import Item, QuestionBank
 from markbook.difficulty.levels import Levels
 
 
@@ -11,7 +11,7 @@ def bank_at(**courses):
     for name, (level, size) in courses.items():
         items += [Item(name, "choice", "?")] * (size + 1)
         labels += [level + 0.1 * (-1) ** number for number in range(size)] + [np.nan]
-    return Bank(items, np.array(labels))
+    return QuestionBank(items, np.array(labels))
 
 
 def level_of(levels, course, kind="choice"):
@@ -45,8 +45,8 @@ def test_a_few_labels_far_from_every_other_course_are_believed():
 
 def test_teaching_is_the_normal_posterior_and_stays_in_its_course():
     bank = bank_at(new=(0.45, 4))
-    taught = Levels.flat(["old"], 0.4, 0.05).taught(bank, np.zeros(len(bank)), 0.1)
+    updated = Levels.flat(["old"], 0.4, 0.05).updated(bank, np.zeros(len(bank)), 0.1)
     # The prior and the four labels both have variance 0.0025, so they meet half way.
-    assert level_of(taught, "new") == pytest.approx([0.425, 0.00125**0.5])
-    assert 0.4 < level_of(taught, "new", "blank")[0] < 0.425
-    assert level_of(taught, "old") == level_of(taught, "other") == pytest.approx([0.4, 0.05])
+    assert level_of(updated, "new") == pytest.approx([0.425, 0.00125**0.5])
+    assert 0.4 < level_of(updated, "new", "blank")[0] < 0.425
+    assert level_of(updated, "old") == level_of(updated, "other") == pytest.approx([0.4, 0.05])

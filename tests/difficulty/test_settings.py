@@ -1,11 +1,13 @@
 import pytest
 
 from markbook import InputError
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.settings import NetworkSettings
 
 
 def test_text_from_a_command_line_is_converted():
-    settings = Settings.of("stan", {"steps": "2000", "sampler": "Off", "half-life": "0.5", "task": False})
+    settings = NetworkSettings.of(
+        "stan", {"steps": "2000", "sampler": "Off", "half-life": "0.5", "task": False}
+    )
     assert (settings.steps, settings.sampler, settings.half_life, settings.task) == (2000, False, 0.5, False)
 
 
@@ -25,4 +27,4 @@ def test_text_from_a_command_line_is_converted():
 )
 def test_bad_settings_are_refused(method, given, words):
     with pytest.raises(InputError, match=words):
-        Settings.of(method, given)
+        NetworkSettings.of(method, given)

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from markbook.difficulty.scorer import Trial
-from markbook.difficulty.skill import measure, rank_within
+from markbook.difficulty.validation import OutOfFold, measure, rank_within
 
 
 def test_telling_courses_apart_earns_no_rank_correlation():
@@ -24,8 +23,10 @@ def test_it_is_the_mean_of_scipys_spearman():
 def test_the_verdict_is_plain(make_bank, signal, words):
     bank = make_bank({"law": 0.5, "botany": 0.5})
     predicted = signal * bank.labels + np.random.default_rng(1).normal(0, 0.01, 120)
-    trial = Trial("courses", np.arange(120), bank.courses, predicted, np.full(120, 0.5), np.zeros(120))
-    figures = measure(bank, trial)
+    out_of_fold = OutOfFold(
+        "courses", np.arange(120), bank.courses, predicted, np.full(120, 0.5), np.zeros(120)
+    )
+    figures = measure(bank, out_of_fold)
     assert words in figures["verdict"] and "constant" in figures["verdict"]
     assert figures["has_skill"] is bool(signal)
     assert figures["constant_rmse"] == pytest.approx(np.sqrt(np.mean((bank.labels - 0.5) ** 2)))
@@ -34,6 +35,8 @@ def test_the_verdict_is_plain(make_bank, signal, words):
 def test_a_sure_but_tiny_correlation_is_not_called_skill(make_bank):
     bank = make_bank({"law": 0.5, "botany": 0.5}, size=3000)
     predicted = bank.labels + np.random.default_rng(0).normal(0, 14 * bank.labels.std(), 6000)
-    figures = measure(bank, Trial("courses", np.arange(6000), bank.courses, predicted, predicted, predicted))
+    figures = measure(
+        bank, OutOfFold("courses", np.arange(6000), bank.courses, predicted, predicted, predicted)
+    )
     assert figures["spearman_low"] > 0 and not figures["has_skill"]
     assert "no skill of any use" in figures["verdict"]

@@ -7,7 +7,7 @@ from safetensors.numpy import load_file
 
 from markbook.difficulty import storage
 from markbook.difficulty.default.prior import SHIPPED
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.settings import NetworkSettings
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -24,4 +24,4 @@ def test_a_folder_of_the_first_format_is_saved_again_under_the_same_names(sample
 
 
 def test_every_setting_is_stored():
-    assert list(Settings().stored()) == [field.name for field in fields(Settings)]
+    assert list(NetworkSettings().stored()) == [field.name for field in fields(NetworkSettings)]

@@ -8,9 +8,9 @@ import polars as pl
 from markbook.api.predict import naming_files
 from markbook.api.question_bank import read_bank
 from markbook.difficulty.evaluation import choose_folds, evaluate
-from markbook.difficulty.fitter import MIN_LABELS, Fitter
-from markbook.difficulty.scorer import LeftOut
-from markbook.difficulty.settings import NETWORKS, PLAIN, Settings
+from markbook.difficulty.fitting import MIN_LABELS, Fitter
+from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
+from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source
 from markbook.result import Result, new_summary
 
@@ -34,7 +34,7 @@ def evaluate_predictor(
     takers = [method for method in methods if method in NETWORKS] or methods[:1]
     given = {method: dict(settings or {}) if method in takers else {} for method in methods}
     for method in methods:
-        Settings.of(method, given[method])
+        NetworkSettings.of(method, given[method])
     table, bank = read_bank(source, columns, encoding, sheet)
     with naming_files(table):
         left_out, hidden = choose_folds(bank, hold_out, folds, seed)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +12,10 @@ import polars as pl
 
 from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
-from markbook.difficulty.bank import Bank, LabelError
-from markbook.difficulty.fitter import Fitter
-from markbook.difficulty.model import Forecast, Model
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.bank import LabelError, QuestionBank
+from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.model import DifficultyModel, Forecast
+from markbook.difficulty.settings import NetworkSettings
 from markbook.difficulty.summary import cautions, describe_courses, describe_model, explain
 from markbook.errors import InputError
 from markbook.formats import Source
@@ -40,14 +41,15 @@ class DifficultyPredictor:
         encoder: str | os.PathLike[str] | None = None,
         settings: Mapping[str, object] | None = None,
     ) -> None:
-        Settings.of(method, settings)
-        self._choices = (
-            method,
-            dict(settings or {}),
-            check_seed(seed),
-            None if encoder is None else os.fspath(encoder),
+        NetworkSettings.of(method, settings)
+        self._fitter_of = partial(
+            Fitter,
+            method=method,
+            settings=dict(settings or {}),
+            seed=check_seed(seed),
+            encoder=None if encoder is None else os.fspath(encoder),
         )
-        self._fitted: Model | None = None
+        self._fitted: DifficultyModel | None = None
         self._summary: dict[str, Any] = {}
 
     @property
@@ -98,13 +100,13 @@ class DifficultyPredictor:
         return predictor
 
     @property
-    def _model(self) -> Model:
+    def _model(self) -> DifficultyModel:
         if self._fitted is None:
             raise InputError("This predictor has not been fitted. Call fit, or DifficultyPredictor.load.")
         return self._fitted
 
-    def _fit(self, table: Table, bank: Bank, checkpoint: Path | None = None) -> Fitter:
-        fitter = Fitter(bank, *self._choices)
+    def _fit(self, table: Table, bank: QuestionBank, checkpoint: Path | None = None) -> Fitter:
+        fitter = self._fitter_of(bank)
         with naming_files(table):
             self._fitted = model = fitter.fit(checkpoint=checkpoint)
         self._summary = new_summary(
@@ -174,13 +176,18 @@ def predict(
             int(beyond[0]),
             "difficulty",
         )
-    taught = fitted.taught(bank)
-    notes = [] if taught is fitted else ["The labelled questions set the level of their courses."]
-    return predictions(table, bank, taught, rows, taught.forecast(bank.take(rows).items), notes)
+    updated = fitted.updated(bank)
+    notes = [] if updated is fitted else ["The labelled questions set the level of their courses."]
+    return predictions(table, bank, updated, rows, updated.forecast(bank.take(rows).items), notes)
 
 
 def predictions(
-    table: Table, bank: Bank, model: Model, rows: np.ndarray, forecast: Forecast, notes: Iterable[str] = ()
+    table: Table,
+    bank: QuestionBank,
+    model: DifficultyModel,
+    rows: np.ndarray,
+    forecast: Forecast,
+    notes: Iterable[str] = (),
 ) -> Result:
     """`forecast` is for `rows`; the other rows' new cells are empty."""
     found = pl.DataFrame(
@@ -223,13 +230,19 @@ def predictions(
 
 def train_predictor(
     source: Source,
-    predictor: DifficultyPredictor,
+    /,
     *,
     output: str | os.PathLike[str],
+    method: str = "default",
+    seed: int = 0,
+    encoder: str | None = None,
+    settings: Mapping[str, object] | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Result:
+    """`DifficultyPredictor.fit` and `save`, with a checkpoint beside `output` from which a stopped run resumes."""
+    predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=settings)
     check_destination(Path(output))
     checkpoint = checkpoint_path(Path(output))
     table, bank = read_bank(source, columns, encoding, sheet)

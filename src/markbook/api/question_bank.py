@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from markbook.difficulty.bank import MAX_CHARACTERS, Bank
+from markbook.difficulty.bank import MAX_CHARACTERS, QuestionBank
 from markbook.formats import Source, load
 from markbook.tables.questions import prepare_questions
 from markbook.tables.table import Table
@@ -16,13 +16,13 @@ _LARGEST_LABEL = 1e12
 
 def read_bank(
     source: Source, columns: Mapping[str, str] | None, encoding: str | None, sheet: str | None
-) -> tuple[Table, Bank]:
+) -> tuple[Table, QuestionBank]:
     """The table, and its questions without the labels that must not teach."""
     table = load(source, kind="questions", columns=columns, encoding=encoding, sheet=sheet)
     table.require("question")
     _check_size(table)
     questions = prepare_questions(table)
-    table, bank = questions.table, Bank.of(questions.items)
+    table, bank = questions.table, QuestionBank.of(questions.items)
     if (huge := np.flatnonzero(np.abs(bank.labels) > _LARGEST_LABEL)).size:
         raise table.error(f"A difficulty must be within ±{_LARGEST_LABEL:g}.", int(huge[0]), "difficulty")
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import markbook
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, is_same
 from markbook.result import Result
@@ -27,10 +28,8 @@ def predict(
     reading: options.Reading,
 ) -> None:
     """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in."""
-    from markbook.api.predict import predict as run
-
     check_outputs(output, report, renewed=files)
-    result = run(
+    result = markbook.predict(
         files,
         method=method,
         model=model,

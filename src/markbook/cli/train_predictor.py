@@ -21,13 +21,11 @@ def train_predictor(
     reading: options.Reading,
 ) -> None:
     """Fit a difficulty predictor and save it. If it is interrupted, the same command resumes it."""
-    from markbook.api.predict import DifficultyPredictor
     from markbook.api.predict import train_predictor as run
     from markbook.tables.wording import count
 
     chosen = options.settings_map(settings)
-    predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=chosen)
-    result = run(files, predictor, output=output, **reading)
+    result = run(files, output=output, method=method, seed=seed, encoder=encoder, settings=chosen, **reading)
     lines = [
         f"Fitted the {method} predictor on {count(result.summary['labelled'], 'labelled question')}.",
         *(skill["verdict"] for skill in result.summary["validation"]),

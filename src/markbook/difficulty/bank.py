@@ -59,14 +59,14 @@ class Item:
 
 
 @dataclass(frozen=True, eq=False)
-class Bank:
+class QuestionBank:
     """`labels` is NaN where the difficulty is unknown."""
 
     items: list[Item]
     labels: np.ndarray
 
     @classmethod
-    def of(cls, questions: Sequence[Question]) -> "Bank":
+    def of(cls, questions: Sequence[Question]) -> "QuestionBank":
         labels = np.array([question.difficulty for question in questions], dtype=float)
         return cls([Item.of(question) for question in questions], labels)
 
@@ -112,13 +112,13 @@ class Bank:
         freedom = len(rows) - len(np.unique(self.cells[rows]))
         return float(np.sqrt((np.sum(self.deviations[rows] ** 2) + self.labels[rows].var()) / (freedom + 1)))
 
-    def hiding(self, rows: np.ndarray) -> "Bank":
+    def hiding(self, rows: np.ndarray) -> "QuestionBank":
         labels = self.labels.copy()
         labels[rows] = np.nan
         return replace(self, labels=labels)
 
-    def take(self, rows: np.ndarray) -> "Bank":
-        return Bank([self.items[row] for row in rows], self.labels[rows])
+    def take(self, rows: np.ndarray) -> "QuestionBank":
+        return QuestionBank([self.items[row] for row in rows], self.labels[rows])
 
 
 def type_numbers(items: Sequence[Item]) -> np.ndarray:

@@ -4,11 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from markbook.difficulty.bank import Bank, LabelError, rows_by
-from markbook.difficulty.fitter import Fitter
-from markbook.difficulty.folds import course_folds, question_folds, stem_groups
-from markbook.difficulty.scorer import LeftOut
-from markbook.difficulty.skill import comparable, rank_within
+from markbook.difficulty.bank import LabelError, QuestionBank, rows_by
+from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.validation import (
+    LeftOut,
+    comparable,
+    course_folds,
+    question_folds,
+    rank_within,
+    stem_groups,
+)
 from markbook.metrics import bootstrap, mae, rmse
 
 MIN_LABELS = 20
@@ -16,7 +21,7 @@ _ROUNDS = 300
 
 
 def choose_folds(
-    bank: Bank, left_out: LeftOut | None, count: int | None, seed: int
+    bank: QuestionBank, left_out: LeftOut | None, count: int | None, seed: int
 ) -> tuple[LeftOut, list[np.ndarray]]:
     """Without a choice, whole courses are left out if there are several."""
     labels = bank.labels[bank.labelled]

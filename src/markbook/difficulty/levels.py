@@ -1,16 +1,23 @@
 """The overall level of each course and type, which no model of single questions can recover.
 
 Levels are a Gaussian process over (course, type). A course without labels borrows from labelled courses with
-a similar vocabulary; its own labels take over as they come.
+a similar vocabulary (STAN, eq. 22 and 23); its own labels take over as they come.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy import sparse
 
-from markbook.difficulty.bank import Bank, Item, type_numbers
+from markbook.difficulty.bank import Item, QuestionBank, rows_by, type_numbers
+from markbook.encoders.embedder import unit
+from markbook.encoders.pretrained import PretrainedModel
+from markbook.encoders.token_vectors import token_vectors
 from markbook.tables.columns import TYPES
+from markbook.text.rarity import STOP_WORD, everyday_words, language_of, zipf
+from markbook.text.tokens import tokens
 
 # Until several courses say otherwise, courses are taken to differ by this many within-course deviations.
 BETWEEN_COURSES = 0.45
@@ -21,24 +28,24 @@ SIMILAR_SHARE, _TYPE, _CELL = 0.7, 0.05, 0.15
 
 @dataclass(frozen=True)
 class Levels:
-    """`mean` and `doubt` (its standard deviation) have a column a type, and a row a course.
+    """`mean` and its standard deviation `sd` have a column a type, and a row a course.
 
     One more row, the last, stands for any course that was not there at fitting.
     """
 
     courses: list[str]
     mean: np.ndarray
-    doubt: np.ndarray
+    sd: np.ndarray
 
     @classmethod
-    def flat(cls, courses: list[str], mean: float, doubt: float) -> "Levels":
+    def flat(cls, courses: list[str], mean: float, sd: float) -> "Levels":
         shape = (len(courses) + 1, len(TYPES))
-        return cls(courses, np.full(shape, mean), np.full(shape, doubt))
+        return cls(courses, np.full(shape, mean), np.full(shape, sd))
 
     @classmethod
     def fit(
         cls,
-        bank: Bank,
+        bank: QuestionBank,
         scores: np.ndarray,
         similarity: np.ndarray,
         spread: float,
@@ -61,30 +68,30 @@ class Levels:
         shares += _TYPE * same_type + _CELL * (same_course & same_type)
         # The constant term leaves the centre of the scale to the labels.
         prior = np.full(len(course), centre), np.full(len(course), 21 * between)
-        mean, doubt = _posterior(*prior, between * (shares + 20), cells, means, noise, usual=between)
-        return cls(bank.course_names, mean.reshape(courses, -1), doubt.reshape(courses, -1))
+        mean, sd = _posterior(*prior, between * (shares + 20), cells, means, noise, usual=between)
+        return cls(bank.course_names, mean.reshape(courses, -1), sd.reshape(courses, -1))
 
     def of(self, items: Sequence[Item]) -> tuple[np.ndarray, np.ndarray]:
-        """Each item's level, and the doubt about it."""
+        """Each item's level, and that level's standard deviation."""
         cells = self._cells(items)
-        return self.mean.ravel()[cells], self.doubt.ravel()[cells]
+        return self.mean.ravel()[cells], self.sd.ravel()[cells]
 
-    def taught(self, bank: Bank, scores: np.ndarray, spread: float) -> "Levels":
+    def updated(self, bank: QuestionBank, scores: np.ndarray, spread: float) -> "Levels":
         """These levels, moved by the bank's labels in their own courses only."""
         if not len(bank.labelled):
             return self
         new = [name for name in bank.course_names if name not in self.courses]
         order = [*range(len(self.courses)), *[-1] * (len(new) + 1)]
-        wider = Levels(self.courses + new, self.mean[order], self.doubt[order])
+        wider = Levels(self.courses + new, self.mean[order], self.sd[order])
         rows = bank.labelled
         cells, means, noise = _observed(wider._cells(bank.items)[rows], (bank.labels - scores)[rows], spread)
-        every, doubt = np.arange(wider.mean.size), wider.doubt.ravel()
+        every, sd = np.arange(wider.mean.size), wider.sd.ravel()
         same_course = (every // len(TYPES))[:, None] == cells // len(TYPES)
         shares = (1 - _CELL) * same_course + _CELL * (every[:, None] == cells)
-        covariance = shares * np.outer(doubt, doubt[cells])
+        covariance = shares * np.outer(sd, sd[cells])
         usual = (BETWEEN_COURSES * spread) ** 2
-        mean, doubt = _posterior(wider.mean.ravel(), doubt**2, covariance, cells, means, noise, usual=usual)
-        return Levels(wider.courses, mean.reshape(wider.mean.shape), doubt.reshape(wider.mean.shape))
+        mean, sd = _posterior(wider.mean.ravel(), sd**2, covariance, cells, means, noise, usual=usual)
+        return Levels(wider.courses, mean.reshape(wider.mean.shape), sd.reshape(wider.mean.shape))
 
     def _cells(self, items: Sequence[Item]) -> np.ndarray:
         places = {name: place for place, name in enumerate(self.courses)}
@@ -129,3 +136,41 @@ def _posterior(
     gain = np.linalg.solve(covariance[cells] + np.diag(noise), covariance.T).T
     remaining = variance + surprise[courses] - np.sum(gain * covariance, axis=1)
     return mean + gain @ gaps, np.sqrt(np.maximum(remaining, 0))
+
+
+QUESTIONS_A_COURSE = 10_000  # The paper's sample.
+
+
+def course_vectors(bank: QuestionBank, encoder: PretrainedModel) -> np.ndarray:
+    """Eq. 22: for each course, the mean pretrained vector of the words of its stems and keys."""
+    numbers: dict[tuple[str, str], int] = {}
+    courses, columns = [], []
+    for course, rows in rows_by(bank.courses):
+        for row in rows[:: -(-len(rows) // QUESTIONS_A_COURSE)]:
+            for word in subject_words(f"{bank.items[row].stem}\n{bank.items[row].key}"):
+                courses.append(course)
+                columns.append(numbers.setdefault(word, len(numbers)))
+    vectors = token_vectors(encoder, [word for word, _ in numbers])
+    # All words of a language lean one way. Left in, that puts any two courses above 0.97.
+    for row, (_, language) in enumerate(numbers):
+        vectors[row] -= everyday_vector(encoder, language)
+    shape = (len(bank.course_names), len(numbers))
+    counts = sparse.csr_array((np.ones(len(columns)), (courses, columns)), shape)
+    return counts @ vectors / np.maximum(counts.sum(axis=1), 1)[:, None]
+
+
+def subject_words(text: str) -> list[tuple[str, str]]:
+    """The words of `text` with their language, but not stop words: the commonest words of that language."""
+    words = tokens(text)
+    language = language_of(text, words)
+    return [(word, language) for word in words if word.strip("_") and zipf(word, language) < STOP_WORD]
+
+
+def similarities(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Eq. 23: the cosine of each of the `first` courses with each of the `second`."""
+    return np.clip(unit(first) @ unit(second).T, -1, 1)
+
+
+@cache
+def everyday_vector(encoder: PretrainedModel, language: str) -> np.ndarray:
+    return token_vectors(encoder, everyday_words(language, 1000)).mean(axis=0)

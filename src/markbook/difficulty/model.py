@@ -2,14 +2,62 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
-from markbook.difficulty.bank import Bank, Item
+from markbook.difficulty.bank import Item, QuestionBank
 from markbook.difficulty.levels import Levels
-from markbook.difficulty.ranges import Ranges
-from markbook.difficulty.scorer import Scorer, Scores
+from markbook.difficulty.validation import OutOfFold, PredictionIntervals
+from markbook.encoders.pretrained import PretrainedModel, locate
+from markbook.errors import InputError
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class ItemScores:
+    """A question's difficulty is its score plus its course's level. The drivers add up to the scores."""
+
+    values: np.ndarray
+    drivers: Arrays = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class ScorerState:
+    """A scorer as a model folder holds it. `config` and `encoder` are JSON."""
+
+    config: dict[str, Any]
+    arrays: Arrays
+    features: list[str] = field(default_factory=list)
+    encoder: dict[str, Any] = field(default_factory=dict)
+
+
+class ItemScorer(Protocol):
+    def score(self, items: Sequence[Item]) -> ItemScores:
+        """An item's score must not depend on the other items."""
+
+    def state(self) -> ScorerState: ...
+
+
+@dataclass(frozen=True)
+class FittedScorer:
+    scorer: ItemScorer
+    levels: Levels
+    validations: list[OutOfFold]
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    training: dict[str, Any] = field(default_factory=dict)
+
+
+def within(prefix: str, arrays: Arrays) -> Arrays:
+    """The arrays whose names start with `prefix`, without it."""
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+
+
+def prefixed(prefix: str, arrays: Arrays) -> Arrays:
+    return {prefix + name: array for name, array in arrays.items()}
 
 
 @dataclass(frozen=True)
@@ -34,11 +82,11 @@ class Courses:
 
 
 @dataclass(frozen=True)
-class Model:
+class DifficultyModel:
     method: str
-    scorer: Scorer
+    scorer: ItemScorer
     levels: Levels
-    ranges: Ranges
+    intervals: PredictionIntervals
     courses: Courses
     scale: tuple[float, float]
     spread: float  # Of the labels within a course.
@@ -53,19 +101,19 @@ class Model:
             return Forecast(np.zeros(0), np.zeros(0), np.zeros(0), {})
         return self.forecast_from(self.scorer.score(items), items)
 
-    def forecast_from(self, scores: Scores, items: Sequence[Item]) -> Forecast:
-        level, doubt = self.levels.of(items)
+    def forecast_from(self, scores: ItemScores, items: Sequence[Item]) -> Forecast:
+        level, level_sd = self.levels.of(items)
         predicted = np.clip(level + scores.values, *self.scale)
-        low, high = (np.clip(predicted + end, *self.scale) for end in self.ranges.around(items, doubt))
+        low, high = (np.clip(predicted + end, *self.scale) for end in self.intervals.around(items, level_sd))
         return Forecast(predicted, low, high, scores.drivers)
 
-    def taught(self, bank: Bank) -> "Model":
+    def updated(self, bank: QuestionBank) -> "DifficultyModel":
         """This model with the level of each course in which `bank` has more labels than the fitting had."""
         news = bank.label_counts > [self.courses.labels_of(name) for name in bank.course_names]
         known = bank.take(bank.labelled[news[bank.courses[bank.labelled]]])
         if not len(known):
             return self
-        levels = self.levels.taught(known, self.scorer.score(known.items).values, self.spread)
+        levels = self.levels.updated(known, self.scorer.score(known.items).values, self.spread)
         scale = min(self.scale[0], float(known.labels.min())), max(self.scale[1], float(known.labels.max()))
         return replace(self, levels=levels, scale=scale)
 
@@ -75,3 +123,19 @@ def scale_of(labels: np.ndarray) -> tuple[float, float]:
     if not len(labels) or (labels.min() >= 0 and labels.max() <= 1):
         return 0.0, 1.0
     return float(labels.min()), float(labels.max())
+
+
+def describe_encoder(encoder: PretrainedModel) -> dict[str, str]:
+    # A folder is recorded in full, so that the model still loads from another working directory.
+    name = str(encoder.folder.resolve()) if Path(encoder.name).is_dir() else encoder.name
+    return {"name": name, "revision": encoder.revision, "fingerprint": encoder.fingerprint}
+
+
+def find_encoder(description: dict[str, Any]) -> PretrainedModel:
+    encoder = locate(description["name"])
+    if encoder.fingerprint != description["fingerprint"]:
+        raise InputError(
+            f"The weights of the encoder {encoder.name} are not those that this model was fitted with "
+            f"(revision {description['revision']}). Use that revision, or train the model again."
+        )
+    return encoder

@@ -34,7 +34,7 @@ _RANGES = {
 
 
 @dataclass(frozen=True)
-class Settings:
+class NetworkSettings:
     """The defaults are the paper's where it gives one that works; docs/stan.md says where it does not."""
 
     steps: int = 600
@@ -61,7 +61,7 @@ class Settings:
     warmup: float = 0.3  # The share of the steps over which adaptation is brought in.
 
     @classmethod
-    def of(cls, method: str, given: Mapping[str, object] | None = None) -> "Settings":
+    def of(cls, method: str, given: Mapping[str, object] | None = None) -> "NetworkSettings":
         """The method's defaults, changed by `given`, whose values may be text from a command line."""
         check_method(method)
         if given and method not in NETWORKS:

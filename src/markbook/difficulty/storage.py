@@ -3,21 +3,21 @@
 The quoted names here, and in each scorer's `state` and `restore`, are the stored format. They never change.
 """
 
-from importlib import import_module
 from pathlib import Path
 
+from markbook.difficulty import baselines
 from markbook.difficulty.bank import Item
+from markbook.difficulty.default import blend
 from markbook.difficulty.levels import Levels
-from markbook.difficulty.model import Courses, Model
-from markbook.difficulty.ranges import Ranges
-from markbook.difficulty.scorer import State, prefixed, within
+from markbook.difficulty.model import Courses, DifficultyModel, ItemScorer, ScorerState, prefixed, within
 from markbook.difficulty.settings import METHODS, NETWORKS, PLAIN
+from markbook.difficulty.validation import PredictionIntervals
 from markbook.errors import InputError
 from markbook.tables.wording import count
 from markbook.training import folder
 
 
-def save(model: Model, path: str | Path, *, credit: str = "") -> None:
+def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
     state = model.scorer.state()
     config = {
         "scorer": state.config,
@@ -28,7 +28,7 @@ def save(model: Model, path: str | Path, *, credit: str = "") -> None:
             "encoder": model.courses.encoder,
         },
         "levels": {"courses": model.levels.courses},
-        "ranges": {"courses": model.ranges.courses, "stretch": model.ranges.stretch},
+        "ranges": {"courses": model.intervals.courses, "stretch": model.intervals.stretch},
         "spread": model.spread,
         "is_prior": model.is_prior,
         "notes": model.notes,
@@ -39,34 +39,29 @@ def save(model: Model, path: str | Path, *, credit: str = "") -> None:
         **prefixed("scorer.", state.arrays),
         "courses.vectors": model.courses.vectors,
         "levels.mean": model.levels.mean,
-        "levels.doubt": model.levels.doubt,
-        "ranges.errors": model.ranges.errors,
+        "levels.doubt": model.levels.sd,
+        "ranges.errors": model.intervals.errors,
     }
     card = _card(model) + (f"\n{credit}\n" if credit else "")
     described = state.features, state.encoder, {"skill": model.skill}, card
     folder.save(path, folder.SavedModel("predictor", model.method, arrays, config, *described))
 
 
-def load(path: str | Path) -> Model:
+def load(path: str | Path) -> DifficultyModel:
     saved = folder.load(path, "predictor")
     if saved.method not in METHODS:
         raise InputError(f"This Markbook has no method '{saved.method}'. Upgrade it.", file=path)
-    home = (
-        "neural.storage"
-        if saved.method in NETWORKS
-        else "plain"
-        if saved.method in PLAIN
-        else "default.blend"
-    )
     config, arrays = saved.config, saved.arrays
     try:
-        state = State(config["scorer"], within("scorer.", arrays), saved.features, saved.encoder)
+        state = ScorerState(config["scorer"], within("scorer.", arrays), saved.features, saved.encoder)
         courses = config["courses"]
-        model = Model(
+        model = DifficultyModel(
             saved.method,
-            import_module(f"markbook.difficulty.{home}").restore(state),
+            _restore(saved.method, state),
             Levels(config["levels"]["courses"], arrays["levels.mean"], arrays["levels.doubt"]),
-            Ranges(config["ranges"]["courses"], arrays["ranges.errors"], config["ranges"]["stretch"]),
+            PredictionIntervals(
+                config["ranges"]["courses"], arrays["ranges.errors"], config["ranges"]["stretch"]
+            ),
             Courses(courses["names"], courses["label_counts"], arrays["courses.vectors"], courses["encoder"]),
             (float(config["scale"][0]), float(config["scale"][1])),
             config["spread"],
@@ -88,7 +83,15 @@ def load(path: str | Path) -> Model:
     return model
 
 
-def _card(model: Model) -> str:
+def _restore(method: str, state: ScorerState) -> ItemScorer:
+    if method in NETWORKS:
+        from markbook.difficulty.neural import methods
+
+        return methods.restore(state)
+    return baselines.restore(state) if method in PLAIN else blend.restore(state)
+
+
+def _card(model: DifficultyModel) -> str:
     labels = sum(model.courses.label_counts)
     labelled = sum(map(bool, model.courses.label_counts))
     lines = [

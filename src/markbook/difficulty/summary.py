@@ -4,17 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from markbook.difficulty.bank import Bank, rows_by
-from markbook.difficulty.encoder import find_encoder
-from markbook.difficulty.model import Forecast, Model
-from markbook.difficulty.ranges import MIN_OWN_ERRORS
-from markbook.difficulty.similarity import course_vectors, similarities
+from markbook.difficulty.bank import QuestionBank, rows_by
+from markbook.difficulty.levels import course_vectors, similarities
+from markbook.difficulty.model import DifficultyModel, Forecast, find_encoder
+from markbook.difficulty.validation import MIN_OWN_ERRORS
 from markbook.tables.wording import listing
 
 _SIMILAR_SHOWN, _DRIVERS_SHOWN = 8, 3
 
 
-def describe_model(model: Model) -> dict[str, Any]:
+def describe_model(model: DifficultyModel) -> dict[str, Any]:
     return {
         "method": model.method,
         "prior": model.is_prior,
@@ -25,7 +24,7 @@ def describe_model(model: Model) -> dict[str, Any]:
 
 
 def describe_courses(
-    model: Model, bank: Bank, rows: np.ndarray, predicted: np.ndarray
+    model: DifficultyModel, bank: QuestionBank, rows: np.ndarray, predicted: np.ndarray
 ) -> list[dict[str, Any]]:
     """Each course of the bank, with the labelled courses of the model that are most like it."""
     known, similar = model.courses, _similarity(model, bank)
@@ -49,7 +48,7 @@ def describe_courses(
     return described
 
 
-def _similarity(model: Model, bank: Bank) -> np.ndarray:
+def _similarity(model: DifficultyModel, bank: QuestionBank) -> np.ndarray:
     known = model.courses
     if not known.vectors.size:
         return np.zeros((0, 0))
@@ -60,7 +59,7 @@ def _similarity(model: Model, bank: Bank) -> np.ndarray:
     return similarities(vectors, known.vectors)
 
 
-def cautions(model: Model, bank: Bank, rows: np.ndarray) -> list[str]:
+def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> list[str]:
     """Warnings for the courses of `rows` in which the model has shown no skill, or has not been tried."""
     if model.method == "constant":
         return []
@@ -73,7 +72,7 @@ def cautions(model: Model, bank: Bank, rows: np.ndarray) -> list[str]:
         name for name, labels in zip(model.courses.names, model.courses.label_counts, strict=True) if labels
     ]
     warnings = []
-    if "courses" not in skill:  # Without another course to learn from, a course's own trial is the guide.
+    if "courses" not in skill:  # Without another course to learn from, its own labels are the guide.
         new = [name for name in new if name not in sources]
         if new:
             warnings.append(

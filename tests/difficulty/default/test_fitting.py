@@ -7,7 +7,7 @@ import pytest
 from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.default.prior import SHIPPED
-from markbook.difficulty.fitter import Fitter
+from markbook.difficulty.fitting import Fitter
 from markbook.metrics import rmse, spearman
 
 pytestmark = pytest.mark.usefixtures("word_pieces_only")
@@ -51,7 +51,7 @@ def test_a_few_labels_set_the_level_of_their_course(make_bank):
 
 def test_the_shipped_prior_is_tied_to_no_course_and_credits_its_data():
     prior = storage.load(SHIPPED)
-    assert prior.scorer.own_courses == prior.levels.courses == prior.ranges.courses == []
+    assert prior.scorer.own_courses == prior.levels.courses == prior.intervals.courses == []
     assert all(name in (SHIPPED / "README.md").read_text("utf-8") for name in ("NAEP", "TAL"))
 
 

@@ -6,12 +6,11 @@ from scipy import sparse
 from sklearn.ensemble import GradientBoostingRegressor
 
 from markbook.difficulty.bank import Item
-from markbook.difficulty.default import weights
-from markbook.difficulty.default.features import Design
-from markbook.difficulty.default.recipe import Recipe
-from markbook.difficulty.default.ridge import ridge
+from markbook.difficulty.default.experts import BlendConfig
+from markbook.difficulty.default.features import DesignMatrix
+from markbook.difficulty.default.fitting import within_course
+from markbook.difficulty.default.learners import BoostedTrees, ridge
 from markbook.difficulty.default.surface import FEATURES, surface_features
-from markbook.difficulty.default.trees import Trees
 from markbook.tables.questions import Question
 
 
@@ -21,7 +20,9 @@ def test_the_arrays_predict_what_scikit_learn_does(monkeypatch):
         GradientBoostingRegressor, "fit", lambda b, *a, **k: boosters.append(b) or fit(b, *a, **k)
     )
     features = np.random.default_rng(0).normal(size=(300, 8)).astype(np.float32)
-    added = Trees.fit(features, np.abs(features[:, 2]), np.ones(300), seed=0, depth=4).contributions(features)
+    added = BoostedTrees.fit(features, np.abs(features[:, 2]), np.ones(300), seed=0, depth=4).contributions(
+        features
+    )
     assert np.ptp(boosters[0].predict(features) - added.sum(axis=1)) < 1e-9
     assert added.std(axis=0).argmax() == 2
 
@@ -30,7 +31,7 @@ def test_ridge_matches_the_closed_form_with_a_level_for_each_cell():
     random = np.random.default_rng(0)
     table, cells = random.normal(size=(40, 9)).astype(np.float32), np.repeat([0, 3], 20)
     labels = table[:, 0] + 5 * cells + random.normal(size=40)
-    design = Design(table[:, :3], table[:, 3:6], sparse.csr_array(table[:, 6:]), cells == 0)
+    design = DesignMatrix(table[:, :3], table[:, 3:6], sparse.csr_array(table[:, 6:]), cells == 0)
     inputs = np.column_stack(
         [table[:, :3] * (cells == cell)[:, None] for cell in (0, 3)] + [table[:, 3:], cells == 0, cells == 3]
     )
@@ -42,9 +43,9 @@ def test_ridge_matches_the_closed_form_with_a_level_for_each_cell():
 
 def test_evidence_moves_the_weights_but_never_below_zero():
     random = np.random.default_rng(0)
-    opinions = random.normal(size=(2000, len(Recipe.usual)))
-    labels = opinions[:, 3] - opinions[:, 1] + random.normal(size=2000)
-    found = weights.within_course(opinions, labels, np.zeros(2000, int), np.array(Recipe.usual))
+    outputs = random.normal(size=(2000, len(BlendConfig.usual)))
+    labels = outputs[:, 3] - outputs[:, 1] + random.normal(size=2000)
+    found = within_course(outputs, labels, np.zeros(2000, int), np.array(BlendConfig.usual))
     assert found[3] == pytest.approx(1, abs=0.1) and found[1] == 0
 
 

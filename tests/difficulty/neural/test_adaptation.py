@@ -15,11 +15,10 @@ import torch
 from safetensors.numpy import load_file
 from torch import nn
 
-from markbook.difficulty.neural import adda
 from markbook.difficulty.neural.methods import alignment_for
 from markbook.difficulty.neural.network import Network
-from markbook.difficulty.neural.training import Lesson, Trainer
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.neural.training import SourceAndTargets, Trainer, adapt_adda
+from markbook.difficulty.settings import NetworkSettings
 from markbook.metrics import rmse
 from markbook.training import loop
 from markbook.training.hardware import seeded
@@ -52,11 +51,13 @@ def trainer_of(method, truth=TRUTH, spare=0, **changes):
     points = [Point(row, row[:1]) for row in values]
     labels = np.where(np.arange(2 * SIZE) < SIZE - spare, truth, np.nan)
     rows = np.arange(50, SIZE - spare), np.arange(50), np.arange(SIZE - spare, SIZE)
-    settings = Settings(**{"steps": 150, "width": 16, "dropout": 0, "learning_rate": 0.02} | changes)
+    settings = NetworkSettings(**{"steps": 150, "width": 16, "dropout": 0, "learning_rate": 0.02} | changes)
     with seeded(0):
         network = Network(Linear(3, 2), settings.width, 0)
         alignment = alignment_for(method, 2, settings)
-    return Trainer(network, alignment, Lesson(points, labels, *rows, [TARGET]), settings, 0, method == "stan")
+    return Trainer(
+        network, alignment, SourceAndTargets(points, labels, *rows, [TARGET]), settings, 0, method == "stan"
+    )
 
 
 @cache
@@ -64,10 +65,13 @@ def target_error(method):
     trainer = trainer_of(method)
     trainer.run()
     if method == "adda":
-        adda.adapt(
-            trainer.network, trainer.lesson, Settings(steps=400, width=16, dropout=0, learning_rate=0.05), 0
+        adapt_adda(
+            trainer.network,
+            trainer.domains,
+            NetworkSettings(steps=400, width=16, dropout=0, learning_rate=0.05),
+            0,
         )
-    return rmse(TRUTH[TARGET], trainer.network.predict(trainer.lesson.pick(TARGET), target=True))
+    return rmse(TRUTH[TARGET], trainer.network.predict(trainer.domains.pick(TARGET), target=True))
 
 
 @pytest.mark.parametrize("method", ["stan", "dann", "adda", "dan", "jan", "cdan", "mdd"])
@@ -102,7 +106,7 @@ def test_the_reversal_weight_leaves_zero_and_reaches_lambda():
 
 def test_unlabelled_source_questions_reach_the_discriminator_and_not_the_error():
     trainer = trainer_of("stan", spare=100)
-    assert np.isin(trainer.rows_at(0)[1], trainer.lesson.unlabelled_source).any()
+    assert np.isin(trainer.rows_at(0)[1], trainer.domains.unlabelled_source).any()
     assert trainer.loss_at(0).isfinite()
 
 

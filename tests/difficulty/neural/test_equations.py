@@ -8,15 +8,26 @@ import torch
 from torch import nn
 
 from markbook.difficulty.bank import Item
-from markbook.difficulty.neural.alignment import Side, discrepancy
-from markbook.difficulty.neural.alignment.adversary import domain_loss, reverse
-from markbook.difficulty.neural.alignment.cdan import bands
-from markbook.difficulty.neural.alignment.conditional import Conditional
-from markbook.difficulty.neural.alignment.jan import Jan
-from markbook.difficulty.neural.alignment.mdd import Mdd
-from markbook.difficulty.neural.extractor import Stimulus, Task
+from markbook.difficulty.neural.alignment import (
+    WIDTHS,
+    ConditionalDiscriminator,
+    DomainBatch,
+    Jan,
+    Mdd,
+    bands,
+    discrepancy,
+    domain_loss,
+    kernel,
+    reverse,
+)
 from markbook.difficulty.neural.inputs import BLANK, texts_of
-from markbook.difficulty.neural.pseudo_labels import alpha, enhanced, readability_predictions
+from markbook.difficulty.neural.stan import (
+    StimulusModule,
+    TaskModule,
+    alpha,
+    enhanced,
+    readability_predictions,
+)
 
 
 def sigmoid(value):
@@ -28,11 +39,11 @@ def side(features, predicted):
         torch.tensor(features, requires_grad=True),
         torch.tensor(predicted, requires_grad=True),
     )
-    return Side(features, features, predicted, predicted)
+    return DomainBatch(features, features, predicted, predicted)
 
 
 def test_stimulus_module():
-    module = Stimulus(features=3, size=2)
+    module = StimulusModule(features=3, size=2)
     module.weight.data = torch.tensor([[1.0, 1.0], [2.0, 0.0], [0.0, 0.0]])
     found = module(torch.tensor([[1.0, 2.0]]), torch.tensor([[1.0, -1.0, 5.0]]))
     # I has the rows (1, 2), (-2, 0) and (0, 0), whose products with the stem are 5, -2 and 0.
@@ -42,7 +53,7 @@ def test_stimulus_module():
 
 
 def test_task_module_ignores_padding_on_both_sides():
-    module = Task(size=2)
+    module = TaskModule(size=2)
     module.compare.weight.data = torch.tensor([[1.0, 0, 1, 0], [0, 1.0, 0, 0]])
     module.compare.bias.data = torch.tensor([0.5, 0.0])
     answer = torch.tensor([[[2.0, 0], [0, 0], [9, 9]]])
@@ -92,7 +103,7 @@ def test_domain_loss():
 
 
 def test_the_conditional_discriminator_reads_the_pseudo_label_but_cannot_change_it():
-    loss = Conditional(1, 4, 0)
+    loss = ConditionalDiscriminator(1, 4, 0)
     loss.discriminator = type("Sum", (nn.Module,), {"forward": lambda _, inputs: inputs.sum(dim=1)})()
     source, target = side([[1.0]], [0.5]), side([[0.0]], [-1.0])
     found = loss(source, target, 1.0)
@@ -104,10 +115,10 @@ def test_the_conditional_discriminator_reads_the_pseudo_label_but_cannot_change_
 
 def test_mmd_and_joint_mmd():
     # Two points: the mean squared distance is half of theirs, so each kernel is exp(-2 / width).
-    k = np.mean([math.exp(-2 / width) for width in discrepancy.WIDTHS])
+    k = np.mean([math.exp(-2 / width) for width in WIDTHS])
     source, target = side([[0.0, 0.0]], [1.0]), side([[3.0, 4.0]], [2.0])
-    matrix = discrepancy.kernel(source.features, target.features)
-    assert discrepancy.discrepancy(matrix, 1).item() == pytest.approx(2 - 2 * k)
+    matrix = kernel(source.features, target.features)
+    assert discrepancy(matrix, 1).item() == pytest.approx(2 - 2 * k)
     assert Jan()(source, target, 0.5).item() == pytest.approx(0.5 * (2 - 2 * k * k))
 
 

@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from markbook.difficulty.neural import batch
-from markbook.difficulty.neural.acnn import AcnnExtractor
-from markbook.difficulty.neural.extractor import StanExtractor
-from markbook.difficulty.neural.inputs import Encoded
-from markbook.difficulty.neural.lstm import LstmExtractor
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.neural import inputs
+from markbook.difficulty.neural.baselines import AcnnExtractor, LstmExtractor
+from markbook.difficulty.neural.inputs import EncodedQuestion
+from markbook.difficulty.neural.stan import StanExtractor
+from markbook.difficulty.settings import NetworkSettings
 from markbook.text.readability import FEATURES
 
 SWITCHES = ["stimulus", "task", "readability"]
@@ -17,14 +16,14 @@ def extractor_of(kind=StanExtractor, **settings):
     torch.manual_seed(0)
     vectors = np.random.default_rng(0).normal(size=(30, 6)).astype(np.float32)
     return kind(
-        vectors * (np.arange(30) > 0)[:, None].astype(np.float32), Settings(width=8, **settings)
+        vectors * (np.arange(30) > 0)[:, None].astype(np.float32), NetworkSettings(width=8, **settings)
     ).eval()
 
 
 def questions_of(distractors):
     random = np.random.default_rng(1)
     return [
-        Encoded(
+        EncodedQuestion(
             [random.integers(1, 30, random.integers(1, 3 + 8 * number)) for _ in range(2 + count)],
             random.normal(size=len(FEATURES)).astype(np.float32),
         )
@@ -43,10 +42,10 @@ def questions_of(distractors):
     ],
 )
 def test_features_depend_on_neither_batch_nor_padding(kind, settings, monkeypatch):
-    monkeypatch.setattr(batch, "_TOKENS_A_GROUP", 100)
+    monkeypatch.setattr(inputs, "TOKENS_A_GROUP", 100)
     extractor, questions = extractor_of(kind, **settings), questions_of([3, 0, 1, 7, 0, 2])
     questions = [questions[place] for place in (3, 0, 5, 1, 4, 2)]
-    assert 1 < len(batch.length_groups(questions)) < len(questions)
+    assert 1 < len(inputs.length_groups(questions)) < len(questions)
     together = extractor(questions)
     assert together.shape == (6, extractor.size)
     torch.testing.assert_close(together, torch.cat([extractor([question]) for question in questions]))

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from markbook.difficulty.neural.sampler import aligned_batch, density, draw_near
-from markbook.difficulty.settings import Settings
+from markbook.difficulty.neural.stan import aligned_batch, density, draw_near
+from markbook.difficulty.settings import NetworkSettings
 
 
 def test_the_density_of_a_worked_example_is_never_negative_and_sums_to_one():
@@ -19,7 +19,7 @@ def test_the_window_is_w_over_the_density():
 
 
 def test_the_default_window_aligns_two_shifted_courses():
-    random, settings = np.random.default_rng(0), Settings()
+    random, settings = np.random.default_rng(0), NetworkSettings()
     source, target = random.beta(2, 3, 2000), random.beta(6, 3, 2000)
     batches = [
         aligned_batch(source, target, 32, settings.bandwidth, settings.window, random) for _ in range(30)

@@ -5,36 +5,48 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from markbook.difficulty.bank import Bank, Item, rows_by
-from markbook.difficulty.default.centres import Centres
-from markbook.difficulty.default.features import COUNTED, DRIVERS, MEMBERSHIP, Design, Reader
-from markbook.difficulty.default.trees import Trees
-from markbook.difficulty.encoder import describe_encoder, find_encoder
-from markbook.difficulty.scorer import Scores, State, prefixed, within
+from markbook.difficulty.bank import Item, QuestionBank, rows_by
+from markbook.difficulty.default.features import (
+    COUNTED,
+    DRIVERS,
+    MEMBERSHIP,
+    Centres,
+    DesignMatrix,
+    FeatureExtractor,
+)
+from markbook.difficulty.default.learners import BoostedTrees
+from markbook.difficulty.model import (
+    ItemScores,
+    ScorerState,
+    describe_encoder,
+    find_encoder,
+    prefixed,
+    within,
+)
 
 
 @dataclass(frozen=True)
 class Blend:
     """`coefficients` and `tree_weights` have a row for each of `own_courses`, and a last for any other."""
 
-    reader: Reader
-    trees: Trees
+    reader: FeatureExtractor
+    trees: BoostedTrees
     own_courses: list[str]
     coefficients: np.ndarray
     tree_weights: np.ndarray
     # The mean of each driver in each course, so that a score says "harder than usual here".
     centres: Centres | None = None
 
-    def score(self, items: Sequence[Item]) -> Scores:
+    def score(self, items: Sequence[Item]) -> ItemScores:
         return self.score_design(self.reader.read(items), items)
 
-    def score_design(self, design: Design, items: Sequence[Item]) -> Scores:
+    def score_design(self, design: DesignMatrix, items: Sequence[Item]) -> ItemScores:
         drivers = self._drivers(design, items)
         if self.centres:
             drivers -= self.centres.of(items)
-        return Scores(drivers.sum(axis=1), dict(zip(DRIVERS, drivers.T, strict=True)))
+        return ItemScores(drivers.sum(axis=1), dict(zip(DRIVERS, drivers.T, strict=True)))
 
-    def centred_on(self, design: Design, bank: Bank) -> "Blend":
+    def centred_on(self, design: DesignMatrix, bank: QuestionBank) -> "Blend":
         """This blend with scores of about 0 on average in each course and type of the bank."""
         # The pooled means serve other courses, so they must come from the coefficients that those get.
         centres = self.centres or Centres.fit(
@@ -50,7 +62,7 @@ class Blend:
             self, coefficients=coefficients, tree_weights=self.tree_weights * factor, centres=centres
         )
 
-    def _drivers(self, design: Design, items: Sequence[Item]) -> np.ndarray:
+    def _drivers(self, design: DesignMatrix, items: Sequence[Item]) -> np.ndarray:
         places = {name: place for place, name in enumerate(self.own_courses)}
         courses = np.array([places.get(item.course, -1) for item in items], dtype=np.intp)
         drivers = self.tree_weights[courses, None] * (self.trees.contributions(design.counted) @ MEMBERSHIP)
@@ -58,7 +70,7 @@ class Blend:
             drivers[rows] += design.take(rows).drivers(self.coefficients[course])
         return drivers
 
-    def state(self) -> State:
+    def state(self) -> ScorerState:
         assert self.centres is not None
         config = {
             "encoded_parts": self.reader.encoded_parts,
@@ -74,18 +86,18 @@ class Blend:
             "driver_centres": self.centres.means,
             **prefixed("trees.", self.trees.arrays()),
         }
-        return State(config, arrays, list(COUNTED), describe_encoder(self.reader.encoder))
+        return ScorerState(config, arrays, list(COUNTED), describe_encoder(self.reader.encoder))
 
 
-def restore(state: State) -> Blend:
+def restore(state: ScorerState) -> Blend:
     if state.features != list(COUNTED):
         raise ValueError("its features are not those of the default predictor")
     config, arrays = state.config, state.arrays
     centres = Centres(config["courses"], arrays["feature_centres"])
     encoder = find_encoder(state.encoder)
     return Blend(
-        Reader(encoder, config["encoded_parts"], centres, arrays["feature_scales"], arrays["idf"]),
-        Trees.from_arrays(within("trees.", arrays)),
+        FeatureExtractor(encoder, config["encoded_parts"], centres, arrays["feature_scales"], arrays["idf"]),
+        BoostedTrees.from_arrays(within("trees.", arrays)),
         config["own_courses"],
         arrays["coefficients"],
         arrays["tree_weights"],

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from markbook.difficulty import storage
-from markbook.difficulty.bank import Bank, LabelError
+from markbook.difficulty.bank import LabelError, QuestionBank
 from markbook.difficulty.default.blend import Blend
 from markbook.difficulty.levels import Levels
-from markbook.difficulty.model import Courses, Model, scale_of
+from markbook.difficulty.model import Courses, DifficultyModel, scale_of
 from markbook.tables.wording import count
 
 SHIPPED = Path(__file__).parent / "shipped"
@@ -17,7 +17,7 @@ SHIPPED = Path(__file__).parent / "shipped"
 _PRIOR_LABELS = 8
 
 
-def as_prior(model: Model) -> Model:
+def as_prior(model: DifficultyModel) -> DifficultyModel:
     """The model without anything tied to its courses' names, which a user's courses may happen to share."""
     blend = model.scorer
     assert isinstance(blend, Blend) and blend.centres is not None
@@ -28,13 +28,13 @@ def as_prior(model: Model) -> Model:
     return replace(
         model,
         scorer=Blend(reader, blend.trees, [], blend.coefficients[-1:], blend.tree_weights[-1:], centres),
-        levels=Levels([], model.levels.mean[-1:], model.levels.doubt[-1:]),
-        ranges=replace(model.ranges, courses=[], errors=model.ranges.errors[-1:]),
+        levels=Levels([], model.levels.mean[-1:], model.levels.sd[-1:]),
+        intervals=replace(model.intervals, courses=[], errors=model.intervals.errors[-1:]),
         skill=[skill for skill in model.skill if skill["left_out"] == "courses"],
     )
 
 
-def from_prior(bank: Bank, courses: Courses, prior: Model | None = None) -> Model:
+def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | None = None) -> DifficultyModel:
     """The prior, centred on the bank's courses. Whatever labels there are set the scale and the levels."""
     prior = prior or storage.load(SHIPPED)
     assert isinstance(prior.scorer, Blend)
@@ -47,16 +47,16 @@ def from_prior(bank: Bank, courses: Courses, prior: Model | None = None) -> Mode
                 "Label some questions that differ, or remove the labels for predictions from 0 to 1."
             )
         spread = bank.spread * (1 + 1 / len(labels))
-        levels = Levels.flat([], labels.mean(), spread * prior.levels.doubt.mean() / prior.spread)
+        levels = Levels.flat([], labels.mean(), spread * prior.levels.sd.mean() / prior.spread)
     elif len(labels) and np.ptp(labels) > 0:
         spread = float(np.sqrt(np.average([bank.spread**2, spread**2], weights=[len(labels), _PRIOR_LABELS])))
     reader, design = prior.scorer.reader.refitted(bank)
     blend = replace(prior.scorer, reader=reader).scaled(spread / prior.spread).centred_on(design, bank)
-    return Model(
+    return DifficultyModel(
         "default",
         blend,
-        levels.taught(bank, blend.score_design(design, bank.items).values, spread),
-        replace(prior.ranges, errors=prior.ranges.errors * spread / prior.spread),
+        levels.updated(bank, blend.score_design(design, bank.items).values, spread),
+        replace(prior.intervals, errors=prior.intervals.errors * spread / prior.spread),
         courses,
         scale,
         spread,

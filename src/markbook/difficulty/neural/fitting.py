@@ -1,21 +1,19 @@
-"""From a bank to a trained network: source and targets, word vectors, training, and a left-out trial."""
+"""From a bank to a trained network: source and targets, word vectors, training, and a test on left-out labels."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
-from markbook.difficulty.bank import Bank, LabelError, rows_by
-from markbook.difficulty.folds import question_folds
+from markbook.difficulty.bank import LabelError, QuestionBank, rows_by
 from markbook.difficulty.levels import BETWEEN_COURSES, Levels
-from markbook.difficulty.neural import adda
-from markbook.difficulty.neural.bert import PieceReader
+from markbook.difficulty.model import FittedScorer
+from markbook.difficulty.neural.baselines import PieceReader
 from markbook.difficulty.neural.inputs import WordReader, readability_of, texts_of, words_of
-from markbook.difficulty.neural.methods import alignment_for, network_for
-from markbook.difficulty.neural.storage import NetworkScorer
-from markbook.difficulty.neural.training import Lesson, Trainer
-from markbook.difficulty.scorer import Fit, Trial
-from markbook.difficulty.settings import ADAPTING, Settings
+from markbook.difficulty.neural.methods import NetworkScorer, alignment_for, network_for
+from markbook.difficulty.neural.training import SourceAndTargets, Trainer, adapt_adda
+from markbook.difficulty.settings import ADAPTING, NetworkSettings
+from markbook.difficulty.validation import OutOfFold, question_folds
 from markbook.encoders import word_vectors
 from markbook.encoders.pretrained import locate
 from markbook.tables.wording import count, listing
@@ -28,38 +26,38 @@ FEW_LABELS = 50
 
 
 def fit(
-    bank: Bank,
+    bank: QuestionBank,
     method: str,
-    settings: Settings,
+    settings: NetworkSettings,
     seed: int,
     encoder: str,
     checkpoint: Path | None = None,
     observer: Callable[[int, np.ndarray, np.ndarray, np.ndarray], None] | None = None,
-) -> Fit:
+) -> FittedScorer:
     reader: WordReader | PieceReader
     if method == "bert":
         reader = PieceReader(locate(encoder), settings.max_tokens)
     else:
         reader = word_reader(bank, settings, seed, parse=method in ADAPTING and settings.readability)
-    lesson, tried = lesson_of(bank, reader, seed)
-    source = np.flatnonzero(~np.isnan(lesson.labels))
+    domains, tried = domains_of(bank, reader, seed)
+    source = np.flatnonzero(~np.isnan(domains.labels))
     mean, deviation = float(bank.labels[source].mean()), float(bank.labels[source].std())
-    trainer = trainer_for(method, reader, lesson, settings, seed)
+    trainer = trainer_for(method, reader, domains, settings, seed)
     if observer:
         trainer.observer = lambda step, rows, *both: observer(step, rows, *mean + deviation * np.array(both))
     history = trainer.run(checkpoint, method)
-    if method == "adda" and lesson.targets:
+    if method == "adda" and domains.targets:
         second = checkpoint and checkpoint.with_name(checkpoint.name + "-2")
-        adda.adapt(trainer.network, lesson, settings, seed, second)
+        adapt_adda(trainer.network, domains, settings, seed, second)
 
     sources = [bank.course_names[course] for course in np.unique(bank.courses[source])]
     scorer = NetworkScorer(method, settings, reader, trainer.network, sources, mean, deviation)
-    # Levels come from labels that the network did not learn from: the trial's, and a target's few.
+    # Levels come from labels that the network did not learn from: the left-out ones, and a target's few.
     unseen = bank.take(np.concatenate([tried, np.setdiff1d(bank.labelled, source)]))
     scores = scorer.score(unseen.items).values
-    levels = Levels.flat([], 0.0, BETWEEN_COURSES * bank.spread).taught(unseen, scores, bank.spread)
+    levels = Levels.flat([], 0.0, BETWEEN_COURSES * bank.spread).updated(unseen, scores, bank.spread)
     zeros = np.zeros(len(tried))
-    trial = Trial("questions", tried, zeros.astype(int), scores[: len(tried)], zeros + mean, zeros)
+    out_of_fold = OutOfFold("questions", tried, zeros.astype(int), scores[: len(tried)], zeros + mean, zeros)
     training = {
         "settings": settings.stored() | {"word_vectors": Path(settings.word_vectors).name},
         "steps": history.steps,
@@ -67,11 +65,15 @@ def fit(
         "sources": sources,
         "targets": [name for name in bank.course_names if name not in sources],
     }
-    return Fit(scorer, levels, [trial], *_remarks(bank, method, trainer, history.resumed_from), training)
+    return FittedScorer(
+        scorer, levels, [out_of_fold], *_remarks(bank, method, trainer, history.resumed_from), training
+    )
 
 
-def lesson_of(bank: Bank, reader: WordReader | PieceReader, seed: int) -> tuple[Lesson, np.ndarray]:
-    """The lesson, and source rows kept out of it. Skill is measured there: stopping flatters validation."""
+def domains_of(
+    bank: QuestionBank, reader: WordReader | PieceReader, seed: int
+) -> tuple[SourceAndTargets, np.ndarray]:
+    """What the network learns from, and source rows left out to measure its skill: stopping flatters validation."""
     in_source = source_courses(bank)[bank.courses]
     source = np.intersect1d(np.flatnonzero(in_source), bank.labelled)
     folds = question_folds(bank, 10 if len(source) >= 300 else 6, seed, source)
@@ -79,7 +81,7 @@ def lesson_of(bank: Bank, reader: WordReader | PieceReader, seed: int) -> tuple[
     if len(folds) < 3 or np.ptp(labels) == 0:
         raise LabelError("The labelled courses need questions that differ in text and in difficulty.")
     validation, tried, *rest = folds
-    lesson = Lesson(
+    domains = SourceAndTargets(
         reader.read(bank.items),
         np.where(in_source, (bank.labels - labels.mean()) / labels.std(), np.nan),
         np.sort(np.concatenate(rest)),
@@ -87,26 +89,30 @@ def lesson_of(bank: Bank, reader: WordReader | PieceReader, seed: int) -> tuple[
         np.flatnonzero(in_source & np.isnan(bank.labels)),
         [rows for _, rows in rows_by(bank.courses) if not in_source[rows[0]]],
     )
-    return lesson, tried
+    return domains, tried
 
 
 def trainer_for(
-    method: str, reader: WordReader | PieceReader, lesson: Lesson, settings: Settings, seed: int
+    method: str,
+    reader: WordReader | PieceReader,
+    domains: SourceAndTargets,
+    settings: NetworkSettings,
+    seed: int,
 ) -> Trainer:
     with seeded(seed):
         network = network_for(method, reader, settings)
-        alignment = alignment_for(method, network.extractor.size, settings) if lesson.targets else None
-    return Trainer(network, alignment, lesson, settings, seed, method == "stan").to(best_device())
+        alignment = alignment_for(method, network.extractor.size, settings) if domains.targets else None
+    return Trainer(network, alignment, domains, settings, seed, method == "stan").to(best_device())
 
 
-def source_courses(bank: Bank) -> np.ndarray:
+def source_courses(bank: QuestionBank) -> np.ndarray:
     """Whether each course is part of the source. If none has many labels, all that have any are."""
     labels = bank.label_counts
     chosen = (labels >= FEW_LABELS) | (2 * labels > np.bincount(bank.courses))
     return chosen if labels[chosen].sum() >= FEW_LABELS else labels > 0
 
 
-def word_reader(bank: Bank, settings: Settings, seed: int, *, parse: bool) -> WordReader:
+def word_reader(bank: QuestionBank, settings: NetworkSettings, seed: int, *, parse: bool) -> WordReader:
     """Word vectors and readability statistics from the text of every course, labelled or not."""
     standard = None
     if parse:  # First, so that a missing parser is reported at once.
@@ -124,7 +130,7 @@ def word_reader(bank: Bank, settings: Settings, seed: int, *, parse: bool) -> Wo
     return WordReader(words, settings.max_tokens, standard)
 
 
-def corpus(bank: Bank) -> list[list[str]]:
+def corpus(bank: QuestionBank) -> list[list[str]]:
     """The words of each question: its stem with its key, then its distractors."""
     return [
         texts_of(item, 1000)[1] + [word for text in item.distractors for word in words_of(text)]
@@ -132,11 +138,13 @@ def corpus(bank: Bank) -> list[list[str]]:
     ]
 
 
-def _remarks(bank: Bank, method: str, trainer: Trainer, resumed_from: int) -> tuple[list[str], list[str]]:
+def _remarks(
+    bank: QuestionBank, method: str, trainer: Trainer, resumed_from: int
+) -> tuple[list[str], list[str]]:
     notes, warnings = [], []
     if resumed_from:
         notes.append(f"Training was resumed from step {resumed_from:,}.")
-    if method in ADAPTING and not trainer.lesson.targets:
+    if method in ADAPTING and not trainer.domains.targets:
         warnings.append(
             f"Every course has labels, so {method} had none to adapt to and learnt from the source alone. "
             "To adapt, include the questions of the new course, with their own `course` and no difficulty."

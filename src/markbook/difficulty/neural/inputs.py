@@ -1,4 +1,4 @@
-"""A question as STAN reads it: its stem, its statements, and the stem's readability (section III-A)."""
+"""A question as STAN reads it (section III-A): its stem, statements and readability, and batches of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 import regex
+import torch
+from torch import Tensor, nn
 
 from markbook.difficulty.bank import Item
 from markbook.encoders.cache import cached
@@ -22,7 +24,7 @@ _SYMBOL = regex.compile(r"([-*/^%\p{Math_Symbol}])")
 _FURTHEST = 4.0  # Standard deviations.
 
 
-class Encoded(NamedTuple):
+class EncodedQuestion(NamedTuple):
     """`texts` holds word ids: the stem, the question-answer statement, then each distractor's."""
 
     texts: list[np.ndarray]
@@ -93,14 +95,95 @@ class WordReader:
     max_tokens: int
     standard: np.ndarray | None
 
-    def read(self, items: Sequence[Item]) -> list[Encoded]:
+    def read(self, items: Sequence[Item]) -> list[EncodedQuestion]:
         features = np.zeros((len(items), len(FEATURES)), dtype=np.float32)
         if self.standard is not None:
             mean, deviation = self.standard
             features = np.clip((readability_of(items) - mean) / deviation, -_FURTHEST, _FURTHEST)
         return [
-            Encoded(
+            EncodedQuestion(
                 [np.array(self.words.ids(text) or [UNKNOWN]) for text in texts_of(item, self.max_tokens)], row
             )
             for item, row in zip(items, features, strict=True)
         ]
+
+
+# One more group costs about as much as this many padded tokens.
+TOKENS_A_GROUP = 1500
+
+
+@dataclass(frozen=True)
+class PaddedQuestions:
+    """`ids` is (texts, time): every question's stem, then every answer statement, then the distractors'.
+
+    `rivals` names the texts that answer statements are compared with, and `owners` the question of each.
+    """
+
+    ids: Tensor
+    lengths: Tensor
+    rivals: Tensor
+    owners: Tensor
+    readability: Tensor
+
+    @classmethod
+    def of(cls, questions: Sequence[EncodedQuestion], device: torch.device) -> "PaddedQuestions":
+        texts = [question.texts[part] for part in (0, 1) for question in questions]
+        rivals, owners = [], []
+        for number, question in enumerate(questions):
+            distractors = question.texts[2:]
+            # For a blank, the stem stands in for the distractor.
+            rivals += list(range(len(texts), len(texts) + len(distractors))) or [number]
+            owners += [number] * max(len(distractors), 1)
+            texts += distractors
+        lengths = np.array([len(text) for text in texts])
+        ids = np.zeros((len(texts), lengths.max()), dtype=np.int64)
+        ids[np.arange(ids.shape[1]) < lengths[:, None]] = np.concatenate(texts)
+        readability = np.stack([question.readability for question in questions])
+        return cls(
+            *(torch.as_tensor(part, device=device) for part in (ids, lengths, rivals, owners, readability))
+        )
+
+    def __len__(self) -> int:
+        return len(self.readability)
+
+    def pool(self, values: Tensor, how: str) -> Tensor:
+        """A row a rival -> a row a question, by "mean" or "amax"."""
+        index = self.owners[:, None].expand_as(values)
+        return values.new_zeros(len(self), values.shape[1]).scatter_reduce(
+            0, index, values, how, include_self=False
+        )
+
+
+class WordExtractor(nn.Module):
+    """Questions -> (questions, size). Subclasses define `extract`, and see only one group at a time."""
+
+    size: int
+    vectors: Tensor
+
+    def __init__(self, vectors: np.ndarray) -> None:
+        super().__init__()
+        # Frozen, as in the authors' code: training them would move the source's words and not the target's.
+        self.register_buffer("vectors", torch.from_numpy(vectors), persistent=False)
+
+    def forward(self, questions: Sequence[EncodedQuestion]) -> Tensor:
+        device = self.vectors.device
+        groups = length_groups(questions) if device.type == "cpu" else [np.arange(len(questions))]
+        batches = [PaddedQuestions.of([questions[row] for row in rows.tolist()], device) for rows in groups]
+        features = torch.cat([self.extract(batch, self.vectors[batch.ids]) for batch in batches])
+        return features[torch.as_tensor(np.argsort(np.concatenate(groups)), device=device)]
+
+    def extract(self, batch: PaddedQuestions, words: Tensor) -> Tensor:
+        raise NotImplementedError
+
+
+def length_groups(questions: Sequence[EncodedQuestion]) -> list[np.ndarray]:
+    """Positions, cut where that saves the most padding, for as long as a cut pays."""
+    lengths = np.array([question.length for question in questions])
+    texts = np.array([len(question.texts) for question in questions])
+
+    def cut(rows: np.ndarray) -> list[np.ndarray]:
+        savings = (lengths[rows[0]] - lengths[rows]) * np.cumsum(texts[rows][::-1])[::-1]
+        at = int(savings.argmax())
+        return [rows] if savings[at] <= TOKENS_A_GROUP else cut(rows[:at]) + cut(rows[at:])
+
+    return cut(np.argsort(-lengths, kind="stable"))

@@ -7,20 +7,24 @@ from pathlib import Path
 
 import numpy as np
 
-from markbook.difficulty import plain
-from markbook.difficulty.bank import Bank, LabelError, rows_by
+from markbook.difficulty import baselines
+from markbook.difficulty.bank import LabelError, QuestionBank, rows_by
 from markbook.difficulty.default import fitting as default
 from markbook.difficulty.default.blend import Blend
-from markbook.difficulty.default.features import Design, Reader
+from markbook.difficulty.default.experts import BlendConfig
+from markbook.difficulty.default.features import DesignMatrix, FeatureExtractor
 from markbook.difficulty.default.prior import from_prior
-from markbook.difficulty.default.recipe import Recipe
-from markbook.difficulty.encoder import describe_encoder
-from markbook.difficulty.model import Courses, Forecast, Model, scale_of
-from markbook.difficulty.ranges import Ranges
-from markbook.difficulty.scorer import Fit
-from markbook.difficulty.settings import NETWORKS, Settings
-from markbook.difficulty.similarity import course_vectors, similarities
-from markbook.difficulty.skill import measure
+from markbook.difficulty.levels import course_vectors, similarities
+from markbook.difficulty.model import (
+    Courses,
+    DifficultyModel,
+    FittedScorer,
+    Forecast,
+    describe_encoder,
+    scale_of,
+)
+from markbook.difficulty.settings import NETWORKS, NetworkSettings
+from markbook.difficulty.validation import PredictionIntervals, measure
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
@@ -34,15 +38,15 @@ Observer = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
 
 @dataclass
 class Fitter:
-    bank: Bank
+    bank: QuestionBank
     method: str = "default"
     settings: Mapping[str, object] = field(default_factory=dict)
     seed: int = 0
     encoder: str | None = None
-    recipe: Recipe = field(default_factory=Recipe)
+    config: BlendConfig = field(default_factory=BlendConfig)
 
     def __post_init__(self) -> None:
-        self._settings = Settings.of(self.method, self.settings)
+        self._settings = NetworkSettings.of(self.method, self.settings)
 
     def using(self, method: str, settings: Mapping[str, object]) -> "Fitter":
         """A fitter of another method, which need not compare the courses again."""
@@ -56,7 +60,7 @@ class Fitter:
         *,
         checkpoint: Path | None = None,
         observer: Observer | None = None,
-    ) -> Model:
+    ) -> DifficultyModel:
         """A model of the bank without the labels of the rows `hidden`. Their text is still used."""
         bank = self.bank if hidden is None else self.bank.hiding(hidden)
         labels = bank.labels[bank.labelled]
@@ -64,21 +68,21 @@ class Fitter:
             return from_prior(bank, self._courses(bank))
         self._check(labels)
         fit = self._fit(bank, checkpoint, observer)
-        return Model(
+        return DifficultyModel(
             self.method,
             fit.scorer,
             fit.levels,
-            Ranges.fit(bank, fit.trials),
+            PredictionIntervals.fit(bank, fit.validations),
             self._courses(bank),
             scale_of(labels),
             bank.spread,
-            [measure(bank, trial) for trial in fit.trials],
+            [measure(bank, out_of_fold) for out_of_fold in fit.validations],
             notes=fit.notes,
             warnings=[*fit.warnings, *_odd_labels(bank)],
             training=fit.training,
         )
 
-    def forecast(self, model: Model, rows: np.ndarray) -> Forecast:
+    def forecast(self, model: DifficultyModel, rows: np.ndarray) -> Forecast:
         """`model.forecast` for rows of the bank, without reading them again where that can be spared."""
         items = self.bank.take(rows).items
         if items and isinstance(model.scorer, Blend) and not model.is_prior:
@@ -86,7 +90,7 @@ class Fitter:
         return model.forecast(items)
 
     @property
-    def design(self) -> Design:
+    def design(self) -> DesignMatrix:
         """The bank as the default predictor reads it."""
         return self._read[1]
 
@@ -95,15 +99,15 @@ class Fitter:
         """Of each pair of courses."""
         return similarities(self._vocabularies.vectors, self._vocabularies.vectors)
 
-    def _fit(self, bank: Bank, checkpoint: Path | None, observer: Observer | None) -> Fit:
+    def _fit(self, bank: QuestionBank, checkpoint: Path | None, observer: Observer | None) -> FittedScorer:
         if self.method == "default":
-            return default.fit(*self._read, bank, self.similarity, self.seed, self.recipe)
+            return default.fit(*self._read, bank, self.similarity, self.seed, self.config)
         if self.method in NETWORKS:
             from markbook.difficulty.neural.fitting import fit
 
             encoder = self.encoder or MULTILINGUAL
             return fit(bank, self.method, self._settings, self.seed, encoder, checkpoint, observer)
-        return plain.fit(bank, self.method, self.seed)
+        return baselines.fit(bank, self.method, self.seed)
 
     def _check(self, labels: np.ndarray) -> None:
         needed = MIN_LABELS if self.method in NETWORKS else 2
@@ -118,10 +122,10 @@ class Fitter:
             )
 
     @cached_property
-    def _read(self) -> tuple[Reader, Design]:
-        return Reader.fit(self.bank, locate(self.encoder or MULTILINGUAL))
+    def _read(self) -> tuple[FeatureExtractor, DesignMatrix]:
+        return FeatureExtractor.fit(self.bank, locate(self.encoder or MULTILINGUAL))
 
-    def _courses(self, bank: Bank) -> Courses:
+    def _courses(self, bank: QuestionBank) -> Courses:
         return replace(self._vocabularies, label_counts=bank.label_counts.tolist())
 
     @cached_property
@@ -137,7 +141,7 @@ class Fitter:
             return Courses(names, [], np.zeros((len(names), 0)), {})
 
 
-def _odd_labels(bank: Bank) -> list[str]:
+def _odd_labels(bank: QuestionBank) -> list[str]:
     """Courses whose labels are all one value, or seem to be on another scale than the rest."""
     spreads = {
         bank.course_names[course]: float(np.ptp(bank.labels[bank.labelled[places]]))

@@ -1,9 +1,40 @@
-"""Boosted trees as plain arrays, which can be saved without pickle and can say what drove a prediction."""
+"""The two learners: ridge regression with a free level for each course and type, and boosted trees."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse.linalg import LinearOperator, lsqr
+
+from markbook.difficulty.bank import centred
+from markbook.difficulty.default.features import DesignMatrix
+
+
+def ridge(
+    design: DesignMatrix,
+    labels: np.ndarray,
+    cells: np.ndarray,
+    *,
+    penalty: float,
+    emphasis: tuple[float, float, float],
+    weights: np.ndarray | None = None,
+) -> np.ndarray:
+    """Coefficients for the design. `emphasis` scales its three blocks, and 0 leaves one out.
+
+    The blocks are never joined or centred in memory: the pieces of words would stop being sparse.
+    `weights` must be equal within a cell.
+    """
+    scale = np.repeat(emphasis, design.widths)
+    root = np.ones(len(labels)) if weights is None else np.sqrt(weights)
+    operator = LinearOperator(
+        (len(labels), len(scale)),
+        matvec=lambda coefficients: root * centred(design.times(scale * coefficients), cells),
+        rmatvec=lambda errors: scale * design.transposed_times(centred(root * errors, cells)),
+        dtype=float,
+    )
+    solution = lsqr(operator, root * centred(labels, cells), damp=penalty**0.5, atol=1e-3, iter_lim=100)[0]
+    return scale * solution
+
 
 COUNT, RATE = 100, 0.04
 ROWS_A_TREE = 2000
@@ -11,7 +42,7 @@ _STORED_ARRAYS = ("feature", "threshold", "left", "right", "value")
 
 
 @dataclass(frozen=True)
-class Trees:
+class BoostedTrees:
     """Each array is (trees, nodes). A leaf is its own child, and `value` is the mean under a node."""
 
     feature: np.ndarray
@@ -23,7 +54,7 @@ class Trees:
     @classmethod
     def fit(
         cls, features: np.ndarray, labels: np.ndarray, weights: np.ndarray, seed: int, depth: int
-    ) -> "Trees":
+    ) -> "BoostedTrees":
         """Squared-error boosting. Each tree sees a sample of the rows, which also bounds the time."""
         from sklearn.ensemble import GradientBoostingRegressor
 
@@ -52,7 +83,7 @@ class Trees:
         return cls(feature, threshold, left, right, value)
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Trees":
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "BoostedTrees":
         return cls(*(arrays[name] for name in _STORED_ARRAYS))
 
     def arrays(self) -> dict[str, np.ndarray]:
