@@ -1,4 +1,4 @@
-"""The figures of docs/difficulty.md: `python benchmarks/difficulty.py [cjeval few naep kvl memory]`."""
+"""The figures of docs/measurements/difficulty.md: `python benchmarks/difficulty.py [cjeval few naep kvl memory]`."""
 
 import json
 import resource

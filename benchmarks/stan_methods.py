@@ -1,4 +1,4 @@
-"""The figures of docs/stan.md: `python benchmarks/stan_methods.py [speed memory]`."""
+"""The figures of docs/measurements/difficulty.md: `python benchmarks/stan_methods.py [speed memory]`."""
 
 import copy
 import sys

@@ -35,7 +35,7 @@ _RANGES = {
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    """The defaults are the paper's where it gives one that works; docs/stan.md says where it does not."""
+    """The defaults are the paper's where it gives one that works; see docs/reference/stan.md."""
 
     steps: int = 600
     width: int = 128  # Of a word vector, and of the BiLSTM's two directions together.

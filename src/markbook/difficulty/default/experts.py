@@ -103,7 +103,8 @@ _ENOUGH_LABELS = 300
 class Experts:
     """Each linear expert is a row of coefficients: `pooled` serve every course, and the rest differ by it.
 
-    `source_coefficients` has a row for each of `sources`, the courses with labels, and `reliability` runs to 1 with enough labels.
+    `source_coefficients` has a row for each of `sources`, the courses with labels. Their `reliability` rises
+    to 1 with the number of labels.
     """
 
     trees: BoostedTrees
