@@ -23,7 +23,7 @@ class Queue:
     def __init__(self, questions: Sequence[QuestionGroups], is_bounded: bool, max_error: float) -> None:
         self._questions, self._groups = questions, list[AnswerGroup]()
         self._places: dict[int, slice] = {}
-        rows = []
+        rows: list[tuple[object, ...]] = []
         for grouped in questions:
             unmarked = [group for group in grouped.groups if group.status != "teacher"]
             self._places[grouped.question] = slice(len(rows), len(rows) + len(unmarked))

@@ -7,7 +7,7 @@ from markbook.grading.features import Features
 from markbook.grading.gaussian_process import GaussianProcess, Posterior, QuestionBlock, QuestionKernels, tune
 from markbook.grading.prior import shipped_prior
 
-HABITS = shipped_prior().hyperparameters
+USUAL = shipped_prior().hyperparameters
 
 
 def block(seed, count=8, leniency=0.0):
@@ -20,11 +20,11 @@ def block(seed, count=8, leniency=0.0):
 
 
 def solved(block):
-    return QuestionKernels.of(block).solved(HABITS.variances)
+    return QuestionKernels.of(block).solved(USUAL.variances)
 
 
 def process_of(*blocks):
-    return GaussianProcess.of(map(solved, blocks), HABITS.variances)
+    return GaussianProcess.of(map(solved, blocks), USUAL.variances)
 
 
 def test_it_equals_a_dense_gaussian_process():
@@ -32,10 +32,10 @@ def test_it_equals_a_dense_gaussian_process():
     asked = block(2)
     features = Features.join([blocks["a"].features, blocks["b"].features, asked.features])
     prior, question = features.shares[:, 1].astype(float), np.repeat(["a", "b", "a"], 8)
-    features, part = kernels.linear_terms(features, prior)
-    weights = HABITS.variances.question[1]
+    linear, part = kernels.linear_terms(features, prior)
+    weights = USUAL.variances.question[1]
     within = np.tensordot(weights[:-1], kernels.question_kernels(features, prior, features, prior), 1)
-    full = (features * HABITS.variances.teacher[part]) @ features.T
+    full = (linear * USUAL.variances.teacher[part]) @ linear.T
     full += within * (question[:, None] == question) + weights[-1] * np.eye(24)
     gain = np.linalg.solve(full[:16, :16], full[:16, 16:]).T
     residuals = np.r_[blocks["a"].shares, blocks["b"].shares] - prior[:16]
@@ -60,7 +60,7 @@ def test_leaving_out_in_closed_form_equals_refitting():
 
 def test_leniency_carries_over_to_a_question_with_no_marks():
     questions = [QuestionKernels.of(block(seed, 10, leniency=0.3)) for seed in range(10)]
-    variances = tune(lambda: questions, HABITS.variances)
+    variances = tune(lambda: questions, USUAL.variances)
     process, new = GaussianProcess.of((one.solved(variances) for one in questions), variances), block(99, 30)
     assert (process.predict(new).mean - new.prior).mean() == pytest.approx(0.3, abs=0.06)
 
@@ -68,7 +68,7 @@ def test_leniency_carries_over_to_a_question_with_no_marks():
 def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks():
     levels, means = np.linspace(0, 1, 6), np.linspace(0, 1, 200)
     posterior = Posterior(means, np.full(200, 0.004))
-    weights = confidence.fit_weights([(posterior, levels, 1 - means)], HABITS.level_weights[1])
+    weights = confidence.fit_weights([(posterior, levels, 1 - means)], USUAL.level_weights[1])
     assert (np.diff(confidence.level_chances(posterior, levels, weights) @ levels) > -1e-9).all()
 
 
