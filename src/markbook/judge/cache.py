@@ -1,0 +1,71 @@
+"""The judge's replies on disk, so that a rerun is free and an interrupted run resumes.
+
+A reply quotes its answer. Each is a file in a folder named by that answer's hash, so that a deleted student's can be
+removed whatever question, model or address they came from.
+"""
+
+import hashlib
+import json
+import shutil
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from markbook.encoders.cache import cache_folder
+from markbook.errors import InputError
+from markbook.files import atomic_path
+from markbook.judge.prompt import Completion, Prompt
+from markbook.text.cleaning import fold
+
+# A reply of no use was paid for too, but the user may go on to mend the server's settings.
+SECONDS_TO_KEEP_UNUSABLE = 3600
+
+
+def replies_folder() -> Path:
+    return cache_folder() / "judge-1"
+
+
+def reply_path(url: str, model: str, prompt: Prompt[Any]) -> Path:
+    return (
+        replies_folder() / _digest(fold(prompt.subject)) / _digest(url, model, prompt.messages, prompt.schema)
+    )
+
+
+def load_reply(path: Path) -> Completion | None:
+    """A damaged reply is no reply."""
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        entry = json.loads(path.read_bytes())
+        text, ending, until = entry["text"], entry["ending"], entry["until"]
+        if entry["check"] == _digest(path.name, text, ending, until) and (not until or time.time() < until):
+            return Completion(text, ending)
+    return None
+
+
+def store_reply(path: Path, completion: Completion, *, is_usable: bool) -> None:
+    """A cache that cannot be written costs requests, never the result."""
+    until = None if is_usable else time.time() + SECONDS_TO_KEEP_UNUSABLE
+    entry = {"text": completion.text, "ending": completion.ending, "until": until}
+    with suppress(OSError, InputError):
+        for folder in (cache_folder(), replies_folder()):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with atomic_path(path) as temporary:
+            temporary.write_text(json.dumps(entry | {"check": _digest(path.name, *entry.values())}))
+
+
+def forget(answers: Iterable[str]) -> None:
+    """Remove every reply about these answers."""
+    for folder in {replies_folder() / _digest(fold(answer)) for answer in answers}:
+        try:
+            shutil.rmtree(folder)
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            raise InputError(
+                f"The judge's replies cannot be deleted: {error.strerror}.", file=folder
+            ) from error
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()

@@ -1,0 +1,1 @@
+from .stand_in import judge_server, other_server  # noqa: F401
