@@ -109,6 +109,9 @@ def test_json_numbers_stay_as_written(saved):
 def test_frames_of_either_library():
     data = {"question_id": [1, 2], "student_id": [7.0, None], "answer": ["None", None]}
     assert load(pd.DataFrame(data)).frame.rows() == [("1", "7", "None"), ("2", None, None)]
+    for records in (pl.DataFrame(data).to_dicts(), pd.DataFrame(data).convert_dtypes().to_dict("records")):
+        assert load(records).frame.equals(load(pl.DataFrame(data)).frame)
+        assert load([records, records]).frame.height == 4
     assert load(pl.DataFrame(data)).frame.equals(load(pd.DataFrame(data)).frame)
     assert load(pd.DataFrame({"question": ["q", "q"], "answer": [4, "four"]})).frame["answer"][0] == "4"
 

@@ -51,3 +51,11 @@ def test_our_mark_is_never_her_score():
 
 def test_a_few_of_our_names_are_still_hers():
     assert earlier_output(["mark", "status", "reason", "confidence", "rank", "n"]) == {}
+
+
+def test_later_result_columns_are_ours_only_after_our_own():
+    added = ["criteria_met", "student_feedback", "answer_group"]
+    assert set(earlier_output([*GRADE_COLUMNS, *added])) == {*GRADE_COLUMNS, *added}
+    assert set(earlier_output([*added, *GRADE_COLUMNS])) == set(GRADE_COLUMNS)
+    predicted = ["predicted", "low", "high", "rank", "estimate", "estimate_low", "estimate_high"]
+    assert set(earlier_output(["mark", *predicted])) == set(predicted)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from markbook.errors import InputError
 from markbook.formats import load
-from markbook.tables.questions import Question, prepare_questions
+from markbook.formats.responses import missing_references
+from markbook.tables.questions import Question, prepare_questions, questions_frame
 from markbook.tables.responses import prepare_responses
 
 
@@ -162,3 +163,46 @@ def test_lettered_options_become_a_reference_and_distractors():
     one, two = prepare_questions(table(text, "questions")).items
     assert (one.references, one.distractors) == (("neon",), ("iron", "air"))
     assert (two.references, two.match) == (("neon", "air"), "all")
+
+
+@pytest.mark.parametrize("header", ["scheme", "Mark scheme", "Rubric", "评分标准"])
+def test_a_scheme_inline_or_from_a_table_stands_for_a_reference(header):
+    inline = prepared(f"question_id,{header},answer,criteria_given\nq,Light (1),a,\nq,,b,")
+    joined = prepared("question_id,answer\nq,a", f"question_id,{header}\nq,Light (1)")
+    for responses in (inline, joined, prepare_responses(load(joined.table.frame))):
+        assert (responses.questions[0].scheme, responses.questions[0].references) == ("Light (1)", ())
+        assert missing_references(responses).is_empty()
+
+
+@pytest.mark.parametrize("cell", ["any 2", "Any two of", "ANY2", "任意两点"])
+def test_any_number_of_the_references(cell):
+    text = f"question_id,reference,reference_2,reference_3,match,answer\nq,a,b,c,{cell},a"
+    assert prepared(text).questions[0].match == "any 2"
+
+
+@pytest.mark.parametrize(
+    ("cell", "message"), [("any few", "'any 2', not 'any few'"), ("any 3", "of 2 references")]
+)
+def test_a_match_that_cannot_be_honoured_is_refused(cell, message):
+    with pytest.raises(InputError, match=message):
+        prepared(f"question_id,reference,reference_2,match,answer\nq,a,b,{cell},a")
+
+
+def test_a_questions_settings_survive_being_written_out():
+    settings = {
+        "case_sensitive": True,
+        "wildcards": True,
+        "weights": (("a: b", -0.5), ("c", 0.25)),
+        "caveat": "No.",
+    }
+    question = Question("q", type="blank", references=("x", "y"), match="any 2", scheme="a\nb", **settings)
+    assert prepare_questions(load(questions_frame([question]), kind="questions")).items == [question]
+
+
+@pytest.mark.parametrize(
+    ("reference", "read"), [("2", "2 ± 0.1"), ("2 m/s", "2 ± 0.1 m/s"), ("2 or 3", "2 or 3")]
+)
+def test_a_tolerance_applies_to_any_number(reference, read):
+    assert prepared(f"question_id,reference,tolerance,answer\nq,{reference},0.1,a").questions[
+        0
+    ].references == (read,)

@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -44,11 +44,11 @@ def _constant(name: str) -> str | None:
 JSON_DECODER = json.JSONDecoder(parse_float=JsonNumber, parse_int=JsonNumber, parse_constant=_constant)
 
 
-def from_records(records: Sequence[Any], file: str, rows: Sequence[int] | None = None) -> Sheet:
-    """Objects as `JSON_DECODER` gives them. Without `rows`, they are numbered from 1."""
+def from_records(records: Sequence[Any], file: str | None, rows: Sequence[int] | None = None) -> Sheet:
+    """Dictionaries, such as those that `JSON_DECODER` gives. Without `rows`, they are numbered from 1."""
     rows = range(1, len(records) + 1) if rows is None else rows
     for row, record in zip(rows, records, strict=True):
-        if not isinstance(record, dict):
+        if not isinstance(record, Mapping):
             raise InputError('Each row must be an object, like {"answer": "…"}.', file=file, row=row)
     headers = list(dict.fromkeys(key for record in records for key in record))
     if len(headers) > limits.COLUMNS or len(headers) * len(records) > limits.CELLS:
@@ -89,7 +89,7 @@ def _text(value: object) -> str | None:
         return value.decode(errors="replace")
     if isinstance(value, bool | list | dict):
         return json.dumps(_plain(value), ensure_ascii=False, default=str)
-    return str(value)
+    return None if type(value).__name__ in ("NAType", "NaTType") else str(value)  # pandas' missing values
 
 
 def _plain(value: object) -> object:

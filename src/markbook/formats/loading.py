@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeGuard
 
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.formats.frames import from_pandas, from_polars
+from markbook.formats.frames import from_pandas, from_polars, from_records
 from markbook.formats.opening import open_file
 from markbook.formats.plain import kind_of, possible_columns, read_plain
 from markbook.formats.platforms import moodle, read_download
@@ -29,8 +29,9 @@ class _PandasFrame(Protocol):
     def itertuples(self) -> Any: ...
 
 
-_One = str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame | Sheet | Table
-Source = _One | Sequence[_One]
+_Records = Sequence[Mapping[str, Any]]
+_One = _Records | str | os.PathLike[str] | pl.DataFrame | pl.LazyFrame | _PandasFrame | Sheet | Table
+Source = _One | Sequence[Any]  # Several of the above.
 
 
 def load(
@@ -46,7 +47,20 @@ def load(
     `columns` maps our names to the user's headers. `sheet` is a worksheet's name, or its number
     counted from 1.
     """
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    tables = load_each(source, kind=kind, columns=columns, encoding=encoding, sheet=sheet)
+    return combine([_as_kind(table, kind) for table in tables])
+
+
+def load_each(
+    source: Source,
+    *,
+    kind: Kind | None = None,
+    columns: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+) -> list[Table]:
+    """A table for each source, or pair of downloads. `kind` decides only where the content leaves it open."""
+    sources = list(source) if isinstance(source, list | tuple) and not _is_records(source) else [source]
     if not sources:
         raise InputError("No file was given.")
     extra = [*(columns or {}).values()]
@@ -54,11 +68,14 @@ def load(
     _check_columns([one for one in opened if isinstance(one, Sheet)], columns or {})
     found = _recognise(opened, kind, columns)
     stems = [_quiz_name(one) for one in found]
-    tables = [
+    return [
         one.to_table(name) if isinstance(one, Download) else one
         for one, name in zip(found, distinct_names(stems), strict=True)
     ]
-    return combine([_as_kind(table, kind) for table in tables])
+
+
+def _is_records(source: object) -> TypeGuard[_Records]:
+    return isinstance(source, list | tuple) and len(source) > 0 and isinstance(source[0], Mapping)
 
 
 def _recognise(
@@ -106,7 +123,9 @@ def _open(source: object, encoding: str | None, sheet: str | int | None, extra: 
         return from_polars(source.lazy().collect())
     if hasattr(source, "itertuples"):
         return from_pandas(source)
-    raise InputError(f"Expected a path, a polars frame or a pandas frame, not {type(source).__name__}.")
+    if _is_records(source):
+        return from_records(source, None)
+    raise InputError(f"Expected a path, a data frame or a list of dictionaries, not {type(source).__name__}.")
 
 
 def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:

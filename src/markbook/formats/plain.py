@@ -94,10 +94,11 @@ def _is_graded(frame: pl.DataFrame) -> bool:
 
 def _means_something_else(column: pl.Series, name: str) -> bool:
     """A `State` column may hold Texas, and a `Match` column anything."""
-    allowed = {"state": STATES, "match": ("any", "all")}.get(name)
-    if allowed is None or column.null_count() == len(column):
+    if name not in ("state", "match") or column.null_count() == len(column):
         return False
-    return not pl.select(state_word(pl.lit(column.unique())).is_in(allowed).any()).item()
+    if name == "match":
+        return not column.str.contains(r"(?i)^\s*(?:(?:any|all|at least)(?:[\W\d_]|$)|任[意选答])").any()
+    return not pl.select(state_word(pl.lit(column.unique())).is_in(STATES).any()).item()
 
 
 def _warn_of_unused_marks(table: Table) -> None:

@@ -16,8 +16,13 @@ def read_responses(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    *,
+    needs_answers: bool = True,
 ) -> Responses:
-    table = read_answers(responses, columns, encoding, sheet)
+    """Without `needs_answers`, marks alone will do, as in Moodle's Grades download."""
+    table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
+    if needs_answers:
+        table.require("answer")
     return prepare_responses(table, read_questions(questions, encoding))
 
 
@@ -46,7 +51,11 @@ def awaited(responses: Responses) -> list[int]:
 
 
 def to_fill_in(waiting: Iterable[Question], has_maxima: bool) -> pl.DataFrame:
-    missing = [question for question in waiting if not question.references and question.type != "other"]
+    missing = [
+        question
+        for question in waiting
+        if not (question.references or question.scheme) and question.type != "other"
+    ]
     frame = questions_frame(missing).with_columns(reference=pl.lit(None, pl.String))
     # A derived type or maximum, once written down, would no longer follow the teacher's reference and marks.
     if not has_maxima or "max_score" not in frame.columns:

@@ -18,6 +18,10 @@ def is_yes(cell: pl.Expr) -> pl.Expr:
     return cell.str.strip_chars().str.to_lowercase().is_in(_YES)
 
 
+def says_yes(cell: str | None) -> bool:
+    return (cell or "").strip().lower() in _YES
+
+
 def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series, pl.Series]:
     """The cells as numbers, and a mask of those that hold something else."""
     numbers = cells.cast(pl.Float64, strict=False)

@@ -14,6 +14,7 @@ QUESTION_COLUMNS = (
     "question",
     "reference",
     "match",
+    "scheme",
     "max_score",
     "step",
     "difficulty",
@@ -26,16 +27,42 @@ RESPONSE_COLUMNS = (
     "attempt",
     "time",
     "comment",
+    "criteria_given",
     "student_name",
     "email",
     "platform_id",
+)
+# How a question is marked, mostly from a question bank. They are known only under exactly these names.
+SETTING_COLUMNS = (
+    "tolerance",
+    "response_template",
+    "case_sensitive",
+    "wildcards",
+    "answer_weights",
+    "marking_caveat",
+    "regrade",
+)
+# Each of these tells a student from all others, on any download that has it.
+IDENTIFIER_COLUMNS = ("platform_id", "sis_id", "username", "id_number", "email")
+# What a platform said of an answer and its attempt, against which totals are reconciled.
+PLATFORM_COLUMNS = (
+    "platform_slot",
+    "platform_score",
+    "replaced_score",
+    "platform_total",
+    "adjustment",
+    "quiz_max",
+    "quiz_decimals",
 )
 NUMERIC_COLUMNS = ("score", "max_score", "step", "difficulty")
 
 GRADE_COLUMNS = ("mark", "estimate", "confidence", "status", "reason", "priority", "sampled")
 PREDICT_COLUMNS = ("predicted", "low", "high", "rank")
-# Written on some runs only, each after the column named here.
-OCCASIONAL_COLUMNS = {"verdict": "mark", "drivers": "predicted"}
+# Written on some runs only, or not by every release, each somewhere after the column that it is listed under.
+OCCASIONAL_COLUMNS = {
+    "mark": ("verdict", "criteria_met", "student_feedback", "answer_group", "opinion"),
+    "predicted": ("drivers", "estimate", "estimate_low", "estimate_high", "opinion"),
+}
 ANALYZE_COLUMNS = ("n", "facility", "difficulty", "discrimination", "efficiency", "flags")
 IRT_COLUMNS = ("irt_a", "irt_b", "irt_b_se")
 
@@ -67,7 +94,7 @@ def question_columns(names: Collection[str]) -> list[str]:
         *numbered(names, "reference"),
         "match",
         *numbered(names, "distractor"),
-        *("max_score", "step", "difficulty", "tolerance", "response_template"),
+        *("scheme", "max_score", "step", "difficulty", *SETTING_COLUMNS),
     ]
     return [name for name in order if name in names]
 

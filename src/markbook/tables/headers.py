@@ -40,9 +40,13 @@ _SHARED: _Spellings = {
         "referenceanswer modelanswer correctanswer rightanswer expectedanswer answerkey"
         " desiredanswer idealanswer correctresponse reference1 referenceanswer1 refanswer 参考答案"
         " 标准答案 正确答案 musterlösung musterantwort réponseattendue respuestacorrecta",
-        "key solution markscheme sampleanswer references lösung",
+        "key solution sampleanswer references lösung",
     ),
     "match": ("", ""),
+    "scheme": (
+        "markscheme markingscheme rubric scoringrubric scoringguide markingguide 评分标准 评分细则",
+        "",
+    ),
     "max_score": (
         "max maximum maxmark maxmarks maxpoints maximumscore maximummark maximummarks"
         " maximumpoints maxgrade outof pointspossible possiblepoints marksavailable fullmarks"
@@ -73,6 +77,7 @@ _RESPONSE_SPELLINGS: _Spellings = {
     "attempt": ("attemptno attemptnumber", ""),
     "time": ("timestamp submittedat submissiontime 提交时间", "submitted"),
     "comment": ("comments teachercomment 评语", "feedback"),
+    "criteria_given": ("", ""),
     "student_name": ("fullname pupilname 姓名 学生姓名", "name"),
     "email": ("emailaddress studentemail 邮箱 电子邮件", "mail"),
     "platform_id": ("canvasid", ""),
@@ -168,7 +173,7 @@ def chosen_headers(
     """The user's `--column` choices that `headers` can satisfy, from their header to our name."""
     chosen: dict[str, str] = {}
     for name, wanted in (columns or {}).items():
-        if not names.is_contract_column(name):
+        if not names.is_contract_column(name) and name != "n":
             known = ", ".join((*names.RESPONSE_COLUMNS, *names.QUESTION_COLUMNS))
             raise InputError(f"There is no column '{name}' to map to. Choose from: {known}.")
         alike = [header for header in headers if header_key(header) == (header_key(wanted) or None)]
@@ -204,8 +209,7 @@ def earlier_output(headers: Sequence[str], *, graded: bool = False) -> dict[str,
     if "facility" in statistics.values() and len(statistics) >= 4:
         ours |= statistics | present(names.IRT_COLUMNS)
     places = {name: headers.index(header) for header, name in ours.items()}
-    for name, leader in names.OCCASIONAL_COLUMNS.items():
+    for leader, followers in names.OCCASIONAL_COLUMNS.items():
         # The teacher's own columns come before ours.
-        if name in headers and headers.index(name) > places.get(leader, len(headers)):
-            ours[name] = name
+        ours |= {name: name for name in headers[places.get(leader, len(headers)) :] if name in followers}
     return ours

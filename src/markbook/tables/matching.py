@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from markbook.tables.columns import numbered
+from markbook.tables.columns import SETTING_COLUMNS, numbered
 from markbook.tables.identifiers import LABEL, name_to_show, text_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
 from markbook.tables.table import Table
@@ -27,9 +27,10 @@ def _number(question_id: str) -> str:
     return re.sub(r"^(?:q|question)[ ._]*(?=\d)", "", question_id.casefold())
 
 
-class _QuestionFinder:
+class QuestionFinder:
     def __init__(self, table: Table) -> None:
-        prepared = prepare_questions(table)
+        # As part of a responses table, so that a difficulty in words does not stop the marking.
+        prepared = prepare_questions(replace(table, kind="responses", notes=[], warnings=[]))
         self.table, self.items = prepared.table, prepared.items
         self.by_id: dict[str, list[int]] = defaultdict(list)
         self.by_number: dict[str, list[int]] = defaultdict(list)
@@ -71,14 +72,18 @@ def _options(question: Question) -> set[str]:
     return {text_key(option) for option in (*question.references, *question.distractors)}
 
 
+def bank_rows(asked: list[Question], questions: Table) -> list[int | None]:
+    """For each question that was answered, the row of `questions` that surely stands for it."""
+    return list(map(QuestionFinder(questions).find, asked))
+
+
 def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> pl.DataFrame:
     """`facts`, a row an answered question, completed from `questions`.
 
     The questions table wins, as that is where a teacher corrects a reference. The maximum is the
     exception: the scores beside it were given on that scale, and quizzes rescale a bank's marks.
     """
-    # As part of a responses table, so that a difficulty in words does not stop the marking.
-    bank = _QuestionFinder(replace(questions, kind="responses", notes=[], warnings=[]))
+    bank = QuestionFinder(questions)
     table.notes.extend(questions.notes)
     table.warnings.extend([*questions.warnings, *bank.table.warnings])
     asked = to_questions(facts, Table(facts))
@@ -90,16 +95,7 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
         facts = facts.with_columns(pl.lit(None, pl.String).alias(name))
     merged = {
         name: theirs[name].fill_null(facts[name])
-        for name in (
-            "course",
-            "type",
-            "question",
-            "match",
-            "step",
-            "difficulty",
-            "tolerance",
-            "response_template",
-        )
+        for name in ("course", "type", "question", "match", "scheme", "step", "difficulty", *SETTING_COLUMNS)
     }
     merged["max_score"] = facts["max_score"].fill_null(theirs["max_score"])
     nothing = pl.repeat(None, facts.height, dtype=pl.String, eager=True)
@@ -116,7 +112,9 @@ def _report(asked: list[Question], found: list[int | None], bank: list[Question]
     table.notes.append(f"Matched {len(pairs)} of {count(len(asked), 'question')} to those given.")
     missed = [one for one, index in zip(asked, found, strict=True) if index is None]
     # A table that only adds the references which a download lacked, as `grade` offers one, is no mistake.
-    is_supplement = len(set(found) - {None}) == len(bank) and all(one.references for one in missed)
+    is_supplement = len(set(found) - {None}) == len(bank) and all(
+        one.references or one.scheme for one in missed
+    )
     if missed:
         (table.notes if is_supplement else table.warnings).append(
             f"No single match among the questions given, by id or by text, for: {listing(map(_name, missed), 30)}."

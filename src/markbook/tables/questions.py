@@ -8,9 +8,11 @@ from typing import Any
 
 import polars as pl
 
+from markbook.tables.cells import says_yes
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
     QUESTION_COLUMNS,
+    SETTING_COLUMNS,
     numbered,
     numbered_name,
     question_columns,
@@ -30,6 +32,18 @@ _NAMES = {
     "other": "matching ordering fileupload",
 }
 _TYPES = {word: name for name, words in _NAMES.items() for word in (name, *words.split())}
+_ANY_SEVERAL = re.compile(
+    r"(?:any|at least|任意|任选|任答)[ _-]?(\d{1,3}|[a-z]+|\w)(?: of| from| points|[个点项条])?"
+)
+_NUMBER_WORDS = {"两": 2} | {
+    word: number
+    for words in (
+        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+        "一二三四五六七八九十",
+    )
+    for number, word in enumerate(words, start=1)
+}
+_WEIGHT = re.compile(r"\s*(-?(?:100|\d{1,2})(?:\.\d+)?)%:\s*(\S.*)")
 _NUMBER = re.compile(r"[+−-]?\d+(?:[.,]\d+)?(?:[eE][+-]?\d+)?")
 
 
@@ -41,11 +55,16 @@ class Question:
     type: str = ""
     text: str = ""
     references: tuple[str, ...] = ()
-    match: str = "any"
+    match: str = "any"  # of the references: "any", "all" or a number of them, as in "any 2"
     distractors: tuple[str, ...] = ()
     max_score: float | None = None
     step: float | None = None
     difficulty: float | None = None
+    scheme: str = ""
+    case_sensitive: bool = False
+    wildcards: bool = False  # `*` in a reference matches anything, and `\*` is a star
+    weights: tuple[tuple[str, float], ...] = ()  # answers worth neither nothing nor all, with their shares
+    caveat: str = ""  # a sentence on a setting of the bank's that cannot be honoured
 
     @property
     def label(self) -> str:
@@ -80,7 +99,7 @@ def prepare_questions(table: Table) -> Questions:
 
 def question_facts(table: Table) -> pl.DataFrame:
     """Each row's question columns: text stripped, numbers checked, absent columns null."""
-    names = question_columns({*table.frame.columns, *QUESTION_COLUMNS, "tolerance", "response_template"})
+    names = question_columns({*table.frame.columns, *QUESTION_COLUMNS, *SETTING_COLUMNS})
     numeric = ("max_score", "step", "difficulty")
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
@@ -89,12 +108,34 @@ def question_facts(table: Table) -> pl.DataFrame:
             index = (numbers <= 0).arg_true()[0]
             raise table.error(f"This must be above 0, not {numbers[index]:g}.", index, name)
         facts = facts.with_columns(numbers)
-    facts = facts.with_columns(pl.col("match").str.to_lowercase(), _difficulty(table))
-    unknown = ~facts["match"].is_in(["any", "all"])
-    if unknown.any():
+    for text in facts["answer_weights"].drop_nulls().unique(maintain_order=True):
+        if not all(map(_WEIGHT.fullmatch, text.splitlines())):
+            index = (facts["answer_weights"] == text).arg_true()[0]
+            raise table.error("Write a line for each answer, such as '-50%: iron'.", index, "answer_weights")
+    return facts.with_columns(_matches(table), _difficulty(table))
+
+
+def _matches(table: Table) -> pl.Series:
+    cells = table.text("match")
+    read = {cell: read_match(cell) for cell in cells.drop_nulls().unique()}
+    matches = cells.replace_strict(read, default=None, return_dtype=pl.String)
+    if (unknown := cells.is_not_null() & matches.is_null()).any():
         index = unknown.arg_true()[0]
-        raise table.error(f"Write 'any' or 'all', not '{facts['match'][index]}'.", index, "match")
-    return facts
+        raise table.error(
+            f"Write 'any', 'all' or a number such as 'any 2', not '{cells[index]}'.", index, "match"
+        )
+    return matches
+
+
+def read_match(cell: str) -> str | None:
+    """`Any two of` is "any 2". None if the cell says no such thing."""
+    cell = " ".join(cell.lower().split())
+    if cell in ("any", "all"):
+        return cell
+    found = _ANY_SEVERAL.fullmatch(cell)
+    word = found[1] if found else ""
+    number = int(word) if word.isdecimal() else _NUMBER_WORDS.get(word)
+    return "any" if number == 1 else f"any {number}" if number else None
 
 
 def _difficulty(table: Table) -> pl.Series:
@@ -127,13 +168,15 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
     right = tuple(row[name] for name in references if row[name] is not None)
     wrong = tuple(row[name] for name in distractors if row[name] is not None)
     text = row["question"] or ""
-    if right and row["type"] == "numeric" and row["tolerance"] and "±" not in right[0]:
-        right = (f"{right[0]} ± {row['tolerance']}", *right[1:])
+    kind = named_type(row["type"] or "") or derive_type(text, right, wrong)
+    if right and row["tolerance"] and kind != "choice":
+        right = (with_tolerance(right[0], row["tolerance"]), *right[1:])
+    weights = filter(None, map(_WEIGHT.fullmatch, (row["answer_weights"] or "").splitlines()))
     return Question(
         id=row["question_id"] or "",
         assessment=row["assessment"] or "",
         course=row["course"] or "",
-        type=named_type(row["type"] or "") or derive_type(text, right, wrong),
+        type=kind,
         text=text,
         references=right,
         match=row["match"] or "any",
@@ -141,7 +184,21 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
         max_score=row["max_score"],
         step=row["step"],
         difficulty=row["difficulty"],
+        scheme=row["scheme"] or "",
+        case_sensitive=says_yes(row["case_sensitive"]),
+        wildcards=says_yes(row["wildcards"]),
+        weights=tuple((found[2].strip(), float(found[1]) / 100) for found in weights),
+        caveat=row["marking_caveat"] or "",
     )
+
+
+def with_tolerance(reference: str, tolerance: str) -> str:
+    """`2 m` becomes `2 ± 0.1 m`. What is not a number, with or without a unit, stays as it is."""
+    found = re.fullmatch(r"([+−-]?[\d.,]*\d(?:[eE][+-]?\d+)?)\s*((?:[^\W\d]|[°%])\S*)?", reference)
+    if not found or "±" in reference:
+        return reference
+    tolerance, unit = tolerance.lstrip("±+/- "), found[2] or ""
+    return f"{found[1]} ± {tolerance} {'' if tolerance.endswith(unit) else unit}".rstrip()
 
 
 def _derive_ids(table: Table) -> None:
@@ -176,7 +233,12 @@ def questions_frame(items: list[Question]) -> pl.DataFrame:
         "course": [item.course or None for item in items],
         "type": [item.type or None for item in items],
         "question": [item.text or None for item in items],
-        "match": ["all" if item.match == "all" else None for item in items],
+        "match": [None if item.match == "any" else item.match for item in items],
+        "scheme": [item.scheme or None for item in items],
+        "case_sensitive": ["true" if item.case_sensitive else None for item in items],
+        "wildcards": ["true" if item.wildcards else None for item in items],
+        "answer_weights": [_weights_text(item) for item in items],
+        "marking_caveat": [item.caveat or None for item in items],
         "max_score": [item.max_score for item in items],
         "step": [item.step for item in items],
         "difficulty": [item.difficulty for item in items],
@@ -192,6 +254,12 @@ def questions_frame(items: list[Question]) -> pl.DataFrame:
     return pl.DataFrame(
         pl.Series(name, data[name], pl.Float64 if name in NUMERIC_COLUMNS else pl.String)
         for name in question_columns([*used, "question_id"])
+    )
+
+
+def _weights_text(question: Question) -> str | None:
+    return (
+        "\n".join(f"{100 * share:.7g}%: {' '.join(text.split())}" for text, share in question.weights) or None
     )
 
 

@@ -68,7 +68,17 @@ def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl
     if differs.any():
         ids = facts["question_id"].gather(position.filter(differs).unique().sort())
         table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
-    return Asked(to_questions(facts, table), facts, added), position
+    described = to_questions(facts, table)
+    for question in described:
+        needed = int(question.match.partition(" ")[2] or 1)
+        if 0 < len(question.references) < needed and not question.scheme:
+            raise table.error(
+                f"Question {question.title} asks for {question.match} of"
+                f" {count(len(question.references), 'reference')}."
+                " Put each point in a column of its own: reference, reference_2 and so on.",
+                column="match",
+            )
+    return Asked(described, facts, added), position
 
 
 def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:

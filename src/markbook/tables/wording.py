@@ -30,3 +30,11 @@ def added_up(sentences: Iterable[str]) -> list[str]:
     return [
         f"{start}{count(total, noun)}{end}" if noun else start for (start, noun, end), total in totals.items()
     ]
+
+
+def without_flags(message: str) -> str:
+    """For the browser: the message less its sentences that name a flag or a command."""
+    sentences = re.split(r"(?<=[.?!])\s+(?=[A-Z])", message)
+    return (
+        " ".join(one for one in sentences if not re.search(r"(?<!\S)--[a-z]{2}|`markbook ", one)) or message
+    )

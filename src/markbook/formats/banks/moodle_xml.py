@@ -94,7 +94,7 @@ def _question(element: Element, kind: str) -> tuple[Question, str | None]:
         return Question(type="blank", text=text, references=references), None
     if kind == "essay":
         guide = _text(element.find("graderinfo"))
-        return Question(type="open", text=text, references=(guide,) if guide else ()), None
+        return Question(type="open", text=text, references=(guide,) if guide else (), scheme=guide), None
     pairs = [(_text(part), _text(part.find("answer"))) for part in element.findall("subquestion")]
     return unmarkable(text, (f"{left} -> {right}" for left, right in pairs if left)), None
 

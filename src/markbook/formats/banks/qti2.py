@@ -87,8 +87,8 @@ def _question(root: Element, body: Element, interactions: list[Element]) -> Ques
         is_number = declaration.get("baseType") in ("float", "integer")
         return Question(type="numeric" if is_number else "blank", text=text, references=keys)
     if interaction.tag == "extendedTextInteraction":
-        rubrics = (mixed_text(one) for one in body.iter() if _is_for_scorers(one))
-        return Question(type="open", text=text, references=keys or tuple(filter(None, rubrics)))
+        rubrics = tuple(filter(None, (mixed_text(one) for one in body.iter() if _is_for_scorers(one))))
+        return Question(type="open", text=text, references=keys or rubrics, scheme="\n".join(rubrics))
     return unmarkable(text, (" -> ".join(filter(None, map(labels.get, key.split()))) for key in keys))
 
 
