@@ -1,0 +1,1 @@
+"""Mark schemes: reading them, finding their phrases in answers, and adding up their criteria. No network is used."""
