@@ -45,6 +45,8 @@ def open_book(
     path = named[0] if named else path or (files[0].with_suffix(SUFFIX) if files else UNNAMED)
     if questions and not files and not path.exists():
         raise InputError("Give a file of answers as well.", file=questions)
+    if not path.exists():
+        settings["trust"] = "estimate" if max_error is None else "bound"
     book = Book(path, create=not named)
     try:
         if questions and not files:

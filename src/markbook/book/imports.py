@@ -147,8 +147,15 @@ def _update_question(
     return edits
 
 
+def _given(new: Arrival) -> dict[str, Any]:
+    if new.score is None:
+        return {"source": None, "marker": None, "criteria": None, "in_bulk": False}
+    return {"source": "file", "marker": None, "criteria": new.cells.get("criteria_given"), "in_bulk": False}
+
+
 def _add_answer(action: Action, question: int, new: Arrival) -> None:
     values = {"student": new.student, "cells": new.cells, "score": new.score, "sampled": new.sampled}
+    values |= _given(new)
     number = action.add("answers", question=question, comment=new.cells.get("comment", ""), **values)
     action.record("added", None, new.score, answer=number)
 
@@ -162,13 +169,14 @@ def _update_answer(action: Action, answer: Answer, new: Arrival, is_marked_here:
     if text_of(new) != text_of(answer):
         cells = {name: cell for name, cell in answer.cells.items() if name not in ("score", "state")}
         values |= {"cells": cells | new.cells, "score": new.score, "sampled": new.sampled, "checked": None}
+        values |= _given(new)
         outcomes = ["rewritten"]
     elif new.score is None or new.score == answer.score:
         outcomes = ["known"]
     elif is_marked_here:
         outcomes = ["known", "kept"]
     else:
-        values |= {"score": new.score, "sampled": new.sampled}
+        values |= {"score": new.score, "sampled": new.sampled} | _given(new)
         outcomes = ["known", "taken"]
     action.set(answer, **values)
     return outcomes

@@ -35,8 +35,8 @@ class Layout:
         rows = []
         for answer in answers.values():
             row = cells[answer.question] | answer.cells
-            if "max_score" in questions[answer.question].edits:
-                row["max_score"] = cells[answer.question]["max_score"]
+            for name in questions[answer.question].edits.keys() & {"max_score", "scheme"}:
+                row[name] = cells[answer.question][name]
             rows.append(row)
         self._frame = text_frame(rows, [*columns, "answer", "score"])
         self._asked = pl.Series([answer.question for answer in answers.values()], dtype=pl.Int64)
@@ -48,9 +48,13 @@ class Layout:
         ordered = [answers[number] for number in self.ids]
         scores = pl.Series([answer.score for answer in ordered], dtype=pl.Float64)
         frame = self._frame.with_columns(score=number_text(pl.lit(scores)))
-        comments = pl.Series("comment", [answer.comment or None for answer in ordered], dtype=pl.String)
-        if comments.count() or "comment" in frame.columns:
-            frame = frame.with_columns(comments)
+        given = {
+            "comment": [answer.comment or None for answer in ordered],
+            "criteria_given": [None if answer.score is None else answer.criteria for answer in ordered],
+        }
+        for name, cells in given.items():
+            if any(cells) or name in frame.columns:
+                frame = frame.with_columns(pl.Series(name, cells, pl.String))
         if only is not None:
             frame = frame.filter(self._asked.is_in(list(only)))
         return prepare_responses(Table(frame))

@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from markbook.errors import InputError
 from markbook.files import atomic_path
 from markbook.tables.columns import numbered, numbered_name
 
 SUFFIX = ".markbook"
-VERSION = 1
+VERSION = 2
 WAIT_FOR_LOCK = 2000  # milliseconds
 _APPLICATION = b"MkBk"
+
+Source = Literal["teacher", "platform", "file"]
 
 # Ids are never reused, so that a page left open cannot name a deleted student's answer and reach another's.
 _SCHEMA = f"""
@@ -26,17 +28,19 @@ BEGIN;
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE questions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, facts TEXT NOT NULL, edits TEXT NOT NULL DEFAULT '{{}}',
-    version INTEGER NOT NULL DEFAULT 0
+    version INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE answers (
     id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL REFERENCES questions, student TEXT,
     cells TEXT NOT NULL, score REAL, sampled INTEGER, comment TEXT NOT NULL DEFAULT '',
     apart INTEGER NOT NULL DEFAULT 0, checked REAL, exported TEXT, declined REAL,
-    version INTEGER NOT NULL DEFAULT 0
+    version INTEGER NOT NULL DEFAULT 0, source TEXT, marker TEXT, other_marks TEXT, criteria TEXT,
+    in_bulk INTEGER NOT NULL DEFAULT 0, drawn TEXT, feedback TEXT, aliases TEXT,
+    removed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE actions (
     id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL, kind TEXT NOT NULL,
-    model TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0
+    model TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0, tab TEXT NOT NULL DEFAULT ''
 );
 CREATE TABLE changes (
     action INTEGER NOT NULL REFERENCES actions, answer INTEGER REFERENCES answers ON DELETE CASCADE,
@@ -55,9 +59,9 @@ _TROUBLES = {
     sqlite3.SQLITE_CANTOPEN: "This mark book cannot be opened. Check that you may write in its folder.",
 }
 
-# Mark book 1: each table's columns, in the order of its record's fields. The history names changes by column
+# Mark book 2: each table's columns, in the order of its record's fields. The history names changes by column
 # too, so a stored name never changes.
-QUESTION_COLUMNS = ("id", "facts", "edits", "version")
+QUESTION_COLUMNS = ("id", "facts", "edits", "version", "removed")
 ANSWER_COLUMNS = (
     "id",
     "question",
@@ -71,8 +75,18 @@ ANSWER_COLUMNS = (
     "exported",
     "declined",
     "version",
+    "source",
+    "marker",
+    "other_marks",
+    "criteria",
+    "in_bulk",
+    "drawn",
+    "feedback",
+    "aliases",
+    "removed",
 )
-_AS_JSON = ("facts", "edits", "cells", "exported")
+_AS_JSON = ("facts", "edits", "cells", "exported", "other_marks", "drawn", "aliases")
+_AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
 
 
 class BookError(InputError):
@@ -113,12 +127,18 @@ def connect(path: Path) -> sqlite3.Connection:
         raise BookError("This is not a mark book, or it cannot be read.", file=path)
     database = sqlite3.connect(path, WAIT_FOR_LOCK / 1000, isolation_level=None, check_same_thread=False)
     # The journal stays the default one: with a write-ahead log, a copy of the file could lack the last marks.
-    for pragma in ("synchronous = FULL", "foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
+    # A commit is then the journal's removal, which only EXTRA syncs; and on macOS only fullfsync reaches the disk.
+    durable = ("synchronous = EXTRA", "fullfsync = ON")
+    for pragma in (*durable, "foreign_keys = ON", "secure_delete = ON", "trusted_schema = OFF"):
         database.execute(f"PRAGMA {pragma}")
-    if database.execute("PRAGMA user_version").fetchone()[0] > VERSION:
+    if version_of(database) > VERSION:
         database.close()
         raise BookError("A newer Markbook wrote this mark book. Upgrade Markbook to open it.", file=path)
     return database
+
+
+def version_of(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
 
 
 @contextmanager
@@ -146,9 +166,10 @@ def _has_our_header(path: Path) -> bool:
 class StoredQuestion:
     id: int
     facts: dict[str, str]  # The question's columns in the files, and `guessed_max` if they gave no maximum.
-    # `question`, `references`, `step`, `max_score` and whether that `scales_marks`. They outlast any import.
+    # `question`, `references`, `scheme`, `step`, `max_score` and whether that `scales_marks`. They outlast any import.
     edits: dict[str, Any]
     version: int
+    removed: bool = False  # Out of the marking and the totals, but kept so that it can be put back.
 
     @property
     def is_maximum_guessed(self) -> bool:
@@ -173,7 +194,7 @@ class Answer:
     question: int
     student: str | None
     cells: dict[str, str]  # The row in the imported file, less the question's columns.
-    score: float | None  # The teacher's mark, and never the model's.
+    score: float | None  # The mark that stands: a person's or a platform's, and never the model's.
     sampled: bool | None  # Why it was marked: drawn at random, doubtful, or (None) the teacher's own choice.
     comment: str
     apart: bool  # Pulled out of its group.
@@ -181,26 +202,39 @@ class Answer:
     exported: dict[str, Any] | None  # The frozen mark, with what it rested on.
     declined: float | None  # A later automatic mark that was turned down in favour of the frozen one.
     version: int
+    source: Source | None = None  # Where `score` came from.
+    marker: str | None = None  # Who gave it: the teacher's account, or the name of the file.
+    # Other markers' marks, by marker. Each has a `score`, `criteria`, `comment`, `source` and `is_settled`.
+    other_marks: dict[str, dict[str, Any]] | None = None
+    criteria: str | None = None  # The criteria behind `score`, as in `criteria_given`.
+    in_bulk: bool = False  # Confirmed in a batch, and so no test of the model.
+    drawn: dict[str, Any] | None = None  # The spot `check` that drew it, and its automatic `mark` then.
+    feedback: str | None = None  # A judge's sentence that the teacher accepted.
+    aliases: list[list[str]] | None = None  # The student's former identifiers, as (column, value).
+    removed: bool = False  # With its question, or as a double when two questions were merged.
 
 
 def stored(field: str, value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if field in _AS_JSON and value is not None else value
 
 
-def read_questions(database: sqlite3.Connection) -> dict[int, StoredQuestion]:
-    return {row[0]: StoredQuestion(*row) for row in _rows(database, "questions", QUESTION_COLUMNS)}
+def read_questions(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, StoredQuestion]:
+    return {row[0]: StoredQuestion(*row) for row in _rows(database, "questions", QUESTION_COLUMNS, removed)}
 
 
-def read_answers(database: sqlite3.Connection) -> dict[int, Answer]:
-    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS)}
+def read_answers(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, Answer]:
+    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS, removed)}
 
 
-def _rows(database: sqlite3.Connection, table: str, columns: tuple[str, ...]) -> list[list[Any]]:
-    found = database.execute(f"SELECT {', '.join(columns)} FROM {table} ORDER BY id").fetchall()
+def _rows(
+    database: sqlite3.Connection, table: str, columns: tuple[str, ...], removed: bool
+) -> list[list[Any]]:
+    query = f"SELECT {', '.join(columns)} FROM {table} WHERE removed = ? ORDER BY id"
+    found = database.execute(query, (removed,)).fetchall()
     return [list(map(_restored, columns, row)) for row in found]
 
 
 def _restored(field: str, value: Any) -> Any:
     if value is None:
         return None
-    return json.loads(value) if field in _AS_JSON else bool(value) if field in ("sampled", "apart") else value
+    return json.loads(value) if field in _AS_JSON else bool(value) if field in _AS_FLAG else value

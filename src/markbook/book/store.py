@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from markbook.book.layout import Layout
+from markbook.book.migration import migrate, migrated_in_memory
 from markbook.book.schema import (
     WAIT_FOR_LOCK,
     Answer,
@@ -30,23 +31,44 @@ _LATEST = """
 SELECT id, kind FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings')
 ORDER BY id DESC LIMIT 1
 """
-_DEFAULTS: dict[str, Any] = {"columns": [], "deleted": [], "max_error": 0.05, "model": None, "seed": 0}
+_DEFAULTS: dict[str, Any] = {
+    "columns": [],  # The order of the imported tables' columns.
+    "column_roles": [],  # What the teacher said that the columns of their own sheets are.
+    "deleted": [],  # Traces of deleted students.
+    "old_copy": None,  # The name of the copy made when the book was migrated.
+    "trust": "bound",  # Or "estimate", or "none" to check every answer.
+    "max_error": 0.05,
+    "model": None,
+    "seed": 0,
+    "earlier": [],  # The paths of the books that this one starts from.
+    "opinion": None,  # A column's name.
+    "judge": None,  # An address. The key is never stored.
+    "judge_model": None,
+    "judge_agreed": None,  # The address to which the teacher agreed to send answers.
+    "judge_feedback": False,  # All the judge's sentences may reach students.
+}
+# In these a score is only carried, scaled or restored. In any other action it is the teacher who gives it.
+_NOT_MARKING = ("import", "undo", "edit", "scheme", "merge", "keep")
+_UNSEEN = {"exported", "declined", "drawn", "aliases"}  # A change to these does not outdate an open page.
 
 
 class Action:
     """One thing that the teacher did: a transaction, and its lines in the history."""
 
-    def __init__(self, database: sqlite3.Connection, kind: str, model: str) -> None:
-        self.database, self._kind, self._model = database, kind, model
+    def __init__(self, database: sqlite3.Connection, kind: str, model: str, tab: str) -> None:
+        self.database, self._kind, self._model, self._tab = database, kind, model, tab
         self._id: int | None = None
         self.answers: dict[int, Answer] = {}
+        self.settings: dict[str, Any] = {}
 
     def set(self, answer: Answer, suggested: float | None = None, **values: Any) -> None:
         answer = self.answers.get(answer.id, answer)
+        if "score" in values and self._kind not in _NOT_MARKING:
+            values = _as_the_teachers(answer, values["score"]) | values
         values = {field: value for field, value in values.items() if value != getattr(answer, field)}
         for field, value in values.items():
             self.record(field, getattr(answer, field), value, answer=answer.id, suggested=suggested)
-        if values.keys() - {"exported", "declined"}:
+        if values.keys() - _UNSEEN:
             values["version"] = answer.version + 1
         if values:
             self._update("answers", answer.id, values)
@@ -63,6 +85,7 @@ class Action:
         if new != old:
             self.record(name, old, new)
             self.database.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(new)))
+            self.settings[name] = new
 
     def add(self, table: str, **values: Any) -> int:
         query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
@@ -71,7 +94,9 @@ class Action:
     def record(self, field: str, old: Any, new: Any, **about: Any) -> None:
         if self._id is None:
             time = datetime.now(UTC).isoformat(timespec="seconds")
-            self._id = self.add("actions", time=time, who=_who(), kind=self._kind, model=self._model)
+            self._id = self.add(
+                "actions", time=time, who=_who(), kind=self._kind, model=self._model, tab=self._tab
+            )
         old, new = (json.dumps(value, ensure_ascii=False) for value in (old, new))
         self.add("changes", action=self._id, field=field, old=old, new=new, **about)
 
@@ -87,14 +112,15 @@ class Book:
     latest: list[tuple[int, str]]  # The id and kind of the last action that still stands, if any.
     layout: Layout  # A new one whenever the questions, the students or their texts may have changed.
 
-    def __init__(self, path: Path, *, create: bool = False) -> None:
+    def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
+        """A book of an older format is migrated. With `read_only` the file is left as it is, and read only once."""
         self.path, self.lock = path, threading.RLock()
         self.revision = 0
         self.touched: Counter[int] = Counter()  # How often each question's answers have changed.
         if create and not path.exists():
             create_file(path)
         with explained(path):
-            self.database = connect(path)
+            self.database = (migrated_in_memory if read_only else migrate)(connect(path), path)
             self._seen: int | None = None
             self._catch_up()
 
@@ -116,16 +142,18 @@ class Book:
             return self.database.execute(sql, values).fetchall()
 
     @contextmanager
-    def changing(self, kind: str, model: str = "", *, reshapes: bool = False) -> Iterator[Action]:
+    def changing(
+        self, kind: str, model: str = "", *, reshapes: bool = False, tab: str = ""
+    ) -> Iterator[Action]:
         """All of it is on the disk when the block ends, or none of it. Look at the book only inside the block.
 
-        `reshapes` is for anything but marks and comments: the book is then read back, and checked, before the commit.
+        `reshapes` is for anything but marks, comments and settings: the book is then read back before the commit.
         """
         with self.lock, explained(self.path):
             self.database.execute("BEGIN IMMEDIATE")
             try:
                 self._catch_up()
-                action, before = Action(self.database, kind, model), self.database.total_changes
+                action, before = Action(self.database, kind, model, tab), self.database.total_changes
                 yield action
                 contents = self._read() if reshapes and self.database.total_changes > before else None
                 latest = self.database.execute(_LATEST).fetchall()
@@ -138,14 +166,15 @@ class Book:
                 self.questions, self.answers, self.settings, self.layout = contents
             else:
                 self.answers.update(action.answers)
+                self.settings = self.settings | action.settings
                 self.touched.update({answer.question for answer in action.answers.values()})
-            self.revision += bool(contents or action.answers)
+            self.revision += bool(contents or action.answers or action.settings)
 
     def configure(self, **settings: Any) -> None:
-        if any(self.settings[name] != value for name, value in settings.items()):
-            with self.changing("settings", reshapes=True) as action:
+        if any(self.settings.get(name) != value for name, value in settings.items()):
+            with self.changing("settings") as action:
                 for name, value in settings.items():
-                    action.set_setting(name, self.settings[name], value)
+                    action.set_setting(name, self.settings.get(name), value)
 
     def _catch_up(self) -> None:
         if self.database.execute("PRAGMA data_version").fetchone()[0] == self._seen:
@@ -166,6 +195,16 @@ class Book:
         settings = _DEFAULTS | {name: json.loads(value) for name, value in rows}
         questions, answers = read_questions(self.database), read_answers(self.database)
         return questions, answers, settings, Layout(questions, answers, settings["columns"])
+
+
+def _as_the_teachers(answer: Answer, score: float | None) -> dict[str, Any]:
+    """What goes with a mark that the teacher gives. Criteria that were ticked for another mark no longer hold."""
+    values: dict[str, Any] = {"source": "teacher", "marker": _who()}
+    if score is None:
+        values = {"source": None, "marker": None, "in_bulk": False}
+    if score != answer.score:
+        values["criteria"] = None
+    return values
 
 
 def _who() -> str:

@@ -5,13 +5,15 @@ from hashlib import blake2b
 from typing import Any
 
 from markbook.book.matching import person
+from markbook.book.migration import delete_from_copies
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.errors import InputError
 
 _HISTORY = """
 SELECT time, who, kind, model, field, old, new, suggested FROM changes JOIN actions ON action = id
-WHERE answer = ? AND field NOT IN ('sampled', 'student') ORDER BY changes.rowid
+WHERE answer = ? AND field IN ('added', 'score', 'cells', 'comment', 'apart', 'checked', 'exported', 'declined')
+ORDER BY changes.rowid
 """
 
 
@@ -62,12 +64,19 @@ def delete_student(book: Book, student: str) -> int:
     """Remove the answers, marks and history. SQLite overwrites the space that they took."""
     with book.changing("delete", reshapes=True) as action:
         answers, deleted = answers_of(book, student), book.settings["deleted"]
+        delete_from_copies(book.path, book.settings["old_copy"], _keys_of(book, student), trace_of)
         action.database.execute("DELETE FROM answers WHERE student = ?", (student,))
         action.record("answers", len(answers), 0)
         if person(student):
             traces = json.dumps([*deleted, trace_of(student)])
             action.database.execute("INSERT OR REPLACE INTO settings VALUES ('deleted', ?)", (traces,))
     return len(answers)
+
+
+def _keys_of(book: Book, student: str) -> set[str]:
+    """Every id that the student has had in this book."""
+    query = "SELECT old FROM changes JOIN answers ON answer = id WHERE field = 'student' AND student = ?"
+    return {student, *filter(None, (json.loads(old) for (old,) in book.query(query, student)))}
 
 
 def trace_of(student: str | None) -> str:
