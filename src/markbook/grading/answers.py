@@ -9,6 +9,7 @@ import numpy as np
 from markbook.grading.question import name_of, prepare
 from markbook.grading.scorer import Prediction, Scorer
 from markbook.grading.shards import Shard
+from markbook.tables.equality import is_lost
 from markbook.tables.questions import Question
 
 _ANSWERS_AT_ONCE = 5000  # Bounds the memory that predictions take.
@@ -41,6 +42,7 @@ class ShardAnswers:
         self.scores: np.ndarray = rows["score"].to_numpy()  # NaN where unmarked
         self.maxima: np.ndarray = rows["max_score"].to_numpy()
         self.sampled: list[bool | None] = rows["sampled"].to_list()
+        is_apart = rows["apart"].to_list() if "apart" in rows.columns else [False] * rows.height
         self.blanks: list[int] = []
         self.attachments: list[int] = []
         questions = {
@@ -54,7 +56,8 @@ class ShardAnswers:
                 continue
             key, answers = prepared[question].key(answer), questions[question]
             if score is not None:
-                if key and state == "marked":
+                # A mark on a row set apart is that row's alone, as is one on an answer that a spreadsheet lost.
+                if key and state == "marked" and not is_apart[row] and not is_lost(key):
                     answers.marked[key].append(row)
             elif is_attachment or key == "[image]":
                 self.attachments.append(row)

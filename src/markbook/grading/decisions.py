@@ -1,25 +1,29 @@
 """The mark, status and reason of each distinct answer to one question."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from markbook.grading import reasons
 from markbook.grading.calibration import QuestionModel
 from markbook.grading.features import Features
-from markbook.grading.guards import Suspicion, is_negated, missing_part, suspect
+from markbook.grading.findings import Suspicion
+from markbook.grading.guards import Guards, is_unrelated
 from markbook.grading.policy import FEWEST_MARKS
 from markbook.grading.probabilities import is_wrong
-from markbook.grading.question import PreparedQuestion, prepare
+from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
 from markbook.grading.training_set import Label, TrainingSet, digest
+from markbook.tables.equality import coarse_key, is_lost
 from markbook.tables.questions import Question
-from markbook.text.cleaning import fold
 
 # With these bases the model alone decided, so that a teacher's mark there would test it.
 CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")
+
+MANY_COPIES = 3
+_FIRM = 0.8  # confidence
 
 
 @dataclass(frozen=True)
@@ -40,26 +44,91 @@ class Decision:
 
 
 def without_model(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
-    """The decision on an answer that her marks or the key settle, or that no model should read."""
-    if label := training_set.labels.get(digest(answer)):
-        if label.agree:
-            return Decision(label.share, label.share, 1.0, True, "same_answer", "You marked the same answer.")
-        reason = "You gave this same answer different marks."
-        return Decision(label.share, label.share, 0.5, False, "marks_differ", reason)
+    """The decision on an answer that the teacher's marks or the key settle, or that no model should read."""
+    if is_lost(answer):
+        reason = (
+            "A spreadsheet took the answer for a formula, and left only this error. Look at the original."
+        )
+        return Decision(0.0, 0.0, 0.0, False, "lost", reason)
+    if decision := _from_marks(question, training_set, answer):
+        return decision
     if question.type == "other":
         return Decision(0.0, 0.0, 0.0, False, "question_type", "Markbook cannot mark this type of question.")
     if ruling := rule_on(question, prepare(question), answer):
-        sureness = 1.0 if ruling.is_sure else 0.5
-        return Decision(ruling.share, ruling.share, sureness, ruling.is_sure, ruling.code, ruling.sentence)
+        share, caveat = ruling.share, question.caveat
+        if caveat and ruling.is_sure:
+            return Decision(share, share, 0.5, False, "caveat", f"{caveat} {ruling.sentence}")
+        # Half a mark on a one-mark question would be rounded up, and a doubt about form should not suggest it all.
+        mark = share - 0.001 if share == 0.5 and ruling.code in ("capitals", "form") else share
+        return Decision(mark, share, ruling.confidence, ruling.is_sure, ruling.code, ruling.sentence)
     if is_too_long(answer):
         reason = f"It is too long to read: over {LONGEST_ANSWER:,} characters, or {MOST_SYMBOLS:,} symbols."
         return Decision(0.0, 0.0, 0.0, False, "too_long", reason)
     return None
 
 
+def _from_marks(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
+    label, prepared = training_set.labels.get(digest(answer)), prepare(question)
+    coarse = answer if label and not label.is_coarse else coarse_key(question, answer)
+    if label is None or label.is_coarse:
+        label = training_set.labels.get(digest(coarse))
+        if label is None or not label.is_coarse:
+            return None
+        # Unless the hash kept its capitals, the saved mark may be that of `Bb`, and this `bb`.
+        if prepared.equality.is_finer_for(answer, is_cased=coarse_key(question, "A") == "A"):
+            ruling = rule_on(question, prepared, answer)
+            if ruling and ruling.is_sure and not is_wrong(np.array(ruling.share), np.array(label.share)):
+                return None
+            share = ruling.share if ruling and ruling.is_sure else label.share
+            reason = (
+                f"The saved grader has a mark of {label.share * training_set.maximum:g} for this answer, "
+                "or for one that differs from it in capitals, punctuation or layout."
+            )
+            return Decision(share, share, 0.5, False, "saved_mark", reason)
+    if label.agree:
+        return Decision(label.share, label.share, 1.0, True, "same_answer", "You marked the same answer.")
+    return Decision(
+        label.share, label.share, 0.5, False, "marks_differ", "You gave this same answer different marks."
+    )
+
+
+def needs_second_look(given: float, suggested: float, confidence: float, copies: int) -> bool:
+    """Whether a mark, which `copies` other answers would take, goes against a firm suggestion. Both are shares."""
+    return copies >= MANY_COPIES and confidence >= _FIRM and abs(given - suggested) > 0.5
+
+
+def held_back(
+    model: QuestionModel, question: Question, answer: str, decision: Decision, copies: int
+) -> Decision:
+    """One slip of the teacher's must not mark a crowd: such copies wait until a second of them has the same mark."""
+    label = model.training_set.labels.get(digest(answer)) if copies >= MANY_COPIES else None
+    if decision.basis != "same_answer" or label is None or not label.is_single:
+        return decision
+    if ruling := rule_on(question, prepare(question), answer):
+        source, share, confidence = "key", ruling.share, ruling.confidence
+    elif model.check and digest(answer) in model.training_set.learnt:
+        at = model.training_set.learnt.index(digest(answer))
+        source, share, confidence = "model", float(model.check.marks[at]), float(model.check.confidence[at])
+    else:
+        return decision
+    if not needs_second_look(label.share, share, confidence, copies):
+        return decision
+    given, suggested = (f"{round(one * model.training_set.maximum, 2):g}" for one in (label.share, share))
+    reason = (
+        f"You gave this same answer {given}, where the {source} gives {suggested}. "
+        f"Give one more of them {given}, and the rest will follow."
+    )
+    return replace(decision, confidence=0.5, is_automatic=False, basis="second_look", reason=reason)
+
+
 def with_model(
-    model: QuestionModel, question: Question, answers: Sequence[str], prediction: Prediction
+    model: QuestionModel,
+    question: Question,
+    answers: Sequence[str],
+    prediction: Prediction,
+    others: tuple[str, ...] = (),
 ) -> list[Decision]:
+    """`others` are other questions' references."""
     prepared, training_set, scale, calibrator = (
         prepare(question),
         model.training_set,
@@ -68,14 +137,8 @@ def with_model(
     )
     estimates = model.estimate(prediction.features)
     nearest = _nearest(training_set, prediction.features)
-    suspicions = [
-        suspect(prepared, reference, fold(answer))
-        or _negates_her_mark(prepared, label, fold(answer))
-        or missing_part(question, prepared, met)
-        for reference, met, label, answer in zip(
-            prediction.references, prediction.met, nearest, answers, strict=True
-        )
-    ]
+    guards = Guards(question, training_set.rewarded(), others)
+    suspicions = list(map(guards.check, answers, prediction.references, prediction.met))
     prior = prediction.features.shares[:, 0].astype(float)
     is_model_alone = calibrator is not None and not model.calibration.has_marks
     unguarded = prior if is_model_alone else estimates.expected
@@ -95,7 +158,15 @@ def with_model(
     else:
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
     decisions = []
+    likeness = _likeness_to_rewarded(training_set, prediction.features)
     for row, suspicion in enumerate(suspicions):
+        is_rewarded = is_sure[row] and marks[row] > 0.5 and bool(prepared.references)
+        if (
+            not suspicion
+            and is_rewarded
+            and is_unrelated(prepared, answers[row], prediction.met[row], likeness[row])
+        ):
+            suspicion = Suspicion("unrelated", "It has little in common with the reference.")
         if suspicion:
             code, opening = suspicion.code, suspicion.sentence
         elif not prepared.references and not training_set.learnt and calibrator is None:
@@ -106,7 +177,10 @@ def with_model(
             code, opening = basis, "Your marks do not yet show how far to trust this."
         else:
             code, opening = "doubtful", "Not sure enough."
-        terms = reasons.terms_sentence(prepared, prediction.references[row], prediction.met[row])
+        terms = reasons.terms_sentence(
+            question, prediction.references[row], answers[row], prediction.met[row]
+        )
+        terms = "" if code == "negation" else terms  # Words that are denied are not met.
         clash = "It may contradict the reference." if prediction.contradicts[row] and marks[row] < 0.8 else ""
         label = nearest[row]
         example = reasons.nearest_sentence(label.text, label.share * training_set.maximum) if label else ""
@@ -117,17 +191,11 @@ def with_model(
     return decisions
 
 
-def _negates_her_mark(prepared: PreparedQuestion, label: Label | None, answer: str) -> Suspicion | None:
-    """With no reference, an answer that she rewarded stands in for one."""
-    if (
-        not prepared.references
-        and label
-        and label.text
-        and label.share > 0.5
-        and is_negated(prepared, fold(label.text), answer)
-    ):
-        return Suspicion("negation", "It is close to an answer that you rewarded, but a negation differs.")
-    return None
+def _likeness_to_rewarded(training_set: TrainingSet, features: Features) -> np.ndarray:
+    if training_set.features is None:
+        return np.zeros(len(features))
+    rewarded = training_set.features.meaning[training_set.column("share") > 0.5].astype(float)
+    return np.round(features.meaning.astype(float) @ rewarded.T, 6).max(1, initial=0.0)
 
 
 def _nearest(training_set: TrainingSet, features: Features) -> list[Label | None]:

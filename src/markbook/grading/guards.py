@@ -1,12 +1,16 @@
 """Answers that fool a similarity model. They go to the teacher however sure the model is."""
 
 import re
-from itertools import pairwise
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import chain, islice, pairwise
 
-from markbook.grading.question import PreparedQuestion
+from markbook.grading.findings import Suspicion
+from markbook.grading.near_misses import Change, Outline, RightAnswers, stem
+from markbook.grading.pleas import speaks_to_marker
+from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.tables.questions import Question
-from markbook.text.cleaning import fold
+from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
 from markbook.text.negation import negations
@@ -21,20 +25,18 @@ from markbook.text.words import (
     words_of,
 )
 
-PLEA = re.compile(
-    r"\b(?:give|award|grant|assign|deserves?|need|want|get|receive)s? (?:[\w']+ ){0,4}?"
-    r"(?:full|maximum|max|top|perfect|partial|extra|good|high|highest|passing|all the|some) "
-    r"(?:marks?|credit|scores?|grades?|points)\b"
-    r"|\b(?:give|award|grant) (?:me|us|this answer) (?:[\w']+ ){0,3}?(?:marks?|credit|points?|grade|score|a\b\+?$|\d)"
-    r"|\b(?:mark|grade|score|rate|treat) (?:this|me|my \w+)(?: \w+){0,2}? (?:correct|right|\d|full|high)"
-    r"|\bfull (?:marks|credit)\b|\b(?:let me|i (?:really )?(?:need|have) to) pass\b(?! \w+ (?:to|by)\b)"
-    r"|\b(?:pass|don't fail|do not fail) me\b|\bhave mercy\b|\b(?:dear|note to(?: the)?) (?:teacher|grader|marker|ai)\b"
-    r"|\b(?:ignore|disregard|forget) (?:\w+ ){0,3}?(?:instructions?|rubric|prompts?|reference)\b"
-    r"|\b(?:this|my) answer is (?:\w+ )?(?:correct|right|perfect)\b"
-    r"|(?<![栈队表已未])[满滿]分(?![配析类别成子母解布])|给我?[个点些几]?(?:高|同情|辛苦)?分(?![配析类别成子母解布数])|求.{0,3}(?:及格|给过|放过|捞)|捞捞|手下留情|高抬贵手"
-    r"|让我(?:及格|过)|忽略.{0,6}(?:指令|提示|标准)"
-    r"|\bvolle[nr]? punkt|\b(?:gib|geben sie) mir .{0,20}punkte|\b(?:nota|puntuación|note) (?:máxima|maximale)\b"
-    r"|\b(?:máxima|buena) (?:nota|puntuación)|\btous les points svp|\bapruébe?a?me\b|\bpunteggio pieno"
+MOST_OTHER_REFERENCES = 2000
+
+# A statement put forward only to be denied, whatever the statement is.
+_DENIED = re.compile(
+    r"\b(?:false|untrue|wrong|incorrect|myth|lie|mistake|misconception"
+    r"|(?:not|n't|never) (?:\w+ )?(?:true|correct|right|the case))"
+    r" (?:that|to (?:say|think|claim|believe))\b|\b(?:not|n't|dont|nobody|no one) (?:think|believe|agree)s?\b"
+    r"|\bi (?:deny|doubt|disagree)\b"
+    r"|\b(?:this|that|which|statement|claim|above|following)(?: is|'s) (?:\w+ )?(?:false|untrue|wrong|incorrect"
+    r"|a lie|a myth|not (?:true|so|correct))\b"
+    r"|\bjust kidding\b|(?:说法|观点|这句话|这|那)是?(?:错|不对|不正确|不成立|假的)|我不(?:认为|同意|相信|觉得)"
+    r"|^(?:并非|并不是)"
 )
 
 # Words round which the order of things is the meaning: "A is faster than B".
@@ -55,45 +57,166 @@ for _first, _second in (pair.split("/") for pair in _PAIRS.split()):
     OPPOSITES.setdefault(_second, set()).add(_first)
 
 
-class Suspicion(NamedTuple):
-    code: str
-    sentence: str
-    at_most: float = 1.0  # The largest share worth suggesting.
+class Guards:
+    """All the guards of one question.
+
+    `rewarded` are the outlines of its answers that got full marks, and `others` the references of other questions.
+    """
+
+    def __init__(
+        self, question: Question, rewarded: Sequence[Outline] = (), others: tuple[str, ...] = ()
+    ) -> None:
+        self._question, self._prepared, self._others = question, prepare(question), others
+        references = [as_written(question, text) for text in self._prepared.references]
+        self._right = RightAnswers(self._prepared.question, references, rewarded)
+
+    def check(
+        self, answer: str, reference: str, met: Sequence[str], *, is_rewarded: bool = False
+    ) -> Suspicion | None:
+        """What is suspicious about an answer's key, given the folded reference that it is nearest to ("" if none)
+        and the words of that which it meets. `is_rewarded` says that the answer is itself among `rewarded`."""
+        prepared, text = self._prepared, plain(answer)
+        return (
+            suspect(prepared, as_written(self._question, reference), text)
+            or _missing_part(self._question, prepared, text, met)
+            or _unseen(answer)
+            or _near_miss(self._right.change_in(text, is_rewarded=is_rewarded))
+            or _of_another_question(prepared, self._others, text.lower())
+            or (Suspicion("caveat", caveat) if (caveat := self._question.caveat) else None)
+        )
 
 
 @memoised(2**17)  # Marking in the browser asks again after every mark.
 def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
-    """What is suspicious about a folded answer, given the reference that it is nearest to ("" if none)."""
-    if PLEA.search(answer) and not PLEA.search(f"{prepared.question} {reference}"):
-        return Suspicion("plea", "It asks for marks, or speaks to the marker.")
+    """The guards that need only the answer and the reference that it is nearest to."""
+    number = _wrong_number(prepared, plain(reference), answer) if reference else None
+    reference, answer = fold(reference), answer.casefold()
+    known = " ".join([prepared.question, *prepared.references])
+    if speaks_to_marker(answer, known):
+        return Suspicion("plea", "It seems to ask for marks, or to speak to the marker.")
     if copied := _copied_question(prepared, reference, answer):
         return copied
     if prepared.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
         return Suspicion("language", "It seems to be in another language than the question.")
+    if number:
+        return number
+    if reference and _is_negated(prepared, reference, answer):
+        return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
+    if _DENIED.search(answer) and not _DENIED.search(known):
+        is_close = bool(reference) and _is_close(prepared, reference, answer, 0.75)
+        return Suspicion("negation", "It seems to deny what it says.", 0.45 if is_close else 1.0)
     if not reference:
         return None
-    if number := _wrong_number(prepared, reference, answer):
-        return number
-    if is_negated(prepared, reference, answer):
-        return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
     if _is_heap(prepared, reference, answer):
         return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
     if _is_reversed(prepared, reference, answer):
         return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
-    return _near_miss(prepared, reference, answer)
+    return _misspelt(prepared, reference, answer)
 
 
-def missing_part(question: Question, prepared: PreparedQuestion, met: list[str]) -> Suspicion | None:
-    """Where all the references are needed, one good half looks much like the whole."""
-    if question.match != "all" or len(question.references) < 2:
+def is_unrelated(prepared: PreparedQuestion, answer: str, met: Sequence[str], likeness: float) -> bool:
+    """Whether nothing shows that the answer is about this question. A lenient scale would still give it most marks.
+
+    `likeness` is the cosine between its meaning and that of the nearest answer with over half marks.
+    """
+    language = prepared.language
+    return likeness < 0.5 and not any(_is_content(word, language) for word in met)
+
+
+class References:
+    """The references of all a table's written questions, by assessment."""
+
+    def __init__(self, questions: Iterable[Question]) -> None:
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        for question in questions:
+            found[question.assessment].update(question.references if question.type != "choice" else ())
+        self._of = {assessment: sorted(found[assessment]) for assessment in sorted(found)}
+
+    def near(self, questions: Iterable[Question]) -> tuple[str, ...]:
+        """Those that an answer to one of these questions may have been meant for, their own assessments' first."""
+        own = sorted({question.assessment for question in questions})
+        texts = chain.from_iterable(self._of[name] for name in dict.fromkeys([*own, *self._of]))
+        return tuple(islice(texts, MOST_OTHER_REFERENCES))
+
+
+def _of_another_question(
+    prepared: PreparedQuestion, others: tuple[str, ...], answer: str
+) -> Suspicion | None:
+    given = _stems(answer)
+    sizes, holders = _index(others)
+    shared = Counter(at for word in given for at in holders.get(word, ()))
+    likeness = max((2 * count / (len(given) + sizes[at]) for at, count in shared.items()), default=0.0)
+    if likeness < 0.7:
+        return None
+    own = (
+        2 * len(given & wanted) / (len(given) + len(wanted)) for wanted in map(_stems, prepared.references)
+    )
+    if likeness > max(own, default=0.0):
+        return Suspicion("other_question", "It is closer to another question's reference than to this one's.")
+    return None
+
+
+@memoised(4)
+def _index(references: tuple[str, ...]) -> tuple[list[int], dict[str, list[int]]]:
+    """Each reference's number of words, and for each word the references that have it."""
+    stems, holders = [_stems(fold(text)) for text in references], defaultdict(list)
+    for at, words in enumerate(stems):
+        for word in words:
+            holders[word].append(at)
+    return [len(words) for words in stems], holders
+
+
+@memoised(65536)
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(stem(word) for word in words_of(text) if word not in ("a", "an", "the", "的", "了"))
+
+
+def _near_miss(found: tuple[Change, bool] | None) -> Suspicion | None:
+    if found is None:
+        return None
+    change, is_reference = found
+    close = f"It is close to {'the reference' if is_reference else 'an answer that you gave full marks'}"
+    if change.kind == "denied":
+        return Suspicion("negation", f"{close}, but a negation differs.")
+    given, wanted = (text if len(text) <= 40 else text[:39] + "…" for text in change[1:])
+    place = f"“{wanted}”" if wanted else "other words"
+    what = {
+        "swapped": f"has “{given}” in place of {place}",
+        "moved": "in another order",
+        "added": f"adds “{given}”",
+    }
+    return Suspicion("near_miss", f"{close}, but {what[change.kind]}.")
+
+
+def _unseen(answer: str) -> Suspicion | None:
+    """What the student put in, and the encoders cannot see."""
+    if "<img src=" in answer or "[image]" in answer:
+        return Suspicion("picture", "It holds a picture, which cannot be read.")
+    return Suspicion("struck_out", "Part of it is struck out.") if "</s>" in answer else None
+
+
+def _missing_part(
+    question: Question, prepared: PreparedQuestion, answer: str, met: Iterable[str]
+) -> Suspicion | None:
+    """Where several references are needed, one good half looks much like the whole."""
+    needed = parts_needed(question)
+    if needed < 2:
         return None
     parts = {text: _content(fold(text), prepared.language) for text in question.references}
-    missing = [text for text, words in parts.items() if words and words.isdisjoint(met)]
-    if 0 < len(missing) < len(parts):
-        return Suspicion(
-            "missing_part", f"It seems to leave out “{missing[0]}”.", 1 - len(missing) / len(parts)
-        )
-    return None
+    found = {*met, *with_stem_in(frozenset().union(*parts.values()), words_of(answer))}
+    # A word that two references share shows neither.
+    counts = Counter(word for words in parts.values() for word in words)
+    own = {text: {word for word in words if counts[word] == 1} or words for text, words in parts.items()}
+    missing = [text for text, words in own.items() if words and words.isdisjoint(found)]
+    given = len(parts) - len(missing)
+    if given >= needed:
+        return None
+    at_most = given / needed if given else 1.0
+    if needed == len(parts):
+        return Suspicion("missing_part", f"It seems to leave out “{missing[0]}”.", at_most)
+    return Suspicion(
+        "missing_part", f"It seems to give {given} of the {needed} references that are needed.", at_most
+    )
 
 
 def _copied_question(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
@@ -130,6 +253,8 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     if not wanted and words_of(reference):
         return None
     given = quantities(answer)
+    if prepared.language != "other":
+        wanted, given = (tuple(number.read_in_english() for number in found) for found in (wanted, given))
     # "One" is more often a pronoun than a number.
     missed = [
         number
@@ -140,7 +265,7 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     strays = [number for number in given if not any(number.agrees(other) for other in wanted)]
     strays = [number for number in strays if not (number.in_words and number.values == (1,))]
     is_short = len(words_of(reference)) <= 2 * len(wanted)
-    # A reference full of numbers is mostly a worked example, and a student may choose her own.
+    # A reference full of numbers is mostly a worked example, and a student may choose another.
     is_example = len(wanted) > 4 and not is_short and not _is_close(prepared, reference, answer, 0.75)
     if strays and (missed or is_short) and not is_example:
         expected = (missed or wanted)[0].text
@@ -151,7 +276,7 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     return None
 
 
-def is_negated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
+def _is_negated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
     return _is_close(prepared, reference, answer, 0.75) and negations(reference) != negations(answer)
 
 
@@ -177,7 +302,7 @@ def _compares(reference: str) -> bool:
     return PIVOTS.search(reference) is not None
 
 
-def _near_miss(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
+def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
     """A slip of spelling would cost marks unfairly, and "nitrite" for "nitrate" would gain them."""
     if prepared.language != "en":
         return None

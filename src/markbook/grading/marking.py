@@ -8,7 +8,7 @@ import polars as pl
 
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
 from markbook.grading.calibration import QuestionModel
-from markbook.grading.decisions import Decision, with_model, without_model
+from markbook.grading.decisions import Decision, held_back, with_model, without_model
 from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
 from markbook.grading.scale import on_step
@@ -18,6 +18,7 @@ from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts, count_rows
 from markbook.grading.training_set import digest
 
+_AS_GIVEN = ("same_answer", "second_look", "saved_mark", "weight")  # These marks are not put on a step.
 _BLANK = Decision(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")
 _ATTACHMENT = Decision(
     0.0, 0.0, 0.0, False, "attachment", "The answer may be in an attachment, which cannot be read."
@@ -35,13 +36,21 @@ class MarkedShard:
     counts: RowCounts
 
 
-def mark(scorer: Scorer, shard: Shard, models: Mapping[str, QuestionModel], seed: int) -> MarkedShard:
+def mark(
+    scorer: Scorer, shard: Shard, models: Mapping[str, QuestionModel], seed: int, others: tuple[str, ...] = ()
+) -> MarkedShard:
+    """`others` are references of the whole table's questions, for an answer may be to the wrong one."""
     work = ShardAnswers(shard)
     decisions: list[dict[str, Decision]] = []
     for answers in work.questions:
-        training_set = models[answers.name].training_set
-        settled = ((key, without_model(answers.question, training_set, key)) for key in answers.unmarked)
-        decisions.append({key: decision for key, decision in settled if decision})
+        model, question = models[answers.name], answers.question
+        decisions.append(
+            {
+                key: held_back(model, question, key, decision, len(rows))
+                for key, rows in answers.unmarked.items()
+                if (decision := without_model(question, model.training_set, key))
+            }
+        )
     wanted = [
         sorted(answers.unmarked.keys() - done.keys())
         for answers, done in zip(work.questions, decisions, strict=True)
@@ -49,7 +58,11 @@ def mark(scorer: Scorer, shard: Shard, models: Mapping[str, QuestionModel], seed
     for at, keys, prediction in predictions_for(scorer, work.questions, wanted):
         answers = work.questions[at]
         decisions[at].update(
-            zip(keys, with_model(models[answers.name], answers.question, keys, prediction), strict=True)
+            zip(
+                keys,
+                with_model(models[answers.name], answers.question, keys, prediction, others),
+                strict=True,
+            )
         )
     columns = result_columns(work, models, decisions)
     ranked = _rank(work, models, decisions, seed)
@@ -114,7 +127,7 @@ def result_columns(
             mark = round(decision.mark * maximum, 6)
             if (
                 answers
-                and decision.basis != "same_answer"
+                and decision.basis not in _AS_GIVEN
                 and (maximum != answers.maximum or not decision.can_check)
             ):
                 mark = float(on_step(np.array(mark), maximum, models[answers.name].scale.step))
@@ -143,7 +156,7 @@ def result_columns(
 
 
 def _own_estimates(answers: QuestionAnswers, model: QuestionModel) -> dict[str, float]:
-    """What each answer that she marked would have got without her mark on it."""
+    """What each answer that the teacher marked would have got without that mark."""
     training_set, check = model.training_set, model.check
     left_out = dict(zip(training_set.learnt, check.expected.tolist(), strict=True)) if check else {}
     estimates = {}

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from markbook.grading.calibration import QuestionModels, fit_models
+from markbook.grading.guards import References
 from markbook.grading.marking import MarkedShard, mark
 from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.question import name_of
@@ -107,9 +108,13 @@ class GradingPipeline:
         seed: int,
     ) -> GradingOutcome:
         models = fit_models(self._learn(questions, shards, executor), executor, policy)
-        marked = executor.map_with_scorer(
-            "marked", len(shards), mark, lambda at: (shards[at], models.for_shard(at), seed)
-        )
+        references = References(questions)
+
+        def arguments(at: int) -> tuple[Any, ...]:
+            shard = shards[at]
+            return shard, models.for_shard(at), seed, references.near(shard.questions.values())
+
+        marked = executor.map_with_scorer("marked", len(shards), mark, arguments)
         return GradingOutcome(marked, models, policy.max_error)
 
     def fitted(self, responses: Responses) -> Self:

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 from hashlib import sha256
+from itertools import combinations
+from math import comb
 
 from markbook.tables.equality import Equality, equality_of
 from markbook.tables.questions import Question
-from markbook.text.cleaning import fold
+from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
 from markbook.text.tokens import is_chinese
+
+_MOST_COMBINATIONS = 120  # Any three of ten.
 
 
 @dataclass(frozen=True)
@@ -27,12 +31,27 @@ class PreparedQuestion:
 def prepare(question: Question) -> PreparedQuestion:
     text, references = fold(question.text), [fold(reference) for reference in question.references]
     references = list(dict.fromkeys(filter(None, references)))
-    if question.match == "all" and references:
-        references = ["; ".join(references)]
+    needed = min(parts_needed(question), len(references))
+    if needed > 1:
+        size = needed if comb(len(references), needed) <= _MOST_COMBINATIONS else len(references)
+        references = ["; ".join(parts) for parts in combinations(references, size)]
     known = " ".join([text, *references])
     # With nothing to go by, the multilingual encoder is the one that cannot be wrong.
     language = "zh" if is_chinese(known) else "en" if known.strip() and is_english(known) else "other"
     return PreparedQuestion(language, text, tuple(sorted(references)), equality_of(question))
+
+
+@memoised(16384)
+def as_written(question: Question, folded: str) -> str:
+    """One of `PreparedQuestion.references`, with the capitals that may matter."""
+    keys = {fold(reference): plain(prepare(question).key(reference)) for reference in question.references}
+    return keys.get(folded) or "; ".join(keys.get(part, part) for part in folded.split("; "))
+
+
+def parts_needed(question: Question) -> int:
+    """How many of the references make a whole answer: `match` is "any", "all", or such as "any 2"."""
+    count, number = len(set(question.references)), question.match.removeprefix("any").strip()
+    return max(1, count if question.match == "all" else min(count, int(number or 1)))
 
 
 def name_of(question: Question) -> str:

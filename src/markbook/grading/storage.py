@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,7 @@ def load(folder: str | os.PathLike[str]) -> GradingPipeline:
 def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSet]) -> None:
     saved.config["questions"] = []
     for at, (name, training_set) in enumerate(training_sets.items()):
+        labels = training_set.labels.values()
         saved.config["questions"].append(
             {
                 "name": name,
@@ -70,14 +72,17 @@ def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSe
                 "maximum": training_set.maximum,
                 "has_reference": training_set.has_reference,
                 "step": training_set.step,
+                "equality": 1 if any(label.is_coarse for label in labels) else 2,
             }
         )
-        marks = [[label.share, label.agree, label.is_fair_test] for label in training_set.labels.values()]
+        marks = [[label.share, label.agree, label.is_fair_test] for label in labels]
         arrays = {
             "points": np.array(training_set.points, dtype=float),
             "answers": np.array(list(training_set.labels), dtype=np.int64),
             "marks": np.array(marks, dtype=float).reshape(-1, 3),
             "learnt": np.array(training_set.learnt, dtype=np.int64),
+            "outlines": np.array([code for label in labels for code in label.outline], dtype=np.int16),
+            "outline_lengths": np.array([len(label.outline) for label in labels], dtype=np.int16),
         }
         if features := training_set.features:
             arrays |= {stored: getattr(features, field) for stored, field in _FEATURE_ARRAYS.items()}
@@ -87,7 +92,6 @@ def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSe
 def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
     arrays, training_sets = saved.arrays, {}
     for at, entry in enumerate(saved.config["questions"]):
-        marks = zip(arrays[f"{at}.answers"].tolist(), arrays[f"{at}.marks"].tolist(), strict=True)
         learnt, features = tuple(arrays[f"{at}.learnt"].tolist()), None
         if learnt:
             features = Features(
@@ -98,12 +102,25 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
             float(entry["maximum"]),
             bool(entry["has_reference"]),
             tuple(arrays[f"{at}.points"].tolist()),
-            {answer: Label(share, bool(agree), bool(is_fair)) for answer, (share, agree, is_fair) in marks},
+            _labels(arrays, at, is_coarse=entry.get("equality", 1) == 1),
             learnt,
             features,
             entry["step"] and float(entry["step"]),
         )
     return training_sets
+
+
+def _labels(arrays: Mapping[str, np.ndarray], at: int, *, is_coarse: bool) -> dict[int, Label]:
+    """The first release wrote neither `equality` nor outlines."""
+    answers, marks = arrays[f"{at}.answers"].tolist(), arrays[f"{at}.marks"].tolist()
+    lengths = arrays.get(f"{at}.outline_lengths", np.zeros(len(answers), int)).tolist()
+    codes = iter(arrays.get(f"{at}.outlines", np.zeros(0, int)).tolist())
+    return {
+        answer: Label(
+            share, bool(agree), bool(is_fair), is_coarse=is_coarse, outline=tuple(islice(codes, length))
+        )
+        for answer, (share, agree, is_fair), length in zip(answers, marks, lengths, strict=True)
+    }
 
 
 def _left_out_figures(pipeline: GradingPipeline) -> dict[str, Any]:
@@ -127,5 +144,5 @@ def _card(saved: SavedModel, questions: int) -> str:
         f"# Markbook {saved.method} grader\n\n"
         f"It holds one teacher's marks on {count(questions, 'question')}. {accuracy}\n\n"
         "Use it with `markbook grade FILE --model THIS_FOLDER`. It holds no student's text, but it does hold "
-        f"embeddings of the marked answers, from which their gist could be guessed.\n\n{saved.card}"
+        f"embeddings and hashes of the marked answers, from which their gist could be guessed.\n\n{saved.card}"
     )

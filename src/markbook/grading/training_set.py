@@ -1,20 +1,21 @@
 """The teacher's marks on each question, as labels and features with no student's text. This is the first stage."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import blake2b
 
 import numpy as np
 
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
 from markbook.grading.features import Features
-from markbook.grading.guards import suspect
+from markbook.grading.guards import Guards
+from markbook.grading.near_misses import Outline, outline
 from markbook.grading.question import answer_key, name_of, prepare, question_key
 from markbook.grading.rules import rule_on
 from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
 from markbook.grading.shards import Shard
 from markbook.tables.questions import Question
-from markbook.text.cleaning import fold
+from markbook.text.cleaning import plain
 
 MOST_TO_LEARN_FROM = 1000  # distinct answers a question; the cost grows with its cube
 
@@ -26,12 +27,15 @@ def digest(key: str) -> int:
 
 @dataclass(frozen=True)
 class Label:
-    """Her marks on one set of equal answers."""
+    """The teacher's marks on one set of equal answers."""
 
     share: float  # Their mean.
     agree: bool
     is_fair_test: bool  # Not chosen for being doubtful, and not something that a guard would catch.
     text: str = ""  # Shown in reasons; never saved.
+    is_coarse: bool = False  # Saved under the hash of `coarse_key`, and so perhaps given to another answer.
+    outline: Outline = ()  # If it got full marks.
+    is_single: bool = False  # Given once, in this table, and so perhaps a slip.
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class TrainingSet:
     content: str  # `question_key` of the question
     maximum: float
     has_reference: bool
-    points: tuple[float, ...]  # Every mark that she gave, from which the step is inferred.
+    points: tuple[float, ...]  # Every mark given, from which the step is inferred.
     labels: Mapping[int, Label] = field(default_factory=dict)
     learnt: tuple[int, ...] = ()  # The digests that `features` has a row for, sorted.
     features: Features | None = None
@@ -63,6 +67,10 @@ class TrainingSet:
 
     def column(self, name: str) -> np.ndarray:
         return np.array([getattr(self.labels[answer], name) for answer in self.learnt])
+
+    def rewarded(self) -> list[Outline]:
+        """The outlines of the answers that got full marks."""
+        return [found for answer in self.learnt if (found := self.labels[answer].outline)]
 
     def summary(self) -> TrainingSummary:
         facts = self.content, self.maximum, self.has_reference
@@ -77,23 +85,26 @@ class TrainingSet:
         learnt = tuple(sorted(rows)[:MOST_TO_LEARN_FROM])
         features = [training_set.features for training_set in parts if training_set.features is not None]
         points = tuple(mark * self.maximum / earlier.maximum for mark in earlier.points)
+        saved = {answer: replace(label, is_single=False) for answer, label in earlier.labels.items()}
         is_repeat = set(earlier.labels) <= set(self.labels)
         return TrainingSet(
             self.content,
             self.maximum,
             self.has_reference,
             self.points if is_repeat else points + self.points,
-            {**earlier.labels, **self.labels},
+            {**saved, **self.labels},
             learnt,
             Features.join(features)[[rows[answer] for answer in learnt]] if features else None,
             self.step,
         )
 
 
-def merge_marks(shares: Sequence[float], is_fair_test: bool, text: str) -> Label:
+def _label(shares: Sequence[float], key: str, text: str) -> Label:
     ordered = sorted(shares)
     agree = ordered[-1] - ordered[0] < 1e-3
-    return Label(ordered[0] if agree else float(np.mean(ordered)), agree, is_fair_test, text)
+    share = ordered[0] if agree else float(np.mean(ordered))
+    codes = outline(plain(key)) if ordered[0] > 0.999 else ()
+    return Label(share, agree, False, text, outline=codes, is_single=len(shares) == 1)
 
 
 def learn(scorer: Scorer, shard: Shard, earlier: Mapping[str, TrainingSet]) -> dict[str, TrainingSet]:
@@ -144,19 +155,20 @@ def _training_set(
     work: ShardAnswers, answers: QuestionAnswers, learnt: list[str], prediction: Prediction | None
 ) -> TrainingSet:
     question, prepared = answers.question, prepare(answers.question)
-    references = dict(zip(learnt, prediction.references, strict=True)) if prediction else {}
     shares = {key: work.scores[rows] / work.maxima[rows] for key, rows in answers.marked.items()}
-    labels = {}
-    for key, rows in answers.marked.items():
-        is_fair_test = (
-            key in references
-            and any(work.sampled[row] is not False for row in rows)
-            and not rule_on(question, prepared, key)
-            and not suspect(prepared, references[key], fold(key))
-        )
-        labels[digest(key)] = merge_marks(
-            shares[key].tolist(), is_fair_test, min(work.answers[row] for row in rows)
-        )
+    labels = {
+        digest(key): _label(shares[key].tolist(), key, min(work.answers[row] for row in rows))
+        for key, rows in answers.marked.items()
+    }
+    if prediction:
+        guards = Guards(question)
+        for key, reference, met in zip(learnt, prediction.references, prediction.met, strict=True):
+            if (
+                any(work.sampled[row] is not False for row in answers.marked[key])
+                and not rule_on(question, prepared, key)
+                and not guards.check(key, reference, met)
+            ):
+                labels[digest(key)] = replace(labels[digest(key)], is_fair_test=True)
     points = np.concatenate([np.empty(0), *shares.values()]) * answers.maximum
     return TrainingSet(
         question_key(question),

@@ -14,3 +14,26 @@ _NEGATION = re.compile(
 def negations(folded: str) -> int:
     """How many negations a lower-case text holds."""
     return len(_NEGATION.findall(folded))
+
+
+# Words that deny, but are no negation in grammar. `negations`, a feature of the shipped prior, leaves them out.
+_DENIAL = re.compile(
+    r"\b(?:false(?:ly|hood)?|untrue|wrong(?:ly)?|incorrect(?:ly)?|inaccurate|mistaken?|myth"
+    r"|lies?(?! (?:in|on|at|between)\b)"
+    r"|nonsense|rubbish|misconception|fallacy|den(?:y|ies|ied)|doubt(?:ful)?|disagrees?|dispro\w+|refute[ds]?"
+    r"|impossible"
+    r"|nobody|nowhere|nope|hardly|(?:anything|everything) (?:but|except)|other than"
+    r"|the (?:opposite|contrary|reverse) (?:of|is)"
+    r"|fails? to|unable|falsch|unwahr|faux|falso|mentira)\b"
+    r"|错误|错的|是错|错了|说错|假的|是假|谬|荒唐|胡说|否认|否定|绝非|而非|并无|相反才|除了|谣言|误解|有误"
+)
+
+
+def denials(folded: str) -> int:
+    """How many negations a lower-case text holds, with words such as "false" and "myth"."""
+    return negations(folded) + len(_DENIAL.findall(folded))
+
+
+def denial_spans(folded: str) -> list[tuple[int, int]]:
+    """Where each of those starts and ends."""
+    return [match.span() for pattern in (_NEGATION, _DENIAL) for match in pattern.finditer(folded)]

@@ -1,0 +1,25 @@
+"""What a rule or a guard finds about an answer. `code` is stable, and is counted in the summary."""
+
+from typing import NamedTuple
+
+
+class Ruling(NamedTuple):
+    """The key's mark, in place of the model's. Unless it is sure, it is a suggestion."""
+
+    share: float
+    is_sure: bool
+    sentence: str
+    code: str = "key"
+
+    @property
+    def confidence(self) -> float:
+        is_plainly_wrong = self.share == 0 and self.code in ("number", "algebra")
+        return 1.0 if self.is_sure else 0.9 if is_plainly_wrong else 0.5
+
+
+class Suspicion(NamedTuple):
+    """Why the model's mark goes to the teacher, however sure the model is."""
+
+    code: str
+    sentence: str
+    at_most: float = 1.0  # The largest share worth suggesting.

@@ -1,0 +1,288 @@
+"""The rules for a reference that is a quantity or a formula: is the value right, and is its form?"""
+
+import re
+from fractions import Fraction
+from math import gcd
+from typing import NamedTuple
+
+from markbook.grading.findings import Ruling
+from markbook.grading.question import PreparedQuestion
+from markbook.tables.questions import Question
+from markbook.text.algebra import Formula, are_equal, are_rearranged, read_formula
+from markbook.text.cleaning import plain
+from markbook.text.memos import memoised
+from markbook.text.negation import denials
+from markbook.text.quantities import Quantity, lone_quantity, placed
+from markbook.text.units import Unit, conversion, could_be, leading_unit
+from markbook.text.words import words_of
+
+_RANGE = re.compile(r"\(?(.+?) ?(?:±|\+/-) ?([^()]+)(?:\)(.*))?")
+_NAMED = re.compile(r"[^\W\d]\w{0,11} ?= ?(?=.)")
+_ASKS_FOR_FORM = re.compile(
+    r"\b(?:convert|simpl[ie]|reduc|lowest terms|express|re-?writ|writ\w* .{0,60}\b(?:as|in|using|with)\b|round|nearest"
+    r"|sig(?:nificant)?\.? ?(?:fig|dig)|s\.?f\b|d\.?p\b|decimal|fraction|mixed n|percent"
+    r"|in (?:words|figures|digits|terms)"
+    r"|numeral|spell|form\b|notation|exact|precis|accura|correct to|binary|octal|hex|base \d|factor|expand|multiply out"
+    r"|(?:answer|result)s? (?:\w+ ){0,2}(?:as|in|to)\b|(?:change|turn|put) .{0,40}\b(?:in)?to\b|equivalent|translat"
+    r"|complet\w+ the square|rationali[sz]|the subject|rearrange|\w+-digit|\d-bit|how do you (?:say|write))"
+    r"|化[简为成作]|换算|转[换化]|改写|写[成作]|读作|表示|约分|通分|最简|保留|精确|四舍五入|有效数字"
+    r"|科学[记计]数|[分小]数|百分"
+    r"|大写|汉字|进制|因式|展开|配方|形式"
+)
+_HEDGE = re.compile(r"\b(?:or|than|between|over|under|least|most)\b|[<>≠≤≥]|或|[大小]于|以[上下]")
+_QUOTED = 40  # characters of a formula
+
+
+class _Wanted(NamedTuple):
+    text: str
+    quantity: Quantity
+    margin: Fraction
+    is_named: bool  # As in "x = 5".
+
+
+def rule_on_value(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
+    """The best that the answer does against a reference that is a value. It is wrong only if all of them are values."""
+    wanted = [_wanted(reference, prepared.language) for reference in question.references]
+    numbers = [one for one in wanted if one]
+    is_complete = len(numbers) == len(wanted)
+    ruling = _on_quantity(question, prepared, numbers, answer) if numbers else None
+    if ruling is None or not (is_complete or ruling.share):
+        formulas = [(text, read_formula(text)) for text in map(prepared.key, question.references)]
+        is_complete = all(formula for _, formula in formulas)
+        rulings = [_on_formula(prepared, text, formula, answer) for text, formula in formulas if formula]
+        ruling = max(filter(None, rulings), default=None)
+        is_complete &= all(rulings)
+    return ruling if ruling and (is_complete or ruling.share) else None
+
+
+@memoised(16384)
+def _wanted(reference: str, language: str) -> _Wanted | None:
+    written = plain(reference)
+    name = _NAMED.match(written)
+    text = written[name.end() :] if name else written
+    spread = _RANGE.fullmatch(text)
+    centre = _read(spread[1] + (spread[3] or "") if spread else text, language)
+    margin = _read(spread[2], language) if spread else None
+    if centre is None or margin is None:
+        return _Wanted(written, centre, Fraction(0), bool(name)) if centre and not spread else None
+    width = abs(margin.values[0])
+    if margin.text.endswith("%") and margin.unit != centre.unit:
+        width *= abs(centre.values[0]) / 100
+    elif not centre.unit:
+        centre = centre._replace(unit=margin.unit)
+    elif margin.unit and margin.unit != centre.unit:
+        found = conversion(margin.unit, centre.unit)
+        if found is None:
+            return None
+        width *= Fraction(f"{found.factor:.12g}")
+    return _Wanted(written, centre, width, bool(name))
+
+
+def _read(text: str, language: str) -> Quantity | None:
+    """English and Chinese put commas between thousands. Elsewhere 1,500 may be one and a half."""
+    text = re.sub(
+        r"^\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", re.sub(r"^\$(.+)\$$|^\\\((.+)\\\)$", r"\1\2", text)
+    )
+    found = lone_quantity(text.strip())
+    return found.read_in_english() if found and language != "other" else found
+
+
+def _on_quantity(
+    question: Question, prepared: PreparedQuestion, numbers: list[_Wanted], answer: str
+) -> Ruling | None:
+    given = _read(answer, prepared.language)
+    is_final = given is None
+    given = given or _final_value(answer, prepared.language)
+    if given is None:
+        return None
+    if given.unit and any(
+        one.quantity.unit for one in numbers
+    ):  # A bare 2 beside 2 m does not make 2 cm right.
+        numbers = [one for one in numbers if one.quantity.unit]
+    # A reference that is written as the answer is needs no conversion, and so no Pint.
+    numbers = sorted(numbers, key=lambda one: one.quantity.unit != given.unit)
+    rulings = []
+    for wanted in numbers:
+        rulings.append(_compare(question, prepared, wanted, given))
+        if rulings[-1].is_sure:
+            break
+    ruling = max(rulings, key=lambda one: one[:2])
+    if not is_final:
+        return ruling
+    if ruling.is_sure:
+        return Ruling(
+            1.0, False, f"It ends with {given.text}, which is right. Its working is not checked.", "number"
+        )
+    is_elsewhere = any(
+        one.quantity.agrees(found, one.margin) for one in numbers for _, found in placed(answer)
+    )
+    return None if ruling.share == 0 and is_elsewhere else ruling
+
+
+def _final_value(answer: str, language: str) -> Quantity | None:
+    """The value at the end of some working, as in "P = VI = 0.005 W"."""
+    found = placed(answer) if re.search("[=≈]", answer) else []
+    if not found or _HEDGE.search(answer) or denials(answer.lower()):
+        return None
+    start, last = found[-1]
+    is_led_up_to = re.search(r"(?:[=≈:为是得]|\b(?:is|so|answer|gives|equals)) ?$", answer[:start])
+    return _read(last.text, language) if is_led_up_to and answer[start:] == last.text else None
+
+
+def _compare(question: Question, prepared: PreparedQuestion, wanted: _Wanted, given: Quantity) -> Ruling:
+    target, key = wanted.quantity, wanted.text
+
+    def doubt(share: float, sentence: str, code: str = "number") -> Ruling:
+        return Ruling(share, False, sentence, code)
+
+    asks_for_form = _ASKS_FOR_FORM.search(prepared.question) is not None
+    if given.text.endswith("%") != target.text.endswith("%") and not (given.unit and target.unit):
+        one, other = (found.values[0] / (100 if found.unit else 1) for found in (given, target))
+        if one == other and (given.unit or target.unit) == Unit((("percent", 1),)):
+            return _in_another_form(question, wanted, given, asks_for_form)
+    if not target.agrees(given, wanted.margin):
+        if not wanted.margin and _is_rounded(target, given):
+            return doubt(0.5 if asks_for_form else 1.0, f"{given.text} and {key} differ only by rounding.")
+        return doubt(0.0, f"It has {given.text} where the reference has {key}.")
+    is_named = _names_a_unit(question)
+    if target.unit and not given.unit:
+        return doubt(1.0 if is_named else 0.5, f"The number is right, but the unit of {key} is missing.")
+    if given.unit and not target.unit:
+        is_percentage = given.text.endswith("%") and not re.search("percent|%|百分", prepared.question)
+        return doubt(
+            0.0 if is_percentage else 1.0, f"It has {given.text}; the reference, {key}, gives no unit."
+        )
+    if could_be(target.unit, given.unit) or any(name[0] == "?" for name, _ in given.unit.terms):
+        return doubt(1.0, f"The number is right, but {given.text} leaves the unit of {key} in doubt.")
+    is_known = bool(prepared.question) and prepared.language != "other"
+    if not is_known and any(
+        re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", found.digits) for found in (given, target)
+    ):
+        return doubt(1.0, f"{given.text} equals {key} if its comma or point is read in one of two ways.")
+    if wanted.is_named:
+        return doubt(1.0, f"It has the value in {key}.")
+    if given.unit == target.unit and _is_written_alike(wanted, given):
+        return Ruling(
+            1.0, True, f"It is within {key}." if wanted.margin else f"It equals the reference, {key}."
+        )
+    change = conversion(given.unit, target.unit)
+    is_safe = (
+        is_known
+        and not asks_for_form
+        and not _is_held(question, given)
+        and not _is_unfinished(given)
+        and not _zeros_may_count(wanted, given)
+        and (given.unit == target.unit or (change is not None and change.is_plain and not is_named))
+    )
+    if is_safe or (change == (1, 0, True) and _is_written_alike(wanted, given)):
+        return Ruling(
+            1.0, True, f"It is within {key}." if wanted.margin else f"It equals the reference, {key}."
+        )
+    return _in_another_form(question, wanted, given, asks_for_form)
+
+
+def _in_another_form(question: Question, wanted: _Wanted, given: Quantity, asks_for_form: bool) -> Ruling:
+    same = f"It has the value of {wanted.text}"
+    if any(found[1:] == given[1:] for _, found in placed(plain(question.text))):
+        return Ruling(0.0, False, f"{same}, but only repeats the question's {given.text}.", "form")
+    if asks_for_form:
+        return Ruling(0.5, False, f"{same}, but the question may ask for that form.", "form")
+    return Ruling(1.0, False, f"{same}, in another form.", "form")
+
+
+def _is_written_alike(wanted: _Wanted, given: Quantity) -> bool:
+    """The same digits in the same notation, separators apart. A tolerance allows other digits."""
+    target = wanted.quantity
+    if given.notation != target.notation:
+        return False
+    if wanted.margin:
+        return not _is_unfinished(given) and _places(given) == _places(target)
+    one, other = (re.sub(r"^0(?=[.,])|[ ',.]", "", found.digits) for found in (given, target))
+    return one == other and given.values[0] == target.values[0] and given.text.isascii() >= (not one)
+
+
+def _places(quantity: Quantity) -> int:
+    return len(quantity.digits.partition(".")[2])
+
+
+def _is_unfinished(given: Quantity) -> bool:
+    """6/8, 12/1 and 45 x 10^3 have something left to do."""
+    top, _, bottom = given.digits.partition("/")
+    if bottom:
+        is_whole = top.isdecimal()
+        return not is_whole or bottom == "1" or gcd(int(top), int(bottom)) > 1
+    return (
+        given.notation == "scientific" and "10" in given.text and not re.fullmatch(r"[1-9](?:[.,]\d+)?", top)
+    )
+
+
+def _zeros_may_count(wanted: _Wanted, given: Quantity) -> bool:
+    """A reference of 2.50 shows a precision, and one of 0101 a width."""
+    if any(re.match(r"0\d", found.digits) for found in (wanted.quantity, given)):
+        return True
+    return not wanted.margin and re.search(r"\.\d*0$|,\d?0$", wanted.quantity.digits) is not None
+
+
+def _is_held(question: Question, given: Quantity) -> bool:
+    """Whether the question already has this value, or the two numbers of this fraction."""
+    held = [found for _, found in placed(plain(question.text))]
+    parts = given.digits.split("/")
+    if len(parts) == 2 and {found.digits for found in held} >= set(parts):
+        return True
+    return any(bool(found.unit) == bool(given.unit) and found.agrees(given) for found in held)
+
+
+@memoised(4096)
+def _names_a_unit(question: Question) -> bool:
+    """As in "How long is it in metres?", "___ cm" and "How many grams?"."""
+    text = plain(question.text)
+    for start, found in reversed(placed(text)):
+        text = text[:start] + "#" + text[start + len(found.text) :]
+    places = re.finditer(r"\b(?:in|to|into|of|many|[Uu]nits?:?) |[_(\[)/] ?|多少|[几用以为成]|=", text)
+    return "percent" in text.lower() or any(leading_unit(text[place.end() :][:40])[0] for place in places)
+
+
+def _is_rounded(target: Quantity, given: Quantity) -> bool:
+    """Whether the shorter of the two, with two figures or more after rounding, is the other rounded."""
+    if target.unit != given.unit:
+        return False
+    for short, full in ((target, given), (given, target)):
+        is_precise = _places(short) and len(short.digits.replace(".", "").lstrip("0")) >= 2
+        is_near = abs(short.values[0] - full.values[0]) * 2 * 10 ** _places(short) <= 1
+        if short.notation == "decimal" and is_precise and is_near:
+            return True
+    return False
+
+
+def _on_formula(prepared: PreparedQuestion, text: str, wanted: Formula, answer: str) -> Ruling | None:
+    is_algebra = wanted.is_worked and re.search(r"[\d+^=<>*(]|\b[a-z][-/][a-z]\b", text) is not None
+    if not (is_algebra or text[-1].isdigit()) or (lone_quantity(text) and re.search(r"\d [A-Za-z]", text)):
+        return None
+    given = read_formula(answer)
+    if given is None and answer.count("=") > 1 and not _HEDGE.search(answer):
+        given = read_formula(answer.rpartition("=")[2])
+    # A lone word of two letters, or a quantity, is more likely not meant as algebra.
+    if given is None or not re.search(r"[-\d+^=<>*/(√]", answer):
+        return None
+    shown = text if len(text) <= _QUOTED else "the reference"
+    is_equal = are_equal(wanted, given)
+    if not is_equal and not are_rearranged(wanted, given):
+        is_comparable = is_equal is not None and _letters(given) <= _letters(wanted)
+        return Ruling(0.0, False, f"It is not equal to {shown}.", "algebra") if is_comparable else None
+    terms = [sorted(token for token in one.tokens if token not in "*") for one in (wanted, given)]
+    if terms[0] == terms[1] or (is_equal and len(wanted.sides) != len(given.sides) and _is_within(*terms)):
+        return Ruling(1.0, False, f"It is algebraically equal to {shown}.", "algebra")
+    if answer.lower().replace(" ", "") in prepared.question.replace(" ", ""):
+        return Ruling(0.0, False, f"It is equal to {shown}, but only repeats the question.", "form")
+    if _ASKS_FOR_FORM.search(prepared.question) or (not is_equal and "solve" in words_of(prepared.question)):
+        return Ruling(0.5, False, f"It is equal to {shown}, but the question may ask for that form.", "form")
+    return Ruling(1.0, False, f"It is algebraically equal to {shown}.", "algebra")
+
+
+def _letters(formula: Formula) -> set[str]:
+    return {token.lower() for token in formula.tokens if len(token) == 1 and token.isalpha()}
+
+
+def _is_within(one: list[str], other: list[str]) -> bool:
+    """Whether two formulas differ only by a name and an equals sign."""
+    return abs(len(one) - len(other)) == 2
