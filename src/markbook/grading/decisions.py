@@ -138,7 +138,15 @@ def with_model(
     estimates = model.estimate(prediction.features)
     nearest = _nearest(training_set, prediction.features)
     guards = Guards(question, training_set.rewarded(), others)
-    suspicions = list(map(guards.check, answers, prediction.references, prediction.met))
+    is_like_wrong = (estimates.expected < 0.3) & [
+        label is not None and label.share < 0.3 for label in nearest
+    ]
+    suspicions = [
+        guards.check(
+            answer, prediction.references[row], prediction.met[row], is_like_wrong=is_like_wrong[row]
+        )
+        for row, answer in enumerate(answers)
+    ]
     prior = prediction.features.shares[:, 0].astype(float)
     is_model_alone = calibrator is not None and not model.calibration.has_marks
     unguarded = prior if is_model_alone else estimates.expected

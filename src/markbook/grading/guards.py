@@ -71,16 +71,18 @@ class Guards:
         self._right = RightAnswers(self._prepared.question, references, rewarded)
 
     def check(
-        self, answer: str, reference: str, met: Sequence[str], *, is_rewarded: bool = False
+        self, answer: str, reference: str, met: Sequence[str], *, is_like_wrong: bool = False
     ) -> Suspicion | None:
         """What is suspicious about an answer's key, given the folded reference that it is nearest to ("" if none)
-        and the words of that which it meets. `is_rewarded` says that the answer is itself among `rewarded`."""
+        and the words of that which it meets. `is_like_wrong` says that the teacher's low marks already show what
+        is wrong with it, so that its likeness to a rewarded answer raises no doubt.
+        """
         prepared, text = self._prepared, plain(answer)
         return (
             suspect(prepared, as_written(self._question, reference), text)
             or _missing_part(self._question, prepared, text, met)
             or _unseen(answer)
-            or _near_miss(self._right.change_in(text, is_rewarded=is_rewarded))
+            or _near_miss(self._right.change_in(text, only_references=is_like_wrong))
             or _of_another_question(prepared, self._others, text.lower())
             or (Suspicion("caveat", caveat) if (caveat := self._question.caveat) else None)
         )

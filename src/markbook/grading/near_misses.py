@@ -16,8 +16,10 @@ import numpy as np
 
 from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
+from markbook.text.quantities import quantities
 
 CODES = 1024  # So few that hundreds of words share each.
+_NUMBERS = 100  # The codes from 1 to this are those of numbers, and 0 is that of a denial.
 _LONGEST = 300  # words that are aligned
 _NEAREST = 12  # answers with full marks that are compared with each answer
 
@@ -71,19 +73,18 @@ class RightAnswers:
     def __init__(self, question: str, references: Sequence[str], rewarded: Sequence[Outline]) -> None:
         self._asked = {*_words(question).stems, *map(stem, _LEAD_IN)} - {_DENIED}
         self._references = [_words(reference) for reference in references]
-        self._rewarded = [found for found in rewarded if found]
+        self._has_no_numbers = bool(references) and not any(map(quantities, references))
+        self._rewarded = [self._without_asides(found) for found in rewarded if found]
         self._pairs = {pair for words in self._references for pair in _pairs(outline(words.text))}
         self._holds = np.zeros((CODES, len(self._rewarded)), np.uint8)
         for at, codes in enumerate(self._rewarded):
             self._holds[list(codes), at] = 1
         self._sizes = self._holds.sum(0)
 
-    def change_in(self, answer: str, *, is_rewarded: bool = False) -> tuple[Change, bool] | None:
-        """What may decide the mark, and whether the right answer is a reference. `is_rewarded` leaves its own out."""
-        given, codes = _words(answer), outline(answer)
+    def change_in(self, answer: str, *, only_references: bool = False) -> tuple[Change, bool] | None:
+        """What may decide the mark, and whether the right answer that it was changed from is a reference."""
+        given, codes = _words(answer), self._without_asides(outline(answer))
         nearest = self._nearest(codes)
-        if is_rewarded and codes in nearest:
-            nearest.remove(codes)
         if codes in nearest or any(given.stems == words.stems for words in self._references):
             return None
         pairs = self._pairs.union(*map(_pairs, nearest))
@@ -92,10 +93,16 @@ class RightAnswers:
         for words in self._references:
             if change := self._change(given, given.stems, words.stems, _DENIED, is_vouched, words):
                 return change, True
-        for right in nearest:
+        for right in () if only_references else nearest:
             if change := self._change(given, codes, right, _code(_DENIED), is_vouched, _words("")):
                 return change, False
         return None
+
+    def _without_asides(self, codes: Outline) -> Outline:
+        """Where no reference has a number, one in a whole sentence is an aside, and any other would do."""
+        if not self._has_no_numbers or len(codes) < 6:
+            return codes
+        return tuple(1 if 0 < code <= _NUMBERS else code for code in codes)
 
     def _nearest(self, codes: Outline) -> list[Outline]:
         if len(self._rewarded) <= _NEAREST:
@@ -173,7 +180,10 @@ def _words(text: str) -> _Words:
 
 
 def _code(word: str) -> int:
-    return 0 if word == _DENIED else 1 + crc32(word.encode(errors="replace")) % (CODES - 1)
+    if word == _DENIED:
+        return 0
+    hashed = crc32(word.encode(errors="replace"))
+    return 1 + (hashed % _NUMBERS if word[0].isdigit() else _NUMBERS + hashed % (CODES - _NUMBERS - 1))
 
 
 def _pairs(codes: Outline) -> list[tuple[int, int]]:
