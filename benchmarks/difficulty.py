@@ -24,7 +24,7 @@ from markbook.metrics import bootstrap, rmse, spearman
 
 
 def bank_of(frame: pl.DataFrame) -> QuestionBank:
-    return read_bank(frame, None, None, None)[1]
+    return read_bank(frame).bank
 
 
 def _amount_to_read(item: Item) -> int:

@@ -44,7 +44,7 @@ def subjects() -> pl.DataFrame:
 
 @cache
 def subjects_fitter() -> Fitter:
-    return Fitter(read_bank(subjects(), None, None, None)[1])
+    return Fitter(read_bank(subjects()).bank)
 
 
 def config_without(subject: str) -> BlendConfig:
@@ -77,7 +77,9 @@ def choose(fitter: Fitter, bank: QuestionBank) -> BlendConfig:
         best = int(np.argmax([_rank(bank, rows, out_of_fold[:, column]) for out_of_fold in validations]))
         chosen[name], outputs[:, column] = values[best], validations[best][:, column]
     labels, cells = centred(bank.labels[rows], bank.cells[rows]) / bank.spread, bank.cells[rows]
-    shared = across_courses(outputs, labels, cells, np.full(len(EXPERTS), 1 / SHARED))[:SHARED]
+    shared = across_courses(outputs, labels, cells, np.ones(len(rows)), np.full(len(EXPERTS), 1 / SHARED))[
+        :SHARED
+    ]
     own = nnls(outputs[:, SHARED:], labels - outputs[:, :SHARED] @ shared)[0]
     share = min(SIMILAR_SHARES, key=partial(_level_error, fitter, bank))
     return BlendConfig(line=line, similar_share=share, usual=(*shared.tolist(), *own.tolist()), **chosen)

@@ -44,9 +44,7 @@ def training_questions(data: Path) -> pl.DataFrame:
 
 
 def fit_prior(questions: pl.DataFrame) -> DifficultyModel:
-    return as_prior(
-        Fitter(read_bank(questions, None, None, None)[1], config=BlendConfig().for_any_course()).fit()
-    )
+    return as_prior(Fitter(read_bank(questions).bank, config=BlendConfig().for_any_course()).fit())
 
 
 if __name__ == "__main__":

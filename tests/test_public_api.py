@@ -17,7 +17,8 @@ SIGNATURES = {
     "grade": f"_, /, *, questions=None, model=None, max_error=0.05, encoder=None, nli=None, seed=0, {READING}",
     "analyze": "_, /, *, questions=None, attempt='first', irt=None, min_responses=10, include_review=False, "
     + READING,
-    "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, {READING}",
+    "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, opinion=None, judge=None, "
+    f"judge_model=None, students=None, {READING}",
     "export": f"_, /, *, to, attempt='best', assessment=None, title=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
@@ -42,7 +43,7 @@ COMMANDS = {
     "": "--version",
     "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0 --scheduler",
     "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities",
-    "predict": f"{TABLE} {FITTING} --report --method --model",
+    "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt=best --assessment --title",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
@@ -53,7 +54,8 @@ COMMANDS = {
     "evaluate": "",
     "evaluate grader": f"{TABLE} {FITTING} --questions --report --method=default --hold-out=answers --folds"
     " --by=length --max-error=0.05 --nli",
-    "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds",
+    "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds"
+    " --opinion --judge --judge-model --students",
     "example": "",
     "cache": "--clear",
     "install-parsers": "",
@@ -70,7 +72,8 @@ SUMMARIES = {
     " reasons trust agreement curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
     " alpha standard_error assessments irt options curves",
-    "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses",
+    "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses"
+    " estimates opinion judge",
     "convert answers.csv": "kind rows questions students states",
     "export answers.csv --to moodle -o out.csv": "to attempt students out_of left_out",
     "train grader answers.csv --questions questions.csv --method lsa -o model": "method model answers questions"
@@ -79,7 +82,7 @@ SUMMARIES = {
     " training courses",
     "evaluate grader answers.csv --method question-mean": "marks folds hold_out by scale max_score max_error methods"
     " groups",
-    "evaluate predictor question_bank.csv SMALL": "labelled folds hold_out methods courses",
+    "evaluate predictor question_bank.csv SMALL": "labelled folds hold_out methods courses judge",
 }
 
 

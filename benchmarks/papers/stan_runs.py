@@ -113,7 +113,7 @@ def _prepared(pair: Pair) -> tuple[Fitter, QuestionBank]:
 
 
 def _bank(questions: pl.DataFrame) -> QuestionBank:
-    return read_bank(questions, None, None, None)[1]
+    return read_bank(questions).bank
 
 
 def _settings(run: Run, bank: QuestionBank) -> dict[str, Any]:

@@ -3,16 +3,19 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
+from markbook.api.opinions import OpinionSource
 from markbook.api.predict import naming_files
 from markbook.api.question_bank import read_bank
-from markbook.difficulty.evaluation import choose_folds, evaluate
+from markbook.difficulty.evaluation import choose_folds, evaluate, evaluate_opinion
 from markbook.difficulty.fitting import MIN_LABELS, Fitter
 from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
 from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source
 from markbook.result import Result, new_summary
+from markbook.tables.wording import count
 
 
 def evaluate_predictor(
@@ -24,26 +27,52 @@ def evaluate_predictor(
     seed: int = 0,
     encoder: str | None = None,
     settings: Mapping[str, object] | None = None,
+    opinion: str | None = None,
+    judge: str | None = None,
+    judge_model: str | None = None,
+    students: str | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Result:
-    """A row for each method over all courses, where `course` is empty, and one for each course."""
+    """A row for each method over all courses, where `course` is empty, and one for each course.
+
+    With an opinion or a judge, there are rows for it alone and for each chosen method together with it.
+    """
+    chosen, opinion_source = set(methods), OpinionSource.of(opinion, judge, judge_model, students)
     methods = list(dict.fromkeys([*methods, *PLAIN]))
     # Settings go to the networks; if there is none, the first method refuses them.
     takers = [method for method in methods if method in NETWORKS] or methods[:1]
     given = {method: dict(settings or {}) if method in takers else {} for method in methods}
     for method in methods:
         NetworkSettings.of(method, given[method])
-    table, bank = read_bank(source, columns, encoding, sheet)
+    loaded = read_bank(source, columns, encoding, sheet)
+    table, bank = loaded.table, loaded.bank
     with naming_files(table):
         left_out, hidden = choose_folds(bank, hold_out, folds, seed)
         fitter = Fitter(bank, "default" if "default" in methods else "constant", seed=seed, encoder=encoder)
-        figures = [row for method in methods for row in evaluate(fitter.using(method, given[method]), hidden)]
+        opinions = opinion_source.read(loaded, seed, bank.labelled)
+        values, name = None, "judge" if judge else "opinion"
+        figures = []
+        if opinions and not np.isnan(opinions.values).all():
+            values = opinions.values
+            figures += evaluate_opinion(bank, hidden, values, name, seed)
+        for method in methods:
+            using = fitter.using(method, given[method])
+            figures += evaluate(using, hidden, values if method in chosen else None, name)
     overall = {row["method"]: row for row in figures if row["course"] is None}
     notes = [*table.notes]
     if "default" in methods and len(bank.labelled) - max(map(len, hidden)) < MIN_LABELS:
         notes.append(f"Where a fold left fewer than {MIN_LABELS} labels, the default used its shipped prior.")
+    if values is not None and (missing := int(np.isnan(values[bank.labelled]).sum())):
+        notes.append(
+            f"There is no opinion of {count(missing, 'question')}, where '{name}' alone gives the mean."
+        )
+    if bank.sampling_variance.any():
+        notes.append(
+            "The labels rest on samples of students, and that noise is in these figures. The errors against the "
+            "true difficulties are smaller, and more of those lie inside the intervals."
+        )
     summary = new_summary(
         "evaluate predictor",
         notes=notes,
@@ -53,6 +82,7 @@ def evaluate_predictor(
         folds=len(hidden),
         methods=[row | {"verdict": _verdict(row, overall["constant"])} for row in overall.values()],
         courses=[row for row in figures if row["course"] is not None],
+        judge=opinions and opinions.judge,
     )
     frame = pl.DataFrame(figures, schema_overrides={"course": pl.String}, infer_schema_length=None)
     return Result(frame.fill_nan(None), summary)

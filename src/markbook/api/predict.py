@@ -1,8 +1,9 @@
 """`predict` and `DifficultyPredictor`: rows that have a difficulty teach, and the rest are filled in."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -10,13 +11,22 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from markbook.api.question_bank import read_bank
+from markbook.api.opinions import DifficultyOpinions, OpinionSource
+from markbook.api.question_bank import LoadedBank, read_bank
 from markbook.difficulty import storage
-from markbook.difficulty.bank import LabelError, QuestionBank
+from markbook.difficulty.bank import LabelError
+from markbook.difficulty.estimates import DifficultyEstimates, estimate
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.model import DifficultyModel, Forecast
+from markbook.difficulty.opinion import describe_opinion, with_opinion
 from markbook.difficulty.settings import NetworkSettings
-from markbook.difficulty.summary import cautions, describe_courses, describe_model, explain
+from markbook.difficulty.summary import (
+    cautions,
+    describe_courses,
+    describe_estimates,
+    describe_model,
+    explain,
+)
 from markbook.errors import InputError
 from markbook.formats import Source
 from markbook.result import Result, new_summary
@@ -72,7 +82,7 @@ class DifficultyPredictor:
         sheet: str | None = None,
     ) -> Self:
         """Learn from the rows with a `difficulty`. The others suit the model to their courses."""
-        self._fit(*read_bank(source, columns, encoding, sheet))
+        self._fit(read_bank(source, columns, encoding, sheet))
         return self
 
     def predict(
@@ -84,10 +94,15 @@ class DifficultyPredictor:
         encoding: str | None = None,
         sheet: str | None = None,
     ) -> Result:
-        """A prediction for every row. It depends on no label and on no other row, though its `rank` does."""
+        """A prediction for every row. It depends on no label and on no other row, though its `rank` does.
+
+        A row's `estimate` also takes in its own difficulty and `n`.
+        """
         model = self._model
-        table, bank = read_bank(source, columns, encoding, sheet)
-        return predictions(table, bank, model, np.arange(len(bank)), model.forecast(bank.items))
+        loaded = read_bank(source, columns, encoding, sheet, in_shares=model.scale == (0, 1))
+        rows = np.arange(len(loaded.bank))
+        every = replace(loaded, to_predict=np.ones(len(rows), dtype=bool))
+        return _result(every, model, rows, model.forecast(loaded.bank.items))
 
     def save(self, folder: str | os.PathLike[str], /) -> None:
         storage.save(self._model, Path(folder))
@@ -105,7 +120,8 @@ class DifficultyPredictor:
             raise InputError("This predictor has not been fitted. Call fit, or DifficultyPredictor.load.")
         return self._fitted
 
-    def _fit(self, table: Table, bank: QuestionBank, checkpoint: Path | None = None) -> Fitter:
+    def _fit(self, loaded: LoadedBank, checkpoint: Path | None = None) -> Fitter:
+        table, bank = loaded.table, loaded.bank
         fitter = self._fitter_of(bank)
         with naming_files(table):
             self._fitted = model = fitter.fit(checkpoint=checkpoint)
@@ -139,35 +155,63 @@ def predict(
     seed: int = 0,
     encoder: str | os.PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
+    opinion: str | None = None,
+    judge: str | None = None,
+    judge_model: str | None = None,
+    students: str | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Result:
-    """Predict the difficulty of the questions that have none.
+    """Predict the difficulty of the questions that have none, and estimate that of every question.
 
-    The table is the input rows, in order, plus `predicted`, `low` and `high` (an 80% interval), `rank`
-    (within the course, 1 is hardest) and `drivers`. These are empty where a row has its own difficulty.
+    `questions` is a bank, or a list of banks, analyses and response logs, which are joined by id.
+
+    The table is the questions, in order, plus `predicted`, `low` and `high` (an 80% interval), `rank` (within the
+    course, 1 is hardest) and `drivers`. These are empty where a row has its own difficulty. Every row has
+    `estimate`, `estimate_low` and `estimate_high`, from its text and its `n` responses together.
 
     Without `model`, `method` is fitted on the labelled rows. With one, they only set their courses' levels.
+
+    `opinion` names a column of another source's guesses, higher when harder. `judge` and `judge_model` ask a
+    language model behind an OpenAI-compatible URL for them, about the group that `students` describes.
+    Either counts as far as it agrees with the labels.
     """
+    source = OpinionSource.of(opinion, judge, judge_model, students)
     if model is None:
         predictor = DifficultyPredictor(
             method=method or "default", seed=seed, encoder=encoder, settings=settings
         )
-    elif encoder is not None or settings:
-        raise InputError("A fitted model has its encoder and settings already. Give them when training it.")
-    else:
-        predictor = model if isinstance(model, DifficultyPredictor) else DifficultyPredictor.load(model)
-        if method not in (None, predictor._model.method):
-            raise InputError(f"This model's method is {predictor._model.method}, not {method}.")
+        loaded = read_bank(questions, columns, encoding, sheet)
+        opinions = source.read(loaded, seed)
+        fitter, rows = predictor._fit(loaded), _rows_to_forecast(loaded, opinions)
+        forecast = fitter.forecast(predictor._model, rows)
+        as_new = (
+            fitter.forecast(predictor._model, rows, "courses")
+            if opinions and predictor._model.held_out
+            else forecast
+        )
+        return _result(loaded, predictor._model, rows, forecast, opinions, as_new)
 
-    table, bank = read_bank(questions, columns, encoding, sheet)
-    rows = np.flatnonzero(np.isnan(bank.labels))
-    if model is None:
-        fitter = predictor._fit(table, bank)
-        return predictions(table, bank, predictor._model, rows, fitter.forecast(predictor._model, rows))
-    fitted = predictor._model
-    low, high = fitted.scale
+    if encoder is not None or settings:
+        raise InputError("A fitted model has its encoder and settings already. Give them when training it.")
+    fitted = (model if isinstance(model, DifficultyPredictor) else DifficultyPredictor.load(model))._model
+    if method not in (None, fitted.method):
+        raise InputError(f"This model's method is {fitted.method}, not {method}.")
+    loaded = read_bank(questions, columns, encoding, sheet, in_shares=fitted.scale == (0, 1))
+    opinions = source.read(loaded, check_seed(seed))
+    updated, rows = _with_levels_of(loaded, fitted), _rows_to_forecast(loaded, opinions)
+    return _result(loaded, updated, rows, updated.forecast(loaded.bank.take(rows).items), opinions)
+
+
+def _rows_to_forecast(loaded: LoadedBank, opinions: DifficultyOpinions | None) -> np.ndarray:
+    """A row with an exact difficulty needs a forecast only to weigh an opinion against."""
+    return np.flatnonzero(loaded.to_predict | loaded.seen.sampled | (opinions is not None))
+
+
+def _with_levels_of(loaded: LoadedBank, model: DifficultyModel) -> DifficultyModel:
+    table, bank = loaded.table, loaded.bank
+    low, high = model.scale
     beyond = np.flatnonzero(np.abs(bank.labels - (low + high) / 2) > high - low)
     if len(beyond):
         raise table.error(
@@ -176,40 +220,45 @@ def predict(
             int(beyond[0]),
             "difficulty",
         )
-    updated = fitted.updated(bank)
-    notes = [] if updated is fitted else ["The labelled questions set the level of their courses."]
-    return predictions(table, bank, updated, rows, updated.forecast(bank.take(rows).items), notes)
+    updated = model.updated(bank)
+    if updated is not model:
+        table.notes.append("The labelled questions set the level of their courses.")
+        if others := [repr(bank.course_names[at]) for at in np.flatnonzero(bank.label_counts == 0)]:
+            table.notes.append(f"They did not set the level of {listing(others)}, which has no labels.")
+    return updated
 
 
-def predictions(
-    table: Table,
-    bank: QuestionBank,
+def _result(
+    loaded: LoadedBank,
     model: DifficultyModel,
     rows: np.ndarray,
     forecast: Forecast,
-    notes: Iterable[str] = (),
+    opinions: DifficultyOpinions | None = None,
+    as_new_course: Forecast | None = None,
 ) -> Result:
-    """`forecast` is for `rows`; the other rows' new cells are empty."""
-    found = pl.DataFrame(
-        {
-            "row": rows,
-            "course": bank.courses[rows],
-            "predicted": forecast.predicted,
-            "low": forecast.low,
-            "high": forecast.high,
-            "drivers": pl.Series(explain(forecast, model.spread), dtype=pl.String),
-        }
-    ).with_columns(rank=pl.col("predicted").rank("min", descending=True).over("course").cast(pl.Int64))
-    every = pl.DataFrame({"row": np.arange(len(bank))}).join(
-        found, on="row", how="left", maintain_order="left"
+    """The forecasts are for `rows`, which are all the rows if there are `opinions`."""
+    table, bank = loaded.table, loaded.bank
+    weighed = None
+    if opinions:
+        as_new = (as_new_course or forecast).predicted
+        forecast, weight = with_opinion(model, bank, forecast, as_new, opinions.values)
+        weighed = {"source": opinions.source, **describe_opinion(bank, opinions.values, weight)}
+    forecast = forecast.spread_over(rows, len(bank))
+    estimates, shown = estimate(forecast, loaded.seen), np.flatnonzero(loaded.to_predict)
+    frame = _table(loaded, model, forecast, estimates, opinions)
+
+    # An opinion that has shown skill makes up for a model that has not.
+    doubted = (
+        shown[np.isnan(opinions.values[shown])] if opinions and weighed and weighed["has_skill"] else shown
     )
-    frame = table.with_results(every.select("predicted", "low", "high", "rank", "drivers"))
-    warnings = [*table.warnings, *model.warnings, *cautions(model, bank, rows)]
-    if not len(rows):
+    warnings = [*table.warnings, *model.warnings, *cautions(model, bank, doubted)]
+    if weighed and weighed["questions"] and np.isnan(weighed["spearman"]):
+        warnings.append(f"{weighed['verdict']} It has a cautious weight, and may be wrong throughout.")
+    if not (loaded.to_predict | loaded.seen.sampled).any():
         warnings.append(
             "Every question has a difficulty, so nothing was predicted. Leave the new ones' empty."
         )
-    notes = [*table.notes, *model.notes, *notes]
+    notes = [*table.notes, *model.notes]
     if unseen := [name for name in bank.course_names if name not in model.courses.names]:
         notes.append(
             f"The model was fitted without {listing(repr(name) for name in unseen)}, so pooled statistics "
@@ -221,11 +270,51 @@ def predictions(
         warnings=warnings,
         questions=len(bank),
         labelled=len(bank.labelled),
-        predicted=len(rows),
+        predicted=len(shown),
         **describe_model(model),
-        courses=describe_courses(model, bank, rows, forecast.predicted),
+        courses=describe_courses(model, bank, shown, forecast.predicted[shown]),
+        estimates=describe_estimates(model, bank, loaded.questions, loaded.n, estimates),
+        opinion=weighed,
+        judge=opinions and opinions.judge,
     )
     return Result(frame, summary)
+
+
+def _table(
+    loaded: LoadedBank,
+    model: DifficultyModel,
+    forecast: Forecast,
+    estimates: DifficultyEstimates,
+    opinions: DifficultyOpinions | None,
+) -> pl.DataFrame:
+    predictions = pl.DataFrame(
+        {
+            "predicted": forecast.predicted,
+            "low": forecast.low,
+            "high": forecast.high,
+            "drivers": pl.Series(explain(forecast, model.spread), dtype=pl.String),
+        }
+    ).select(pl.when(pl.Series(loaded.to_predict)).then(pl.all()))
+    rank = pl.col("predicted").rank("min", descending=True).over(pl.lit(pl.Series(loaded.bank.courses)))
+    results = predictions.select(
+        "predicted",
+        "low",
+        "high",
+        rank.cast(pl.Int64).alias("rank"),
+        "drivers",
+        estimate=estimates.estimate,
+        estimate_low=estimates.low,
+        estimate_high=estimates.high,
+    ).hstack(loaded.from_log)
+    if opinions and opinions.judge:
+        results = results.with_columns(opinion=pl.Series(opinions.values, nan_to_null=True))
+    table = loaded.table
+    if {"estimate_low", "facility"} <= {
+        *table.earlier,
+        *table.frame.columns,
+    } and "predicted" in table.earlier:
+        table.earlier |= {"n", "facility"}
+    return table.with_results(results)
 
 
 def train_predictor(
@@ -245,10 +334,10 @@ def train_predictor(
     predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=settings)
     check_destination(Path(output))
     checkpoint = checkpoint_path(Path(output))
-    table, bank = read_bank(source, columns, encoding, sheet)
-    predictor._fit(table, bank, checkpoint)
+    loaded = read_bank(source, columns, encoding, sheet)
+    predictor._fit(loaded, checkpoint)
     predictor.save(output)
     # ADDA trains in two phases, each with a file of its own.
     for finished in (checkpoint, checkpoint.with_name(checkpoint.name + "-2")):
         finished.unlink(missing_ok=True)
-    return Result(table.typed(), {**predictor.summary, "model": os.fspath(output)})
+    return Result(loaded.table.typed(), {**predictor.summary, "model": os.fspath(output)})

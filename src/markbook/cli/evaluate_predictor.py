@@ -6,6 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, with_interval
+from markbook.cli.predict import Judge, JudgeModel, Opinion, Students
 
 
 @options.reads_files
@@ -25,6 +26,10 @@ def evaluate_predictor(
         int | None,
         typer.Option(min=2, metavar="N", help="The most folds. Default: 10 of courses, 5 of questions."),
     ] = None,
+    opinion: Opinion = None,
+    judge: Judge = None,
+    judge_model: JudgeModel = None,
+    students: Students = None,
     report: options.Report = None,
     settings: options.PredictorSettings = None,
     encoder: options.Encoder = None,
@@ -45,6 +50,10 @@ def evaluate_predictor(
         seed=seed,
         encoder=encoder,
         settings=options.settings_map(settings),
+        opinion=opinion,
+        judge=judge,
+        judge_model=judge_model,
+        students=students,
         **reading,
     )
     summary = result.summary

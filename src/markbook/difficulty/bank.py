@@ -14,6 +14,9 @@ from markbook.text.cleaning import clean
 # Text beyond this is not read. It is several pages, and keeps a pasted book from stalling a run.
 MAX_CHARACTERS = 10_000
 MAX_OPTIONS = 50
+# Before any label says otherwise: the spread of difficulty within a course, as a share of the marks, and p(1 - p).
+USUAL_SPREAD, USUAL_BINOMIAL = 0.17, 0.2
+_USUAL_LABELS = 10
 
 
 class LabelError(InputError):
@@ -60,10 +63,15 @@ class Item:
 
 @dataclass(frozen=True, eq=False)
 class QuestionBank:
-    """`labels` is NaN where the difficulty is unknown."""
+    """`labels` is NaN where the difficulty is unknown.
+
+    `responses` says how many right-or-wrong responses each label is worth. It is infinite for an exact label,
+    and None if all are exact.
+    """
 
     items: list[Item]
     labels: np.ndarray
+    responses: np.ndarray | None = None
 
     @classmethod
     def of(cls, questions: Sequence[Question]) -> "QuestionBank":
@@ -102,15 +110,37 @@ class QuestionBank:
     def deviations(self) -> np.ndarray:
         """Each label minus the mean of its course and type."""
         deviations = np.full(len(self), np.nan)
-        deviations[self.labelled] = centred(self.labels[self.labelled], self.cells[self.labelled])
+        rows = self.labelled
+        deviations[rows] = centred(self.labels[rows], self.cells[rows], self.weights[rows])
         return deviations
 
     @cached_property
     def spread(self) -> float:
-        """The labels' standard deviation within a course and type, helped by the overall one where few."""
+        """The standard deviation of true difficulty within a course and type."""
         rows = self.labelled
-        freedom = len(rows) - len(np.unique(self.cells[rows]))
-        return float(np.sqrt((np.sum(self.deviations[rows] ** 2) + self.labels[rows].var()) / (freedom + 1)))
+        labels, cells = self.labels[rows], self.cells[rows]
+        if self.sampling_variance.any():
+            return true_variance(labels, cells, self.sampling_variance[rows], USUAL_SPREAD**2) ** 0.5
+        # The overall variance helps where labels are few.
+        freedom = len(rows) - len(np.unique(cells))
+        return float(np.sqrt((np.sum(centred(labels, cells) ** 2) + labels.var()) / (freedom + 1)))
+
+    @cached_property
+    def sampling_variance(self) -> np.ndarray:
+        """Of each label, p(1 - p) / n. The p(1 - p) is pooled, or 0 of 3 would pass for exact."""
+        variance = np.zeros(len(self))
+        if self.responses is not None:
+            rows = self.labelled[np.isfinite(self.responses[self.labelled])]
+            n, shares = self.responses[rows], self.labels[rows]
+            variance[rows] = (n @ (shares * (1 - shares)) + 5 * USUAL_BINOMIAL) / (np.sum(n - 1) + 5) / n
+        return variance
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each label's precision as a guide to a question like it, beside an exact label's 1."""
+        if not self.sampling_variance.any():
+            return np.ones(len(self))
+        return self.spread**2 / (self.spread**2 + self.sampling_variance)
 
     def hiding(self, rows: np.ndarray) -> "QuestionBank":
         labels = self.labels.copy()
@@ -118,16 +148,31 @@ class QuestionBank:
         return replace(self, labels=labels)
 
     def take(self, rows: np.ndarray) -> "QuestionBank":
-        return QuestionBank([self.items[row] for row in rows], self.labels[rows])
+        responses = None if self.responses is None else self.responses[rows]
+        return QuestionBank([self.items[row] for row in rows], self.labels[rows], responses)
 
 
 def type_numbers(items: Sequence[Item]) -> np.ndarray:
     return np.array([TYPES.index(item.type) for item in items], dtype=np.intp)
 
 
-def centred(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def centred(values: np.ndarray, groups: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Each value minus the mean of its group."""
-    return values - (np.bincount(groups, values) / np.maximum(np.bincount(groups), 1))[groups]
+    totals = np.bincount(groups, values if weights is None else weights * values)
+    return values - (totals / np.maximum(np.bincount(groups, weights), 1e-12))[groups]
+
+
+def true_variance(values: np.ndarray, groups: np.ndarray, noise: np.ndarray, usual: float) -> float:
+    """The variance of `values` within groups, less each one's `noise`. It leans on `usual` as the noise grows."""
+    variance = usual
+    for _ in range(20):
+        weights = variance / (variance + noise)
+        free = 1 - weights / np.bincount(groups, weights)[groups]  # What the group's mean has not used up.
+        excess = centred(values, groups, weights) ** 2 - free * noise
+        leaning = 1 + _USUAL_LABELS * np.mean(1 - weights)
+        variance = (weights**2 @ excess + leaning * usual) / (weights**2 @ free + leaning)
+        variance = max(variance, usual / 25)
+    return float(variance)
 
 
 def rows_by(groups: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

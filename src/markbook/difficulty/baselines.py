@@ -42,10 +42,12 @@ def fit(bank: QuestionBank, method: str, seed: int) -> FittedScorer:
 def _line(bank: QuestionBank, method: str, spread: float) -> tuple[LengthScorer, Levels]:
     known = bank.take(bank.labelled)
     lengths = _lengths(known.items)
-    longer = centred(lengths, known.cells)
-    slope = longer @ known.labels / (longer @ longer + 1e-9) if method == "length" else 0.0
+    longer, weights = centred(lengths, known.cells, known.weights), known.weights
+    slope = (
+        weights * longer @ known.labels / (weights * longer @ longer + 1e-9) if method == "length" else 0.0
+    )
     line = LengthScorer(float(slope), float(lengths.mean()))
-    levels = Levels.flat([], known.labels.mean(), BETWEEN_COURSES * spread)
+    levels = Levels.flat([], np.average(known.labels, weights=weights), BETWEEN_COURSES * spread)
     return line, levels.updated(known, line.score(known.items).values, spread)
 
 

@@ -20,17 +20,19 @@ from markbook.difficulty.model import (
     DifficultyModel,
     FittedScorer,
     Forecast,
+    ItemScores,
     describe_encoder,
     scale_of,
 )
 from markbook.difficulty.settings import NETWORKS, NetworkSettings
-from markbook.difficulty.validation import PredictionIntervals, measure
+from markbook.difficulty.validation import LeftOut, PredictionIntervals, measure
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
 
 # With fewer, an order learnt from the user's labels is mostly chance.
 MIN_LABELS = 30
+_FEW_RESPONSES = 10
 
 # Told the step, some rows of the target courses, and their pseudo-labels without and with readability.
 Observer = Callable[[int, np.ndarray, np.ndarray, np.ndarray], None]
@@ -63,6 +65,8 @@ class Fitter:
     ) -> DifficultyModel:
         """A model of the bank without the labels of the rows `hidden`. Their text is still used."""
         bank = self.bank if hidden is None else self.bank.hiding(hidden)
+        if self.method in NETWORKS:
+            bank = _without_few_responses(bank)
         labels = bank.labels[bank.labelled]
         if self.method == "default" and (len(labels) < MIN_LABELS or np.ptp(labels) == 0):
             return from_prior(bank, self._courses(bank))
@@ -80,14 +84,29 @@ class Fitter:
             notes=fit.notes,
             warnings=[*fit.warnings, *_odd_labels(bank)],
             training=fit.training,
+            held_out=fit.held_out,
         )
 
-    def forecast(self, model: DifficultyModel, rows: np.ndarray) -> Forecast:
-        """`model.forecast` for rows of the bank, without reading them again where that can be spared."""
+    def forecast(self, model: DifficultyModel, rows: np.ndarray, left_out: LeftOut = "questions") -> Forecast:
+        """`model.forecast` for rows of the bank, without reading them again where that can be spared.
+
+        A row that the model learnt from gets the score that it had while it, or its course, was left out.
+        """
         items = self.bank.take(rows).items
-        if items and isinstance(model.scorer, Blend) and not model.is_prior:
-            return model.forecast_from(model.scorer.score_design(self.design.take(rows), items), items)
-        return model.forecast(items)
+        if not items:
+            return model.forecast(items)
+        if isinstance(model.scorer, Blend) and not model.is_prior:
+            scores = model.scorer.score_design(self.design.take(rows), items)
+        else:
+            scores = model.scorer.score(items)
+        values = np.full(len(self.bank), np.nan)
+        for scheme in ("questions", left_out):
+            if scheme in model.held_out:
+                np.put(values, *model.held_out[scheme])
+        learnt = ~np.isnan(values[rows])
+        # The fitted model's drivers would not add up to those scores.
+        drivers = {name: np.where(learnt, 0, part) for name, part in scores.drivers.items()}
+        return model.forecast_from(ItemScores(np.where(learnt, values[rows], scores.values), drivers), items)
 
     @property
     def design(self) -> DesignMatrix:
@@ -139,6 +158,14 @@ class Fitter:
                 raise
             # The other methods work offline; only the summary's course similarity is lost.
             return Courses(names, [], np.zeros((len(names), 0)), {})
+
+
+def _without_few_responses(bank: QuestionBank) -> QuestionBank:
+    """A barely piloted course stays a network's target, if there are labels enough without it."""
+    if bank.responses is None:
+        return bank
+    firm = bank.hiding(np.flatnonzero(bank.responses < _FEW_RESPONSES))
+    return firm if len(firm.labelled) >= MIN_LABELS else bank
 
 
 def _odd_labels(bank: QuestionBank) -> list[str]:

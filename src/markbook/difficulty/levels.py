@@ -52,8 +52,7 @@ class Levels:
         similar_share: float = SIMILAR_SHARE,
     ) -> "Levels":
         """Levels of what `scores` leave unexplained in the bank's labels."""
-        rows = bank.labelled
-        cells, means, noise = _observed(bank.cells[rows], (bank.labels - scores)[rows], spread)
+        cells, means, noise = _observed(bank, bank.cells, scores, spread)
         usual = (BETWEEN_COURSES * spread) ** 2
         weights = 1 / (usual + noise)
         centre = np.average(means, weights=weights)
@@ -83,8 +82,7 @@ class Levels:
         new = [name for name in bank.course_names if name not in self.courses]
         order = [*range(len(self.courses)), *[-1] * (len(new) + 1)]
         wider = Levels(self.courses + new, self.mean[order], self.sd[order])
-        rows = bank.labelled
-        cells, means, noise = _observed(wider._cells(bank.items)[rows], (bank.labels - scores)[rows], spread)
+        cells, means, noise = _observed(bank, wider._cells(bank.items), scores, spread)
         every, sd = np.arange(wider.mean.size), wider.sd.ravel()
         same_course = (every // len(TYPES))[:, None] == cells // len(TYPES)
         shares = (1 - _CELL) * same_course + _CELL * (every[:, None] == cells)
@@ -99,10 +97,15 @@ class Levels:
         return courses * len(TYPES) + type_numbers(items)
 
 
-def _observed(cells: np.ndarray, values: np.ndarray, spread: float) -> tuple[np.ndarray, ...]:
-    """The cells that have labels, their means, and the sampling variance of those means."""
-    names, positions, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    return names, np.bincount(positions, values) / counts, spread**2 / counts
+def _observed(
+    bank: QuestionBank, cells: np.ndarray, scores: np.ndarray, spread: float
+) -> tuple[np.ndarray, ...]:
+    """The cells that have labels, the means of what the scores leave there, and the variance of those means."""
+    rows = bank.labelled
+    names, positions = np.unique(cells[rows], return_inverse=True)
+    weights = spread**2 / (spread**2 + bank.sampling_variance[rows])
+    counts = np.bincount(positions, weights)
+    return names, np.bincount(positions, weights * (bank.labels - scores)[rows]) / counts, spread**2 / counts
 
 
 def _closeness(similarity: np.ndarray) -> np.ndarray:

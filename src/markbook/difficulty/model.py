@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.special import ndtri
 
 from markbook.difficulty.bank import Item, QuestionBank
 from markbook.difficulty.levels import Levels
-from markbook.difficulty.validation import OutOfFold, PredictionIntervals
+from markbook.difficulty.validation import COVERAGE, LeftOut, OutOfFold, PredictionIntervals
 from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
 
 Arrays = dict[str, np.ndarray]
+# Rows of the bank whose own scores have learnt their labels, and scores for them that have not.
+HeldOutScores = dict[LeftOut, tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,7 @@ class FittedScorer:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
+    held_out: HeldOutScores = field(default_factory=dict)
 
 
 def within(prefix: str, arrays: Arrays) -> Arrays:
@@ -66,6 +70,18 @@ class Forecast:
     low: np.ndarray
     high: np.ndarray
     drivers: dict[str, np.ndarray]
+    sd: np.ndarray  # Of a normal error with the interval's width, before the scale cut it short.
+
+    def spread_over(self, rows: np.ndarray, size: int) -> "Forecast":
+        """This forecast at `rows` among `size` rows, with NaN at the others."""
+
+        def placed(values: np.ndarray) -> np.ndarray:
+            whole = np.full(size, np.nan)
+            whole[rows] = values
+            return whole
+
+        drivers = {name: placed(values) for name, values in self.drivers.items()}
+        return Forecast(placed(self.predicted), placed(self.low), placed(self.high), drivers, placed(self.sd))
 
 
 @dataclass(frozen=True)
@@ -95,17 +111,21 @@ class DifficultyModel:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
+    held_out: HeldOutScores = field(default_factory=dict)  # Never saved.
 
     def forecast(self, items: Sequence[Item]) -> Forecast:
         if not items:
-            return Forecast(np.zeros(0), np.zeros(0), np.zeros(0), {})
+            return Forecast(np.zeros(0), np.zeros(0), np.zeros(0), {}, np.zeros(0))
         return self.forecast_from(self.scorer.score(items), items)
 
     def forecast_from(self, scores: ItemScores, items: Sequence[Item]) -> Forecast:
         level, level_sd = self.levels.of(items)
         predicted = np.clip(level + scores.values, *self.scale)
-        low, high = (np.clip(predicted + end, *self.scale) for end in self.intervals.around(items, level_sd))
-        return Forecast(predicted, low, high, scores.drivers)
+        below, above = self.intervals.around(items, level_sd)
+        low, high = (np.clip(predicted + end, *self.scale) for end in (below, above))
+        return Forecast(
+            predicted, low, high, scores.drivers, (above - below) / (2 * ndtri(0.5 + COVERAGE / 2))
+        )
 
     def updated(self, bank: QuestionBank) -> "DifficultyModel":
         """This model with the level of each course in which `bank` has more labels than the fitting had."""

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 
 from markbook.difficulty.bank import QuestionBank, rows_by
+from markbook.difficulty.estimates import MORE_RESPONSES, DifficultyEstimates, worth_of
 from markbook.difficulty.levels import course_vectors, similarities
 from markbook.difficulty.model import DifficultyModel, Forecast, find_encoder
 from markbook.difficulty.validation import MIN_OWN_ERRORS
+from markbook.tables.cells import shorten
+from markbook.tables.questions import Question
 from markbook.tables.wording import listing
 
-_SIMILAR_SHOWN, _DRIVERS_SHOWN = 8, 3
+_SIMILAR_SHOWN, _DRIVERS_SHOWN, _GAINS_SHOWN = 8, 3, 10
 
 
 def describe_model(model: DifficultyModel) -> dict[str, Any]:
@@ -48,6 +51,41 @@ def describe_courses(
     return described
 
 
+def describe_estimates(
+    model: DifficultyModel,
+    bank: QuestionBank,
+    questions: list[Question],
+    n: np.ndarray,
+    estimates: DifficultyEstimates,
+) -> dict[str, Any] | None:
+    """What a prediction is worth in responses, and where more would help most. None unless the scale is 0 to 1."""
+    rows = np.flatnonzero(np.isfinite(estimates.responses))
+    if model.scale != (0, 1) or not len(rows):
+        return None
+    level, level_sd = model.levels.of(bank.take(rows).items)
+    # Widened for few or noisy labels, as the intervals are.
+    spread = model.spread * np.sqrt(1 + 2 / max(np.sum(bank.weights[bank.labelled] ** 2), 8))
+    gains = estimates.gains()
+    return {
+        "with_responses": np.count_nonzero(n),
+        "responses": int(n.sum()),
+        "text_worth": np.median(estimates.worth[rows]),
+        "level_worth": np.median(worth_of(level.clip(0.02, 0.98), np.hypot(spread, level_sd))),
+        "more_responses": MORE_RESPONSES,
+        "most_to_gain": [
+            {
+                "question_id": questions[row].id,
+                "assessment": questions[row].assessment or None,
+                "question": shorten(" ".join(bank.items[row].stem.split()), 200),
+                "n": int(n[row]),
+                "estimate": estimates.estimate[row],
+                **estimates.outlook(row),
+            }
+            for row in rows[np.argsort(-gains[rows], kind="stable")[:_GAINS_SHOWN]]
+        ],
+    }
+
+
 def _similarity(model: DifficultyModel, bank: QuestionBank) -> np.ndarray:
     known = model.courses
     if not known.vectors.size:
@@ -61,7 +99,7 @@ def _similarity(model: DifficultyModel, bank: QuestionBank) -> np.ndarray:
 
 def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> list[str]:
     """Warnings for the courses of `rows` in which the model has shown no skill, or has not been tried."""
-    if model.method == "constant":
+    if model.method == "constant" or not len(rows):
         return []
     if not model.skill:
         return ["No labelled question could be left out to try the model, so its skill is unknown."]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.special import ndtri
 
-from markbook.difficulty.bank import Item, QuestionBank, centred, rows_by
+from markbook.difficulty.bank import Item, QuestionBank, centred, rows_by, true_variance
 from markbook.metrics import rmse, spearman
 from markbook.tables.wording import count
 from markbook.text.cleaning import fold
@@ -27,6 +27,7 @@ class OutOfFold:
     predicted: np.ndarray
     constant: np.ndarray  # The mean of the labels that were not hidden.
     level_sd: np.ndarray
+    scores: np.ndarray | None = None  # The predictions less their levels.
 
 
 def course_folds(bank: QuestionBank, most: int, *, remaining: int = MIN_COURSE_LABELS) -> list[np.ndarray]:
@@ -177,15 +178,17 @@ class PredictionIntervals:
             errors = bank.labels[out_of_fold.rows] - out_of_fold.predicted
             for course, places in rows_by(bank.courses[out_of_fold.rows]):
                 if len(places) >= MIN_OWN_ERRORS:
-                    own[bank.course_names[course]] = _quantiles(errors[places], np.zeros(len(places), int))
+                    own[bank.course_names[course]] = _quantiles(
+                        bank, out_of_fold.rows[places], errors[places], bank.courses
+                    )
         if out_of_fold := by_name.get("courses"):
             errors = bank.labels[out_of_fold.rows] - out_of_fold.predicted
             others, stretch = (
-                _quantiles(errors, bank.cells[out_of_fold.rows]),
+                _quantiles(bank, out_of_fold.rows, errors, bank.cells),
                 _stretch(bank, out_of_fold, errors),
             )
         else:  # Nothing shows that the model carries over to another course, so no skill is assumed there.
-            others, stretch = _quantiles(bank.labels[bank.labelled], bank.cells[bank.labelled]), 1.0
+            others, stretch = _quantiles(bank, bank.labelled, bank.labels[bank.labelled], bank.cells), 1.0
             if len(bank.labelled) < MIN_OWN_ERRORS or not others.any():
                 others = bank.spread * ndtri(_POINTS) * (1 + 2 / len(bank.labelled))
         return cls(list(own), np.array([*own.values(), others]), stretch)
@@ -203,15 +206,25 @@ class PredictionIntervals:
         return np.minimum(ends[kind_of, 0], 0), np.maximum(ends[kind_of, 1], 0)
 
 
-def _quantiles(errors: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """Of the errors round their cell's mean, widened for the means used up and for a small sample."""
+def _quantiles(bank: QuestionBank, rows: np.ndarray, errors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Of the errors of `rows` round their group's mean, widened for the means used up and for a small sample."""
+    cells, noise = groups[rows], bank.sampling_variance[rows]
+    if (
+        noise.any()
+    ):  # The interval is for the true difficulty. Noise hides the errors' shape, but not their size.
+        variance = true_variance(errors, cells, noise, bank.spread**2)
+        return ndtri(_POINTS) * np.sqrt(variance * (1 + 2 / np.sum(bank.weights[rows] ** 2)))
     freedom = max(len(errors) - len(np.unique(cells)), 1)
     return np.quantile(centred(errors, cells), _POINTS) * np.sqrt((len(errors) + 2) / freedom)
 
 
 def _stretch(bank: QuestionBank, out_of_fold: OutOfFold, errors: np.ndarray) -> float:
     misses = [
-        errors[places].mean() ** 2 / (out_of_fold.level_sd[places].mean() ** 2 + bank.spread**2 / len(places))
+        errors[places].mean() ** 2
+        / (
+            out_of_fold.level_sd[places].mean() ** 2
+            + bank.spread**2 / bank.weights[out_of_fold.rows[places]].sum()
+        )
         for _, places in rows_by(bank.cells[out_of_fold.rows])
     ]
     return float(np.sqrt((sum(misses) + 3) / (len(misses) + 3)))

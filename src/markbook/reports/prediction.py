@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from markbook.reports.page import render_page
 from markbook.reports.plots import BLUE, GREY, ORANGE, new_plot, plot_image
-from markbook.reports.prediction_rows import course_rows, digits_for
+from markbook.reports.prediction_rows import course_rows, digits_for, is_piloted, worth_sentence
 from markbook.result import Result
 from markbook.text.cleaning import clean
 
@@ -19,7 +19,8 @@ def render_report(result: Result) -> str:
     courses = list(course_rows(result))
     sections = [_section(course, rows, result.summary["scale"]) for course, rows in courses[:COURSES_SHOWN]]
     context = {"summary": result.summary, "digits": digits_for(result.summary), "courses": len(courses)}
-    return render_page("prediction.html", sections=sections, **context)
+    worth = worth_sentence(result.summary) if is_piloted(result.summary) else None
+    return render_page("prediction.html", sections=sections, piloted=worth, **context)
 
 
 def render_evaluation(result: Result) -> str:
@@ -52,7 +53,7 @@ def _section(course: dict[str, Any], rows: list[dict[str, Any]], scale: list[flo
         for row, parts in zip(shown, drivers, strict=True)
     ]
     plots = [_intervals(rows), *([_similarity(course["similarity"])] if course["similarity"] else [])]
-    return course | {"rows": questions, "plots": plots}
+    return course | {"rows": questions, "ranked": len(rows), "plots": plots}
 
 
 def _drivers(cell: str | None) -> list[tuple[str, str, float]]:
@@ -63,9 +64,9 @@ def _drivers(cell: str | None) -> list[tuple[str, str, float]]:
 def _intervals(rows: list[dict[str, Any]]) -> Markup:
     places = np.unique(np.linspace(0, len(rows) - 1, POINTS_PLOTTED).round().astype(int))
     low, predicted, high = ([rows[place][name] for place in places] for name in ("low", "predicted", "high"))
-    axes = new_plot("Rank (1 is hardest)", "Predicted difficulty", size=(5.2, 3.0))
+    axes = new_plot("Rank (1 is hardest)", "Difficulty", size=(5.2, 3.0))
     axes.vlines(places + 1, low, high, color=BLUE, alpha=0.3, linewidth=2, label="80% interval")
-    axes.plot(places + 1, predicted, "o", color=BLUE, markersize=3.5, label="Prediction")
+    axes.plot(places + 1, predicted, "o", color=BLUE, markersize=3.5, label="Estimate")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     axes.legend(frameon=False, ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
     return plot_image(axes, "Each question's predicted difficulty and 80% interval, hardest first")

@@ -59,7 +59,7 @@ def test_it_beats_the_constant_on_real_questions_of_a_new_subject(shared):
     frame = pl.read_csv(shared / "data/questions/cjeval_zh.csv", infer_schema=False).filter(
         pl.col("type") == "choice", pl.col("course").is_in(["history", "physics", "chemistry"])
     )
-    bank = read_bank(frame.gather_every(4), None, None, None)[1]
+    bank = read_bank(frame.gather_every(4)).bank
     hidden = np.flatnonzero(bank.courses == bank.course_names.index("chemistry"))
     fitter, truth = Fitter(bank), bank.labels[hidden]
     predicted = fitter.forecast(fitter.fit(hidden), hidden).predicted
@@ -69,7 +69,7 @@ def test_it_beats_the_constant_on_real_questions_of_a_new_subject(shared):
 
 def test_a_bank_of_nearly_one_question_leaves_a_fold_one_row_to_learn_from():
     frame = pl.DataFrame({"question": ["Which organ?", *["Same"] * 31], "difficulty": np.arange(32) / 32})
-    bank = read_bank(frame, None, None, None)[1]
+    bank = read_bank(frame).bank
     assert np.isfinite(Fitter(bank).fit().forecast(bank.items).high).all()
 
 

@@ -45,7 +45,7 @@ def test_evidence_moves_the_weights_but_never_below_zero():
     random = np.random.default_rng(0)
     outputs = random.normal(size=(2000, len(BlendConfig.usual)))
     labels = outputs[:, 3] - outputs[:, 1] + random.normal(size=2000)
-    found = within_course(outputs, labels, np.zeros(2000, int), np.array(BlendConfig.usual))
+    found = within_course(outputs, labels, np.zeros(2000, int), np.ones(2000), np.array(BlendConfig.usual))
     assert found[3] == pytest.approx(1, abs=0.1) and found[1] == 0
 
 

@@ -131,7 +131,8 @@ class Experts:
         rows = bank.labelled
         design, cells, labels = design.take(rows), bank.cells[rows], bank.deviations[rows] / spread
         sizes = np.bincount(cells)
-        weights = np.minimum(1, max(_ENOUGH_LABELS, np.median(sizes[sizes > 0])) / sizes[cells])
+        precision = bank.weights[rows]
+        weights = precision * np.minimum(1, max(_ENOUGH_LABELS, np.median(sizes[sizes > 0])) / sizes[cells])
         pooled, rest = [], labels
         for feature, usual in ((config.line, _LOAD_SLOPE), (CLOSENESS, _CLOSENESS_SLOPE)):
             slope = _slope(design.feature(feature), rest, weights, usual)
@@ -142,18 +143,26 @@ class Experts:
 
         def within(places: np.ndarray, values: np.ndarray, penalty: float) -> np.ndarray:
             part = design.take(places)
-            return ridge(part, values[places], cells[places], penalty=penalty, emphasis=_COURSE_EMPHASIS)
+            return ridge(
+                part,
+                values[places],
+                cells[places],
+                penalty=penalty,
+                emphasis=_COURSE_EMPHASIS,
+                weights=precision[places],
+            )
 
         by_course = {course: at for course, at in rows_by(bank.courses[rows]) if len(at) >= MIN_QUESTIONS}
         source_coefficients = [within(at, labels, config.own_penalty) for at in by_course.values()]
         penalties = config.own_penalty, config.own_penalty / _WEAKER
         return cls(
-            BoostedTrees.fit(design.counted, labels, weights, seed, config.tree_depth),
+            # Trees heed only the weights' proportions, so noisy labels are shrunk for them.
+            BoostedTrees.fit(design.counted, labels * precision.mean(), weights, seed, config.tree_depth),
             np.array(pooled, dtype=np.float32),
             similar,
             np.array(list(by_course), dtype=np.intp),
             np.array(source_coefficients, dtype=np.float32).reshape(-1, sum(design.widths)),
-            np.minimum(1, np.array([len(at) for at in by_course.values()]) / _ENOUGH_LABELS),
+            np.minimum(1, np.array([precision[at].sum() for at in by_course.values()]) / _ENOUGH_LABELS),
             _slope(similar.values[rows], labels, weights, _LOAD_SLOPE),
             {
                 course: np.array([within(at, rest, penalty) for penalty in penalties], dtype=np.float32)

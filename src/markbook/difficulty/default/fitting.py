@@ -34,11 +34,11 @@ class _ExpertOutputs:
     values: np.ndarray
     folds: np.ndarray
 
-    def evidence(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Opinions, labels, and the groups within which they can be compared."""
+    def evidence(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """Outputs, labels, the groups within which they can be compared, and the labels' weights."""
         rows = rows[self.folds[rows] >= 0]
         groups = self.bank.cells[rows] * (self.folds.max() + 1) + self.folds[rows]
-        return self.values[rows], self.bank.labels[rows] / self.bank.spread, groups
+        return self.values[rows], self.bank.labels[rows] / self.bank.spread, groups, self.bank.weights[rows]
 
 
 def fit(
@@ -86,17 +86,22 @@ def fit(
     validations = [
         _out_of_fold(name, seen, by_courses, level) for name, seen in schemes if seen.folds.max() >= 0
     ]
+    held_out = {one.left_out: (one.rows, one.scores) for one in validations if one.scores is not None}
     training = {"weights": dict(zip(EXPERTS[:SHARED], weights[-1].tolist(), strict=False))}
     return FittedScorer(
-        blend, levels, validations, training=training | {"encoded_parts": reader.encoded_parts}
+        blend,
+        levels,
+        validations,
+        training=training | {"encoded_parts": reader.encoded_parts},
+        held_out=held_out,
     )
 
 
 def _for_unseen_course(new_courses: _ExpertOutputs, config: BlendConfig) -> np.ndarray:
     """Weights for a course that was not there at fitting, and so has no like questions."""
-    outputs, labels, groups = new_courses.evidence(new_courses.bank.labelled)
+    outputs, labels, groups, weights = new_courses.evidence(new_courses.bank.labelled)
     present = np.arange(len(EXPERTS)) != LIKE_QUESTIONS
-    return across_courses(outputs * present, labels, groups, np.array(config.for_any_course().usual))
+    return across_courses(outputs * present, labels, groups, weights, np.array(config.for_any_course().usual))
 
 
 def _expert_outputs(
@@ -126,16 +131,19 @@ def _out_of_fold(
 ) -> OutOfFold:
     """Each fold's predictions, with weights and levels that were found without its labels as well."""
     bank = seen.bank
-    predicted, constant, level_sd = np.zeros((3, len(bank)))
+    predicted, scores, constant, level_sd = np.zeros((4, len(bank)))
     for number in range(seen.folds.max() + 1):
         hidden = np.flatnonzero(seen.folds == number)
         rest = bank.hiding(hidden)
         levels, level_sd[hidden] = level(rest, np.zeros(len(bank))).of([bank.items[row] for row in hidden])
         weights = weigh(rest.labelled)[bank.courses[hidden]]
-        predicted[hidden] = levels + bank.spread * np.sum(seen.values[hidden] * weights, axis=1)
+        scores[hidden] = bank.spread * np.sum(seen.values[hidden] * weights, axis=1)
+        predicted[hidden] = levels + scores[hidden]
         constant[hidden] = np.nanmean(rest.labels)
     rows = np.flatnonzero(seen.folds >= 0)
-    return OutOfFold(left_out, rows, seen.folds[rows], predicted[rows], constant[rows], level_sd[rows])
+    return OutOfFold(
+        left_out, rows, seen.folds[rows], predicted[rows], constant[rows], level_sd[rows], scores[rows]
+    )
 
 
 # How far evidence may move a weight from its usual one, in the order of EXPERTS.
@@ -145,19 +153,23 @@ _LABELS_A_CELL = 200
 
 
 def across_courses(
-    outputs: np.ndarray, labels: np.ndarray, cells: np.ndarray, usual: np.ndarray
+    outputs: np.ndarray, labels: np.ndarray, cells: np.ndarray, weights: np.ndarray, usual: np.ndarray
 ) -> np.ndarray:
     """Weights for a course without labels, from left-out courses. The own experts keep their usual ones."""
-    counts = np.minimum(1, _LABELS_A_CELL / np.bincount(cells)[cells]) if len(cells) else np.ones(0)
+    counts = (
+        weights * np.minimum(1, _LABELS_A_CELL / np.bincount(cells, weights)[cells])
+        if len(cells)
+        else np.ones(0)
+    )
     shared = _shrunk(outputs[:, :SHARED], labels, cells, usual[:SHARED], counts)
     return np.concatenate([shared, usual[SHARED:]])
 
 
 def within_course(
-    outputs: np.ndarray, labels: np.ndarray, cells: np.ndarray, across: np.ndarray
+    outputs: np.ndarray, labels: np.ndarray, cells: np.ndarray, weights: np.ndarray, across: np.ndarray
 ) -> np.ndarray:
     """Weights for one course, from its left-out questions: near `across` until it has many."""
-    return _shrunk(outputs, labels, cells, across, np.ones(len(labels)))
+    return _shrunk(outputs, labels, cells, across, weights)
 
 
 def _shrunk(
@@ -167,13 +179,13 @@ def _shrunk(
     if not len(labels):
         return usual
     root = np.sqrt(counts)
-    inputs = root[:, None] * np.column_stack([centred(column, cells) for column in outputs.T])
-    outputs = root * centred(labels, cells)
+    inputs = root[:, None] * np.column_stack([centred(column, cells, counts) for column in outputs.T])
+    targets = root * centred(labels, cells, counts)
     weights, noise = usual, 1.0
     for _ in range(2):  # The second pass knows how noisy the labels are.
         prior = np.diag(noise / _WEIGHT_SD[: len(usual)])
-        weights = nnls(np.vstack([inputs, prior]), np.concatenate([outputs, prior @ usual]))[0]
+        weights = nnls(np.vstack([inputs, prior]), np.concatenate([targets, prior @ usual]))[0]
         noise = np.sqrt(
-            (np.sum((inputs @ weights - outputs) ** 2) + len(EXPERTS)) / (counts.sum() + len(EXPERTS))
+            (np.sum((inputs @ weights - targets) ** 2) + len(EXPERTS)) / (counts.sum() + len(EXPERTS))
         )
     return weights

@@ -49,13 +49,20 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
         spread = bank.spread * (1 + 1 / len(labels))
         levels = Levels.flat([], labels.mean(), spread * prior.levels.sd.mean() / prior.spread)
     elif len(labels) and np.ptp(labels) > 0:
-        spread = float(np.sqrt(np.average([bank.spread**2, spread**2], weights=[len(labels), _PRIOR_LABELS])))
+        spread = float(
+            np.sqrt(
+                np.average(
+                    [bank.spread**2, spread**2],
+                    weights=[np.sum(bank.weights[bank.labelled] ** 2), _PRIOR_LABELS],
+                )
+            )
+        )
     reader, design = prior.scorer.reader.refitted(bank)
     blend = replace(prior.scorer, reader=reader).scaled(spread / prior.spread).centred_on(design, bank)
     return DifficultyModel(
         "default",
         blend,
-        levels.updated(bank, blend.score_design(design, bank.items).values, spread),
+        _levels(levels, bank, blend.score_design(design, bank.items).values, spread),
         replace(prior.intervals, errors=prior.intervals.errors * spread / prior.spread),
         courses,
         scale,
@@ -64,6 +71,19 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
         is_prior=True,
         warnings=[_why(labels)],
     )
+
+
+def _levels(start: Levels, bank: QuestionBank, scores: np.ndarray, spread: float) -> Levels:
+    """A course's own labels set its level. One without any takes the level of all the labels together."""
+    own = start.updated(bank, scores, spread)
+    if not len(bank.labelled):
+        return own
+    as_one = replace(bank, items=[replace(item, course="") for item in bank.items])
+    pooled = start.updated(as_one, scores, spread)
+    others = [*np.flatnonzero(bank.label_counts == 0), -1]
+    mean, sd = own.mean.copy(), own.sd.copy()
+    mean[others], sd[others] = pooled.mean[0], np.hypot(pooled.sd[0], start.sd[-1])
+    return Levels(own.courses, mean, sd)
 
 
 def _why(labels: np.ndarray) -> str:

@@ -58,6 +58,9 @@ def fit(
     levels = Levels.flat([], 0.0, BETWEEN_COURSES * bank.spread).updated(unseen, scores, bank.spread)
     zeros = np.zeros(len(tried))
     out_of_fold = OutOfFold("questions", tried, zeros.astype(int), scores[: len(tried)], zeros + mean, zeros)
+    # No score of a question that was trained on is free of its label, so its course's mean stands in.
+    trained = np.setdiff1d(source, tried)
+    means = bank.labels[trained] - bank.deviations[trained]
     training = {
         "settings": settings.stored() | {"word_vectors": Path(settings.word_vectors).name},
         "steps": history.steps,
@@ -66,7 +69,12 @@ def fit(
         "targets": [name for name in bank.course_names if name not in sources],
     }
     return FittedScorer(
-        scorer, levels, [out_of_fold], *_remarks(bank, method, trainer, history.resumed_from), training
+        scorer,
+        levels,
+        [out_of_fold],
+        *_remarks(bank, method, trainer, history.resumed_from),
+        training,
+        {"questions": (trained, means)},
     )
 
 
@@ -88,6 +96,7 @@ def domains_of(
         validation,
         np.flatnonzero(in_source & np.isnan(bank.labels)),
         [rows for _, rows in rows_by(bank.courses) if not in_source[rows[0]]],
+        bank.weights if bank.sampling_variance.any() else None,
     )
     return domains, tried
 

@@ -36,16 +36,24 @@ class SourceAndTargets:
     validation: np.ndarray
     unlabelled_source: np.ndarray
     targets: list[np.ndarray]
+    weights: np.ndarray | None = None  # Each label's precision, unless all are exact.
 
     def pick(self, rows: np.ndarray) -> list[Any]:
         return [self.questions[row] for row in rows]
 
     def fingerprint(self, method: str, settings: NetworkSettings) -> str:
         """The name by which a checkpoint knows its run. A change to it would restart interrupted runs."""
+        weights = [] if self.weights is None else [self.weights]
         chosen = ", ".join(f"{name}={value!r}" for name, value in settings.stored().items())
         texts = [text for question in self.questions for text in (*question.texts, question.readability)]
         return fingerprint(
-            *texts, self.labels, self.train, *self.targets, method, memoryview(f"Settings({chosen})".encode())
+            *texts,
+            self.labels,
+            self.train,
+            *self.targets,
+            *weights,
+            method,
+            memoryview(f"Settings({chosen})".encode()),
         )
 
 
@@ -120,7 +128,11 @@ class Trainer(nn.Module):
         predicted = self.network.head.last(hidden)
         labels = predicted.new_tensor(self.domains.labels[rows])
         known = ~labels.isnan()
-        loss = nn.functional.mse_loss(predicted[known], labels[known])
+        if self.domains.weights is None:
+            loss = nn.functional.mse_loss(predicted[known], labels[known])
+        else:
+            weights = predicted.new_tensor(self.domains.weights[rows])[known]
+            loss = weights @ (predicted[known] - labels[known]).square() / weights.sum()
         if self.alignment is None or not len(target):
             return loss
         blend = enhanced(self.from_readability[rows], predicted.detach().cpu().numpy(), self._alpha(step))
