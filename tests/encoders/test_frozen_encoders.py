@@ -1,13 +1,20 @@
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import partial
+
+import huggingface_hub
 import numpy as np
 import pytest
 import torch
 
 from markbook import InputError
 from markbook.encoders import backend, packed, torch_backend
-from markbook.encoders.cache import cache_files, cached
 from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.entailment import NLI, Entailment
-from markbook.encoders.pretrained import locate
+from markbook.encoders.pretrained import PINNED, locate
+from markbook.grading.prior import shipped_prior
 
 TEXTS = ["Ice floats.", "It is less dense than the water that it floats in", "no", "salt and water " * 50]
 
@@ -27,14 +34,20 @@ def test_packed_networks_give_the_librarys_numbers_and_the_same_bits_in_any_batc
 ):
     checkpoint = locate(name)
     inputs = inputs_for(checkpoint, *second)
-    network = build(checkpoint)
+    loaded = build(checkpoint)
+
+    def network(inputs):
+        return loaded.submit(inputs).result()
+
     together = network(inputs)
     assert np.array_equal(together[1:2], network(inputs[1:2]))
     assert np.array_equal(together, network(inputs[::-1])[::-1])
     monkeypatch.setenv("MARKBOOK_PRECISION", "float32")
-    ours = build(checkpoint)(inputs)
+    loaded = build(checkpoint)
+    ours = network(inputs)
+    assert np.array_equal(ours[1:2], network(inputs[1:2]))
     monkeypatch.setattr(packed, "supports", lambda *_, **__: False)
-    assert np.allclose(ours, build(checkpoint)(inputs), atol=2e-3)
+    assert np.allclose(ours, build(checkpoint).submit(inputs).result(), atol=2e-3)
 
 
 @torch.inference_mode()
@@ -60,20 +73,81 @@ def test_the_end_of_a_long_text_is_read():
     assert chances[0].argmax() == 0 != chances[1].argmax()
 
 
-def test_each_text_is_encoded_once_and_no_text_is_stored(tmp_path, monkeypatch):
-    monkeypatch.setenv("MARKBOOK_CACHE", str(tmp_path))
-    asked = []
+def test_a_pair_of_any_length_costs_a_bounded_number_of_tokens(monkeypatch):
+    filler, claim, tokens = "We sat in the classroom and waited for the lesson. ", "The volcano erupted.", []
+    run = backend.run_in_batches
 
-    def encode(todo):
-        asked.append(len(todo))
-        yield todo, np.full((len(todo), 2), 0.1 * len(asked))
+    def counting(encoder, pieces, label):
+        tokens.extend(len(ids) for text in pieces for ids, _ in text)
+        return run(encoder, pieces, label)
 
-    first = cached("model", ["secret", "other", "secret"], encode)
-    second = cached("model", ["other", "new"], encode)
-    assert asked == [2, 1] and (first[1] == second[0]).all()
-    assert cache_files() and all(b"secret" not in path.read_bytes() for path in cache_files())
-    cache_files()[0].write_bytes(b"not a database" * 100)
-    assert cached("model", ["other"], encode).shape == (1, 2)
+    monkeypatch.setattr(backend, "run_in_batches", counting)
+    chances, _ = Entailment(NLI).judge([(filler * 300 + claim + " " + filler * 80, claim)])
+    assert sum(tokens) < 1100 and chances[0].argmax() == 0
+
+
+def test_batches_side_by_side_give_each_text_its_own_rows():
+    class Summing:
+        workers, submit = (
+            3,
+            partial(ThreadPoolExecutor(3).submit, lambda batch: np.array([[sum(i)] for i, _ in batch])),
+        )
+
+    pieces = [
+        [([text] * (1 + 37 * (text + at) % 300), []) for at in range(1 + text % 3)] for text in range(90)
+    ]
+    found = dict(row for batch in backend.run_in_batches(Summing, pieces, "") for row in batch)
+    assert [found[at].ravel().tolist() for at in range(90)] == [
+        [sum(ids) for ids, _ in text] for text in pieces
+    ]
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """An empty cache of the hub's, and no network. `hub(name, *left_out)` puts a download in it."""
+    whole, asked, download = locate(ENGLISH), [], huggingface_hub.snapshot_download
+
+    def offline(name, **options):
+        if not options.get("local_files_only"):
+            asked.append(options.get("revision"))
+        return download(name, **options | {"local_files_only": True})
+
+    def put(name, *left_out, commit=whole.revision):
+        home = tmp_path / f"models--{name.replace('/', '--')}"
+        listing = whole.folder.parents[1] / "trees"
+        shutil.copytree(listing, home / "trees", dirs_exist_ok=True)
+        ignored = shutil.ignore_patterns(*left_out)
+        shutil.copytree(whole.folder, home / "snapshots" / commit, ignore=ignored, copy_function=os.symlink)
+        (home / "refs").mkdir(exist_ok=True)
+        (home / "refs" / "main").write_text(commit)
+
+    monkeypatch.delenv("MARKBOOK_MODELS", raising=False)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", offline)
+    put.asked = asked
+    return put
+
+
+def test_a_default_model_is_read_at_its_pinned_commit_only(hub):
+    hub(ENGLISH, commit="f" * 40)
+    commit = PINNED[ENGLISH][0]
+    with pytest.raises(InputError, match=f"--revision {commit}"):
+        locate(ENGLISH)
+    hub(ENGLISH)
+    assert (locate(ENGLISH).revision, hub.asked) == (commit, [commit])
+
+
+def test_the_shipped_prior_was_fitted_on_the_pinned_nli_model():
+    assert locate(NLI).is_pinned and shipped_prior().knows(locate(NLI).fingerprint)
+
+
+@pytest.mark.parametrize("name", [ENGLISH, "some-publisher/some-model"])
+@pytest.mark.parametrize("left_out", [(), ("modules.json", "1_Pooling")])
+def test_an_interrupted_download_is_taken_up_again(hub, name, left_out):
+    hub(name, *left_out)
+    with pytest.raises(InputError, match="could not be downloaded") if left_out else nullcontext():
+        locate(name)
+    assert len(hub.asked) == bool(left_out)
 
 
 def test_a_failed_download_says_how_to_use_a_folder(monkeypatch):

@@ -23,3 +23,16 @@ def test_training_follows_the_chosen_precision_and_else_the_hardware(monkeypatch
     monkeypatch.setenv("MARKBOOK_PRECISION", "half")
     with pytest.raises(InputError, match="float32 or bfloat16"):
         product_type()
+
+
+def test_apples_gpu_is_used_only_when_named_and_never_for_training(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    monkeypatch.delenv("MARKBOOK_DEVICE", raising=False)
+    assert hardware.encoding_device() == CPU
+    monkeypatch.setenv("MARKBOOK_DEVICE", "mps")
+    assert (hardware.encoding_device().type, hardware.best_device()) == ("mps", CPU)
+    for name, words in [("cuda", "no such GPU"), ("gpu", "cpu, cuda or mps")]:
+        monkeypatch.setenv("MARKBOOK_DEVICE", name)
+        with pytest.raises(InputError, match=words):
+            hardware.encoding_device()

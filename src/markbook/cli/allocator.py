@@ -1,9 +1,17 @@
-"""Tuning the C allocator. It affects the whole process, so only the command line does it."""
+"""Tuning how memory is managed. It affects the whole process, so only the command line does it."""
 
+import atexit
 import ctypes
+import gc
 import platform
 
 _TRIM_THRESHOLD, _TOP_PAD, _MMAP_THRESHOLD = -1, -2, -3  # glibc's numbers for mallopt's settings
+
+
+def collect_garbage_seldom() -> None:
+    """Libraries make a million objects as they are imported. Searching them, then and at exit, takes over a second."""
+    gc.set_threshold(100_000, 10, 10)
+    atexit.register(gc.freeze)
 
 
 def reuse_freed_memory() -> None:

@@ -3,19 +3,26 @@
 Nothing here imports torch. A backend does, and is loaded only when a text is not in the cache.
 """
 
+import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from functools import cache, wraps
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-from tokenizers import Tokenizer
+from tokenizers import Encoding, Tokenizer
 
-from markbook.encoders.pretrained import ModelError, PretrainedModel
+from markbook.encoders.pretrained import PINNED, ModelError, PretrainedModel
 from markbook.errors import InputError
 from markbook.progress import progress
+from markbook.stopping import check_stop
 
-_TOKENS_A_BATCH = 2048
+BLOCK = (
+    256  # Tokens in a matrix product. Smaller blocks are slower, and a batch costs a whole number of them.
+)
+_BLOCKS_A_BATCH = 6
 _LOADING = threading.Lock()
 _Loaded = TypeVar("_Loaded")
 
@@ -26,8 +33,18 @@ Input = tuple[list[int], list[int]]
 class Backend(Protocol):
     """One loaded encoder."""
 
-    def __call__(self, inputs: Sequence[Input]) -> np.ndarray:
-        """A float32 row for each input, which does not depend on the other inputs."""
+    @property
+    def workers(self) -> int:
+        """How many batches it runs side by side."""
+
+    def submit(self, inputs: Sequence[Input]) -> Future[np.ndarray]:
+        """Begin a batch, which gives a float32 row for each input. No row depends on the other inputs."""
+
+
+def cache_name(kind: str, checkpoint: PretrainedModel) -> str:
+    """Names everything but the text that an output depends on."""
+    chosen = filter(None, map(os.environ.get, ("MARKBOOK_PRECISION", "MARKBOOK_DEVICE")))
+    return " ".join([kind, checkpoint.identity, *chosen])
 
 
 def _once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedModel], _Loaded]:
@@ -50,12 +67,13 @@ def _once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedMod
 @_once
 def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     """The model's tokenizer, which never cuts a text short and never obeys a "[SEP]" that a student typed."""
-    if (checkpoint.folder / "tokenizer.json").is_file():
+    # transformers takes seconds to import, but another model's settings may override this file.
+    if checkpoint.name in PINNED and (checkpoint.folder / "tokenizer.json").is_file():
         loaded = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
     else:
         from transformers import AutoTokenizer
 
-        loaded = AutoTokenizer.from_pretrained(checkpoint.folder).backend_tokenizer
+        loaded = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False).backend_tokenizer
     loaded.no_truncation()
     loaded.no_padding()
     loaded.encode_special_tokens = True
@@ -64,7 +82,7 @@ def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
 
 @_once
 def sentence_encoder(checkpoint: PretrainedModel) -> Backend:
-    """A vector an input: the mean of its token states, or the first where the model was trained so."""
+    """A vector an input, pooled as the model's own files say."""
     from markbook.encoders import torch_backend
 
     return torch_backend.sentence_backend(checkpoint)
@@ -84,28 +102,53 @@ def pair_encoder(checkpoint: PretrainedModel) -> Backend:
 def run_in_batches(
     backend: Backend, pieces: Sequence[Sequence[Input]], label: str
 ) -> Iterator[list[tuple[int, np.ndarray]]]:
-    """Run texts that each have one or more pieces, by length. Yields (text's index, a row a piece) in batches."""
-    sizes = [sum(len(ids) for ids, _ in text) for text in pieces]
-    batches: list[list[int]] = [[]]
-    filled = 0
-    for index in sorted(range(len(pieces)), key=sizes.__getitem__):
-        if batches[-1] and filled + sizes[index] > _TOKENS_A_BATCH:
-            batches.append([])
-            filled = 0
-        batches[-1].append(index)
-        filled += sizes[index]
-    with progress(label, len(pieces)) as advance:
-        for batch in batches:
-            inputs = [piece for index in batch for piece in pieces[index]]
-            # One very long text is a batch of its own, and must not be run all at once.
-            step = len(inputs) if len(batch) > 1 else 4
-            rows = np.concatenate([backend(inputs[at : at + step]) for at in range(0, len(inputs), step)])
-            parts = np.split(rows, np.cumsum([len(pieces[index]) for index in batch[:-1]], dtype=int))
-            yield list(zip(batch, parts, strict=True))
-            advance(len(batch))
+    """Run texts that each have one or more pieces. Yields lists of (text's index, a row a piece) as texts are done.
+
+    Only a few batches are handed over at a time, so that another thread's small job does not wait for all of them.
+    """
+    rows: list[list[Any]] = [[None] * len(text) for text in pieces]
+    left = [len(text) for text in pieces]
+    batches = deque(_batches(pieces, backend.workers))
+    running: deque[tuple[list[tuple[int, int]], Future[np.ndarray]]] = deque()
+    try:
+        with progress(label, len(pieces)) as advance:
+            while batches or running:
+                check_stop()
+                while batches and len(running) < 2 * backend.workers:
+                    batch = batches.popleft()
+                    running.append((batch, backend.submit([pieces[text][piece] for text, piece in batch])))
+                batch, future = running.popleft()
+                done = []
+                for (text, piece), row in zip(batch, future.result(), strict=True):
+                    rows[text][piece] = row
+                    left[text] -= 1
+                    if not left[text]:
+                        done.append((text, np.stack(rows[text])))
+                        rows[text] = []
+                if done:
+                    yield done
+                    advance(len(done))
+    finally:
+        for _, future in running:
+            future.cancel()
 
 
-def windows(text: str, loaded: Tokenizer, longest: int) -> list[Any]:
+def _batches(pieces: Sequence[Sequence[Input]], workers: int) -> Iterator[list[tuple[int, int]]]:
+    """(text, piece), the longest first. Batches shrink towards the end, so that the workers finish together."""
+    sizes = {(at, piece): len(ids) for at, text in enumerate(pieces) for piece, (ids, _) in enumerate(text)}
+    waiting, tokens = sorted(sizes, key=sizes.__getitem__), sum(sizes.values())
+    while waiting:
+        room = BLOCK * min(_BLOCKS_A_BATCH, -(-tokens // (BLOCK * (2 * workers - 1))))
+        batch = [waiting.pop()]
+        filled = sizes[batch[0]]
+        while waiting and filled + sizes[waiting[-1]] <= room:
+            batch.append(waiting.pop())
+            filled += sizes[batch[-1]]
+        tokens -= filled
+        yield batch
+
+
+def windows(text: str, loaded: Tokenizer, longest: int) -> list[Encoding]:
     """The text's tokens in overlapping windows of at most `longest`, so that no part of it goes unread."""
     encoding = loaded.encode(text, add_special_tokens=False)
     if len(encoding) <= longest:

@@ -7,6 +7,7 @@ import numpy as np
 
 from markbook.encoders import backend
 from markbook.encoders.cache import cached
+from markbook.encoders.pooling import sentence_settings, unit
 from markbook.encoders.pretrained import locate
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
@@ -18,28 +19,23 @@ class Embedder:
 
     def __init__(self, name: str | os.PathLike[str]) -> None:
         self.checkpoint = locate(name)
+        self._settings = sentence_settings(self.checkpoint)
 
     def embed(self, texts: Sequence[str], label: str = "Reading texts") -> np.ndarray:
         """A unit vector a text. A text longer than the encoder's window is the mean of its windows."""
-        return cached(
-            f"embed {self.checkpoint.fingerprint}", texts, lambda todo: self._encode(texts, todo, label)
-        )
+        name = backend.cache_name("embed", self.checkpoint)
+        return cached(name, texts, lambda todo: self._encode(texts, todo, label))
 
     def _encode(
         self, texts: Sequence[str], todo: list[int], label: str
     ) -> Iterator[tuple[list[int], np.ndarray]]:
-        tokenizer = backend.tokenizer(self.checkpoint)
-        trained_on = self.checkpoint.settings("sentence_bert_config.json").get("max_seq_length") or 256
-        longest = min(trained_on, self.checkpoint.settings().get("max_position_embeddings", 512) - 2) - 2
+        tokenizer, settings = backend.tokenizer(self.checkpoint), self._settings
         pieces = []
         for index in todo:
-            whole = [
-                tokenizer.post_process(part) for part in backend.windows(texts[index], tokenizer, longest)
-            ]
-            pieces.append([(part.ids, part.type_ids) for part in whole])
+            parts = backend.windows(settings.prepare(texts[index]), tokenizer, settings.window - 2)
+            # A decoder's tokenizer adds no token to an empty text.
+            pieces.append(
+                [(part.ids or [0], part.type_ids or [0]) for part in map(tokenizer.post_process, parts)]
+            )
         for batch in backend.run_in_batches(backend.sentence_encoder(self.checkpoint), pieces, label):
             yield [todo[index] for index, _ in batch], unit(np.stack([rows.mean(0) for _, rows in batch]))
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

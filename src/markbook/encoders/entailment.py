@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from tokenizers import Encoding
 
 from markbook.encoders import backend
 from markbook.encoders.cache import cached
@@ -11,6 +12,7 @@ from markbook.encoders.pretrained import ModelError, locate
 
 NLI = "cross-encoder/nli-deberta-v3-small"
 _VERDICTS = ("entail", "neutral", "contra")
+_MOST_TOKENS = 1024  # for one pair, in all its windows
 
 
 class Entailment:
@@ -32,12 +34,14 @@ class Entailment:
         """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's states.
 
         Long texts are read in windows. Each part of the claim takes the part of the premise that supports it
-        best, and the parts of the claim are averaged.
+        best, and the parts of the claim are averaged. Past `_MOST_TOKENS`, only the likeliest parts are tried.
         """
         if not pairs:
             return np.empty((0, 3)), np.empty((0, 0))
         inputs = [f"{len(premise)} {premise}{claim}" for premise, claim in pairs]
-        rows = cached(f"pair {self.checkpoint.fingerprint}", inputs, lambda todo: self._encode(pairs, todo))
+        rows = cached(
+            backend.cache_name("pair", self.checkpoint), inputs, lambda todo: self._encode(pairs, todo)
+        )
         logits = rows[:, self._order]
         return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True), rows[:, 3:]
 
@@ -50,7 +54,12 @@ class Entailment:
         for premise, claim in (pairs[index] for index in todo):
             claims = backend.windows(claim, tokenizer, room // 2)
             premises = backend.windows(premise, tokenizer, room - len(claims[0]))
-            joined = [tokenizer.post_process(first, second) for second in claims for first in premises]
+            most = max(1, _MOST_TOKENS // (len(claims) * (len(premises[0]) + len(claims[0]))))
+            joined = [
+                tokenizer.post_process(first, second)
+                for second in claims
+                for first in _likeliest(premises, second, most)
+            ]
             pieces.append([(pair.ids, pair.type_ids) for pair in joined])
             claim_counts.append(len(claims))
         for batch in backend.run_in_batches(
@@ -63,3 +72,10 @@ class Entailment:
         grid = rows.reshape(claims, -1, rows.shape[1])
         support = grid[:, :, self._order[0]] - np.logaddexp.reduce(grid[:, :, :3], axis=2)
         return grid[np.arange(claims), support.argmax(1)].mean(0)
+
+
+def _likeliest(premises: list[Encoding], claim: Encoding, most: int) -> list[Encoding]:
+    """Those that hold most of the claim's tokens."""
+    if len(premises) <= most:
+        return premises
+    return sorted(premises, key=lambda premise: len(set(claim.ids) - set(premise.ids)))[:most]

@@ -1,14 +1,16 @@
 """BERT and DeBERTa-v3 for inference on a CPU, on texts laid end to end.
 
-This gives transformers' numbers (a test holds it to that), and differs in three ways that matter here:
+This gives transformers' numbers (a test holds it to that), and differs in ways that matter here:
 
 - No padding. Attention runs on each text alone, and matrix products on blocks of one fixed shape, so a text's
   numbers are the same to the last bit in any batch. That keeps classmates' answers out of a student's mark.
 - DeBERTa's position tables are projected once, not for every batch, and only the rows in reach are used.
 - A classifier reads only the first token, so its last layer is computed for that token alone.
+- DeBERTa's first layer sees tokens without their places, so it projects each distinct token once.
 """
 
 import math
+import platform
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -16,10 +18,12 @@ import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 
+from markbook.encoders.backend import BLOCK
 from markbook.encoders.pretrained import PretrainedModel
 
-_BLOCK = 256  # Rows in a matrix product; smaller blocks are slower.
 _FIRST_TOKEN_BLOCK = 16
+# torch's usual float32 product is MKL's, which runs at less than half of oneDNN's speed on AMD's processors.
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
 _DEBERTA_V3 = {
     "model_type": "deberta-v2",
     "relative_attention": True,
@@ -33,18 +37,36 @@ _DEBERTA_V3 = {
 
 
 def supports(checkpoint: PretrainedModel, *, classifier: bool) -> bool:
-    config = checkpoint.settings()
-    if config.get("hidden_act") != "gelu" or not (checkpoint.folder / "model.safetensors").is_file():
+    """Only the forms that the tests compare with transformers, which runs every other."""
+    config, path = checkpoint.settings(), checkpoint.folder / "model.safetensors"
+    unusual = (
+        "is_decoder",
+        "is_causal",
+        "auto_map",
+        "quantization_config",
+        "pruned_heads",
+        "conv_kernel_size",
+    )
+    if config.get("hidden_act") != "gelu" or any(map(config.get, unusual)) or not path.is_file():
+        return False
+    with safe_open(path, "pt") as file:
+        names = set(file.keys())
+    if any(name.endswith(("gamma", "beta")) for name in names) or "layer_norm_eps" not in config:
         return False
     if classifier:
         return (
             all(config.get(name) == value for name, value in _DEBERTA_V3.items())
-            and set(config.get("pos_att_type", ())) == {"p2c", "c2p"}
+            and set(config.get("pos_att_type") or ()) == {"p2c", "c2p"}
             and config.get("max_relative_positions", -1) < 1
-            and not config.get("conv_kernel_size")
+            and config.get("pooler_hidden_act", "gelu") == "gelu"
+            and {"deberta.embeddings.LayerNorm.weight", "pooler.dense.weight", "classifier.weight"} <= names
+            and "deberta.embeddings.embed_proj.weight" not in names
         )
-    absolute = config.get("position_embedding_type", "absolute") == "absolute"
-    return absolute and config.get("architectures") == ["BertModel"]
+    return (
+        (config.get("model_type"), config.get("architectures")) == ("bert", ["BertModel"])
+        and config.get("position_embedding_type", "absolute") == "absolute"
+        and "embeddings.LayerNorm.weight" in names
+    )
 
 
 class _Packed:
@@ -57,27 +79,33 @@ class _Packed:
         self.weights: dict[str, torch.Tensor] = {}
         with safe_open(checkpoint.folder / "model.safetensors", "pt") as file:
             for name in file.keys():  # noqa: SIM118 (not a dict)
+                weight = file.get_tensor(name)
                 # Only the large products are cast: sums and norms in bfloat16 would lose far more.
                 is_product = "encoder.layer." in name and "LayerNorm" not in name
-                weight = file.get_tensor(name).to(precision if is_product else torch.float32)
+                if "word_embeddings" not in name:  # That table stays on disk, but for the rows in use.
+                    weight = weight.to(precision if is_product else torch.float32)
+                if is_product and weight.ndim == 2 and _HAS_ONEDNN and precision == torch.float32:
+                    weight = torch.ops.mkldnn._reorder_linear_weight(weight, BLOCK)
                 self.weights[name.removeprefix("deberta.")] = weight
 
-    def linear(self, name: str, states: torch.Tensor, block: int = _BLOCK) -> torch.Tensor:
+    def product(self, name: str, block: torch.Tensor) -> torch.Tensor:
+        """Of one block of rows, in the weight's precision."""
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        rows = len(states)
-        padded = states.to(weight.dtype)
-        if rows % block:
-            padded = F.pad(padded, (0, 0, 0, -rows % block))
-        products = torch.empty(len(padded), len(weight), dtype=weight.dtype)
-        for part, product in zip(padded.split(block), products.split(block), strict=True):
-            torch.addmm(bias, part, weight.T, out=product)
-        return products[:rows].float()
+        if weight.is_mkldnn:
+            return torch.ops.mkldnn._linear_pointwise(block, weight, bias, "none", [], "")
+        return torch.addmm(bias, block.to(weight.dtype), weight.T)
+
+    def linear(self, name: str, states: torch.Tensor, block: int = BLOCK) -> torch.Tensor:
+        products = torch.empty(len(states), len(self.weights[f"{name}.bias"]))
+        for part, rows in zip(_blocks(states, block), products.split(block), strict=True):
+            rows.copy_(self.product(name, part)[: len(rows)])
+        return products
 
     def norm(self, name: str, states: torch.Tensor) -> torch.Tensor:
         weight, bias = self.weights[f"{name}.LayerNorm.weight"], self.weights[f"{name}.LayerNorm.bias"]
         return F.layer_norm(states, weight.shape, weight, bias, self.config["layer_norm_eps"])
 
-    def heads(self, name: str, states: torch.Tensor, block: int = _BLOCK) -> torch.Tensor:
+    def heads(self, name: str, states: torch.Tensor, block: int = BLOCK) -> torch.Tensor:
         """(tokens, width) projected to (heads, tokens, width / heads)."""
         return (
             self.linear(name, states, block)
@@ -88,24 +116,32 @@ class _Packed:
     def finish(
         self, layer: str, states: torch.Tensor, attended: list[torch.Tensor], block: int
     ) -> torch.Tensor:
-        """The rest of a layer, after attention."""
-        context = torch.cat([text.transpose(0, 1).flatten(1) for text in attended])
-        states = states + self.linear(f"{layer}.attention.output.dense", context, block)
-        states = self.norm(f"{layer}.attention.output", states)
-        inner = F.gelu(self.linear(f"{layer}.intermediate.dense", states, block))
-        return self.norm(f"{layer}.output", states + self.linear(f"{layer}.output.dense", inner, block))
+        """The rest of a layer, after attention. A block goes through all of it while it is in the CPU's cache."""
+        context, finished = torch.cat([text.transpose(0, 1) for text in attended]).flatten(1), []
+        for part, read in zip(_blocks(states, block), _blocks(context, block), strict=True):
+            part = part + self.product(f"{layer}.attention.output.dense", read)
+            part = self.norm(f"{layer}.attention.output", part)
+            inner = F.gelu(self.product(f"{layer}.intermediate.dense", part))
+            finished.append(self.norm(f"{layer}.output", part + self.product(f"{layer}.output.dense", inner)))
+        return torch.cat(finished)[: len(states)]
 
-    def words(self, texts: list[list[int]]) -> tuple[torch.Tensor, list[slice]]:
-        ids = torch.tensor([token for text in texts for token in text])
+    def words(self, texts: list[list[int]]) -> tuple[torch.Tensor, torch.Tensor, list[slice]]:
+        """The distinct tokens' embeddings, which of them each token is, and where each text lies."""
+        ids, which = torch.tensor([token for text in texts for token in text]).unique(return_inverse=True)
         spans = [slice(*ends) for ends in pairwise(accumulate(map(len, texts), initial=0))]
-        return self.weights["embeddings.word_embeddings.weight"][ids], spans
+        return self.weights["embeddings.word_embeddings.weight"][ids].float(), which, spans
+
+
+def _blocks(states: torch.Tensor, block: int) -> list[torch.Tensor]:
+    *whole, last = states.split(block)
+    return [*whole, F.pad(last, (0, 0, 0, block - len(last)))]
 
 
 class PackedBert(_Packed):
     def token_states(self, texts: list[list[int]]) -> list[torch.Tensor]:
-        states, spans = self.words(texts)
+        words, which, spans = self.words(texts)
         places = self.weights["embeddings.position_embeddings.weight"]
-        states = states + self.weights["embeddings.token_type_embeddings.weight"][0]
+        states = words[which] + self.weights["embeddings.token_type_embeddings.weight"][0]
         states = self.norm("embeddings", states + torch.cat([places[: len(text)] for text in texts]))
         for layer in self.layers:
             query, key, value = (
@@ -116,7 +152,7 @@ class PackedBert(_Packed):
                 F.scaled_dot_product_attention(query[:, :, span], key[:, :, span], value[:, :, span])[0]
                 for span in spans
             ]
-            states = self.finish(layer, states, attended, _BLOCK)
+            states = self.finish(layer, states, attended, BLOCK)
         return [states[span] for span in spans]
 
 
@@ -138,19 +174,21 @@ class PackedDeberta(_Packed):
 
     def classify(self, texts: list[list[int]], depth: int) -> tuple[torch.Tensor, list[torch.Tensor]]:
         """Each text's logits followed by its first token's last state; and its states after `depth` layers."""
-        states, spans = self.words(texts)
-        states = inner = self.norm("embeddings", states)
+        words, which, spans = self.words(texts)
+        words = self.norm("embeddings", words)
+        states = inner = words[which]
         for done, layer in enumerate(self.layers):
             if done == depth:
                 inner = states
-            key, value = (
-                self.heads(f"{layer}.attention.self.{part}_proj", states) for part in ("key", "value")
-            )
-            asking, block = spans, _BLOCK
+            names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+            read, rows = (words, which) if done == 0 else (states, slice(None))
+            key, value = (self.heads(name, read)[:, rows] for name in names[1:])
             if layer == self.layers[-1]:
                 states, block = states[[span.start for span in spans]], _FIRST_TOKEN_BLOCK
                 asking = [slice(index, index + 1) for index in range(len(spans))]
-            query = self.heads(f"{layer}.attention.self.query_proj", states, block)
+                query = self.heads(names[0], states, block)
+            else:
+                query, asking, block = self.heads(names[0], read)[:, rows], spans, BLOCK
             attended = [
                 self._attend(
                     layer, query[:, ask].contiguous(), key[:, span].contiguous(), value[:, span].contiguous()

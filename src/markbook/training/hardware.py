@@ -10,9 +10,21 @@ import torch
 from markbook.errors import InputError
 
 
+def encoding_device() -> torch.device:
+    """What `MARKBOOK_DEVICE` names, or else a CUDA GPU if there is one. Apple's is untested, so it must be named."""
+    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
+    chosen = os.environ.get("MARKBOOK_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    if chosen not in available:
+        raise InputError(f'MARKBOOK_DEVICE is cpu, cuda or mps, not "{chosen}".')
+    if not available[chosen]():
+        raise InputError(f"MARKBOOK_DEVICE is {chosen}, but torch finds no such GPU on this computer.")
+    return torch.device(chosen)
+
+
 def best_device() -> torch.device:
-    """A CUDA GPU if there is one, else the CPU."""
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """For training, which does not use Apple's GPU."""
+    device = encoding_device()
+    return device if device.type == "cuda" else torch.device("cpu")
 
 
 @cache

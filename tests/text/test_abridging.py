@@ -1,0 +1,12 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from markbook.text.abridging import abridged, is_read_in_part
+
+
+@given(st.text(min_size=1, max_size=5), st.integers(0, 4000))
+def test_a_long_text_keeps_its_ends_and_a_short_one_is_whole(filler, copies):
+    text = f"First. {filler * copies} Last."
+    kept = abridged(text)
+    assert kept.startswith("First.") and kept.endswith("Last.") and not is_read_in_part(kept)
+    assert (kept != text) == is_read_in_part(text) == (len(text.encode()) > 3000)
