@@ -89,6 +89,17 @@ def test_an_answer_stays_inside_its_string_and_control_tokens_are_never_sent(jud
     assert replies.opinions[1:] == [JudgeMark(None, has_instructions=True)] * 2
 
 
+def test_a_schemes_criteria_come_back_by_number_with_the_answers_words():
+    question = replace(ICE, references=(), scheme="Open lattice (1)\nLess dense than water (1)")
+    assert "2. Less dense than water" in marking_prompt(question, ANSWER).instructions
+    criteria = [
+        {"number": 1, "quotation": "", "met": False},
+        {"number": 2, "quotation": "less dense", "met": True},
+    ]
+    found = read(SOUND | {"criteria": criteria, "mark": 1}, question)
+    assert (found.share, found.criteria) == (0.5, {2: "LESS dense"})
+
+
 def test_references_that_are_all_needed_are_criteria():
     question = replace(ICE, references=("Less dense", "Open lattice"), match="all")
     assert "2. The answer makes this point: Open lattice" in marking_prompt(question, ANSWER).instructions

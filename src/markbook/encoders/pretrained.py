@@ -167,5 +167,5 @@ def _download(name: str) -> Path:
 def _snapshot(name: str, **options: Any) -> Path:
     from huggingface_hub import constants, snapshot_download
 
-    wanted = {"allow_patterns": _FILES, "ignore_patterns": _SKIPPED, "cache_dir": constants.HF_HUB_CACHE}
-    return Path(snapshot_download(name, **wanted, **options))
+    options |= {"allow_patterns": _FILES, "ignore_patterns": _SKIPPED, "cache_dir": constants.HF_HUB_CACHE}
+    return Path(snapshot_download(name, **options))

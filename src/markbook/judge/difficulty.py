@@ -30,6 +30,7 @@ def difficulty_prompt(question: Question, students: str) -> Prompt[float]:
         "Question": [question.text],
         "Right answer": question.references,
         "Wrong options offered": sorted(question.distractors),
+        "Mark scheme": [question.scheme],
     }
     material = "\n\n".join(f"{name}:\n" + "\n".join(map(clean, of)) for name, of in parts.items() if any(of))
     instructions = _TASK.format(students=students.strip() or "an ordinary class that is taking this course")

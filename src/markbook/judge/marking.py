@@ -7,6 +7,7 @@ from functools import partial
 
 from markbook.judge.prompt import Failure, Json, NoOpinion, Prompt, number_in, object_schema
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
 from markbook.text.cleaning import clean
 
 LONGEST_ANSWER = 8_000  # characters
@@ -89,6 +90,10 @@ def _guide(question: Question) -> tuple[str, list[str], bool]:
         guide = f"Right points, of which full marks need {question.match}:\n{listed}"
     elif question.match == "all" and references:
         guide = f"Right points, all of which are needed for full marks:\n{listed}"
+    if question.scheme:
+        guide = f"{guide}\n\nMark scheme:\n{question.scheme}".strip()
+    if rubric := rubric_of(question):
+        return guide, [criterion.text for criterion in rubric.criteria], True
     if question.match != "any" and references:
         return guide, [f"The answer makes this point: {reference}" for reference in references], False
     return guide, ["The answer is right, wholly or in part."], False

@@ -12,11 +12,11 @@ from markbook.errors import InputError
 
 def encoding_device() -> torch.device:
     """What `MARKBOOK_DEVICE` names, or else a CUDA GPU if there is one. Apple's is untested, so it must be named."""
-    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
-    chosen = os.environ.get("MARKBOOK_DEVICE") or ("cuda" if torch.cuda.is_available() else "cpu")
+    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    chosen = os.environ.get("MARKBOOK_DEVICE") or ("cuda" if available["cuda"] else "cpu")
     if chosen not in available:
         raise InputError(f'MARKBOOK_DEVICE is cpu, cuda or mps, not "{chosen}".')
-    if not available[chosen]():
+    if not available[chosen]:
         raise InputError(f"MARKBOOK_DEVICE is {chosen}, but torch finds no such GPU on this computer.")
     return torch.device(chosen)
 
