@@ -16,6 +16,8 @@ READING = "columns=None, encoding=None, sheet=None"
 SIGNATURES = {
     "grade": f"_, /, *, questions=None, model=None, max_error=0.05, encoder=None, nli=None, seed=0, {READING}",
     "analyze": "_, /, *, questions=None, attempt='first', irt=None, min_responses=10, include_review=False, "
+    f"by=None, {READING}",
+    "assemble": "_, /, *, count, difficulty=None, pass_mark=None, marks=None, topics=None, max_similarity=0.8, "
     + READING,
     "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, opinion=None, judge=None, "
     f"judge_model=None, students=None, {READING}",
@@ -42,7 +44,9 @@ FITTING = "--encoder --set --seed=0"
 COMMANDS = {
     "": "--version",
     "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0 --scheduler",
-    "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities",
+    "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities"
+    " --by",
+    "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt=best --assessment --title",
@@ -71,7 +75,9 @@ SUMMARIES = {
     "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
     " reasons trust agreement curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
-    " alpha standard_error assessments irt options curves",
+    " alpha standard_error assessments irt options curves share_earned unpiloted",
+    "assemble question_bank.csv --count 3": "questions eligible marks target_difficulty difficulty expected_score"
+    " expected_score_low expected_score_high pass_mark topics",
     "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses"
     " estimates opinion judge",
     "convert answers.csv": "kind rows questions students states",

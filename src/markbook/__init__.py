@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from markbook.api.analyze import analyze
+    from markbook.api.assemble import assemble
     from markbook.api.export import export
     from markbook.api.grade import Grader, grade
     from markbook.api.predict import DifficultyPredictor, predict
@@ -22,6 +23,7 @@ __all__ = [
     "InputError",
     "Result",
     "analyze",
+    "assemble",
     "export",
     "grade",
     "predict",
@@ -35,6 +37,7 @@ _HOMES = {
     "InputError": "errors",
     "Result": "result",
     "analyze": "api.analyze",
+    "assemble": "api.assemble",
     "export": "api.export",
     "grade": "api.grade",
     "predict": "api.predict",

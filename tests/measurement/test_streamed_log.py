@@ -184,3 +184,12 @@ def test_buckets_spill_and_give_every_row_back_in_order(tmp_path, monkeypatch):
     assert all(part["row"].is_sorted() for part in taken) and pl.concat(taken).sort("row").equals(rows)
     assert sum(part["sitting"].n_unique() for part in taken) == 97
     assert not list(tmp_path.iterdir())
+
+
+def test_groups_and_a_question_worth_nothing(streamed, tmp_path):
+    is_survey = pl.col("question_id") == 5
+    rows = log().with_columns(pl.col("score", "max_score") * ~is_survey, House=pl.col("student_id") % 2)
+    rows.write_parquet(path := tmp_path / "log.parquet")
+    one = streamed(path, by="house")
+    assert_same(one, analyze(path, by="house"))
+    assert one.table["dif_smd"].count() == 5 == one.table.height

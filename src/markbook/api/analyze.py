@@ -1,7 +1,10 @@
 """`analyze`: how hard each question was, and how well it worked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain, count
 from numbers import Integral
 from typing import Any, Literal, get_args
 
@@ -10,13 +13,14 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.streaming import open_streams
-from markbook.measurement.analysis import Measurements, measure
+from markbook.measurement.analysis import Measurements, measure, unpiloted_figures
 from markbook.measurement.attempts import Attempt
-from markbook.measurement.log import LoadedLog
+from markbook.measurement.log import LoadedLog, find_column, without_unscored_rows
 from markbook.measurement.streamed_log import StreamedLog
 from markbook.result import Result, new_summary
-from markbook.tables.columns import is_contract_column, set_aside
-from markbook.tables.questions import prepare_questions
+from markbook.tables.columns import is_contract_column, question_columns, set_aside
+from markbook.tables.matching import bank_rows
+from markbook.tables.questions import prepare_questions, question_facts, questions_frame, to_questions
 from markbook.tables.table import Table
 
 Model = Literal["rasch", "2pl", "gpcm"]
@@ -42,6 +46,7 @@ def analyze(
     irt: Model | None = None,
     min_responses: int = 10,
     include_review: bool = False,
+    by: str | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -52,26 +57,35 @@ def analyze(
     `attempt` says which of a student's attempts at a question count. `irt` adds an item response model.
     A question with fewer than `min_responses` marks is flagged, and `predict` does not learn from it.
     Marks that `grade` left in review are used only with `include_review`.
+    `by` names a column of students' groups, to find questions that are harder for one at equal ability.
+    Those of `questions` that nobody answered come last, with `n` = 0.
     """
     _check_options(attempt, irt, min_responses, include_review)
+    if by is not None and not (isinstance(by, str) and by.strip()):
+        raise InputError(f"by is the header of a column, not {by!r}.")
     bank = None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
     options: dict[str, Any] = {
         "attempt": attempt,
         "irt": irt,
         "min_responses": int(min_responses),
         "include_review": include_review,
+        "by": by,
     }
     measured = None
     if streams := open_streams(responses, columns=columns, encoding=encoding):
-        log = StreamedLog(streams, bank, name_students=irt is not None)
+        log = StreamedLog(streams, bank, name_students=irt is not None, by=by)
         try:
             measured = measure(log, **options)
         except InputError:
             if log.expected_rows > MOST_ROWS_LOADED:
                 raise
     if measured is None:
-        table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
-        measured = measure(LoadedLog(table, bank, name_students=irt is not None), **options)
+        load = partial(formats.load, responses, kind="responses", encoding=encoding, sheet=sheet)
+        table = load(columns=columns)
+        if by is not None and find_column(table, by) is None:  # A sheet's reader may take it for a question.
+            with suppress(InputError):  # If there is none, the log says so.
+                table = load(columns={**(columns or {}), "keep_1": by})
+        measured = measure(LoadedLog(table, bank, name_students=irt is not None, by=by), **options)
     output = _with_question_columns(measured, bank)
     return Analysis(output, new_summary("analyze", **measured.summary), measured.abilities)
 
@@ -90,10 +104,15 @@ def _check_options(attempt: object, irt: object, min_responses: object, include_
 def _with_question_columns(measured: Measurements, bank: Table | None) -> pl.DataFrame:
     """The questions, the user's own columns from the questions table, and then our figures."""
     frame, figures = measured.questions, measured.figures
+    measured.summary["unpiloted"] = 0
     if bank is not None:
-        frame = frame.hstack(_own_columns(frame, bank))
+        frame = _joined(frame, without_unscored_rows(bank))
+        if unpiloted := frame.height - figures.height:
+            figures = pl.concat([figures, unpiloted_figures(unpiloted)], how="diagonal_relaxed")
+            measured.summary["unpiloted"] = unpiloted
         if "facility" in bank.earlier:  # an earlier analysis, which this one replaces
-            frame = frame.drop(*figures.columns, pl.selectors.starts_with("irt_"), strict=False)
+            earlier = pl.selectors.matches("^(irt_.*|dif_.*|harder_for)$")
+            frame = frame.drop(*figures.columns, earlier, strict=False)
     for name in figures.columns:
         if name in frame.columns:
             aside = set_aside(name, frame.columns)
@@ -102,15 +121,28 @@ def _with_question_columns(measured: Measurements, bank: Table | None) -> pl.Dat
     return frame.hstack(figures)
 
 
-def _own_columns(questions: pl.DataFrame, bank: Table) -> pl.DataFrame:
-    """The bank's columns that mean nothing to us, for each question that one row of it surely stands for."""
+def _joined(answered: pl.DataFrame, bank: Table) -> pl.DataFrame:
+    """The questions that were answered, then the bank's others, with its columns that mean nothing to us."""
+    as_cells = Table(answered.cast(pl.String))
+    asked = to_questions(question_facts(as_cells), as_cells)
+    rows = bank_rows(asked, bank)
+    listed = prepare_questions(
+        replace(bank, kind="responses")
+    ).items  # A difficulty in words is no error here.
+    met = {listed[row] for row in rows if row is not None}
+    taken, others = {(one.assessment, one.id) for one in asked}, []
+    for row, question in enumerate(listed):
+        if question not in met:
+            met.add(question)
+            # A quiz's Q1 need not be its bank's Q1, and two rows must not share an id.
+            names = chain([question.id], (f"{question.id}-{number}" for number in count(2)))
+            name = next(name for name in names if (question.assessment, name) not in taken)
+            taken.add((question.assessment, name))
+            others.append(replace(question, id=name))
+            rows.append(row)
+    if others:
+        answered = pl.concat([answered, questions_frame(others)], how="diagonal_relaxed")
+        answered = answered.select(question_columns(answered.columns))
+    found = pl.Series(rows, dtype=pl.UInt32)
     own = [name for name in bank.frame.columns if not is_contract_column(name)]
-    if not own:
-        return pl.DataFrame()
-    bank, asked = prepare_questions(bank).table, Table(questions)
-    found = pl.repeat(None, questions.height, dtype=pl.UInt32, eager=True)
-    for key in (["question"], ["assessment", "question_id"], ["question_id"]):
-        rows = pl.DataFrame([bank.text(name) for name in key]).with_row_index().unique(key, keep="none")
-        wanted = pl.DataFrame([asked.text(name) for name in key])
-        found = found.fill_null(wanted.join(rows, on=key, how="left", maintain_order="left")["index"])
-    return bank.frame.select(bank.frame[name].gather(found) for name in own)
+    return answered.with_columns(bank.frame[name].gather(found) for name in own)

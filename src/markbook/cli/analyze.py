@@ -33,6 +33,12 @@ def analyze(
     include_review: Annotated[
         bool, typer.Option("--include-review", help="Also use the suggested marks that are still in review.")
     ] = False,
+    by: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Find questions that are harder for one of these groups of students."
+        ),
+    ] = None,
     abilities: Annotated[
         Path | None, typer.Option(metavar="OUT", help="With --irt, write each student's ability.")
     ] = None,
@@ -56,6 +62,7 @@ def analyze(
         irt=irt,
         min_responses=min_responses,
         include_review=include_review,
+        by=by,
         **reading,
     )
     if abilities is not None and result.abilities is not None:
@@ -65,13 +72,20 @@ def analyze(
 
 
 def _lines(result: Result) -> list[str]:
-    from markbook.measurement.flags import LABELS, worst_first
+    from markbook.measurement.flags import labels_of, worst_first
     from markbook.tables.cells import shorten
     from markbook.tables.identifiers import name_to_show
-    from markbook.tables.wording import count
+    from markbook.tables.wording import count, listing
 
-    summary, table = result.summary, result.table
+    summary, table = result.summary, result.table.head(result.summary["questions"])
     lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'marked response')}."]
+    if summary["unpiloted"]:
+        lines.append(
+            f"Nobody has answered {count(summary['unpiloted'], 'other question')}; -o keeps a row for each."
+        )
+    if groups := summary.get("groups"):
+        sizes = listing(f"{name} ({size:,})" for name, size in groups["students"].items())
+        lines.append(f"Groups in '{groups['column']}': {sizes}.")
     for test in summary["assessments"][:5]:
         name = f"{test['assessment']}: " if test["assessment"] else ""
         if test["alpha"] is None:
@@ -90,11 +104,11 @@ def _lines(result: Result) -> list[str]:
             shorten(name_to_show(row["question_id"], row.get("question")), 30),
             f"{row['n']:,}",
             *(figure(row[name]).rjust(5) for name in figures),
-            ", ".join(LABELS[code] for code in row["flags"].split(";") if code),
+            ", ".join(labels_of(row)),
         ]
         for row in table[worst_first(table)[:_QUESTIONS_PRINTED]].iter_rows(named=True)
     ]
     lines += ["", *aligned([*scope, "question", "n", *figures, "flags"], rows)]
     if table.height > len(rows):
-        lines.append(f"These are the worst {len(rows)}. -o writes all {table.height:,}.")
+        lines.append(f"These are the worst {len(rows)}. -o writes all {result.table.height:,}.")
     return lines

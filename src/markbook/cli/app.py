@@ -8,6 +8,7 @@ import typer
 
 from markbook import __version__
 from markbook.cli.analyze import analyze
+from markbook.cli.assemble import assemble
 from markbook.cli.cache import cache
 from markbook.cli.convert import convert
 from markbook.cli.evaluate_grader import evaluate_grader
@@ -40,6 +41,7 @@ for command, purpose in (
     (review, "Mark in the browser, while the model learns."),
     (analyze, "Measure how hard each question was."),
     (predict, "Predict how hard new questions will be."),
+    (assemble, "Choose the questions of a test."),
     (convert, "Turn a download or a question bank into a table."),
     (export, "Write marks for Moodle's or Canvas's gradebook."),
     (serve, "Offer grade, analyze and predict over HTTP."),

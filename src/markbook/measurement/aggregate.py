@@ -26,7 +26,7 @@ MOST_BYTES_HELD = 1_300_000_000
 ROWS_A_BUCKET = 200_000
 _USUAL_MOST_BUCKETS = 256
 _MOST_ROWS_A_BUCKET = 1_500_000
-# IRT holds its marks in memory.
+# IRT and the comparison of groups hold their marks in memory.
 MOST_IRT_MARKS = 30_000_000
 _MOST_THREADS = 4
 
@@ -41,6 +41,7 @@ class SufficientStatistics:
         self.questions = questions
         self.sums: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(questions))
         self.counts: Counter[str] = Counter()
+        self.earned = self.on_offer = 0.0  # In points, over all questions.
         self.shares, self.rests = Histogram(questions), Histogram(questions)
         # Students in the real part and shares earned in the imaginary: one pass over memory, not two.
         self.bands = np.zeros((questions, BANDS), complex)
@@ -48,6 +49,8 @@ class SufficientStatistics:
     def add(self, counted: CountedMarks) -> None:
         self.counts.update(counted.counts)
         marks = counted.marks
+        self.earned += float(marks["share"].dot(marks["max_score"]) or 0)
+        self.on_offer += float(marks["max_score"].sum())
         question, x, r = _arrays(marks, "share", "rest")
         paired = np.isfinite(r)
         if not paired.all():
@@ -100,12 +103,13 @@ class SittingBuckets(RowBuckets):
 
 @dataclass(frozen=True)
 class Aggregates:
-    """`marks` has the marks that count, one by one, if the log carried `student_id` for IRT."""
+    """The marks that count, one by one, are in `marks` if the log named students, and `grouped` if it named groups."""
 
     questions: pl.DataFrame
     stats: SufficientStatistics
     options: OptionSums
     marks: pl.DataFrame | None
+    grouped: pl.DataFrame | None
 
 
 def aggregate(log: ResponseLog, attempt: Attempt, include_review: bool) -> Aggregates:
@@ -116,15 +120,23 @@ def aggregate(log: ResponseLog, attempt: Attempt, include_review: bool) -> Aggre
         lengths = questions.with_columns(length=has_marks).select(pl.col("length").sum().over("assessment"))
         rules = CountingRules(attempt, include_review, questions["max_score"], lengths.to_series(), log.error)
         stats, options, kept = SufficientStatistics(questions.height), OptionSums(questions.height), []
-        for counted in _count_each(buckets, rules):
+        grouped = []
+        for number, counted in enumerate(_count_each(buckets, rules)):
             stats.add(counted)
             options.add(counted.marks)
             if "student_id" in counted.marks.columns:
                 kept.append(counted.marks.select(pl.col("^(row|question|share|student_id|round)$")))
+            if "group" in counted.marks.columns:
+                sitting = (
+                    pl.col("sitting").cast(pl.Int64) * buckets.count + number
+                )  # Each bucket counts from 0.
+                grouped.append(
+                    counted.marks.select("row", sitting, "question", "score", "max_score", "share", "group")
+                )
     marks = pl.concat(kept, how="diagonal") if kept else None
     if marks is not None and "round" in marks.columns:
         marks = marks.with_columns(pl.col("round").fill_null(0) + 1)
-    return Aggregates(questions, stats, options, marks)
+    return Aggregates(questions, stats, options, marks, pl.concat(grouped) if grouped else None)
 
 
 def _split(log: ResponseLog, buckets: SittingBuckets, include_review: bool) -> pl.Series:
@@ -137,10 +149,10 @@ def _split(log: ResponseLog, buckets: SittingBuckets, include_review: bool) -> p
     ):
         for marks in log.batches():
             rows += marks.height
-            if "student_id" in marks.columns and rows > MOST_IRT_MARKS:
+            if {"student_id", "group"} & set(marks.columns) and rows > MOST_IRT_MARKS:
                 raise InputError(
-                    f"IRT takes at most {MOST_IRT_MARKS:,} rows."
-                    " Fit it on a sample of the students, or leave out --irt."
+                    f"IRT and the comparison of groups take at most {MOST_IRT_MARKS:,} rows."
+                    " Use a sample of the students, or leave out --irt and --by."
                 )
             if adding is not None:
                 adding.result()

@@ -1,7 +1,7 @@
 """A log's whole analysis: the table with a row a question, and the summary."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +11,9 @@ from markbook.measurement.attempts import Attempt
 from markbook.measurement.classical import classical_statistics, reliability
 from markbook.measurement.flags import LABELS, flag_questions, remarks_on_marks, warning_about, worst_first
 from markbook.measurement.log import ResponseLog
+
+if TYPE_CHECKING:
+    from markbook.measurement.dif import GroupComparison
 
 # The summary has the observed curves of this many questions, the worst, and the report shows these in full.
 DETAILED_QUESTIONS = 200
@@ -28,8 +31,15 @@ class Measurements:
 
 
 def measure(
-    log: ResponseLog, *, attempt: Attempt, irt: str | None, min_responses: int, include_review: bool
+    log: ResponseLog,
+    *,
+    attempt: Attempt,
+    irt: str | None,
+    min_responses: int,
+    include_review: bool,
+    by: str | None = None,
 ) -> Measurements:
+    """With `by`, the log must carry the groups of that column."""
     aggregates = aggregate(log, attempt, include_review)
     questions, stats = aggregates.questions, aggregates.stats
     marks = int(stats.overall("n").sum())
@@ -44,7 +54,10 @@ def measure(
     disputed_option = pl.repeat(None, questions.height, dtype=pl.String, eager=True)
     disputed_option.scatter(disputed["question"], disputed["option"])
     figures = classical_statistics(stats)
-    evidence = figures.with_columns(questions["type"], disputed_option=disputed_option)
+    groups = None if by is None else _compare(aggregates, by, log)
+    differences = None if groups is None else groups.worst(questions.height)
+    harder_for = pl.lit(None, pl.String) if differences is None else differences["harder_for"]
+    evidence = figures.with_columns(questions["type"], disputed_option=disputed_option, harder_for=harder_for)
     figures = figures.hstack(flag_questions(evidence, min_responses))
 
     ids = questions.select("assessment", "question_id")
@@ -54,6 +67,21 @@ def measure(
         irt_columns, abilities, model = _fit(aggregates, irt, min_responses, warnings, log)
         figures = figures.hstack(irt_columns)
 
+    detailed, compared = worst_first(figures)[:DETAILED_QUESTIONS], {}
+    if groups is not None and differences is not None:
+        figures, notes, warnings = (
+            figures.hstack(differences),
+            notes + groups.notes,
+            warnings + groups.warnings,
+        )
+        compared["groups"] = {
+            "column": by,
+            "reference": next(iter(groups.sizes)),
+            "students": groups.sizes,
+            "comparisons": _named(groups.comparisons, ids),
+            "curves": _named(groups.curves(detailed), ids),
+        }
+
     codes = figures["flags"].str.split(";").explode()
     summary = {
         "attempt": attempt,
@@ -62,15 +90,17 @@ def measure(
         "questions": questions.height,
         "students": stats.counts["sittings"],
         "marks": marks,
+        "share_earned": stats.earned / stats.on_offer if marks else None,
         "machine_share": stats.sums["machine"].sum() / marks if marks else None,
         "left_out": {
             name: stats.counts[name] for name in ("unmarked", "in_review", "absent", "other_attempts")
         },
-        "flags": {code: (codes == code).sum() for code in LABELS},
+        "flags": {code: (codes == code).sum() for code in LABELS if by or code != "differs_by_group"},
         **_reliability_figures(reliability(stats, questions["assessment"])),
         "irt": model,
         "options": _named(options, ids),
-        "curves": _named(_curves(stats, worst_first(figures)[:DETAILED_QUESTIONS]), ids),
+        "curves": _named(_curves(stats, detailed), ids),
+        **compared,
         "notes": [*log.notes, *notes],
         "warnings": [*log.warnings, *warnings],
     }
@@ -79,9 +109,24 @@ def measure(
     return Measurements(questions, figures, abilities, summary)
 
 
+def unpiloted_figures(questions: int) -> pl.DataFrame:
+    """The figures of questions that nobody has been asked."""
+    figures = classical_statistics(SufficientStatistics(questions))
+    return figures.with_columns(
+        flags=pl.lit("too_few_responses"), advice=pl.lit("Nobody has answered it yet.")
+    )
+
+
 def _reliability_figures(tests: list[dict[str, Any]]) -> dict[str, Any]:
     only = tests[0] if len(tests) == 1 else {}
     return {"alpha": only.get("alpha"), "standard_error": only.get("standard_error"), "assessments": tests}
+
+
+def _compare(aggregates: Aggregates, by: str, log: ResponseLog) -> "GroupComparison":
+    from markbook.measurement.dif import compare_groups  # scipy is slow to import
+
+    assert aggregates.grouped is not None
+    return compare_groups(aggregates.grouped, aggregates.questions["assessment"], by, log.error)
 
 
 def _fit(
@@ -94,7 +139,7 @@ def _fit(
         raise log.error(
             'IRT needs a student_id column. If it has another header, use --column student_id="…".'
         )
-    fitted = calibrate(aggregates.marks, model, min_responses)
+    fitted = calibrate(aggregates.marks, model, min_responses, aggregates.questions["max_score"])
     warnings += fitted.warnings
     warnings += [
         warning_about(text, aggregates.questions[codes]) for text, codes in fitted.trouble.items() if codes

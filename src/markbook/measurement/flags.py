@@ -1,9 +1,13 @@
 """What a reader is told: flags and advice for each question, and remarks on the marks behind the figures."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import polars as pl
 
 from markbook.measurement.aggregate import SufficientStatistics
 from markbook.measurement.attempts import Attempt
+from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.tables.wording import count, listing
 
@@ -16,6 +20,7 @@ REVIEW_SHARE = 0.05
 LABELS = {
     "probably_miskeyed": "probably mis-keyed",
     "negative_discrimination": "negative discrimination",
+    "differs_by_group": "differs by group",
     "too_hard": "too hard",
     "low_discrimination": "low discrimination",
     "too_easy": "too easy",
@@ -27,7 +32,7 @@ _NAMED = 8
 
 
 def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
-    """`flags` and `advice` from the classical statistics, the question's `type` and its `disputed_option`."""
+    """`flags` and `advice` from the classical statistics, the question's `type`, `disputed_option` and `harder_for`."""
     n, facility, r = pl.col("n"), pl.col("facility").round(9), pl.col("discrimination")
     enough = n >= max(min_responses, 1)
     surely_negative = pl.col("discrimination_high") < 0
@@ -35,6 +40,7 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
     raised = {
         "probably_miskeyed": enough & (disputed | (surely_negative & (pl.col("type") == "choice"))),
         "negative_discrimination": enough & (r < 0),
+        "differs_by_group": pl.col("harder_for").is_not_null(),
         "too_hard": enough & (facility < TOO_HARD),
         "low_discrimination": enough & (r >= 0) & (r < LOW_DISCRIMINATION),
         "too_easy": enough & (facility > TOO_EASY),
@@ -67,6 +73,14 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
             "Stronger students did worse on it than weaker ones. Check the key, the marking and the wording.",
         ),
         (
+            raised["differs_by_group"],
+            pl.format(
+                "It was harder for group “{}” than for others with the same total. "
+                "Look for wording or background knowledge that the test is not meant to measure.",
+                "harder_for",
+            ),
+        ),
+        (
             raised["too_hard"],
             pl.format(
                 "Students earned only {}% of its marks. Check the key, and that it was taught.", percent
@@ -96,6 +110,12 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
             pl.lit("Nothing to change."),
         ),
     )
+
+
+def labels_of(row: Mapping[str, Any]) -> list[str]:
+    """A question's flags, as a page or the terminal shows them."""
+    named = LABELS | {"differs_by_group": f"harder for {shorten(row.get('harder_for') or '', 30)}"}
+    return [named[code] for code in row["flags"].split(";") if code]
 
 
 def worst_first(table: pl.DataFrame) -> list[int]:

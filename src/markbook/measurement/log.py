@@ -13,11 +13,13 @@
 | `time`       | Float64 |                                                                     |
 | `answer`     | String  |                                                                     |
 | `student_id` | String  | only where abilities are wanted                                     |
+| `group`      | String  | only where groups are compared                                      |
 
 Rows that were not shown, or belong to unfinished attempts, are not attempts and never get here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Protocol
 
 import polars as pl
@@ -27,13 +29,14 @@ from markbook.tables.questions import Question, questions_frame
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
 from markbook.tables.times import moments
+from markbook.tables.wording import listing
 
 TEACHER, MACHINE, IN_REVIEW = 0, 1, 2
 
 # Longer answers are no options of a choice question, so this stands in for them.
 TOO_LONG = "\0long"
 _LONGEST_OPTION = 300
-_CARRIED = ("attempt", "time", "answer", "student_id")
+_CARRIED = ("attempt", "time", "answer", "student_id", "group")
 
 
 class ResponseLog(Protocol):
@@ -59,6 +62,58 @@ def describe(questions: list[Question]) -> pl.DataFrame:
     return frame if "assessment" in frame.columns else frame.with_columns(assessment=pl.lit(None, pl.String))
 
 
+def find_column(table: Table, header: str) -> str | None:
+    """The column that the user knows by this header, in any case."""
+    theirs = [name for origin in table.origins for name in origin.headers.values()]
+    alike = (
+        name for name in (header, *table.frame.columns, *theirs) if name.lower() == header.strip().lower()
+    )
+    return next((ours for ours in map(table.our_name, alike) if ours in table.frame.columns), None)
+
+
+def group_column(table: Table, header: str) -> str:
+    if (name := find_column(table, header)) is None:
+        raise table.error(
+            f"There is no '{header}' column. The columns are: {listing(table.frame.columns, 30)}."
+        )
+    return name
+
+
+def unscored_note(names: Iterable[str]) -> str:
+    return f"Left out, as their maximum is 0: {listing(names)}."
+
+
+def without_unscored_rows(table: Table) -> Table:
+    """A question worth 0 marks, such as a warm-up or a survey, has no share to measure."""
+    return _rows_of(table, table.numbers("max_score").ne_missing(0))
+
+
+def _without_unscored(table: Table, questions: Table | None) -> tuple[Table, Table | None]:
+    unscored = table.numbers("max_score").eq_missing(0)
+    if questions is not None:
+        listed = questions.text("question_id").filter(questions.numbers("max_score").eq_missing(0))
+        unscored |= table.text("question_id").is_in(listed.implode()) & table.text("max_score").is_null()
+        questions = without_unscored_rows(questions)
+    if not (unscored := unscored.fill_null(False)).any():
+        return table, questions
+    if unscored.all():
+        raise table.error(
+            "Every question has a maximum of 0, so there is nothing to analyze.", 0, "max_score"
+        )
+    names = table.text("question_id").fill_null(table.text("question")).filter(unscored).drop_nulls()
+    table = _rows_of(table, ~unscored)
+    table.notes.append(unscored_note(names.unique(maintain_order=True)))
+    return table, questions
+
+
+def _rows_of(table: Table, kept: pl.Series) -> Table:
+    origins, start = [], 0
+    for origin in table.origins:
+        origins.append(replace(origin, rows=origin.rows.filter(kept.slice(start, len(origin.rows)))))
+        start += len(origin.rows)
+    return replace(table.copy(), frame=table.frame.filter(kept), origins=origins)
+
+
 def check_machine_marks(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
     if "mark" in table.earlier and "mark" in table.frame.columns:
         marks = numbers(table, "mark")
@@ -75,7 +130,7 @@ def to_marks(table: Table, rows: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
     """Marks from a table and its checked `rows`; `whole` says that it is not just one batch of the log.
 
     `rows` has `row`, `question`, `score`, `max_score`, `student_key` (the student's id in any type, null if
-    unknown), and may have `state` and `student_id`.
+    unknown), and may have `state`, `student_id` and `group`.
     """
     rows = rows.with_columns(_optional_columns(table, whole))
     has = set(rows.columns)
@@ -137,8 +192,12 @@ def _optional_columns(table: Table, whole: bool) -> list[pl.Series]:
 class LoadedLog:
     """A table that is in memory already, as a log of one batch."""
 
-    def __init__(self, table: Table, questions: Table | None, *, name_students: bool) -> None:
+    def __init__(
+        self, table: Table, questions: Table | None, *, name_students: bool, by: str | None = None
+    ) -> None:
+        table, questions = _without_unscored(table, questions)
         self._responses = prepare_responses(table, questions)
+        self._group = by and group_column(self._responses.table, by)
         self._name_students = name_students
         self.expected_rows = table.frame.height
         self.notes, self.warnings = self._responses.table.notes, self._responses.table.warnings
@@ -147,6 +206,8 @@ class LoadedLog:
         table = self._responses.table
         rows = self._responses.rows.drop("answer").with_row_index("row")
         rows = rows.with_columns(student_key="student_id")
+        if self._group:
+            rows = rows.with_columns(group=table.text(self._group))
         check_machine_marks(table, rows["score"], rows["max_score"])
         yield to_marks(table, rows if self._name_students else rows.drop("student_id"), whole=True)
 

@@ -10,7 +10,14 @@ from typing import Protocol
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.measurement.log import check_machine_marks, describe, numbers, to_marks
+from markbook.measurement.log import (
+    check_machine_marks,
+    describe,
+    group_column,
+    numbers,
+    to_marks,
+    unscored_note,
+)
 from markbook.measurement.question_index import QuestionIndex
 from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
@@ -42,8 +49,16 @@ class LogFile(Protocol):
 
 
 class StreamedLog:
-    def __init__(self, streams: Sequence[LogFile], questions: Table | None, *, name_students: bool) -> None:
+    def __init__(
+        self,
+        streams: Sequence[LogFile],
+        questions: Table | None,
+        *,
+        name_students: bool,
+        by: str | None = None,
+    ) -> None:
         self._streams, self._bank, self._name_students = streams, questions, name_students
+        self._by, self._unscored = by, dict[str, None]()
         self._index = QuestionIndex()
         self._starts: list[int] = []
         self._row_warnings: list[str] = []
@@ -58,14 +73,18 @@ class StreamedLog:
             has = stream.head.frame.columns
             graded = ("mark", "status") if "mark" in stream.head.earlier else ()
             names = [name for name in (*_STUDENT_COLUMNS, *_ROW_COLUMNS, *graded) if name in has]
-            for batch in stream.batches([*question_columns(has), *names]):
+            group = self._by and group_column(stream.head, self._by)
+            wanted = dict.fromkeys([*question_columns(has), *names, *filter(None, [group])])
+            for batch in stream.batches(list(wanted)):
                 if done + batch.height > _MOST_ROWS:
                     raise self.error(f"The log is past the limit of {_MOST_ROWS:,} rows.")
-                yield self._encode(stream, batch.with_row_index("row", done))
+                yield self._encode(stream, batch.with_row_index("row", done), group)
                 done += batch.height
 
     def questions(self) -> pl.DataFrame:
         responses = prepare_responses(self._index.table(), self._bank)
+        if self._unscored:
+            self.notes.append(unscored_note(self._unscored))
         self.notes += responses.table.notes
         self.warnings += added_up(self._row_warnings)
         self.warnings += responses.table.warnings
@@ -79,7 +98,7 @@ class StreamedLog:
         ]
         return InputError(message, file=stream.file, row=row - start + stream.first_row)
 
-    def _encode(self, stream: LogFile, batch: pl.DataFrame) -> pl.DataFrame:
+    def _encode(self, stream: LogFile, batch: pl.DataFrame, group: str | None) -> pl.DataFrame:
         typed = [name for name in _MAY_BE_NUMBERS if name in batch.columns and _stays_typed(batch[name])]
         batch = batch.with_columns(as_text(column) for column in batch.drop("row", *typed))
         shift = stream.first_row - self._starts[-1]
@@ -89,6 +108,10 @@ class StreamedLog:
             return Table(rows, origins=[origin], earlier=stream.head.earlier)
 
         table = table_of(batch)
+        if (unscored := _is_unscored(batch)).any():
+            self._unscored |= dict.fromkeys(as_text(batch["question_id"].filter(unscored)).drop_nulls())
+            batch = batch.filter(~unscored)
+            table = table_of(batch)
         codes = self._index.codes(table)
         if codes.has_nulls():  # empty rows and repeated headers
             batch, codes = batch.filter(codes.is_not_null()), codes.drop_nulls()
@@ -111,6 +134,8 @@ class StreamedLog:
         rows = rows.with_columns(batch["row"], question=codes, max_score=maxima, student_key=students)
         if self._name_students:
             rows = rows.with_columns(student_id=as_text(students))
+        if group:
+            rows = rows.with_columns(group=as_text(table.frame[group]).str.strip_chars().replace("", None))
         return to_marks(table, rows, whole=False)
 
     def _students(self, table: Table) -> pl.Series:
@@ -129,6 +154,12 @@ class StreamedLog:
                     self.notes.append(f"Students without a student_id are told apart by '{name}'.")
                 students = other if name == names[0] else students.fill_null(other)
         return students
+
+
+def _is_unscored(batch: pl.DataFrame) -> pl.Series:
+    """Which rows have a maximum of 0. A cell that is no number is left for the checks that follow."""
+    maxima = batch.get_column("max_score", default=pl.Series([None], dtype=pl.Float64))
+    return maxima.cast(pl.Float64, strict=False).eq_missing(0)
 
 
 def _stays_typed(column: pl.Series) -> bool:

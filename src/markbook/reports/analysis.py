@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from markbook.measurement import flags
 from markbook.measurement.analysis import DETAILED_QUESTIONS
+from markbook.measurement.irt.curves import ItemCurve
 from markbook.reports.page import render_page
 from markbook.reports.plots import BLUE, GREY, ORANGE, RED, new_plot, plot_image
 from markbook.result import Result
@@ -20,13 +21,17 @@ _PLOTTED_QUESTIONS = 3000
 _NAMED_POINTS = 12
 _ABILITIES = np.linspace(-3, 3, 31)
 _FAULTS = "probably_miskeyed|negative_discrimination"
-_DOUBTS = "too_hard|too_easy|low_discrimination"
+_DOUBTS = "too_hard|too_easy|low_discrimination|differs_by_group"
+_GROUP_STYLES = 5
 
 
 def render_report(result: Result) -> str:
     """One self-contained HTML page, worst questions first."""
     summary = result.summary
-    table = result.table[flags.worst_first(result.table)]
+    answered = result.table.head(summary["questions"])
+    table = answered[flags.worst_first(answered)]
+    groups = summary.get("groups") or {"students": {}, "curves": []}
+    group_curves = _by_question(groups["curves"])
     rows = table.head(_LISTED_QUESTIONS).to_dicts()
     options, curves = _by_question(summary["options"]), _by_question(summary["curves"])
     several = len(summary["assessments"]) > 1
@@ -35,9 +40,10 @@ def render_report(result: Result) -> str:
         name = name_to_show(row["question_id"], row.get("question"))
         row["page"] = {
             "label": f"{name} ({key[0]})" if several and key[0] else name,
-            "tags": [flags.LABELS[code] for code in row["flags"].split(";") if code],
+            "tags": flags.labels_of(row),
             "options": options[key],
             "observed": [(point["rest"], point["facility"]) for point in curves[key]],
+            "groups": _group_curves(group_curves[key], list(groups["students"])),
             "model": model_curve(row) if summary["irt"] else [],
         }
     return render_page(
@@ -46,7 +52,7 @@ def render_report(result: Result) -> str:
         rows=rows,
         detailed=DETAILED_QUESTIONS,
         to_check=table["flags"].str.contains(f"{_FAULTS}|{_DOUBTS}").sum(),
-        facility=(table["facility"] * table["n"]).sum() / summary["marks"] if summary["marks"] else None,
+        groups=summary.get("groups"),
         scatter=_scatter(table),
         limits=flags,
     )
@@ -60,15 +66,22 @@ def _by_question(entries: list[dict[str, Any]]) -> dict[tuple[Any, Any], list[di
 
 
 def model_curve(row: dict[str, Any]) -> list[tuple[float, float]]:
-    """The expected level as a share of the top one, with both axes running from 0 to 1."""
-    if row["irt_a"] is None or row["irt_b"] is None:
+    """The expected share of the marks, with both axes running from 0 to 1."""
+    if (curve := ItemCurve.of(row)) is None:
         return []
-    steps = [step for name, step in row.items() if name.startswith("irt_step_") and step is not None]
-    rises = row["irt_a"] * np.subtract.outer(_ABILITIES, steps or [row["irt_b"]])
-    logits = np.pad(rises.cumsum(axis=1), ((0, 0), (1, 0)))
-    weights = np.exp(logits - logits.max(axis=1, keepdims=True))
-    expected = weights @ np.linspace(0, 1, weights.shape[1]) / weights.sum(axis=1)
-    return list(zip(np.linspace(0, 1, len(_ABILITIES)).tolist(), expected.tolist(), strict=True))
+    return list(
+        zip(np.linspace(0, 1, len(_ABILITIES)).tolist(), curve.expected(_ABILITIES).tolist(), strict=True)
+    )
+
+
+def _group_curves(points: list[dict[str, Any]], groups: list[str]) -> list[dict[str, Any]]:
+    """A line for each group, which keeps its colour from question to question."""
+    return [
+        {"group": group, "style": number % _GROUP_STYLES, "points": line}
+        for number, group in enumerate(groups)
+        if len(line := [(point["total"], point["facility"]) for point in points if point["group"] == group])
+        > 1
+    ]
 
 
 def _scatter(table: pl.DataFrame) -> Markup | None:

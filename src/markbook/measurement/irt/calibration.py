@@ -1,5 +1,6 @@
 """From marks to an IRT model's figures: a row a question, a row a student, and what to warn of."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from markbook.measurement.irt.covariance import covariances, is_joint
+from markbook.measurement.irt.curves import STEP
 from markbook.measurement.irt.fit import STEEPEST_SLOPE, abilities, fit
 from markbook.measurement.irt.likelihood import Floats, Likelihood
 
@@ -27,8 +29,13 @@ class ItemCalibration:
     trouble: dict[str, list[int]] = field(default_factory=dict)
 
 
-def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> ItemCalibration:
-    """Fit `marks`: `row`, `question`, `share`, `student_id`, and `round` where all attempts count."""
+def calibrate(
+    marks: pl.DataFrame, model: str, min_responses: int, maxima: pl.Series | None = None
+) -> ItemCalibration:
+    """Fit `marks`: `row`, `question`, `share`, `student_id`, and `round` where all attempts count.
+
+    `maxima` has an entry a question, and turns shares into the scores that name the steps.
+    """
     who = [name for name in ("student_id", "round") if name in marks.columns]
     result = ItemCalibration(
         pl.DataFrame(schema={"question": pl.UInt32} | dict.fromkeys(_COLUMNS, pl.Float64)),
@@ -50,6 +57,9 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> ItemCalibr
     question = np.searchsorted(codes.to_numpy(), marks["question"].to_numpy()).astype(np.int32)
     likelihood = Likelihood(marks["student"].to_numpy(), question, marks["level"].to_numpy())
     students = marks.group_by("student").agg(pl.col(who).first(), n=pl.len()).sort("student").drop("student")
+    levels = (
+        marks.group_by("question").agg(pl.col("share").unique().sort()).sort("question")["share"].to_list()
+    )
     del marks, question
 
     found, joint = fit(likelihood, one_slope=model == "rasch"), is_joint(likelihood)
@@ -59,6 +69,14 @@ def calibrate(marks: pl.DataFrame, model: str, min_responses: int) -> ItemCalibr
     ability, ability_se = abilities(likelihood, found.parameters)
     result.students = students.with_columns(ability=ability * spread, ability_se=ability_se * spread)
     result.questions = _figures(found.parameters, covariance, likelihood, model).with_columns(question=codes)
+    if model == "gpcm":
+        tops = [1.0] * len(codes) if maxima is None else maxima.gather(codes).to_list()
+        result.questions = result.questions.hstack(_steps(found.parameters, levels, tops))
+        warning = (
+            "Some scores were never given, so irt_b covers only the steps between those that were, and cannot"
+            " be compared with other questions', for"
+        )
+        result.trouble[warning] = codes.filter([not _is_whole_scale(shares) for shares in levels]).to_list()
     result.summary.update(
         converged=found.converged,
         questions=len(codes),
@@ -106,7 +124,7 @@ def _with_levels(
         partial = marks.filter(share.is_between(0, 1, closed="none"))
         result.trouble[warning] = partial["question"].unique().sort().to_list()
         level = share >= 1
-    marks = marks.with_columns(level=level.cast(pl.Int8)).drop("share")
+    marks = marks.with_columns(level=level.cast(pl.Int8))
     spans = marks.group_by("question").agg(varies=pl.col("level").min() < pl.col("level").max())
     constant = spans.filter(~pl.col("varies"))["question"].sort().to_list()
     result.trouble["IRT leaves out, as all students did equally well on them,"] = constant
@@ -127,9 +145,29 @@ def _figures(parameters: Floats, covariance: Floats, likelihood: Likelihood, mod
             covariance[each, top, top] / top**2 + 2 * b * covariance[each, 0, top] / top + (b * slope_se) ** 2
         ) / slope**2
     columns = dict(zip(_COLUMNS, (slope, slope_se, b, np.sqrt(variance)), strict=True))
-    if model == "gpcm":
-        steps = -np.diff(parameters[:, 1:], axis=1, prepend=0) / slope[:, None]
-        columns |= {f"irt_step_{k + 1}": np.where(k < top, steps[:, k], np.nan) for k in range(top.max())}
+    return _finite(columns)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def _steps(parameters: Floats, levels: list[list[float]], maxima: list[float]) -> pl.DataFrame:
+    """Each question's lowest score, and the difficulty of each step, named by the score that it leads to."""
+    steps = -np.diff(parameters[:, 1:], axis=1, prepend=0) / parameters[:, :1]
+    columns: dict[float, Floats] = defaultdict(lambda: np.full(len(levels), np.nan))
+    lowest = np.empty(len(levels))
+    for row, (shares, maximum) in enumerate(zip(levels, maxima, strict=True)):
+        # Shares were rounded to six places.
+        lowest[row], *scores = (round(share * maximum, 5 - len(str(int(maximum)))) for share in shares)
+        for score, step in zip(scores, steps[row], strict=False):
+            columns[score][row] = step
+    return _finite({"irt_lowest": lowest} | {f"{STEP}{score:g}": columns[score] for score in sorted(columns)})
+
+
+def _is_whole_scale(shares: list[float]) -> bool:
+    """Whether the scores given run evenly from none to full marks, as far as a platform's rounding shows."""
+    return bool(np.allclose(shares, np.linspace(0, 1, len(shares)), atol=0.01))
+
+
+def _finite(columns: dict[str, Floats]) -> pl.DataFrame:
     return pl.DataFrame({name: np.where(np.isfinite(v), v, np.nan) for name, v in columns.items()}).fill_nan(
         None
     )
