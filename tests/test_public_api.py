@@ -23,6 +23,7 @@ SIGNATURES = {
     f"judge_model=None, students=None, {READING}",
     "export": f"_, /, *, to, attempt='best', assessment=None, title=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}",
+    "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
     "Grader.fit": f"_, _, /, *, questions=None, label=None, {READING}",
     "Grader.predict": f"_, _, /, *, questions=None, max_error=0.05, {READING}",
@@ -81,7 +82,7 @@ SUMMARIES = {
     "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses"
     " estimates opinion judge",
     "convert answers.csv": "kind rows questions students states",
-    "export answers.csv --to moodle -o out.csv": "to attempt students out_of left_out",
+    "export answers.csv --to moodle -o out.csv": "to attempt students out_of left_out differences",
     "train grader answers.csv --questions questions.csv --method lsa -o model": "method model answers questions"
     " validation seconds",
     "train predictor question_bank.csv SMALL -o model": "method model questions labelled prior scale validation"

@@ -12,7 +12,7 @@ if _TYPE_CHECKING:
     from markbook.api.export import export
     from markbook.api.grade import Grader, grade
     from markbook.api.predict import DifficultyPredictor, predict
-    from markbook.api.read import read
+    from markbook.api.read import read, restore_types
     from markbook.errors import InputError
     from markbook.result import Result
 
@@ -28,6 +28,7 @@ __all__ = [
     "grade",
     "predict",
     "read",
+    "restore_types",
 ]
 
 # Names are imported on first use, so that `markbook --help` and `analyze` never wait for torch.
@@ -42,6 +43,7 @@ _HOMES = {
     "grade": "api.grade",
     "predict": "api.predict",
     "read": "api.read",
+    "restore_types": "api.read",
 }
 
 

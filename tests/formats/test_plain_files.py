@@ -137,7 +137,7 @@ def test_workbook_numbers_keep_their_size_and_errors_are_named(tmp_path):
         "6.02e+23",
         "1234567890123456789012",
         "0.00001",
-        None,
+        "#NAME?",
     ]
     assert "B6" in table.warnings[0]
 

@@ -1,5 +1,7 @@
 import csv
 import re
+import subprocess
+import sys
 import zipfile
 
 import polars as pl
@@ -119,3 +121,40 @@ def test_predictions_are_replaced_but_her_rank_is_kept():
     first = load(pl.DataFrame({"question": ["Why?"], "rank": ["A"]})).with_results(predictions)
     assert first["your_rank"].item() == "A"
     assert load(first).with_results(predictions).equals(first)
+
+
+def test_excels_cell_limit_counts_utf16_units(tmp_path):
+    write_table(pl.DataFrame({"answer": ["冰" * 30_000]}), tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match=r'row 2, column "answer".*32,767'):
+        write_table(pl.DataFrame({"answer": ["🧊" * 17_000]}), tmp_path / "a.xlsx")
+
+
+_ON_A_FULL_DISK = """
+import resource, secrets, signal, sys
+from pathlib import Path
+import polars as pl
+from markbook import InputError
+from markbook.formats.writing import write_batches
+signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+frame = pl.DataFrame({"answer": [secrets.token_hex(50) for _ in range(2000)]})
+for size, rows in ((20_000, 2000), (3000, 2)):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, 20_000))
+    for name in sys.argv[1:] if rows > 2 else ["a.xlsx"]:
+        for scratch in (None, Path("scratch")):
+            try:
+                write_batches(iter([frame.head(rows)]), Path(name), scratch)
+            except InputError as error:
+                print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a limit on the size of files")
+def test_a_full_disk_is_a_clear_error_in_every_format(tmp_path):
+    names = ["a.xlsx", "a.parquet", "a.csv", "a.jsonl", "a.json"]
+    (tmp_path / "scratch").mkdir()
+    for name in names:
+        (tmp_path / name).write_text("old")
+    command = [sys.executable, "-B", "-c", _ON_A_FULL_DISK, *names]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout.count("This cannot be written: File too large"), done.stderr) == (12, ""), done.stdout
+    assert [path.read_text() for path in tmp_path.glob("*.*")] == ["old"] * 5

@@ -1,14 +1,18 @@
-"""Any supported file as one of the two plain tables."""
+"""Any supported file as one of the two plain tables, and a result in its caller's own types."""
 
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
 
 import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.formats.frames import columns_of, like
 from markbook.result import Result, new_summary
 from markbook.tables.columns import STATES, Kind
+from markbook.tables.headers import recognise_headers
 from markbook.tables.questions import prepare_questions
 from markbook.tables.responses import prepare_responses
 
@@ -69,3 +73,33 @@ def convert(
         "convert", notes=table.notes, warnings=table.warnings, kind=table.kind, rows=frame.height, **figures
     )
     return Result(frame, summary)
+
+
+def restore_types(
+    table: Result | pl.DataFrame, original: Any, /, *, columns: Mapping[str, str] | None = None
+) -> Any:
+    """A result's table with your own columns as they are in `original`, so that a merge on an integer id works.
+
+    Markbook reads every cell as text. This gives back the values that the text came from, and the same kind of table
+    as `original`: a polars or pandas frame, or a list of dictionaries. A column keeps Markbook's name for it.
+    """
+    frame = table.table if isinstance(table, Result) else table
+    original = original.collect() if isinstance(original, pl.LazyFrame) else original
+    own = columns_of(original)
+    headers = {header.strip(): header for header in own}
+    known = {name: header for name, header in (columns or {}).items() if header.strip() in headers}
+    sources = {f"your_{name}": name for name in headers} | {name: name for name in headers}
+    for kind in ("questions", "responses"):
+        with suppress(InputError):  # Two headers may be too alike to tell apart as the other kind of table.
+            sources |= {name: header for header, name in recognise_headers([*headers], kind, known).items()}
+    restored = {}
+    for cells in frame.select(pl.col(pl.String)):
+        if cells.name in sources:
+            texts, values = own[headers[sources[cells.name]]]
+            first = texts.is_first_distinct() & texts.is_not_null()
+            rows = cells.replace_strict(
+                texts.filter(first), first.arg_true(), default=None, return_dtype=pl.Int64
+            )
+            if rows.count() == cells.count():
+                restored[cells.name] = values, rows
+    return like(original, frame, restored)

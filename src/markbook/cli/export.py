@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import check_outputs, finish
+from markbook.cli.output import check_outputs, finish, is_same
 from markbook.errors import InputError
 
 Sources = Annotated[
@@ -46,10 +46,13 @@ def export(
     from markbook.api.export import export as export_marks
     from markbook.book.schema import lone_book
     from markbook.formats import write_table
+    from markbook.formats.streaming import check_replaceable
     from markbook.tables.wording import count
 
     book = lone_book(files)
     check_outputs(output, inputs=files if book or assessment or to != "table" else [], renewed=files)
+    if any(is_same(output, file.expanduser()) for file in files):
+        check_replaceable(output, **reading)
     if to != "table" and output.suffix.lower() != ".csv":
         raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
     chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}

@@ -11,6 +11,7 @@ from markbook.tables.totals import settled_marks, student_totals
 from markbook.tables.wording import count, listing
 
 TARGETS = ("moodle", "canvas", "table")
+_MOST_NAMED = 200
 _MOODLE_FIELDS = {"email": "Email address", "username": "Username", "id_number": "ID number"}
 
 
@@ -75,8 +76,8 @@ def _gradebook(
     if len(present) > 1:
         # An empty cell counts as a change, so one file could not leave a student out of just one quiz.
         raise table.error(
-            f"These marks are for several quizzes: {listing(present)}. Export one at a time, with"
-            f' --assessment "{present[0]}".'
+            f"These marks are for several quizzes: {listing(present)}. Export one at a time."
+            f' Choose it with --assessment "{present[0]}".'
         )
     totals = student_totals(responses, rule)
     table.warnings.extend(totals.warnings)
@@ -89,6 +90,7 @@ def _gradebook(
     )
     left_out = _left_out(students, table.warnings)
     ready = students["total"].is_not_null() & students["known"]
+    differences = _differences(students.filter(ready), table.warnings)
     header = title or present[0] or "Total"
     header = f"{header} total" if header in identity.columns else header
     frame = identity.with_columns(students["total"].alias(header)).filter(ready)
@@ -101,7 +103,26 @@ def _gradebook(
             f"Canvas will ask which assignment '{header}' is. To skip that, give --title the column's header"
             ' in a gradebook export, such as "Quiz 1 (4711)".'
         )
-    return frame, {"attempt": rule, "students": int(ready.sum()), "out_of": out_of, "left_out": left_out}
+    figures = {"attempt": rule, "students": int(ready.sum()), "out_of": out_of}
+    return frame, figures | {"left_out": left_out, "differences": differences}
+
+
+def _differences(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
+    """Name each student whose total is below the platform's or above the maximum, with the cause."""
+    odd = students.drop_nulls("cause").select(
+        "student_id", "total", "platform_total", "out_of", "cause", student_name="name"
+    )
+    for one in odd.head(_MOST_NAMED).iter_rows(named=True):
+        name = _named(one["student_id"], one["student_name"])
+        warnings.append(f"The total of {one['total']:g} for {name} is {one['cause']}.")
+    if odd.height > _MOST_NAMED:
+        rest = count(odd.height - _MOST_NAMED, "more total")
+        warnings.append(f"There are {rest} of that kind. They are under `differences` with --json.")
+    return odd.to_dicts()
+
+
+def _named(student_id: str, name: str | None) -> str:
+    return f"{name} ({student_id})" if name and name != student_id else student_id
 
 
 def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
@@ -121,7 +142,7 @@ def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any
     left_out = students.select("student_id", student_name="name", reason=reason).drop_nulls("reason")
     for code, words in reasons.items():
         rows = left_out.filter(pl.col("reason") == code).rows()
-        if names := [f"{name} ({key})" if name and name != key else key for key, name, _ in rows]:
+        if names := [_named(key, name) for key, name, _ in rows]:
             warnings.append(f"Left out {count(len(names), 'student')} {words}: {listing(names, 200)}.")
     return left_out.to_dicts()
 

@@ -18,17 +18,53 @@ def from_polars(frame: pl.DataFrame, file: str | None = None) -> Sheet:
 
 
 def from_pandas(frame: Any) -> Sheet:
-    """Cell by cell where needed, since a column of objects may mix numbers and text."""
-    if any(name is not None for name in frame.index.names):
-        frame = frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
-    columns = []
-    for _, column in frame.items():
-        if column.dtype.kind in "fiub" and hasattr(column.dtype, "isnative"):
-            columns.append(_as_text(pl.Series(column.to_numpy())))
-        else:
-            pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
-            columns.append(_texts(None if missing else value for value, missing in pairs))
+    frame = _with_named_index(frame)
+    columns = [_pandas_text(column) for _, column in frame.items()]
     return _sheet(None, [str(name) for name in frame.columns], columns, range(1, len(frame) + 1))
+
+
+def _with_named_index(frame: Any) -> Any:
+    if all(name is None for name in frame.index.names):
+        return frame
+    return frame.reset_index(drop=any(name in frame.columns for name in frame.index.names))
+
+
+def _pandas_text(column: Any) -> pl.Series:
+    """Cell by cell where needed, since a column of objects may mix numbers and text."""
+    if column.dtype.kind in "fiub" and hasattr(column.dtype, "isnative"):
+        return _as_text(pl.Series(column.to_numpy()))
+    pairs = zip(column.tolist(), column.isna().tolist(), strict=True)
+    return _texts(None if missing else value for value, missing in pairs)
+
+
+def columns_of(frame: Any) -> dict[str, tuple[pl.Series, Any]]:
+    """Each column of a polars or pandas frame, or a list of dictionaries, as it is read and as it is."""
+    if isinstance(frame, pl.DataFrame):
+        return {column.name: (_as_text(column), column) for column in frame}
+    if hasattr(frame, "itertuples"):
+        return {
+            str(name): (_pandas_text(column), column) for name, column in _with_named_index(frame).items()
+        }
+    if not isinstance(frame, list | tuple) or not all(isinstance(record, Mapping) for record in frame):
+        raise InputError(f"Expected a data frame or a list of dictionaries, not {type(frame).__name__}.")
+    values = {
+        key: [record.get(key) for record in frame] for key in {key for record in frame for key in record}
+    }
+    return {str(key): (_texts(column), column) for key, column in values.items()}
+
+
+def like(model: Any, frame: pl.DataFrame, taken: Mapping[str, tuple[Any, pl.Series]]) -> Any:
+    """`frame` as the kind of table that `model` is. `taken` replaces columns by rows of one of `model`'s."""
+    if isinstance(model, pl.DataFrame):
+        return frame.with_columns(**{name: column.gather(rows) for name, (column, rows) in taken.items()})
+    data: dict[str, Any] = frame.to_dict(as_series=False)
+    if hasattr(model, "itertuples"):
+        for name, (column, rows) in taken.items():
+            data[name] = column.array.take(rows.fill_null(-1).to_numpy(), allow_fill=True)
+        return type(model)(data)
+    for name, (column, rows) in taken.items():
+        data[name] = [None if row is None else column[row] for row in rows]
+    return [dict(zip(data, values, strict=True)) for values in zip(*data.values(), strict=True)]
 
 
 class JsonNumber(str):

@@ -13,4 +13,5 @@ ZIP_ENTRIES = 50_000
 ZIP_RATIO = 200  # ordinary XML packs 5 to 50 times; applies above ZIP_RATIO_FROM
 ZIP_RATIO_FROM = 16 * MEGABYTE
 XML_DEPTH = 100
+XML_ELEMENTS = 2_000_000  # in a bank, or in all of a zip; a question takes 30 to 150
 OPTIONS = 500  # right and wrong answers of one question

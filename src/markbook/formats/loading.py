@@ -11,12 +11,12 @@ from markbook.errors import InputError
 from markbook.formats.frames import from_pandas, from_polars, from_records
 from markbook.formats.opening import open_file
 from markbook.formats.plain import kind_of, possible_columns, read_plain
-from markbook.formats.platforms import moodle, read_download
+from markbook.formats.platforms import moodle, read_download, wide, wide_layout
 from markbook.formats.platforms.download import Download
-from markbook.formats.platforms.moodle import MoodleReport, read_report
+from markbook.formats.platforms.moodle import MoodleReport
 from markbook.formats.sheet import Sheet
 from markbook.tables.columns import Kind, set_aside
-from markbook.tables.headers import chosen_headers, earlier_output
+from markbook.tables.headers import chosen_positions, earlier_output, sheet_role
 from markbook.tables.identifiers import text_key
 from markbook.tables.inline import distinct_questions
 from markbook.tables.table import Table
@@ -86,7 +86,9 @@ def _recognise(
     for place, one in enumerate(opened):
         if isinstance(one, Table):
             found[place] = one
-        elif report := read_report(one):
+        elif wide_layout.is_described(one, columns):
+            found[place] = wide.read(one, wide_layout.layout_of(one, columns))
+        elif report := moodle.read_report(one, columns):
             reports[place] = report
         else:
             lists_questions = kind == "questions" and "question" in possible_columns(one, columns, kind)
@@ -129,7 +131,7 @@ def _open(source: object, encoding: str | None, sheet: str | int | None, extra: 
 
 
 def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
-    used = {name for one in sheets for name in chosen_headers(one.headers, columns).values()}
+    used = {name for one in sheets for name in chosen_positions(one.headers, columns, file=one.file).values()}
     for name, header in columns.items():
         # Our own output has the contract's name already, and may be run with the same options.
         if sheets and name not in used and not any(_is_ours(one, name) for one in sheets):
@@ -140,7 +142,7 @@ def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
 
 
 def _is_ours(sheet: Sheet, name: str) -> bool:
-    return name in sheet.headers and bool(earlier_output(sheet.headers))
+    return bool(name in sheet.headers or sheet_role(name)) and bool(earlier_output(sheet.headers))
 
 
 def combine(tables: list[Table]) -> Table:
@@ -150,7 +152,7 @@ def combine(tables: list[Table]) -> Table:
         if table.kind != tables[0].kind:
             raise table.error(
                 f"This file holds {table.kind}, but the first holds {tables[0].kind}."
-                " Give the questions with --questions, or convert them separately."
+                " Give the questions apart from the responses. On the command line, that is --questions."
             )
     if any("answer" in table.frame.columns for table in tables):
         for table in tables:

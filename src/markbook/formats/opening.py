@@ -1,13 +1,14 @@
 """Recognising a file by its content, whatever its name says."""
 
 import re
+import zipfile
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from markbook.errors import InputError
 from markbook.formats import delimited, limits
-from markbook.formats.archives import is_zip, open_archive
+from markbook.formats.archives import chunks, is_zip, open_archive
 from markbook.formats.banks.reading import read_bank, read_package
 from markbook.formats.decoding import decode
 from markbook.formats.registry import FileFormat, InputFile, formats_of
@@ -28,18 +29,42 @@ def open_file(
     path: Path, encoding: str | None, sheet: str | int | None, extra: Collection[str]
 ) -> Sheet | Table:
     """A grid of cells or, for a question bank, its questions. `extra` are headers to expect."""
-    source = InputFile(str(path), _read_bytes(path), encoding=encoding, sheet=sheet, expected_headers=extra)
+    return _open(InputFile(str(path), _read_bytes(path), "", encoding, sheet, extra), may_unpack=True)
+
+
+def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
     if found := _format_of(source, is_text=False):
         return found.read(source)
     if is_zip(source.data):
         with open_archive(source.data, source.name) as archive:
-            return read_package(archive, source.name, encoding)
+            if not may_unpack or (entry := _lone_table(archive)) is None:
+                return read_package(archive, source.name, source.encoding)
+            data = b"".join(chunks(archive, entry))
+        opened = _open(replace(source, name=f"{source.name}/{entry.filename}", data=data), may_unpack=False)
+        if isinstance(opened, Sheet):
+            opened.unread.append("the zip itself")
+        return opened
     _refuse_other_files(source.data, source.name)
     notes: list[str] = []
-    source = replace(source, data=b"", text=decode(source.data, source.name, encoding, notes))
+    source = replace(source, data=b"", text=decode(source.data, source.name, source.encoding, notes))
     opened = _open_text(source)
     opened.notes[:0] = notes
     return opened
+
+
+def _lone_table(archive: zipfile.ZipFile) -> zipfile.ZipInfo | None:
+    """Google Forms gives its download as a zip of one CSV file."""
+    entries = [
+        entry
+        for entry in archive.infolist()
+        if not entry.is_dir() and not re.search(r"(?:^|/)(?:\.|__MACOSX/)", entry.filename)
+    ]
+    suffixes = {".xls", ".ods", *(suffix for one in formats_of(FileFormat) for suffix in one.suffixes)}
+    return (
+        entries[0]
+        if len(entries) == 1 and PurePosixPath(entries[0].filename).suffix.lower() in suffixes
+        else None
+    )
 
 
 def _format_of(source: InputFile, *, is_text: bool) -> FileFormat | None:

@@ -1,6 +1,9 @@
 """Parquet."""
 
+import os
+import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 
 import polars as pl
@@ -28,15 +31,28 @@ def read(source: InputFile) -> Sheet:
 def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
     """Without a scratch folder, all the frames must fit in memory."""
     if output.scratch is None:
-        return pl.concat(frames).write_parquet(output.temporary)
+        whole = pl.concat(frames)
+        with _as_os_error():
+            return whole.write_parquet(output.temporary)
     # Polars cannot append to a Parquet file, but it can stream several into one.
     pieces = []
     for at, frame in enumerate(frames):
         pieces.append(output.scratch / f"written-{at}.parquet")
-        frame.write_parquet(pieces[-1], compression="lz4")
+        with _as_os_error():
+            frame.write_parquet(pieces[-1], compression="lz4")
     scan = pl.scan_parquet(pieces, glob=False, hive_partitioning=False)
-    with output.temporary.open("wb") as out:
+    with _as_os_error(), output.temporary.open("wb") as out:
         scan.sink_parquet(out, row_group_size=50_000)
+
+
+@contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Polars wraps the system's refusal, such as a full disk, in an error of its own."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        found = re.search(r"os error (\d+)", str(error))
+        raise OSError(os.strerror(int(found[1])) if found else str(error).partition("\n")[0]) from None
 
 
 FORMAT = FileFormat(

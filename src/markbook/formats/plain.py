@@ -6,13 +6,30 @@ from collections.abc import Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import filled, is_yes
-from markbook.tables.columns import STATES, STATUSES, Kind, literal_name, numbered, numbered_name, set_aside
-from markbook.tables.headers import chosen_headers, earlier_output, header_key, meaning, recognise_headers
+from markbook.tables.cells import filled, full_name, is_yes
+from markbook.tables.columns import (
+    NUMERIC_COLUMNS,
+    STATES,
+    STATUSES,
+    Kind,
+    literal_name,
+    numbered,
+    numbered_name,
+    set_aside,
+)
+from markbook.tables.headers import (
+    chosen_headers,
+    chosen_positions,
+    earlier_output,
+    header_key,
+    meaning,
+    recognise_headers,
+)
 from markbook.tables.states import state_word
 from markbook.tables.table import Origin, Table
 from markbook.tables.wording import count, listing
 
+_READ_AS_NUMBERS = (*NUMERIC_COLUMNS, "attempt", "mark", "estimate", "confidence")
 _OPTION = re.compile(r"(?:option|choice|opt|选项)([a-j1-9])|([a-j])")
 
 
@@ -40,15 +57,25 @@ def kind_of(sheet: Sheet, columns: Mapping[str, str] | None, wanted: Kind | None
 
 
 def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> Table:
-    headers = _distinct_headers(sheet, kind)
+    chosen = chosen_positions(sheet.headers, columns, file=sheet.file)
+    headers = _distinct_headers(sheet, kind, chosen)
+    columns = {name: headers[at] for at, name in chosen.items()}
     frame = sheet.cells.rename(dict(zip(sheet.cells.columns, headers, strict=True)))
     graded = _is_graded(frame)
     renamed = recognise_headers(headers, kind, columns, file=sheet.file, graded=graded)
     for header, name in list(renamed.items()):
-        if name not in (columns or {}) and _means_something_else(frame[header], name):
+        if name not in columns and _means_something_else(frame[header], name):
             renamed[header] = set_aside(name, headers) if header == name else header
     table = Table(frame.rename(renamed), kind, notes=sheet.notes, warnings=sheet.warnings)
-    table.origins = [Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()})]
+    table.origins = [
+        Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()}, sheet.unread)
+    ]
+    table.frame = table.frame.with_columns(
+        sheet.number_cells(table.frame[name]) for name in _READ_AS_NUMBERS if name in table.frame.columns
+    )
+    if {"first_name", "last_name"} & set(columns):
+        whole = full_name(table.text("first_name"), table.text("last_name"))
+        table.frame = table.frame.with_columns(student_name=table.text("student_name").fill_null(whole))
     table.earlier = frozenset(earlier_output(headers, graded=graded).values())
     if "sampled" in table.earlier:
         sampled = is_yes(filled(pl.col("sampled"))).cast(pl.String)  # empty: the teacher's own choice
@@ -66,10 +93,11 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     return table
 
 
-def _distinct_headers(sheet: Sheet, kind: Kind) -> list[str]:
+def _distinct_headers(sheet: Sheet, kind: Kind, chosen: Mapping[int, str]) -> list[str]:
     headers: dict[str, None] = {}
+    settled = {sheet.headers[at] for at in chosen}
     for position, header in enumerate(sheet.headers):
-        found = meaning(header, kind)
+        found = None if header in settled else meaning(header, kind)
         if header in headers and found and found[0] not in ("reference", "comment", "distractor_1"):
             raise sheet.error("Two columns have this header. Rename or remove one.", at=position)
         name, number = literal_name(header) or f"column_{position + 1}", 1

@@ -10,7 +10,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats.escaping import restore_all
-from markbook.tables.cells import parse_numbers, shorten, why_not_a_number
+from markbook.tables.cells import SPREADSHEET_ERRORS, as_text, parse_numbers, shorten, why_not_a_number
 from markbook.tables.headers import header_key, meaning
 from markbook.tables.identifiers import LABEL
 from markbook.tables.wording import count
@@ -33,6 +33,8 @@ class Sheet:
     rows: pl.Series  # each row's number in the file
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)  # what the file holds beside these cells
+    is_as_shown: bool = False  # a workbook's, in which 0.5 may stand as 50%
 
     @property
     def name(self) -> str:
@@ -55,12 +57,22 @@ class Sheet:
 
     def numbers(self, position: int, cells: pl.Series | None = None) -> pl.Series:
         """A column, or `cells` taken from it, as numbers."""
-        cells = self.column(position) if cells is None else cells
+        cells = self.number_cells(self.column(position) if cells is None else cells)
         numbers, bad = parse_numbers(cells)
         if bad.any():
             index = bad.arg_true()[0]
             raise self.error(why_not_a_number(cells[index]), index, position)
         return numbers
+
+    def number_cells(self, cells: pl.Series) -> pl.Series:
+        """Where a number is wanted, a workbook's percentage is its value, and an error is an empty cell."""
+        if not self.is_as_shown:
+            return cells
+        cells = cells.replace(SPREADSHEET_ERRORS, None)
+        values = as_text(parse_numbers(cells, percent=True)[0].round(12))
+        return values.zip_with(cells.str.ends_with("%").fill_null(False) & values.is_not_null(), cells).alias(
+            cells.name
+        )
 
     def keep(self, mask: pl.Series) -> "Sheet":
         return replace(self, cells=self.cells.filter(mask), rows=self.rows.filter(mask))
@@ -118,6 +130,7 @@ def below_header(
     sheet = Sheet(file, headers, grid.slice(at + 1), numbers.slice(at + 1))
     if at:
         sheet.notes.append(f"Skipped {count(at, 'row')} above the header of {sheet.name}.")
+        sheet.unread.append("the rows above the header")
     if widths is not None:
         _check_widths(sheet, widths.filter(used).slice(at))
     kept = [i for i, header in enumerate(headers) if header or sheet.column(i).is_not_null().any()]
@@ -171,6 +184,7 @@ def _without_totals(sheet: Sheet) -> Sheet:
     if (sheet.column(words[0]) == cells[words[0]]).sum() > 1 or not any(cells[words[0] + 1 :]):
         return sheet
     sheet.notes.append(f"Left out row {sheet.rows[-1]}, '{cells[words[0]]}'.")
+    sheet.unread.append("a row of totals")
     return _without_totals(sheet.keep(sheet.rows != sheet.rows[-1]))
 
 

@@ -1,13 +1,14 @@
 """Large plain tables, read a batch at a time instead of whole: Parquet, UTF-8 CSV and polars frames."""
 
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import polars as pl
 
@@ -19,6 +20,7 @@ from markbook.formats.frames import from_polars
 from markbook.formats.loading import Source, load
 from markbook.formats.sheet import Sheet
 from markbook.tables.table import Table
+from markbook.tables.wording import listing
 
 # Smaller logs go through `load`, which forgives more.
 FEWEST_ROWS = 200_000
@@ -173,6 +175,27 @@ def open_streams(
         if has_marks and not any("response_template" in head.frame.columns for head in heads)
         else None
     )
+
+
+def check_replaceable(path: Path, **reading: Any) -> None:
+    """Refuse to write over an input unless all that it holds is read, and so is written back."""
+    streams = streams_of(path, columns=reading.get("columns"), encoding=reading.get("encoding"))
+    if streams and streams[0].expected_rows >= FEWEST_ROWS:
+        with suppress(IrregularError):
+            deque(streams[0].tables(), maxlen=0)
+            return
+    # A choice of column may belong to another of the inputs.
+    for options in (reading, reading | {"columns": None}):
+        try:
+            unread = [part for origin in load(path, **options).origins for part in origin.unread]
+        except InputError:
+            if not options.get("columns"):
+                raise
+        else:
+            if unread:
+                lost = f"The output would replace this file, and lose what was not read: {listing(unread)}."
+                raise InputError(f"{lost} Choose another name.", file=path)
+            return
 
 
 def _stream(source: object, columns: Mapping[str, str] | None) -> TableStream | None:

@@ -1,9 +1,10 @@
 """Spreadsheet workbooks: xlsx in and out, xls and ods in."""
 
-import re
-import zipfile
+import tempfile
+import traceback
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,11 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats import limits
-from markbook.formats.archives import chunks, is_zip, open_archive
+from markbook.formats.archives import is_zip, open_archive
 from markbook.formats.escaping import protect
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, known_headers
+from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
 from markbook.tables.wording import listing
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -30,41 +32,6 @@ def recognises(source: InputFile) -> bool:
         return bool({"xl/workbook.xml", "xl/workbook.bin", "content.xml"} & set(archive.namelist()))
 
 
-@dataclass
-class WorkbookSurvey:
-    """What the reader would lose without a word."""
-
-    errors: dict[str, None] = field(default_factory=dict)  # cells such as #NAME?, which it reads as empty
-    exponents: bool = False  # numbers such as 1.6E-19, which it rounds to nine places
-
-
-def _survey(archive: zipfile.ZipFile, file: str) -> WorkbookSurvey:
-    """Also refuses a cell in a far corner, as the reader would lay out every cell up to it."""
-    survey = WorkbookSurvey()
-    for entry in archive.infolist():
-        letters: set[bytes] = set()
-        last_row, tail = 0, b""
-        for chunk in chunks(archive, entry):
-            if entry.filename.startswith("xl/worksheets/"):
-                cells = re.findall(rb'\sr="([A-Z]{1,3})(\d{1,9})"[^<>/]{0,80}>', tail + chunk)
-                letters.update(letter for letter, _ in cells)
-                last_row = max([last_row, *(int(row) for _, row in cells)])
-                errors = (
-                    re.findall(rb' r="(\w+)"[^<>]{0,40} t="e"', tail + chunk) if b't="e"' in chunk else []
-                )
-                survey.errors.update(dict.fromkeys(cell.decode() for cell in errors))
-                survey.exponents |= bool(re.search(rb"[eE](?:-0*[5-9]|[+-]?0*[1-9]\d+)</v>", tail + chunk))
-                tail = chunk[-100:]
-        if last_row * max(map(_column_number, letters), default=0) > limits.CELLS // 4:
-            message = f"A sheet spans more than the limit of {limits.CELLS // 4:,} cells."
-            raise InputError(message, file=file)
-    return survey
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((code - 64) * 26**place for place, code in enumerate(reversed(letters)))
-
-
 def read(source: InputFile) -> Sheet:
     """The sheet asked for, or else the first that looks like one of our tables."""
     import fastexcel
@@ -73,7 +40,8 @@ def read(source: InputFile) -> Sheet:
     survey = WorkbookSurvey()
     if is_zip(data):
         with open_archive(data, file) as archive:
-            survey = _survey(archive, file)
+            survey = survey_of(archive, file)
+            data = as_shown(archive, survey) if survey.needs_copy else data
     try:
         book = fastexcel.read_excel(data)
         names = book.sheet_names
@@ -97,11 +65,14 @@ def read(source: InputFile) -> Sheet:
     }
     chosen = max(known, key=known.__getitem__)
     sheet = below_header(grids.pop(chosen), file, extra)
+    sheet.is_as_shown = survey.needs_copy
     if survey.errors:
         sheet.warnings.append(
-            f"{sheet.name} has errors such as #NAME? in {listing(survey.errors)}, which are read as empty."
-            " A spreadsheet does this to an answer that begins with = or -."
+            f"{sheet.name} has errors such as #NAME? in {listing(survey.errors)}. A spreadsheet does this to an"
+            " answer that begins with = or -. Such an answer goes to review, and such a mark is read as empty."
         )
+    if len(names) > 1:
+        sheet.unread.append("the workbook's other sheets")
     if grids:
         sheet.warnings.append(
             f"Read the sheet '{chosen}' of {sheet.name} and left out {listing(grids)}."
@@ -128,13 +99,11 @@ def _sheet_named(wanted: str | int, names: list[str], file: str) -> str:
 
 
 def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
-    import xlsxwriter
-
     frame = pl.concat(frames)
     _check_fits(frame, output.path)
     header = pl.DataFrame({"name": frame.columns}).select(protect(pl.col("name"))).to_series()
     frame = pl.DataFrame([_for_excel(column) for column in frame])
-    with xlsxwriter.Workbook(str(output.temporary), {"constant_memory": True}) as book:
+    with _workbook(output.temporary) as book:
         sheet = book.add_worksheet("Markbook")
         # The text format keeps 00123 and 1.10 as they are when a teacher edits the cell.
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
@@ -150,6 +119,23 @@ def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
                     _write_text(sheet, row, position, value, text)
                 elif value is not None:
                     sheet.write(row, position, value)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    """A full disk, here or where the rows wait, is met as an `OSError`."""
+    import xlsxwriter
+
+    packed = BytesIO()
+    with tempfile.TemporaryDirectory(prefix="markbook-", ignore_cleanup_errors=True) as rows:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": rows})
+        yield book
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # Lets the unfinished zip close while it can.
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _write_text(sheet: Any, row: int, position: int, value: str, style: Any) -> None:
@@ -176,7 +162,8 @@ def check_rows_fit(rows: int, file: Path, columns: int = 0) -> None:
 def _check_fits(frame: pl.DataFrame, file: Path) -> None:
     check_rows_fit(frame.height, file, frame.width)
     for column in frame.select(pl.col(pl.String)):
-        long = column.str.len_chars() >= _CHARACTERS
+        # Excel counts UTF-16 units, of which an emoji or a rare Chinese character takes two.
+        long = column.str.len_chars() + column.str.count_matches(r"[\x{10000}-\x{10FFFF}]") >= _CHARACTERS
         if long.any():
             message = f"Excel would cut this cell off at {_CHARACTERS:,} characters. {_INSTEAD}"
             raise InputError(message, file=file, row=long.arg_true()[0] + 2, column=column.name)

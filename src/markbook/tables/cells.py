@@ -4,6 +4,7 @@ import polars as pl
 
 _NO_NUMBER = ["", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"]
 _YES = ["true", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar", "是", "истина"]
+SPREADSHEET_ERRORS = ["#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#SPILL!", "#CALC!"]
 _THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -64,6 +65,10 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         return pl.select(number_text(pl.lit(column))).to_series().alias(column.name)
     return column.cast(pl.String)
+
+
+def full_name(first: pl.Series, last: pl.Series) -> pl.Series:
+    return (first.fill_null("") + " " + last.fill_null("")).str.strip_chars().replace("", None)
 
 
 def shorten(text: str, length: int = 60) -> str:

@@ -145,7 +145,12 @@ def recognise_headers(
         found = meaning(header, kind)
         if found and header not in chosen and header not in ours:
             candidates.setdefault(found[0], []).append((found[1], header))
-    renamed = ours | chosen
+    renamed = ours | {
+        header: name for header, name in chosen.items() if sheet_role(name) not in ("keep", "ignore")
+    }
+    for header in chosen:
+        if header not in renamed and meaning(header, kind):
+            renamed[header] = names.set_aside(header, headers)
     for name, ranked in candidates.items():
         if name not in renamed.values():
             renamed[_best(name, ranked, file)] = name
@@ -171,18 +176,51 @@ def chosen_headers(
     headers: Sequence[str], columns: Mapping[str, str] | None, *, file: str | None = None
 ) -> dict[str, str]:
     """The user's `--column` choices that `headers` can satisfy, from their header to our name."""
-    chosen: dict[str, str] = {}
+    return {headers[at]: name for at, name in chosen_positions(headers, columns, file=file).items()}
+
+
+def chosen_positions(
+    headers: Sequence[str], columns: Mapping[str, str] | None, *, file: str | None = None
+) -> dict[int, str]:
+    """The same by position. A choice is a header or, where headers repeat, a place such as `#3`."""
+    chosen: dict[int, str] = {}
+    keys = [header_key(header) for header in headers] if columns else []
+    is_ours = bool(columns and earlier_output(headers))
     for name, wanted in (columns or {}).items():
-        if not names.is_contract_column(name) and name != "n":
+        if not (names.is_contract_column(name) or sheet_role(name) or name == "n"):
             known = ", ".join((*names.RESPONSE_COLUMNS, *names.QUESTION_COLUMNS))
-            raise InputError(f"There is no column '{name}' to map to. Choose from: {known}.")
-        alike = [header for header in headers if header_key(header) == (header_key(wanted) or None)]
-        header = wanted if wanted in headers else alike[0] if len(alike) == 1 else None
-        if header in chosen:
-            raise InputError(f"'{header}' cannot be both {chosen[header]} and {name}.", file=file)
-        if header is not None:
-            chosen[header] = name
+            raise InputError(
+                f"There is no column '{name}' to map to. Choose from: {known}; or, for a sheet with a row a"
+                " student, first_name, last_name, answer_1, score_1, keep_1, ignore_1 and so on."
+            )
+        is_place = wanted not in headers and re.fullmatch(r"#[1-9]\d{0,4}", wanted)
+        if is_ours and (is_place or sheet_role(name)):
+            continue  # Our own output may be run again with the options that suited its input.
+        same = [at for at, header in enumerate(headers) if header == wanted]
+        if len(same) > 1:
+            places = " or ".join(f"#{at + 1}" for at in same)
+            raise InputError(
+                f"Several columns are headed '{wanted}'. Name one by its place: {places}.", file=file
+            )
+        key = header_key(wanted) or None
+        same = (
+            [int(wanted[1:]) - 1] if is_place else same or [at for at, one in enumerate(keys) if one == key]
+        )
+        if len(same) == 1 and same[0] < len(headers):
+            if same[0] in chosen:
+                raise InputError(
+                    f"'{headers[same[0]]}' cannot be both {chosen[same[0]]} and {name}.", file=file
+                )
+            chosen[same[0]] = name
     return chosen
+
+
+def sheet_role(name: str) -> str | None:
+    """For the names that describe a sheet with a row a student: `score_2` is a `score`."""
+    found = re.fullmatch(
+        r"(answer|score)_[1-9]\d{0,4}|(keep|ignore)(?:_[1-9]\d{0,4})?|(first_name|last_name)", name
+    )
+    return found and (found[1] or found[2] or found[3])
 
 
 def earlier_output(headers: Sequence[str], *, graded: bool = False) -> dict[str, str]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from markbook.tables.cells import number_text, shorten
 from markbook.tables.columns import numbered
-from markbook.tables.identifiers import id_from_text, text_key
+from markbook.tables.identifiers import id_from_text, name_to_show, text_key
 from markbook.tables.questions import put_ids, question_facts
 from markbook.tables.table import Table
 from markbook.tables.wording import count
@@ -113,8 +113,9 @@ def _refuse_two_wordings(table: Table, facts: pl.DataFrame, name: str) -> None:
     for index, position, question_id, text in wordings.iter_rows():
         earlier = seen.setdefault(position, text)
         if text_key(earlier) != text_key(text):
+            title = name_to_show(question_id, facts["question"][index])
             raise table.error(
-                f"Question {question_id} has '{shorten(text)}' here but '{shorten(earlier)}' in an"
+                f"Question {title} has '{shorten(text)}' here but '{shorten(earlier)}' in an"
                 " earlier row. Make them agree or, if they are two questions, give them different"
                 " ids (a spreadsheet turns 1.10 into 1.1) or an 'assessment' column.",
                 index,

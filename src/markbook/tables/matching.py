@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import polars as pl
@@ -22,6 +23,20 @@ def _wording(question: Question) -> str:
     return text_key(question.text).translate(_DECORATION).rstrip(":.?。")
 
 
+def _flattened(text: str) -> str:
+    """Without what a platform's report adds to a wording or loses from it: bullets, pictures, raised figures."""
+    text = re.sub(r"(?m)^\s*(?:[*•]|\d{1,2}\.)\s|\[[^\[\]]*[^\W\d_]{3}[^\[\]]*\]|\^\(([^()]*)\)", r"\1", text)
+    return text_key(text).replace("^", "").translate(_DECORATION).rstrip(":.?。")
+
+
+def _as_reported(text: str, pictures: Iterable[str]) -> set[str]:
+    """The ways that a bank's wording may stand in a download. Canvas drops &lt;, &gt; and &amp; altogether."""
+    bare = text
+    for description in pictures:
+        bare = bare.replace(description, "", 1)
+    return {_flattened(one) for each in (text, bare) for one in (each, re.sub("[<>&]", "", each))} - {""}
+
+
 def _number(question_id: str) -> str:
     """`Q3`, `q3`, `Question 3` and `3` are one id."""
     return re.sub(r"^(?:q|question)[ ._]*(?=\d)", "", question_id.casefold())
@@ -35,11 +50,17 @@ class QuestionFinder:
         self.by_id: dict[str, list[int]] = defaultdict(list)
         self.by_number: dict[str, list[int]] = defaultdict(list)
         self.by_text: dict[str, list[int]] = defaultdict(list)
-        for index, item in enumerate(self.items):
+        self.by_report: dict[str, list[int]] = defaultdict(list)
+        for index, (item, pictures) in enumerate(zip(self.items, self.table.text("pictures"), strict=True)):
             self.by_id[item.id].append(index)
             self.by_number[_number(item.id)].append(index)
             if wording := _wording(item):
                 self.by_text[wording].append(index)
+                for reported in _as_reported(item.text, (pictures or "").splitlines()):
+                    self.by_report[reported].append(index)
+
+    def same_wording(self, asked: Question) -> list[int]:
+        return self.by_text.get(_wording(asked)) or self.by_report.get(_flattened(asked.text), [])
 
     def find(self, asked: Question) -> int | None:
         scopes = (asked.assessment, "")
@@ -48,7 +69,7 @@ class QuestionFinder:
             for index in self.by_id.get(asked.id) or self.by_number.get(_number(asked.id), [])
             if not asked.assessment or self.items[index].assessment in scopes
         ]
-        same_text = self.by_text.get(_wording(asked), [])
+        same_text = self.same_wording(asked)
         both = [index for index in same_text if self.items[index].id == asked.id]
         # Numbers such as Q1 shift between a quiz and its bank, so the text outranks the id.
         found = both or same_text or same_id
@@ -58,7 +79,7 @@ class QuestionFinder:
             found = [i for i in found if _options(self.items[i]) == options] or found
         if len({_content(self.items[index]) for index in found}) > 1:
             if len({(self.items[i].assessment, self.items[i].id) for i in found}) == 1:
-                message = f"Question {self.items[found[1]].label} is listed twice, differently."
+                message = f"Question {self.items[found[1]].title} is listed twice, differently."
                 raise self.table.error(message, found[1], "question_id")
             return None
         return found[0] if found else None
@@ -88,7 +109,7 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
     table.warnings.extend([*questions.warnings, *bank.table.warnings])
     asked = to_questions(facts, Table(facts))
     found = [bank.find(question) for question in asked]
-    _report(asked, found, bank.items, table)
+    _report(asked, found, bank, table)
     stated = question_facts(bank.table).with_columns(questions.text("type"))
     theirs = stated.select(pl.all().gather(pl.Series(found, dtype=pl.UInt32)))
     for name in set(theirs.columns) - set(facts.columns):
@@ -107,7 +128,8 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
     return facts.with_columns(**merged)
 
 
-def _report(asked: list[Question], found: list[int | None], bank: list[Question], table: Table) -> None:
+def _report(asked: list[Question], found: list[int | None], finder: QuestionFinder, table: Table) -> None:
+    bank = finder.items
     pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
     table.notes.append(f"Matched {len(pairs)} of {count(len(asked), 'question')} to those given.")
     missed = [one for one, index in zip(asked, found, strict=True) if index is None]
@@ -123,14 +145,17 @@ def _report(asked: list[Question], found: list[int | None], bank: list[Question]
     if unused := [_name(item) for index, item in enumerate(bank) if index not in used]:
         table.notes.append(f"No response matched these questions: {listing(unused, 30)}.")
     reworded = [
-        one.id
-        for one, other in pairs
-        if _wording(one) and _wording(other) and _wording(one) != _wording(other)
+        one.title
+        for one, index in zip(asked, found, strict=True)
+        if index is not None
+        and _wording(one)
+        and _wording(bank[index])
+        and index not in finder.same_wording(one)
     ]
     if reworded:
         table.warnings.append(f"Matched by id although the text differs: {listing(reworded)}.")
     rescaled = [
-        one.id
+        one.title
         for one, other in pairs
         if one.max_score and other.max_score and one.max_score != other.max_score
     ]

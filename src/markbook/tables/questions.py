@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from markbook.tables.cells import says_yes
+from markbook.tables.cells import SPREADSHEET_ERRORS, says_yes, shorten
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
     QUESTION_COLUMNS,
@@ -77,6 +77,11 @@ class Question:
         name = name_to_show(self.id, self.text)
         return f"{name} ({self.assessment})" if self.assessment else name
 
+    @property
+    def opening(self) -> str:
+        """How a student, or a teacher with no table at hand, knows the question: a platform's id means nothing."""
+        return shorten(self.text, 40) if self.text else self.id
+
 
 @dataclass(frozen=True)
 class Questions:
@@ -104,9 +109,10 @@ def question_facts(table: Table) -> pl.DataFrame:
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
         numbers = table.numbers(name)
-        if (numbers <= 0).any():
-            index = (numbers <= 0).arg_true()[0]
-            raise table.error(f"This must be above 0, not {numbers[index]:g}.", index, name)
+        low, least = (numbers <= 0, "above 0") if name == "step" else (numbers < 0, "0 or above")
+        if low.any():
+            index = low.arg_true()[0]
+            raise table.error(f"This must be {least}, not {numbers[index]:g}.", index, name)
         facts = facts.with_columns(numbers)
     for text in facts["answer_weights"].drop_nulls().unique(maintain_order=True):
         if not all(map(_WEIGHT.fullmatch, text.splitlines())):
@@ -165,7 +171,7 @@ def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
 
 
 def _question(row: dict[str, Any], references: list[str], distractors: list[str]) -> Question:
-    right = tuple(row[name] for name in references if row[name] is not None)
+    right = tuple(row[name] for name in references if row[name] not in (None, *SPREADSHEET_ERRORS[:3]))
     wrong = tuple(row[name] for name in distractors if row[name] is not None)
     text = row["question"] or ""
     kind = named_type(row["type"] or "") or derive_type(text, right, wrong)

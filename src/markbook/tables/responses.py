@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from markbook.tables.cells import number_text, parse_numbers
+from markbook.tables.cells import SPREADSHEET_ERRORS, number_text, parse_numbers
 from markbook.tables.columns import question_columns
+from markbook.tables.identifiers import name_to_show
 from markbook.tables.inline import identify_questions, inline_questions
 from markbook.tables.matching import add_question_table
+from markbook.tables.platform_marks import set_aside_marks, warn_of_contradictions, with_certain_zeros
 from markbook.tables.questions import Question, to_questions
+from markbook.tables.schemes.given import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -19,7 +22,7 @@ class Responses:
     """`rows` has a row for each of `table`'s.
 
     Its columns are `question` (an index into `questions`), `student_id` (null if unknown),
-    `answer`, `score`, `max_score`, `state` and `attachment`.
+    `answer`, `score`, `max_score`, `state`, `attachment` and `criteria` (those given: "" for none, null if not said).
     """
 
     table: Table
@@ -63,10 +66,10 @@ def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl
     if questions is not None:
         inline, facts = facts, add_question_table(facts, questions, table)
         added = facts.select(_added_columns(table, inline, facts))
-    facts = _derive_maxima(table, facts, position)
+    facts = _derive_maxima(table, scheme_maxima(table, facts, position), position)
     differs = table.numbers("max_score") != facts["max_score"].gather(position)
     if differs.any():
-        ids = facts["question_id"].gather(position.filter(differs).unique().sort())
+        ids = _titles(facts[position.filter(differs).unique().sort()])
         table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
     described = to_questions(facts, table)
     for question in described:
@@ -87,9 +90,11 @@ def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:
     for column in asked.added:
         _write_inline(table, column.gather(position))
     answers = without_template(table.text("answer"), facts["response_template"].gather(position))
-    scores = _with_certain_zeros(table, facts["type"].gather(position))
-    rows = read_states(table, scores, answers).with_columns(question=position)
-    if damaged := int(rows["answer"].is_in(["#NAME?", "#VALUE!", "#REF!"]).sum()):
+    set_aside_marks(table, facts["regrade"].gather(position))
+    scores = with_certain_zeros(table, facts["type"].gather(position))
+    scores, criteria = with_criteria_given(table, asked.questions, position, scores)
+    rows = read_states(table, scores, answers).with_columns(question=position, criteria=criteria)
+    if damaged := int(rows["answer"].is_in(SPREADSHEET_ERRORS[:3]).sum()):
         table.warnings.append(
             f"An error such as #NAME? stands in place of {count(damaged, 'answer')}. A spreadsheet does this"
             " to text that begins with = or -; use the file as it was downloaded."
@@ -102,8 +107,9 @@ def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:
         place = table.frame.columns.index("answer") + 1
         table.frame = table.frame.clone().insert_column(place, table.text("score"))
     rows = rows.with_columns(student_id=_students(table), max_score=maxima).select(
-        "question", "student_id", "answer", "score", "max_score", "state", "attachment"
+        "question", "student_id", "answer", "score", "max_score", "state", "attachment", "criteria"
     )
+    warn_of_contradictions(table, asked.questions, rows)
     return Responses(table, asked.questions, rows)
 
 
@@ -128,18 +134,6 @@ def _split_fractions(table: Table) -> None:
     if earned.count():
         maxima = table.text("max_score").fill_null(out_of)
         table.frame = table.frame.with_columns(score=earned.fill_null(cells), max_score=maxima)
-
-
-def _with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
-    """A platform's 0 is held back while it may be an unmarked essay's. For a choice it is a mark."""
-    scores = table.numbers("score")
-    if "platform_score" in table.frame.columns:
-        certain = scores.is_null() & (table.text("platform_score") == "0").fill_null(False)
-        certain = certain & (types == "choice").fill_null(False)
-        if certain.any():
-            scores = scores.set(certain, 0.0)
-            table.frame = table.frame.with_columns(table.text("score").set(certain, "0"))
-    return scores
 
 
 def _students(table: Table) -> pl.Series:
@@ -171,16 +165,20 @@ def _write_inline(table: Table, column: pl.Series) -> None:
     table.frame = table.frame.with_columns(column.alias(name))
 
 
+def _titles(facts: pl.DataFrame) -> list[str]:
+    return [name_to_show(name, text) for name, text in facts.select("question_id", "question").iter_rows()]
+
+
 def _derive_maxima(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl.DataFrame:
     """A guessed maximum is not written out: it must be free to rise with the next marks."""
     missing = facts["max_score"].is_null()
     if not missing.any():
         return facts
-    scores = counted_scores(table, _with_certain_zeros(table, facts["type"].gather(position)))
+    scores = counted_scores(table, with_certain_zeros(table, facts["type"].gather(position)))
     rows = pl.DataFrame({"question": position, "score": scores})
     highest = rows.group_by("question").agg(pl.col("score").max()).sort("question")["score"]
     guess = highest.ceil().clip(lower_bound=1).fill_null(1.0)
-    ids = facts["question_id"].filter(missing)
+    ids = _titles(facts.filter(missing))
     guessed = (f"{name}: {top:g}" for name, top in zip(ids, guess.filter(missing), strict=True))
     right_or_wrong = rows["score"].is_in([0.0, 1.0]).all() and rows["score"].is_not_null().any()
     (table.notes if right_or_wrong else table.warnings).append(

@@ -9,9 +9,12 @@ from markbook.tables.identifiers import text_key
 from markbook.tables.table import Table
 from markbook.tables.wording import count
 
-# Platforms round a maximum and a mark separately, to two places.
-_ROUNDING = 0.0051
 _TAG = re.compile(r"</?(?:p|br|div|span|b|i|u|strong|em|ol|ul|li|h\d)\b[^<>]*>", re.IGNORECASE)
+
+
+def rounding(decimals: int = 2) -> float:
+    """How far a platform's figure may be from the truth. It rounds each maximum, mark and total separately."""
+    return 0.51 / 10.0**decimals
 
 
 def state_word(cell: pl.Expr) -> pl.Expr:
@@ -54,7 +57,8 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
     rows = rows.with_columns(rows["stated"].set(only_template & (rows["stated"] == "awaiting"), None))
     stated, state, score = pl.col("stated"), pl.col("state"), pl.col("score")
     has_answers = "answer" in table.frame.columns
-    empty = pl.col("answer").is_null() if has_answers else stated == "blank"
+    with_files = table.text("attachments").str.contains(r"\w\.[A-Za-z]").fill_null(False)
+    empty = pl.col("answer").is_null() & pl.lit(~with_files) if has_answers else stated == "blank"
     rows = rows.with_columns(state=state_of(stated, score, empty))
     absent = state.is_in(["not_shown", "unfinished"])
     if ignored := rows.select((absent & (score != 0)).sum()).item():
@@ -62,7 +66,6 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
             f"The score is ignored in {count(ignored, 'row')} whose state is not_shown or"
             " unfinished. Clear the state cell to make it count."
         )
-    with_files = table.text("attachments").str.contains(r"\w\.[A-Za-z]").fill_null(False)
     return rows.select(
         answer=pl.col("answer").fill_null(""),
         score=pl.when(~absent).then(score),
@@ -73,19 +76,28 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
 
 
 def check_scores(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
-    above = scores > maxima + _ROUNDING
+    """A bonus is known by the platform having given it, or by a question that is worth nothing."""
+    above = (
+        (scores > maxima + rounding())
+        & (maxima != 0)
+        & ~(scores <= table.numbers("platform_score")).fill_null(False)
+    )
     if above.any():
         index = above.arg_true()[0]
         message = f"The score {scores[index]:g} is above the maximum, {maxima[index]:g}."
+        message += " A bonus goes in a question of its own, whose maximum is 0."
         raise table.error(message, index, "score")
     # Platforms take marks off for wrong choices, and their rows always carry a state. In a typed
     # sheet a negative score is more likely a slip, or a code for "absent".
-    penalty = (table.text("state") == "marked").fill_null(False) & (scores >= -maxima - _ROUNDING)
+    penalty = (table.text("state") == "marked").fill_null(False) & (scores >= -maxima - rounding())
+    penalty = penalty | (maxima == 0) | (scores == table.numbers("platform_score")).fill_null(False)
     below = (scores < 0) & ~penalty
     if below.any():
         index = below.arg_true()[0]
         message = f"The score {scores[index]:g} is below 0. Leave the cell empty if it is unmarked."
         raise table.error(message, index, "score")
+    if bonus := int((scores > maxima + rounding()).sum()):
+        table.notes.append(f"Scores above the maximum in {count(bonus, 'row')} count as bonus marks.")
     if negative := int((scores < 0).sum()):
         table.warnings.append(f"Negative scores in {count(negative, 'row')} count as penalties.")
 

@@ -1,13 +1,17 @@
 """A table of text cells that remembers where each row came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import polars as pl
 
 from markbook.errors import InputError
 from markbook.tables import cells
-from markbook.tables.columns import NUMERIC_COLUMNS, Kind, set_aside
+from markbook.tables.columns import NUMERIC_COLUMNS, PLATFORM_COLUMNS, Kind, set_aside
 from markbook.tables.wording import listing
+
+# A mark of 50% could be 0.5, 50 or half the maximum.
+_NEVER_PERCENT = ("score", "max_score", "step", "mark", "attempt", "n", *PLATFORM_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Origin:
     file: str | None
     rows: pl.Series  # each row's number as a spreadsheet shows it, or its line in a question bank
     headers: dict[str, str] = field(default_factory=dict)  # our name to the user's
+    unread: Sequence[str] = ()  # what the file holds and the table does not
 
 
 @dataclass
@@ -70,7 +75,7 @@ class Table:
     def numbers(self, column: str) -> pl.Series:
         """The column as Float64; null where empty or if there is no such column."""
         text = self.text(column)
-        numbers, bad = cells.parse_numbers(text, percent=column in ("difficulty", "facility", "confidence"))
+        numbers, bad = cells.parse_numbers(text, percent=column not in _NEVER_PERCENT)
         if bad.any():
             index = bad.arg_true()[0]
             raise self.error(cells.why_not_a_number(text[index]), index, column)

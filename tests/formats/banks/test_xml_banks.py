@@ -1,7 +1,9 @@
+import tracemalloc
+
 import pytest
 
 from markbook.errors import InputError
-from markbook.formats import load
+from markbook.formats import limits, load
 from markbook.tables.questions import prepare_questions
 
 
@@ -137,3 +139,99 @@ def test_paths_that_leave_the_archive_are_refused(zipped, name):
 def test_a_zip_that_expands_too_far_is_refused(zipped, name):
     with pytest.raises(InputError, match="would expand to 20 MB"):
         load(zipped({name: b" " * 20 * 2**20}))
+
+
+def numeric(rest, value="3", margin="0"):
+    return moodle(
+        "numerical",
+        "How far?",
+        f'<answer fraction="100"><text>{value}</text><tolerance>{margin}</tolerance></answer>{rest}',
+    )
+
+
+UNITS = "".join(
+    f"<unit><multiplier>{factor}</multiplier><unit_name>{name}</unit_name></unit>"
+    for name, factor in (("km", 1), ("m", 1000))
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        (moodle("shortanswer", "?", "<usecase>1</usecase>" + answers(Sn=100)), {"case_sensitive": True}),
+        (
+            moodle("shortanswer", "?", answers(**{"tin*": 100, "*": 0})),
+            {"references": ("tin*",), "wildcards": True},
+        ),
+        (
+            moodle("shortanswer", "?", answers(tin=100, tim=25)),
+            {"weights": (("tim", 0.25),), "wildcards": False},
+        ),
+        (moodle("multichoice", "?", answers(tin=100, ice=-25, air=0)), {"weights": (("ice", -0.25),)}),
+        (
+            numeric(f"<units>{UNITS}</units>", margin="0.5"),
+            {"references": ("3 ± 0.5", "3 ± 0.5 km", "3000 ± 500 m")},
+        ),
+        (moodle("cloze", "{1:NM:=3:0.5}"), {"references": ("3 ± 0.5",)}),
+        (moodle("cloze", "{1:SAC:=Sn}"), {"case_sensitive": True}),
+        (moodle("essay", "?", "<graderinfo><text>Light (1)</text></graderinfo>"), {"scheme": "Light (1)"}),
+    ],
+)
+def test_a_banks_settings_reach_the_question(saved, question, expected):
+    table = load(saved(f"<quiz>{question}</quiz>", "bank.xml"))
+    [found] = prepare_questions(table).items
+    assert {name: getattr(found, name) for name in expected} == expected
+    assert not found.caveat and not table.warnings
+
+
+@pytest.mark.parametrize(
+    ("question", "words"),
+    [
+        (moodle("shortanswer", "?", answers(**{"*not*": 0, "*tin*": 100})), "pattern"),
+        (moodle("shortanswer", "?", answers(**{"tin": 100, "*": 20})), "any other answer"),
+        (
+            numeric('<answer fraction="50"><text>3</text><tolerance>1</tolerance></answer>'),
+            "range of numbers",
+        ),
+        (numeric(f"<units>{UNITS}</units><unitgradingtype>1</unitgradingtype>"), "wrong unit"),
+    ],
+)
+def test_a_setting_that_is_not_honoured_is_named(saved, question, words):
+    table = load(saved(f"<quiz>{question}</quiz>", "bank.xml"))
+    assert words in prepare_questions(table).items[0].caveat and words in table.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("test", "reference", "has_caveat"),
+    [
+        ('equal toleranceMode="absolute" tolerance="0.2"', "9.8 ± 0.2", False),
+        ('equal toleranceMode="relative" tolerance="5 5"', "9.8 ± 5%", False),
+        ('equal toleranceMode="absolute" tolerance="0 0.2"', "9.8", True),
+        ('equalRounded figures="1"', "9.8", True),
+    ],
+)
+def test_qti_2_tolerance(saved, test, reference, has_caveat):
+    item = f"""<assessmentItem identifier="g"><responseDeclaration identifier="R" baseType="float"><correctResponse>
+    <value>9.8</value></correctResponse></responseDeclaration><itemBody>g is <textEntryInteraction
+    responseIdentifier="R"/></itemBody><responseProcessing><{test}><variable identifier="R"/><correct identifier="R"/>
+    </{test.split()[0]}></responseProcessing></assessmentItem>"""
+    [found] = questions(saved(item, "item.xml"))
+    assert (found.references, bool(found.caveat)) == ((reference,), has_caveat)
+
+
+def test_too_many_elements_are_refused_before_a_tree_is_built(saved, zipped, monkeypatch):
+    monkeypatch.setattr(limits, "XML_ELEMENTS", 20_000)
+    half = "<quiz>" + "<a/>" * 15_000 + "</quiz>"
+    paths = [
+        saved("<quiz>" + "<a/>" * 100_000 + "</quiz>", "bank.xml"),
+        zipped({"a.xml": half, "b.xml": half}),
+    ]
+    in_text = saved("<quiz>" + moodle("essay", "Why?" + "<br>" * 30_000) + "</quiz>", "text.xml")
+    assert len(questions(in_text)) == 1
+    for path in paths:
+        tracemalloc.start()
+        with pytest.raises(InputError, match="20,000 elements"):
+            load(path)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < 4_000_000

@@ -1,6 +1,7 @@
 """What the banks' readers share: building questions, collecting them, and reporting those that cannot be read."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ from markbook.tables.table import Origin, Table
 from markbook.tables.wording import count, listing
 
 GAP = "_____"
+TOO_MANY = f"it has more than the limit of {limits.OPTIONS} answers"
+OTHER_TESTS = "The bank marks by conditions of its own, which Markbook does not apply."
 _MOST_PROBLEMS = 50
 
 Answer = tuple[str, float]  # its text, and the share of the marks that it earns
@@ -39,7 +42,7 @@ class BankFile:
 
     def add(self, line: int, question: Question, **details: str | None) -> None:
         if len(question.references) + len(question.distractors) > limits.OPTIONS:
-            raise BadQuestionError(f"it has more than the limit of {limits.OPTIONS} answers")
+            raise BadQuestionError(TOO_MANY)
         self.entries.append((line, question, details))
 
     def problem(self, line: int, reason: str) -> None:
@@ -64,7 +67,12 @@ class BankFile:
             frame = frame.with_columns(question=None)
         frame = frame.with_columns(number_text(pl.col(pl.Float64))).cast(pl.String)
         lines = pl.Series([line for line, _, _ in self.entries])
-        table = Table(frame, "questions", [Origin(self.file, lines)], warnings=self.warnings)
+        table = Table(
+            frame,
+            "questions",
+            [Origin(self.file, lines, unread=["a question bank's own form"])],
+            warnings=self.warnings,
+        )
         table.notes += [f"Read {name} as {' and '.join(self.formats)}: {count(len(questions), 'question')}."]
         table.notes += self._left_out()
         table.warnings += [
@@ -72,10 +80,13 @@ class BankFile:
         ]
         if len(self.problems) > _MOST_PROBLEMS:
             table.warnings.append(f"Left out {count(len(self.problems), 'bad question')} in all.")
-        if others := [question.id for question in questions if question.type == "other"]:
+        if others := [question.title for question in questions if question.type == "other"]:
             table.warnings.append(
                 f"Kept with the type 'other', as Markbook cannot mark them: {listing(others, 20)}."
             )
+        for caveat in dict.fromkeys(question.caveat for question in questions if question.caveat):
+            names = listing((question.title for question in questions if question.caveat == caveat), 20)
+            table.warnings.append(f"{caveat} So no answer is marked automatically for: {names}.")
         return table
 
     def _left_out(self) -> list[str]:
@@ -131,8 +142,50 @@ def choice(text: str, answers: list[Answer], *, several: bool = False) -> Questi
         raise BadQuestionError("a choice question needs at least two options")
     wrong = tuple(dict.fromkeys(option for option, _ in answers if option and option not in keys))
     match = "all" if several and len(keys) > 1 else "any"
+    # Of several options that earn alike, the references say all. Moodle lets no sum of them fall below 0.
+    earning = [answer for answer in answers if answer[1] > 0]
+    is_even = len({round(share, 3) for _, share in earning}) < 2
+    weights = (() if is_even else tuple(earning)) if several else partial(answers)
+    kind = "choice" if keys else "other"
+    return Question(type=kind, text=text, references=keys, match=match, distractors=wrong, weights=weights)
+
+
+def partial(answers: Iterable[Answer]) -> tuple[Answer, ...]:
+    """Those that earn neither nothing nor the whole."""
+    return tuple(
+        {text: max(share, -1.0) for text, share in answers if text and share and share < 0.9999}.items()
+    )
+
+
+def short_answer(text: str, answers: list[Answer], *, case_sensitive: bool = False) -> Question:
+    """Moodle's, in which `*` matches anything and the first answer that matches decides."""
+    if len(answers) > limits.OPTIONS:
+        raise BadQuestionError(TOO_MANY)
+    rest = next((at for at, (wording, _) in enumerate(answers) if wording == "*"), len(answers))
+    listed, references = answers[:rest], best(answers[:rest])
+    is_pattern = [bool(re.search(r"(?<!\\)\*", wording)) for wording, _ in listed]
+    caveat = ""
+    if any(share for _, share in answers[rest : rest + 1]):
+        caveat = "The bank gives marks for any other answer, which Markbook does not."
+    for at, (wording, share) in enumerate(listed):
+        before = [
+            (one, wild)
+            for (one, _), wild in zip(listed[:at], is_pattern, strict=False)
+            if one not in references
+        ]
+        shadowed = wording in references and any(wild or is_pattern[at] for _, wild in before)
+        if shadowed or (is_pattern[at] and share and wording not in references):
+            caveat = (
+                "The bank has a pattern for wrong or partly right answers, which Markbook does not apply."
+            )
     return Question(
-        type="choice" if keys else "other", text=text, references=keys, match=match, distractors=wrong
+        type="blank",
+        text=text,
+        references=references,
+        case_sensitive=case_sensitive,
+        wildcards=any("*" in reference for reference in references),
+        weights=partial(answer for answer, wild in zip(listed, is_pattern, strict=True) if not wild),
+        caveat=caveat,
     )
 
 
@@ -144,11 +197,28 @@ def unmarkable(text: str, parts: Iterable[str] = ()) -> Question:
 
 def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
     """From Moodle's `3.14`, `3.14:0.01` or `3.13..3.15`: the question, and its first right answer's tolerance."""
-    values = [_value(answer) for answer in best(answer for answer in answers if answer[0] != "*")]
-    if not values:
+    listed = [answer for answer in answers if answer[0] != "*"]
+    right = best(listed)
+    if not right:
         raise BadQuestionError("it has no right answer")
-    question = Question(type="numeric", text=text, references=tuple(dict.fromkeys(one for one, _ in values)))
-    return question, number_as_text(values[0][1]) if values[0][1] else None
+    (first, margin), *others = map(_value, right)
+    references = tuple(dict.fromkeys([first, *(within(*other) for other in others)]))
+    lesser = [(*_value(answer), share) for answer, share in partial(listed)]
+    question = Question(
+        type="numeric",
+        text=text,
+        references=references,
+        weights=tuple((value, share) for value, width, share in lesser if not width),
+    )
+    if any(width for _, width, _ in lesser) or any(share for answer, share in answers if answer == "*"):
+        question = replace(
+            question, caveat="The bank gives part marks for a range of numbers, which Markbook does not."
+        )
+    return question, number_as_text(margin) if margin else None
+
+
+def within(value: str, margin: float) -> str:
+    return f"{value} ± {number_as_text(margin)}" if margin else value
 
 
 def _value(answer: str) -> tuple[str, float]:

@@ -9,13 +9,13 @@ from markbook.formats.banks.bank import (
     Answer,
     BadQuestionError,
     BankFile,
-    best,
     choice,
     number,
     numerical,
+    short_answer,
     unmarkable,
 )
-from markbook.formats.banks.markup import readable
+from markbook.formats.banks.markup import pictures, readable
 from markbook.formats.registry import TextBankFormat
 from markbook.tables.questions import Question
 
@@ -49,7 +49,13 @@ def read(text: str, bank: BankFile) -> None:
             question, tolerance = _question(hidden)
             given = re.search(r"\[id:([^\]\[]+)\]", comments)
             name = (given[1] if given else name.translate(_SHOWN)).strip()
-            bank.add(line, replace(question, id=name), category=category, tolerance=tolerance)
+            bank.add(
+                line,
+                replace(question, id=name),
+                category=category,
+                tolerance=tolerance,
+                pictures=pictures(hidden.translate(_SHOWN)),
+            )
 
 
 def _blocks(text: str) -> Iterator[tuple[int, str, str]]:
@@ -109,10 +115,10 @@ def _question(hidden: str) -> tuple[Question, str | None]:
         return unmarkable(text, (f"{left} -> {right}" for left, right in sides if left)), None
     if (word := body.partition("#")[0].strip().upper()) in ("T", "TRUE", "F", "FALSE"):
         return choice(text, [("True", word[0] == "T"), ("False", word[0] == "F")]), None
-    references = tuple(answer for answer in best(_answers(body, "plain")) if answer != "*")
-    if not references:
+    question = short_answer(text, _answers(body, "plain"))
+    if not question.references:
         raise BadQuestionError("it has no right answer")
-    return Question(type="blank", text=text, references=references), None
+    return question, None
 
 
 def _answers(body: str, style: str) -> list[Answer]:

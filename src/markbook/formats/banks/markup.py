@@ -85,3 +85,14 @@ def _inner_html(element: Element, special: Callable[[Element], str | None]) -> s
 
 def _escaped(text: str | None) -> str:
     return html.escape(re.sub(r"\s+", " ", text or ""))
+
+
+def pictures(source: Element | str | None) -> str | None:
+    """What stands in the text for each picture, a line each. A platform's download may leave these out."""
+    if source is None:
+        return None
+    markup = source if isinstance(source, str) else "".join(source.itertext())
+    tags = re.findall(r"(?i)<img\b[^<>]*>", markup)
+    if not isinstance(source, str):
+        tags += [f'<img alt="{html.escape(one.get("alt", ""))}">' for one in source.iter("img")]
+    return "\n".join(map(html_to_text, tags)) or None

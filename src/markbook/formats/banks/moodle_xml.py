@@ -5,25 +5,29 @@ import re
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
+from markbook.formats import limits
 from markbook.formats.banks.bank import (
     GAP,
+    TOO_MANY,
     Answer,
     BadQuestionError,
     BankFile,
-    best,
     choice,
     number,
+    number_as_text,
     numerical,
     positive,
+    short_answer,
     unmarkable,
+    within,
 )
-from markbook.formats.banks.markup import mixed_text, readable
+from markbook.formats.banks.markup import mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
 
 _GAP = re.compile(
-    r"\{(\d{0,4}):(NUMERICAL|NM|SHORTANSWER|SAC?|MWC?|MULTICHOICE|MULTIRESPONSE|M[CR][VH]?S?)(?:_[A-Z]{1,2})?"
+    r"\{(\d{0,4}):((?:NUMERICAL|NM|SHORTANSWER|SAC?|MWC?|MULTICHOICE|MULTIRESPONSE|M[CR][VH]?S?)(?:_[A-Z]{1,2})?)"
     r"(?::((?:\\.|(?!\{\d{0,4}:[A-Z])[^\\}]){0,20000}+))?\}",
     re.DOTALL,
 )
@@ -54,6 +58,7 @@ def read(root: Element, bank: BankFile) -> None:
                     category=category,
                     source_type=kind,
                     tolerance=tolerance,
+                    pictures=pictures(element.find("questiontext")),
                     response_template=_text(element.find("responsetemplate")) or None,
                 )
 
@@ -88,15 +93,44 @@ def _question(element: Element, kind: str) -> tuple[Question, str | None]:
     if kind == "numerical":
         margins = (answer.findtext("tolerance", "").strip() or "0" for answer in element.findall("answer"))
         answers = zip(_answers(element, "plain"), margins, strict=True)
-        return numerical(text, [(f"{one}:{margin}", share) for (one, share), margin in answers if one != "*"])
+        question, tolerance = numerical(
+            text, [(one if one == "*" else f"{one}:{margin}", share) for (one, share), margin in answers]
+        )
+        return _with_units(question, tolerance, element), tolerance
     if kind == "shortanswer":
-        references = tuple(answer for answer in best(_answers(element, "plain")) if answer != "*")
-        return Question(type="blank", text=text, references=references), None
+        is_cased = element.findtext("usecase", "").strip().lower() in ("1", "true")
+        return short_answer(text, _answers(element, "plain"), case_sensitive=is_cased), None
     if kind == "essay":
         guide = _text(element.find("graderinfo"))
         return Question(type="open", text=text, references=(guide,) if guide else (), scheme=guide), None
     pairs = [(_text(part), _text(part.find("answer"))) for part in element.findall("subquestion")]
     return unmarkable(text, (f"{left} -> {right}" for left, right in pairs if left)), None
+
+
+def _with_units(question: Question, tolerance: str | None, element: Element) -> Question:
+    """Each right answer again in each unit. A unit's multiplier says how many of it make one of the first."""
+    units = [
+        (name, factor)
+        for unit in element.findall("units/unit")
+        if (name := unit.findtext("unit_name", "").strip())
+        and (factor := positive(unit.findtext("multiplier", "1")))
+    ]
+    if len(units) * len(question.references) > limits.OPTIONS:
+        raise BadQuestionError(TOO_MANY)
+    references = list(question.references)
+    for at, reference in enumerate(question.references):
+        value, _, margin = reference.partition(" ± ")
+        size, width = number(value) or 0, number(margin if at else tolerance) or 0
+        for name, factor in units:
+            amount = within(number_as_text(size * factor), width * factor)
+            references.append(
+                f"{name}{amount}" if element.findtext("unitsleft", "").strip() == "1" else f"{amount} {name}"
+            )
+    if units and number(element.findtext("unitgradingtype")):
+        question = replace(
+            question, caveat="The bank takes marks off for a missing or wrong unit, which Markbook does not."
+        )
+    return replace(question, references=tuple(dict.fromkeys(references)))
 
 
 def cloze(markup: str, style: str) -> Question:
@@ -127,9 +161,11 @@ def _gap(text: str, kind: str, answers: list[Answer]) -> Question:
     if not any(wording and (share >= 1 or (several and share > 0)) for wording, share in answers):
         raise BadQuestionError("a gap has no answer that earns full marks")
     if kind in ("NUMERICAL", "NM"):
-        return numerical(text, answers)[0]
+        question, tolerance = numerical(text, answers)
+        first, *others = question.references
+        return replace(question, references=(within(first, number(tolerance) or 0), *others))
     if kind.startswith(("S", "MW")):
-        return Question(type="blank", text=text, references=best(answers))
+        return short_answer(text, answers, case_sensitive=kind in ("SAC", "MWC", "SHORTANSWER_C"))
     return choice(text, answers, several=several)
 
 

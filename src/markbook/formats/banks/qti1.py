@@ -8,16 +8,19 @@ from xml.etree.ElementTree import Element
 
 from markbook.formats.banks.bank import (
     GAP,
+    OTHER_TESTS,
     BadQuestionError,
     BankFile,
     best,
     choice,
     number,
     number_as_text,
+    partial,
     positive,
     unmarkable,
+    within,
 )
-from markbook.formats.banks.markup import formula, mixed_text, readable
+from markbook.formats.banks.markup import formula, mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
@@ -58,6 +61,7 @@ def read(root: Element, bank: BankFile) -> None:
                     title=item.get("title"),
                     source_type=kind or None,
                     tolerance=tolerance,
+                    pictures=pictures(item.find("presentation")),
                 )
 
 
@@ -141,13 +145,33 @@ def _question(item: Element, kind: str) -> tuple[Question, str | None]:
         options = [(wording, earned.get(name, 0.0)) for name, wording in _labels(response).items()]
         if "blanks" in kind:
             return Question(type="blank", text=text, references=tuple(one for one, _ in options if one)), None
-        return choice(text, options, several=response.get("rcardinality") == "Multiple"), None
+        top, several = (
+            max((gain for _, gain in options), default=0) or 1,
+            response.get("rcardinality") == "Multiple",
+        )
+        question = choice(text, [(wording, gain / top) for wording, gain in options], several=several)
+        # A condition may need several options together, so its gain is no one option's.
+        question = replace(question, weights=()) if several else question
+        changes = ((one.get("action", "").lower(), number(one.text) or 0) for one in item.iter("setvar"))
+        if not several and any(by < 0 or (by and action == "subtract") for action, by in changes):
+            question = replace(
+                question, caveat="The bank takes marks off for a wrong answer, which Markbook does not."
+            )
+        return question, None
     field = response.find("render_fib")
     is_number = field is not None and field.get("fibtype") in ("Decimal", "Integer", "Scientific")
     if rules and (is_number or response.tag == "response_num" or "numerical" in kind):
         return _numeric(text, rules)
     if references := best(earned.items()):
-        return Question(type="blank", text=text, references=references), None
+        is_cased = any(test.get("case", "").lower() == "yes" for tests, _ in rules for test in tests)
+        top = max(earned.values())
+        weights = partial((answer, gain / top) for answer, gain in earned.items())
+        question = Question(
+            type="blank", text=text, references=references, case_sensitive=is_cased, weights=weights
+        )
+        if any(test.tag != "varequal" for tests, _ in rules for test in tests):
+            question = replace(question, caveat=OTHER_TESTS)
+        return question, None
     solution = _material(next(item.iter("solution"), None))
     return Question(type="open", text=text, references=(solution,) if solution else ()), None
 
@@ -180,7 +204,11 @@ def _numeric(text: str, rules: list[tuple[list[Element], float]]) -> tuple[Quest
         return unmarkable(text), None
     references = best(answers)
     margin = margins.get(references[0])
-    return Question(type="numeric", text=text, references=references), f"{margin:.6g}" if margin else None
+    references = (references[0], *(within(one, margins.get(one, 0)) for one in references[1:]))
+    caveat = OTHER_TESTS if len(answers) < len(rules) or len({gain for _, gain in answers}) > 1 else ""
+    return Question(
+        type="numeric", text=text, references=references, caveat=caveat
+    ), f"{margin:.6g}" if margin else None
 
 
 FORMAT = XmlBankFormat(root="questestinterop", read=read)

@@ -1,26 +1,32 @@
 """QTI 2.x: an item a file, its stem written round its interactions."""
 
 import html
+from collections.abc import Mapping
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 from markbook.formats.banks.bank import (
     GAP,
+    OTHER_TESTS,
+    Answer,
     BadQuestionError,
     BankFile,
     best,
     choice,
     number,
+    number_as_text,
+    partial,
     positive,
     unmarkable,
 )
-from markbook.formats.banks.markup import mixed_text
+from markbook.formats.banks.markup import mixed_text, pictures
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
 from markbook.tables.questions import Question
 
 _OPTIONS = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "simpleMatchSet", "gapImg")
 _GAPS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
+_OTHER_TESTS = ("equalRounded", "patternMatch", "substring", "customOperator", "gt", "gte", "lt", "lte")
 _NOT_QUESTIONS = ("endAttemptInteraction", "mediaInteraction")
 
 
@@ -36,10 +42,41 @@ def read(root: Element, bank: BankFile) -> None:
         if not interactions:
             bank.skipped["text item"] += 1
             return
-        question = replace(
-            _question(root, body, interactions), id=root.get("identifier", ""), max_score=_maximum(root)
-        )
-        bank.add(line_of(root), question, title=root.get("title"), source_type=interactions[0].tag)
+        question, tolerance = _with_processing(_question(root, body, interactions), root)
+        question = replace(question, id=root.get("identifier", ""), max_score=_maximum(root))
+        details = {"title": root.get("title"), "source_type": interactions[0].tag, "pictures": pictures(body)}
+        bank.add(line_of(root), question, tolerance=tolerance, **details)
+
+
+def _with_processing(question: Question, root: Element) -> tuple[Question, str | None]:
+    """The question as its response processing marks it, and its first reference's tolerance."""
+    if question.type in ("open", "other"):
+        return question, None
+    tests = [one for part in root.findall("responseProcessing") for one in part.iter()]
+    equals = [one for one in tests if one.tag == "equal" and one.get("toleranceMode", "exact") != "exact"]
+    if any(one.tag == "stringMatch" and one.get("caseSensitive") == "true" for one in tests):
+        question = replace(question, case_sensitive=True)
+    is_other = any(one.tag in _OTHER_TESTS or one.get("substring") == "true" for one in tests)
+    if not equals and not is_other:
+        return question, None
+    margins = {number(part) for one in equals for part in one.get("tolerance", "").split()}
+    is_plain = len(equals) == 1 and equals[0].find("correct") is not None and len(margins) == 1
+    if is_other or not is_plain or None in margins or question.type != "numeric":
+        return replace(question, caveat=OTHER_TESTS), None
+    return question, number_as_text(margins.pop() or 0) + "%" * (equals[0].get("toleranceMode") == "relative")
+
+
+def _weights(declaration: Element, labels: Mapping[str, str]) -> tuple[Answer, ...]:
+    gains = [
+        (one.get("mapKey", ""), number(one.get("mappedValue")) or 0) for one in declaration.iter("mapEntry")
+    ]
+    top = max((gain for _, gain in gains), default=0)
+    if top <= 0 or declaration.get("cardinality", "single") != "single":
+        return ()
+    least = next((number(one.get("lowerBound")) for one in declaration.iter("mapping")), None)
+    return partial(
+        (labels.get(key, key), max(gain, gain if least is None else least) / top) for key, gain in gains
+    )
 
 
 def _is_for_scorers(element: Element) -> bool:
@@ -82,10 +119,15 @@ def _question(root: Element, body: Element, interactions: list[Element]) -> Ques
         return unmarkable(text)  # its numbers, and so its answer, differ for each student
     if interaction.tag in ("choiceInteraction", "inlineChoiceInteraction"):
         options = [(wording, float(name in keys)) for name, wording in labels.items()]
-        return choice(text, options, several=declaration.get("cardinality") == "multiple")
+        question = choice(text, options, several=declaration.get("cardinality") == "multiple")
+        return replace(question, weights=_weights(declaration, labels))
     if interaction.tag == "textEntryInteraction":
         is_number = declaration.get("baseType") in ("float", "integer")
-        return Question(type="numeric" if is_number else "blank", text=text, references=keys)
+        is_cased = not is_number and any(
+            one.get("caseSensitive") == "true" for one in declaration.iter("mapEntry")
+        )
+        kind, weights = "numeric" if is_number else "blank", _weights(declaration, {})
+        return Question(type=kind, text=text, references=keys, case_sensitive=is_cased, weights=weights)
     if interaction.tag == "extendedTextInteraction":
         rubrics = tuple(filter(None, (mixed_text(one) for one in body.iter() if _is_for_scorers(one))))
         return Question(type="open", text=text, references=keys or rubrics, scheme="\n".join(rubrics))

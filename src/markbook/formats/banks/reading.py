@@ -10,7 +10,7 @@ from markbook.formats import limits
 from markbook.formats.archives import check_size, chunks
 from markbook.formats.banks import aiken, qti1
 from markbook.formats.banks.bank import BankFile
-from markbook.formats.banks.xml_tree import MalformedError, parse_xml
+from markbook.formats.banks.xml_tree import MalformedError, check_elements, parse_xml
 from markbook.formats.decoding import decode
 from markbook.formats.delimited import looks_like_table
 from markbook.formats.registry import TextBankFormat, XmlBankFormat, formats_of
@@ -28,6 +28,7 @@ def read_bank(text: str, file: str) -> Table | None:
     bank = BankFile(file)
     if is_xml(text):
         _check_length(text, file)
+        check_elements([text], file)
         root = parse_xml(text, file)
         if not _read_xml([("", root)], bank):
             raise InputError(
@@ -63,24 +64,26 @@ def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> T
     """Every question file in a zip. Its manifest is not followed, so it can point nowhere else."""
     entries = [entry for entry in archive.infolist() if _may_hold_questions(entry.filename)]
     check_size(entries, limits.BANK_BYTES, file)
-    bank, roots = BankFile(file), []
+    bank, texts, roots = BankFile(file), {}, []
     for entry in sorted(entries, key=lambda entry: _natural(entry.filename)):
-        bank.member, place = entry.filename, f"{file} ({entry.filename})"
         try:
-            text = decode(b"".join(chunks(archive, entry)), place, encoding, [])
+            texts[entry.filename] = decode(b"".join(chunks(archive, entry)), file, encoding, [])
         except InputError as error:
             bank.warnings.append(f"Left out {entry.filename}. {error.message}")
-            continue
+    check_elements([text for text in texts.values() if is_xml(text)], file)
+    for bank.member, text in texts.items():
         try:
             if is_xml(text):
-                roots.append((entry.filename, parse_xml(text, place)))
+                roots.append((bank.member, parse_xml(text, f"{file} ({bank.member})")))
             else:
-                _read_text(text, entry.filename, bank)
+                _read_text(text, bank.member, bank)
         except MalformedError as error:
-            bank.warnings.append(f"Left out {entry.filename}. {error.message}")
+            bank.warnings.append(f"Left out {bank.member}. {error.message}")
     _read_xml(roots, bank)
     if not bank.formats and not bank.warnings:
-        raise InputError("The zip holds no question bank. If it holds a table, unpack it first.", file=file)
+        raise InputError(
+            "The zip holds no question bank. If it holds several tables, unpack it first.", file=file
+        )
     return bank.to_table()
 
 

@@ -1,14 +1,14 @@
 """XML as a tree that knows its lines, with entities and deep nesting refused."""
 
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from html.entities import name2codepoint
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from markbook.errors import InputError
 from markbook.formats import limits
-
-_ELEMENTS = 5_000_000
 
 
 class MalformedError(InputError):
@@ -18,24 +18,45 @@ class MalformedError(InputError):
 class Node(Element):
     """An element whose tag has lost its namespace prefix."""
 
-    line = 0
+    __slots__ = ("line",)
+    line: int
 
 
 def line_of(element: Element) -> int:
     return getattr(element, "line", 0)
 
 
+def check_elements(texts: Sequence[str], file: str) -> None:
+    """Count before any tree is built, as an element takes a hundred times its four bytes."""
+    if sum(text.count("<") - text.count("</") for text in texts) <= limits.XML_ELEMENTS:
+        return
+    elements = 0
+
+    def start(*_: object) -> None:
+        nonlocal elements
+        if (elements := elements + 1) > limits.XML_ELEMENTS:
+            raise InputError(
+                f"The XML is too large. The limit is {limits.XML_ELEMENTS:,} elements.", file=file
+            )
+
+    for text in texts:
+        parser = expat.ParserCreate("utf-8")
+        parser.StartElementHandler = start
+        with suppress(MalformedError):
+            _parse(parser, text, file)
+
+
 def parse_xml(text: str, file: str) -> Element:
     """Expat is driven directly, as no ready-made tree builder both keeps lines and limits depth."""
     builder, parser = TreeBuilder(element_factory=Node), expat.ParserCreate("utf-8")
-    depth = elements = 0
+    depth = 0
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, elements
-        depth, elements = depth + 1, elements + 1
-        if depth > limits.XML_DEPTH or elements > _ELEMENTS:
-            message = f"The limit is {limits.XML_DEPTH} levels of nesting and {_ELEMENTS:,} elements."
-            raise InputError(f"The XML is too deep or too large. {message}", file=file)
+        nonlocal depth
+        if (depth := depth + 1) > limits.XML_DEPTH:
+            raise InputError(
+                f"The XML is too deep. The limit is {limits.XML_DEPTH} levels of nesting.", file=file
+            )
         node = builder.start(tag.rpartition(":")[2], attributes)
         if isinstance(node, Node):
             node.line = parser.CurrentLineNumber
@@ -45,6 +66,14 @@ def parse_xml(text: str, file: str) -> Element:
         depth -= 1
         builder.end(tag.rpartition(":")[2])
 
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = builder.data
+    parser.SkippedEntityHandler = lambda name, _: builder.data(chr(name2codepoint.get(name, 0xFFFD)))
+    _parse(parser, text, file)
+    return builder.close()
+
+
+def _parse(parser: expat.XMLParserType, text: str, file: str) -> None:
     def refuse(*_: object) -> int:
         raise InputError(
             "The XML declares entities or defaults of its own, which can exhaust memory or read other files."
@@ -53,13 +82,10 @@ def parse_xml(text: str, file: str) -> Element:
         )
 
     parser.buffer_text = True
-    parser.StartElementHandler, parser.EndElementHandler = start, end
-    parser.CharacterDataHandler = builder.data
     parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse  # type: ignore[assignment]
     parser.ExternalEntityRefHandler = refuse
     # With a DTD assumed, and never fetched, HTML's &nbsp; is passed on instead of being an error.
     parser.UseForeignDTD(True)
-    parser.SkippedEntityHandler = lambda name, _: builder.data(chr(name2codepoint.get(name, 0xFFFD)))
     body = text.lstrip()
     skipped = "\n" * text.count("\n", 0, len(text) - len(body))
     body = re.sub(r"\A<\?xml[^>]*>", lambda match: "\n" * match[0].count("\n"), body)
@@ -70,4 +96,3 @@ def parse_xml(text: str, file: str) -> Element:
     except expat.ExpatError as error:
         message = f"The XML is malformed on line {error.lineno}: {expat.ErrorString(error.code)}."
         raise MalformedError(message, file=file) from None
-    return builder.close()

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from markbook.formats.plain import possible_columns
-from markbook.formats.platforms import wide
-from markbook.formats.platforms.download import Download
+from markbook.formats.platforms import wide, wide_layout
+from markbook.formats.platforms.download import Download, refuse_other_choices
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
 
@@ -13,11 +13,17 @@ def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wid
     """The sheet as one platform's download, or None. Moodle's come in pairs, so they are read apart."""
     for platform in formats_of(PlatformFormat):
         if platform.recognises(sheet):
+            refuse_other_choices(sheet, columns)
             return platform.read(sheet, columns)
-    if not may_be_wide or possible_columns(sheet, columns) & {"question", "question_id", "answer"}:
+    if not may_be_wide or has_a_row_a_response(sheet, columns):
         return None
     if sheet.keys[:2] == ["student", "id"] and "sisloginid" in sheet.keys:
         raise sheet.error(
             "This is a Canvas gradebook, which holds only totals. Download the quiz's Student Analysis."
         )
-    return wide.read(sheet, columns)
+    layout = wide_layout.layout_of(sheet, columns)
+    return wide.read(sheet, layout) if wide.is_likely(sheet, layout) else None
+
+
+def has_a_row_a_response(sheet: Sheet, columns: Mapping[str, str] | None) -> bool:
+    return bool(possible_columns(sheet, columns) & {"question", "question_id", "answer"})

@@ -51,7 +51,8 @@ def _slot(sheet: Sheet, number: str) -> Slot:
     # With random order a column holds different questions, and its `Question ID n` only counts columns.
     label = ("Q" + sheet.column(sheet.find("Question ID " + number)).str.extract(r"(\d+)")).fill_null("Q")
     ids = ids_from_texts(text).fill_null(label).set((points.fill_null(0) <= 0) & text.is_null(), None)
-    if (worthless := (points == 0).fill_null(False)).any():
+    earned = ids.filter((score != 0).fill_null(False)).implode()
+    if (worthless := ((points == 0) & ~ids.is_in(earned)).fill_null(False)).any():
         sheet.notes.append("Left out questions worth no points.")
     return {
         "question_id": ids.set(worthless, None),

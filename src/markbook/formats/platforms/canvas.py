@@ -5,22 +5,58 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, states_where
+from markbook.formats.platforms.download import (
+    Download,
+    Slot,
+    find_roles,
+    people_of,
+    stated_totals,
+    states_where,
+)
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import parse_numbers
+from markbook.tables.cells import as_text, parse_numbers
 from markbook.tables.wording import count, listing
 from markbook.text.cleaning import clean
 
 _QUESTION = re.compile(r"(\d+):\s?(.*)", re.DOTALL)
 # In bytes, which makes a Chinese character count as three letters.
 _OPTION_BYTES, _WORD_BYTES = 120, 20
+_FILE_NAME = (
+    r"(?i)^[^\n/\\]{1,250}\.(?:pdf|docx?|odt|rtf|txt|md|pages|pptx?|odp|key|xlsx?|ods|csv|numbers|jpe?g|png|gif|heic"
+    r"|webp|bmp|tiff?|svg|mp[34]|m4a|mov|wav|webm|zip|rar|7z|py|ipynb|java|cpp|html?|rmd|tex|ggb|sb3)$"
+)
 _NEW_TYPES = {"choice": "choice", "true-false": "choice", "essay": "open", "numeric": "numeric"}
 
 
 def recognises(sheet: Sheet) -> bool:
     framed = {"sectionid", "submitted"} <= set(sheet.keys) or "ncorrect" in sheet.keys
-    return bool(_new_quiz_items(sheet) or (framed and _classic_items(sheet)))
+    return bool(_new_quiz_items(sheet) or (_classic_items(sheet) and (framed or _translated(sheet))))
+
+
+def _translated(sheet: Sheet) -> dict[str, int]:
+    """The fixed columns by place: name, id, [sis_id], section, section_id, [section_sis_id], submitted, [attempt]."""
+    items = _classic_items(sheet)
+    if not items or not 5 <= (first := items[0][0]) <= 8 or _points(sheet, first) is None:
+        return {}
+    timed = [
+        at for at in (first - 1, first - 2) if at >= 4 and sheet.column(at).str.contains(r"\d:\d\d").any()
+    ]
+    if not timed or not sheet.column(1).str.contains(r"^\d+$").all():
+        return {}
+    time, with_sis = timed[0], timed[0] > 4
+    places = {"name": 0, "id": 1, "section": 2 + with_sis, "submitted": time}
+    places |= {"sis_id": 2} if with_sis else {}
+    places |= {"attempt": time + 1} if time + 1 < first else {}
+    return places | ({"score": items[-1][0] + 4} if len(sheet.headers) == items[-1][0] + 5 else {})
+
+
+def _fixed_columns(sheet: Sheet) -> dict[str, int]:
+    spellings = {"section": ("SectionNames",), "score": ("OverallScore",)}
+    names = ("name", "id", "sis_id", "section", "submitted", "attempt", "score")
+    found = {name: sheet.find(name, *spellings.get(name, ())) for name in names}
+    known = {name: at for name, at in found.items() if at is not None}
+    return known if {"name", "submitted", "score"} <= set(known) else _translated(sheet) | known
 
 
 def _classic_items(sheet: Sheet) -> list[tuple[int, re.Match[str]]]:
@@ -36,23 +72,38 @@ def _new_quiz_items(sheet: Sheet) -> list[int]:
 
 
 def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
-    slots = [_new_quiz_slot(sheet, at) for at in _new_quiz_items(sheet)] or _classic_slots(sheet)
-    return Download("Canvas Student Analysis", sheet, _people(sheet, columns), slots)
+    fixed, items = _fixed_columns(sheet), _new_quiz_items(sheet)
+    slots = _new_quiz_slots(sheet, items) if items else _classic_slots(sheet)
+    maxima = stated_totals(sheet, sheet.find("PointsPossible")) if items else _points_shown(slots)
+    people = _people(sheet, fixed, columns)
+    if maxima is not None:
+        people = people.with_columns(quiz_max=as_text(maxima.replace(0.0, None)))
+    totals = stated_totals(sheet, fixed.get("score"))
+    return Download("Canvas Student Analysis", sheet, people, slots, totals, has_fudge_points=True)
 
 
-def _people(sheet: Sheet, columns: Mapping[str, str] | None) -> pl.DataFrame:
-    own, sis = sheet.find("id"), sheet.find("sis_id")
+def _points_shown(slots: list[Slot]) -> pl.Series | None:
+    shown = [
+        states.ne_missing("not_shown").cast(pl.Float64) * points
+        for states, points in ((slot["state"], slot["max_score"]) for slot in slots)
+        if isinstance(states, pl.Series) and isinstance(points, float)
+    ]
+    return sum(shown[1:], shown[0]).round(4) if shown else None
+
+
+def _people(sheet: Sheet, fixed: dict[str, int], columns: Mapping[str, str] | None) -> pl.DataFrame:
+    own, sis = fixed.get("id"), fixed.get("sis_id")
     ids = pl.DataFrame({"own": sheet.column(own), "sis": sheet.column(sis)}).unique()
     one_each = not ids["sis"].has_nulls() and ids["sis"].is_unique().all()
     places = {
         "student_id": sis if one_each else own,
         "platform_id": own,
-        "student_name": sheet.find("name"),
-        "attempt": sheet.find("attempt"),
-        "time": sheet.find("submitted"),
+        "student_name": fixed.get("name"),
+        "attempt": fixed.get("attempt"),
+        "time": fixed.get("submitted"),
     }
     roles = {role: at for role, at in places.items() if at is not None} | find_roles(sheet, (), columns)
-    section = sheet.column(sheet.find("section", "SectionNames"))
+    section = sheet.column(fixed.get("section"))
     return people_of(sheet, roles).with_columns(sis_id=sheet.column(sis), section=section)
 
 
@@ -63,32 +114,47 @@ def _without_ids(sheet: Sheet) -> list[str]:
     return [header for header, own, after in pairs if after and not own and not _QUESTION.fullmatch(header)]
 
 
+def _points(sheet: Sheet, question: int) -> float | None:
+    # A data frame library adds .1 or _duplicated_0 to a repeated header.
+    header = "".join(sheet.headers[question + 1 : question + 2])
+    header = re.sub(r"(?<=\d\.\d)(\d*)\.\d+$|_duplicated_\d+$", r"\1", header)
+    points: float | None = parse_numbers(pl.Series([header]))[0][0]
+    return points
+
+
+def _answer_or_files(answer: pl.Series, score: pl.Series, absent: pl.Series, *, may_be_files: bool) -> Slot:
+    """An upload shows as the file's name. A lone `main.py` among other answers is an answer."""
+    is_file = answer.str.contains(_FILE_NAME).fill_null(False)
+    is_file = is_file & (may_be_files and is_file.sum() > 0.6 * answer.count())
+    cases = (absent, "not_shown"), (is_file & score.is_null(), "awaiting"), (is_file, "marked")
+    return {
+        "answer": answer.set(is_file, None),
+        "attachments": answer.set(~is_file, None),
+        "score": score,
+        "state": states_where(len(answer), *cases),
+    }
+
+
 def _classic_slots(sheet: Sheet) -> list[Slot]:
     slots: list[Slot] = []
     worthless, zeros = [], 0
     for at, match in _classic_items(sheet):
-        # A data frame library adds .1 or _duplicated_0 to a repeated header.
-        header = re.sub(
-            r"(?<=\d\.\d)(\d*)\.\d+$|_duplicated_\d+$", r"\1", "".join(sheet.headers[at + 1 : at + 2])
-        )
-        maximum = parse_numbers(pl.Series([header]))[0][0]
-        if maximum is None:
+        if (maximum := _points(sheet, at)) is None:
             raise sheet.error("The next column should be headed by this question's points.", at=at)
-        if maximum <= 0:
-            worthless.append(match[1])
-            continue
         answer, score = _parts_joined(sheet.column(at)), sheet.numbers(at + 1)
-        doubtful = (score == 0).fill_null(False) & answer.is_not_null() & (not _is_closed(answer, score))
+        if maximum <= 0 and not (score != 0).any():
+            worthless.append(clean(match[2]) or match[1])
+            continue
+        is_closed = _is_closed(answer, score)
+        doubtful = (score == 0).fill_null(False) & answer.is_not_null() & (maximum > 0 and not is_closed)
         zeros += int(doubtful.sum())
-        absent = (answer.is_null() & score.is_null(), "not_shown")
+        absent = answer.is_null() & score.is_null()
         slots.append(
             {
                 "question_id": match[1],
                 "question": clean(match[2]) or None,
-                "answer": answer,
-                "score": score.set(doubtful, None),
-                "max_score": maximum,
-                "state": states_where(len(answer), absent),
+                **_answer_or_files(answer, score.set(doubtful, None), absent, may_be_files=not is_closed),
+                "max_score": max(maximum, 0.0),
                 "platform_score": score,
             }
         )
@@ -101,7 +167,7 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
     if zeros:
         sheet.warnings.append(
             f"Canvas shows an unmarked essay as 0, so a 0 is read as unmarked for {count(zeros, 'answer')}"
-            " that may be written work. To keep such a 0, type it into 'score' in the output. If all is"
+            " that may be written work. To keep such a 0, give it again as your own mark. If all is"
             " marked, convert the file and read the result with --column score=platform_score."
         )
     return slots
@@ -136,20 +202,41 @@ def _parts_joined(answer: pl.Series) -> pl.Series:
     return answer.zip_with(bare.str.contains(r",\s|\\[a-zA-Z]").fill_null(True), joined)
 
 
-def _new_quiz_slot(sheet: Sheet, at: int) -> Slot:
+def _new_quiz_slots(sheet: Sheet, items: list[int]) -> list[Slot]:
+    """`Not Attempted` with no points may be a blank, or a variant that the student never got."""
+    untried = [
+        sheet.column(at + 4).str.contains("(?i)not.?attempted").fill_null(False)
+        & sheet.column(at + 3).is_null()
+        for at in items
+    ]
+    blanks = stated_totals(sheet, sheet.find("NoResponse"))
+    too_many = (
+        None
+        if blanks is None
+        else blanks < pl.DataFrame(dict(zip(map(str, items), untried, strict=True))).sum_horizontal()
+    )
+    return [_new_quiz_slot(sheet, at, one, too_many) for at, one in zip(items, untried, strict=True)]
+
+
+def _new_quiz_slot(sheet: Sheet, at: int, untried: pl.Series, too_many: pl.Series | None) -> Slot:
+    """`too_many` says which attempts have more untried questions than Canvas counts blanks."""
     item, status = sheet.column(at), sheet.column(at + 4).str.to_lowercase()
     answer, score = sheet.column(at + 2), sheet.numbers(at + 3)
     kind = sheet.column(at + 1).str.to_lowercase()
     waiting = status.str.contains("not.?graded|ungraded|need|wait|pending").fill_null(False)
-    absent = answer.is_null() & score.is_null() & status.is_null()
-    text = clean(sheet.headers[at + 2])
+    hidden = status.str.contains("not.?shown").fill_null(False)
+    never_got = hidden | (untried & (hidden.any() if too_many is None else too_many.fill_null(False)))
+    absent = answer.is_null() & (never_got | (score.is_null() & status.is_null()))
+    is_file = kind.str.contains("upload").fill_null(False) & answer.is_not_null()
+    cases = (absent, "not_shown"), (waiting | (is_file & score.is_null()), "awaiting"), (is_file, "marked")
     return {
         "question_id": item.forward_fill().backward_fill(),
-        "question": text or None,
+        "question": clean(sheet.headers[at + 2]) or None,
         "type": kind.replace_strict(_NEW_TYPES, default=None, return_dtype=pl.String),
-        "answer": answer,
-        "score": score.set(waiting, None),
-        "state": states_where(len(item), (absent, "not_shown"), (waiting, "awaiting")),
+        "answer": answer.set(is_file, None),
+        "attachments": answer.set(~is_file, None),
+        "score": score.set(waiting | absent, None),
+        "state": states_where(len(item), *cases),
     }
 
 

@@ -7,10 +7,19 @@ from dataclasses import dataclass
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import number_text
-from markbook.tables.columns import GRADE_COLUMNS, STATES, literal_name, question_columns, set_aside
-from markbook.tables.headers import chosen_headers, header_key, meaning
+from markbook.tables.cells import as_text, full_name, number_text, parse_numbers
+from markbook.tables.columns import (
+    GRADE_COLUMNS,
+    PLATFORM_COLUMNS,
+    SETTING_COLUMNS,
+    STATES,
+    literal_name,
+    question_columns,
+    set_aside,
+)
+from markbook.tables.headers import chosen_positions, header_key, meaning, sheet_role
 from markbook.tables.identifiers import id_from_text
+from markbook.tables.states import rounding
 from markbook.tables.table import Origin, Table
 from markbook.tables.times import readings, time_order
 from markbook.tables.wording import count, listing
@@ -23,17 +32,19 @@ _UPLOAD = r"^https://(?:drive\.google\.com|[\w.-]+\.sharepoint\.com)/\S+(?:[;,]\
 _ROLES = {
     "student_id": "(?:your|enteryour|whatisyour|你的|您的)?(?:id|studentid|studentnumber|学号)|quizattempt",
     "student_name": "(?:your|enteryour|whatisyour|你的|您的)?(?:name|fullname|姓名|名字)|firstandlastname"
-    "|nomeecognome|cognomeenome|nombrecompleto|nombreyapellidos?|nometprénom",
-    "first_name": "firstname|givenname|forename|vorname|prénom|nombre|nome|voornaam|名",
-    "last_name": "lastname|surname|familyname|nachname|nom|nomdefamille|apellidos?|cognome|sobrenome"
+    "|who|nomeecognome|cognomeenome|nombrecompleto|nombreyapellidos?|nometprénom",
+    "first_name": "firstnames?|first|givennames?|given|forenames?|christianname|vorname|prénom|nombre|nome|voornaam|名",
+    "last_name": "lastname|last|surname|familyname|family|nachname|nom|nomdefamille|apellidos?|cognome|sobrenome"
     "|achternaam|姓|姓氏",
-    "email": "(?:your)?email(?:address|adresse)?|adressedecourriel|direccióndecorreo|indirizzoemail"
+    "email": "(?:your|school)?email(?:address|adresse|adres)?|adresse(?:decourriel|e?mail)|courriel"
+    "|(?:direcciónde)?correo(?:electrónico)?|メールアドレス|indirizzoemail"
     "|endereçodeemail|电子邮件地址|email地址",
     "time": "starttime|completiontime|date|zeitstempel|horodateur|marcatemporal|提交答卷时间|时间戳记",
 }
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 _IDENTITY = ("student_id", "student_name", "email", "platform_id", "attempt", "time")
-_RESERVED = (*GRADE_COLUMNS, "row", "attachments", "platform_score", "quiz_max")
+STUDENT_ROLES = (*_IDENTITY, "first_name", "last_name")
+_RESERVED = (*GRADE_COLUMNS, *PLATFORM_COLUMNS, *SETTING_COLUMNS, "row", "attachments")
 
 
 @dataclass
@@ -44,6 +55,10 @@ class Download:
     sheet: Sheet
     people: pl.DataFrame
     slots: list[Slot]
+    totals: pl.Series | None = None  # each attempt's, as the file states it
+    decimals: int = 2  # to which the file rounds marks
+    has_fudge_points: bool = False  # the platform lets a teacher add to a total, or take from it
+    is_own_sheet: bool = False  # the marks are the teacher's, and no platform's
 
     def to_table(self, assessment: str) -> Table:
         sheet, attempts = self.sheet, self.people.height
@@ -51,7 +66,11 @@ class Download:
             missing = "questions that carry marks" if attempts else "attempts"
             raise sheet.error(f"This {self.platform} holds no {missing}.")
         people = _numbered_attempts(self.people, sheet.warnings)
-        long = pl.concat([_slot_frame(slot, attempts) for slot in self.slots], how="diagonal")
+        slots = [
+            one if self.is_own_sheet else {"platform_score": one.get("score"), **one} for one in self.slots
+        ]
+        people = people.with_columns(as_text(column) for column in self._reconciled(slots))
+        long = pl.concat([_slot_frame(slot, attempts) for slot in slots], how="diagonal")
         long = long.filter(pl.col("question_id").is_not_null()).sort("row", maintain_order=True)
         # A wording such as "Explain" may be used twice in one quiz.
         repeat = pl.col("row").cum_count().over("row", "question_id")
@@ -65,8 +84,42 @@ class Download:
             f" {count(people['student_id'].n_unique(), 'student')},"
             f" {count(frame['question_id'].n_unique(), 'question')}; {describe_states(frame['state'])}."
         )
-        origins = [Origin(sheet.file, sheet.rows.gather(rows))]
+        unread = sheet.unread if self.is_own_sheet else [f"the other columns of a {self.platform}"]
+        origins = [Origin(sheet.file, sheet.rows.gather(rows), unread=unread)]
         return Table(_in_order(frame), "responses", origins, sheet.notes, sheet.warnings)
+
+    def _reconciled(self, slots: list[Slot]) -> list[pl.Series]:
+        """Check the marks that were read against the file's own totals, and give the columns that `export` needs."""
+        if self.totals is None:
+            return []
+        columns = [] if self.is_own_sheet else [self.totals.alias("platform_total")]
+        scores = [one.get("score" if self.is_own_sheet else "platform_score") for one in slots]
+        marks = pl.DataFrame({str(at): one for at, one in enumerate(scores) if isinstance(one, pl.Series)})
+        if not marks.width:
+            return columns
+        read = marks.select(pl.sum_horizontal(pl.all().is_not_null())).to_series()
+        difference = (self.totals - marks.sum_horizontal().set(read == 0, None)).round(4)
+        # Where every total is 0, the platform has not added up yet.
+        is_carried = self.has_fudge_points and (self.totals != 0).any()
+        differs = (
+            difference.abs() > (0.005 if is_carried else rounding(self.decimals) * (read + 1))
+        ).fill_null(False)
+        if not differs.any():
+            return columns
+        who = self.people["student_name"].fill_null(self.people["student_id"]).filter(differs)
+        named = listing(
+            (f"{name} ({by:+g})" for name, by in zip(who, difference.filter(differs), strict=True)), 200
+        )
+        said = f"The total in {self.sheet.name} is not the sum of the marks that were read, for: {named}."
+        if not is_carried:
+            self.sheet.warnings.append(
+                f"{said} Nothing explains this, so check that no column is missing or was edited."
+            )
+            return columns
+        self.sheet.warnings.append(
+            f"{said} Fudge points do this. The difference is kept as an adjustment, and counts in the total."
+        )
+        return [*columns, difference.set(~differs, None).alias("adjustment")]
 
 
 def describe_states(states: pl.Series) -> str:
@@ -152,17 +205,23 @@ def find_roles(sheet: Sheet, positions: Iterable[int], columns: Mapping[str, str
         free = role not in roles or sheet.keys[roles[role]] == "id"
         if role and free and _stated(sheet.column(position)).count():
             roles[role] = position
-    chosen = chosen_headers(sheet.headers, columns, file=sheet.file)
-    roles = {role: at for role, at in roles.items() if sheet.headers[at] not in chosen}
-    return roles | {name: sheet.headers.index(header) for header, name in chosen.items() if name in _IDENTITY}
+    chosen = chosen_positions(sheet.headers, columns, file=sheet.file)
+    roles = {role: at for role, at in roles.items() if at not in chosen}
+    if {"first_name", "last_name"} & set(chosen.values()):
+        roles.pop("student_name", None)
+    return roles | {name: at for at, name in chosen.items() if name in STUDENT_ROLES}
+
+
+def refuse_other_choices(sheet: Sheet, columns: Mapping[str, str] | None) -> None:
+    """A platform's layout settles all but who answered and when. A choice that cannot count is not passed over."""
+    for at, name in chosen_positions(sheet.headers, columns, file=sheet.file).items():
+        if name not in STUDENT_ROLES and sheet_role(name) != "keep":
+            message = f"This is a platform's download, in which no column can be chosen as {name}."
+            raise sheet.error(f"{message} Convert it to a plain table first, with `markbook convert`.", at=at)
 
 
 def _stated(cells: pl.Series) -> pl.Series:
     return cells.replace(["anonymous", "(空)", "(跳过)"], None)
-
-
-def full_name(first: pl.Series, last: pl.Series) -> pl.Series:
-    return (first.fill_null("") + " " + last.fill_null("")).str.strip_chars().replace("", None)
 
 
 def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -> pl.DataFrame:
@@ -172,6 +231,12 @@ def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -
     given, email = cells["student_id"], cells["email"]
     if email.null_count() == len(email) and given.str.contains(r"^\S+@\S+$").all():
         email = given  # Google calls the address `Username`
+    others = [at for at in others if at not in roles.values()]
+    if not email.count():  # under a header in a language that is not known
+        columns = (_stated(sheet.column(at)) for at in others)
+        email = next(
+            (one for one in columns if one.count() and one.str.contains(r"^\S+@\S+\.\w+$").all()), email
+        )
     known = given.fill_null(email.str.to_lowercase()).fill_null(cells["platform_id"])
     nameless = known.is_null() & name.is_null()
     if nameless.any() and not nameless.all():
@@ -181,7 +246,7 @@ def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -
     unknown = _told_apart(name.set(known.is_not_null(), None), sheet)
     people = pl.DataFrame({role: cells[role] for role in _IDENTITY})
     people = people.with_columns(student_id=known.fill_null(unknown), student_name=name, email=email)
-    return with_others(people, sheet, [at for at in others if at not in roles.values()])
+    return with_others(people, sheet, others)
 
 
 def _told_apart(names: pl.Series, sheet: Sheet) -> pl.Series:
@@ -203,3 +268,10 @@ def with_others(people: pl.DataFrame, sheet: Sheet, positions: Iterable[int]) ->
             name = set_aside(name, people.columns)
         people = people.with_columns(sheet.column(position).alias(name))
     return people
+
+
+def stated_totals(sheet: Sheet, position: int | None) -> pl.Series | None:
+    """Null where a total is a word, such as `Not yet graded`. Of `3 / 5` it is the 3."""
+    if position is None:
+        return None
+    return parse_numbers(sheet.column(position).str.replace(r"\s*/.*", ""))[0]

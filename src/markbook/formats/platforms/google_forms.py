@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.tables.identifiers import id_from_text
@@ -41,7 +41,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     others = []
     for at in questions:
         score, maximum = _scores(sheet, at + 1)
-        if not (maximum > 0).any():
+        if not (maximum > 0).any() and not (score > 0).any():
             others.append(at)
             continue
         slots.append(
@@ -50,7 +50,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
                 "question": sheet.headers[at],
                 "answer": sheet.column(at),
                 "score": score,
-                "max_score": maximum.replace(0.0, None),
+                "max_score": maximum.replace(0.0, None) if (maximum > 0).any() else 0.0,
                 # A section that the student was never sent to has no score cell at all.
                 "state": sheet.column(None).set(maximum.is_null() & sheet.column(at).is_null(), "not_shown"),
                 "comment": sheet.column(at + 2 if _follows(sheet, at, 2) else None),
@@ -61,7 +61,10 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
         sheet.notes.append(f"Not read as questions, as they carry no points: {titles}.")
     # The address is Google's own record; an id that a student typed may have a slip in it.
     roles = {"time": 0} | find_roles(sheet, [*range(questions[0]), *others], columns)
-    return Download("Google Forms download", sheet, people_of(sheet, roles, others), slots)
+    total = next((at for at in range(questions[0]) if sheet.column(at).str.contains(_SCORE).any()), None)
+    people = people_of(sheet, roles, [*(at for at in range(questions[0]) if at != total), *others])
+    people = people.with_columns(quiz_max=sheet.column(total).str.extract(_SCORE, 2))
+    return Download("Google Forms download", sheet, people, slots, stated_totals(sheet, total))
 
 
 def _scores(sheet: Sheet, position: int) -> tuple[pl.Series, pl.Series]:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, role_of
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, role_of, stated_totals
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.tables.identifiers import id_from_text
@@ -13,6 +13,7 @@ from markbook.tables.wording import count, listing
 _PREFIXED = re.compile(r"(\w{1,20}) [-–] (.+)", re.DOTALL)
 _POINTS = ("points", "punkte", "puntos", "punti", "pontos", "punten", "分数", "得分")
 _FEEDBACK = ("feedback", "commentaires", "comentarios", "comentários", "反馈")
+_TOTALS = ("Total points", "Gesamtpunktzahl", "Total des points", "Total de puntos", "Punti totali", "总分")
 _OWN = ("id", "totalpoints", "quizfeedback", "lastmodifiedtime", "gradepostedtime", "completiontime")
 
 
@@ -68,7 +69,8 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     # `ID` numbers the response, not the student.
     others = [at for at, key in enumerate(sheet.keys) if at not in taken and key not in _OWN]
     roles = find_roles(sheet, others, columns)
-    return Download("Microsoft Forms download", sheet, people_of(sheet, roles, others), slots)
+    totals = stated_totals(sheet, sheet.find(*_TOTALS))
+    return Download("Microsoft Forms download", sheet, people_of(sheet, roles, others), slots, totals)
 
 
 FORMAT = PlatformFormat(recognises=recognises, read=read)

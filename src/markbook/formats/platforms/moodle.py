@@ -2,22 +2,41 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from markbook.formats.platforms.download import Download, Slot, full_name, role_of, states_where, with_others
+from markbook.formats.platforms.download import (
+    Download,
+    Slot,
+    find_roles,
+    refuse_other_choices,
+    role_of,
+    states_where,
+    with_others,
+)
 from markbook.formats.platforms.moodle_questions import identify
 from markbook.formats.sheet import Sheet
+from markbook.tables.cells import full_name, parse_numbers
 from markbook.tables.headers import header_key
 from markbook.tables.times import readings
 from markbook.tables.wording import count, listing
 
 _MAXIMUM = r"\s*/\s*(\d{1,6}(?:[.,]\d{1,7})?)"
-_TOTAL = re.compile(rf"[^\d/]{{2,40}}{_MAXIMUM}")  # Grade/10.00
-_GRADE = re.compile(rf"[^\d/]{{1,12}}(\d{{1,4}})[^\d/]{{0,3}}?{_MAXIMUM}")  # Q. 1 /1.00
-_NUMBERED = re.compile(r"([^\d/]{1,40}?)\s*(\d{1,4})")  # Response 1
+_TOTAL = re.compile(rf"(?!\w\.? \S+ /)[^\d/]{{2,40}}{_MAXIMUM}")  # Grade/10.00
+# A question's number is free text: Q. 1 /1.00, Q. 2a /1.00, Q. iv /1.00.
+_GRADE = re.compile(rf"([^\d/]{{1,12}}?)\s*(\d[^/\s]{{0,15}}?)[^\x00-\x7f]{{0,3}}{_MAXIMUM}")
+_WORDED_GRADE = re.compile(rf"(\w{{1,2}}\.|\w{{1,10}} )\s*([^/]{{1,16}}?){_MAXIMUM}")
+_NUMBERED = re.compile(r"([^\d/]{1,40}?)[\s_]*(\d[^/\s]{0,15})")  # Antwort 2a
+_ENGLISH = re.compile(r"(?i)(question|response|right.?answer)[\s_]*((?<=[\s_])\S.{0,15}|\d.{0,15})")
 _COLUMN_WORDS = {"question": "question", "response": "response", "rightanswer": "right"}
+_QUESTION_WORD = re.compile(
+    "question|frage|pregunta|domanda|vraag|questão|pytanie|вопрос|[问問试試][题題]|题目|질문|문제"
+)
+_RESPONSE_WORD = re.compile(
+    "antwo+rt?d?|réponse|respuesta|risposta|resposta|odpowiedź|ответ|解答|回答|作答|答案|응답|답"
+)
 _FINISHED = "(?i)^(?:finished|submitted|beendet|termin|finaliz|complet|beëindigd|完成|已完成|已结束)"
 _IDENTIFIERS = {
     "username": ("Username", "Anmeldename", "Nom d'utilisateur", "Nombre de usuario", "用户名"),
@@ -32,16 +51,18 @@ class MoodleReport:
     sheet: Sheet  # without its rows of averages
     people: pl.DataFrame
     finished: pl.Series
-    scored_nothing: pl.Series
+    unmarked: pl.Series  # handed in, but not yet marked even automatically
+    totals: pl.Series
     durations: pl.Series
     maximum: float | None
-    grades: dict[int, tuple[int, float]]  # a slot's column and maximum
-    responses: dict[int, dict[str, int]]  # a slot's `question`, `response` and `right` columns
+    decimals: int
+    grades: dict[str, tuple[int, float]]  # by a slot's number, its column and maximum
+    responses: dict[str, dict[str, int]]  # a slot's `question`, `response` and `right` columns
 
-    def text(self, number: int, part: str) -> pl.Series:
+    def text(self, number: str, part: str) -> pl.Series:
         return self.sheet.column(self.responses[number].get(part)).replace("-", None)
 
-    def seen(self, number: int) -> pl.DataFrame:
+    def seen(self, number: str) -> pl.DataFrame:
         """What each attempt met in a slot."""
         texts = {
             name: self.text(number, part).fill_null("")
@@ -52,7 +73,7 @@ class MoodleReport:
         )
 
 
-def read_report(sheet: Sheet) -> MoodleReport | None:
+def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> MoodleReport | None:
     """None unless the sheet is a Moodle report."""
     total = next((at for at, header in enumerate(sheet.headers) if _TOTAL.fullmatch(header)), None)
     named = [
@@ -66,7 +87,10 @@ def read_report(sheet: Sheet) -> MoodleReport | None:
     state, started, completed, duration = named
     if state is None or started is None:
         return None
-    grades, responses = _grade_columns(sheet), _response_columns(sheet)
+    start = max(at for at in (*named, total) if at is not None) + 1
+    grades = _grade_columns(sheet, total)
+    # Beside columns of marks, a numbered header is a profile field, such as `Phone 1`.
+    responses = _response_columns(sheet, start, in_english=bool(grades))
     begun = sheet.column(started).str.contains(r"\d").fill_null(False)
     dated = sheet.column(started).str.contains(r"\d:\d\d|\d{4}").any() or not len(begun)
     if not (grades or responses) or not dated:
@@ -75,69 +99,160 @@ def read_report(sheet: Sheet) -> MoodleReport | None:
     if averages.any():
         sheet.notes.append(f"Left out {count(int(averages.sum()), 'row')} of averages.")
         sheet = sheet.keep(~averages)
+    refuse_other_choices(sheet, columns)
+    sheet = _last_tries(sheet, state, started, [parts["response"] for parts in responses.values()])
     finished = sheet.column(state).str.contains(_FINISHED) | sheet.column(completed).str.contains(r"\d")
-    maximum = None if total is None else _number(sheet.headers[total].rpartition("/")[2])
+    unmarked = sheet.column(state).str.contains("(?i)^submitted") | (sheet.column(total) == "-")
+    stated = [
+        sheet.headers[at].rpartition("/")[2]
+        for at in (total, *(at for at, _ in grades.values()))
+        if at is not None
+    ]
+    maximum = None if total is None else _number(stated[0])
+    decimals = min((len(re.sub(r"^\s*\d+[.,]?", "", one)) for one in stated), default=2)
     used = {*named, total, *(at for at, _ in grades.values())}
     used |= {at for parts in responses.values() for at in parts.values()}
-    people = _people(sheet, [at for at in range(len(sheet.headers)) if at not in used]).with_columns(
+    people = _people(sheet, [at for at in range(len(sheet.headers)) if at not in used], columns).with_columns(
         time=sheet.column(started), quiz_max=pl.lit(maximum and f"{maximum:g}", pl.String)
     )
-    durations = sheet.column(duration).fill_null("")
-    nothing = sheet.column(total).str.contains(r"^0(?:[.,]0+)?$").fill_null(False)
-    return MoodleReport(
-        sheet, people, finished.fill_null(False), nothing, durations, maximum, grades, responses
+    totals = parse_numbers(sheet.column(total))[0]
+    durations, masks = (
+        sheet.column(duration).fill_null(""),
+        (finished.fill_null(False), unmarked.fill_null(False)),
     )
+    return MoodleReport(sheet, people, *masks, totals, durations, maximum, decimals, grades, responses)
+
+
+def _last_tries(sheet: Sheet, state: int, started: int, responses: list[int]) -> Sheet:
+    """The All tries download has a row a try, with the address on the first only and the state on the last only."""
+    start = sheet.column(started)
+    goes_on = (sheet.column(state).is_null() & (start == start.shift(-1))).fill_null(False)
+    if not responses or not goes_on.any():
+        return sheet
+    attempt = (~goes_on).shift(1, fill_value=False).cum_sum().alias("attempt")
+    cells = sheet.cells.group_by(attempt, maintain_order=True).agg(
+        pl.col(name).filter(pl.col(name) != "-").last().fill_null(pl.col(name).last())
+        for name in sheet.cells.columns
+    )
+    sheet.notes.append("The download has a row for each try. The last try at each question is its answer.")
+    return replace(sheet, cells=cells.drop("attempt"), rows=sheet.rows.filter(~goes_on))
 
 
 def _number(text: str) -> float:
     return float(text.replace(",", "."))
 
 
-def _grade_columns(sheet: Sheet) -> dict[int, tuple[int, float]]:
-    matches = ((at, _GRADE.fullmatch(header)) for at, header in enumerate(sheet.headers))
-    return {int(match[1]): (at, _number(match[2])) for at, match in matches if match}
+def _grade_columns(sheet: Sheet, total: int | None) -> dict[str, tuple[int, float]]:
+    """A quiz's own grade items, such as `Unit 7/4.00`, come before the questions, and have no space before the /."""
+    headers = {at: header for at, header in enumerate(sheet.headers) if at != total and len(header) < 60}
+    found = {at: _GRADE.fullmatch(header) for at, header in headers.items()}
+    worded = {
+        at: _WORDED_GRADE.fullmatch(header) for at, header in headers.items() if re.search(r"\s/", header)
+    }
+    matches = {at: match for at in headers if (match := worded.get(at) or found[at])}
+    spaced = {at: match for at, match in matches.items() if re.search(r"\s/", match[0])} or matches
+    word = header_key([*spaced.values()][-1][1]) if spaced else ""
+    slots: dict[str, tuple[int, float]] = {}
+    for at, match in matches.items():
+        if header_key(match[1]) == word:
+            slots[_unused(match[2], slots)] = at, _number(match[3])
+    return slots
 
 
-def _response_columns(sheet: Sheet) -> dict[int, dict[str, int]]:
-    slots: dict[int, dict[str, int]] = defaultdict(dict)
-    for at, header in enumerate(sheet.headers):
-        if (match := _NUMBERED.fullmatch(header)) and header_key(match[1]):
-            slots[int(match[2])][header_key(match[1])] = at
-    found = {number: _parts(labels) for number, labels in slots.items()}
-    found = {number: parts for number, parts in found.items() if "response" in parts}
-    # Beside columns of marks, a numbered header is a profile field, such as `Phone 1`.
-    return {} if _grade_columns(sheet) and sheet.find("Response 1") is None else found
+def _unused(number: str, taken: Collection[str]) -> str:
+    """Nothing stops a teacher from giving two questions one number."""
+    number = number.strip()
+    return next(
+        one for n in range(1, len(taken) + 2) if (one := number if n == 1 else f"{number}-{n}") not in taken
+    )
 
 
-def _parts(labels: dict[str, int]) -> dict[str, int]:
+def _response_columns(sheet: Sheet, start: int, *, in_english: bool) -> dict[str, dict[str, int]]:
+    """`start` is the first column after those that every report has."""
+    matches = ((at, _ENGLISH.fullmatch(header)) for at, header in enumerate(sheet.headers))
+    split = {
+        at: (match[1], match[2]) for at, match in matches if match and (at >= start or match[2][0].isdigit())
+    }
+    if not in_english and not any(header_key(word) == "response" for word, _ in split.values()):
+        split = _translated_headers(sheet.headers, start)
+    slots: dict[str, dict[str, int]] = defaultdict(dict)
+    taken: dict[str, set[str]] = defaultdict(set)
+    for at, (word, number) in split.items():
+        taken[word].add(number := _unused(number, taken[word]))
+        slots[number][header_key(word)] = at
+    found = {number: _parts(sheet, labels) for number, labels in slots.items()}
+    return {number: parts for number, parts in found.items() if "response" in parts}
+
+
+def _translated_headers(headers: list[str], start: int) -> dict[int, tuple[str, str]]:
+    """Each header's word and number. A number with no digit is known by a word that stands elsewhere before one."""
+    matches = ((at, _NUMBERED.fullmatch(headers[at])) for at in range(start, len(headers)))
+    split = {at: (match[1], match[2]) for at, match in matches if match and header_key(match[1])}
+    words = {word for word, _ in split.values()}
+    for at in range(start, len(headers)):
+        word, _, number = headers[at].rpartition(" ")
+        known = _QUESTION_WORD.fullmatch(word.casefold()) or _RESPONSE_WORD.match(word.casefold())
+        if at not in split and (word in words or known):
+            split[at] = word, number
+    return dict(sorted(split.items()))
+
+
+def _parts(sheet: Sheet, labels: dict[str, int]) -> dict[str, int]:
+    """The order is fixed in every language: question, response, right answer. Only the response is always there."""
     words = list(labels)
     if "response" in labels or set(words) <= set(_COLUMN_WORDS):
         return {_COLUMN_WORDS[word]: at for word, at in labels.items() if word in _COLUMN_WORDS}
-    # Translated. The order is fixed, and "right answer" holds the word for "response".
-    stem = words[0] if words[0][0].isascii() else "答" if "答" in words[0] else words[0]
-    with_question = len(words) > 2 or (len(words) == 2 and stem not in words[1])
+    with_question = len(words) > 2 or (len(words) == 2 and _begins_with_question(sheet, labels))
     parts = ("question", "response", "right") if with_question else ("response", "right")
     return dict(zip(parts, labels.values(), strict=False))
 
 
-def _people(sheet: Sheet, positions: list[int]) -> pl.DataFrame:
+def _begins_with_question(sheet: Sheet, labels: dict[str, int]) -> bool:
+    """Of two columns, whether they are the question and the response, or the response and the right answer."""
+    first, second = labels
+    if _QUESTION_WORD.search(first):
+        return True
+    if first in second or _RESPONSE_WORD.fullmatch(first):
+        return False
+    # Students differ more than what they were asked, or than its key.
+    one, two = (sheet.column(at).replace("-", None) for at in labels.values())
+    if not two.count() or one.has_nulls():
+        return False
+    letters = [cells.drop_nulls().str.split("").list.sort().list.join("").n_unique() for cells in (one, two)]
+    if letters[0] != letters[1]:
+        return letters[0] < letters[1]
+    warning = f"It is not certain which of '{first}' and '{second}' holds the students' answers. Check a few."
+    sheet.warnings.append(warning)
+    return bool(one.str.contains("[?？:_]").any())
+
+
+def _people(sheet: Sheet, positions: list[int], columns: Mapping[str, str] | None) -> pl.DataFrame:
     roles = {role_of(sheet.headers[at]): at for at in reversed(positions)}
     places = {name: sheet.find(*spellings) for name, spellings in _IDENTIFIERS.items()}
     addresses = (at for at in positions if sheet.column(at).str.contains(r"^\S+@\S+$").any())
     places["email"] = roles.get("email", next((at for at in addresses if at not in places.values()), None))
-    last, first = roles.get("last_name"), roles.get("first_name")
+    chosen = find_roles(sheet, (), columns)
+    places["email"] = chosen.get("email", places["email"])
+    last, first = (chosen.get(role, roles.get(role)) for role in ("last_name", "first_name"))
     if last is None and first is None:  # translated: the names come first
         last, first, *_ = [*(at for at in positions[:2] if at not in places.values()), None, None]
-    name = full_name(sheet.column(first), sheet.column(last))
+    name = sheet.column(chosen.get("student_name")).fill_null(
+        full_name(sheet.column(first), sheet.column(last))
+    )
     people = pl.DataFrame({key: sheet.column(at).replace("NA", None) for key, at in places.items()})
     # Sites may let students share an address, so the fields that must be unique come first.
-    student = people["username"].fill_null(people["email"]).fill_null(people["id_number"])
+    student = people.select(
+        pl.coalesce(sheet.column(chosen.get("student_id")), "username", "email", "id_number")
+    ).to_series()
     if student.has_nulls():
         sheet.warnings.append(
             f"{sheet.name} has no e-mail address, username or ID number for some students. Students of the"
             " same name are taken as one, and their marks cannot be uploaded."
         )
     people = people.with_columns(student_id=student.fill_null(name), student_name=name)
+    people = people.with_columns(
+        **{role: sheet.column(chosen[role]) for role in ("platform_id", "attempt") if role in chosen}
+    )
     return with_others(people, sheet, [at for at in positions if at not in (last, first, *places.values())])
 
 
@@ -201,18 +316,32 @@ def read(report: MoodleReport, grades: MoodleReport | None) -> Download:
             " as well, to keep the marks that Moodle holds."
         )
     marks = grades or report
-    numbers = sorted(report.responses or report.grades)
-    unmarked = [number for number in numbers if number in marks.grades and not marks.grades[number][1]]
-    if unmarked:
-        sheet.notes.append(f"Left out questions worth no marks: {listing(unmarked)}.")
-    numbers = [number for number in numbers if number not in unmarked]
-    asked = (
-        identify([report.seen(n) for n in numbers], sheet.notes)
-        if report.responses
-        else [{"question_id": f"Q{n}"} for n in numbers]
-    )
+    numbers = list(report.responses or report.grades)
+    worthless = [number for number in numbers if _carries_no_marks(marks, number)]
+    if worthless:
+        sheet.notes.append(f"Left out questions worth no marks: {listing(worthless)}.")
+    numbers = [number for number in numbers if number not in worthless]
+    asked: list[Slot] = [{"question_id": f"Q{number}"} for number in numbers]
+    if report.responses:
+        asked = identify([report.seen(number) for number in numbers], sheet.notes)
     slots = [_slot(report, number, one, marks, rows) for number, one in zip(numbers, asked, strict=True)]
-    return Download(platform, sheet, report.people, slots)
+    # The two files may be of different days, and the marks belong with their own file's totals.
+    totals = (
+        report.totals
+        if rows is None
+        else marks.totals.gather(rows).zip_with(rows.is_not_null(), report.totals)
+    )
+    people = report.people.with_columns(
+        quiz_decimals=pl.lit(str(marks.decimals) if marks.decimals < 2 else None, pl.String)
+    )
+    return Download(
+        platform, sheet, people, slots, totals.set(~report.finished, None), min(marks.decimals, 2)
+    )
+
+
+def _carries_no_marks(marks: MoodleReport, number: str) -> bool:
+    position, maximum = marks.grades.get(number, (None, None))
+    return maximum == 0 and not marks.sheet.column(position).str.contains("[1-9]").any()
 
 
 def _join(report: MoodleReport, grades: MoodleReport) -> pl.Series:
@@ -237,7 +366,7 @@ def _join(report: MoodleReport, grades: MoodleReport) -> pl.Series:
 
 
 def _slot(
-    report: MoodleReport, number: int, asked: Slot, marks: MoodleReport, rows: pl.Series | None
+    report: MoodleReport, number: str, asked: Slot, marks: MoodleReport, rows: pl.Series | None
 ) -> Slot:
     height = report.people.height
     cell, score = report.sheet.column(None), report.sheet.column(None).cast(pl.Float64)
@@ -247,21 +376,25 @@ def _slot(
         cell = marks.sheet.column(position)
         # Words without a digit are "Requires grading" in the site's language.
         score = marks.sheet.numbers(position, cell.set(~cell.str.contains(r"\d").fill_null(False), None))
-        score = score.set((cell == "-").fill_null(False), 0.0)
+        score = score.set((cell == "-").fill_null(False) & ~marks.unmarked, 0.0)
         if rows is not None:
             cell, score = cell.gather(rows), score.gather(rows)
-    slot: dict[str, pl.Series | str | float | None] = {**asked, "max_score": maximum}
+    slot: dict[str, pl.Series | str | float | None] = {
+        **asked,
+        "max_score": maximum,
+        "platform_slot": f"Q{number}",
+    }
     slot["score"] = score.set(~report.finished, None)
     waiting = cell.is_not_null() & score.is_null()
     if not report.responses:
-        cases = [(cell == "-", "blank"), (cell.is_null(), "not_shown")]
+        cases = [(waiting, "awaiting"), (cell == "-", "blank"), (cell.is_null(), "not_shown")]
     else:
         answer = report.text(number, "response")
         files = answer.str.contains(_FILES).fill_null(False)
         written = answer.str.replace(_FILES, "").str.strip_chars().replace("", None)
         slot |= {"answer": written, "attachments": answer.str.extract(_FILES, 0)}
         # Without its mark, an empty answer to what may be an essay could hide a file.
-        unknown = cell.is_null() & report.text(number, "right").is_null() & ~report.scored_nothing
+        unknown = cell.is_null() & report.text(number, "right").is_null() & report.totals.ne_missing(0)
         if isinstance(types := asked.get("type"), pl.Series):
             unknown = unknown & types.is_null()
         cases = [(waiting | (score.is_null() & (files | unknown)), "awaiting"), (files, "marked")]

@@ -1,0 +1,59 @@
+"""A sheet's columns as a list of roles, for a preview to show and the teacher to correct."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from markbook.errors import InputError
+from markbook.formats.platforms import has_a_row_a_response, moodle, wide, wide_layout
+from markbook.formats.platforms.download import STUDENT_ROLES
+from markbook.formats.registry import PlatformFormat, formats_of
+from markbook.formats.sheet import Sheet
+
+ROLES = (*STUDENT_ROLES, "answer", "score", "keep", "ignore")
+
+
+def column_roles(sheet: Sheet, columns: Mapping[str, str] | None = None) -> list[dict[str, Any]] | None:
+    """Each column's `header` and `role` and, for marks, the position of their answers as `question`.
+
+    None for a platform's download, or a table with a row a response.
+    """
+    if not wide_layout.is_described(sheet, columns) and (
+        moodle.read_report(sheet)
+        or any(platform.recognises(sheet) for platform in formats_of(PlatformFormat))
+        or has_a_row_a_response(sheet, columns)
+    ):
+        return None
+    layout = wide_layout.layout_of(sheet, columns)
+    marks_alone = wide.guessed_marks(sheet, layout)
+    roles = dict.fromkeys(layout.kept, "keep") | {at: role for role, at in layout.roles.items()}
+    answers = {}
+    for one in layout.questions:
+        roles[one.cells] = "score" if one.cells in marks_alone or one.marks == one.cells else "answer"
+        if one.marks is not None and one.marks != one.cells:
+            roles[one.marks], answers[one.marks] = "score", one.cells
+    return [
+        {"header": header, "role": roles.get(at, "ignore"), "question": answers.get(at)}
+        for at, header in enumerate(sheet.headers)
+    ]
+
+
+def columns_for(headers: Sequence[str], roles: Sequence[Mapping[str, Any]]) -> dict[str, str]:
+    """The `columns` that make a sheet read as `roles` say. They name headers where they can, to suit the next file."""
+    if len(roles) != len(headers) or any(one.get("role") not in ROLES for one in roles):
+        raise InputError(f"Give each of the {len(headers)} columns one of these roles: {', '.join(ROLES)}.")
+    times, columns = Counter(headers), dict[str, str]()
+    for at, (header, one) in enumerate(zip(headers, roles, strict=True)):
+        role, of, title = one["role"], one.get("question"), header or f"column {at + 1}"
+        if role != "score" or of is None:
+            of = at
+        elif not isinstance(of, int) or not 0 <= of < len(roles) or roles[of]["role"] != "answer":
+            raise InputError(f"'{title}' holds the marks for a column that is not a question's answers.")
+        name = role if role in STUDENT_ROLES else f"{role}_{of + 1}"
+        if name in columns:
+            what = f"marks for '{headers[of]}'" if role == "score" else role.replace("_", " ")
+            raise InputError(f"'{title}' and an earlier column cannot both be the {what}.")
+        columns[name] = header if header and times[header] == 1 else f"#{at + 1}"
+    if not any(one["role"] in ("answer", "score") for one in roles):
+        raise InputError("Choose at least one column that holds a question's answers or marks.")
+    return columns

@@ -1,0 +1,76 @@
+"""The marks that a platform gave: when they count, when they contradict the key, and setting them aside."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from markbook.tables.cells import is_yes
+from markbook.tables.questions import Question
+from markbook.tables.table import Table
+from markbook.tables.wording import count, listing
+
+
+def set_aside_marks(table: Table, regrade: pl.Series) -> None:
+    """Move to `replaced_score` the platform's marks that the teacher cleared, or asked to have given again.
+
+    `regrade` is each row's question's cell. Once moved, a mark cannot be taken for the same mark typed later.
+    """
+    if "platform_score" not in table.frame.columns:
+        return
+    theirs, scores = table.numbers("platform_score"), table.numbers("score")
+    asked = pl.select(is_yes(pl.lit(regrade))).to_series().fill_null(False)
+    cleared = (table.text("state") == "marked").fill_null(False) & scores.is_null()
+    replaced = theirs.is_not_null() & (asked | cleared)
+    if not replaced.any():
+        return
+    unmarked = replaced & (scores == theirs).fill_null(False)
+    table.frame = table.frame.with_columns(
+        score=table.text("score").set(unmarked, None),
+        replaced_score=table.text("platform_score").zip_with(replaced, table.text("replaced_score")),
+        platform_score=table.text("platform_score").set(replaced, None),
+    )
+    if unmarked.any():
+        table.notes.append(
+            f"Set aside the platform's marks for {count(int(unmarked.sum()), 'answer')}, as asked."
+        )
+
+
+def with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
+    """The scores. A platform's 0 is held back while it may be an unmarked essay's, but for a choice it is a mark."""
+    scores = table.numbers("score")
+    if "platform_score" in table.frame.columns:
+        certain = scores.is_null() & ((table.numbers("platform_score") == 0) & (types == "choice")).fill_null(
+            False
+        )
+        if certain.any():
+            scores = scores.set(certain, 0.0)
+            table.frame = table.frame.with_columns(table.text("score").set(certain, "0"))
+    return scores
+
+
+def warn_of_contradictions(table: Table, questions: Sequence[Question], rows: pl.DataFrame) -> None:
+    """A key that was wrong on the platform leaves marks that would otherwise stand, and teach."""
+    if "platform_score" not in table.frame.columns:
+        return
+    keys = pl.DataFrame(
+        [
+            (at, text, text in question.references)
+            for at, question in enumerate(questions)
+            if question.match == "any" and question.references and question.max_score
+            for text in dict.fromkeys((*question.references, *question.distractors))
+        ],
+        schema={"question": rows["question"].dtype, "answer": pl.String, "is_right": pl.Boolean},
+        orient="row",
+    )
+    theirs = rows.filter(rows["score"] == table.numbers("platform_score")).join(
+        keys, on=["question", "answer"]
+    )
+    score = pl.col("score")
+    wrong = theirs.filter(pl.when("is_right").then(score <= 0).otherwise(score >= pl.col("max_score")))
+    if wrong.height:
+        titles = listing(f"'{questions[at].opening}'" for at in wrong["question"].unique().sort())
+        table.warnings.append(
+            f"The platform's marks contradict the key for {count(wrong.height, 'answer')} to {titles}. They stand"
+            " for now. To mark such a question again by the key, write yes beside it in a 'regrade' column of the"
+            " questions table."
+        )
