@@ -14,12 +14,19 @@ import polars as pl
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
+from markbook.grading.confidence import RISK_TERMS
+
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
+from collections.abc import Iterator
+
 from harness import data_set
 
 from markbook.grading import gaussian_process as kernels
-from markbook.grading import probabilities as confidence
+from markbook.grading import probabilities
+from markbook.grading.calibration import fit_models
+from markbook.grading.confidence import estimates_from, raw_risks
 from markbook.grading.evidence import VERDICTS, Encoders, Evidence, gather
+from markbook.grading.features import Features
 from markbook.grading.gaussian_process import (
     KINDS,
     GaussianProcess,
@@ -27,17 +34,22 @@ from markbook.grading.gaussian_process import (
     QuestionKernels,
     Variances,
 )
+from markbook.grading.policy import CheckEverything
 from markbook.grading.prior import HEADS, SHIPPED, Prior
 from markbook.grading.question import PreparedQuestion, prepare
 from markbook.grading.scorers.default import DefaultScorer
+from markbook.grading.shards import LocalExecutor
+from markbook.grading.training_set import Label, TrainingSet
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
+from markbook.text.memos import memoising
 
 # Each set with its number of mark levels. Only the first two are English and short enough for the cross-encoder.
 SETS = {"scientsbank": 2, "beetle": 2, "ads_zh": 11, "saf_de": 5, "stita": 21}
 JUDGED = ("scientsbank", "beetle")
 KEPT_AXES = 48
 FOLDS = 3
+STUDENTS, QUESTIONS = 30, 6  # in a simulated class
 
 
 @dataclass
@@ -202,10 +214,10 @@ def fit_variances(blocks: list[tuple[Item, QuestionBlock, QuestionBlock]]) -> Va
 
 
 def fit_level_weights(
-    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], variances: Variances
+    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], variances: Variances, terms: int
 ) -> np.ndarray:
     """On answers predicted from none, three and ten marks a question."""
-    cases: dict[bool, list[confidence.Case]] = {False: [], True: []}
+    cases: dict[bool, list[probabilities.Case]] = {False: [], True: []}
     for marks in (0, 3, 10):
         marked = classes(blocks, slice(marks), 0)
         for name, unmarked in classes(blocks, slice(10, 60), 0).items():
@@ -219,22 +231,109 @@ def fit_level_weights(
                 (process.predict(block, known.get(at)), levels, block.shares)
                 for at, block in unmarked.items()
             ]
-    gaussian = np.eye(len(confidence.TERMS))[0]
-    return np.array([confidence.fit_weights(cases[is_partial], gaussian) for is_partial in (False, True)])
+    gaussian = np.eye(terms)[0]
+    return np.array([probabilities.fit_weights(cases[is_partial], gaussian) for is_partial in (False, True)])
+
+
+@dataclass
+class Simulated:
+    """One question of a simulated class."""
+
+    features: Features
+    shares: np.ndarray
+    steps: int  # from nothing to full marks
+
+    def training_set(self, marked: np.ndarray) -> TrainingSet:
+        rows = np.flatnonzero(marked).tolist()
+        labels = {row: Label(float(self.shares[row]), True, False) for row in rows}
+        features = self.features[rows] if rows else None
+        return TrainingSet("", 1.0, True, (), labels, tuple(rows), features, 1 / self.steps)
+
+
+def simulated_classes(
+    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]],
+) -> dict[str, list[list[Simulated]]]:
+    """Each set cut into classes. Two more markers are made from the verdicts in the all-or-nothing sets.
+
+    One gives half marks to partly right answers. The other is lenient, on ten steps, with a class that does well.
+    """
+    random, questions = np.random.default_rng(0), {}
+    for item, block, _ in blocks:
+        every = np.arange(len(item.shares))
+        markers = {item.set: (every, item.shares, SETS[item.set] - 1)}
+        if item.set in JUDGED:
+            slips = random.choice([0, 0.1, 0.2], len(every), p=[0.7, 0.2, 0.1])
+            lenient = np.select([item.partial == 1, item.partial > 0], [1 - slips, 0.9 - slips], 0.4 + slips)
+            does_well = (item.partial == 1) | (random.random(len(every)) < 0.4)
+            markers |= {"half marks": (every, item.partial, 2), "lenient": (every[does_well], lenient, 10)}
+        for name, (rows, shares, steps) in markers.items():
+            for turn in range(1 if item.set in JUDGED else 5):
+                if len(some := rows[turn * STUDENTS :][:STUDENTS]) >= STUDENTS / 2:
+                    questions.setdefault((name, turn), []).append(
+                        Simulated(block.features[some], shares[some], steps)
+                    )
+    found: dict[str, list[list[Simulated]]] = {}
+    for (name, _), own in questions.items():
+        found.setdefault(name, []).extend(own[at : at + QUESTIONS] for at in range(0, len(own), QUESTIONS))
+    return found
+
+
+def marking_least_sure(
+    questions: list[Simulated], scorer: DefaultScorer
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Two random marks a question, then the least sure. At each turn: the other answers' risk terms, and errors."""
+    marked = [np.arange(len(question.shares)) < 2 for question in questions]
+    while sum((~one).sum() for one in marked) > 0.25 * sum(map(len, marked)):
+        training_sets = {str(at): question.training_set(marked[at]) for at, question in enumerate(questions)}
+        models = fit_models([training_sets], LocalExecutor(scorer), CheckEverything()).for_shard(0)
+        doubts = []
+        for at, question in enumerate(questions):
+            model, rows = models[str(at)], np.flatnonzero(~marked[at])
+            chances, terms = model.chances(question.features[rows])
+            found = estimates_from(chances, raw_risks(chances, model.scale.levels), model.scale)
+            nearest = np.abs(found.marks[:, None] - model.scale.levels).argmin(1)
+            yield (
+                terms[np.arange(len(rows)), nearest],
+                probabilities.is_wrong(found.marks, question.shares[rows]),
+            )
+            doubts += sorted(
+                (sure, at, row) for sure, row in zip(found.confidence_in(found.marks), rows, strict=True)
+            )[:3]
+        for _, at, row in sorted(doubts)[: round(1.5 * len(questions))]:
+            marked[at][row] = True
+
+
+def fit_risk_weights(blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], prior: Prior) -> np.ndarray:
+    """A large set counts for more than a small one, but only by the root of its size."""
+    scorer, terms, wrong, importance = DefaultScorer(Encoders(), prior), [], [], []
+    for own in simulated_classes(blocks).values():
+        for some_terms, some_wrong in (
+            turn for questions in own for turn in marking_least_sure(questions, scorer)
+        ):
+            terms.append(some_terms)
+            wrong.append(some_wrong)
+            importance.append(np.full(len(some_wrong), len(own) ** -0.5))
+    model = LogisticRegression(C=1.0, fit_intercept=False, max_iter=500)
+    return model.fit(*map(np.concatenate, (terms, wrong, importance))).coef_[0]
 
 
 def fit_prior(without: str | None = None) -> Prior:
     encoders = Encoders()
-    items = [item for name in SETS if name != without for item in read_items(name, encoders)]
-    prior = fit_scales(items, encoders.entailment.checkpoint.fingerprint)
-    blocks = left_out_blocks(items, prior, encoders)
-    variances = fit_variances(blocks)
-    return replace(
+    with memoising():
+        items = [item for name in SETS if name != without for item in read_items(name, encoders)]
+        prior = fit_scales(items, encoders.entailment.checkpoint.fingerprint)
+        blocks = left_out_blocks(items, prior, encoders)
+    variances, terms = fit_variances(blocks), len(probabilities.TERMS)
+    prior = replace(
         prior,
         weights=fit_weights(items, prior),
         teacher_variances=variances.teacher,
         question_variances=variances.question,
-        level_weights=fit_level_weights(blocks, variances),
+        level_weights=fit_level_weights(blocks, variances, terms - 1),
+        own_level_weights=fit_level_weights(blocks, variances, terms),
+    )
+    return replace(
+        prior, risk_weights=fit_risk_weights(blocks, replace(prior, risk_weights=np.zeros(RISK_TERMS)))
     )
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import pytest
 from hypothesis import settings
 
+from .judge.stand_in import judge_server, other_server  # noqa: F401
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

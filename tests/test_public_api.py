@@ -13,8 +13,9 @@ import markbook
 from markbook.cli.app import app
 
 READING = "columns=None, encoding=None, sheet=None"
+TRUSTING = "max_error=0.05, trust='bound', opinion=None, judge=None, judge_model=None"
 SIGNATURES = {
-    "grade": f"_, /, *, questions=None, model=None, max_error=0.05, encoder=None, nli=None, seed=0, {READING}",
+    "grade": f"_, /, *, questions=None, model=None, {TRUSTING}, encoder=None, nli=None, seed=0, {READING}",
     "analyze": "_, /, *, questions=None, attempt='first', irt=None, min_responses=10, include_review=False, "
     f"by=None, {READING}",
     "assemble": "_, /, *, count, difficulty=None, pass_mark=None, marks=None, topics=None, max_similarity=0.8, "
@@ -26,7 +27,7 @@ SIGNATURES = {
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
     "Grader.fit": f"_, _, /, *, questions=None, label=None, {READING}",
-    "Grader.predict": f"_, _, /, *, questions=None, max_error=0.05, {READING}",
+    "Grader.predict": f"_, _, /, *, questions=None, {TRUSTING}, {READING}",
     "Grader.attention": f"_, _, /, *, questions=None, {READING}",
     "Grader.save": "_, _, /",
     "Grader.load": "_, /",
@@ -44,7 +45,8 @@ TABLE = f"{FILES} -o --output --json"
 FITTING = "--encoder --set --seed=0"
 COMMANDS = {
     "": "--version",
-    "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0 --scheduler",
+    "grade": f"{TABLE} --questions --report --model --max-error=0.05 --encoder --nli --seed=0 --scheduler"
+    " --trust=bound --opinion --judge --judge-model",
     "analyze": f"{TABLE} --questions --report --attempt=first --irt --min-responses=10 --include-review --abilities"
     " --by",
     "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
@@ -74,7 +76,7 @@ STAND_INS = {
 # A run on the example, and its summary's keys besides version, command, notes and warnings.
 SUMMARIES = {
     "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
-    " reasons trust agreement curve",
+    " reasons trust agreement opinion judge curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
     " alpha standard_error assessments irt options curves share_earned unpiloted",
     "assemble question_bank.csv --count 3": "questions eligible marks target_difficulty difficulty expected_score"

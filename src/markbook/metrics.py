@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+TOLERANCE = 0.2  # A mark is wrong when it is off by more than this share of the maximum.
+
 
 def _differences(truth: ArrayLike, predicted: ArrayLike) -> np.ndarray:
     differences = np.asarray(predicted, dtype=float) - np.asarray(truth, dtype=float)
@@ -95,3 +97,8 @@ def bootstrap(
         return Interval(value, np.nan, np.nan)
     low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
     return Interval(value, float(low), float(high))
+
+
+def is_wrong(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Whether each mark is off by more than `TOLERANCE`. Both are shares of the maximum."""
+    return np.abs(shares - truth) > TOLERANCE + 1e-9

@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from markbook.stopping import check_stop
+
 _SECONDS_BETWEEN_LINES = 10.0
 _shown = False
 _announced: set[str] = set()  # A step that comes round again, for each language or fold, is named once.
@@ -35,7 +37,22 @@ def silenced() -> Iterator[None]:
 
 @contextmanager
 def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function that advances a bar on a terminal, or prints a line now and then in a log."""
+    """Yield a function that advances a bar on a terminal, or prints a line now and then in a log.
+
+    That is also where work that has been told to stop does so.
+    """
+    check_stop()
+    with _shown_as(label, total) as show:
+
+        def advance(count: int) -> None:
+            check_stop()
+            show(count)
+
+        yield advance
+
+
+@contextmanager
+def _shown_as(label: str, total: int) -> Iterator[Callable[[int], None]]:
     if not _shown or total <= 0:
         yield lambda count: None
     elif sys.stderr.isatty():

@@ -67,7 +67,7 @@ def test_leniency_carries_over_to_a_question_with_no_marks():
 
 def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks():
     levels, means = np.linspace(0, 1, 6), np.linspace(0, 1, 200)
-    posterior = Posterior(means, np.full(200, 0.004))
+    posterior = Posterior(means, np.full(200, 0.004), means)
     weights = confidence.fit_weights([(posterior, levels, 1 - means)], USUAL.level_weights[1])
     assert (np.diff(confidence.level_chances(posterior, levels, weights) @ levels) > -1e-9).all()
 

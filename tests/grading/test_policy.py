@@ -40,7 +40,7 @@ def order_and_sample(seed):
     numbers = np.arange(100).reshape(50, 2).T
     questions = [[Candidate(str(at), 1, at / 100, at < 60, True, False) for at in own] for own in numbers]
     found = SampleAndDoubtful(0.2, True).select(
-        np.concatenate([standings(own, 10, seed) for own in questions])
+        np.concatenate([standings(own, at, 10, seed) for at, own in enumerate(questions)])
     )
     return numbers.ravel()[found.order].tolist(), set(numbers.ravel()[found.is_sampled].tolist())
 

@@ -11,10 +11,10 @@ from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.responses import missing_references, read_responses
 from markbook.grading import storage
-from markbook.grading.bound import BoundPolicy
-from markbook.grading.config import GraderConfig
+from markbook.grading.config import GraderConfig, policy_for
+from markbook.grading.consulting import check_sources, consult
+from markbook.grading.outcome import GradingOutcome
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.policy import check_max_error
 from markbook.grading.trained.base import TrainedScorer
 from markbook.result import Result, new_summary
 from markbook.tables.identifiers import name_to_show
@@ -87,14 +87,29 @@ class Grader:
         *,
         questions: formats.Source | None = None,
         max_error: float = 0.05,
+        trust: str = "bound",
+        opinion: str | None = None,
+        judge: str | None = None,
+        judge_model: str | None = None,
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
     ) -> Result:
         """Mark the rows that have no `score`, as `markbook.grade` does. Those that have one teach, and stand."""
-        check_max_error(max_error)
-        read = read_responses(responses, questions, columns, encoding, sheet)
-        return graded(pipeline_for(self), read, float(max_error), self._config.seed)
+        return grade(
+            responses,
+            questions=questions,
+            model=self,
+            max_error=max_error,
+            trust=trust,
+            opinion=opinion,
+            judge=judge,
+            judge_model=judge_model,
+            seed=self._config.seed,
+            columns=columns,
+            encoding=encoding,
+            sheet=sheet,
+        )
 
     def attention(
         self,
@@ -134,6 +149,10 @@ def grade(
     questions: formats.Source | None = None,
     model: Grader | str | os.PathLike[str] | None = None,
     max_error: float = 0.05,
+    trust: str = "bound",
+    opinion: str | None = None,
+    judge: str | None = None,
+    judge_model: str | None = None,
     encoder: str | os.PathLike[str] | None = None,
     nli: str | os.PathLike[str] | None = None,
     seed: int = 0,
@@ -144,15 +163,22 @@ def grade(
     """Mark the rows that have no `score`, learning from those that have one.
 
     `responses` is a path, a polars or pandas frame, or a list of them. The table has the input rows, in order,
-    with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority` and `sampled`; `score` is never written.
-    `max_error` bounds the share of automatic marks that are off by more than a fifth of the maximum.
+    with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority`, `sampled` and `answer_group`; `score`
+    is never written. `max_error` limits the share of automatic marks that are off by more than a fifth of the
+    maximum: with `trust="bound"` at 90% confidence, and with `"estimate"` in expectation, from far fewer marks.
+    `opinion` names a column of another source's marks, which are weighed by how they do on the teacher's. `judge`
+    and `judge_model` get that opinion from a language model at an OpenAI-compatible address, and send it the answers.
     `model` is a `Grader` or its saved folder. `encoder` and `nli` replace the default pretrained models.
     `seed` chooses the random sample that is put forward, and changes no mark.
     """
-    check_max_error(max_error)
+    asked = check_sources(opinion, judge, judge_model)
+    policy = policy_for(trust, max_error, bool(opinion or asked))
     seed, pipeline = check_seed(seed), pipeline_for(model, encoder, nli)
-    read = read_responses(responses, questions, columns, encoding, sheet)
-    return graded(pipeline, read, float(max_error), seed)
+    consulted = consult(read_responses(responses, questions, columns, encoding, sheet), opinion, asked)
+    read = consulted.responses
+    outcome, missing = pipeline.mark(read, policy, seed), missing_references(read)
+    table = read.table.with_results(outcome.all_columns().drop("basis").hstack(consulted.columns))
+    return Graded(table, summary_of(pipeline, outcome, read.table, missing, consulted.summary), missing)
 
 
 def pipeline_for(
@@ -176,16 +202,18 @@ def pipeline_for(
     return model._pipeline
 
 
-def graded(pipeline: GradingPipeline, responses: Responses, max_error: float, seed: int) -> Graded:
-    outcome = pipeline.mark(responses, BoundPolicy(max_error), seed)
-    table = responses.table.with_results(outcome.all_columns().drop("basis"))
-    missing = missing_references(responses)
-    return Graded(table, summary_of(pipeline, outcome.figures, responses.table, missing), missing)
-
-
 def summary_of(
-    pipeline: GradingPipeline, figures: dict[str, Any], read: Table, missing: pl.DataFrame
+    pipeline: GradingPipeline,
+    outcome: GradingOutcome,
+    read: Table,
+    missing: pl.DataFrame,
+    judge: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
+    trust = outcome.figures["trust"]
+    figures = outcome.figures | {
+        "trust": trust | {"sentences": [*trust["sentences"], *outcome.advice]},
+        "judge": judge,
+    }
     warnings = read.warnings
     if missing.height:
         names = (

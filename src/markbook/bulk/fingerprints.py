@@ -16,7 +16,7 @@ from markbook.grading.scorer import Scorer
 from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.table import Table
 
-_VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS")
+_VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS", "MARKBOOK_DEVICE")
 
 
 def job_name(*facts: object) -> str:
@@ -49,7 +49,7 @@ def of_table(table: Table) -> object:
 def of_encoders(scorer: Scorer) -> dict[str, str]:
     """The weights of those that the user named in place of the default ones, by name."""
     names = (scorer.encoders.encoder, scorer.encoders.nli) if isinstance(scorer, DefaultScorer) else ()
-    return {os.fspath(name): locate(name).fingerprint for name in names if name}
+    return {os.fspath(name): locate(name).identity for name in names if name}
 
 
 def _digest(pieces: Iterable[bytes]) -> str:

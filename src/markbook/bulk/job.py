@@ -21,8 +21,9 @@ from markbook.errors import InputError
 from markbook.formats.responses import read_answers, read_questions
 from markbook.formats.streaming import IrregularError, TableStream, streams_of
 from markbook.formats.workbook import check_rows_fit
-from markbook.grading.bound import BoundPolicy
-from markbook.grading.policy import check_max_error
+from markbook.grading.config import policy_for
+from markbook.grading.consulting import check_sources, consult
+from markbook.grading.policy import AcceptancePolicy
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
@@ -55,20 +56,33 @@ class Job:
     def run(self) -> Graded:
         """Write the output. Of a large table, the result has only the rows that a report shows."""
         options = self.options
-        check_max_error(options["max_error"])
+        policy = policy_for(options["trust"], options["max_error"], options["opinion"] is not None)
+        has_judge = check_sources(options["opinion"], options["judge"], options["judge_model"]) is not None
+        if has_judge and self.scheduler:
+            raise InputError(
+                "A judge is asked from this computer alone, so --judge cannot go with --scheduler."
+            )
         check_seed(options["seed"])
         with self._connected() as cluster:
             streams = streams_of(self.files, columns=options["columns"], encoding=options["encoding"])
-            table = None if sum(stream.expected_rows for stream in streams) >= FEWEST_ROWS else self._load()
-            if table is None or table.frame.height >= FEWEST_ROWS or cluster or is_unfinished(self.output):
-                return self._in_shards(table, streams, cluster)
-        result = cast(Graded, grade(table, **options))
+            is_large = sum(stream.expected_rows for stream in streams) >= FEWEST_ROWS
+            table = None if is_large and not has_judge and options["opinion"] is None else self._load()
+            # A judge's replies are cached, so that run resumes without a checkpoint.
+            if not has_judge and (
+                table is None or table.frame.height >= FEWEST_ROWS or cluster or is_unfinished(self.output)
+            ):
+                return self._in_shards(table, streams, cluster, policy)
+        result = cast(Graded, grade(table or self.files, **options))
         if self.output:
             formats.write_table(result.table, self.output)
         return result
 
     def _in_shards(
-        self, table: Table | None, streams: list[TableStream], cluster: "Cluster | None"
+        self,
+        table: Table | None,
+        streams: list[TableStream],
+        cluster: "Cluster | None",
+        policy: AcceptancePolicy,
     ) -> Graded:
         """`table` is the input, unless it is to be read from `streams`."""
         options = self.options
@@ -96,11 +110,10 @@ class Job:
                 stack.enter_context(self._model_on(cluster, encoders, checkpoint))
             executor = ResumingExecutor(pipeline.scorer, checkpoint, cluster)
             shards = checkpoint.shelf("shards", survey.shards)
-            policy = BoundPolicy(options["max_error"])
             outcome = pipeline.run(survey.questions, shards, executor, policy, options["seed"])
             shown = write_marks(survey, outcome, checkpoint, self.output)
         missing = survey.missing_references
-        return Graded(shown.frame, summary_of(pipeline, outcome.figures, shown, missing), missing)
+        return Graded(shown.frame, summary_of(pipeline, outcome, shown, missing), missing)
 
     def _read(
         self, table: Table | None, streams: list[TableStream], bank: Table | None, checkpoint: Checkpoint
@@ -115,7 +128,8 @@ class Job:
                     )
                     raise InputError(message, file=error.file, row=error.row, column=error.column) from None
                 say("The input is not one plain, regular table, so it is read whole. That takes more memory.")
-        return read_loaded(prepare_responses(table or self._load(), bank), checkpoint)
+        responses = prepare_responses(table or self._load(), bank)
+        return read_loaded(consult(responses, self.options["opinion"], None).responses, checkpoint)
 
     def _load(self) -> Table:
         return read_answers(self.files, *(self.options[name] for name in ("columns", "encoding", "sheet")))

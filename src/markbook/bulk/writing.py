@@ -10,7 +10,7 @@ from markbook.bulk import reading
 from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
-from markbook.grading.pipeline import GradingOutcome
+from markbook.grading.outcome import GradingOutcome
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.table import Table

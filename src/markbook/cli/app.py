@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from markbook import __version__
+from markbook.cli.allocator import collect_garbage_seldom
 from markbook.cli.analyze import analyze
 from markbook.cli.assemble import assemble
 from markbook.cli.cache import cache
@@ -74,6 +75,8 @@ def _markbook(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # Chinese on a console that cannot show it.

@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, TypedDict
+from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
@@ -43,6 +43,29 @@ MaxError = Annotated[
         help="The share of automatic marks that may be off by more than a fifth of the maximum.",
     ),
 ]
+Trust = Annotated[
+    Literal["bound", "estimate", "none"],
+    typer.Option(
+        "--trust",
+        help="What --max-error limits: a 90% bound on the share wrong, which takes some hundreds of marks, or an"
+        " estimate of it, which suits one class. With none, you check every answer.",
+    ),
+]
+Opinion = Annotated[
+    str | None,
+    typer.Option(
+        "--opinion", metavar="COLUMN", help="Another source's opinion, weighed by how it does on yours."
+    ),
+]
+Judge = Annotated[
+    str | None,
+    typer.Option(
+        "--judge",
+        metavar="URL",
+        help="Get that opinion from a language model at this OpenAI-compatible address. Your text is sent there.",
+    ),
+]
+JudgeModel = Annotated[str | None, typer.Option("--judge-model", metavar="NAME", help="That model's name.")]
 Encoder = Annotated[
     str | None,
     typer.Option("--encoder", metavar="NAME", help="Hub name or folder of another pretrained encoder."),
@@ -69,7 +92,12 @@ PredictorSettings = Annotated[
 
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--column", metavar="NAME=HEADER", help='Say which column is which: answer="My header".'),
+    typer.Option(
+        "--column",
+        metavar="NAME=HEADER",
+        help='Say which column is which: answer="My header". In a sheet with a row a student: answer_1=, score_1=,'
+        " ignore_1=.",
+    ),
 ]
 Encoding = Annotated[
     str | None,
@@ -130,5 +158,7 @@ def _named(pairs: list[str] | None, usage: str) -> dict[str, str]:
         name, _, value = pair.partition("=")
         if not (name.strip() and value):
             raise InputError(f'{usage}, not "{pair}".')
+        if name.strip() in values:
+            raise InputError(f"{usage}, and {name.strip()} is given twice.")
         values[name.strip()] = value
     return values

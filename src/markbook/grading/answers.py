@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import fsum, nan
 
 import numpy as np
 
@@ -42,9 +43,12 @@ class ShardAnswers:
         self.scores: np.ndarray = rows["score"].to_numpy()  # NaN where unmarked
         self.maxima: np.ndarray = rows["max_score"].to_numpy()
         self.sampled: list[bool | None] = rows["sampled"].to_list()
-        is_apart = rows["apart"].to_list() if "apart" in rows.columns else [False] * rows.height
+        is_apart = rows["apart"].to_list()
+        self._opinions: np.ndarray | None = rows["opinion"].to_numpy() if "opinion" in rows.columns else None
+        self._instructs = set(rows["instructs"].arg_true()) if "instructs" in rows.columns else set()
         self.blanks: list[int] = []
         self.attachments: list[int] = []
+        self.worthless: list[int] = []  # Unmarked rows of a question that carries no marks.
         questions = {
             number: QuestionAnswers(number, question) for number, question in shard.questions.items()
         }
@@ -55,7 +59,9 @@ class ShardAnswers:
             if state in ("not_shown", "unfinished"):
                 continue
             key, answers = prepared[question].key(answer), questions[question]
-            if score is not None:
+            if not self.maxima[row]:
+                self.worthless += [row] if score is None else []
+            elif score is not None:
                 # A mark on a row set apart is that row's alone, as is one on an answer that a spreadsheet lost.
                 if key and state == "marked" and not is_apart[row] and not is_lost(key):
                     answers.marked[key].append(row)
@@ -65,6 +71,15 @@ class ShardAnswers:
                 answers.unmarked[key].append(row)
             else:
                 self.blanks.append(row)
+
+    def opinion_of(self, rows: list[int]) -> float:
+        """The mean opinion of some equal answers, as a share. NaN if there is none."""
+        known = [] if self._opinions is None else [one for one in self._opinions[rows].tolist() if one == one]
+        return fsum(known) / len(known) if known else nan
+
+    def instructs(self, rows: list[int]) -> bool:
+        """Whether the judge found instructions to itself in any of these answers."""
+        return not self._instructs.isdisjoint(rows)
 
 
 def predictions_for(

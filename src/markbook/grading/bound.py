@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, bdtri
 
-from markbook.grading.policy import Acceptance, error_curve
+from markbook.grading.policy import RISK, Acceptance, Errors, Tests, error_curve
+from markbook.grading.selection import SampleAndDoubtful, SelectionStrategy
 
-RISK = 0.1  # The bound holds at 90% confidence.
+FEWEST_MARKS = 3  # on a question, before the errors on the other questions are taken to speak for it
 # Many thresholds are tried, and one may pass by luck, so each is tested more strictly. In simulations this keeps
 # the risk of the whole search under RISK. A run with no error at all is a single test, and needs no allowance.
 _RISK_OF_EACH = 0.07
@@ -17,17 +18,48 @@ _MOST_TO_ASK_FOR = 20_000
 @dataclass(frozen=True)
 class BoundPolicy:
     max_error: float
+    trust = "bound"
 
     def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
         """The lowest threshold at which the left-out marks bound the share wrong by `max_error`."""
+        if passing := self._passing(confidence, wrong):
+            return passing[0]
+        more = _more_marks(*error_curve(confidence, wrong)[1:], self.max_error)
+        return Acceptance(None, len(wrong), more_marks=more, fewest_marks=FEWEST_MARKS)
+
+    def settle(self, tests: Tests, accepted: np.ndarray, others: Errors) -> tuple[Acceptance, Errors]:
+        """The lowest of those thresholds at which the bound holds over all the automatic marks too, if any does."""
+        order = np.argsort(accepted["confidence"])
+        confidence, sizes = accepted["confidence"][order], accepted["size"][order].astype(np.int64)
+        at_least = np.append(np.cumsum(sizes[::-1])[::-1], 0)
+        choices = []
+        for acceptance in self._passing(*tests):
+            rows = int(at_least[np.searchsorted(confidence, acceptance.threshold or 0.0)])
+            # Half an error is added: none seen is not none.
+            rate = (acceptance.wrong + 0.5) / (acceptance.passed + 1)
+            choices.append((acceptance, Errors.at_rate(rows, rate, acceptance.bound or 1.0)))
+            if rows and ((choices[-1][1] + others).limit or 0.0) <= self.max_error:
+                return choices[-1]
+        return choices[0] if choices else (self.fit(*tests), Errors())
+
+    def strategy(self, acceptance: Acceptance) -> SelectionStrategy:
+        return SampleAndDoubtful(self.max_error, acceptance.threshold is not None, acceptance.more_marks)
+
+    def _passing(self, confidence: np.ndarray, wrong: np.ndarray) -> list[Acceptance]:
+        """The lowest threshold first."""
         if self.max_error >= 1:
-            return _accepted(0.0, len(wrong), len(wrong), int(wrong.sum()))
+            missed = int(wrong.sum())
+            return [Acceptance(0.0, len(wrong), len(wrong), missed, bound=upper_limit(len(wrong), missed))]
         thresholds, counts, errors = error_curve(confidence, wrong)
         passes = _passes(errors, counts, self.max_error)
-        if not passes.any():
-            return Acceptance(None, len(wrong), more_marks=_more_marks(counts, errors, self.max_error))
-        last = np.flatnonzero(passes)[-1]
-        return _accepted(float(thresholds[last]), len(wrong), int(counts[last]), int(errors[last]))
+        return [
+            Acceptance(
+                threshold, len(wrong), passed, int(missed), 0, upper_limit(passed, int(missed)), FEWEST_MARKS
+            )
+            for threshold, passed, missed in zip(
+                *(row[passes][::-1].tolist() for row in (thresholds, counts, errors)), strict=True
+            )
+        ]
 
 
 def upper_limit(passed: int, wrong: int) -> float | None:
@@ -35,10 +67,6 @@ def upper_limit(passed: int, wrong: int) -> float | None:
     if not passed:
         return None
     return 1.0 if wrong == passed else float(bdtri(wrong, passed, _risk(wrong)))
-
-
-def _accepted(threshold: float, checked: int, passed: int, wrong: int) -> Acceptance:
-    return Acceptance(threshold, checked, passed, wrong, bound=upper_limit(passed, wrong))
 
 
 def _risk(errors: np.ndarray | int) -> np.ndarray:
@@ -50,7 +78,7 @@ def _passes(errors: np.ndarray, counts: np.ndarray, max_error: float) -> np.ndar
 
 
 def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int:
-    """How many more marks would pass the test, if her surest marks keep the error rate seen so far."""
+    """How many more marks would pass the test, if the surest marks keep the error rate seen so far."""
     if max_error <= 0:
         return 0
     checked = int(counts[-1]) if len(counts) else 0

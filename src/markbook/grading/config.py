@@ -5,8 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from markbook.errors import InputError
+from markbook.grading.bound import BoundPolicy
+from markbook.grading.estimate import EstimatePolicy
 from markbook.grading.evidence import ModelName
 from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.policy import AcceptancePolicy, CheckEverything, check_max_error
 from markbook.grading.scorer import DEFAULT_METHOD, module_of, needs_training
 from markbook.grading.trained.examples import marked_examples
 from markbook.grading.trained.options import TrainingOptions
@@ -54,3 +57,17 @@ class GraderConfig:
         if not responses.rows["score"].count():
             raise responses.table.error("No row has a score to learn from.", column="score")
         return self.unfitted.fitted(responses)
+
+
+def policy_for(trust: object, max_error: float, has_opinion: bool = False) -> AcceptancePolicy:
+    """The policy that `--trust` names."""
+    check_max_error(max_error)
+    policies: tuple[AcceptancePolicy, ...] = (
+        BoundPolicy(float(max_error)),
+        EstimatePolicy(float(max_error), has_opinion),
+        CheckEverything(),
+    )
+    for policy in policies:
+        if policy.trust == trust:
+            return policy
+    raise InputError(f"trust is bound, estimate or none, not {trust!r}.")

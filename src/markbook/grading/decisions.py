@@ -1,6 +1,6 @@
 """The mark, status and reason of each distinct answer to one question."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,18 +9,22 @@ from markbook.grading import reasons
 from markbook.grading.calibration import QuestionModel
 from markbook.grading.features import Features
 from markbook.grading.findings import Suspicion
+from markbook.grading.grouping import like_answers
 from markbook.grading.guards import Guards, is_unrelated
-from markbook.grading.policy import FEWEST_MARKS
 from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
+from markbook.grading.selection import Source
 from markbook.grading.training_set import Label, TrainingSet, digest
 from markbook.tables.equality import coarse_key, is_lost
 from markbook.tables.questions import Question
 
 # With these bases the model alone decided, so that a teacher's mark there would test it.
 CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")
+
+_SOURCES = {"model": Source.MODEL, "validation": Source.VALIDATION, "same_answer": Source.COPY}
+_INSTRUCTS = Suspicion("plea", "The language model found instructions to itself in it.")
 
 MANY_COPIES = 3
 _FIRM = 0.8  # confidence
@@ -37,10 +41,15 @@ class Decision:
     basis: str
     reason: str
     verdict: str | None = None
+    group: str | None = None  # The first of the like answers that it stands with.
 
     @property
     def can_check(self) -> bool:
         return self.basis in CAN_CHECK
+
+    @property
+    def source(self) -> Source:
+        return _SOURCES.get(self.basis, Source.RULE) if self.is_automatic else Source.NONE
 
 
 def without_model(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
@@ -127,24 +136,26 @@ def with_model(
     answers: Sequence[str],
     prediction: Prediction,
     others: tuple[str, ...] = (),
+    opinions: np.ndarray | None = None,
+    instructing: Collection[str] = (),
 ) -> list[Decision]:
-    """`others` are other questions' references."""
+    """`others` are other questions' references. An opinion never passes a guard, so the guards do not see it."""
     prepared, training_set, scale, calibrator = (
         prepare(question),
         model.training_set,
         model.scale,
         model.calibrator,
     )
-    estimates = model.estimate(prediction.features)
+    unaided = model.estimate(prediction.features)
+    estimates = model.with_opinions(unaided, opinions)
     nearest = _nearest(training_set, prediction.features)
     guards = Guards(question, training_set.rewarded(), others)
-    is_like_wrong = (estimates.expected < 0.3) & [
-        label is not None and label.share < 0.3 for label in nearest
-    ]
+    is_like_wrong = (unaided.expected < 0.3) & [label is not None and label.share < 0.3 for label in nearest]
     suspicions = [
         guards.check(
             answer, prediction.references[row], prediction.met[row], is_like_wrong=is_like_wrong[row]
         )
+        or (_INSTRUCTS if answer in instructing else None)
         for row, answer in enumerate(answers)
     ]
     prior = prediction.features.shares[:, 0].astype(float)
@@ -157,10 +168,9 @@ def with_model(
     )
     # Where a guard overrules the model, the model's opinion of that mark is no guide.
     confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
-    threshold = model.calibration.acceptance.threshold
-    is_bounded = threshold is not None and (len(training_set.learnt) >= FEWEST_MARKS or threshold == 0)
-    if is_bounded:
-        is_sure, basis = confidence >= threshold, "model"
+    acceptance = model.calibration.acceptance
+    if acceptance.threshold is not None and len(training_set.learnt) >= acceptance.fewest_marks:
+        is_sure, basis = confidence >= acceptance.threshold, "model"
     elif calibrator is not None:
         is_sure, basis = calibrator.is_sure(prior) & ~is_wrong(marks, scale.on_step(prior)), "validation"
     else:
@@ -196,6 +206,10 @@ def with_model(
         verdict = prediction.verdicts[row] if prediction.verdicts else None
         figures = float(marks[row]), float(expected[row]), float(confidence[row])
         decisions.append(Decision(*figures, code in ("model", "validation"), code, reason, verdict))
+    # A guarded answer must not slip through among ordinary ones.
+    for rows in like_answers(prediction.features, [(one.mark, one.can_check) for one in decisions]):
+        for row in rows:
+            decisions[row] = replace(decisions[row], group=answers[min(rows)])
     return decisions
 
 

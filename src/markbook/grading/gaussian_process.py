@@ -105,10 +105,11 @@ class QuestionBlock:
 
 @dataclass(frozen=True)
 class Posterior:
-    """Mean and variance of the share that she would give."""
+    """Mean and variance of the share that the teacher would give, and the scorer's share before any mark."""
 
     mean: np.ndarray
     variance: np.ndarray
+    prior: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,7 @@ class GaussianProcess:
     variances: Variances
     covariance: np.ndarray | None = None
     weights: np.ndarray | None = None
+    precision: np.ndarray | None = None  # The inverse of the covariance.
 
     @classmethod
     def of(cls, questions: Iterable[SolvedQuestion], variances: Variances) -> Self:
@@ -170,19 +172,32 @@ class GaussianProcess:
             pull, part = pull + question.whitened.T @ question.residuals, question.part
         if part is None:
             return cls(variances)
-        covariance = np.linalg.inv(np.diag(1 / variances.teacher[part]) + precision)
-        return cls(variances, covariance, covariance @ np.asarray(pull))
+        whole = np.diag(1 / variances.teacher[part]) + precision
+        covariance = np.linalg.inv(whole)
+        return cls(variances, covariance, covariance @ np.asarray(pull), whole)
+
+    def replacing(self, old: SolvedQuestion | None, new: SolvedQuestion | None) -> Self:
+        """With one question's marks changed. What is common is a sum, so the other questions are not needed."""
+        if self.precision is None:
+            return self.of([new] if new else [], self.variances)
+        precision, pull = self.precision, self.precision @ self.weights
+        for sign, question in ((-1, old), (1, new)):
+            if question is not None:
+                precision = precision + sign * question.linear.T @ question.whitened
+                pull = pull + sign * question.whitened.T @ question.residuals
+        covariance = np.linalg.inv(precision)
+        return type(self)(self.variances, covariance, covariance @ pull, precision)
 
     def left_out(self, question: SolvedQuestion) -> Posterior:
         """For each mark on this question, the posterior that all her other marks give."""
         duals, inverse = self._duals(question)
-        return Posterior(question.shares - duals / np.diag(inverse), 1 / np.diag(inverse))
+        return Posterior(question.shares - duals / np.diag(inverse), 1 / np.diag(inverse), question.prior)
 
     def question_left_out(self, question: SolvedQuestion) -> Posterior:
         """For each mark on this question, the posterior that her other questions give."""
         duals, inverse = self._duals(question)
         covariance = np.linalg.inv(inverse)
-        return Posterior(question.shares - covariance @ duals, np.diag(covariance).copy())
+        return Posterior(question.shares - covariance @ duals, np.diag(covariance).copy(), question.prior)
 
     def predict(
         self, block: QuestionBlock, marked: tuple[Features, SolvedQuestion] | None = None
@@ -193,7 +208,7 @@ class GaussianProcess:
         mean = block.prior
         variance = weights[:-1] @ own_kernels(block.features, mean) + weights[-1]
         if self.covariance is None or self.weights is None:
-            return Posterior(mean, variance + linear**2 @ self.variances.teacher[part])
+            return Posterior(mean, variance + linear**2 @ self.variances.teacher[part], block.prior)
         if marked:
             features, question = marked
             between = question_kernels(block.features, mean, features, question.prior)
@@ -202,7 +217,7 @@ class GaussianProcess:
             variance = variance - ((between @ question.inverse) * between).sum(1)
             linear = linear - between @ question.whitened
         variance = variance + ((linear @ self.covariance) * linear).sum(1)
-        return Posterior(mean + linear @ self.weights, np.maximum(variance, 1e-6))
+        return Posterior(mean + linear @ self.weights, np.maximum(variance, 1e-6), block.prior)
 
     def evidence(self, questions: Iterable[QuestionKernels]) -> tuple[Variances, Variances]:
         """For each variance v with kernel C: v·r'K⁻¹CK⁻¹r and v·tr(K⁻¹C). They are equal at its likeliest value."""
@@ -258,4 +273,6 @@ class Hyperparameters:
     """How teachers usually differ from the prior."""
 
     variances: Variances
-    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of confidence.TERMS)
+    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of probabilities.TERMS)
+    level_trust: tuple[float, float]  # How firmly each row of those is held against one teacher's marks.
+    risk_weights: np.ndarray  # An entry for each of confidence.risk_terms.

@@ -20,6 +20,7 @@ from markbook.grading.training_set import digest
 
 _AS_GIVEN = ("same_answer", "second_look", "saved_mark", "weight")  # These marks are not put on a step.
 _BLANK = Decision(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")
+_WORTHLESS = Decision(0.0, 0.0, 1.0, True, "no_marks", "This question carries no marks.")
 _ATTACHMENT = Decision(
     0.0, 0.0, 0.0, False, "attachment", "The answer may be in an attachment, which cannot be read."
 )
@@ -34,6 +35,7 @@ class MarkedShard:
     candidate: np.ndarray  # Each row's place in `standings`, or -1.
     nth: np.ndarray  # Each row's place among its equals.
     counts: RowCounts
+    groups: int  # `answer_group` counts from 1 to this within the shard.
 
 
 def mark(
@@ -57,18 +59,36 @@ def mark(
     ]
     for at, keys, prediction in predictions_for(scorer, work.questions, wanted):
         answers = work.questions[at]
-        decisions[at].update(
-            zip(
-                keys,
-                with_model(models[answers.name], answers.question, keys, prediction, others),
-                strict=True,
-            )
+        opinions = np.array([work.opinion_of(answers.unmarked[key]) for key in keys])
+        instructing = {key for key in keys if work.instructs(answers.unmarked[key])}
+        found = with_model(
+            models[answers.name], answers.question, keys, prediction, others, opinions, instructing
         )
-    columns = result_columns(work, models, decisions)
-    ranked = _rank(work, models, decisions, seed)
-    return MarkedShard(
-        columns.with_columns(shard.rows["row"]), *ranked, count_rows(shard, work, models, columns)
+        decisions[at].update(zip(keys, found, strict=True))
+    groups = _answer_groups(work, decisions)
+    columns = result_columns(work, models, decisions).with_columns(
+        answer_group=pl.Series(groups, dtype=pl.Int64)
     )
+    return MarkedShard(
+        columns.with_columns(shard.rows["row"]),
+        *_rank(work, models, decisions, seed),
+        count_rows(shard, work, models, columns),
+        max(filter(None, groups), default=0),
+    )
+
+
+def _answer_groups(work: ShardAnswers, decisions: Sequence[Mapping[str, Decision]]) -> list[int | None]:
+    """Each written answer's. One that has a mark, or that no model read, stands with its equals alone."""
+    groups: list[int | None] = [None] * len(work.answers)
+    before = 0
+    for answers, found in sorted(zip(work.questions, decisions, strict=True), key=lambda pair: pair[0].name):
+        first = {key: key for key in answers.marked} | {key: one.group or key for key, one in found.items()}
+        numbers = {key: before + at for at, key in enumerate(sorted(set(first.values())), start=1)}
+        for key, rows in (*answers.marked.items(), *answers.unmarked.items()):
+            for row in rows:
+                groups[row] = numbers[first[key]]
+        before += len(numbers)
+    return groups
 
 
 def _rank(
@@ -91,12 +111,15 @@ def _rank(
                 not decision.is_automatic,
                 decision.can_check,
                 was_sampled,
+                decision.source,
             )
             candidates.append(Candidate(f"{answers.name}\x1f{key}", *facts))
             for place, row in enumerate(rows):
                 candidate[row], nth[row] = count, place
             count += 1
-        found.append(standings(candidates, len(models[answers.name].training_set.learnt), seed))
+        found.append(
+            standings(candidates, answers.number, len(models[answers.name].training_set.learnt), seed)
+        )
     return np.concatenate(found), np.array(candidate, np.int32), np.array(nth, np.int32)
 
 
@@ -141,6 +164,7 @@ def result_columns(
             columns["verdict"][row] = decision.verdict
 
     fill(work.blanks, _BLANK)
+    fill(work.worthless, _WORTHLESS)
     fill(work.attachments, _ATTACHMENT)
     for answers, found in zip(work.questions, decisions, strict=True):
         for key, rows in answers.unmarked.items():

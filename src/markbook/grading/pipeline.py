@@ -9,74 +9,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
-from markbook.grading.calibration import QuestionModels, fit_models
+from markbook.grading.calibration import Calibration, QuestionModel, fit_models
 from markbook.grading.guards import References
-from markbook.grading.marking import MarkedShard, mark
+from markbook.grading.marking import mark
+from markbook.grading.outcome import GradingOutcome
 from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.question import name_of
 from markbook.grading.scorer import Scorer
-from markbook.grading.selection import SampleAndDoubtful
 from markbook.grading.shards import Executor, LocalExecutor, Shard, shards_of
-from markbook.grading.summary import RowCounts, summarise
 from markbook.grading.training_set import TrainingSet, learn, match_earlier
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.text.memos import memoising
-
-
-class GradingOutcome:
-    """The marked shards put together: one order of priority for all their answers, and one summary."""
-
-    def __init__(self, shards: Sequence[MarkedShard], models: QuestionModels, max_error: float) -> None:
-        self._shards, self.models = shards, models
-        counts, standings, attachments = RowCounts(), [], []
-        for shard in shards:
-            counts.add(shard.counts)
-            standings.append(shard.standings)
-            attachments.append(shard.columns.filter(pl.col("basis") == "attachment")["row"].to_numpy())
-        self.figures: dict[str, Any] = summarise(counts, models, max_error)
-        self._unused = [] if counts.verdicts else ["verdict"]
-        self._starts = np.cumsum([0, *map(len, standings)])
-        self._attachments = np.sort(np.concatenate(attachments))
-        candidates = np.concatenate(standings)
-        del standings
-        acceptance = models.calibration.acceptance
-        strategy = SampleAndDoubtful(max_error, acceptance.threshold is not None, acceptance.more_marks)
-        selection = strategy.select(candidates)
-        order = selection.order
-        # One mark settles its equals, so those come last, after the attachments.
-        equals = (candidates["size"][order].astype(np.int64) - 1) * candidates["in_review"][order]
-        before = len(order) + len(self._attachments) + np.cumsum(equals) - equals
-        # For each candidate: its first row's priority, and that before its equals'; 0 for none. The entry past
-        # the end is for rows that are no candidate's.
-        self._first, self._before = np.zeros((2, len(candidates) + 1), np.uint32)
-        self._first[order], self._before[order] = np.arange(1, len(order) + 1), before * (equals > 0)
-        self._is_sampled = np.append(selection.is_sampled, False)
-        self._put_forward = len(order)
-
-    def __len__(self) -> int:
-        return len(self._shards)
-
-    def columns(self, shard: int) -> pl.DataFrame:
-        """`grade`'s columns for a shard's rows, with `row` and `basis`, and `verdict` if the model gives one."""
-        marked = self._shards[shard]
-        at = np.where(marked.candidate < 0, -1, marked.candidate + self._starts[shard])
-        before, columns = self._before[at].astype(np.int64), marked.columns
-        priority = np.where(marked.nth == 0, self._first[at], (before + marked.nth) * (before > 0))
-        attached = columns["basis"].eq_missing("attachment").to_numpy()
-        places = np.searchsorted(self._attachments, columns["row"].to_numpy()[attached])
-        priority[attached] = self._put_forward + 1 + places
-        return columns.drop(self._unused).with_columns(
-            priority=pl.Series(priority, dtype=pl.Int64).replace(0, None),
-            sampled=pl.col("sampled") | pl.Series(self._is_sampled[at]),
-        )
-
-    def all_columns(self) -> pl.DataFrame:
-        """A row for each input row, in order."""
-        return pl.concat(self.columns(shard) for shard in range(len(self))).sort("row").drop("row")
 
 
 @dataclass(frozen=True)
@@ -115,13 +61,24 @@ class GradingPipeline:
             return shard, models.for_shard(at), seed, references.near(shard.questions.values())
 
         marked = executor.map_with_scorer("marked", len(shards), mark, arguments)
-        return GradingOutcome(marked, models, policy.max_error)
+        return GradingOutcome(marked, models, policy)
 
-    def fitted(self, responses: Responses) -> Self:
+    def mark_again(
+        self, shard: Shard, model: QuestionModel, calibration: Calibration, seed: int, others: tuple[str, ...]
+    ) -> tuple[QuestionModel, pl.DataFrame]:
+        """A shard of one question, whose marks have changed since `model` was fitted: its new model and columns."""
+        [training_sets, *_] = self._learn(list(shard.questions.values()), [shard], LocalExecutor(self.scorer))
+        [(name, training_set)] = training_sets.items()
+        model = model.refitted(training_set, calibration)
+        return model, mark(self.scorer, shard, {name: model}, seed, others).columns
+
+    def fitted(
+        self, responses: Responses, sampled: pl.Series | None = None, apart: pl.Series | None = None
+    ) -> Self:
         """With the training sets of this table's marks, in place of its own."""
         with memoising():
             shards = GradingPipeline(self.scorer)._learn(
-                responses.questions, shards_of(responses), LocalExecutor(self.scorer)
+                responses.questions, shards_of(responses, sampled, apart), LocalExecutor(self.scorer)
             )
         training_sets = {name: found for shard in shards for name, found in shard.items() if found.labels}
         return replace(self, training_sets=training_sets)
@@ -129,7 +86,7 @@ class GradingPipeline:
     def _learn(
         self, questions: Sequence[Question], shards: Sequence[Shard], executor: Executor
     ) -> Sequence[dict[str, TrainingSet]]:
-        """Each shard's training sets. Saved ones on other questions still show her leniency, as one more shard."""
+        """Each shard's training sets. Saved ones on other questions still show leniency, as one more shard."""
         matched, others = match_earlier(questions, self.training_sets)
 
         def arguments(at: int) -> tuple[Any, ...]:

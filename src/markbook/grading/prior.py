@@ -4,7 +4,7 @@ scripts/fit_grader_prior.py fits it. It is small: linear weights, a projection, 
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Self
@@ -31,7 +31,10 @@ _ARRAYS = {
     "teacher_variances": "teacher_variances",
     "question_variances": "question_variances",
     "level_weights": "level_weights",
+    "own_level_weights": "own_level_weights",
+    "risk_weights": "risk_weights",
 }
+_OPTIONAL = ("own_level_weights", "risk_weights")  # The first model folders have neither.
 
 
 @dataclass(frozen=True)
@@ -44,18 +47,30 @@ class Prior:
     weights: np.ndarray  # (head, all or nothing | partial credit, features + judgement + 1)
     teacher_variances: np.ndarray
     question_variances: np.ndarray
-    level_weights: np.ndarray
+    level_weights: np.ndarray  # For any scorer.
+    own_level_weights: np.ndarray | None = None  # For this prior's shares.
+    risk_weights: np.ndarray | None = None
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray], prefix: str = "") -> Self:
-        return cls(**{field: arrays[prefix + name] for name, field in _ARRAYS.items()})
+        names = [name for name in _ARRAYS if name not in _OPTIONAL or prefix + name in arrays]
+        return cls(**{_ARRAYS[name]: arrays[prefix + name] for name in names})
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: getattr(self, field) for name, field in _ARRAYS.items()}
+        return {name: array for name, field in _ARRAYS.items() if (array := getattr(self, field)) is not None}
 
     @property
     def hyperparameters(self) -> Hyperparameters:
-        return Hyperparameters(Variances(self.teacher_variances, self.question_variances), self.level_weights)
+        if self.own_level_weights is None:
+            return self.for_any_scorer
+        return replace(self.for_any_scorer, level_weights=self.own_level_weights, level_trust=(20.0, 4.0))
+
+    @property
+    def for_any_scorer(self) -> Hyperparameters:
+        risk_weights = shipped_prior().risk_weights if self.risk_weights is None else self.risk_weights
+        assert risk_weights is not None
+        variances = Variances(self.teacher_variances, self.question_variances)
+        return Hyperparameters(variances, self.level_weights, (4.0, 4.0), risk_weights)
 
     def knows(self, fingerprint: str) -> bool:
         return self.state_source.tobytes() == fingerprint.encode()

@@ -1,35 +1,38 @@
 """From a Gaussian posterior to the chance of each mark that the teacher could give.
 
 Real marks are not Gaussian: they pile up at nothing and at full marks, and now and then land far away. So the
-chance of a level is a softmax of a few terms, whose weights are fitted on her left-out marks.
+chance of a level is a softmax of a few terms, whose weights are fitted on the teacher's left-out marks.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
 
 import numpy as np
 
 from markbook.grading.gaussian_process import Posterior
-from markbook.grading.scale import Scale
+from markbook.metrics import is_wrong as is_wrong
 
-TOLERANCE = 0.2  # A mark is wrong when it is off by more than this share of the maximum.
-TERMS = ("squared_distance", "distance", "level", "squared_level", "nothing", "full", "raw_distance")
+# Weights for only the first seven leave out the last, which suits the shipped prior alone.
+TERMS = (
+    "squared_distance",
+    "distance",
+    "level",
+    "squared_level",
+    "nothing",
+    "full",
+    "raw_distance",
+    "prior_odds",
+)
 
 # Estimates are rounded to this many places, far above the noise of arithmetic and far below any step.
-_PLACES = 6
+PLACES = 6
 
-# Beliefs about some marks of one question, its levels, and her shares.
+# Posteriors for some marks of one question, its levels, and the teacher's shares.
 Case = tuple[Posterior, np.ndarray, np.ndarray]
-
-
-def is_wrong(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    return np.abs(shares - truth) > TOLERANCE + 1e-9
 
 
 def level_chances(posterior: Posterior, levels: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(answer, level)."""
-    return _softmax(_terms(posterior, levels) @ weights)
+    return _softmax(_terms(posterior, levels, len(weights)) @ weights)
 
 
 def fit_weights(cases: Sequence[Case], usual: np.ndarray, trust: float = 4.0) -> np.ndarray:
@@ -40,15 +43,15 @@ def fit_weights(cases: Sequence[Case], usual: np.ndarray, trust: float = 4.0) ->
     groups = []
     for alike in by_scale.values():
         levels, shares = alike[0][1], np.concatenate([case[2] for case in alike])
-        terms = np.concatenate([_terms(case[0], levels) for case in alike])
+        terms = np.concatenate([_terms(case[0], levels, len(usual)) for case in alike])
         groups.append(
             (terms, terms[np.arange(len(terms)), np.abs(shares[:, None] - levels).argmin(1)].sum(0))
         )
-    # A negative weight on a distance would make far marks likelier than near ones, so it is held at 0.
+    # A negative weight on a distance or on the prior would make far marks likelier, so it is held at 0.
     free = np.ones(len(usual), bool)
     while True:
         weights = _newton(groups, usual, trust, free)
-        negative = (weights < 0) & np.char.endswith(TERMS, "distance")
+        negative = (weights < 0) & [term.endswith(("distance", "odds")) for term in TERMS[: len(usual)]]
         if not negative.any():
             return weights
         free &= ~negative
@@ -57,7 +60,7 @@ def fit_weights(cases: Sequence[Case], usual: np.ndarray, trust: float = 4.0) ->
 def _newton(
     groups: list[tuple[np.ndarray, np.ndarray]], usual: np.ndarray, trust: float, free: np.ndarray
 ) -> np.ndarray:
-    """`groups` holds, for each scale, every level's terms and the sum of those of the levels that she gave."""
+    """`groups` holds, for each scale, every level's terms and the sum of those of the levels that were given."""
 
     def loss(weights: np.ndarray) -> float:
         fit = sum(
@@ -83,7 +86,7 @@ def _newton(
     return weights
 
 
-def _terms(posterior: Posterior, levels: np.ndarray) -> np.ndarray:
+def _terms(posterior: Posterior, levels: np.ndarray, count: int) -> np.ndarray:
     gap = levels - posterior.mean[:, None]
     distance = gap / np.sqrt(posterior.variance)[:, None]
     fixed = [levels, (2 * levels - 1) ** 2, levels == 0, levels == 1]
@@ -92,57 +95,10 @@ def _terms(posterior: Posterior, levels: np.ndarray) -> np.ndarray:
         -np.sqrt(1 + distance**2),
         *(np.broadcast_to(term, gap.shape) for term in fixed),
     ]
-    return np.stack([*terms, -4 * gap**2], axis=2)
+    odds = np.log((posterior.prior + 0.005) / (1.005 - posterior.prior))[:, None]
+    return np.stack([*terms, -4 * gap**2, odds * (levels - 0.5)][:count], axis=2)
 
 
 def _softmax(scores: np.ndarray) -> np.ndarray:
     raised = np.exp(scores - scores.max(1, keepdims=True))
     return raised / raised.sum(1, keepdims=True)
-
-
-@dataclass(frozen=True)
-class Estimates:
-    """Shares of the maximum, an entry an answer."""
-
-    expected: np.ndarray
-    marks: np.ndarray  # On the step.
-    chances: np.ndarray  # (answer, level)
-    levels: np.ndarray
-
-    @classmethod
-    def of(cls, posterior: Posterior, scale: Scale, weights: list[np.ndarray]) -> Self:
-        """`weights` are those for all-or-nothing questions, and those for partial credit."""
-        chances = level_chances(posterior, scale.levels, weights[scale.is_partial])
-        expected = np.round(chances @ scale.levels, _PLACES)
-        return cls(expected, scale.on_step(expected), chances, scale.levels)
-
-    def confidence_in(self, marks: np.ndarray) -> np.ndarray:
-        """The chance that her mark is within a fifth of the maximum of each of these."""
-        near = ~is_wrong(marks[:, None], self.levels)
-        return np.round(np.minimum((self.chances * near).sum(1), 0.9999), _PLACES)
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """Her marks on one question, each beside what the model gives without seeing it."""
-
-    scale: Scale
-    truth: np.ndarray
-    expected: np.ndarray
-    marks: np.ndarray
-    confidence: np.ndarray
-    prior: np.ndarray
-    counts: np.ndarray  # Whether each is a fair test of the model, and so counts towards the bound.
-
-    @property
-    def wrong(self) -> np.ndarray:
-        return is_wrong(self.marks, self.truth)
-
-
-def tested(checks: Iterable[LeftOut]) -> tuple[np.ndarray, np.ndarray]:
-    """Confidence, and whether the model was wrong, for her marks that are a fair test of it."""
-    checks = list(checks)
-    return (
-        np.concatenate([np.empty(0), *(check.confidence[check.counts] for check in checks)]),
-        np.concatenate([np.empty(0, bool), *(check.wrong[check.counts] for check in checks)]),
-    )

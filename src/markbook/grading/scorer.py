@@ -123,7 +123,7 @@ class Scorer(Protocol):
 
     @property
     def hyperparameters(self) -> Hyperparameters:
-        return shipped_prior().hyperparameters
+        return shipped_prior().for_any_scorer
 
     def predict(self, work: Work) -> list[Prediction]:
         """A prediction for each question's answers. None may depend on the other answers in `work`."""

@@ -6,6 +6,7 @@ for each set of equal answers, so a platform's answers can be ordered together.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from hashlib import blake2b
 from typing import Protocol
 
@@ -24,11 +25,22 @@ STANDING = np.dtype(
         ("in_review", bool),
         ("can_check", bool),
         ("was_sampled", bool),
-        ("is_first", bool),  # It is the first of its question's.
+        ("source", np.uint8),
+        ("question", np.uint32),  # Any number that tells it from the others.
         ("marks", np.uint32),  # Those on its question that test the model.
         ("lot", np.uint64),  # Its place in the random order.
     ]
 )
+
+
+class Source(IntEnum):
+    """What made a candidate's mark automatic."""
+
+    NONE = 0
+    MODEL = 1
+    VALIDATION = 2
+    COPY = 3  # of the teacher's mark on an equal answer
+    RULE = 4
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,7 @@ class Candidate:
     in_review: bool
     can_check: bool  # A mark on it would test the model, so it may be in the random sample.
     was_sampled: bool
+    source: Source = Source.NONE
 
 
 @dataclass(frozen=True)
@@ -56,12 +69,12 @@ class SelectionStrategy(Protocol):
         ...
 
 
-def standings(candidates: Sequence[Candidate], marks: int, seed: int) -> np.ndarray:
+def standings(candidates: Sequence[Candidate], question: int, marks: int, seed: int) -> np.ndarray:
     """For the candidates of one question, which has `marks` marks that test the model. Ties go by their order."""
     found = np.zeros(len(candidates), STANDING)
-    for name in ("size", "confidence", "in_review", "can_check", "was_sampled"):
+    for name in ("size", "confidence", "in_review", "can_check", "was_sampled", "source"):
         found[name] = [getattr(candidate, name) for candidate in candidates]
-    found["is_first"][:1], found["marks"] = True, marks
+    found["question"], found["marks"] = question, marks
     found["lot"] = [
         int.from_bytes(blake2b(f"{seed} {candidate.name}".encode(errors="replace"), digest_size=8).digest())
         for candidate in candidates
@@ -93,10 +106,10 @@ class SampleAndDoubtful:
         queues = [(doubtful, 2), (sample, 1)] if self.is_bounded else [(sample, 4), (doubtful, 1)]
         rounds = np.concatenate([np.arange(len(queue)) // count for queue, count in queues])
         order = np.concatenate([queue for queue, _ in queues])[np.argsort(rounds, kind="stable")]
-        # Once no sample is due, the model has learnt what it can, and whatever is in review needs a mark.
-        return Selection(
-            order, is_sampled, is_due | (in_review & (is_hopeless | ~can_check | (not len(due))))
-        )
+        # The model's doubts wait for the first sample of every question. Once no sample is due, it has learnt what
+        # it can, and whatever is in review needs a mark.
+        is_needed = ~can_check | (is_hopeless & ~is_early[due].any()) | (not len(due))
+        return Selection(order, is_sampled, is_due | (in_review & is_needed))
 
     def _sample(self, candidates: np.ndarray, can_draw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The random sample in its order, and the part of it that is due."""
@@ -110,7 +123,10 @@ class SampleAndDoubtful:
         pool = np.maximum(candidates["marks"] + np.bincount(question, can_draw)[question] - FIRST_SAMPLE, 1)
         progress = np.maximum(turns - FIRST_SAMPLE + 0.5, 0) / pool
         shuffled = _sorted(can_draw, np.minimum(turns, FIRST_SAMPLE), progress, candidates["lot"])
-        questions, pooled = len(np.unique(question[drawn])), pool[candidates["is_first"]].sum()
+        questions, pooled = (
+            len(np.unique(question[drawn])),
+            pool[np.unique(question, return_index=True)[1]].sum(),
+        )
         useful = shuffled[undecided[question[shuffled]] > 0]
         share = 0.0 if (turns[useful] < FIRST_SAMPLE).any() else min(SAMPLE_SHARE, SAMPLE_IN_ALL / pooled)
         if share and len(useful) and not self.is_bounded:
@@ -127,8 +143,30 @@ class SampleAndDoubtful:
         return shuffled[is_kept], due[np.isin(due, shuffled[is_kept])]
 
 
+@dataclass(frozen=True)
+class LeastSureFirst:
+    """For an estimate: a few random answers to each question, and then those in review, the least sure first."""
+
+    first_sample: int
+
+    def select(self, candidates: np.ndarray) -> Selection:
+        in_review, can_check, question = (
+            candidates["in_review"],
+            candidates["can_check"],
+            _questions(candidates),
+        )
+        turns, is_open = (
+            _turns(candidates, can_check),
+            np.bincount(question, in_review & can_check)[question] > 0,
+        )
+        is_sampled = can_check & is_open & (turns < self.first_sample)
+        sample = _sorted(is_sampled, turns, candidates["lot"])
+        order = np.concatenate([sample, _by_worth(candidates, in_review & ~is_sampled)])
+        return Selection(order, is_sampled, is_sampled | in_review)
+
+
 def _questions(candidates: np.ndarray) -> np.ndarray:
-    return np.cumsum(candidates["is_first"]) - 1
+    return np.unique(candidates["question"], return_inverse=True)[1]
 
 
 def _turns(candidates: np.ndarray, chosen: np.ndarray, key: np.ndarray | None = None) -> np.ndarray:

@@ -9,6 +9,7 @@ import polars as pl
 
 from markbook.grading.question import name_of
 from markbook.grading.scorer import Scorer
+from markbook.stopping import check_stop
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.sampling import sampled_in
@@ -97,7 +98,11 @@ class LocalExecutor:
         self.scorer = scorer
 
     def map(self, stage: str, count: int, work: Callable[[int], Done]) -> Sequence[Done]:
-        return [work(shard) for shard in range(count)]
+        done = []
+        for shard in range(count):
+            check_stop()
+            done.append(work(shard))
+        return done
 
     def map_with_scorer(
         self, stage: str, count: int, work: Callable[..., Done], arguments: Callable[[int], tuple[Any, ...]]

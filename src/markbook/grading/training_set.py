@@ -1,8 +1,9 @@
 """The teacher's marks on each question, as labels and features with no student's text. This is the first stage."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import blake2b
+from math import nan
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from markbook.grading.question import answer_key, name_of, prepare, question_key
 from markbook.grading.rules import rule_on
 from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
 from markbook.grading.shards import Shard
+from markbook.metrics import is_wrong
 from markbook.tables.questions import Question
 from markbook.text.cleaning import plain
 
@@ -36,6 +38,7 @@ class Label:
     is_coarse: bool = False  # Saved under the hash of `coarse_key`, and so perhaps given to another answer.
     outline: Outline = ()  # If it got full marks.
     is_single: bool = False  # Given once, in this table, and so perhaps a slip.
+    opinion: float = nan  # Another source's share for it. Never saved.
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,9 @@ class TrainingSummary:
     points: np.ndarray
     step: float | None
     is_fair_test: np.ndarray  # An entry for each answer that was learnt from.
+    opinions: np.ndarray  # Likewise.
+    repeats: tuple[float, float]
+    rulings: tuple[float, float]
 
     @property
     def learnt(self) -> int:
@@ -64,9 +70,16 @@ class TrainingSet:
     learnt: tuple[int, ...] = ()  # The digests that `features` has a row for, sorted.
     features: Features | None = None
     step: float | None = None  # If the question states one.
+    # How many marks test the copying of a mark to equal answers, and how many go against it. Never saved.
+    repeats: tuple[float, float] = (0, 0)
+    rulings: tuple[float, float] = (0, 0)  # The same for the rules.
 
     def column(self, name: str) -> np.ndarray:
         return np.array([getattr(self.labels[answer], name) for answer in self.learnt])
+
+    def shares(self) -> np.ndarray:
+        """Of the answers that were learnt from. A bonus teaches as full marks, and a penalty as nothing."""
+        return self.column("share").clip(0, 1)
 
     def rewarded(self) -> list[Outline]:
         """The outlines of the answers that got full marks."""
@@ -74,7 +87,8 @@ class TrainingSet:
 
     def summary(self) -> TrainingSummary:
         facts = self.content, self.maximum, self.has_reference
-        return TrainingSummary(*facts, np.array(self.points), self.step, self.column("is_fair_test"))
+        columns = self.column("is_fair_test"), self.column("opinion")
+        return TrainingSummary(*facts, np.array(self.points), self.step, *columns, self.repeats, self.rulings)
 
     def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
         """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""
@@ -96,15 +110,17 @@ class TrainingSet:
             learnt,
             Features.join(features)[[rows[answer] for answer in learnt]] if features else None,
             self.step,
+            self.repeats,
+            self.rulings,
         )
 
 
-def _label(shares: Sequence[float], key: str, text: str) -> Label:
+def _label(shares: Sequence[float], key: str, text: str, opinion: float) -> Label:
     ordered = sorted(shares)
     agree = ordered[-1] - ordered[0] < 1e-3
     share = ordered[0] if agree else float(np.mean(ordered))
     codes = outline(plain(key)) if ordered[0] > 0.999 else ()
-    return Label(share, agree, False, text, outline=codes, is_single=len(shares) == 1)
+    return Label(share, agree, False, text, outline=codes, is_single=len(shares) == 1, opinion=opinion)
 
 
 def learn(scorer: Scorer, shard: Shard, earlier: Mapping[str, TrainingSet]) -> dict[str, TrainingSet]:
@@ -157,7 +173,9 @@ def _training_set(
     question, prepared = answers.question, prepare(answers.question)
     shares = {key: work.scores[rows] / work.maxima[rows] for key, rows in answers.marked.items()}
     labels = {
-        digest(key): _label(shares[key].tolist(), key, min(work.answers[row] for row in rows))
+        digest(key): _label(
+            shares[key].tolist(), key, min(work.answers[row] for row in rows), work.opinion_of(rows)
+        )
         for key, rows in answers.marked.items()
     }
     if prediction:
@@ -167,6 +185,7 @@ def _training_set(
                 any(work.sampled[row] is not False for row in answers.marked[key])
                 and not rule_on(question, prepared, key)
                 and not guards.check(key, reference, met)
+                and not work.instructs(answers.marked[key])
             ):
                 labels[digest(key)] = replace(labels[digest(key)], is_fair_test=True)
     points = np.concatenate([np.empty(0), *shares.values()]) * answers.maximum
@@ -174,9 +193,31 @@ def _training_set(
         question_key(question),
         answers.maximum,
         bool(prepared.references),
-        tuple(sorted(points[points >= 0].round(6).tolist())),
+        tuple(sorted(points[(points >= 0) & (points <= answers.maximum + 1e-6)].round(6).tolist())),
         labels,
         tuple(map(digest, learnt)),
         prediction.features if prediction else None,
         question.step,
+        _repeats(shares.values()),
+        _rulings(question, shares),
     )
+
+
+def _repeats(equal_answers: Iterable[np.ndarray]) -> tuple[float, float]:
+    """Each mark after the first on equal answers is a test. It fails as often as two of those marks differ."""
+    tested = wrong = 0.0
+    for shares in (shares for shares in equal_answers if len(shares) > 1):
+        given, times = np.unique(shares, return_counts=True)
+        tested += len(shares) - 1
+        wrong += float(times @ is_wrong(given[:, None], given) @ times) / len(shares)
+    return tested, wrong
+
+
+def _rulings(question: Question, shares: Mapping[str, np.ndarray]) -> tuple[float, float]:
+    rulings = {key: rule_on(question, prepare(question), key) for key in shares}
+    wrong = [
+        is_wrong(shares[key], np.array(one.share)).mean()
+        for key, one in rulings.items()
+        if one and one.is_sure
+    ]
+    return len(wrong), float(sum(wrong))

@@ -8,10 +8,12 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import bdtrc
 
-from markbook.grading.bound import RISK, BoundPolicy
+from markbook.grading.bound import BoundPolicy
+from markbook.grading.confidence import MOST_SURE, LeftOut
 from markbook.grading.gaussian_process import Posterior
+from markbook.grading.policy import RISK
 from markbook.grading.prior import shipped_prior
-from markbook.grading.probabilities import Estimates, LeftOut, fit_weights, is_wrong, level_chances
+from markbook.grading.probabilities import PLACES, fit_weights, is_wrong, level_chances
 from markbook.grading.scale import Scale
 from markbook.grading.scorer import HeldOut, Validation
 from markbook.grading.training_set import TrainingSummary
@@ -38,14 +40,15 @@ class ValidationCalibrator:
     def confidence(self, shares: np.ndarray) -> np.ndarray:
         marks = self._scale.on_step(shares)
         likely = level_chances(self._posterior(shares), self._levels, self._weights)
-        return Estimates(shares, marks, likely, self._levels).confidence_in(marks)
+        near = ~is_wrong(marks[:, None], self._levels)
+        return np.round(np.minimum((likely * near).sum(1), MOST_SURE), PLACES)
 
     def is_sure(self, shares: np.ndarray) -> np.ndarray:
         threshold = self.acceptance.threshold
         return self.confidence(shares) >= (np.inf if threshold is None else threshold)
 
     def _posterior(self, shares: np.ndarray) -> Posterior:
-        return Posterior(shares.astype(float), np.full(len(shares), self._variance))
+        return Posterior(shares.astype(float), np.full(len(shares), self._variance), shares)
 
 
 def calibrators_for(

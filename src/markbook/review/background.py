@@ -5,11 +5,13 @@ import threading
 import time
 
 from markbook.errors import InputError
+from markbook.review.judging import Judging
 from markbook.review.learner import Learner
 from markbook.review.session import ReviewSession
 
 _ANSWERS_AT_ONCE = 96  # Few enough that the meter moves, and that turning to another question is noticed.
 _PAUSE = 0.05  # seconds: the next answer is sent first.
+_IDLE = 15.0  # seconds without a mark, after which a large book's questions are all fitted together again
 
 
 class Background:
@@ -21,6 +23,10 @@ class Background:
         self.unread = 0
         self.trouble: str | None = None
         self._failed_at: int | None = None
+        self.judging = Judging(session.book, self._take_opinions)
+        self._has_opinions = False  # New ones, which the suggestions do not take in yet.
+        self._is_awaited = False  # Someone needs all the questions fitted together.
+        self._quick_at = (-1, 0.0)  # The revision and the time of the latest refit of one question alone.
 
     def start(self) -> None:
         self._thread.start()
@@ -28,10 +34,12 @@ class Background:
 
     def stop(self) -> None:
         self._is_stopped = True
+        self.judging.stop()
         self._wanted.set()
 
     def wake(self) -> None:
         """After a failure, such as a model that could not be fetched, the next change to the book tries again."""
+        self.judging.wake()
         if not self._session.is_up_to_date and self._failed_at != self._session.book.revision:
             self._wanted.set()
 
@@ -41,23 +49,52 @@ class Background:
         while not self._session.is_up_to_date and self._failed_at != self._session.book.revision:
             if time.monotonic() > deadline:
                 return False
+            self._is_awaited = True
             self.wake()
             time.sleep(_PAUSE)
         return True
 
     def _run(self) -> None:
-        while self._wanted.wait() and not self._is_stopped:
+        while True:
+            self._wanted.wait(_IDLE)
+            if self._is_stopped:
+                return
             time.sleep(_PAUSE)
             self._wanted.clear()
             revision = self._session.book.revision
             try:
-                if not self._session.is_up_to_date:
-                    self._catch_up()
-                self.trouble = None
+                if self._has_opinions or not (self._session.is_up_to_date or self._failed_at == revision):
+                    self._learn()
+                    self.trouble = None
             except Exception as error:  # Marking by hand can go on, whatever went wrong.
                 if not isinstance(error, InputError):
                     logging.getLogger(__name__).exception("The grader failed.")
                 self.trouble, self._failed_at, self.unread = str(error) or repr(error), revision, 0
+
+    def _take_opinions(self) -> None:
+        self._has_opinions = True
+        self._wanted.set()
+
+    def _learn(self) -> None:
+        """In a large book, only the question being marked is refitted, until the teacher leaves it or pauses."""
+        session, (revision, since) = self._session, self._quick_at
+        if not (self._has_opinions or self._is_awaited or self._is_finished_with(self.focus)):
+            if revision == session.book.revision:
+                if time.monotonic() - since < _IDLE:
+                    return
+            elif suggestions := self._learner.suggest_quickly():
+                self._quick_at = suggestions.revision, time.monotonic()
+                session.adopt(suggestions)
+                if not self._is_finished_with(self.focus):
+                    return
+        self._has_opinions = self._is_awaited = False
+        self._catch_up()
+
+    def _is_finished_with(self, question: int | None) -> bool:
+        with self._session.book.lock:
+            if question is None or question not in self._session.book.layout.questions:
+                return False
+            return not self._session.groups_of(question).counts["review"]
 
     def _catch_up(self) -> None:
         book, learner = self._session.book, self._learner

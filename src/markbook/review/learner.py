@@ -1,30 +1,46 @@
 """Running the grader on a book, as `markbook grade` runs it on a file."""
 
-from collections.abc import Collection, Iterable
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from markbook import __version__
 from markbook.book.layout import Layout
+from markbook.book.schema import Answer
 from markbook.book.store import Book
+from markbook.errors import InputError
 from markbook.grading import storage
-from markbook.grading.bound import BoundPolicy
+from markbook.grading.calibration import Calibration, QuestionModel
+from markbook.grading.config import policy_for
+from markbook.grading.consulting import Consulted, consult
 from markbook.grading.decisions import CAN_CHECK, without_model
+from markbook.grading.guards import References
+from markbook.grading.outcome import withhold
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.probabilities import is_wrong
-from markbook.grading.question import name_of
+from markbook.grading.question import name_of, question_key
 from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers import default
+from markbook.grading.shards import shards_of
 from markbook.grading.training_set import TrainingSet, digest
+from markbook.judge import judge_of
+from markbook.review.earlier import EarlierMarks, marking_flags, read_earlier, stamp_of
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
+from markbook.tables.responses import Responses
 from markbook.tables.wording import count
 from markbook.text.memos import Memos, memoising
+
+MOST_REFITTED_WHOLE = 1000  # answers: a book up to this size is fitted afresh after every mark
+_MARKS_A_REFIT = 20  # In a larger one, that waits until the marks have grown by one part in this many.
 
 # Cosines. Alike in meaning alone would pair an answer with its opposite.
 _IN_MEANING = 0.9
@@ -32,10 +48,37 @@ _IN_SPELLING = 0.75
 _MOST = 20  # pairs a question
 
 
+@dataclass(frozen=True)
+class _Snapshot:
+    """The book at one moment. Marking goes on while the grader works."""
+
+    layout: Layout
+    answers: dict[int, Answer]
+    revision: int
+    settings: dict[str, Any]
+    touched: Counter[int]
+
+
+@dataclass
+class _Fit:
+    """The latest fit of all the questions together, and the questions refitted alone since."""
+
+    snapshot: _Snapshot
+    pipeline: GradingPipeline
+    calibration: Calibration
+    models: dict[int, QuestionModel]
+    references: References
+    suggestions: Suggestions
+    spare_refits: int
+    doubts_copies: bool
+
+
 class Learner:
     def __init__(self, book: Book) -> None:
         self._book = book
         self._memos: Memos = {}  # The same texts come round again after every mark.
+        self._earlier: tuple[object, EarlierMarks] = [], EarlierMarks()
+        self._fit: _Fit | None = None
 
     @cached_property
     def scorer(self) -> CachedScorer:
@@ -71,52 +114,145 @@ class Learner:
 
     def suggest(self, only: Collection[int] | None = None) -> Suggestions:
         """Learn from the marks as they stand. `only` keeps to some questions, while the rest are being read."""
-        book = self._book
-        with book.lock:
-            layout, answers, revision, settings = (
-                book.layout,
-                dict(book.answers),
-                book.revision,
-                book.settings,
-            )
-        rows = [answer for answer in answers.values() if only is None or answer.question in only]
+        now = self._snapshot()
+        rows = [answer for answer in now.answers.values() if only is None or answer.question in only]
         if not rows:
-            return Suggestions(layout, revision, only is None)
-        responses = layout.responses(answers, only)
-        sampled = pl.Series([answer.sampled for answer in rows], dtype=pl.Boolean)
-        pipeline = GradingPipeline(self.scorer, self._pipeline.training_sets)
+            return Suggestions(now.layout, now.revision, only is None)
+        earlier, settings = self._read_earlier(now.settings["earlier"]), now.settings
+        pipeline = GradingPipeline(self.scorer, {**self._pipeline.training_sets, **earlier.training_sets})
         with memoising(self._memos):
-            outcome = pipeline.mark(responses, BoundPolicy(settings["max_error"]), settings["seed"], sampled)
-        can_check = pl.col("basis").is_in(CAN_CHECK).fill_null(False)
-        found = outcome.all_columns().with_columns(can_check=can_check).select(Suggestion._fields).iter_rows()
-        marked: dict[int, list[str]] = {answer.question: [] for answer in rows}
-        for answer in rows:
-            if answer.score is not None and answer.id in layout.written:
-                marked[answer.question].append(layout.written[answer.id].key)
-        names = dict(zip(marked, map(name_of, responses.questions), strict=True))
-        training_sets = {
-            name: training_set for part in outcome.models.training_sets for name, training_set in part.items()
+            consulted, warnings = _consulted(now.layout.responses(now.answers, only), settings)
+            responses, has_opinion = consulted.responses, "opinion" in consulted.responses.rows.columns
+            policy = policy_for(settings["trust"], settings["max_error"], has_opinion)
+            outcome = pipeline.mark(responses, policy, settings["seed"], *marking_flags(rows))
+        by_name = {
+            name: model
+            for shard in range(len(outcome))
+            for name, model in outcome.models.for_shard(shard).items()
         }
-        return Suggestions(
-            layout,
-            revision,
+        numbers = dict.fromkeys(answer.question for answer in rows)
+        models = dict(zip(numbers, (by_name[name_of(one)] for one in responses.questions), strict=True))
+        suggestions = Suggestions(
+            now.layout,
+            now.revision,
             only is None,
             f"{self._version}, taught by {count(responses.rows['score'].count(), 'mark')}",
-            {answer.id: Suggestion._make(cells) for answer, cells in zip(rows, found, strict=True)},
-            {number: outcome.models.scales[name].step for number, name in names.items()},
+            self._suggestions(now, rows, outcome.all_columns().hstack(consulted.columns)),
+            {number: model.scale.step for number, model in models.items()},
             outcome.figures["trust"],
-            {number: unlike_marks(training_sets[name], marked[number]) for number, name in names.items()},
+            {number: _unlike_marks(now, number, model) for number, model in models.items()},
+            [*earlier.warnings, *warnings],
+            dict.fromkeys(models, object()),
         )
+        self._fit = None
+        if only is None and len(rows) > MOST_REFITTED_WHOLE:
+            calibration = replace(outcome.models.calibration, acceptance=outcome.trust.acceptance)
+            references, spare = (
+                References(responses.questions),
+                responses.rows["score"].count() // _MARKS_A_REFIT,
+            )
+            self._fit = _Fit(
+                now,
+                pipeline,
+                calibration,
+                models,
+                references,
+                suggestions,
+                spare,
+                outcome.trust.doubts_copies,
+            )
+        return suggestions
+
+    def suggest_quickly(self) -> Suggestions | None:
+        """Learn from new marks on one question of a large book, at a cost that follows that question's size.
+
+        The other questions and the threshold stay as they were, so this is not `is_whole`. None if `suggest` is due.
+        """
+        fit, now = self._fit, self._snapshot()
+        if fit is None or fit.snapshot.layout is not now.layout or fit.snapshot.settings != now.settings:
+            return None
+        changed = list(now.touched - fit.snapshot.touched)
+        if len(changed) != 1 or not fit.spare_refits or changed[0] not in fit.models:
+            return None
+        [number], before = changed, fit.suggestions
+        rows = [answer for answer in now.answers.values() if answer.question == number]
+        with memoising(self._memos):
+            consulted, _ = _consulted(now.layout.responses(now.answers, changed), now.settings)
+            [shard] = shards_of(consulted.responses, *marking_flags(rows))
+            others = fit.references.near([now.layout.questions[number]])
+            model, columns = fit.pipeline.mark_again(
+                shard, fit.models[number], fit.calibration, now.settings["seed"], others
+            )
+        is_copy = columns["basis"].eq_missing("same_answer")
+        is_doubted = is_copy & fit.doubts_copies
+        if now.settings["trust"] == "none":
+            is_doubted = (
+                columns["status"].eq_missing("auto") & columns["answer_group"].is_not_null() & ~is_copy
+            )
+        found = self._suggestions(
+            now, rows, withhold(columns, is_doubted.to_numpy()).hstack(consulted.columns)
+        )
+        fit.snapshot, fit.calibration, fit.models[number] = now, model.calibration, model
+        fit.spare_refits -= 1
+        fit.suggestions = replace(
+            before,
+            revision=now.revision,
+            is_whole=False,
+            answers=before.answers | found,
+            unlike_marks=before.unlike_marks | {number: _unlike_marks(now, number, model)},
+            stamps=before.stamps | {number: object()},
+        )
+        return fit.suggestions
+
+    def _snapshot(self) -> _Snapshot:
+        book = self._book
+        with book.lock:
+            return _Snapshot(
+                book.layout, dict(book.answers), book.revision, book.settings, book.touched.copy()
+            )
+
+    def _read_earlier(self, paths: list[str]) -> EarlierMarks:
+        if (stamp := stamp_of(paths)) != self._earlier[0]:
+            self._earlier = stamp, read_earlier(paths, self.scorer)
+        return self._earlier[1]
+
+    def _suggestions(
+        self, now: _Snapshot, rows: list[Answer], columns: pl.DataFrame
+    ) -> dict[int, Suggestion]:
+        columns = columns.with_columns(can_check=pl.col("basis").is_in(CAN_CHECK).fill_null(False))
+        cells = columns.select(
+            name if name in columns else pl.lit(None).alias(name) for name in Suggestion._fields
+        )
+        found = {
+            answer.id: Suggestion._make(row) for answer, row in zip(rows, cells.iter_rows(), strict=True)
+        }
+        if comments := self._earlier[1].comments:
+            contents = {number: question_key(question) for number, question in now.layout.questions.items()}
+            for answer in (answer for answer in rows if answer.id in now.layout.written):
+                comment = comments.get((contents[answer.question], now.layout.written[answer.id].key))
+                found[answer.id] = found[answer.id]._replace(comment=comment)
+        return found
 
 
-def unlike_marks(training_set: TrainingSet, keys: Iterable[str]) -> list[tuple[str, str]]:
+def _consulted(responses: Responses, settings: Mapping[str, Any]) -> tuple[Consulted, list[str]]:
+    """With the book's second opinion, or else why not. A judge's replies come from its cache alone."""
+    try:
+        judge = judge_of(settings["judge"], settings["judge_model"])
+        return consult(responses, settings["opinion"], judge, send=False), []
+    except InputError as error:
+        return consult(responses, None, None), [f"The second opinion is not used. {error.message}"]
+
+
+def _unlike_marks(now: _Snapshot, question: int, model: QuestionModel) -> list[tuple[str, str]]:
     """Pairs of keys of like answers whose marks are over a fifth of the maximum apart, the most alike first."""
+    training_set = model.training_set
     if training_set.features is None:
         return []
     shares, features = training_set.column("share"), training_set.features
     meaning, spelling = features.meaning @ features.meaning.T, features.spelling @ features.spelling.T
     is_odd = (meaning >= _IN_MEANING) & (spelling >= _IN_SPELLING) & is_wrong(shares[:, None], shares)
     pairs = sorted(np.argwhere(np.triu(is_odd)).tolist(), key=lambda pair: -spelling[pair[0], pair[1]])
+    keys = (now.layout.written[number].key for number in now.layout.answers_to[question])
     key_of = {digest(key): key for key in keys} if pairs else {}
     found = ([key_of.get(training_set.learnt[row], "") for row in pair] for pair in pairs)
     return [(first, second) for first, second in found if first and second][:_MOST]

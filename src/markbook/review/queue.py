@@ -4,13 +4,21 @@ The teacher stays on a question while any of its answers is due, and then goes o
 is automatic is the grader's decision alone.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from markbook.grading.selection import STANDING, SampleAndDoubtful
+from markbook.grading.config import policy_for
+from markbook.grading.grouping import GROUP_SIZE
+from markbook.grading.policy import Acceptance
+from markbook.grading.selection import STANDING
 from markbook.review.groups import AnswerGroup, QuestionGroups
+
+# A question is grouped afresh whenever it changes, so each key press works out only that one's standings.
+_STANDINGS: WeakKeyDictionary[QuestionGroups, tuple[list[AnswerGroup], np.ndarray]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -20,16 +28,27 @@ class Turn:
 
 
 class Queue:
-    def __init__(self, questions: Sequence[QuestionGroups], is_bounded: bool, max_error: float) -> None:
+    """`settings` are the book's, and `trust` is from the grader's latest summary."""
+
+    def __init__(
+        self, questions: Sequence[QuestionGroups], settings: Mapping[str, Any], trust: Mapping[str, Any]
+    ) -> None:
         self._questions, self._groups = questions, list[AnswerGroup]()
         self._places: dict[int, slice] = {}
-        rows: list[tuple[object, ...]] = []
+        standings = [np.zeros(0, STANDING)]
         for grouped in questions:
-            unmarked = [group for group in grouped.groups if group.status != "teacher"]
-            self._places[grouped.question] = slice(len(rows), len(rows) + len(unmarked))
-            rows += [_standing(group, at == 0, grouped.fair_marks) for at, group in enumerate(unmarked)]
+            if grouped not in _STANDINGS:
+                _STANDINGS[grouped] = _standings(grouped)
+            unmarked, own = _STANDINGS[grouped]
+            self._places[grouped.question] = slice(len(self._groups), len(self._groups) + len(unmarked))
             self._groups += unmarked
-        self._selection = SampleAndDoubtful(max_error, is_bounded).select(np.array(rows, STANDING))
+            standings.append(own)
+        policy = policy_for(
+            settings["trust"], settings["max_error"], bool(settings["opinion"] or settings["judge"])
+        )
+        # A trained model's validation serves the order as a threshold does.
+        threshold = 1.0 if trust.get("kind") == "estimate" else trust.get("threshold")
+        self._selection = policy.strategy(Acceptance(threshold, 0)).select(np.concatenate(standings))
 
     def stage(self, grouped: QuestionGroups) -> str:
         """One of: marking, enough (for now: other questions come first), done."""
@@ -52,17 +71,37 @@ class Queue:
             if selection.is_due[at] or self._groups[at].status == "review":
                 yield Turn(self._groups[at], bool(selection.is_sampled[at]))
 
+    def batch(self, grouped: QuestionGroups, around: AnswerGroup | None = None) -> list[AnswerGroup]:
+        """Like answers in review with one suggested mark: those that stand with `around`, or else the next batch.
 
-def _standing(group: AnswerGroup, is_first: bool, marks: int) -> tuple[object, ...]:
-    """A row of `STANDING`. Until the model has read an answer, nothing speaks against it."""
-    confidence = group.suggestion and group.suggestion.confidence
-    return (
-        len(group.answers),
-        1.0 if confidence is None else confidence,
-        group.status == "review",
-        group.can_be_sampled,
-        False,
-        is_first,
-        marks,
-        int.from_bytes(group.lot),
-    )
+        The fullest comes first. Its marks teach most, and the small ones may merge as the model learns.
+        """
+        batches: dict[object, list[AnswerGroup]] = {}
+        for turn in self.turns(grouped):
+            if turn.group.status == "review":
+                batches.setdefault(_likeness(turn.group), []).append(turn.group)
+        if around is None:
+            return max(batches.values(), key=len, default=[])[:GROUP_SIZE]
+        others = [group for group in batches.get(_likeness(around), []) if group.first.id != around.first.id]
+        return [around, *others][:GROUP_SIZE]
+
+
+def _likeness(group: AnswerGroup) -> object:
+    suggestion = group.suggestion
+    if suggestion is None or suggestion.answer_group is None or group.first.apart:
+        return group.first.id
+    return suggestion.answer_group, suggestion.mark, group.written.maximum
+
+
+def _standings(grouped: QuestionGroups) -> tuple[list[AnswerGroup], np.ndarray]:
+    """Until the model has read an answer, nothing speaks against it."""
+    unmarked = [group for group in grouped.groups if group.status != "teacher"]
+    found = np.zeros(len(unmarked), STANDING)
+    confidences = (group.suggestion and group.suggestion.confidence for group in unmarked)
+    found["confidence"] = [1.0 if confidence is None else confidence for confidence in confidences]
+    found["size"] = [len(group.answers) for group in unmarked]
+    found["in_review"] = [group.status == "review" for group in unmarked]
+    found["can_check"] = [group.can_be_sampled for group in unmarked]
+    found["lot"] = [int.from_bytes(group.lot) for group in unmarked]
+    found["question"], found["marks"] = grouped.question, grouped.fair_marks
+    return unmarked, found

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from markbook.book.store import Book
-from markbook.grading.bound import RISK
+from markbook.grading.policy import RISK
 from markbook.grading.probabilities import is_wrong
 from markbook.review.groups import AnswerGroup, QuestionGroups
 from markbook.review.queue import Queue
@@ -42,18 +42,17 @@ class ReviewSession:
             # A copy, since marking goes on meanwhile. A question that it touches is grouped again later.
             seen = copy(book)
             seen.answers, seen.touched = dict(book.answers), book.touched.copy()
-        questions: dict[int, tuple[object, QuestionGroups]] = {
-            number: (
-                (seen.layout, seen.touched[number], suggestions),
-                QuestionGroups(seen, number, suggestions),
+        questions: dict[int, tuple[object, QuestionGroups]] = {}
+        for number in seen.layout.questions:
+            stamp, known = _stamp(seen, number, suggestions), self._questions.get(number)
+            questions[number] = (
+                known if known and known[0] == stamp else (stamp, QuestionGroups(seen, number, suggestions))
             )
-            for number in seen.layout.questions
-        }
         with book.lock:
             self.suggestions, self._questions = suggestions, questions
 
     def groups_of(self, question: int) -> QuestionGroups:
-        stamp = (self.book.layout, self.book.touched[question], self.suggestions)
+        stamp = _stamp(self.book, question, self.suggestions)
         if question not in self._questions or self._questions[question][0] != stamp:
             self._questions[question] = stamp, QuestionGroups(self.book, question, self.suggestions)
         return self._questions[question][1]
@@ -62,8 +61,7 @@ class ReviewSession:
         return [self.groups_of(question) for question in self.book.layout.questions]
 
     def queue(self) -> Queue:
-        is_bounded = self.trust.get("threshold") is not None or self.trust.get("kind") == "estimate"
-        return Queue(self.all_groups(), is_bounded, self.book.settings["max_error"])
+        return Queue(self.all_groups(), self.book.settings, self.trust)
 
     def put_forward(self, group: AnswerGroup, is_sampled: bool | None, *, is_new: bool) -> None:
         """Remember why an answer is shown. The reason stands while it is open, however the order changes."""
@@ -77,12 +75,6 @@ class ReviewSession:
         if first is None:
             return None
         return False if first.apart else self._sampled.get(first.id)
-
-    def estimated_error(self) -> float | None:
-        """The share of the model's automatic marks that is wrong. Half an error is added: none seen is not none."""
-        if passed := self.trust.get("marks_above_threshold"):
-            return (self.trust["wrong_above_threshold"] + 0.5) / (passed + 1)
-        return self.trust.get("error_estimate")
 
     def to_spot_check(self) -> list[AnswerGroup]:
         """The model's automatic marks, in a random order of their own."""
@@ -117,6 +109,11 @@ class ReviewSession:
             if first in marked and second in marked:
                 pairs.append((marked[first][0], marked[second][0]))
         return [(first, second) for first, second in pairs if abs(_share(first) - _share(second)) > 0.005]
+
+
+def _stamp(book: Book, question: int, suggestions: Suggestions) -> object:
+    """All that a question's groups depend on."""
+    return book.layout, book.touched[question], suggestions.stamps.get(question, suggestions)
 
 
 def _share(group: AnswerGroup) -> float:

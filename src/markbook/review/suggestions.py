@@ -18,6 +18,9 @@ class Suggestion(NamedTuple):
     reason: str | None
     priority: int | None
     can_check: bool  # The model alone decided, so the teacher's mark would test it.
+    answer_group: int | None = None  # Like answers to one question share it.
+    comment: str | None = None  # The teacher's, on an equal answer in an earlier book.
+    judge_feedback: str | None = None
 
 
 # A blank need not wait for the grader.
@@ -28,12 +31,14 @@ _BLANK = Suggestion(0.0, 0.0, 1.0, "auto", "The answer is blank.", None, False)
 class Suggestions:
     layout: Layout | None = None
     revision: int = -1  # The book's.
-    is_whole: bool = False  # Every question was read.
+    is_whole: bool = False  # Every question was read, and all were fitted together.
     model: str = ""
     answers: dict[int, Suggestion] = field(default_factory=dict)
     steps: dict[int, float | None] = field(default_factory=dict)
     trust: dict[str, Any] = field(default_factory=dict)  # As in `grade`'s summary.
     unlike_marks: dict[int, list[tuple[str, str]]] = field(default_factory=dict)  # Pairs of answers' keys.
+    warnings: list[str] = field(default_factory=list)
+    stamps: dict[int, object] = field(default_factory=dict)  # A question's changes when its suggestions do.
 
     def of(self, book: Book, answer: Answer) -> Suggestion | None:
         """Nothing if it was made for another text or scale, or only repeats a mark that has since been undone."""

@@ -12,6 +12,7 @@ from markbook.grading.gaussian_process import Hyperparameters
 from markbook.grading.prior import Prior, shipped_prior
 from markbook.grading.question import PreparedQuestion, prepare
 from markbook.grading.scorer import DEFAULT_METHOD, Prediction, Scorer, Work
+from markbook.text.abridging import abridged
 from markbook.text.cleaning import fold
 from markbook.text.words import spelling_vector
 from markbook.training.folder import SavedModel
@@ -28,7 +29,9 @@ class DefaultScorer(Scorer):
         return self.prior.hyperparameters
 
     def predict(self, work: Work) -> list[Prediction]:
-        folded = [(prepare(question), [fold(answer) for answer in answers]) for question, answers in work]
+        folded = [
+            (prepare(question), [abridged(fold(answer)) for answer in answers]) for question, answers in work
+        ]
         found = gather(self.encoders, folded)
         return [self.weigh(*pair, evidence) for pair, evidence in zip(folded, found, strict=True)]
 

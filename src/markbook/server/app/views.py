@@ -99,7 +99,7 @@ def _meter(state: AppState, queue: Queue) -> Json:
             status: sum(grouped.counts[status] for grouped in session.all_groups())
             for status in ("teacher", "auto", "review")
         },
-        "error": session.estimated_error(),
+        "error": trust.get("error_estimate"),
         "kind": trust.get("kind", "none"),
         "max_error": session.book.settings["max_error"],
         "tested_on": trust.get("marks_above_threshold"),

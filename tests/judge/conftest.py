@@ -1,1 +1,0 @@
-from .stand_in import judge_server, other_server  # noqa: F401
