@@ -1,6 +1,7 @@
 """What a responses table says through its schemes: each question's maximum, and the marks given by criteria."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
@@ -78,7 +79,7 @@ def with_criteria_given(
 def scheme_warnings(questions: Sequence[Question]) -> list[str]:
     """What was not understood in the questions' schemes."""
     warnings = []
-    for question in (question for question in questions if question.scheme):
+    for question in (question for question in questions if question.scheme and question.max_score != 0):
         if (rubric := rubric_of(question)) is None:
             warnings.append(
                 f"No criterion was found in the mark scheme of {question.title}, so it is not used."
@@ -89,3 +90,23 @@ def scheme_warnings(questions: Sequence[Question]) -> list[str]:
                 f"Not understood in the mark scheme of {question.title}, and so not used: {quoted}."
             )
     return warnings
+
+
+def scheme_readings(questions: Sequence[Question]) -> list[dict[str, Any]]:
+    """How each scheme was read, as plain data."""
+    return [
+        {
+            "question_id": question.id,
+            "assessment": question.assessment,
+            "title": question.title,
+            "criteria": [
+                {"number": one.number, "text": one.text, "value": one.value} for one in rubric.criteria
+            ],
+            "lines": [
+                {"text": line.text, "role": line.role, "meaning": line.meaning} for line in rubric.lines
+            ],
+            "notes": list(rubric.notes),
+        }
+        for question in questions
+        if (rubric := rubric_of(question))
+    ]

@@ -41,8 +41,8 @@ _MEANINGS = {
 
 @memoised(4096)
 def rubric_of(question: Question) -> Rubric | None:
-    """None if the question has no scheme, or one in which no criterion was found."""
-    if not question.scheme:
+    """None if the question has no scheme or carries no marks, or if no criterion was found."""
+    if not question.scheme or question.max_score == 0:
         return None
     # A bank's information for graders is its reference too, for programs that know no scheme.
     references = tuple(text for text in question.references if text != question.scheme)

@@ -107,6 +107,19 @@ class Rubric:
             and (first.most == 1 or set(first.bands[:-1]) == {0})
         )
 
+    @property
+    def is_holistic(self) -> bool:
+        """Whether it describes a right answer as a whole, and so gives examples more than words to look for."""
+        return self.is_all_or_nothing and any(criterion.is_described for criterion in self.criteria)
+
+    @property
+    def whole_answers(self) -> tuple[str, ...]:
+        """Phrases that earn full marks by themselves."""
+        earning: list[tuple[tuple[int, ...], tuple[str, ...]]]
+        earning = [((one.number,), one.phrases) for one in self.criteria if not one.is_described]
+        earning += [(one.criteria, one.phrases) for one in self.guidance if one.kind == "allow"]
+        return tuple(text for met, texts in earning if self.points(met) >= self.maximum for text in texts)
+
     def value(self, number: int) -> float:
         return self.criteria[number - 1].value
 
