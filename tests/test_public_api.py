@@ -23,6 +23,7 @@ SIGNATURES = {
     "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, opinion=None, judge=None, "
     f"judge_model=None, students=None, {READING}",
     "export": f"_, /, *, to, attempt='best', assessment=None, title=None, {READING}",
+    "feedback": f"_, /, *, output=None, withhold_scheme=False, questions=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
@@ -53,6 +54,7 @@ COMMANDS = {
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt=best --assessment --title",
+    "feedback": f"{TABLE} --withhold-scheme --questions",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model",
     "train": "",
@@ -85,6 +87,7 @@ SUMMARIES = {
     " estimates opinion judge",
     "convert answers.csv": "kind rows questions students states",
     "export answers.csv --to moodle -o out.csv": "to attempt students out_of left_out differences",
+    "feedback answers.csv -o sheets.html": "students review",
     "train grader answers.csv --questions questions.csv --method lsa -o model": "method model answers questions"
     " validation seconds",
     "train predictor question_bank.csv SMALL -o model": "method model questions labelled prior scale validation"

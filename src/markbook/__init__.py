@@ -10,6 +10,7 @@ if _TYPE_CHECKING:
     from markbook.api.analyze import analyze
     from markbook.api.assemble import assemble
     from markbook.api.export import export
+    from markbook.api.feedback import feedback
     from markbook.api.grade import Grader, grade
     from markbook.api.predict import DifficultyPredictor, predict
     from markbook.api.read import read, restore_types
@@ -25,6 +26,7 @@ __all__ = [
     "analyze",
     "assemble",
     "export",
+    "feedback",
     "grade",
     "predict",
     "read",
@@ -40,6 +42,7 @@ _HOMES = {
     "analyze": "api.analyze",
     "assemble": "api.assemble",
     "export": "api.export",
+    "feedback": "api.feedback",
     "grade": "api.grade",
     "predict": "api.predict",
     "read": "api.read",

@@ -16,6 +16,7 @@ from markbook.cli.evaluate_grader import evaluate_grader
 from markbook.cli.evaluate_predictor import evaluate_predictor
 from markbook.cli.example import example
 from markbook.cli.export import export
+from markbook.cli.feedback import feedback
 from markbook.cli.grade import grade
 from markbook.cli.install_parsers import install_parsers
 from markbook.cli.output import printable
@@ -45,6 +46,7 @@ for command, purpose in (
     (assemble, "Choose the questions of a test."),
     (convert, "Turn a download or a question bank into a table."),
     (export, "Write marks for Moodle's or Canvas's gradebook."),
+    (feedback, "Write a feedback sheet for each student."),
     (serve, "Offer grade, analyze and predict over HTTP."),
     (example, "Copy out an example class to try."),
     (cache, "Show or clear the cached features."),

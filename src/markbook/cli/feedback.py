@@ -1,0 +1,51 @@
+"""`markbook feedback`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from markbook.cli import options
+from markbook.cli.export import Sources
+from markbook.cli.output import finish, is_same
+from markbook.errors import InputError
+
+Sheets = Annotated[
+    Path,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="A .html file to print, a page a student; or a .zip, a file a student.",
+    ),
+]
+Withhold = Annotated[bool, typer.Option("--withhold-scheme", help="Leave out the mark scheme's wording.")]
+
+
+@options.reads_files
+def feedback(
+    files: Sources,
+    output: Sheets,
+    withhold_scheme: Withhold = False,
+    questions: options.Questions = None,
+    as_json: options.Json = False,
+    *,
+    reading: options.Reading,
+) -> None:
+    """Write each student a sheet: their answers and marks, the criteria met and missed, and your comments."""
+    from markbook.api.feedback import feedback as write_feedback
+    from markbook.tables.wording import count
+
+    if any(path and is_same(output, path.expanduser()) for path in (*files, questions)):
+        raise InputError(
+            "This is an input, and the output would replace it. Choose another name.", file=output
+        )
+    result = write_feedback(
+        files, output=output, withhold_scheme=withhold_scheme, questions=questions, **reading
+    )
+    finish(
+        result,
+        [f"Feedback for {count(result.summary['students'], 'student')}."],
+        as_json=as_json,
+        written=output,
+    )
