@@ -80,7 +80,7 @@ SUMMARIES = {
     "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
     " reasons trust agreement opinion judge curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
-    " alpha standard_error assessments irt options curves share_earned unpiloted",
+    " alpha standard_error assessments irt options curves share_earned unpiloted class_summaries",
     "assemble question_bank.csv --count 3": "questions eligible marks target_difficulty difficulty expected_score"
     " expected_score_low expected_score_high pass_mark topics",
     "predict question_bank.csv SMALL": "questions labelled predicted method prior scale validation training courses"

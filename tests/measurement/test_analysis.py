@@ -78,3 +78,11 @@ def test_an_unpiloted_question_never_takes_an_answered_ones_id():
     rows = log(Q1=(1, [1, 0])).with_columns(question=pl.lit("What is rust?"))
     bank = pl.DataFrame({"question_id": ["Q1", "Q7"], "question": ["What is soot?", "What is rust?"]})
     assert analyze(rows, questions=bank).table.select("question_id", "n").rows() == [("Q1", 2), ("Q1-2", 0)]
+
+
+def test_the_advice_and_the_report_name_a_wrong_idea_that_students_share(shared):
+    cases = shared / "cases/marking"
+    result = analyze(cases / "science.answers.csv", questions=cases / "science.schemes.csv")
+    (advice,) = (text for text in result.table["advice"] if "enzyme is killed or dies" in text)
+    assert "6 students shared a wrong idea" in advice and "Nothing to change" not in advice
+    assert "What the class got wrong" in render(result)

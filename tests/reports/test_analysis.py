@@ -12,7 +12,7 @@ def test_worst_first_with_advice_and_plots_from_the_result_alone(shared):
     result = analyze(shared / "data/logs/sat12.csv", irt="2pl")
     page = render_report(Result(result.table, json.loads(json.dumps(result.summary))))
     cards = page.split('<section class="question"')[1:]
-    assert len(cards) == 32
+    assert len(cards) == 32 and "wrong idea" not in page
     assert all(text in cards[0] for text in ("q32", "probably mis-keyed", "Check the key", "the key?"))
     assert all(card.count("<polyline") == 2 and 'class="bar"' in card for card in cards)
     assert set(re.findall(r'(?:src|href)="(#|data:|[^"]*)', page)) == {"#", "data:"}

@@ -15,7 +15,9 @@ from markbook.errors import InputError
 from markbook.formats.streaming import open_streams
 from markbook.measurement.analysis import Measurements, measure, unpiloted_figures
 from markbook.measurement.attempts import Attempt
+from markbook.measurement.flags import with_wrong_ideas
 from markbook.measurement.log import LoadedLog, find_column, without_unscored_rows
+from markbook.measurement.misconceptions import class_summaries
 from markbook.measurement.streamed_log import StreamedLog
 from markbook.result import Result, new_summary
 from markbook.tables.columns import is_contract_column, question_columns, set_aside
@@ -71,7 +73,7 @@ def analyze(
         "include_review": include_review,
         "by": by,
     }
-    measured = None
+    measured, summaries = None, []
     if streams := open_streams(responses, columns=columns, encoding=encoding):
         log = StreamedLog(streams, bank, name_students=irt is not None, by=by)
         try:
@@ -85,7 +87,17 @@ def analyze(
         if by is not None and find_column(table, by) is None:  # A sheet's reader may take it for a question.
             with suppress(InputError):  # If there is none, the log says so.
                 table = load(columns={**(columns or {}), "keep_1": by})
-        measured = measure(LoadedLog(table, bank, name_students=irt is not None, by=by), **options)
+        loaded = LoadedLog(table, bank, name_students=irt is not None, by=by)
+        measured = measure(loaded, **options)
+        # Wrong options are no ideas, and have a table of their own.
+        choices = {(one["assessment"] or "", one["question_id"]) for one in measured.summary["options"]}
+        summaries = [
+            one
+            for one in class_summaries(loaded.responses, include_review=include_review)
+            if one["criteria"] or (one["assessment"], one["question_id"]) not in choices
+        ]
+    measured = replace(measured, figures=with_wrong_ideas(measured.figures, measured.questions, summaries))
+    measured.summary["class_summaries"] = summaries
     output = _with_question_columns(measured, bank)
     return Analysis(output, new_summary("analyze", **measured.summary), measured.abilities)
 

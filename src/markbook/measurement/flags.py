@@ -29,6 +29,8 @@ LABELS = {
 }
 
 _NAMED = 8
+_NO_ADVICE = "Nothing to change."
+_FEWEST_HOLDERS = 3  # of a wrong idea that is worth teaching again
 
 
 def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
@@ -107,9 +109,28 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
         ),
         advice=pl.coalesce(
             *(pl.when(case).then(pl.lit(text) if isinstance(text, str) else text) for case, text in advice),
-            pl.lit("Nothing to change."),
+            pl.lit(_NO_ADVICE),
         ),
     )
+
+
+def with_wrong_ideas(
+    figures: pl.DataFrame, questions: pl.DataFrame, summaries: list[dict[str, Any]]
+) -> pl.DataFrame:
+    """The advice also names each question's commonest wrong idea, if several students hold it."""
+    said = {
+        (one["assessment"] or None, one["question_id"]): (
+            f"{idea['count']:,} students shared a wrong idea, “{shorten(idea['idea'], 80)}”. Go over it with the class."
+        )
+        for one in summaries
+        for idea in one["wrong_ideas"][:1]
+        if idea["count"] >= _FEWEST_HOLDERS
+    }
+    if not said:
+        return figures
+    ideas = pl.Series([said.get((row.get("assessment"), row["question_id"])) for row in questions.to_dicts()])
+    advice = pl.when(ideas.is_null() | (pl.col("advice") != _NO_ADVICE)).then("advice")
+    return figures.with_columns(advice=pl.concat_str(advice, pl.lit(ideas), separator=" ", ignore_nulls=True))
 
 
 def labels_of(row: Mapping[str, Any]) -> list[str]:

@@ -196,15 +196,15 @@ class LoadedLog:
         self, table: Table, questions: Table | None, *, name_students: bool, by: str | None = None
     ) -> None:
         table, questions = _without_unscored(table, questions)
-        self._responses = prepare_responses(table, questions)
-        self._group = by and group_column(self._responses.table, by)
+        self.responses = prepare_responses(table, questions)
+        self._group = by and group_column(self.responses.table, by)
         self._name_students = name_students
         self.expected_rows = table.frame.height
-        self.notes, self.warnings = self._responses.table.notes, self._responses.table.warnings
+        self.notes, self.warnings = self.responses.table.notes, self.responses.table.warnings
 
     def batches(self) -> Iterator[pl.DataFrame]:
-        table = self._responses.table
-        rows = self._responses.rows.drop("answer").with_row_index("row")
+        table = self.responses.table
+        rows = self.responses.rows.drop("answer").with_row_index("row")
         rows = rows.with_columns(student_key="student_id")
         if self._group:
             rows = rows.with_columns(group=table.text(self._group))
@@ -212,7 +212,7 @@ class LoadedLog:
         yield to_marks(table, rows if self._name_students else rows.drop("student_id"), whole=True)
 
     def questions(self) -> pl.DataFrame:
-        return describe(self._responses.questions)
+        return describe(self.responses.questions)
 
     def error(self, message: str, row: int | None = None) -> InputError:
-        return self._responses.table.error(message, row)
+        return self.responses.table.error(message, row)

@@ -53,6 +53,7 @@ def render_report(result: Result) -> str:
         detailed=DETAILED_QUESTIONS,
         to_check=table["flags"].str.contains(f"{_FAULTS}|{_DOUBTS}").sum(),
         groups=summary.get("groups"),
+        class_summaries=summary["class_summaries"],
         scatter=_scatter(table),
         limits=flags,
     )
