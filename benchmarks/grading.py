@@ -6,13 +6,12 @@ Results are kept in benchmarks/runs, so an interrupted run goes on where it stop
 """
 
 import sys
-import tempfile
 from collections.abc import Iterable
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import polars as pl
-from harness import ROOT, data_set, remembered
+from harness import ROOT, RUNS, data_set, remembered
 
 import markbook
 from markbook.grading import storage
@@ -90,21 +89,22 @@ def run_accuracy() -> None:
         print(name, remembered(f"grading/{name}", partial(accuracy, rows, splits)), flush=True)
 
 
-@cache
-def grader_for(name: str) -> markbook.Grader:
+def model_for(name: str) -> str | None:
+    """The folder of a grader whose prior was fitted without this set, if the shipped one has seen all of it."""
     if name not in REFITTED:
-        return markbook.Grader()
-    sys.path.insert(0, str(ROOT / "scripts"))
-    from fit_grader_prior import fit_prior
+        return None
+    folder = RUNS / f"prior-without-{name}"
+    if not folder.is_dir():
+        sys.path.insert(0, str(ROOT / "scripts"))
+        from fit_grader_prior import fit_prior
 
-    with tempfile.TemporaryDirectory() as folder:
         storage.save(GradingPipeline(DefaultScorer(Encoders(), fit_prior(without=name))), folder)
-        return markbook.Grader.load(folder)
+    return str(folder)
 
 
 def by_priority(name: str, rows: pl.DataFrame, count: int, seed: int) -> pl.DataFrame:
-    """She starts with no marks, marks from the top of the list, and grades her own output again."""
-    grade = partial(markbook.grade, model=grader_for(name), seed=seed)
+    """The teacher starts with no marks, marks from the top of the list, and grades that output again."""
+    grade = partial(markbook.grade, model=model_for(name), seed=seed)
     table = grade(visible(rows, np.zeros(rows.height, bool))).table
     for _ in range(count // MARKS_A_ROUND):
         is_next = pl.col("priority") <= MARKS_A_ROUND * rows["question_id"].n_unique()
@@ -116,7 +116,9 @@ def automation(name: str, count: int, order: str) -> list[dict[str, float]]:
     rows, draws = answers(name, SETS[name]), []
     for rotation in ROTATIONS if order == "random" else ROTATIONS[:3]:
         if order == "random":
-            table = grader_for(name).predict(visible(rows, first_marks(rows, count, rotation))).table
+            table = markbook.grade(
+                visible(rows, first_marks(rows, count, rotation)), model=model_for(name)
+            ).table
         else:
             table = by_priority(name, rows, count, rotation)
         maxima, status = rows["max_score"].to_numpy(), table["status"].to_numpy()
