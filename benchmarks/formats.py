@@ -15,9 +15,11 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from xml.parsers import expat
 
 from harness import remembered
 
+from markbook import InputError
 from markbook.formats import load
 from markbook.tables.responses import prepare_responses
 
@@ -133,6 +135,12 @@ def plain(folder: Path, attempts: int) -> list[Path]:
     ]
 
 
+def crowded_xml(folder: Path) -> Path:
+    """20 MB, and five million elements."""
+    (path := folder / "bank.xml").write_text("<quiz>" + "<a/>" * 5_000_000 + "</quiz>")
+    return path
+
+
 def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
@@ -148,14 +156,36 @@ def measure_here(files: list[str]) -> dict[str, float]:
     return {"rows": rows, "seconds": seconds, "megabytes": memory, "csv_seconds": time.process_time() - start}
 
 
+def refuse_here(file: str) -> dict[str, float]:
+    """Beside a pass of the bare XML parser, which builds nothing."""
+    memory, start = peak_megabytes(), time.process_time()
+    try:
+        load(file)
+    except InputError:
+        seconds, memory, start = time.process_time() - start, peak_megabytes() - memory, time.process_time()
+        expat.ParserCreate().Parse(Path(file).read_bytes(), True)
+        return {"seconds": seconds, "megabytes": memory, "parser_seconds": time.process_time() - start}
+    raise SystemExit("The file was not refused.")
+
+
+def in_new_process(files: Iterable[Path]) -> dict[str, float]:
+    command = [sys.executable, __file__, *map(str, files)]
+    return json.loads(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+
+def measure_refusal() -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        return in_new_process([crowded_xml(Path(folder))])
+
+
 def measure_all() -> dict[str, dict[str, dict[str, float]]]:
     results: dict[str, dict[str, dict[str, float]]] = {}
     for make in (moodle, canvas, plain):
         for attempts in SIZES:
             with tempfile.TemporaryDirectory() as folder:
-                command = [sys.executable, __file__, *map(str, make(Path(folder), attempts))]
-                printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-            results.setdefault(make.__name__, {})[str(attempts)] = json.loads(printed)
+                results.setdefault(make.__name__, {})[str(attempts)] = in_new_process(
+                    make(Path(folder), attempts)
+                )
     return results
 
 
@@ -167,10 +197,16 @@ def main() -> None:
         for attempts, one in sizes.items():
             ratio, memory = one["seconds"] / one["csv_seconds"], one["megabytes"]
             print(f"| {name} | {int(attempts):,} | {one['seconds']:.2f} | {ratio:.1f}x | {memory:.0f} |")
+    one = remembered("formats-refusal", measure_refusal)
+    ratio = one["seconds"] / one["parser_seconds"]
+    print(
+        f"\nRefusing crowded XML: {one['seconds']:.1f} s, {ratio:.1f}x a bare parse, {one['megabytes']:.0f} MB"
+    )
 
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        print(json.dumps(measure_here(sys.argv[1:])))
+        is_xml = sys.argv[1].endswith(".xml")
+        print(json.dumps(refuse_here(sys.argv[1]) if is_xml else measure_here(sys.argv[1:])))
     else:
         main()

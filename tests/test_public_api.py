@@ -22,7 +22,8 @@ SIGNATURES = {
     + READING,
     "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, opinion=None, judge=None, "
     f"judge_model=None, students=None, {READING}",
-    "export": f"_, /, *, to, attempt='best', assessment=None, title=None, {READING}",
+    "export": f"_, /, *, to, attempt='best', assessment=None, title=None, "
+    f"feedback=False, withhold_scheme=False, {READING}",
     "feedback": f"_, /, *, output=None, withhold_scheme=False, questions=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
@@ -53,7 +54,7 @@ COMMANDS = {
     "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
-    "export": f"{TABLE} --to --attempt=best --assessment --title",
+    "export": f"{TABLE} --to --attempt=best --assessment --title --feedback --withhold-scheme",
     "feedback": f"{TABLE} --withhold-scheme --questions",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model",

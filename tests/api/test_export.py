@@ -96,3 +96,41 @@ def test_one_quiz_of_several_is_chosen():
 def test_marks_that_could_reach_the_wrong_student_are_refused(frame, message):
     with pytest.raises(InputError, match=message):
         totals(frame)
+
+
+def commented(**changes):
+    """Two attempts by one student and one by another, as `grade` left them."""
+    rows = [
+        ("a", 1, "Why?", 0, "First go"),
+        ("b", 1, "Why?", 1, None),
+        ("a", 2, "Why?", 2, "Use x < y & <b>"),
+    ]
+    frame = pl.DataFrame(rows, ["student_id", "attempt", "question", "score", "comment"], orient="row")
+    scheme = "It is lighter (1)\nIt has gaps (1)"
+    frame = frame.with_columns(answer=pl.lit("x"), max_score=2, scheme=pl.lit(scheme))
+    return frame.with_columns(
+        mark="score", status=pl.lit("teacher"), student_feedback=pl.lit("As written")
+    ).with_columns(**changes)
+
+
+def test_moodle_can_carry_the_feedback_of_the_attempt_that_counts():
+    result = markbook.export(commented(), to="moodle", feedback=True)
+    first, second = result.table["Feedback"]
+    assert first.startswith("Why?\n2 out of 2.") and "It is lighter" in first and "First go" not in first
+    assert first.endswith("Use x &lt; y &amp; &lt;b&gt;") and second == "Why?\nAs written"
+    assert not result.summary["warnings"]
+    assert (
+        "lighter"
+        not in markbook.export(commented(), to="moodle", feedback=True, withhold_scheme=True).table[0, -1]
+    )
+
+
+def test_feedback_follows_a_score_typed_after_grading():
+    table = markbook.export(commented(score=0, criteria_met=pl.lit("1")), to="table").table
+    assert table["student_feedback"][1].startswith("0 out of 2.") and table["criteria_met"][1] is None
+
+
+@pytest.mark.parametrize(("to", "advice"), [("moodle", "--feedback"), ("canvas", "takes none")])
+def test_comments_that_are_left_out_are_mentioned(to, advice):
+    warning = markbook.export(commented(), to=to).summary["warnings"][-1]
+    assert "Left out 2 comments" in warning and advice in warning

@@ -1,6 +1,7 @@
 """Marks back to the platform that the answers came from."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from markbook import formats
 from markbook.book.schema import lone_book
@@ -18,6 +19,8 @@ def export(
     attempt: str = "best",
     assessment: str | None = None,
     title: str | None = None,
+    feedback: bool = False,
+    withhold_scheme: bool = False,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
@@ -29,15 +32,22 @@ def export(
     is left out, and listed in the summary's `left_out`. `title` heads the column of totals, and `assessment`
     picks one quiz of several. For `to="table"` it has every row, with `mark` and `status` up to date.
 
+    A total below the platform's own, or above the maximum, is listed with its cause in `differences`.
+
+    With `feedback`, Moodle's table has a column of each student's feedback and your comments, which
+    `withhold_scheme` keeps free of the mark scheme's wording. Canvas takes none.
+
     `source` may be a mark book from `markbook review`. The marks exported are then frozen in it.
     """
     for name, value, allowed in (("to", to, TARGETS), ("attempt", attempt, ATTEMPT_RULES)):
         if value not in allowed:
             raise InputError(f"{name} is one of {', '.join(allowed)}, not {value!r}.")
+    chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}
+    chosen |= {"feedback": feedback, "withhold_scheme": withhold_scheme}
     if book := lone_book(source):
         from markbook.review.export import exporting_book
 
-        with exporting_book(book, to=to, attempt=attempt, assessment=assessment, title=title) as result:
+        with exporting_book(book, **chosen) as result:
             return result
     table = formats.load(source, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
-    return export_table(table, to=to, attempt=attempt, assessment=assessment, title=title)
+    return export_table(table, **chosen)

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from markbook.cli import options
-from markbook.cli.output import check_outputs, finish, is_same
+from markbook.cli.output import check_outputs, finish
 from markbook.errors import InputError
 
 Sources = Annotated[
@@ -28,6 +28,13 @@ Assessment = Annotated[
 Title = Annotated[
     str | None, typer.Option("--title", metavar="TEXT", help='Header of the totals, such as "Quiz 1 (4711)".')
 ]
+Feedback = Annotated[
+    bool,
+    typer.Option("--feedback", help="For Moodle: add a column of each student's feedback and your comments."),
+]
+WithholdScheme = Annotated[
+    bool, typer.Option("--withhold-scheme", help="Leave the mark scheme's wording out of the feedback.")
+]
 
 
 @options.reads_files
@@ -38,6 +45,8 @@ def export(
     attempt: Attempt = "best",
     assessment: Assessment = None,
     title: Title = None,
+    feedback: Feedback = False,
+    withhold_scheme: WithholdScheme = False,
     as_json: options.Json = False,
     *,
     reading: options.Reading,
@@ -46,16 +55,16 @@ def export(
     from markbook.api.export import export as export_marks
     from markbook.book.schema import lone_book
     from markbook.formats import write_table
-    from markbook.formats.streaming import check_replaceable
     from markbook.tables.wording import count
 
     book = lone_book(files)
-    check_outputs(output, inputs=files if book or assessment or to != "table" else [], renewed=files)
-    if any(is_same(output, file.expanduser()) for file in files):
-        check_replaceable(output, **reading)
+    check_outputs(
+        output, inputs=files if book or assessment or to != "table" else [], renewed=files, reading=reading
+    )
     if to != "table" and output.suffix.lower() != ".csv":
         raise InputError(f"A gradebook for {to.title()} is a CSV file: end its name in .csv.", file=output)
     chosen: dict[str, Any] = {"to": to, "attempt": attempt, "assessment": assessment, "title": title}
+    chosen |= {"feedback": feedback, "withhold_scheme": withhold_scheme}
     if book:
         from markbook.review.export import exporting_book
 

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,6 @@ from markbook.files import check_writable
 from markbook.result import Result
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-_SHEET = re.compile(r"xl/(?:work|chart)sheets/[^/]+")
 
 
 def printable(text: str) -> str:
@@ -29,13 +27,15 @@ def check_outputs(
     also: Path | None = None,
     inputs: Iterable[Path | None] = (),
     renewed: Iterable[Path] = (),
+    reading: Mapping[str, Any] | None = None,
 ) -> None:
     """Refuse outputs that cannot be written, before the long work starts and before any is written.
 
     `also` is a second table. No output may replace another, or one of `inputs`. It may replace one of `renewed`:
-    the files whose rows it keeps, as `grade`'s output does.
+    the files whose rows it keeps, as `grade`'s output does, if all that the file holds is read with `reading`.
     """
     from markbook.formats import check_output
+    from markbook.formats.streaming import check_replaceable
 
     for table in filter(None, (output, also)):
         check_output(table)
@@ -51,18 +51,8 @@ def check_outputs(
             )
         if any(is_same(path, other) for other in written[:at]):
             raise InputError("Two outputs have this name. Choose another for one of them.", file=path)
-    if output and any(is_same(output, path.expanduser()) for path in renewed) and _has_other_sheets(output):
-        raise InputError(
-            "The output would replace this workbook's other sheets. Choose another name.", file=output
-        )
-
-
-def _has_other_sheets(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as workbook:
-            return sum(bool(_SHEET.fullmatch(name)) for name in workbook.namelist()) > 1
-    except (OSError, zipfile.BadZipFile):
-        return False
+    if output and any(is_same(output, path.expanduser()) for path in renewed):
+        check_replaceable(output, **(reading or {}))
 
 
 def is_same(first: Path, second: Path) -> bool:

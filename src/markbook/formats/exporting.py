@@ -4,27 +4,48 @@ from typing import Any
 
 import polars as pl
 
+from markbook.formats.gradebooks import (
+    canvas_identity,
+    check_identity,
+    is_identified,
+    moodle_identity,
+    with_points_possible,
+)
 from markbook.result import Result, new_summary
+from markbook.tables.cells import shorten
 from markbook.tables.responses import Responses, prepare_responses
+from markbook.tables.schemes.feedback import student_feedback
 from markbook.tables.table import Table
-from markbook.tables.totals import settled_marks, student_totals
+from markbook.tables.totals import attempt_rows, settled_marks, student_totals
 from markbook.tables.wording import count, listing
 
 TARGETS = ("moodle", "canvas", "table")
 _MOST_NAMED = 200
-_MOODLE_FIELDS = {"email": "Email address", "username": "Username", "id_number": "ID number"}
 
 
 def export_table(
-    table: Table, *, to: str, attempt: str = "best", assessment: str | None = None, title: str | None = None
+    table: Table,
+    *,
+    to: str,
+    attempt: str = "best",
+    assessment: str | None = None,
+    title: str | None = None,
+    feedback: bool = False,
+    withhold_scheme: bool = False,
 ) -> Result:
     """The options are those of `markbook.export`."""
     responses = prepare_responses(table)
+    table = responses.table
     if to == "table":
         frame, figures = _single_marks(responses, assessment)
+        if feedback or "student_feedback" in table.earlier:
+            frame = _with_fresh_feedback(frame, responses, assessment, withhold_scheme)
     else:
-        frame, figures = _gradebook(responses, to, attempt, assessment, title)
-    table = responses.table
+        frame, figures, counted = _gradebook(responses, to, attempt, assessment, title)
+        if feedback and to == "moodle":
+            frame = frame.with_columns(_moodle_feedback(responses, counted, withhold_scheme, frame.columns))
+        else:
+            _warn_of_comments(responses, counted, to, is_asked=feedback)
     return Result(frame, new_summary("export", notes=table.notes, warnings=table.warnings, to=to, **figures))
 
 
@@ -35,11 +56,15 @@ def _chosen(responses: Responses, assessment: str | None) -> list[str]:
     return present if assessment is None else [assessment]
 
 
+def _is_chosen(responses: Responses, assessment: str | None) -> pl.Series:
+    return responses.table.text("assessment").fill_null("").is_in(_chosen(responses, assessment))
+
+
 def _single_marks(responses: Responses, assessment: str | None) -> tuple[pl.DataFrame, dict[str, Any]]:
     table, marks = responses.table, settled_marks(responses)
     graded = {"mark", "status"} <= table.earlier
     frame = _refreshed(responses, marks) if graded else table.with_results(marks)
-    frame = frame.filter(table.text("assessment").fill_null("").is_in(_chosen(responses, assessment)))
+    frame = frame.filter(_is_chosen(responses, assessment))
     waiting = int((frame["status"] == "review").sum())
     if waiting:
         table.warnings.append(f"Still in review, with at most a suggested mark: {count(waiting, 'answer')}.")
@@ -54,6 +79,9 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
     suggested = table.numbers("mark").set(
         (marks["status"] != "review").fill_null(True) | (was == "teacher"), None
     )
+    is_changed = responses.rows["criteria"].is_not_null() | (
+        by_teacher & marks["mark"].ne_missing(table.numbers("mark"))
+    )
     fresh = {
         "mark": marks["mark"].fill_null(suggested),
         "estimate": table.numbers("estimate"),
@@ -62,6 +90,9 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
         "reason": table.text("reason").set(by_teacher & (was != "teacher"), "You marked this answer."),
         "priority": table.numbers("priority").cast(pl.Int64, strict=False).set(by_teacher, None),
         "sampled": table.text("sampled") == "true",
+        "criteria_met": responses.rows["criteria"]
+        .replace("", None)
+        .zip_with(is_changed, table.text("criteria_met")),
     }
     return table.typed().with_columns(
         **{name: cells for name, cells in fresh.items() if name in table.earlier}
@@ -70,7 +101,8 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
 
 def _gradebook(
     responses: Responses, to: str, rule: str, assessment: str | None, title: str | None
-) -> tuple[pl.DataFrame, dict[str, Any]]:
+) -> tuple[pl.DataFrame, dict[str, Any], pl.Series]:
+    """The table, its figures, and for each student in it a row of the attempt that counts."""
     table = responses.table
     present = _chosen(responses, assessment)
     if len(present) > 1:
@@ -104,7 +136,67 @@ def _gradebook(
             ' in a gradebook export, such as "Quiz 1 (4711)".'
         )
     figures = {"attempt": rule, "students": int(ready.sum()), "out_of": out_of}
-    return frame, figures | {"left_out": left_out, "differences": differences}
+    return (
+        frame,
+        figures | {"left_out": left_out, "differences": differences},
+        students["attempt_row"].filter(ready),
+    )
+
+
+def _feedback(responses: Responses, withhold_scheme: bool) -> pl.Series:
+    """Each settled row's. What the file has stands, perhaps reworded by the teacher, while it is up to date."""
+    table, marks = responses.table, settled_marks(responses)
+    fresh = student_feedback(responses, marks, withhold_scheme)
+    written, comments = table.text("student_feedback"), table.text("comment").fill_null("")
+    has_comment = written.str.contains(pl.lit(comments), literal=True)
+    if "student_feedback" not in table.earlier:  # The teacher's own column.
+        return written.zip_with(has_comment.fill_null(True), written + "\n" + comments).fill_null(fresh)
+    is_current = (
+        has_comment & (marks["mark"] == table.numbers("mark")) & (marks["status"] == table.text("status"))
+    )
+    return written.zip_with(is_current.fill_null(False) & (not withhold_scheme), fresh)
+
+
+def _with_fresh_feedback(
+    frame: pl.DataFrame, responses: Responses, assessment: str | None, withhold_scheme: bool
+) -> pl.DataFrame:
+    if "student_feedback" in set(frame.columns) - responses.table.earlier:
+        return frame
+    return frame.with_columns(
+        student_feedback=_feedback(responses, withhold_scheme).filter(_is_chosen(responses, assessment))
+    )
+
+
+def _moodle_feedback(
+    responses: Responses, counted: pl.Series, withhold_scheme: bool, taken: list[str]
+) -> pl.Series:
+    """Moodle takes one text a student, and shows it as HTML."""
+    titles = pl.Series([shorten(question.text or question.id, 100) for question in responses.questions])
+    rows = attempt_rows(responses).with_columns(
+        text=titles.gather(responses.rows["question"]) + "\n" + _feedback(responses, withhold_scheme)
+    )
+    attempt = ["assessment", "student_id", "attempt"]
+    texts = rows.sort("question").group_by(attempt).agg(pl.col("text").str.join("\n\n"))
+    texts = (
+        rows[counted].select(attempt).join(texts, attempt, "left", nulls_equal=True, maintain_order="left")
+    )
+    header = "Feedback text" if "Feedback" in taken else "Feedback"
+    responses.table.notes.append(f"In the import, map '{header}' to the feedback for the quiz.")
+    return texts["text"].str.replace_many(["&", "<", ">"], ["&amp;", "&lt;", "&gt;"]).alias(header)
+
+
+def _warn_of_comments(responses: Responses, counted: pl.Series, to: str, *, is_asked: bool) -> None:
+    table, students = responses.table, responses.rows["student_id"]
+    comments = table.text("comment").filter(students.is_in(students.gather(counted).implode())).count()
+    lost = (
+        f"{count(comments, 'comment')} and the students' feedback" if comments else "the students' feedback"
+    )
+    if to == "moodle" and comments:
+        table.warnings.append(f"Left out {lost}: this file has totals only. Add --feedback to include them.")
+    elif comments or is_asked:
+        table.warnings.append(
+            f"Left out {lost}, as Canvas's gradebook import takes none. Hand out the sheets from `markbook feedback`."
+        )
 
 
 def _differences(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
@@ -145,90 +237,3 @@ def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any
         if names := [_named(key, name) for key, name, _ in rows]:
             warnings.append(f"Left out {count(len(names), 'student')} {words}: {listing(names, 200)}.")
     return left_out.to_dicts()
-
-
-def moodle_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
-    """The column that Moodle matches students on, then their names. `rows` has a row of each student."""
-    fields = {header: table.text(name).gather(rows) for name, header in _MOODLE_FIELDS.items()}
-    own = _own_ids(table, rows)
-    if not any(cells.count() for cells in fields.values()):
-        fields["Email address" if own.count() and own.str.contains("@").all() else "ID number"] = own
-    header = max(fields, key=lambda name: _unambiguous(fields[name]).count())
-    if not fields[header].count():
-        raise table.error(
-            "Moodle matches students by e-mail address, username or ID number, and these marks have none."
-            " Have one of them shown in the quiz's reports and download again, or add an 'email' column."
-        )
-    table.notes.append(
-        f"In Moodle's Grades > Import > CSV file, map from '{header}' to the user field of that name. An"
-        " import overrides the grade in the gradebook, and probably leaves the quiz's own essays unmarked."
-    )
-    return pl.DataFrame(
-        {header: _unambiguous(fields[header]), "Name": table.text("student_name").gather(rows)}
-    )
-
-
-def canvas_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
-    """Canvas's five leading columns. It matches on `ID` first, then on the two SIS columns."""
-    name, canvas, sis, login, section = (
-        table.text(column).gather(rows)
-        for column in ("student_name", "platform_id", "sis_id", "username", "section")
-    )
-    if not canvas.count() and not sis.count():
-        sis, login = _own_ids(table, rows), login.fill_null(table.text("email").gather(rows))
-        sis = sis.set(sis.str.contains("@").fill_null(False), None)
-        if not sis.count() and not login.count():
-            raise table.error(
-                "Canvas matches students by its own id, and these marks have none. Start from the quiz's"
-                " Student Analysis, or add a 'platform_id' column."
-            )
-        table.warnings.append("There is no platform_id, so Canvas must match students by SIS id or login.")
-    table.notes.append("In Canvas, open Grades > Import, and check the changes that it lists before saving.")
-    return pl.DataFrame(
-        {
-            "Student": name.fill_null(table.text("student_id").gather(rows)),
-            "ID": _unambiguous(canvas),
-            "SIS User ID": _unambiguous(sis),
-            "SIS Login ID": _unambiguous(login),
-            "Section": section,
-        }
-    )
-
-
-def is_identified(identity: pl.DataFrame) -> pl.Series:
-    """One unknown student aborts an import, so a row with only a name is left out."""
-    matched = pl.exclude("Name", "Student", "Section")
-    return identity.select(pl.any_horizontal(matched.is_not_null())).to_series()
-
-
-def with_points_possible(gradebook: pl.DataFrame, maxima: dict[str, float]) -> pl.DataFrame:
-    if not maxima:
-        return gradebook
-    return pl.concat(
-        [pl.DataFrame([{"Student": "Points Possible", **maxima}]), gradebook], how="diagonal"
-    ).select(gradebook.columns)
-
-
-def check_identity(table: Table, students: pl.Series) -> None:
-    """A spreadsheet sorted by one column alone leaves a student's rows with other people's details."""
-    for name in ("email", "platform_id"):
-        pairs = pl.DataFrame({"student": students, "detail": table.text(name).str.to_lowercase()})
-        distinct = (
-            pairs.with_row_index().drop_nulls().unique(pairs.columns, keep="first", maintain_order=True)
-        )
-        second = distinct.filter(~pl.col("student").is_first_distinct())
-        if second.height:
-            index, student, _ = second.row(0)
-            details = listing(distinct.filter(pl.col("student") == student)["detail"])
-            raise table.error(f"The student {student} has more than one of these: {details}.", index, name)
-
-
-def _own_ids(table: Table, rows: pl.Series) -> pl.Series:
-    """`student_id`, unless it was made from a name or a row's number for want of an id."""
-    ids, names = table.text("student_id").gather(rows), table.text("student_name").gather(rows)
-    made = (ids == names).fill_null(False) | ids.str.contains(r"(?:^|\()row \d+\)?$").fill_null(False)
-    return ids.set(made, None)
-
-
-def _unambiguous(cells: pl.Series) -> pl.Series:
-    return cells.set(cells.is_duplicated(), None)

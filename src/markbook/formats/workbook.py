@@ -63,7 +63,7 @@ def read(source: InputFile) -> Sheet:
         name: min(2, max(known_headers(row, extra) for row in grid.head(TITLE_ROWS).rows()))
         for name, grid in grids.items()
     }
-    chosen = max(known, key=known.__getitem__)
+    chosen = max(known, key=lambda name: (known[name], min(grids[name].shape) > 1))
     sheet = below_header(grids.pop(chosen), file, extra)
     sheet.is_as_shown = survey.needs_copy
     if survey.errors:

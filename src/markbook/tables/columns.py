@@ -60,7 +60,7 @@ GRADE_COLUMNS = ("mark", "estimate", "confidence", "status", "reason", "priority
 PREDICT_COLUMNS = ("predicted", "low", "high", "rank")
 # Written on some runs only, or not by every release, each somewhere after the column that it is listed under.
 OCCASIONAL_COLUMNS = {
-    "mark": ("verdict", "criteria_met", "student_feedback", "answer_group", "opinion"),
+    "mark": ("verdict", "criteria_met", "student_feedback", "answer_group", "opinion", "judge_feedback"),
     "predicted": ("drivers", "estimate", "estimate_low", "estimate_high", "opinion"),
 }
 ANALYZE_COLUMNS = ("n", "facility", "difficulty", "discrimination", "efficiency", "flags")

@@ -38,6 +38,15 @@ def test_marks_beside_their_answers(saved, header):
     assert not doubts(path)
 
 
+def test_marks_before_their_answers(saved):
+    assert cells(saved("Name,Mark,Q1,Mark,Q2\nA,1,so,2,no")) == [("A", "so", 1), ("A", "no", 2)]
+
+
+def test_the_sheet_is_found_behind_a_cover_page(workbook):
+    path = workbook(Cover=[["Spring term"]], Marks=[["Kid", "Why salt?", "Why hot?"], ["A", "so", "no"]])
+    assert cells(path, "answer") == [("so",), ("no",)]
+
+
 @pytest.mark.parametrize(
     ("text", "questions", "student"),
     [

@@ -311,3 +311,11 @@ def test_a_choice_of_column_on_a_download_counts_or_is_refused(saved):
     assert convert(path, columns={"student_id": "First name"}).table["student_id"].item() == "0"
     with pytest.raises(InputError, match="no column can be chosen as score"):
         convert(path, columns={"score": "Grade/1.00"})
+
+
+def test_a_download_that_was_edited_out_of_shape_is_not_silently_another_sheet(saved):
+    header, row = canvas({"Why?": "1.0"}, ("so", 1, 1))
+    with pytest.raises(InputError, match="holds no questions"):
+        convert(saved([[*header[:6], "Why?", *header[7:]], row]))
+    moved = [["Svar 1", "Betyg/1,00", "Klar", "Startad", "Email"], ["so", 1, START, START, "a@example.org"]]
+    assert "columns were moved" in convert(saved(moved)).summary["warnings"][0]

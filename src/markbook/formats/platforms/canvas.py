@@ -31,13 +31,18 @@ _NEW_TYPES = {"choice": "choice", "true-false": "choice", "essay": "open", "nume
 
 def recognises(sheet: Sheet) -> bool:
     framed = {"sectionid", "submitted"} <= set(sheet.keys) or "ncorrect" in sheet.keys
+    if {"sectionid", "submitted", "ncorrect"} <= set(sheet.keys):
+        return True
     return bool(_new_quiz_items(sheet) or (_classic_items(sheet) and (framed or _translated(sheet))))
 
 
 def _translated(sheet: Sheet) -> dict[str, int]:
     """The fixed columns by place: name, id, [sis_id], section, section_id, [section_sis_id], submitted, [attempt]."""
     items = _classic_items(sheet)
-    if not items or not 5 <= (first := items[0][0]) <= 8 or _points(sheet, first) is None:
+    if not items or not 5 <= (first := items[0][0]) <= 8:
+        return {}
+    is_whole = len(sheet.headers) == items[-1][0] + 5  # The last three are n correct, n incorrect and score.
+    if _points(sheet, first) is None and not (is_whole and all(at % 2 == first % 2 for at, _ in items)):
         return {}
     timed = [
         at for at in (first - 1, first - 2) if at >= 4 and sheet.column(at).str.contains(r"\d:\d\d").any()
@@ -48,7 +53,7 @@ def _translated(sheet: Sheet) -> dict[str, int]:
     places = {"name": 0, "id": 1, "section": 2 + with_sis, "submitted": time}
     places |= {"sis_id": 2} if with_sis else {}
     places |= {"attempt": time + 1} if time + 1 < first else {}
-    return places | ({"score": items[-1][0] + 4} if len(sheet.headers) == items[-1][0] + 5 else {})
+    return places | ({"score": items[-1][0] + 4} if is_whole else {})
 
 
 def _fixed_columns(sheet: Sheet) -> dict[str, int]:

@@ -37,6 +37,7 @@ _QUESTION_WORD = re.compile(
 _RESPONSE_WORD = re.compile(
     "antwo+rt?d?|réponse|respuesta|risposta|resposta|odpowiedź|ответ|解答|回答|作答|答案|응답|답"
 )
+_DATED = r"^\S.{0,40}\d:\d\d\D{0,6}$"
 _FINISHED = "(?i)^(?:finished|submitted|beendet|termin|finaliz|complet|beëindigd|完成|已完成|已结束)"
 _IDENTIFIERS = {
     "username": ("Username", "Anmeldename", "Nom d'utilisateur", "Nombre de usuario", "用户名"),
@@ -86,6 +87,14 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
         named = [*range(total - 4, total)]
     state, started, completed, duration = named
     if state is None or started is None:
+        if (
+            total is not None
+            and sum(sheet.column(at).str.contains(_DATED).any() for at in range(len(sheet.headers))) > 1
+        ):
+            sheet.warnings.append(
+                f"{sheet.name} looks like a Moodle report whose columns were moved, and so is not read as one. Use"
+                " the file as it was downloaded."
+            )
         return None
     start = max(at for at in (*named, total) if at is not None) + 1
     grades = _grade_columns(sheet, total)

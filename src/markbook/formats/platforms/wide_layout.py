@@ -219,20 +219,28 @@ def _pair_marks_by_place(layout: SheetLayout, positions: list[int], sheet: Sheet
     questions that have no marks of their own, it is more likely the total."""
     unmarked = {heading.cells: heading for heading in layout.questions if heading.marks is None}
     last = layout.questions[-1].cells if layout.questions else None
+    # Each may stand before its question instead.
+    step = (
+        1
+        if len(positions) > 1
+        and all(at + 1 in unmarked for at in positions)
+        and positions[0] - 1 not in unmarked
+        else -1
+    )
     for at in positions:
         numbers, odd = count_numbers(sheet, at)
         is_titled, is_chosen = bool(_key(sheet.headers[at])), at in layout.chosen
         others_have_marks = any(heading.marks is not None for heading in layout.questions)
-        before = unmarked.get(at - 1)
+        beside = unmarked.get(at + step)
         if is_chosen and len(layout.questions) == 1:
-            before = layout.questions[0]
+            beside = layout.questions[0]
         may_be_total = at - 1 == last and len(layout.questions) > 1 and not others_have_marks
-        if before and not may_be_total and (is_chosen or numbers >= odd):
-            _give_marks(before, at, sheet)
+        if beside and not may_be_total and (is_chosen or numbers >= odd):
+            _give_marks(beside, at, sheet)
         elif is_titled and numbers >= odd:
             layout.left_out.append(at)
             layout.total = at if layout.total is None else layout.total
-            layout.doubtful += [at] if before and numbers and count_numbers(sheet, at - 1)[1] else []
+            layout.doubtful += [at] if beside and numbers and count_numbers(sheet, at - 1)[1] else []
         else:
             layout.kept.append(at)
             # Before the questions, a column with no header numbers the rows, or names the students.
