@@ -57,7 +57,7 @@ COMMANDS = {
     "export": f"{TABLE} --to --attempt=best --assessment --title --feedback --withhold-scheme",
     "feedback": f"{TABLE} --withhold-scheme --questions",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
-    "serve": "--port=8000 --host=127.0.0.1 --api-key --model",
+    "serve": "--port=8000 --host=127.0.0.1 --api-key --model --time-limit=600 --judge --judge-model",
     "train": "",
     "train grader": f"{TABLE} {FITTING} --questions --method=default --label",
     "train predictor": f"{TABLE} {FITTING} --method=default",

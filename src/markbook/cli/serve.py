@@ -34,9 +34,36 @@ Models = Annotated[
         help="A folder made by `markbook train`. Give it twice for a grader and a predictor.",
     ),
 ]
+TimeLimit = Annotated[
+    float,
+    typer.Option(
+        "--time-limit",
+        metavar="SECONDS",
+        min=0,
+        max=10**6,
+        help="For one request, waiting included. 0 is none.",
+    ),
+]
+JudgeUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--judge",
+        metavar="URL",
+        help="Send requests' texts to this OpenAI-compatible server, for a second opinion.",
+    ),
+]
+JudgeModel = Annotated[str | None, typer.Option("--judge-model", metavar="NAME", help="The judge's model.")]
 
 
-def serve(port: Port = 8000, host: Host = "127.0.0.1", api_key: ApiKey = None, model: Models = None) -> None:
+def serve(
+    port: Port = 8000,
+    host: Host = "127.0.0.1",
+    api_key: ApiKey = None,
+    model: Models = None,
+    time_limit: TimeLimit = 600,
+    judge: JudgeUrl = None,
+    judge_model: JudgeModel = None,
+) -> None:
     """Offer grade, analyze and predict to other programs, over HTTP."""
     from markbook.server.listener import bind, is_loopback, url_of
 
@@ -51,14 +78,22 @@ def serve(port: Port = 8000, host: Host = "127.0.0.1", api_key: ApiKey = None, m
     # torch keeps a compiled kernel for each shape of batch. Its usual 1,024 take hundreds of megabytes.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     with bind(port, host) as listener, suppress(KeyboardInterrupt):
+        from markbook.judge import judge_of
         from markbook.server.service.app import make_server
         from markbook.server.service.gate import take_over_stderr
         from markbook.server.service.work import load_models
 
-        server = make_server(load_models(model or []), key)
+        models = load_models(model or [], judge_of(judge, judge_model))
+        server = make_server(models, key, time_limit if time_limit > 0 else None)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         print(url_of(listener), flush=True)
         print(f"{url_of(listener)}/docs describes the routes. Press Ctrl+C to stop.", file=sys.stderr)
+        if models.judge:
+            print(
+                f"Questions and answers will go to {models.judge.destination}: one request for each new answer to "
+                "mark or question to predict, without names or ids.",
+                file=sys.stderr,
+            )
         show_progress(False)
         take_over_stderr()
         server.run([listener])

@@ -46,10 +46,10 @@ def serving():
     """The real server, on loopback, in a thread: it then shares the other tests' loaded encoders."""
 
     @contextmanager
-    def serve(*folders, key=None):
+    def serve(*folders, key=None, judge=None, seconds=None):
         interval = sys.getswitchinterval()
         with bind(0) as listener, Client(base_url=url_of(listener), timeout=300, trust_env=False) as client:
-            client.server = make_server(load_models(folders), key)
+            client.server = make_server(load_models(folders, judge), key, seconds)
             sys.setswitchinterval(interval)
             thread = threading.Thread(target=client.server.run, args=([listener],), daemon=True)
             thread.start()

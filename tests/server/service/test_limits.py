@@ -2,10 +2,12 @@
 
 import json
 import logging
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.pretrained import ModelError
 from markbook.server.service import limits, work
 from markbook.server.service.routes import ANALYZE
@@ -80,6 +82,44 @@ def test_a_full_queue_refuses_and_those_who_left_it_are_not_worked_for(service, 
     assert list(map(status, staying)) == [200, 200]
     service.ask("analyze", ANALYZE.example)
     assert len(held.tasks) == 3
+
+
+def test_a_small_request_passes_larger_ones(service, monkeypatch):
+    begun, release, analyze = threading.Semaphore(0), threading.Event(), work.analyze
+
+    def slow_if_large(rows, **options):
+        if rows.cells.height > 100:
+            begun.release()
+            release.wait(60)
+        return analyze(rows, **options)
+
+    monkeypatch.setattr(work, "analyze", slow_if_large)
+    with ThreadPoolExecutor(2) as callers:
+        larger = []
+        for count in (30_000, 2_000):
+            rows = [{"question_id": "q", "student_id": n, "score": 1} for n in range(count)]
+            larger.append(callers.submit(service.ask, "analyze", {"rows": rows}))
+            assert begun.acquire(timeout=30)
+        assert service.ask("analyze", ANALYZE.example)["rows"] and not any(one.done() for one in larger)
+        release.set()
+        assert [one.result()["rows"][0]["n"] for one in larger] == [30_000, 2_000]
+
+
+def test_past_the_time_limit_a_request_is_refused_and_its_encoding_stops(serving, monkeypatch):
+    refused, ended, encoded = threading.Event(), threading.Event(), []
+
+    def late(rows, **options):
+        refused.wait(60)
+        try:
+            encoded.append(Embedder(ENGLISH).embed(["A text that nobody waits for."]))
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(work, "analyze", late)
+    with serving(seconds=0.05) as client:
+        assert "0.05 seconds" in client.ask("analyze", ANALYZE.example, 504)["error"]
+        refused.set()
+        assert ended.wait(60) and not encoded
 
 
 @pytest.mark.parametrize(("in_time", "expected"), [(True, 200), (False, 503)])

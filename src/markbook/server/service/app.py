@@ -17,11 +17,12 @@ from markbook.server.service.routes import ROUTES, Route
 from markbook.server.service.work import Models, RequestQueue
 
 
-def make_server(models: Models, key: str | None) -> uvicorn.Server:
-    return web_server(make_app(models, key), seconds_to_stop=limits.SECONDS_TO_STOP, log_config=None)
+def make_server(models: Models, key: str | None, seconds: float | None = None) -> uvicorn.Server:
+    """`seconds` is the time limit of a request, from when it has been read."""
+    return web_server(make_app(models, key, seconds), seconds_to_stop=limits.SECONDS_TO_STOP, log_config=None)
 
 
-def make_app(models: Models, key: str | None) -> FastAPI:
+def make_app(models: Models, key: str | None, seconds: float | None) -> FastAPI:
     app = FastAPI(
         title="Markbook",
         version=__version__,
@@ -33,7 +34,7 @@ def make_app(models: Models, key: str | None) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # They would hold parts of requests.
     )
     app.add_middleware(Gate, key=key)
-    queue = RequestQueue(models)
+    queue = RequestQueue(models, seconds)
 
     def endpoint(route: Route) -> Callable[[Request], Awaitable[Response]]:
         async def answer(request: Request) -> Response:

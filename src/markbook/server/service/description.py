@@ -28,7 +28,9 @@ REFUSALS = {
     415: "The Content-Type is not `application/json`, or the body is compressed.",
     422: "A row, a column or an option cannot be used.",
     429: f"The queue already holds {limits.REQUESTS} requests. Wait for `Retry-After` seconds.",
+    502: "The service's judge cannot be reached, or refuses its key or its model's name.",
     503: "The service is stopping, or a pretrained model could not be loaded.",
+    504: "The request was not done within the service's time limit.",
 }
 _KEYS = {
     "bearer": {"type": "http", "scheme": "bearer"},

@@ -23,6 +23,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from markbook.encoders.pretrained import ModelError
 from markbook.errors import InputError
+from markbook.judge import JudgeError
 from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.service import limits
 from markbook.server.service.refusal import Refusal, refused
@@ -62,6 +63,9 @@ def _explained(error: BaseException) -> InputError:
     if isinstance(error, ModelError):
         log.error("%s", error)  # It names the server's folders, and nothing from the request.
         return Refusal(503, "A pretrained model could not be loaded. The service's log says why.")
+    if isinstance(error, JudgeError):
+        log.error("%s", error)  # It names the judge's address and model, and nothing from the request.
+        return Refusal(502, "The service's judge cannot be used. The service's log says why.")
     if isinstance(error, InputError):
         return error
     if isinstance(error, asyncio.CancelledError):

@@ -11,6 +11,7 @@ CELLS = 5_000_000
 
 REQUESTS = 64  # arriving, waiting or being worked on
 RETRY_SECONDS = 5
+LANES = (15_000, 300_000)  # The sizes that part small, middling and large requests: see `Call.size`.
 
 BODY_SECONDS = 120
 SILENT_SECONDS = 10

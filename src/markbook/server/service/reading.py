@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+import polars as pl
 from fastapi import Request
 from fastapi.datastructures import Headers
 from pydantic import ValidationError
@@ -36,6 +37,7 @@ class Call:
     route: Route
     rows: Sheet
     keywords: dict[str, Any]
+    size: int  # The characters of its distinct cells, and a few for each row. Equal texts are read only once.
 
 
 def check_headers(headers: Headers) -> None:
@@ -90,7 +92,14 @@ def read_call(route: Route, body: bytes | bytearray) -> Call:
         if not route.takes_questions:
             raise InputError("Here the questions go in rows, with the labelled ones.", file="questions")
         keywords["questions"] = _sheet(parts["questions"], "questions", limits.ROWS)
-    return Call(route, rows, keywords)
+    return Call(
+        route, rows, keywords, _size(rows) + (_size(keywords["questions"]) if "questions" in keywords else 0)
+    )
+
+
+def _size(sheet: Sheet) -> int:
+    texts = (column.cast(pl.String).unique().str.len_chars().sum() for column in sheet.cells)
+    return int(sum(texts)) + 10 * sheet.cells.height
 
 
 def _decode(body: bytes | bytearray) -> object:

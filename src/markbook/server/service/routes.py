@@ -25,6 +25,15 @@ class RouteOptions(BaseModel):
     )
 
 
+_Judge = Annotated[
+    bool | None,
+    Field(
+        description="Whether to ask the language model that the service was started with. If there is one, it is "
+        "asked unless `opinion` is given."
+    ),
+]
+
+
 class GradeOptions(RouteOptions):
     max_error: float = Field(
         0.05,
@@ -44,6 +53,11 @@ class AnalyzeOptions(RouteOptions):
 
 class PredictOptions(RouteOptions):
     seed: _Whole = Field(0, description="The seed of every random choice in fitting.")
+    opinion: str | None = Field(
+        None, description="The key in `rows` that holds another source's guess at difficulty."
+    )
+    judge: _Judge = None
+    students: str | None = Field(None, max_length=1000, description="Describes the students, for the judge.")
 
 
 @dataclass(frozen=True)
@@ -112,7 +126,8 @@ PREDICT = Route(
     "Predict how hard new questions will be",
     "A row is a question, with `question` and, if it is known, `difficulty`. Those that have one teach. The "
     "reply has your rows, in order, with `predicted`, `low` and `high` (an 80% interval), `rank` (1 is the "
-    "hardest in its course) and `drivers`.",
+    "hardest in its course) and `drivers`. `estimate`, `estimate_low` and `estimate_high` also use a row's own "
+    "difficulty, and `n`, the number of responses behind it.",
     PredictOptions,
     limits.ROWS,
     {

@@ -3,9 +3,12 @@
 import asyncio
 import ctypes
 import platform
+import threading
 import time
+from bisect import bisect
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
@@ -18,11 +21,13 @@ from markbook.api.analyze import analyze
 from markbook.api.grade import Grader, grade
 from markbook.api.predict import DifficultyPredictor, predict
 from markbook.errors import InputError
+from markbook.judge import Judge
 from markbook.result import Result
 from markbook.server.service import limits
 from markbook.server.service.reading import Call, check_headers, read_call, receive_body
 from markbook.server.service.refusal import Refusal, strict_json
 from markbook.server.service.routes import ANALYZE, GRADE, Route
+from markbook.stopping import Stopped, check_stop, stopping_on
 from markbook.training import folder as model_folder
 
 _SECONDS_BETWEEN_TRIMS = 3  # The next request has to ask for the pages again.
@@ -38,29 +43,33 @@ class Models:
 
     grader: Grader = field(default_factory=Grader)
     predictor: DifficultyPredictor | None = None
+    judge: Judge | None = None
 
 
-def load_models(folders: Sequence[Path]) -> Models:
+def load_models(folders: Sequence[Path], judge: Judge | None = None) -> Models:
     loaded: dict[str, Any] = {}
     for folder in folders:
         kind = model_folder.kind_of(folder)
         if kind in loaded:
             raise InputError(f"This is a second {kind}. Run a service for each.", file=folder)
         loaded[kind] = (DifficultyPredictor if kind == "predictor" else Grader).load(folder)
-    return Models(**loaded)
+    return Models(**loaded, judge=judge)
 
 
 class RequestQueue:
-    """One worker is enough, as the networks and polars use every core for it, and it keeps memory flat.
+    """Small, middling and large requests each have a worker, so none waits behind one far larger than itself.
 
-    Reading has its own thread, so that a malformed request is refused without waiting for its turn.
+    More would only take memory, as the networks and polars use every core for each. Reading has threads of its
+    own, so that a malformed request is refused without waiting for its turn.
     """
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: Models, seconds: float | None) -> None:
         self.length = 0
-        self._models = models
-        self._reader = ThreadPoolExecutor(1, "reader")
-        self._worker = ThreadPoolExecutor(1, "worker")
+        self._models, self._seconds = models, seconds
+        self._readers, self._workers = (
+            [ThreadPoolExecutor(1, name) for _ in range(len(limits.LANES) + 1)]
+            for name in ("reader", "worker")
+        )
 
     async def answer(self, route: Route, request: Request) -> bytes:
         check_headers(request.headers)
@@ -69,39 +78,65 @@ class RequestQueue:
             raise Refusal(429, f"The queue is full, with {limits.REQUESTS} requests. Try again shortly.")
         self.length += 1
         try:
-            call = await asyncio.wrap_future(
-                self._reader.submit(read_call, route, await receive_body(request))
-            )
+            body = await receive_body(request)
+            reader = self._readers[bisect(limits.LANES, len(body))]
+            call = await asyncio.wrap_future(reader.submit(read_call, route, body))
+            del body
             return await self._in_turn(call, request)
         finally:
             self.length -= 1
 
     async def _in_turn(self, call: Call, request: Request) -> bytes:
-        """A client that gave up will try again, so its call is dropped unless work on it has begun."""
-        turn = self._worker.submit(work_on, call, self._models)
-        reply = asyncio.wrap_future(turn)
+        """When the client leaves or the time is up, the call is dropped, or else stops at its next step."""
+        stop = threading.Event()
+        worker = self._workers[bisect(limits.LANES, call.size)]
+        reply = asyncio.wrap_future(worker.submit(self._work_until, stop, call))
         # After the body, the only message is a disconnect.
         left: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
         try:
-            await asyncio.wait({reply, left}, return_when=asyncio.FIRST_COMPLETED)
-            if turn.cancel():
+            await asyncio.wait({reply, left}, timeout=self._seconds, return_when=asyncio.FIRST_COMPLETED)
+            if reply.done():
+                return reply.result()
+            if left.done():
                 raise ClientDisconnect
-            return await reply
+            raise Refusal(
+                504,
+                f"The request was not done within the limit of {self._seconds:g} seconds. Send fewer rows at a "
+                "time, or send it again: the texts that were read are cached.",
+            )
         finally:
+            stop.set()
             left.cancel()
             reply.cancel()
+
+    def _work_until(self, stop: threading.Event, call: Call) -> bytes:
+        with stopping_on(stop), suppress(Stopped):
+            check_stop()
+            return work_on(call, self._models)
+        return b""
 
 
 def work_on(call: Call, models: Models) -> bytes:
     """The reply's body."""
     try:
-        if call.route is GRADE:
-            return _reply(grade(call.rows, model=models.grader, **call.keywords))
         if call.route is ANALYZE:
             return _reply(analyze(call.rows, **call.keywords))
-        return _reply(predict(call.rows, model=models.predictor, **call.keywords))
+        keywords = _with_judge(call.keywords, models.judge)
+        if call.route is GRADE:
+            return _reply(grade(call.rows, model=models.grader, **keywords))
+        return _reply(predict(call.rows, model=models.predictor, **keywords))
     finally:
         _tidy_up()
+
+
+def _with_judge(options: dict[str, Any], judge: Judge | None) -> dict[str, Any]:
+    """A request can only decline the service's judge, or insist on it."""
+    keywords = dict(options)
+    if not keywords.pop("judge", judge is not None and "opinion" not in options):
+        return keywords
+    if judge is None:
+        raise InputError("options.judge: This service was started without --judge.")
+    return keywords | {"judge": judge.url, "judge_model": judge.model}
 
 
 def _reply(result: Result) -> bytes:
