@@ -1,8 +1,8 @@
 """What a language model does with Markbook's own prompt, on Khan's answers and their mark schemes.
 
-    python benchmarks/judge.py URL MODEL [ANSWERS_A_QUESTION]
+    python benchmarks/judge.py URL MODEL [all]
 
-The default is 3 answers to each of the 20 questions, and 40 is all of them. Replies are cached, so a run resumes.
+Without `all` it takes 12 answers to every fourth question: 60 of the 800. Replies are cached, so a run resumes.
 """
 
 import json
@@ -17,8 +17,11 @@ from markbook.progress import show_progress
 from markbook.tables.questions import Question
 
 
-def measure(judge: Judge, each: int) -> dict[str, object]:
-    rows = data_set("answers/khan").filter(pl.col("draw").cast(int) <= each).sort("question_id", "answer_id")
+def measure(judge: Judge, *, whole: bool) -> dict[str, object]:
+    rows = data_set("answers/khan").sort("question_id", "answer_id")
+    if not whole:
+        questions = rows["question_id"].unique().sort()[::4].to_list()
+        rows = rows.filter(pl.col("question_id").is_in(questions), pl.col("draw").cast(int) <= 12)
     replies = judge.mark(
         (Question(text=row["question"], scheme=row["scheme"], max_score=1), row["answer"] or "")
         for row in rows.iter_rows(named=True)
@@ -37,7 +40,7 @@ def measure(judge: Judge, each: int) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    url, model, each = (*sys.argv[1:], "3")[:3]
+    url, model, part = (*sys.argv[1:], "some")[:3]
     show_progress()
-    name = f"judge-{model.replace('/', '-').replace(':', '-')}-{each}"
-    print(json.dumps(remembered(name, lambda: measure(Judge(url, model), int(each))), indent=1))
+    name = f"judge-{model.replace('/', '-').replace(':', '-')}-{part}"
+    print(json.dumps(remembered(name, lambda: measure(Judge(url, model), whole=part == "all")), indent=1))
