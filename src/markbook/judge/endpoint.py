@@ -145,7 +145,7 @@ class Endpoint:
             except openai.APIConnectionError:
                 raise NoOpinion(Failure.unreachable) from None
             except openai.APIStatusError as error:
-                status, complaint = error.status_code, error.message[:2000].lower()
+                status, complaint = error.status_code, str(error.body)[:2000].lower()
             else:
                 completion, was_thinking = _completion(body)
                 if was_thinking and not dialect.thinks:

@@ -101,7 +101,8 @@ def changed_examples(draw, route):
         for row in rows[draw(st.integers(0, 2)) % len(rows) :: draw(st.sampled_from([1, 2, 1000]))]:
             row[name] = cell
     known = {name: values for name, values in OPTIONS.items() if name in route.options.model_fields}
-    return body | {"options": draw(st.fixed_dictionaries({}, optional=known))}
+    needed = {"count": 1} if route.needs_options else {}
+    return body | {"options": needed | draw(st.fixed_dictionaries({}, optional=known))}
 
 
 @each_route

@@ -74,6 +74,15 @@ def test_predictions_are_the_command_lines(service, command):
     assert [row["predicted"] is not None for row in predicted["rows"]] == [True] * 4 + [False] * 4
 
 
+def test_an_assembled_test_is_the_command_lines(service, command):
+    body = {"rows": example("question_bank")[:30]}
+    chosen = service.ask(
+        "assemble", body | {"options": {"count": 4, "topics": {"*": "0-4"}, "difficulty": 0.4}}
+    )
+    assert chosen == command("assemble", body, "--count", 4, "--difficulty", 0.4) and len(chosen["rows"]) == 4
+    assert "options.count" in service.ask("assemble", body, 422)["error"]
+
+
 def test_saved_models_are_read_once_and_give_the_command_lines_results(serving, command, ice, tmp_path):
     grader, predictor, moved = tmp_path / "grader", tmp_path / "predictor", tmp_path / "moved"
     markbook.Grader().fit(pl.DataFrame(ice["rows"]), questions=pl.DataFrame(ice["questions"])).save(grader)
@@ -119,4 +128,7 @@ def test_the_examples_run_and_the_options_are_the_verbs(service, route):
     assert service.ask(route.verb, route.example)["summary"]["command"] == route.verb
     keywords = inspect.signature(getattr(markbook, route.verb)).parameters
     for name, option in route.options.model_fields.items():
-        assert (option.default or None) == (keywords[name].default or None)
+        if option.is_required():
+            assert keywords[name].default is inspect.Parameter.empty
+        else:
+            assert (option.default or None) == (keywords[name].default or None)

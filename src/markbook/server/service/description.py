@@ -75,7 +75,7 @@ def _request(route: Route) -> type[BaseModel]:
             _ResponseRow if route.takes_questions else _QuestionRow, min_length=1, max_length=route.most_rows
         ),
         "questions": rows(_QuestionRow, default_factory=list, max_length=limits.ROWS),
-        "options": (route.options, Field(default_factory=route.options)),
+        "options": (route.options, ... if route.needs_options else Field(default_factory=route.options)),
     }
     if not route.takes_questions:
         del parts["questions"]
@@ -150,7 +150,8 @@ def _options(schema: dict[str, Any]) -> list[tuple[str, str, str]]:
     for name, option in schema["properties"].items():
         choices = [f"`{choice}`" for kind in option.get("anyOf", [option]) for choice in kind.get("enum", [])]
         meaning = option["description"] + (f" One of {', '.join(choices)}." if choices else "")
-        rows.append((name, json.dumps(option["default"]), meaning))
+        default = "required" if name in schema.get("required", ()) else json.dumps(option.get("default"))
+        rows.append((name, default, meaning))
     return rows
 
 

@@ -6,6 +6,7 @@ BODY_BYTES = 32 * MEGABYTE
 REPLY_BYTES = 256 * MEGABYTE  # A question's columns are repeated in each of its answers' rows.
 ROWS = 50_000
 ROWS_TO_ANALYZE = 500_000
+ROWS_TO_ASSEMBLE = 10_000
 COLUMNS = 1_000
 CELLS = 5_000_000
 

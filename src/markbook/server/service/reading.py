@@ -90,7 +90,7 @@ def read_call(route: Route, body: bytes | bytearray) -> Call:
         raise InputError("Every cell is empty. Give the row a question_id.", file="rows", row=empty)
     if parts.get("questions") not in (None, []):
         if not route.takes_questions:
-            raise InputError("Here the questions go in rows, with the labelled ones.", file="questions")
+            raise InputError("Here all the questions go in rows.", file="questions")
         keywords["questions"] = _sheet(parts["questions"], "questions", limits.ROWS)
     return Call(
         route, rows, keywords, _size(rows) + (_size(keywords["questions"]) if "questions" in keywords else 0)
@@ -155,6 +155,12 @@ def _read_options(given: object, kind: type[RouteOptions]) -> dict[str, Any]:
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _number(one) for key, one in value.items()}
+    return _number(value)
+
+
+def _number(value: object) -> object:
     if not isinstance(value, JsonNumber):
         return value
     number = float(value)

@@ -1,4 +1,4 @@
-"""The three routes: what each takes, and how it is described.
+"""The routes: what each takes, and how it is described.
 
 Options are named as the Python function's keywords are. None names a file, a model or an address.
 """
@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from markbook.api.analyze import Model as IrtModel
+from markbook.api.assemble import MOST_CHOSEN
 from markbook.measurement.attempts import Attempt
 from markbook.server.service import limits
 
@@ -49,6 +50,9 @@ class AnalyzeOptions(RouteOptions):
     irt: IrtModel | None = Field(None, description="Also fit an item response model; `gpcm` uses part marks.")
     min_responses: _Whole = Field(10, description="Flag questions with fewer marks.")
     include_review: bool = Field(False, description="Also use the suggested marks that are still in review.")
+    by: str | None = Field(
+        None, description="The key in `rows` that holds the groups of students to compare."
+    )
 
 
 class PredictOptions(RouteOptions):
@@ -58,6 +62,21 @@ class PredictOptions(RouteOptions):
     )
     judge: _Judge = None
     students: str | None = Field(None, max_length=1000, description="Describes the students, for the judge.")
+
+
+class AssembleOptions(RouteOptions):
+    count: int = Field(ge=1, le=MOST_CHOSEN, description="How many questions to choose.")
+    difficulty: float | None = Field(None, description="The test's difficulty, or 0.5 without a `pass_mark`.")
+    pass_mark: float | None = Field(
+        None, description="Tell most about a student who earns this share of the bank's marks."
+    )
+    marks: float | str | None = Field(
+        None, description='The test\'s total: a number, or a range such as `"48-52"`.'
+    )
+    topics: dict[str, float | str] | None = Field(
+        None, description='How many questions on each topic: `{"cells": 2, "*": "1-3"}`.'
+    )
+    max_similarity: float = Field(0.8, description="How alike two questions' wording may be.")
 
 
 @dataclass(frozen=True)
@@ -70,6 +89,10 @@ class Route:
     example: dict[str, Any]
     takes_questions: bool = True
     row_for_row: bool = True  # whether the reply has the request's rows
+
+    @property
+    def needs_options(self) -> bool:
+        return any(option.is_required() for option in self.options.model_fields.values())
 
     @property
     def path(self) -> str:
@@ -138,4 +161,22 @@ PREDICT = Route(
     },
     takes_questions=False,
 )
-ROUTES = (GRADE, ANALYZE, PREDICT)
+ASSEMBLE = Route(
+    "assemble",
+    "Choose the questions of a test",
+    "A row is a question with its difficulty. The rows that `/v1/analyze` or `/v1/predict` returned serve as they "
+    "are. The reply has the chosen rows, with `expected_score`.",
+    AssembleOptions,
+    limits.ROWS_TO_ASSEMBLE,
+    {
+        "rows": [
+            {"question": "Which organ pumps blood?", "difficulty": 0.1},
+            {"question": "Define osmosis.", "difficulty": 0.6},
+            {"question": "Why does ice float?", "difficulty": 0.4},
+        ],
+        "options": {"count": 2},
+    },
+    takes_questions=False,
+    row_for_row=False,
+)
+ROUTES = (GRADE, ANALYZE, PREDICT, ASSEMBLE)

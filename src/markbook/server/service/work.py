@@ -18,6 +18,7 @@ import polars as pl
 from starlette.requests import ClientDisconnect, Request
 
 from markbook.api.analyze import analyze
+from markbook.api.assemble import assemble
 from markbook.api.grade import Grader, grade
 from markbook.api.predict import DifficultyPredictor, predict
 from markbook.errors import InputError
@@ -26,7 +27,7 @@ from markbook.result import Result
 from markbook.server.service import limits
 from markbook.server.service.reading import Call, check_headers, read_call, receive_body
 from markbook.server.service.refusal import Refusal, strict_json
-from markbook.server.service.routes import ANALYZE, GRADE, Route
+from markbook.server.service.routes import ANALYZE, ASSEMBLE, GRADE, Route
 from markbook.stopping import Stopped, check_stop, stopping_on
 from markbook.training import folder as model_folder
 
@@ -121,6 +122,8 @@ def work_on(call: Call, models: Models) -> bytes:
     try:
         if call.route is ANALYZE:
             return _reply(analyze(call.rows, **call.keywords))
+        if call.route is ASSEMBLE:
+            return _reply(assemble(call.rows, **call.keywords))
         keywords = _with_judge(call.keywords, models.judge)
         if call.route is GRADE:
             return _reply(grade(call.rows, model=models.grader, **keywords))
