@@ -1,12 +1,16 @@
 """Speed and memory of the default grader, each against a peer in the same run.
 
-    python benchmarks/grading_speed.py [encoders] [again] [precision] [memory]
+    python benchmarks/grading_speed.py [cold] [costliest] [relearning] [again] [precision] [memory]
 
-Each measurement is a new process with its own cache. Seconds are given by the clock and by the CPU.
+With no argument it runs the first three, which take a few minutes. Run them on an idle machine. Each measurement is
+a new process with its own cache, and with as many threads as there are cores.
 """
 
+import compileall
 import json
 import os
+import random
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,54 +20,35 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from grading import answers, first_marks, visible
-from harness import remembered
+from harness import ROOT, remembered
 
+import markbook
 from markbook.encoders.embedder import ENGLISH
 from markbook.encoders.entailment import NLI
 from markbook.encoders.pretrained import locate
+from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS
 
-# Both sides are timed from after their imports, and include loading the models.
-_TIMED = """
-import json, sys, time, torch, polars as pl
-{imports}
-rows = pl.read_parquet(sys.argv[1])
-start = time.perf_counter(), time.process_time()
-{work}
-print(json.dumps([time.perf_counter() - start[0], time.process_time() - start[1]]))
-"""
-_OURS = _TIMED.format(imports="from markbook import grade", work="grade(rows)")
-_PEER = _TIMED.format(
-    imports="from sentence_transformers import CrossEncoder, SentenceTransformer",
-    work="SentenceTransformer(sys.argv[2]).encode([*rows['answer'], *rows['reference'].unique()])\n"
-    "CrossEncoder(sys.argv[3]).predict(rows.select('answer', 'reference').rows())",
-)
-# A CPU without bfloat16 emulates it a hundred times slower, so there the same roundings are made in float32.
-_ROUNDED = """
-import sys, torch
-from markbook import grade
-from markbook.encoders import packed
-from markbook.training import hardware
-if hardware.precision(torch.device("cpu")) != torch.bfloat16:
-    exact = packed._Packed.linear
-    def rounded(self, name, states, *block):
-        if name.startswith("encoder.layer") and name not in self.__dict__.setdefault("cast", set()):
-            self.cast.add(name)
-            for part in (".weight", ".bias"):
-                self.weights[name + part] = self.weights[name + part].bfloat16().float()
-        if not name.startswith("encoder.layer"):
-            return exact(self, name, states, *block)
-        return exact(self, name, states.bfloat16().float(), *block).bfloat16().float()
-    packed._Packed.linear = rounded
-grade(sys.argv[1]).table.write_parquet(sys.argv[2])
+RELEASE = "a884121"  # 0.1.0
+ROUNDS = 3
+
+_PEER = """
+import csv, sys
+from sentence_transformers import CrossEncoder, SentenceTransformer
+with open(sys.argv[1], encoding="utf-8", newline="") as file:
+    pairs = [(row["answer"], row["reference"]) for row in csv.DictReader(file)]
+answers, references = zip(*pairs)
+SentenceTransformer(sys.argv[2]).encode([*answers, *set(references)])
+CrossEncoder(sys.argv[3]).predict(pairs)
 """
 
 
 def run(cache: Path, *arguments: object, **environment: str) -> dict[str, object]:
+    inherited = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     with tempfile.TemporaryFile("w+") as printed:
         start = time.perf_counter()
         child = subprocess.Popen(
             [sys.executable, *map(str, arguments)],
-            env=os.environ | {"MARKBOOK_CACHE": str(cache)} | environment,
+            env=inherited | {"MARKBOOK_CACHE": str(cache)} | environment,
             stdout=printed,
             stderr=subprocess.DEVNULL,
         )
@@ -82,18 +67,83 @@ def some_of_mohler(folder: Path, every: int) -> Path:
     return folder / "in.parquet"
 
 
-def encoders(folder: Path) -> dict[str, object]:
-    path, models = some_of_mohler(folder, 6), [locate(name).folder for name in (ENGLISH, NLI)]
-    count = pl.read_parquet(path).height
-    ours, peer = (
-        np.array(json.loads(run(folder, "-c", code, path, *models)["printed"])) for code in (_OURS, _PEER)
-    )
-    return {
-        "answers": count,
-        "a second, by clock and CPU": list(count / ours),
-        "peer": list(count / peer),
-        "ratio": list(peer / ours),
+def two_classes() -> pl.DataFrame:
+    rows = answers("mohler").filter(pl.col("assignment").is_in(["1", "2"]))
+    return visible(rows, first_marks(rows, 10))
+
+
+def cold(folder: Path) -> dict[str, object]:
+    """The whole process on an empty cache, in turn with the release and with sentence-transformers' defaults."""
+    path, release = folder / "in.csv", folder / "release"
+    two_classes().write_csv(path)
+    subprocess.run(["git", "-C", ROOT, "archive", "-o", folder / "release.tar", RELEASE, "src"], check=True)
+    shutil.unpack_archive(folder / "release.tar", release)
+    for source in (release, ROOT / "src"):
+        compileall.compile_dir(source, quiet=2)
+    grade = ["-m", "markbook", "grade", path, "-o", folder / "out.csv"]
+    sides = {
+        "now": (grade, {"PYTHONPATH": str(ROOT / "src")}),
+        "release": (grade, {"PYTHONPATH": str(release / "src")}),
+        "peer": (["-c", _PEER, path, *(locate(name).folder for name in (ENGLISH, NLI))], {}),
     }
+    runs: dict[str, list] = {side: [] for side in sides}
+    for turn in range(ROUNDS):
+        for side, (command, environment) in sides.items():
+            runs[side].append(run(folder / f"cache-{side}-{turn}", *command, **environment))
+    figures = {}
+    for kind in ("clock", "cpu"):
+        seconds = {side: float(np.median([one[kind] for one in runs[side]])) for side in sides}
+        figures[kind] = seconds | {f"{side} / now": seconds[side] / seconds["now"] for side in ("release", "peer")}
+    return figures
+
+
+def long_answers(rows: pl.DataFrame) -> dict[str, str]:
+    """Each as long as is allowed, and costly in its own way."""
+    chance, letters = random.Random(0), "abcdefghijklmnopqrstuvwxyz"
+
+    def words(size: int, alphabet: str = letters) -> str:
+        return " ".join("".join(chance.choices(alphabet, k=size)) for _ in range(LONGEST_ANSWER // size))
+
+    prose = " ".join(rows["answer"].drop_nulls())
+    texts = {
+        "prose": "".join(character for character in prose if character.isalnum() or character in " ."),
+        "words of two letters": words(2),
+        "words of twelve letters": words(12),
+        "letters and digits": words(7, letters + "0123456789" * 2),
+        "symbols": f"{words(1, '+-*/=()<>')[: 2 * MOST_SYMBOLS - 2]} {words(5)}",
+        "Chinese": "".join(map(chr, chance.choices(range(0x4E00, 0x5E00), k=LONGEST_ANSWER))),
+    }
+    return {kind: text[:LONGEST_ANSWER] for kind, text in texts.items()}
+
+
+def costliest(folder: Path) -> dict[str, object]:
+    """The CPU seconds that one answer adds, with the models loaded and no cache."""
+    os.environ["MARKBOOK_CACHE_MB"] = "0"
+    rows, grader = two_classes(), markbook.Grader()
+
+    def seconds(table: pl.DataFrame, times: int = 2) -> float:
+        taken = []
+        for _ in range(times):
+            start = time.process_time()
+            grader.predict(table)
+            taken.append(time.process_time() - start)
+        return min(taken)
+
+    question = rows.sort(pl.col("reference").str.len_chars()).tail(1).with_columns(score=pl.lit(None, float))
+    with_answer = {
+        kind: seconds(question.with_columns(answer=pl.lit(text)))
+        for kind, text in ({"short": "It is a list."} | long_answers(rows)).items()
+    }
+    fixed = with_answer.pop("short")
+    average = (seconds(rows, 1) - fixed) / rows.height
+    del os.environ["MARKBOOK_CACHE_MB"]
+    return {"average": average, "times that": {kind: (of - fixed) / average for kind, of in with_answer.items()}}
+
+
+def relearning(folder: Path) -> dict[str, object]:
+    import review
+
+    return review.relearning()
 
 
 def again(folder: Path) -> dict[str, object]:
@@ -108,9 +158,10 @@ def again(folder: Path) -> dict[str, object]:
 
 
 def precision(folder: Path) -> dict[str, object]:
+    """It needs a CPU with bfloat16: any other emulates that, a hundred times slower."""
     path, outputs = some_of_mohler(folder, 3), [folder / "float32.parquet", folder / "bfloat16.parquet"]
-    run(folder / "float32", "-m", "markbook", "grade", path, "-o", outputs[0], MARKBOOK_PRECISION="float32")
-    run(folder / "bfloat16", "-c", _ROUNDED, path, outputs[1])
+    for output in outputs:
+        run(folder, "-m", "markbook", "grade", path, "-o", output, MARKBOOK_PRECISION=output.stem)
     exact, rounded = (pl.read_parquet(output).filter(pl.col("status") != "teacher") for output in outputs)
     return {"answers": exact.height, "marks changed": int((exact["mark"] != rounded["mark"]).sum())}
 
@@ -124,7 +175,8 @@ def memory(folder: Path) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (encoders, again, precision, memory)}
-    for name in sys.argv[1:] or parts:
+    parts = {part.__name__: part for part in (cold, costliest, relearning, again, precision, memory)}
+    for name in sys.argv[1:] or list(parts)[:3]:
         with tempfile.TemporaryDirectory() as scratch:
-            print(name, remembered(f"grading/speed-{name}", lambda: parts[name](Path(scratch))), flush=True)  # noqa: B023
+            figures = remembered(f"grading/speed-{name}", lambda: parts[name](Path(scratch)))  # noqa: B023
+            print(name, json.dumps(figures, indent=1), flush=True)
