@@ -93,7 +93,9 @@ def cold(folder: Path) -> dict[str, object]:
     figures = {}
     for kind in ("clock", "cpu"):
         seconds = {side: float(np.median([one[kind] for one in runs[side]])) for side in sides}
-        figures[kind] = seconds | {f"{side} / now": seconds[side] / seconds["now"] for side in ("release", "peer")}
+        figures[kind] = seconds | {
+            f"{side} / now": seconds[side] / seconds["now"] for side in ("release", "peer")
+        }
     return figures
 
 
@@ -137,7 +139,10 @@ def costliest(folder: Path) -> dict[str, object]:
     fixed = with_answer.pop("short")
     average = (seconds(rows, 1) - fixed) / rows.height
     del os.environ["MARKBOOK_CACHE_MB"]
-    return {"average": average, "times that": {kind: (of - fixed) / average for kind, of in with_answer.items()}}
+    return {
+        "average": average,
+        "times that": {kind: (of - fixed) / average for kind, of in with_answer.items()},
+    }
 
 
 def relearning(folder: Path) -> dict[str, object]:

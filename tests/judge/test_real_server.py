@@ -51,8 +51,23 @@ def run_twice(cli, folder, verb, table, flags):
     return pl.read_csv(folder / "0.csv")
 
 
-def test_predict(cli, flags, tmp_path, monkeypatch):
-    monkeypatch.setenv("MARKBOOK_JUDGE_TIMEOUT", "600")
+@pytest.fixture(autouse=True)
+def _patience(monkeypatch):
+    monkeypatch.setenv("MARKBOOK_JUDGE_TIMEOUT", "1200")
+
+
+def test_grade(cli, flags, tmp_path):
+    row = {
+        "question_id": "ice",
+        "question": "Why does ice float?",
+        "reference": "It is less dense.",
+        "max_score": 2,
+    }
+    table = run_twice(cli, tmp_path, "grade", [row | {"answer": "Water is heavier than ice."}], flags)
+    assert table["mark"].is_between(0, 2).all() and table["status"].to_list() == ["review"]
+
+
+def test_predict(cli, flags, tmp_path):
     table = run_twice(cli, tmp_path, "predict", {"question": ["What is 2 + 2?"]}, flags)
     assert table["predicted"].is_not_null().all()
 

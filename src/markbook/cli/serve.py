@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from markbook.cli import options
 from markbook.errors import InputError
 from markbook.progress import show_progress
 
@@ -44,15 +45,6 @@ TimeLimit = Annotated[
         help="For one request, waiting included. 0 is none.",
     ),
 ]
-JudgeUrl = Annotated[
-    str | None,
-    typer.Option(
-        "--judge",
-        metavar="URL",
-        help="Send requests' texts to this OpenAI-compatible server, for a second opinion.",
-    ),
-]
-JudgeModel = Annotated[str | None, typer.Option("--judge-model", metavar="NAME", help="The judge's model.")]
 
 
 def serve(
@@ -61,10 +53,10 @@ def serve(
     api_key: ApiKey = None,
     model: Models = None,
     time_limit: TimeLimit = 600,
-    judge: JudgeUrl = None,
-    judge_model: JudgeModel = None,
+    judge: options.Judge = None,
+    judge_model: options.JudgeModel = None,
 ) -> None:
-    """Offer grade, analyze and predict to other programs, over HTTP."""
+    """Offer grade, analyze, predict and assemble to other programs, over HTTP."""
     from markbook.server.listener import bind, is_loopback, url_of
 
     key = None if api_key is None else api_key.strip()

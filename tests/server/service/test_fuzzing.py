@@ -76,6 +76,8 @@ CELLS = {
 OPTIONS = {
     "max_error": st.sampled_from([0, 1e-320, 0.5, 1]),
     "seed": st.sampled_from([0, 2**32 - 1]),
+    "trust": st.sampled_from(["estimate", "none"]),
+    "opinion": st.sampled_from(["score", "A"]),
     "attempt": st.sampled_from(["last", "best", "all"]),
     "irt": st.sampled_from(["rasch", "2pl", "gpcm"]),
     "min_responses": st.sampled_from([0, 2**32 - 1]),

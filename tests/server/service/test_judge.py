@@ -3,9 +3,9 @@
 import pytest
 
 from markbook.judge import Judge
-from markbook.server.service.routes import PREDICT
+from markbook.server.service.routes import GRADE, PREDICT
 
-each_route = pytest.mark.parametrize("route", [PREDICT], ids=lambda route: route.verb)
+each_route = pytest.mark.parametrize("route", [GRADE, PREDICT], ids=lambda route: route.verb)
 
 
 @each_route

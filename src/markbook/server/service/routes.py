@@ -4,7 +4,7 @@ Options are named as the Python function's keywords are. None names a file, a mo
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -43,6 +43,14 @@ class GradeOptions(RouteOptions):
         description="The share of automatic marks that may be off by more than a fifth of the maximum.",
     )
     seed: _Whole = Field(0, description="Draws another random sample to put forward. It changes no mark.")
+    trust: Literal["bound", "estimate", "none"] = Field(
+        "bound",
+        description="What `max_error` limits: a 90% bound on the share wrong, or its expected value. With `none`, the model makes no mark automatic.",
+    )
+    opinion: str | None = Field(
+        None, description="The key in `rows` that holds another source's mark, in points."
+    )
+    judge: _Judge = None
 
 
 class AnalyzeOptions(RouteOptions):
