@@ -45,7 +45,8 @@ class GradeOptions(RouteOptions):
     seed: _Whole = Field(0, description="Draws another random sample to put forward. It changes no mark.")
     trust: Literal["bound", "estimate", "none"] = Field(
         "bound",
-        description="What `max_error` limits: a 90% bound on the share wrong, or its expected value. With `none`, the model makes no mark automatic.",
+        description="What `max_error` limits: a 90% bound on the share wrong, or its expected value. "
+        "With `none`, the model makes no mark automatic.",
     )
     opinion: str | None = Field(
         None, description="The key in `rows` that holds another source's mark, in points."
