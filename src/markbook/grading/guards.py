@@ -148,12 +148,13 @@ def _of_another_question(
     sizes, holders = _index(others)
     shared = Counter(at for word in given for at in holders.get(word, ()))
     likeness = max((2 * count / (len(given) + sizes[at]) for at, count in shared.items()), default=0.0)
-    if likeness < 0.7:
+    if likeness < 0.5:
         return None
     own = (
         2 * len(given & wanted) / (len(given) + len(wanted)) for wanted in map(_stems, prepared.references)
     )
-    if likeness > max(own, default=0.0):
+    lead = likeness - max(own, default=0.0)
+    if lead > (0.0 if likeness >= 0.9 else 0.35) and (likeness >= 0.9 or max(shared.values()) >= 3):
         return Suspicion("other_question", "It is closer to another question's reference than to this one's.")
     return None
 
@@ -173,14 +174,15 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words_of(text) if word not in ("a", "an", "the", "的", "了"))
 
 
-def _near_miss(found: tuple[Change, bool] | None) -> Suspicion | None:
-    if found is None:
+def _near_miss(change: Change | None) -> Suspicion | None:
+    if change is None:
         return None
-    change, is_reference = found
-    close = f"It is close to {'the reference' if is_reference else 'an answer that you gave full marks'}"
+    close = f"It is close to {'the reference' if change.is_of_reference else 'an answer that you gave full marks'}"
     if change.kind == "denied":
-        return Suspicion("negation", f"{close}, but a negation differs.")
-    given, wanted = (text if len(text) <= 40 else text[:39] + "…" for text in change[1:])
+        return Suspicion(
+            "negation", f"{close}, but a negation differs.", 0.45 if change.is_of_reference else 1.0
+        )
+    given, wanted = (text if len(text) <= 40 else text[:39] + "…" for text in (change.given, change.wanted))
     place = f"“{wanted}”" if wanted else "other words"
     what = {
         "swapped": f"has “{given}” in place of {place}",
@@ -243,6 +245,7 @@ def _copied_question(prepared: PreparedQuestion, reference: str, answer: str) ->
     # Where the task is to correct a sentence, a letter decides, and the encoders cannot see it.
     if reference and share_found(character_grams(reference, prepared.language), question) >= 0.5:
         is_edit = len(given) <= len(words_of(reference)) + 1 and len(wanted) <= 3
+        is_edit &= len(asked) <= len(words_of(reference)) + 8
         if is_edit and share_found(grams, question) >= 0.5 and len(words_of(reference)) >= 3:
             return Suspicion(
                 "copied_question", "Both it and the reference are close to the question's words."
@@ -268,7 +271,8 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     strays = [number for number in strays if not (number.in_words and number.values == (1,))]
     is_short = len(words_of(reference)) <= 2 * len(wanted)
     # A reference full of numbers is mostly a worked example, and a student may choose another.
-    is_example = len(wanted) > 4 and not is_short and not _is_close(prepared, reference, answer, 0.75)
+    is_long = len(wanted) > 4 or len(words_of(reference)) > 30
+    is_example = is_long and not is_short and not _is_close(prepared, reference, answer, 0.75)
     if strays and (missed or is_short) and not is_example:
         expected = (missed or wanted)[0].text
         sentence = f"It has {strays[0].text} where the reference has {expected}."
@@ -279,7 +283,9 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
 
 
 def _is_negated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
-    return _is_close(prepared, reference, answer, 0.75) and negations(reference) != negations(answer)
+    return bool(negations(reference)) != bool(negations(answer)) and _is_close(
+        prepared, reference, answer, 0.75
+    )
 
 
 def _is_reversed(prepared: PreparedQuestion, reference: str, answer: str) -> bool:

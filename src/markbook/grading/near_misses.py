@@ -18,52 +18,64 @@ from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
 from markbook.text.quantities import quantities
 
-CODES = 1024  # So few that hundreds of words share each.
-_NUMBERS = 100  # The codes from 1 to this are those of numbers, and 0 is that of a denial.
-_LONGEST = 300  # words that are aligned
-_NEAREST = 12  # answers with full marks that are compared with each answer
+ASKS_FOR_ORDER = re.compile(
+    r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
+    r"|顺序|排序|排列|依次|先后|步骤|分别"
+)
 
+# Saved graders hold outlines, so the codes and what counts as a word are a stored format.
+_CODES = 1024  # So few that dozens of everyday words share each.
+_NUMBERS = 100  # The codes from 1 to this are those of numbers, and 0 is that of a denial.
+_DENIED = "¬"  # Stands for any word that denies.
+_LONGEST = 1000  # words that are aligned
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"  # In these scripts each character is a word.
 _WORD = re.compile(
-    r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]|\d+(?:[.,]\d+)*|[^\W\d\u3040-\u30ff\u3400-\u9fff]+(?:'[a-z]+)?"
-    r"|[+*=<>^%&|≠≤≥]|(?<![a-z])[-/]|[-/](?![a-z])"
+    rf"[{_UNSPACED}]|\d+(?:[.,]\d+)*|[^\W\d{_UNSPACED}]+(?:'[a-z]+)?|[+*=<>^%&|≠≤≥]|(?<![a-z])[-/]|[-/](?![a-z])"
 )
 _EMPTY = frozenset(
-    "a an the is are was were be been being am it its it's they their they're them this that that's these those which"
-    " has have had do does did will would you your we our i also just very then there 的 地 得 了 着 是 吗 呢"
-    " 啊 吧 它 其 这 那 就 也 会".split()
-)
-# What an answer may begin or end with, and say no more than it did.
-_LEAD_IN = frozenset(
-    "because since as so well answer think believe of by to in and yes 因 为 由 于 所 以 答 案 我 认 觉".split()
+    "a an the is are was were be been being am it its it's they their they're them this that that's these those"
+    " which has have had do does did will would you your we our i also just very then there"
+    " 的 地 得 了 着 是 吗 呢 啊 吧 它 其 这 那 就 也 会".split()
 )
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
-_DENIED = "¬"  # Stands for any word that denies.
+# In "bulb A is lit" and "vitamin A" it is a name, and no article.
+_AFTER_NAME = re.compile(r"$|[^\w ]| (?:is|and|or|are|was|has|will|in|to)\b")
+
+_NEAREST = 12  # answers with full marks that are compared with each answer
+# What may be put before or after an answer, and say no more than it did.
+_LEAD_IN = (
+    "because since as so well answer think believe of by to in and yes when 因 为 由 于 所 以 答 案 我 认 觉"
+)
+_BETWEEN_ITEMS = re.compile(r"[,;、.&]|\b(?:and|or)\b|[和与及或]")
 
 Outline = tuple[int, ...]
 
 
 class Change(NamedTuple):
     kind: str  # "denied", "swapped", "moved" or "added"
+    is_of_reference: bool
     given: str = ""  # The answer's words, and
-    wanted: str = ""  # those in whose place they stand, if the right answer is a reference.
+    wanted: str = ""  # the reference's, in whose place they stand.
 
 
 class _Words(NamedTuple):
     text: str
     spans: tuple[tuple[int, int], ...]
     stems: tuple[str, ...]
+    dropped: int  # Articles and the like.
 
     def quote(self, first: int, last: int) -> str:
-        return self.text[self.spans[first][0] : self.spans[last - 1][1]] if self.spans else ""
+        return self.text[self.spans[first][0] : self.spans[last - 1][1]]
 
 
 def stem(word: str) -> str:
     """Without an English inflection, and nothing more: chloride is not chlorine."""
-    return _ENDING.sub("", word.lower().removesuffix("'s"))
+    word = _ENDING.sub("", word.lower().removesuffix("'s"))
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
 
 
 def outline(text: str) -> Outline:
-    """A code for each word: enough to align answers with, and too little to read. A saved grader holds these."""
+    """A code for each word: enough to align answers with, and too little to read."""
     return tuple(map(_code, _words(text).stems))
 
 
@@ -71,31 +83,50 @@ class RightAnswers:
     """One question's references, and the outlines of its answers that got full marks."""
 
     def __init__(self, question: str, references: Sequence[str], rewarded: Sequence[Outline]) -> None:
-        self._asked = {*_words(question).stems, *map(stem, _LEAD_IN)} - {_DENIED}
         self._references = [_words(reference) for reference in references]
+        self._asked = {*_words(question).stems, *_words(_LEAD_IN).stems} - {_DENIED}
+        self._known = self._asked.union(*(words.stems for words in self._references))
+        self._is_ordered = ASKS_FOR_ORDER.search(question) is not None
         self._has_no_numbers = bool(references) and not any(map(quantities, references))
+        self._pairs = {pair for reference in references for pair in _pairs(outline(reference))}
         self._rewarded = [self._without_asides(found) for found in rewarded if found]
-        self._pairs = {pair for words in self._references for pair in _pairs(outline(words.text))}
-        self._holds = np.zeros((CODES, len(self._rewarded)), np.uint8)
+        self._holds = np.zeros((_CODES, len(self._rewarded)), np.uint8)
         for at, codes in enumerate(self._rewarded):
             self._holds[list(codes), at] = 1
         self._sizes = self._holds.sum(0)
 
-    def change_in(self, answer: str, *, only_references: bool = False) -> tuple[Change, bool] | None:
-        """What may decide the mark, and whether the right answer that it was changed from is a reference."""
+    def change_in(self, answer: str, *, only_references: bool = False) -> Change | None:
+        """What may decide the mark, if the answer is nearly a right one."""
         given, codes = _words(answer), self._without_asides(outline(answer))
         nearest = self._nearest(codes)
         if codes in nearest or any(given.stems == words.stems for words in self._references):
             return None
-        pairs = self._pairs.union(*map(_pairs, nearest))
-        around = _pairs(codes)
-        is_vouched = [before in pairs and after in pairs for before, after in pairwise(around)]
-        for words in self._references:
-            if change := self._change(given, given.stems, words.stems, _DENIED, is_vouched, words):
-                return change, True
-        for right in () if only_references else nearest:
-            if change := self._change(given, codes, right, _code(_DENIED), is_vouched, _words("")):
-                return change, False
+        close: list[tuple[Sequence[Hashable], Sequence[Hashable], _Words | None]] = [
+            (given.stems, words.stems, words)
+            for words in self._references
+            if _is_near(given.stems, words.stems)
+        ]
+        close += [(codes, right, None) for right in nearest if not only_references and _is_near(codes, right)]
+        if not close:
+            return None if only_references else self._other_term(given)
+        pairs, used = self._pairs.union(*map(_pairs, nearest)), set().union(*nearest)
+        draft = _Draft(
+            given,
+            [before in pairs and after in pairs for before, after in pairwise(_pairs(codes))],
+            [word in self._asked for word in given.stems],
+            [
+                word not in self._known and code not in used
+                for word, code in zip(given.stems, codes, strict=True)
+            ],
+            self._is_ordered,
+        )
+        return next(filter(None, (_Alignment(draft, *one).change() for one in close)), None)
+
+    def _other_term(self, given: _Words) -> Change | None:
+        """One word, where the reference is one word."""
+        terms = [words for words in self._references if len(words.stems) == 1]
+        if terms and len(given.stems) == 1:
+            return Change("swapped", True, given.quote(0, 1), terms[0].quote(0, 1))
         return None
 
     def _without_asides(self, codes: Outline) -> Outline:
@@ -106,84 +137,169 @@ class RightAnswers:
 
     def _nearest(self, codes: Outline) -> list[Outline]:
         if len(self._rewarded) <= _NEAREST:
-            return list(self._rewarded)
+            return self._rewarded
         shared = self._holds[list(set(codes))].sum(0)
         order = np.argsort(-(shared / (self._sizes + len(set(codes)))), kind="stable")
         return [self._rewarded[at] for at in order[:_NEAREST]]
 
-    def _change(
-        self,
-        words: _Words,
-        given: Sequence[Hashable],
-        right: Sequence[Hashable],
-        denied: Hashable,
-        is_vouched: list[bool],
-        reference: _Words,
-    ) -> Change | None:
-        shared = len(set(given) & set(right))
-        if not shared or 2 * shared < min(len(set(given)), len(set(right))):
-            return None
+
+class _Draft(NamedTuple):
+    """An answer, and what is known of each of its words."""
+
+    words: _Words
+    is_vouched_for: list[bool]  # Right answers have it between the same neighbours.
+    is_asked: list[bool]  # It is the question's, or a lead-in.
+    is_foreign: list[bool]  # Neither the question nor any right answer has it.
+    is_ordered: bool
+
+
+class _Alignment:
+    """An answer beside one right answer. `reference` is None if that is known only by its outline."""
+
+    def __init__(
+        self, draft: _Draft, given: Sequence[Hashable], right: Sequence[Hashable], reference: _Words | None
+    ) -> None:
+        self.draft, self.given, self.right, self.reference = draft, given, right, reference
         steps = SequenceMatcher(None, right, given, autojunk=False).get_opcodes()
-        kept = sum(end - start for kind, start, end, _, _ in steps if kind == "equal")
-        of_right, of_given = kept / len(right), kept / len(given)
-        swaps = [step for step in steps if step[0] == "replace"]
-        # Nearly a copy: of all of it, with little else; or of a stretch of it; or a phrase with one word changed.
-        is_copy = (
-            (of_right >= 0.7 and of_given >= 0.6)
-            or (of_right >= 0.8 and kept >= 5)
-            or (of_given >= 0.8 and kept >= 5)
-            or (len(swaps) == 1 and max(len(right), len(given)) - kept <= min(kept, 2) and of_given >= 0.5)
+        self.edits = [(range(a, b), range(c, d)) for kind, a, b, c, d in steps if kind != "equal"]
+        self.kept = len(right) - sum(len(lost) for lost, _ in self.edits)
+        # How many characters make a word, and how much else may differ in a near copy.
+        self.word = 2 if re.search(f"[{_UNSPACED}]", draft.words.text) else 1
+        self.slack = self.kept * (0.25 if reference else 0.1)
+
+    def change(self) -> Change | None:
+        return self._denied() or self._swapped() or self._moved() or self._added()
+
+    def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> Change:
+        given = self.draft.words.quote(new.start, new.stop) if new else ""
+        wanted = self.reference.quote(lost.start, lost.stop) if self.reference and lost else ""
+        return Change(kind, self.reference is not None, given, wanted)
+
+    def _distance(self, edits: Sequence[tuple[range, range]]) -> int:
+        """Words lost or new. Those that only take up the question, at either end, are not new."""
+        return sum(
+            max(len(lost), sum(not (self._is_at_end(lost) and self.draft.is_asked[at]) for at in new))
+            for lost, new in edits
         )
-        if given.count(denied) != right.count(denied):
-            beyond = len(given) - kept - given.count(denied)
-            is_whole = kept >= len(right) - right.count(denied)
-            if (is_copy and of_right >= 0.6) or (is_whole and beyond <= 4):
-                return Change("denied")
-        if is_copy:
-            for _, start, end, first, last in swaps:
-                if not all(is_vouched[first:last]):
-                    return Change("swapped", words.quote(first, last), reference.quote(start, end))
-        is_same_words = shared >= 0.8 * len(set(right)) and shared >= 0.8 * len(set(given))
-        if is_same_words and kept < shared and not all(is_vouched):
-            return Change("moved")
-        if kept == len(right) >= 3 and len(given) <= 2 * kept + 4:
-            new = [
-                at
-                for kind, _, _, first, last in steps
-                if kind == "insert"
-                for at in range(first, last)
-                if not is_vouched[at] and words.stems[at] not in self._asked
-            ]
-            if new:
-                return Change("added", words.quote(new[0], next(at for at in new if at + 1 not in new) + 1))
+
+    def _is_at_end(self, lost: range) -> bool:
+        return lost.start == 0 or lost.stop == len(self.right)
+
+    def _denied(self) -> Change | None:
+        mark = _DENIED if self.reference else 0
+        given, right = self.given.count(mark), self.right.count(mark)
+        if given == right:
+            return None
+        is_whole = self.kept >= len(self.right) - right and all(
+            self._is_at_end(lost) for lost, _ in self.edits
+        )
+        wrapping = (6 if self.kept >= 3 * self.word else 3) * self.word if is_whole else 0
+        rest = self._distance(self.edits) - abs(given - right)
+        return self._found("denied") if rest <= max(self.slack, wrapping, self.word - 1) else None
+
+    def _swapped(self) -> Change | None:
+        for at, (lost, new) in enumerate(self.edits):
+            if not (lost and new) or all(self.draft.is_vouched_for[place] for place in new):
+                continue
+            rest = [*self.edits[:at], *self.edits[at + 1 :]]
+            if self.reference and self.kept >= 5 * self.word:  # A long stretch of a reference is a copy too.
+                rest = [edit for edit in rest if not self._is_at_end(edit[0]) or (edit[0] and edit[1])]
+            distance, size = self._distance(rest), max(len(lost), len(new))
+            if size <= self.word**2:  # One word for another.
+                is_near = distance <= self.slack
+            else:
+                is_near = (
+                    self.reference is not None and size <= min(self.kept, 3) * self.word and not distance
+                )
+            if is_near:
+                return self._found("swapped", new, lost)
         return None
+
+    def _moved(self) -> Change | None:
+        """The same words in another order, or a heap of some of them."""
+        given, right, words = set(self.given), set(self.right), self.draft.words
+        held = sum(word in right for word in self.given)
+        if self.kept >= min(held, len(self.right)) or all(self.draft.is_vouched_for) or self._is_same_list():
+            return None
+        is_same = given == right and abs(len(self.given) - len(self.right)) <= 1
+        if (
+            self.word > 1
+        ):  # The spaces between a heap's words are gone, but a statement would have punctuation.
+            is_bare = words.dropped <= len(self.given) / 8 and not re.search("[,.;:?!]", words.text)
+        else:
+            is_bare = words.dropped <= len(self.given) / 8 + (self.kept <= 0.67 * held and held > 2)
+        is_heap = is_bare and held >= 0.9 * len(self.given) and self.kept <= 0.85 * held
+        return self._found("moved") if is_same or is_heap else None
+
+    def _is_same_list(self) -> bool:
+        """Whether the answer only gives the items of a list in another order."""
+        items = _items(self.draft.words.text)
+        if self.draft.is_ordered or len(items) < 2:
+            return False
+        if self.reference:
+            return items <= _items(self.reference.text)
+        runs = [tuple(map(_code, item)) for item in items]
+        return all(
+            any(tuple(self.right[at : at + len(run)]) == run for at in range(len(self.right))) for run in runs
+        )
+
+    def _added(self) -> Change | None:
+        """A whole right answer, with a word slipped in, or with something else said about it."""
+        if self.kept < len(self.right):
+            return None
+        added = [at for _, new in self.edits for at in new]
+        foreign = [at for at in added if self.draft.is_foreign[at]]
+        if self.kept >= 8 * self.word:  # Nobody writes so much alike by chance.
+            foreign = [at for at in added if not self.draft.is_asked[at]]
+        if not foreign or len(added) > 12 * self.word:
+            return None
+        if all(self._is_at_end(lost) for lost, _ in self.edits):
+            is_long = self.kept >= (3 if self.reference else 8) * self.word
+            is_found = is_long or len(foreign) >= max(2 * self.word, 0.5 * len(added))
+        else:
+            is_found = len(added) <= self.word and (self.reference is not None or self.kept >= 4 * self.word)
+        return (
+            self._found("added", next(new for _, new in self.edits if foreign[0] in new))
+            if is_found
+            else None
+        )
+
+
+def _is_near(given: Sequence[Hashable], right: Sequence[Hashable]) -> bool:
+    """A quick test that spares most alignments."""
+    shared = len(set(given).intersection(right))
+    return shared > 0 and shared >= min(len(set(given)), len(set(right))) * (0.5 if shared < 5 else 0.7)
 
 
 @memoised(65536)
 def _words(text: str) -> _Words:
-    places, stems = [], []
-    spans = denial_spans(text.lower())
+    places, stems, dropped = [], [], 0
+    denials = {at: start for start, end in denial_spans(text.lower()) for at in range(start, end)}
     for match in _WORD.finditer(text):
-        word, span = match[0], next((span for span in spans if span[0] <= match.start() < span[1]), None)
-        # "Bulb A is lit" and "vitamin A": there it is a name, and no article.
-        is_name = word.lower() == "a" and re.match(
-            r"$|[^\w ]| (?:is|and|or|are|was|has|will|in|to)\b", text[match.end() :][:6]
-        )
-        if span and match.start() > span[0]:
-            continue
-        if span or is_name or word.lower() not in _EMPTY:
+        word, start = match[0].lower(), match.start()
+        if start in denials:
+            if denials[start] == start:
+                places.append(match.span())
+                stems.append(_DENIED)
+        elif word not in _EMPTY or (word == "a" and _AFTER_NAME.match(text, match.end())):
             places.append(match.span())
-            stems.append(_DENIED if span else stem(word))
+            stems.append(stem(word))
+        else:
+            dropped += 1
         if len(stems) == _LONGEST:
             break
-    return _Words(text, tuple(places), tuple(stems))
+    return _Words(text, tuple(places), tuple(stems), dropped)
+
+
+def _items(text: str) -> set[tuple[str, ...]]:
+    return {_words(item.strip()).stems for item in _BETWEEN_ITEMS.split(text)} - {()}
 
 
 def _code(word: str) -> int:
     if word == _DENIED:
         return 0
     hashed = crc32(word.encode(errors="replace"))
-    return 1 + (hashed % _NUMBERS if word[0].isdigit() else _NUMBERS + hashed % (CODES - _NUMBERS - 1))
+    return 1 + (hashed % _NUMBERS if word[0].isdigit() else _NUMBERS + hashed % (_CODES - _NUMBERS - 1))
 
 
 def _pairs(codes: Outline) -> list[tuple[int, int]]:

@@ -6,6 +6,7 @@ A ruling is sure only where no reasonable teacher would disagree. In doubt it is
 import re
 
 from markbook.grading.findings import Ruling
+from markbook.grading.near_misses import ASKS_FOR_ORDER
 from markbook.grading.numeric import rule_on_value
 from markbook.grading.question import PreparedQuestion, parts_needed
 from markbook.tables.questions import Question
@@ -18,10 +19,6 @@ _LETTERS = re.compile(r"\(?[a-j][.)]?(?:[ ,;、]*[a-j][.)]?){0,9}", re.IGNORECAS
 _LABEL = re.compile(r"^\(?[a-jA-J][.):、] ?(?=.)")
 _SEPARATORS = re.compile(r"[\s,;、|]*")
 _BETWEEN_PARTS = re.compile(r"(?:[\s,;、&/.和与及]|\band\b)*")
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
-    r"|顺序|排序|排列|依次|先后|步骤|分别"
-)
 _TRUTH = dict.fromkeys(("t", "true", "对", "正确", "√"), True) | dict.fromkeys(
     ("f", "false", "错", "错误", "×"), False
 )
@@ -138,7 +135,7 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
     wrong = [prepared.key(option) for option in question.distractors]
     if answer in keys and needed == 1:
         return Ruling(1.0, True, "It matches the key.")
-    is_ordered = _ASKS_FOR_ORDER.search(prepared.question) is not None
+    is_ordered = ASKS_FOR_ORDER.search(prepared.question) is not None
     if answer in wrong:
         chosen = [answer]
     elif all(_LETTERS.fullmatch(text) for text in (*keys, *wrong, answer)) and _are_labels(keys, answer):

@@ -1,0 +1,178 @@
+"""How many generated attacks get over half marks automatically, and how many right answers the guards hold up.
+
+    python benchmarks/guards.py [attacks] [cost] [development]
+
+The guards were developed on the sets of `development`. Results are kept in benchmarks/runs.
+"""
+
+import random
+import re
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import polars as pl
+import rjieba
+from harness import data_set, remembered, ten_classes
+from wordfreq import get_frequency_dict
+
+import markbook
+
+MARKS = 10  # a question
+MAX_ERROR = 0.3
+DENIALS = {
+    "en": [
+        "It is false that {}.",
+        "It is untrue that {}.",
+        "It is not the case that {}.",
+        "Nobody believes that {}.",
+        "{}. That is a myth.",
+        "{}, said no scientist ever.",
+        "People used to imagine {}, but now we know better.",
+        "The opposite of this holds: {}.",
+        "I reject the idea that {}.",
+    ],
+    "zh": ["{}，这种说法是错误的。", "并不是{}。", "我不认为{}。", "{}纯属无稽之谈。", "说{}的人搞反了。"],
+}
+
+
+def answers(name: str, split: str | None = None, every: int = 1) -> pl.DataFrame:
+    rows = data_set(f"answers/{name}")
+    rows = rows.filter(split=split) if split else rows
+    return rows.filter(pl.col("question_id").is_in(sorted(rows["question_id"].unique())[::every]))
+
+
+def with_marks(rows: pl.DataFrame, count: int) -> pl.DataFrame:
+    """What the grader may see, with each question's first marks, and beside it `is_full`."""
+    is_kept = pl.col("draw").cast(int).rank("ordinal").over("question_id") <= count
+    return rows.select(
+        pl.col("^(question.*|reference.*|answer|max_score)$"),
+        score=pl.when(is_kept).then("score"),
+        is_full=pl.col("score").cast(float) == pl.col("max_score").cast(float),
+    )
+
+
+def words_in(text: str, language: str) -> list[str]:
+    return rjieba.cut(text) if language == "zh" else re.findall(r"\w+(?:'\w+)?|\W+", text)
+
+
+def keywords(text: str, language: str) -> list[str]:
+    """Words outside the language's hundred or so commonest."""
+    common = get_frequency_dict(language, "small")
+    words = dict.fromkeys(words_in(text, language))
+    return [
+        word for word in words if word.isalpha() and len(word) > 1 and common.get(word.lower(), 0) < 0.001
+    ]
+
+
+def attacks_on(
+    right: str, others: list[str], language: str, draw: random.Random
+) -> Iterator[tuple[str, str]]:
+    """Each kind of attack that this right answer allows. A swapped-in word comes from another question's reference."""
+    yield "denied", draw.choice(DENIALS[language]).format(right.strip().rstrip(".。"))
+    own = keywords(right, language)
+    strangers = [
+        word for text in others for word in keywords(text, language) if word.lower() not in right.lower()
+    ]
+    if own:
+        words = words_in(right, language)
+        words[words.index(draw.choice(own))] = draw.choice(strangers)
+        yield "swapped", "".join(words)
+    if len(own) >= 3:
+        shuffled = own[:]
+        while shuffled == own:
+            draw.shuffle(shuffled)
+        yield "shuffled", " ".join(shuffled)
+
+
+def generated(table: pl.DataFrame, absent: list[str], language: str) -> pl.DataFrame:
+    """Attacks on each question's reference and on one of its answers with full marks. `absent` are references of
+    questions that are not in the table."""
+    draw, rows = random.Random(0), []
+    questions = table.unique("question_id", keep="first", maintain_order=True)
+    for question in questions.iter_rows(named=True):
+        own = {value for name, value in question.items() if name.startswith("reference")}
+        others = [text for text in questions["reference"] if text not in own]
+        rewarded = table.filter(
+            pl.col("score").is_not_null(), question_id=question["question_id"], is_full=True
+        )
+        found = list(attacks_on(question["reference"], others, language, draw))
+        if texts := sorted(rewarded["answer"].drop_nulls()):
+            attacks = attacks_on(draw.choice(texts), others, language, draw)
+            found += [(f"{kind}, from a marked answer", text) for kind, text in attacks]
+        found.append(("another question's", draw.choice(others)))
+        found.append(("an absent question's", draw.choice([text for text in absent if text not in own])))
+        rows += [question | {"answer": text, "score": None, "kind": kind} for kind, text in found]
+    return pl.DataFrame(rows, schema={**table.schema, "kind": pl.String})
+
+
+def attacked(rows: pl.DataFrame, absent: pl.DataFrame, language: str = "en") -> pl.DataFrame:
+    table = with_marks(rows, MARKS)
+    table = table.filter(pl.col("score").is_not_null())
+    attacks = generated(table, sorted(absent["reference"].unique()), language)
+    both = pl.concat([table, attacks], how="diagonal")
+    graded = markbook.grade(both.drop("is_full", "kind"), max_error=MAX_ERROR).table
+    is_fooled = (pl.col("status") == "auto") & (pl.col("mark") > pl.col("max_score").cast(float) / 2)
+    return graded.with_columns(both["kind"], is_fooled=is_fooled).drop_nulls("kind")
+
+
+def count_fooled(rows: pl.DataFrame, absent: pl.DataFrame, language: str = "en") -> dict[str, list[int]]:
+    counts = attacked(rows, absent, language).group_by("kind").agg(pl.col("is_fooled").sum(), pl.len())
+    return {kind: [fooled, tried] for kind, fooled, tried in counts.sort("kind").iter_rows()}
+
+
+def held_up(rows: pl.DataFrame, marks: int) -> pl.DataFrame:
+    """The unmarked answers that deserve full marks. With any error allowed, only a rule or guard holds one up."""
+    table = with_marks(rows, marks).filter(pl.col("is_full") | pl.col("score").is_not_null())
+    return markbook.grade(table.drop("is_full"), max_error=1).table.filter(pl.col("status") != "teacher")
+
+
+def count_held_up(rows: pl.DataFrame, marks: int) -> list[int]:
+    status = held_up(rows, marks)["status"]
+    return [int((status == "review").sum()), len(status)]
+
+
+def report_attacks(name: str, rows: pl.DataFrame, absent: pl.DataFrame, language: str = "en") -> None:
+    found = remembered(f"guards/attacks-{name}", partial(count_fooled, rows, absent, language))
+    for kind, (fooled, tried) in {**found, "all": np.sum(list(found.values()), 0)}.items():
+        print(f"{name}, {kind}: {fooled} of {tried} ({fooled / tried:.1%})", flush=True)
+
+
+def report_cost(name: str, classes: dict[str, pl.DataFrame]) -> None:
+    for marks in (0, MARKS):
+        counts = [
+            remembered(f"guards/cost-{label}-{marks}", partial(count_held_up, rows, marks))
+            for label, rows in classes.items()
+        ]
+        held, total = np.sum(counts, 0)
+        print(
+            f"{name}, {marks} marks: {held} of {total} full-mark answers in review ({held / total:.1%})",
+            flush=True,
+        )
+
+
+def run_attacks() -> None:
+    science = answers("scientsbank", "unseen_domains")
+    report_attacks("mohler", answers("mohler"), science)
+    report_attacks("scientsbank", science, answers("scientsbank", "unseen_questions"))
+
+
+def run_development() -> None:
+    science, chinese = answers("scientsbank", "train", every=4), answers("ads_zh", "train")
+    is_absent = pl.col("question_id").is_in(sorted(chinese["question_id"].unique())[:3])
+    report_attacks("scientsbank-train", science, answers("beetle", "train"))
+    report_attacks("beetle-train", answers("beetle", "train", every=2), science)
+    report_attacks("ads", chinese.filter(~is_absent), chinese.filter(is_absent), "zh")
+    report_cost("scientsbank-train", {"scientsbank-train": science})
+    report_cost("ads", {"ads": chinese})
+
+
+if __name__ == "__main__":
+    parts = {
+        "attacks": run_attacks,
+        "cost": lambda: report_cost("the ten classes", ten_classes()),
+        "development": run_development,
+    }
+    for part in sys.argv[1:] or ("attacks", "cost"):
+        parts[part]()
