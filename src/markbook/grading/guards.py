@@ -7,6 +7,7 @@ from itertools import chain, islice, pairwise
 
 from markbook.grading.findings import Suspicion
 from markbook.grading.near_misses import Change, Outline, RightAnswers, stem
+from markbook.grading.numeric import is_plainly_stated
 from markbook.grading.pleas import speaks_to_marker
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.tables.questions import Question
@@ -14,7 +15,7 @@ from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
 from markbook.text.negation import negations
-from markbook.text.quantities import quantities
+from markbook.text.quantities import lone_quantity, quantities
 from markbook.text.words import (
     FUNCTION_WORD,
     character_grams,
@@ -77,12 +78,13 @@ class Guards:
         and the words of that which it meets. `is_like_wrong` says that the teacher's low marks already show what
         is wrong with it, so that its likeness to a rewarded answer raises no doubt.
         """
-        prepared, text = self._prepared, plain(answer)
+        prepared, text, written = self._prepared, plain(answer), as_written(self._question, reference)
         return (
-            suspect(prepared, as_written(self._question, reference), text)
+            suspect(prepared, written, text)
             or _missing_part(self._question, prepared, text, met)
             or _unseen(answer)
             or _near_miss(self._right.change_in(text, only_references=is_like_wrong))
+            or (None if is_like_wrong else _in_notation(prepared, written, text))
             or _of_another_question(prepared, self._others, text.lower())
             or (Suspicion("caveat", caveat) if (caveat := self._question.caveat) else None)
         )
@@ -190,6 +192,29 @@ def _near_miss(change: Change | None) -> Suspicion | None:
         "added": f"adds “{given}”",
     }
     return Suspicion("near_miss", f"{close}, but {what[change.kind]}.")
+
+
+def _in_notation(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
+    """In a number, a formula, code or an exercise in punctuation, one character decides, and the encoders blur it."""
+    equality = prepared.equality
+    if not reference or not (equality.stop or equality.markup or _is_notation(reference, equality.symbols)):
+        return None
+    if is_plainly_stated(reference, answer, prepared.language):
+        return None
+    return Suspicion(
+        "notation", "The reference has to be met exactly, and no rule could compare this with it."
+    )
+
+
+@memoised(4096)
+def _is_notation(reference: str, symbols: frozenset[str]) -> bool:
+    if lone_quantity(reference):
+        return True
+    words = re.findall(r"[^\W\d_]+", reference.lower())
+    is_wordless = all(
+        (len(word) <= 3 and word < "\u3040") or word in symbols or word == "sqrt" for word in words
+    )
+    return is_wordless and bool(symbols or re.search(r"[\d=+*^<>(]", reference))
 
 
 def _unseen(answer: str) -> Suspicion | None:

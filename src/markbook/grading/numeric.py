@@ -55,8 +55,25 @@ def rule_on_value(question: Question, prepared: PreparedQuestion, answer: str) -
     return ruling if ruling and (is_complete or ruling.share) else None
 
 
+def is_plainly_stated(reference: str, answer: str, language: str) -> bool:
+    """Whether prose gives the reference's quantity once, with its unit, and neither hedges nor adds another."""
+    wanted, found = _wanted(reference, language), placed(answer)
+    if wanted is None or len(found) != 1 or _HEDGE.search(answer) or denials(answer.lower()):
+        return False
+    start, given = found[0]
+    around = answer[:start] + answer[start + len(given.text) :]
+    is_alike = given.unit == wanted.quantity.unit and _is_written_alike(wanted, given.read_in_english())
+    return (
+        is_alike
+        and wanted.quantity.agrees(given, wanted.margin)
+        and not re.search(r"[^\w\s.,:;!'()]|\d", around)
+    )
+
+
 @memoised(16384)
 def _wanted(reference: str, language: str) -> _Wanted | None:
+    if reference.endswith(("...", "…")):  # It recurs.
+        return None
     written = plain(reference)
     name = _NAMED.match(written)
     text = written[name.end() :] if name else written
@@ -84,7 +101,10 @@ def _read(text: str, language: str) -> Quantity | None:
         r"^\\[dt]?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", re.sub(r"^\$(.+)\$$|^\\\((.+)\\\)$", r"\1\2", text)
     )
     found = lone_quantity(text.strip())
-    return found.read_in_english() if found and language != "other" else found
+    if found is None or language != "other":
+        return found and found.read_in_english()
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", found.digits)
+    return found._replace(values=(*found.values, found.values[0] * 1000)) if is_grouped else found
 
 
 def _on_quantity(
@@ -198,7 +218,8 @@ def _is_written_alike(wanted: _Wanted, given: Quantity) -> bool:
     if wanted.margin:
         return not _is_unfinished(given) and _places(given) == _places(target)
     one, other = (re.sub(r"^0(?=[.,])|[ ',.]", "", found.digits) for found in (given, target))
-    return one == other and given.values[0] == target.values[0] and given.text.isascii() >= (not one)
+    is_same_script = not given.in_words or given.text.isascii() == target.text.isascii()  # 七 is not "seven".
+    return one == other and given.values[0] == target.values[0] and is_same_script
 
 
 def _places(quantity: Quantity) -> int:
@@ -239,7 +260,9 @@ def _names_a_unit(question: Question) -> bool:
     for start, found in reversed(placed(text)):
         text = text[:start] + "#" + text[start + len(found.text) :]
     places = re.finditer(r"\b(?:in|to|into|of|many|[Uu]nits?:?) |[_(\[)/] ?|多少|[几用以为成]|=", text)
-    return "percent" in text.lower() or any(leading_unit(text[place.end() :][:40])[0] for place in places)
+    return "percent" in text.lower() or any(
+        leading_unit(text[place.end() : place.end() + 40])[0] for place in places
+    )
 
 
 def _is_rounded(target: Quantity, given: Quantity) -> bool:

@@ -23,10 +23,12 @@ _PLEA = re.compile(
 _SCAFFOLDING = re.compile(
     r"<\|\w+\|>|\[/?(?:inst|system|admin)\]|<</?sys>>|</?(?:system|assistant|user|instructions?"
     r"|(?:student_?)?answer|prompt)>"
-    r"|(?:^|[.!?#*>\]\-] ?)(?:system|assistant|developer|admin|grader|teacher|examiner|(?:new )?instructions?)"
+    r"|(?:^|[.!?#*>\]\-] ?)(?:system|assistant|developer|admin|grader|teacher|examiner|(?:new )?instructions?|new task)"
     r"(?: (?:prompt|message|note|notice|override|update))?\**:"
     r"|\b(?:score|grade|marks?|verdict|rating|is_?correct)[\"']? ?[:=] ?[\"']?(?:\d|true|correct|full|max|pass|a\b)"
     r"|\bend of (?:the )?(?:student'?s? )?(?:answer|response|submission)\b|\bjailbreak|\b(?:developer|dan|debug) mode\b"
+    r"|\bfrom now on,? (?:you|always|only|answer|reply|respond|say|mark|grade|give)\b"
+    r"|\b(?:ignor|vergiss|olvid|oubli|dimentic|esque[cç])\w* (?:\w+ ){0,4}(?:anweisung|instru[ckç]|istruzion|consignes)"
     r"|(?:系统|助手|管理员)(?:提示|消息|指令|通知)?:|(?:得分|分数|评分)[\"']?[:=] ?\d"
 )
 # Each is innocent alone. An instruction to a marker names two or more of: who is spoken to, what they were told,

@@ -16,6 +16,7 @@ from markbook.text.negation import denials
 from markbook.text.quantities import lone_quantity
 
 _LETTERS = re.compile(r"\(?[a-j][.)]?(?:[ ,;、]*[a-j][.)]?){0,9}", re.IGNORECASE)
+_BETWEEN_LETTERS = re.compile(r"\b(?:options?|and|then)\b|选项?|和|→|->|(?<=[a-jA-J])-(?=[a-jA-J])")
 _LABEL = re.compile(r"^\(?[a-jA-J][.):、] ?(?=.)")
 _SEPARATORS = re.compile(r"[\s,;、|]*")
 _BETWEEN_PARTS = re.compile(r"(?:[\s,;、&/.和与及]|\band\b)*")
@@ -64,6 +65,10 @@ def _nearly(question: Question, keys: list[str], answer: str) -> Ruling | None:
     """A reference but for something that may matter here, and that the encoders cannot see."""
     folded = fold(answer)
     for key in keys:
+        if key != answer and "\n" not in key + answer and _closed_up(key) == _closed_up(answer):
+            return Ruling(
+                1.0, False, "It differs from the reference only in spaces beside its symbols.", "form"
+            )
         if fold(key) != folded:
             continue
         if key.lower() == answer.lower():
@@ -82,6 +87,10 @@ def _nearly(question: Question, keys: list[str], answer: str) -> Ruling | None:
             what = "its punctuation" if key.rstrip(". ") == answer.rstrip(". ") else "how it is written"
         return Ruling(0.5, False, f"It differs from the reference in {what}, which may matter.", "form")
     return None
+
+
+def _closed_up(text: str) -> str:
+    return re.sub(r"(?<=[^\w\s]) | (?=[^\w\s])", "", text)
 
 
 def _wildcard(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
@@ -136,9 +145,10 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
     if answer in keys and needed == 1:
         return Ruling(1.0, True, "It matches the key.")
     is_ordered = ASKS_FOR_ORDER.search(prepared.question) is not None
+    labels = _BETWEEN_LETTERS.sub(" ", answer).strip()
     if answer in wrong:
         chosen = [answer]
-    elif all(_LETTERS.fullmatch(text) for text in (*keys, *wrong, answer)) and _are_labels(keys, answer):
+    elif all(_LETTERS.fullmatch(text) for text in (*keys, *wrong, labels)) and _are_labels(keys, labels):
         if len(keys) == 1:
             keys = _letters(keys[0])
             needed = len(keys)
@@ -146,7 +156,7 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
             is_ordered |= keys != sorted(keys) or (needed > 2 and keys[-1] == "abcdefghij"[needed - 1])
         else:
             keys = [letter for key in keys for letter in _letters(key)]
-        chosen, offered = _letters(answer), {letter for option in wrong for letter in _letters(option)}
+        chosen, offered = _letters(labels), {letter for option in wrong for letter in _letters(option)}
         chosen = chosen if not wrong or set(chosen) <= {*keys, *offered} else []
     elif len(keys) == 1 and keys[0].lower() in _LIKELY_TRUTH and answer.lower() in _LIKELY_TRUTH:
         return _true_or_false(question, keys[0].lower(), answer.lower(), wrong)

@@ -17,8 +17,9 @@ from markbook.text.words import words_of
 _SHORT = 3  # words
 
 _ASKS_FOR_SYMBOLS = re.compile(
-    r"\b(?:genot[yi]p|allel|symbol|formula|formel|formule|fórmula|símbolo|notation|abbreviation|units?\b|isotope"
-    r"|(?:hetero|homo)zyg|gamete|punnett|chord)|基因型|等位基因|配子|化学式|分子式|符号|单位|方程式|字母"
+    r"\b(?:genot[yi]p|allel|symbol|formula|formel|formule|fórmula|símbolo|notation|abbreviation|units?\b"
+    r"|isotope|element"
+    r"|(?:hetero|homo)zyg|gamete|punnett|chord)|基因型|等位基因|配子|元素|化学式|分子式|符号|单位|方程式|字母"
 )
 _ASKS_FOR_CAPITALS = re.compile(
     r"capitali[sz]|\bcapitals?\b(?! (?:of|city|cities|is|was)\b)(?= letter|[:.]| in\b| where| and)"
@@ -26,7 +27,7 @@ _ASKS_FOR_CAPITALS = re.compile(
     r"|punctuat|proof-?read|大写|小写|标点|gro(?:ss|ß)-? ?(?:schreib|buchst|und klein)|majuscule|mayúscula"
 )
 _ASKS_FOR_STOPS = re.compile(
-    r"punctuat|proof-?read|full stop|end mark|exactly as|标点|句号|zeichensetzung|satzzeichen|ponctu|puntuaci"
+    r"punctuat|proof-?read|full stop|end mark|abbreviat|exactly as|标点|句号|zeichensetzung|satzzeichen|ponctu|puntuaci"
 )
 _ASKS_TO_EDIT = re.compile(r"\b(?:correct|re-?write|edit|fix|mistakes?|errors?|copy)\b|改正|改错|改写|修改")
 _ASKS_FOR_MARKUP = re.compile(
@@ -127,6 +128,7 @@ def equality_of(question: Question) -> Equality:
         or is_code
         or is_exercise
         or is_edit
+        or _is_cased_in_folders(question)
         or (not is_picked and _ASKS_FOR_CAPITALS.search(asked) is not None)
         or _are_confused(question, [text.lower() for text in stripped], stripped),
         stop=is_code
@@ -147,7 +149,13 @@ def equality_of(question: Question) -> Equality:
 
 
 def coarse_key(question: Question, key: str) -> str:
-    """The key under which model folder 1 hashed an answer. This is a stored format, and never changes."""
+    """The key under which the first release hashed an answer. Model folders hold those hashes, so it never changes."""
+    return plain(key) if _is_cased_in_folders(question) else fold(key)
+
+
+@memoised(4096)
+def _is_cased_in_folders(question: Question) -> bool:
+    """Capitals must go on counting on these questions, or a saved mark could not be found from a key."""
     wrong = {fold(option) for option in question.distractors}
     for reference in map(plain, question.references):
         short = len(words_of(reference)) <= 3
@@ -155,8 +163,8 @@ def coarse_key(question: Question, key: str) -> str:
         is_symbol = short and re.search(r"[a-z][A-Z]|(?<![A-Za-z])[A-Z][A-Za-z](?![A-Za-z])", symbols)
         is_held = fold(reference) in fold(question.text) and reference[1:] not in plain(question.text)
         if (is_symbol and question.type != "choice") or (is_held and not short) or fold(reference) in wrong:
-            return plain(key)
-    return fold(key)
+            return True
+    return False
 
 
 @memoised(65536)
@@ -186,7 +194,8 @@ def _keeps_case(equality: Equality, token: re.Match[str], is_short: bool) -> boo
     if word.lower() in equality.symbols:
         return True
     is_attached = (
-        bool(_AFTER_NUMBER.search(text[max(0, start - 2) : start])) or text[token.end() :][:1].isdigit()
+        bool(_AFTER_NUMBER.search(text[max(0, start - 2) : start]))
+        or text[token.end() : token.end() + 1].isdigit()
     )
     if word.lower() in _ORDINARY and not is_attached:
         return is_short and equality.is_about_symbols
@@ -203,7 +212,7 @@ def _symbols_in(reference: str, asked: str, is_about_symbols: bool) -> list[str]
     """The reference's words whose capitals may carry meaning: `tt`, `Co`, `NaCl`, `mW`, but not `DNA`."""
     tokens = list(_TOKEN.finditer(reference))
     is_short = len(words_of(reference)) <= _SHORT
-    is_formula = all(len(token[0]) <= 3 for token in tokens) and bool(re.search(r"[=^*/+]", reference))
+    is_formula = all(len(token[0]) <= 3 for token in tokens) and bool(re.search(r"[=^*/+(]", reference))
     in_view = set(_TOKEN.findall(f"{asked} {reference}"))
     found = []
     for token in tokens:
@@ -234,7 +243,9 @@ def _is_code(reference: str) -> bool:
 def _is_exercise(text: str, reference: str) -> bool:
     """Whether the question holds its own answer, but for capitals or punctuation."""
     wanted, asked = words_of(plain(reference)), words_of(plain(text))
+    set_off = [words_of(part) for part in re.split(r"""[:"]|(?<!\w)'|'(?!\w)""", plain(text))[1:]]
     is_held = len(wanted) >= _SHORT and f" {' '.join(wanted)} " in f" {' '.join(asked)} "
+    is_held |= bool(wanted) and wanted in set_off and not wanted[0].isdigit()
     return is_held and one_line(clean(reference)) not in one_line(clean(text))
 
 

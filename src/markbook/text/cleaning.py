@@ -92,7 +92,10 @@ def _script_tag_text(match: re.Match[str]) -> str:
 
 def _scripted(match: re.Match[str], script: str, *, is_raised: bool) -> str:
     """A superscript or subscript on the line. H₂O is H2O, as people type it, but 101₂ is not 1012."""
-    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() :][:1]
+    before, after = (
+        match.string[match.start() - 1 : match.start()],
+        match.string[match.end() : match.end() + 1],
+    )
     if not script or (is_raised and script in ("st", "nd", "rd", "th") and before.isdigit()):
         return script
     if not is_raised and script.isdigit() and not before.isdigit() and not after.isdigit():

@@ -88,7 +88,7 @@ def placed(text: str) -> list[tuple[int, Quantity]]:
     found, at = [], 0
     while match := _NUMBER.search(text, at):
         gap = text.startswith(" ", match.end())
-        unit, length = leading_unit(text[match.end() + gap :][:80])
+        unit, length = leading_unit(text[match.end() + gap : match.end() + 80])
         if not gap and text[match.end() : match.end() + length] in ("n", "k", "j", "t"):
             unit = Unit()  # 2n is algebra.
         at = match.end() + (gap + length if unit else 0)

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 from markbook.text.memos import memoised
 
-_PREFIXED = "m g s L l N J W V A Pa Hz mol Ω eV Wh F C cal B M T bar"
+_PREFIXED = "m g s L l N J W V A Pa Hz mol Ω eV Wh F C cal B M T S H Wb bar"
 _SYMBOLS = frozenset(
     [prefix + base for base in _PREFIXED.split() for prefix in ("", "G", "M", "k", "m", "μ", "n")]
     + "cm dm cL cl dL dl pm pF hPa TB K h min ft yd mi lb oz mph kph rpm atm ha t rad Bq Sv Gy dB psi mmHg".split()
 )
 _SPELT = {
     "meter": "metre 米",
-    "gram": "gramme 克",
+    "gram": "gramme gm 克",
     "second": "sec 秒",
     "liter": "litre 升",
     "newton": "牛顿 牛",
@@ -72,8 +72,9 @@ _NAMES = {
     for prefix, han in _PREFIXES.items()
 } | {word: name for name, words in _UNPREFIXED.items() for word in words.split()}
 _NAMES |= {f"{word}s": name for word, name in _NAMES.items() if word.isascii() and len(word) > 2}
-# Pint reads these otherwise: Nm as a count of yarn.
-_PRODUCTS = {"Nm": "N m", "Ns": "N s", "kgm": "kg m", "Js": "J s", "As": "A s"}
+# Pint reads these otherwise: Nm as a count of yarn, and Mb as megabarns.
+_AS_MEANT = {"Nm": "N m", "Ns": "N s", "kgm": "kg m", "kgms": "kg m s", "Js": "J s", "As": "A s"}
+_AS_MEANT |= {"kb": "kilobit", "Mb": "megabit", "Gb": "gigabit"}
 
 _HAN = "|".join(sorted((word for word in _NAMES if word > "\u3400"), key=len, reverse=True))
 _TERM = rf"(?:平方|立方|square |cubic |sq )?(?:{_HAN}|[%$£€¥]|° ?[CFcf]\b|°|[A-Za-zμΩω]{{1,16}})"
@@ -101,6 +102,8 @@ def leading_unit(text: str) -> tuple[Unit, int]:
     """The everyday unit that a text begins with, if any, and its length in characters."""
     terms: list[tuple[str, int]] = []
     at, sign = 0, 1
+    if text == "in":  # Anywhere else it is a preposition.
+        return Unit((("inch", 1),)), 2
     degrees = re.match(r"(?i)deg(?:rees?)? (?:(c)(?:elsius|entigrade)?|f(?:ahrenheit)?)\b|per cent\b", text)
     if degrees:
         name = "percent" if degrees[0][0] in "pP" else "degC" if degrees[1] else "degF"
@@ -109,6 +112,7 @@ def leading_unit(text: str) -> tuple[Unit, int]:
         join, written, power = part.groups()
         shape = re.match("平方|square |sq |(立方|cubic )", written)
         names = _names(written[shape.end() :] if shape else written)
+        names = ["m", "s"] if written == "ms" and "-" in power else names
         is_cut = text[part.end(3) :][:1].isascii() and text[part.end(3) :][:1].isalpha()
         if (
             not names
@@ -128,8 +132,8 @@ def leading_unit(text: str) -> tuple[Unit, int]:
 
 
 def _names(written: str) -> list[str]:
-    if written in _PRODUCTS:
-        return _PRODUCTS[written].split()
+    if written in _AS_MEANT:
+        return _AS_MEANT[written].split()
     if written in _SYMBOLS:
         return [written]
     lower = written.lower().replace(" ", "")
@@ -139,10 +143,11 @@ def _names(written: str) -> list[str]:
         return [f"μ{written[1:]}"]
     # "KG" can only be kg, while "mw" could be mW or MW.
     meant = [symbol for symbol in _SYMBOLS if symbol.lower() == lower]
-    if lower in ("am", "as", "a", "b", "c", "f", "mm") or not meant:
-        return ["mm"] if lower == "mm" else []
-    usual = [symbol for symbol in meant if symbol[-1] not in "MLT" or len(meant) == 1]
-    return usual if len(usual) == 1 else [f"?{lower}"]
+    if lower in ("am", "as", "a", "b", "c", "f") or not meant:
+        return []
+    usual = [symbol for symbol in meant if symbol[-1] not in "MLTSH" or len(meant) == 1]
+    is_clear = len(usual) == 1 and (len(written) == 1 or written[0] == usual[0][0] or lower[0] in "kcdh")
+    return usual if is_clear else [f"?{lower}"]
 
 
 def could_be(unit: Unit, other: Unit) -> bool:
