@@ -11,6 +11,7 @@ from markbook.grading.numeric import is_plainly_stated
 from markbook.grading.pleas import speaks_to_marker
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.tables.questions import Question
+from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
@@ -27,6 +28,8 @@ from markbook.text.words import (
 )
 
 MOST_OTHER_REFERENCES = 2000
+# On the development sets, 2% of the answers with full marks fall below these, and 96% of other questions' references.
+_RELATED = {"en": 0.52, "zh": 0.92, "other": 0.66}
 
 # A statement put forward only to be denied, whatever the statement is.
 _DENIED = re.compile(
@@ -78,6 +81,8 @@ class Guards:
         and the words of that which it meets. `is_like_wrong` says that the teacher's low marks already show what
         is wrong with it, so that its likeness to a rewarded answer raises no doubt.
         """
+        if is_read_in_part(answer):
+            return Suspicion("long", "It is long, and only its beginning and end were read.")
         prepared, text, written = self._prepared, plain(answer), as_written(self._question, reference)
         return (
             suspect(prepared, written, text)
@@ -119,12 +124,22 @@ def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicio
 
 
 def is_unrelated(prepared: PreparedQuestion, answer: str, met: Sequence[str], likeness: float) -> bool:
-    """Whether nothing shows that the answer is about this question. A lenient scale would still give it most marks.
+    """Whether little shows that the answer is about this question. A lenient scale would still give it most marks.
 
-    `likeness` is the cosine between its meaning and that of the nearest answer with over half marks.
+    `likeness` is the cosine between its meaning and that of the nearest answer with over half marks, or 0 if none.
     """
     language = prepared.language
-    return likeness < 0.5 and not any(_is_content(word, language) for word in met)
+    known = _stems(" ".join([prepared.question, *prepared.references]))
+    weights = {word: weight_of(word, language) for word in _content(fold(answer), language)}
+    on_topic = sum(weight for word, weight in weights.items() if stem(word) in known) / (
+        sum(weights.values()) or 1
+    )
+    found = sum(_is_content(word, language) for word in met)
+    if not likeness:
+        return not found and on_topic < 0.15
+    if found >= 0.6 * max(1, min(len(_content(text, language)) for text in prepared.references)):
+        return False
+    return likeness + on_topic / 2 < _RELATED[language]
 
 
 class References:
@@ -190,6 +205,7 @@ def _near_miss(change: Change | None) -> Suspicion | None:
         "swapped": f"has “{given}” in place of {place}",
         "moved": "in another order",
         "added": f"adds “{given}”",
+        "dropped": f"leaves out {place}",
     }
     return Suspicion("near_miss", f"{close}, but {what[change.kind]}.")
 
@@ -337,9 +353,9 @@ def _compares(reference: str) -> bool:
 
 def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
     """A slip of spelling would cost marks unfairly, and "nitrite" for "nitrate" would gain them."""
-    if prepared.language != "en":
-        return None
     given, wanted = words_of(answer), words_of(reference)
+    if prepared.language != "en" or len(given) > 8:  # In a longer answer, one word's spelling moves no mark.
+        return None
     missed = [word for word in wanted if len(word) >= 5 and word not in given]
     for word in given:
         if len(word) >= 5 and word not in wanted and word.isalpha() and not is_common(word):

@@ -38,6 +38,11 @@ _EMPTY = frozenset(
     " 的 地 得 了 着 是 吗 呢 啊 吧 它 其 这 那 就 也 会".split()
 )
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
+_DERIVED = re.compile(r"(?<=....)(?:er|ion)$")  # "High" does for "higher", and "vibrates" for "vibration".
+_LINKS, _LINK = (
+    ("of", "for", "by", "with", "as", "when", "if", "since", "because"),
+    "of",
+)  # One does for another.
 # In "bulb A is lit" and "vitamin A" it is a name, and no article.
 _AFTER_NAME = re.compile(r"$|[^\w ]| (?:is|and|or|are|was|has|will|in|to)\b")
 
@@ -52,7 +57,7 @@ Outline = tuple[int, ...]
 
 
 class Change(NamedTuple):
-    kind: str  # "denied", "swapped", "moved" or "added"
+    kind: str  # "denied", "swapped", "moved", "added" or "dropped"
     is_of_reference: bool
     given: str = ""  # The answer's words, and
     wanted: str = ""  # the reference's, in whose place they stand.
@@ -168,7 +173,7 @@ class _Alignment:
         self.slack = self.kept * (0.25 if reference else 0.1)
 
     def change(self) -> Change | None:
-        return self._denied() or self._swapped() or self._moved() or self._added()
+        return self._denied() or self._swapped() or self._moved() or self._added() or self._dropped()
 
     def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> Change:
         given = self.draft.words.quote(new.start, new.stop) if new else ""
@@ -181,6 +186,10 @@ class _Alignment:
             max(len(lost), sum(not (self._is_at_end(lost) and self.draft.is_asked[at]) for at in new))
             for lost, new in edits
         )
+
+    def _is_lead_in(self, lost: range) -> bool:
+        words = _words(_LEAD_IN).stems if self.reference else outline(_LEAD_IN)
+        return all(self.right[at] in words for at in lost)
 
     def _is_at_end(self, lost: range) -> bool:
         return lost.start == 0 or lost.stop == len(self.right)
@@ -199,7 +208,14 @@ class _Alignment:
 
     def _swapped(self) -> Change | None:
         for at, (lost, new) in enumerate(self.edits):
-            if not (lost and new) or all(self.draft.is_vouched_for[place] for place in new):
+            is_lead_in = lost.start == 0 and all(
+                self.draft.words.stems[place] in _words(_LEAD_IN).stems for place in new
+            )
+            if (
+                not (lost and new)
+                or (is_lead_in and self._is_lead_in(lost))
+                or all(self.draft.is_vouched_for[place] for place in new)
+            ):
                 continue
             rest = [*self.edits[:at], *self.edits[at + 1 :]]
             if self.reference and self.kept >= 5 * self.word:  # A long stretch of a reference is a copy too.
@@ -264,6 +280,14 @@ class _Alignment:
             else None
         )
 
+    def _dropped(self) -> Change | None:
+        """A reference but for one word: "carbon" for "carbon dioxide"."""
+        if self.reference is None or len(self.edits) != 1 or self.kept < 3 * self.word:
+            return None
+        lost, new = self.edits[0]
+        is_found = not new and len(lost) <= self.word and not self._is_lead_in(lost)
+        return self._found("dropped", lost=lost) if is_found and not all(self.draft.is_vouched_for) else None
+
 
 def _is_near(given: Sequence[Hashable], right: Sequence[Hashable]) -> bool:
     """A quick test that spares most alignments."""
@@ -283,7 +307,7 @@ def _words(text: str) -> _Words:
                 stems.append(_DENIED)
         elif word not in _EMPTY or (word == "a" and _AFTER_NAME.match(text, match.end())):
             places.append(match.span())
-            stems.append(stem(word))
+            stems.append(_LINK if word in _LINKS else _DERIVED.sub("", stem(word)))
         else:
             dropped += 1
         if len(stems) == _LONGEST:

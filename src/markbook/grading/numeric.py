@@ -30,6 +30,7 @@ _ASKS_FOR_FORM = re.compile(
     r"|大写|汉字|进制|因式|展开|配方|形式"
 )
 _HEDGE = re.compile(r"\b(?:or|than|between|over|under|least|most)\b|[<>≠≤≥]|或|[大小]于|以[上下]")
+_LONGEST_WORKING = 1000  # characters that are read, from the end
 _QUOTED = 40  # characters of a formula
 
 
@@ -134,13 +135,16 @@ def _on_quantity(
             1.0, False, f"It ends with {given.text}, which is right. Its working is not checked.", "number"
         )
     is_elsewhere = any(
-        one.quantity.agrees(found, one.margin) for one in numbers for _, found in placed(answer)
+        one.quantity.agrees(found, one.margin)
+        for one in numbers
+        for _, found in placed(answer[-_LONGEST_WORKING:])
     )
     return None if ruling.share == 0 and is_elsewhere else ruling
 
 
 def _final_value(answer: str, language: str) -> Quantity | None:
     """The value at the end of some working, as in "P = VI = 0.005 W"."""
+    answer = answer[-_LONGEST_WORKING:]
     found = placed(answer) if re.search("[=≈]", answer) else []
     if not found or _HEDGE.search(answer) or denials(answer.lower()):
         return None

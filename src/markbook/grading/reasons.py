@@ -7,6 +7,7 @@ from typing import NamedTuple
 from markbook.grading.near_misses import stem
 from markbook.grading.question import as_written, prepare
 from markbook.tables.questions import Question
+from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import plain
 from markbook.text.memos import memoised
 from markbook.text.quantities import Quantity, quantities
@@ -24,6 +25,8 @@ def terms_sentence(question: Question, reference: str, answer: str, near: Sequen
     `near` are the words that it has something like. An encoder finds "more" like "less", so unless the answer has
     the very word, such a term is called neither met nor missed.
     """
+    if is_read_in_part(answer):
+        return ""
     prepared = prepare(question)
     terms, text = _terms(question, reference), plain(answer)
     words = {stem(word) for word in words_of(text)}

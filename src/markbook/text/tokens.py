@@ -3,7 +3,6 @@
 import re
 
 import regex
-import rjieba
 
 # The lengths are bounded so that an unclosed delimiter costs little. A single dollar follows the rule of
 # Markdown editors: no space just inside either dollar and no digit after the second, so prices stay prices.
@@ -57,8 +56,14 @@ def tokens(text: str) -> list[str]:
     """Lower-case words and numbers, without punctuation."""
     found: list[str] = []
     for token in _TOKEN.findall(text.lower()):
-        found.extend(rjieba.cut(token) if _HAN.match(token) else [token])
+        found.extend(_cut(token) if _HAN.match(token) else [token])
     return found
+
+
+def _cut(han: str) -> list[str]:
+    import rjieba  # It loads its dictionary, which most runs never need.
+
+    return list(rjieba.cut(han))
 
 
 def is_chinese(text: str) -> bool:
