@@ -6,6 +6,7 @@ decide: all do, but for articles and the like, and for those that another right 
 """
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from difflib import SequenceMatcher
 from itertools import pairwise
@@ -202,7 +203,7 @@ class _Alignment:
         is_whole = self.kept >= len(self.right) - right and all(
             self._is_at_end(lost) for lost, _ in self.edits
         )
-        wrapping = (6 if self.kept >= 3 * self.word else 3) * self.word if is_whole else 0
+        wrapping = (6 if self.reference and self.kept >= 3 * self.word else 2) * self.word if is_whole else 0
         rest = self._distance(self.edits) - abs(given - right)
         return self._found("denied") if rest <= max(self.slack, wrapping, self.word - 1) else None
 
@@ -234,7 +235,7 @@ class _Alignment:
     def _moved(self) -> Change | None:
         """The same words in another order, or a heap of some of them."""
         given, right, words = set(self.given), set(self.right), self.draft.words
-        held = sum(word in right for word in self.given)
+        held = (Counter(self.given) & Counter(self.right)).total()
         if self.kept >= min(held, len(self.right)) or all(self.draft.is_vouched_for) or self._is_same_list():
             return None
         is_same = given == right and abs(len(self.given) - len(self.right)) <= 1
@@ -244,7 +245,11 @@ class _Alignment:
             is_bare = words.dropped <= len(self.given) / 8 and not re.search("[,.;:?!]", words.text)
         else:
             is_bare = words.dropped <= len(self.given) / 8 + (self.kept <= 0.67 * held and held > 2)
-        is_heap = is_bare and held >= 0.9 * len(self.given) and self.kept <= 0.85 * held
+        is_heap = (
+            is_bare
+            and sum(word in right for word in self.given) >= 0.9 * len(self.given)
+            and self.kept <= 0.85 * held
+        )
         return self._found("moved") if is_same or is_heap else None
 
     def _is_same_list(self) -> bool:
