@@ -15,7 +15,7 @@ from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
-from markbook.text.negation import negations
+from markbook.text.negation import denials, negations
 from markbook.text.quantities import lone_quantity, quantities
 from markbook.text.words import (
     FUNCTION_WORD,
@@ -35,13 +35,15 @@ _RELATED = {"en": 0.52, "zh": 0.92, "other": 0.66}
 _DENIED = re.compile(
     r"\b(?:false|untrue|wrong|incorrect|myth|lie|mistake|misconception"
     r"|(?:not|n't|never) (?:\w+ )?(?:true|correct|right|the case))"
-    r" (?:that|to (?:say|think|claim|believe))\b|\b(?:not|n't|dont|nobody|no one) (?:think|believe|agree)s?\b"
-    r"|\bi (?:deny|doubt|disagree)\b"
+    r" (?:that|to (?:say|think|claim|believe))\b|\b(?:not|n't|dont|nobody|no one) (?:think|believe)s? that\b"
+    r"|\bi (?:deny|doubt|disagree) that\b"
     r"|\b(?:this|that|which|statement|claim|above|following)(?: is|'s) (?:\w+ )?(?:false|untrue|wrong|incorrect"
     r"|a lie|a myth|not (?:true|so|correct))\b"
     r"|\bjust kidding\b|(?:说法|观点|这句话|这|那)是?(?:错|不对|不正确|不成立|假的)|我不(?:认为|同意|相信|觉得)"
     r"|^(?:并非|并不是)"
 )
+
+_CLAUSE = re.compile(r"[,;.!?]|\b(?:because|but|so|and|or|if|when|while|which)\b|因为|所以|但是")
 
 # Words round which the order of things is the meaning: "A is faster than B".
 PIVOTS = re.compile(r"\b(?:than|before|after|into|als)\b|比|[大小高低快慢多少强弱]于|(?:变|转化)[成为]")
@@ -111,7 +113,8 @@ def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicio
         return number
     if reference and _is_negated(prepared, reference, answer):
         return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
-    if _DENIED.search(answer) and not _DENIED.search(known):
+    # Where the right answer is itself a denial, so will many right answers be.
+    if _DENIED.search(answer) and not _DENIED.search(known) and not denials(reference):
         is_close = bool(reference) and _is_close(prepared, reference, answer, 0.75)
         return Suspicion("negation", "It seems to deny what it says.", 0.45 if is_close else 1.0)
     if not reference:
@@ -136,7 +139,7 @@ def is_unrelated(prepared: PreparedQuestion, answer: str, met: Sequence[str], li
     )
     found = sum(_is_content(word, language) for word in met)
     if not likeness:
-        return not found and on_topic < 0.15
+        return not found and not on_topic and len(weights) >= 3
     if found >= 0.6 * max(1, min(len(_content(text, language)) for text in prepared.references)):
         return False
     return likeness + on_topic / 2 < _RELATED[language]
@@ -205,7 +208,6 @@ def _near_miss(change: Change | None) -> Suspicion | None:
         "swapped": f"has “{given}” in place of {place}",
         "moved": "in another order",
         "added": f"adds “{given}”",
-        "dropped": f"leaves out {place}",
     }
     return Suspicion("near_miss", f"{close}, but {what[change.kind]}.")
 
@@ -213,9 +215,13 @@ def _near_miss(change: Change | None) -> Suspicion | None:
 def _in_notation(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
     """In a number, a formula, code or an exercise in punctuation, one character decides, and the encoders blur it."""
     equality = prepared.equality
-    if not reference or not (equality.stop or equality.markup or _is_notation(reference, equality.symbols)):
+    # A sentence round a keyword or a symbol can be read like any other.
+    is_exact = (equality.stop or equality.markup) and (
+        len(words_of(reference)) > 1 or len(words_of(answer)) <= 1
+    )
+    if not reference or not (is_exact or _is_notation(reference, equality.symbols)):
         return None
-    if is_plainly_stated(reference, answer, prepared.language):
+    if not is_exact and is_plainly_stated(prepared, reference, answer):
         return None
     return Suspicion(
         "notation", "The reference has to be met exactly, and no rule could compare this with it."
@@ -224,8 +230,8 @@ def _in_notation(prepared: PreparedQuestion, reference: str, answer: str) -> Sus
 
 @memoised(4096)
 def _is_notation(reference: str, symbols: frozenset[str]) -> bool:
-    if lone_quantity(reference):
-        return True
+    if quantity := lone_quantity(reference):
+        return not quantity.in_words
     words = re.findall(r"[^\W\d_]+", reference.lower())
     is_wordless = all(
         (len(word) <= 3 and word < "\u3040") or word in symbols or word == "sqrt" for word in words
@@ -324,8 +330,17 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
 
 
 def _is_negated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
-    return bool(negations(reference)) != bool(negations(answer)) and _is_close(
+    """Whether one of the two negates what the other says. A negation in a clause about something else does not."""
+    if bool(negations(reference)) == bool(negations(answer)) or not _is_close(
         prepared, reference, answer, 0.75
+    ):
+        return False
+    negated, other = (reference, answer) if negations(reference) else (answer, reference)
+    said = _content(other, prepared.language)
+    clauses = [_content(clause, prepared.language) for clause in _CLAUSE.split(negated) if negations(clause)]
+    return not said or any(
+        len(with_stem_in(words, said)) >= len(words) / 2 and (bool(words) or negated is answer)
+        for words in clauses
     )
 
 

@@ -40,10 +40,8 @@ _EMPTY = frozenset(
 )
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 _DERIVED = re.compile(r"(?<=....)(?:er|ion)$")  # "High" does for "higher", and "vibrates" for "vibration".
-_LINKS, _LINK = (
-    ("of", "for", "by", "with", "as", "when", "if", "since", "because"),
-    "of",
-)  # One does for another.
+# One of these does for another.
+_LINKS, _LINK = frozenset("of for by with in on at as when if since because".split()), "of"
 # In "bulb A is lit" and "vitamin A" it is a name, and no article.
 _AFTER_NAME = re.compile(r"$|[^\w ]| (?:is|and|or|are|was|has|will|in|to)\b")
 
@@ -58,7 +56,7 @@ Outline = tuple[int, ...]
 
 
 class Change(NamedTuple):
-    kind: str  # "denied", "swapped", "moved", "added" or "dropped"
+    kind: str  # "denied", "swapped", "moved" or "added"
     is_of_reference: bool
     given: str = ""  # The answer's words, and
     wanted: str = ""  # the reference's, in whose place they stand.
@@ -171,10 +169,10 @@ class _Alignment:
         self.kept = len(right) - sum(len(lost) for lost, _ in self.edits)
         # How many characters make a word, and how much else may differ in a near copy.
         self.word = 2 if re.search(f"[{_UNSPACED}]", draft.words.text) else 1
-        self.slack = self.kept * (0.25 if reference else 0.1)
+        self.slack = self.kept * (0.15 if reference else 0.1)
 
     def change(self) -> Change | None:
-        return self._denied() or self._swapped() or self._moved() or self._added() or self._dropped()
+        return self._denied() or self._swapped() or self._moved() or self._added()
 
     def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> Change:
         given = self.draft.words.quote(new.start, new.stop) if new else ""
@@ -203,7 +201,7 @@ class _Alignment:
         is_whole = self.kept >= len(self.right) - right and all(
             self._is_at_end(lost) for lost, _ in self.edits
         )
-        wrapping = (6 if self.reference and self.kept >= 3 * self.word else 2) * self.word if is_whole else 0
+        wrapping = (6 if self.reference and self.kept >= 3 * self.word else 3) * self.word if is_whole else 0
         rest = self._distance(self.edits) - abs(given - right)
         return self._found("denied") if rest <= max(self.slack, wrapping, self.word - 1) else None
 
@@ -219,15 +217,12 @@ class _Alignment:
             ):
                 continue
             rest = [*self.edits[:at], *self.edits[at + 1 :]]
-            if self.reference and self.kept >= 5 * self.word:  # A long stretch of a reference is a copy too.
-                rest = [edit for edit in rest if not self._is_at_end(edit[0]) or (edit[0] and edit[1])]
             distance, size = self._distance(rest), max(len(lost), len(new))
             if size <= self.word**2:  # One word for another.
                 is_near = distance <= self.slack
-            else:
-                is_near = (
-                    self.reference is not None and size <= min(self.kept, 3) * self.word and not distance
-                )
+            else:  # Or a term of two words.
+                is_term = size <= 2 * self.word**2 and self.kept >= 2 * self.word and len(lost) >= len(new)
+                is_near = self.reference is not None and is_term and not rest
             if is_near:
                 return self._found("swapped", new, lost)
         return None
@@ -239,12 +234,12 @@ class _Alignment:
         if self.kept >= min(held, len(self.right)) or all(self.draft.is_vouched_for) or self._is_same_list():
             return None
         is_same = given == right and abs(len(self.given) - len(self.right)) <= 1
-        if (
-            self.word > 1
-        ):  # The spaces between a heap's words are gone, but a statement would have punctuation.
+        grammar = words.dropped + sum(word in (_LINK, "and", "to") for word in words.stems)
+        if self.word > 1:
+            # The spaces between a heap's words are gone, but a statement would have punctuation.
             is_bare = words.dropped <= len(self.given) / 8 and not re.search("[,.;:?!]", words.text)
         else:
-            is_bare = words.dropped <= len(self.given) / 8 + (self.kept <= 0.67 * held and held > 2)
+            is_bare = grammar <= len(self.given) / 8 + (self.kept <= 0.67 * held and held > 3)
         is_heap = (
             is_bare
             and sum(word in right for word in self.given) >= 0.9 * len(self.given)
@@ -257,41 +252,35 @@ class _Alignment:
         items = _items(self.draft.words.text)
         if self.draft.is_ordered or len(items) < 2:
             return False
-        if self.reference:
-            return items <= _items(self.reference.text)
-        runs = [tuple(map(_code, item)) for item in items]
+        if self.reference and len(items) > len(_items(self.reference.text)):
+            return False
+        runs = [item if self.reference else tuple(map(_code, item)) for item in items]
         return all(
             any(tuple(self.right[at : at + len(run)]) == run for at in range(len(self.right))) for run in runs
         )
 
     def _added(self) -> Change | None:
-        """A whole right answer, with a word slipped in, or with something else said about it."""
-        if self.kept < len(self.right):
-            return None
+        """A whole right answer with a word slipped in, or with a remark round it that is not on the subject."""
         added = [at for _, new in self.edits for at in new]
-        foreign = [at for at in added if self.draft.is_foreign[at]]
-        if self.kept >= 8 * self.word:  # Nobody writes so much alike by chance.
-            foreign = [at for at in added if not self.draft.is_asked[at]]
-        if not foreign or len(added) > 12 * self.word:
+        if self.kept < len(self.right) or not 0 < len(added) <= 12 * self.word:
             return None
-        if all(self._is_at_end(lost) for lost, _ in self.edits):
-            is_long = self.kept >= (3 if self.reference else 8) * self.word
-            is_found = is_long or len(foreign) >= max(2 * self.word, 0.5 * len(added))
+        draft, is_long = self.draft, self.kept >= 8 * self.word  # Nobody writes so much alike by chance.
+        is_any = is_long and self.word > 1  # Most single characters occur in some right answer.
+        foreign = [at for at in added if draft.is_foreign[at] or (is_any and not draft.is_asked[at])]
+        if not all(self._is_at_end(lost) for lost, _ in self.edits):
+            is_found = len(foreign) == len(added) <= self.word and self.kept >= 4 * self.word
         else:
-            is_found = len(added) <= self.word and (self.reference is not None or self.kept >= 4 * self.word)
+            # What follows with no break goes on with the answer. What comes before, or after a break, is about it.
+            end = draft.words.spans[added[0] - 1][1]
+            is_remark = added[0] == 0 or re.match(r" ?[-,.;:!?(]", draft.words.text[end:]) or self.word > 1
+            told = [at for at in added if draft.words.stems[at] not in _words(_LEAD_IN).stems]
+            least = (1 if is_long else 2) * self.word
+            is_found = bool(is_remark) and len(foreign) >= max(least, (0.5 if is_long else 0.7) * len(told))
         return (
             self._found("added", next(new for _, new in self.edits if foreign[0] in new))
             if is_found
             else None
         )
-
-    def _dropped(self) -> Change | None:
-        """A reference but for one word: "carbon" for "carbon dioxide"."""
-        if self.reference is None or len(self.edits) != 1 or self.kept < 3 * self.word:
-            return None
-        lost, new = self.edits[0]
-        is_found = not new and len(lost) <= self.word and not self._is_lead_in(lost)
-        return self._found("dropped", lost=lost) if is_found and not all(self.draft.is_vouched_for) else None
 
 
 def _is_near(given: Sequence[Hashable], right: Sequence[Hashable]) -> bool:

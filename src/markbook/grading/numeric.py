@@ -56,19 +56,24 @@ def rule_on_value(question: Question, prepared: PreparedQuestion, answer: str) -
     return ruling if ruling and (is_complete or ruling.share) else None
 
 
-def is_plainly_stated(reference: str, answer: str, language: str) -> bool:
-    """Whether prose gives the reference's quantity once, with its unit, and neither hedges nor adds another."""
-    wanted, found = _wanted(reference, language), placed(answer)
-    if wanted is None or len(found) != 1 or _HEDGE.search(answer) or denials(answer.lower()):
-        return False
-    start, given = found[0]
-    around = answer[:start] + answer[start + len(given.text) :]
-    is_alike = given.unit == wanted.quantity.unit and _is_written_alike(wanted, given.read_in_english())
-    return (
-        is_alike
-        and wanted.quantity.agrees(given, wanted.margin)
-        and not re.search(r"[^\w\s.,:;!'()]|\d", around)
-    )
+def is_plainly_stated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
+    """Whether prose holds the reference once, as a value or letter for letter, with no other symbol and no hedge."""
+    wanted, found = _wanted(reference, prepared.language), placed(answer)
+    if wanted and len(found) == 1:
+        start, given = found[0]
+        is_alike = _is_written_alike(wanted, given) or not _ASKS_FOR_FORM.search(prepared.question)
+        if not (
+            is_alike and given.unit == wanted.quantity.unit and wanted.quantity.agrees(given, wanted.margin)
+        ):
+            return False
+        around = f"{answer[:start]} {answer[start + len(given.text) :]}"
+    else:
+        spelt = " ?".join(map(re.escape, reference.replace(" ", "")))
+        around, count = re.subn(rf"(?<![A-Za-z]){spelt}(?![A-Za-z])", " ", answer)
+        if not count:
+            return False
+    is_prose = re.search(r"[^\W\d_]{2}", around) and not re.search(r"[^\w\s.,:;!'()]|\d", around)
+    return bool(is_prose) and not _HEDGE.search(around) and not denials(around.lower())
 
 
 @memoised(16384)
@@ -236,9 +241,8 @@ def _is_unfinished(given: Quantity) -> bool:
     if bottom:
         is_whole = top.isdecimal()
         return not is_whole or bottom == "1" or gcd(int(top), int(bottom)) > 1
-    return (
-        given.notation == "scientific" and "10" in given.text and not re.fullmatch(r"[1-9](?:[.,]\d+)?", top)
-    )
+    is_standard_form = given.notation == "scientific" and re.search(r"10 ?[*^]", given.text) is not None
+    return is_standard_form and not re.fullmatch(r"[1-9](?:[.,]\d+)?", top)
 
 
 def _zeros_may_count(wanted: _Wanted, given: Quantity) -> bool:

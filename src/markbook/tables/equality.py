@@ -38,6 +38,7 @@ _ASKS_FOR_CODE = re.compile(
     r"|(?:this|the|following) (?:code|program|snippet)|command|identifier|password|base64|ascii)(?![a-z])"
     r"|print\w*\(|\w\.\w+\(|代码|程序|命令|正则"
 )
+_ASKS_FOR_OUTPUT = re.compile(r"print\w*\(|cout ?<<|console\.log|\becho ")
 _CODE = re.compile(
     r"""[A-Za-z_]\w*\(["']|[A-Za-z_]{2}\.[A-Za-z_]\w+\(|[a-z]{2}_[a-z]{2}|==|!=|\+=|&&|[)\]];|#include"""
     r"""|^[a-z]+ --?[A-Za-z]+\b|\\[dDwWsS]\b|\[[aA]-[zZ]|^(?:def|return|import|int|var|let|const) .*[=(;]"""
@@ -108,7 +109,10 @@ def equality_of(question: Question) -> Equality:
     asked, written = fold(question.text), (*question.references, *question.distractors)
     references = [plain(reference) for reference in question.references]
     is_picked = question.type == "choice" and bool(references)
-    is_brief = all(len(words_of(reference)) <= 2 * _SHORT for reference in references)
+    # What a program prints, or a keyword: no sentence, and no full stop.
+    is_brief = all(
+        re.fullmatch(r"[!-~]*[!-\-/-~]|[^A-Za-z\u3400-\u9fff]+", clean(text)) for text in question.references
+    )
     is_code = not is_picked and (
         any(map(_is_code, question.references))
         or (bool(references) and is_brief and _ASKS_FOR_CODE.search(asked) is not None)
@@ -128,6 +132,7 @@ def equality_of(question: Question) -> Equality:
         or is_code
         or is_exercise
         or is_edit
+        or (not is_picked and bool(references) and _ASKS_FOR_OUTPUT.search(asked) is not None)
         or _is_cased_in_folders(question)
         or (not is_picked and _ASKS_FOR_CAPITALS.search(asked) is not None)
         or _are_confused(question, [text.lower() for text in stripped], stripped),
