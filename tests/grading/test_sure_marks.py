@@ -6,10 +6,15 @@ import polars as pl
 import pytest
 
 import markbook
+from markbook.grading.bound import BoundPolicy
 from markbook.grading.decisions import without_model
+from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import prepare
+from markbook.grading.scorers import default
 from markbook.grading.training_set import Label, TrainingSet, digest
 from markbook.tables.questions import Question
+from markbook.tables.responses import prepare_responses
+from markbook.tables.table import Table
 
 METAL = {"question_id": "q", "question": "Which is a metal?", "reference": "Iron", "distractor_1": "Wood"}
 
@@ -82,3 +87,13 @@ def test_the_shared_near_misses(shared):
     both = pl.concat([answers, misses], how="diagonal")
     table = markbook.grade(both, questions=str(example / "questions.csv"), max_error=0.99).table
     assert table["status"][answers.height :].to_list() == ["review"] * misses.height
+
+
+def test_a_mark_on_a_row_set_apart_is_that_rows_alone():
+    frame = pl.DataFrame({"answer": ["Iron"] * 4, "score": [0, None, None, None]})
+    frame = frame.with_columns(max_score=1, **{name: pl.lit(value) for name, value in METAL.items()})
+    pipeline, apart = GradingPipeline(default.create(None, None)), pl.Series([True, False, False, False])
+    outcome = pipeline.mark(
+        prepare_responses(Table(frame.cast(pl.String))), BoundPolicy(0.05), 0, apart=apart
+    )
+    assert outcome.all_columns().select("mark", "status").rows() == [(0, "teacher"), *[(1, "auto")] * 3]
