@@ -6,8 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.errors import InputError
+from markbook.tables.identifiers import name_to_show
 from markbook.tables.table import Table
 from markbook.tables.times import readings, time_order
+from markbook.tables.wording import without_flags
 
 
 def numbers(*cells, column="score"):
@@ -88,3 +90,13 @@ def test_an_ambiguous_date_is_mentioned_only_where_the_order_depends_on_it():
     assert not warnings
     time_order(pl.Series(["02/03/2026 9:00", "03/02/2026 9:00"]), warnings)
     assert "day-first or month-first" in warnings[0]
+
+
+def test_the_browser_gets_neither_flags_nor_hashed_ids():
+    assert (
+        without_flags("Read a.csv as cp1252. If not, set --encoding. Run `markbook convert`.")
+        == "Read a.csv as cp1252."
+    )
+    assert without_flags("The score -- is 1.") == "The score -- is 1."
+    for name in ("q0123456789-abcdef0123", "g" + "0a" * 16):
+        assert name_to_show(name, "Why salt?") == "Why salt?"

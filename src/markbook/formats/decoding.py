@@ -26,7 +26,9 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
     )
     if not encoding and not name.startswith(("ascii", "utf")):
         _refuse_damaged_utf8(data, file)
-        notes.append(f"Read {Path(file).name} as {name}. If letters look wrong, set --encoding.")
+        notes.append(
+            f"Read {Path(file).name} as {name}. Check that the letters look right. If not, set --encoding."
+        )
     try:
         text = data.decode(name)
     except UnicodeError as error:
@@ -49,5 +51,5 @@ def _refuse_damaged_utf8(data: bytes, file: str) -> None:
 
 def _unreadable(data: bytes, start: int, name: str, file: str) -> InputError:
     line = data.count(b"\n", 0, start) + 1
-    advice = "Save it as 'CSV UTF-8' or xlsx, or name its encoding with --encoding."
+    advice = "Save it as 'CSV UTF-8' or xlsx. Or name its encoding with --encoding."
     return InputError(f"The file is not readable as {name} text (line {line}). {advice}", file=file)

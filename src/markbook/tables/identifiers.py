@@ -13,7 +13,8 @@ LABEL = re.compile(
     r"(?:\s?\(?[a-z]\)?)?题?",
     re.IGNORECASE,
 )
-_MADE_FROM_TEXT = re.compile(r"q[0-9a-f]{10}(?:-\d+)?")
+# Ours, made from a text, and those of Canvas's question banks.
+_HASHED = re.compile(r"(?:q[0-9a-f]{10}(?:-[0-9a-f]{10})?|[gi][0-9a-f]{32})(?:-\d+)?")
 
 
 def text_key(text: str) -> str:
@@ -35,7 +36,7 @@ def id_from_text(text: str) -> str:
 
 
 def name_to_show(question_id: str, text: str | None) -> str:
-    """An id that was made from the text means nothing to a teacher, so the text's beginning stands for it."""
-    if text and _MADE_FROM_TEXT.fullmatch(question_id):
+    """A hashed id means nothing to a teacher, so the text's beginning stands for it."""
+    if text and _HASHED.fullmatch(question_id):
         return shorten(" ".join(text.split()), 30)
     return question_id

@@ -138,6 +138,7 @@ def _holds_maxima(sheet: Sheet, layout: SheetLayout, index: int, special: pl.Ser
     if 2 <= index < len(special) - 3 or all(one.maximum is not None for one in layout.questions):
         return False
     students = sheet.keep(~special.clone().scatter(index, True))
+    others = sheet.keep(pl.int_range(len(special), eager=True) != index)
     marks_alone = _marks_alone(students, layout)
     for one in layout.questions:
         position = one.cells if one.marks is None else one.marks
@@ -146,9 +147,7 @@ def _holds_maxima(sheet: Sheet, layout: SheetLayout, index: int, special: pl.Ser
             return False
         if one.marks is None and one.cells not in marks_alone:
             # Among words, a number is no answer. Among numbers it is, and also where the key is a number.
-            numbers, words = count_numbers(
-                sheet.keep(pl.int_range(len(special), eager=True) != index), position
-            )
+            numbers, words = count_numbers(others, position)
             if numbers >= words:
                 return False
         elif (parse_numbers(students.column(position))[0] > top).any():
