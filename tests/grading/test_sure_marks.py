@@ -60,6 +60,7 @@ def test_a_mark_on_an_answer_that_a_spreadsheet_lost_is_not_copied():
         ("bb", "bb", 0, "Bb", (0, False)),
         ("bb", "bb", 1, "Bb", (1, False)),
         ("bb", "bb", 1, "bb", (1, True)),
+        ("bb", "no idea", 0, "No idea", (0, True)),
         ("CO", "Carbon", 0, "Carbon", (0, True)),
         ("It is a gas", "it gives off co2 as it burns", 1, "It gives off CO2 as it burns.", (1, True)),
     ],

@@ -24,6 +24,7 @@ def are_equal(one, other, text="", reference=None, **fields):
     [
         ("What is the offspring?", "rr", "RR"),
         ("", "AaBb", "aabb"),
+        ("Which gamete is it?", "abd", "ABD"),
         ("子代是什么？", "子代都是 dd", "子代都是 Dd"),
         ("Which gas?", "NO", "No"),
         ("Which element is lighter than air?", "He", "HE"),

@@ -72,7 +72,9 @@ def is_plainly_stated(prepared: PreparedQuestion, reference: str, answer: str) -
         around, count = re.subn(rf"(?<![A-Za-z]){spelt}(?![A-Za-z])", " ", answer)
         if not count:
             return False
-    is_prose = re.search(r"[^\W\d_]{2}", around) and not re.search(r"[^\w\s.,:;!'()]|\d", around)
+    is_prose = re.search(r"[^\W\d_]{2}|[\u3400-\u9fff]", around) and not re.search(
+        r"[^\w\s.,:;!'()]|\d", around
+    )
     return bool(is_prose) and not _HEDGE.search(around) and not denials(around.lower())
 
 

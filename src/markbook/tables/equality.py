@@ -203,14 +203,16 @@ def _keeps_case(equality: Equality, token: re.Match[str], is_short: bool) -> boo
         or text[token.end() : token.end() + 1].isdigit()
     )
     if word.lower() in _ORDINARY and not is_attached:
-        return is_short and equality.is_about_symbols
+        return is_short and equality.is_about_symbols and not re.search("[A-Za-z]{3}", text)
     if len(word) == 1:
         return is_attached or equality.is_about_symbols or word > "z"
     if len(word) == 2 or _GENOTYPE.fullmatch(word) or (len(word) == 3 and is_attached):
         return True
+    if word.isupper() and is_short and equality.is_about_symbols and len(word) <= 4:
+        return True
     if word.isupper():
         return (is_attached or equality.is_about_symbols) and _FORMULA.fullmatch(word) is not None
-    return not word.istitle() and (len(word) <= 4 or _FORMULA.fullmatch(word) is not None)
+    return not (word.istitle() or word.islower()) and (len(word) <= 4 or _FORMULA.fullmatch(word) is not None)
 
 
 def _symbols_in(reference: str, asked: str, is_about_symbols: bool) -> list[str]:
@@ -223,11 +225,9 @@ def _symbols_in(reference: str, asked: str, is_about_symbols: bool) -> list[str]
     for token in tokens:
         word = token[0]
         is_ordinary = word.lower() in _ORDINARY
+        is_cased = _keeps_case(Equality(is_about_symbols=is_about_symbols), token, is_short)
         if (
-            (
-                _keeps_case(Equality(is_about_symbols=is_about_symbols), token, is_short)
-                and not (word.islower() and len(word) > 2 and not _GENOTYPE.fullmatch(word))
-            )
+            (is_cased and not (word.islower() and len(word) > 2 and not _GENOTYPE.fullmatch(word)))
             or (is_short and word.isupper() and _FORMULA.fullmatch(word) and word != "OK")
             or (is_formula and not is_ordinary)
             or (len(word) == 1 and not is_ordinary and word.swapcase() in in_view)
