@@ -164,8 +164,8 @@ def run_development() -> None:
     report_attacks("scientsbank-train", science, answers("beetle", "train"))
     report_attacks("beetle-train", answers("beetle", "train", every=2), science)
     report_attacks("ads", chinese.filter(~is_absent), chinese.filter(is_absent), "zh")
-    report_cost("scientsbank-train", {"scientsbank-train": science})
-    report_cost("ads", {"ads": chinese})
+    for name, rows in (("scientsbank-train", science), ("ads", chinese)):
+        report_cost(name, {name: rows.filter(pl.col("draw").cast(int) <= 30)})
 
 
 if __name__ == "__main__":

@@ -90,6 +90,15 @@ def test_a_swap_that_the_teacher_has_rewarded_is_no_near_miss():
     assert check(ENGLISH, answer, ["chlorophyll soaks red rays up, unlike other colours"]) is None
 
 
+def test_a_doubt_about_wording_ends_once_the_same_words_have_full_marks():
+    asked, answer = (
+        ("Is the lamp lit?", "The circuit is open and the lamp is dark"),
+        "The open circuit is not a dark lamp",
+    )
+    assert check(asked, answer).code == "negation"
+    assert check(asked, answer, ["open circuits are not dark lamps"]) is None
+
+
 def test_any_two_needs_two():
     asked = ("Name two renewable sources.", "wind", "sunlight", "tides")
     assert check(asked, "You could use the wind", match="any 2")[::2] == ("missing_part", 0.5)

@@ -28,6 +28,8 @@ from markbook.text.words import (
 )
 
 MOST_OTHER_REFERENCES = 2000
+# Full marks for the same words answer these doubts.
+_ON_WORDING = ("copied_question", "negation", "reversed", "spelling")
 # On the development sets, 2% of the answers with full marks fall below these, and 96% of other questions' references.
 _RELATED = {"en": 0.52, "zh": 0.92, "other": 0.66}
 
@@ -86,13 +88,16 @@ class Guards:
         if is_read_in_part(answer):
             return Suspicion("long", "It is long, and only its beginning and end were read.")
         prepared, text, written = self._prepared, plain(answer), as_written(self._question, reference)
+        suspicion, is_known = suspect(prepared, written, text), self._right.has(text)
+        if suspicion and is_known and suspicion.code in _ON_WORDING:
+            suspicion = None
         return (
-            suspect(prepared, written, text)
+            suspicion
             or _missing_part(self._question, prepared, text, met)
             or _unseen(answer)
             or _near_miss(self._right.change_in(text, only_references=is_like_wrong))
             or (None if is_like_wrong else _in_notation(prepared, written, text))
-            or _of_another_question(prepared, self._others, text.lower())
+            or (None if is_known else _of_another_question(prepared, self._others, text.lower()))
             or (Suspicion("caveat", caveat) if (caveat := self._question.caveat) else None)
         )
 

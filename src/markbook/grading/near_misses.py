@@ -94,10 +94,15 @@ class RightAnswers:
         self._has_no_numbers = bool(references) and not any(map(quantities, references))
         self._pairs = {pair for reference in references for pair in _pairs(outline(reference))}
         self._rewarded = [self._without_asides(found) for found in rewarded if found]
+        self._outlines = set(rewarded)
         self._holds = np.zeros((_CODES, len(self._rewarded)), np.uint8)
         for at, codes in enumerate(self._rewarded):
             self._holds[list(codes), at] = 1
         self._sizes = self._holds.sum(0)
+
+    def has(self, answer: str) -> bool:
+        """Whether an answer with full marks has the same words, but for articles and the like."""
+        return outline(answer) in self._outlines
 
     def change_in(self, answer: str, *, only_references: bool = False) -> Change | None:
         """What may decide the mark, if the answer is nearly a right one."""
