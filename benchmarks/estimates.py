@@ -1,4 +1,4 @@
-"""Estimates from text, responses and opinions: `python benchmarks/estimates.py [simulated students opinion]`.
+"""Estimates from text, responses and opinions: `python benchmarks/estimates.py [simulated students opinion worth]`.
 
 The figures are in docs/measurements/difficulty.md. Every one goes through `markbook.predict`.
 """
@@ -37,7 +37,6 @@ def scored(result: markbook.Result, rows: np.ndarray, truth: np.ndarray, raw: np
         "coverage": float(np.mean((low <= truth) & (truth <= high))),
         "width": float(np.mean(high - low)),
         "text_worth": result.summary["estimates"]["text_worth"],
-        "level_worth": result.summary["estimates"]["level_worth"],
     }
 
 
@@ -51,7 +50,7 @@ def show(title: str, runs: list[dict]) -> None:
         f"{title}: RMSE {ours:.4f}; shrinking {shrunk:.4f} ({ours / shrunk - 1:+.1%}); raw {raw:.4f}; "
         f"better than shrinking in {sum(run['ours'] < run['shrunk'] for run in runs)} of {len(runs)} runs; "
         f"coverage {mean['coverage']:.1%}, width {mean['width']:.2f}; "
-        f"worth {mean['text_worth']:.1f} (level alone {mean['level_worth']:.1f})",
+        f"worth {mean['text_worth']:.1f}",
         flush=True,
     )
 
@@ -70,9 +69,7 @@ def simulated() -> None:
     for name, opinion, draws in (("naep", None, 4), ("smartpaper", None, 10), ("smartpaper", "recorded", 10)):
         frame, title = questions(name), name + (" with the opinion" if opinion else "")
         courses = frame["course"].unique(maintain_order=True).to_list()
-        plans = {"all piloted": [None] * draws} | (
-            {} if opinion else {"one course piloted": courses * (draws // 4)}
-        )
+        plans = {"all piloted": [None] * draws} | ({} if opinion else {"one course piloted": courses * 2})
         for plan, piloted in plans.items():
             for n in SIZES:
                 runs = [
@@ -182,7 +179,20 @@ def opinion() -> None:
         print(f"smartpaper, {name}: {figures}; worst Spearman {runs['spearman'].min():.3f}", flush=True)
 
 
+def worth() -> None:
+    """The responses that would give an error as small as a left-out prediction's: mean p(1 - p) / squared error."""
+    for name in ("naep", "smartpaper"):
+        frame = questions(name)
+        variance = (frame["difficulty"] * (1 - frame["difficulty"])).mean()
+        validate = partial(lambda bank: markbook.predict(bank).summary["validation"], frame)
+        for skill in remembered(f"estimates/worth-{name}", validate):
+            print(
+                f"{name}, {skill['left_out']} left out: the prediction is worth {variance / skill['rmse'] ** 2:.1f} "
+                f"responses, and the mean alone {variance / skill['constant_rmse'] ** 2:.1f}"
+            )
+
+
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (simulated, students, opinion)}
+    sections = {section.__name__: section for section in (simulated, students, opinion, worth)}
     for wanted in sys.argv[1:] or sections:
         sections[wanted]()

@@ -122,10 +122,33 @@ def test_another_question_under_the_same_id_is_not_joined():
         assert table["n"].cast(float).to_list() == [None, 12, 12]
 
 
+def test_a_slightly_reworded_question_is_joined_with_a_warning():
+    bank = pl.DataFrame(
+        {"question_id": ["Q1", "Q2"], "question": ["Name a gas.", "Why does ice float on water?"]}
+    )
+    asked = bank.with_columns(pl.col("question").str.replace("on water", "in water"))
+    result = markbook.predict(
+        [bank, log_of(np.tile([1.0, 0], (4, 1)), ["Q1", "Q2"]).join(asked, on="question_id")], **QUICK
+    )
+    assert result.table.select(bank.columns).equals(bank) and "assessment" not in result.table.columns
+    assert result.table["n"].to_list() == [4, 4] and "text differs: Q2" in result.summary["warnings"][0]
+
+
 def test_responses_to_an_unknown_id_are_named():
     log = log_of(np.tile([1.0, 0, 1], (5, 1)), ["k0", "k1", "stray"]).drop("student_id")
     result = markbook.predict([bank_of(2).drop("difficulty"), log], **QUICK)
     assert result.table["n"].to_list() == [5, 5] and "stray" in result.summary["warnings"][0]
+
+
+def test_a_question_worth_no_marks_does_not_displace_the_others():
+    log = log_of(np.tile([0.0, 1, 0], (5, 1)), ["k0", "k1", "k2"]).with_columns(
+        max_score=pl.Series([0, 1, 1] * 5)
+    )
+    assert markbook.predict([bank_of(3).drop("difficulty"), log], **QUICK).table["facility"].to_list() == [
+        None,
+        1,
+        0,
+    ]
 
 
 def test_a_question_that_only_strong_students_sat_is_not_taken_for_easy():
@@ -171,7 +194,7 @@ def test_a_class_with_no_course_sets_the_level_of_a_bank_that_has_one():
 
 def test_counts_are_checked_and_need_shares():
     bank = bank_of(40)
-    for wrong in ("-3", "many"):
+    for wrong in ("-3", "many", "1.200", "1.000"):
         with pytest.raises(InputError, match=r'row 41, column "n"'):
             markbook.predict(
                 with_rows(bank.with_columns(n=pl.lit("5")), difficulty=[0.5], n=[wrong]), **QUICK
@@ -181,6 +204,10 @@ def test_counts_are_checked_and_need_shares():
     )
     assert "0 to 1" in result.summary["warnings"][0] and result.summary["estimates"] is None
     assert result.table["estimate"][0] == result.table["difficulty"][0]
+
+
+def test_a_count_may_be_headed_with_a_capital():
+    assert markbook.predict(bank_of(40).with_columns(N=5), **QUICK).summary["estimates"]["responses"] == 200
 
 
 def test_a_saved_model_takes_responses_too(tmp_path):

@@ -56,15 +56,15 @@ def join_sources(parts: list[Table]) -> tuple[Table, pl.DataFrame, bool]:
         log = combine(logs)
         sources.append(_QuestionSource(SourceKind.LOG, load(log, kind="questions"), pl.DataFrame()))
     homes = _find_homes(sources)
-    table = combine([source.table for source in sources]).copy()
-    own = np.arange(len(homes))
+    kept = homes == np.arange(len(homes))
+    ends = np.cumsum([source.table.frame.height for source in sources])
+    table = combine(list(map(_without_joined_text, sources, np.split(kept, ends[:-1]))))
     kinds = np.repeat([source.kind for source in sources], [source.table.frame.height for source in sources])
     if logs:
         maxima = table.numbers("max_score").gather(homes[kinds == SourceKind.LOG])
         sources[-1] = replace(sources[-1], measured=_measure_log(log, sources[-1].table, maxima, table))
     measured = pl.concat([source.measured for source in sources])
     has_log = bool((measured["n"].filter(kinds == SourceKind.LOG) > 0).any())
-    kept = homes == own
     if len(sources) > 1:
         nameless = kept & (kinds == SourceKind.LOG) & table.text("question").is_null().to_numpy()
         if nameless.any():
@@ -79,10 +79,28 @@ def join_sources(parts: list[Table]) -> tuple[Table, pl.DataFrame, bool]:
     return table, measured, has_log
 
 
+def _without_joined_text(source: _QuestionSource, kept: np.ndarray) -> Table:
+    """A copy in which a joined row's wording cannot make its id seem to clash with the bank's."""
+    table = source.table.copy()
+    if not kept.all():
+        table.frame = table.frame.with_columns(
+            pl.when(pl.Series(kept)).then(pl.col("^(question|reference)$"))
+        )
+    return table
+
+
 def is_log(table: Table) -> bool:
     """A table that scores one id again and again is a log too, though it names no students."""
     ids = pl.DataFrame([table.text("assessment"), table.text("question_id")]).drop_nulls("question_id")
     return table.kind == "responses" or ("score" in table.frame.columns and ids.is_duplicated().any())
+
+
+def has_counts_from_a_log(table: Table) -> bool:
+    """Whether `predict` wrote this table's `n` and `facility`, as it puts them after its estimates."""
+    names = table.frame.columns
+    return "estimate_high" in table.earlier & {*names} and {"n", "facility"} <= {
+        *names[names.index("estimate_high") :]
+    }
 
 
 def _unmeasured(rows: int) -> pl.DataFrame:
@@ -90,16 +108,24 @@ def _unmeasured(rows: int) -> pl.DataFrame:
 
 
 def _from_table(table: Table) -> _QuestionSource:
+    if "N" in table.frame.columns and "n" not in table.frame.columns and table.text("difficulty").count():
+        table.frame = table.frame.rename({"N": "n"})
+        table.notes.append("Read 'N' as n, the number of responses behind each difficulty.")
     if not parse_numbers(table.text("n"))[0].count():  # A column `n` without numbers is something else.
         return _QuestionSource(SourceKind.BANK, table, _unmeasured(table.frame.height))
     n, is_analysis = table.numbers("n"), "facility" in table.earlier
-    if (wrong := (n != 0) & ~n.is_between(1, _MOST_RESPONSES)).any():
+    # 1.000 may be one or a thousand.
+    if (
+        wrong := (n % 1 != 0) | ~n.is_between(0, _MOST_RESPONSES) | table.text("n").str.contains(r"\.000$")
+    ).any():
         row = wrong.arg_true()[0]
-        raise table.error(f"This is a number of responses: 0, or 1 and up, not {n[row]:g}.", row, "n")
+        raise table.error(
+            f"Write the number of responses in digits alone, not as '{table.text('n')[row]}'.", row, "n"
+        )
     difficulty = table.numbers("difficulty")
     if is_analysis:  # Extra credit can take a share past the end of the scale.
         difficulty = difficulty.clip(0, 1) if difficulty.is_between(-0.5, 1.5).all() else difficulty
-    elif "estimate_low" in table.earlier:  # `predict` wrote `n` and `facility` from a log.
+    elif has_counts_from_a_log(table):
         difficulty = (1 - table.numbers("facility")).clip(0, 1).fill_null(difficulty)
     rows = pl.DataFrame({"n": n, "difficulty": difficulty}).select(
         "difficulty", n=pl.when(pl.col("difficulty").is_not_null() | (pl.col("n") == 0)).then("n")
@@ -134,7 +160,7 @@ def _measure_log(log: Table, asked: Table, maxima: pl.Series, joined: Table) -> 
         )
     n = found.stats.overall("n")
     if found.marks is None or not n.any():
-        return _unmeasured(len(n))
+        return _unmeasured(asked.frame.height)
     rows = n > 0
     facility = found.stats.overall("x")[rows] / n[rows]
     variance = np.maximum(found.stats.overall("xx")[rows] / n[rows] - facility**2, 0)
@@ -146,7 +172,17 @@ def _measure_log(log: Table, asked: Table, maxima: pl.Series, joined: Table) -> 
     shared = (total - left) * smoothed * (1 - smoothed) / ability.linked[rows]
     values = np.full((len(n), len(_MEASURED)), np.nan)
     values[rows] = np.column_stack([n[rows], facility, 1 - earned, n[rows] / left, shared])
-    return pl.DataFrame(values, _MEASURED, orient="row").fill_nan(None)
+    # By id, since a question that is worth no marks is not among those found.
+    ids = [
+        pl.DataFrame([table.text("assessment"), table.text("question_id")])
+        for table in (asked, Table(found.questions))
+    ]
+    measured = ids[1].hstack(pl.DataFrame(values, _MEASURED, orient="row").fill_nan(None))
+    return (
+        ids[0]
+        .join(measured, on=ids[0].columns, how="left", nulls_equal=True, maintain_order="left")
+        .select(list(_MEASURED))
+    )
 
 
 def _find_homes(sources: list[_QuestionSource]) -> np.ndarray:

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from markbook.api.opinions import DifficultyOpinions, OpinionSource
+from markbook.api.pilot import has_counts_from_a_log
 from markbook.api.question_bank import LoadedBank, read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.bank import LabelError
@@ -308,13 +309,9 @@ def _table(
     ).hstack(loaded.from_log)
     if opinions and opinions.judge:
         results = results.with_columns(opinion=pl.Series(opinions.values, nan_to_null=True))
-    table = loaded.table
-    if {"estimate_low", "facility"} <= {
-        *table.earlier,
-        *table.frame.columns,
-    } and "predicted" in table.earlier:
-        table.earlier |= {"n", "facility"}
-    return table.with_results(results)
+    if has_counts_from_a_log(loaded.table):
+        loaded.table.earlier |= {"n", "facility"}
+    return loaded.table.with_results(results)
 
 
 def train_predictor(

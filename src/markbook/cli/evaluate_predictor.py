@@ -6,7 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, with_interval
-from markbook.cli.predict import Judge, JudgeModel, Opinion, Students
+from markbook.cli.predict import Opinion, Students
 
 
 @options.reads_files
@@ -27,8 +27,8 @@ def evaluate_predictor(
         typer.Option(min=2, metavar="N", help="The most folds. Default: 10 of courses, 5 of questions."),
     ] = None,
     opinion: Opinion = None,
-    judge: Judge = None,
-    judge_model: JudgeModel = None,
+    judge: options.Judge = None,
+    judge_model: options.JudgeModel = None,
     students: Students = None,
     report: options.Report = None,
     settings: options.PredictorSettings = None,

@@ -18,11 +18,6 @@ Opinion = Annotated[
         metavar="COLUMN", help="Another source's guess at each difficulty, weighed against the labels."
     ),
 ]
-Judge = Annotated[
-    str | None,
-    typer.Option(metavar="URL", help="Ask a language model at this OpenAI-compatible URL for that guess."),
-]
-JudgeModel = Annotated[str | None, typer.Option(metavar="NAME", help="The judge's model.")]
 Students = Annotated[
     str | None,
     typer.Option(metavar="TEXT", help='Who will sit the questions, for the judge: "Year 8, mixed ability".'),
@@ -36,8 +31,8 @@ def predict(
     method: Annotated[str | None, typer.Option(metavar="M", help=options.PREDICTOR_METHODS)] = None,
     model: options.Model = None,
     opinion: Opinion = None,
-    judge: Judge = None,
-    judge_model: JudgeModel = None,
+    judge: options.Judge = None,
+    judge_model: options.JudgeModel = None,
     students: Students = None,
     report: options.Report = None,
     settings: options.PredictorSettings = None,
@@ -51,7 +46,7 @@ def predict(
 
     Give a bank with a pilot's responses to get one estimate a question, from its text and responses together.
     """
-    check_outputs(output, report, renewed=files)
+    check_outputs(output, report, renewed=files, reading=reading)
     result = markbook.predict(
         files,
         method=method,
@@ -101,7 +96,10 @@ def _lines(result: Result) -> list[str]:
         lines.append(worth_sentence(summary))
     digits, courses = digits_for(summary), list(course_rows(result))
     for course, rows in courses[:5]:
-        nearest = [f"{shorten(name)} ({value:.2f})" for name, value in list(course["similarity"].items())[:3]]
+        nearest = [
+            f"{shorten(name) or '(no course)'} ({value:.2f})"
+            for name, value in list(course["similarity"].items())[:3]
+        ]
         title = f"{course['course'] or 'Questions'}, hardest first."
         lines += ["", title + (f" Most similar labelled courses: {', '.join(nearest)}." if nearest else "")]
         shown = rows if len(rows) <= _PRINTED else [*rows[: _PRINTED // 2], *rows[-_PRINTED // 2 :]]

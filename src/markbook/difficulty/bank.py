@@ -16,7 +16,6 @@ MAX_CHARACTERS = 10_000
 MAX_OPTIONS = 50
 # Before any label says otherwise: the spread of difficulty within a course, as a share of the marks, and p(1 - p).
 USUAL_SPREAD, USUAL_BINOMIAL = 0.17, 0.2
-_USUAL_LABELS = 10
 
 
 class LabelError(InputError):
@@ -162,14 +161,19 @@ def centred(values: np.ndarray, groups: np.ndarray, weights: np.ndarray | None =
     return values - (totals / np.maximum(np.bincount(groups, weights), 1e-12))[groups]
 
 
-def true_variance(values: np.ndarray, groups: np.ndarray, noise: np.ndarray, usual: float) -> float:
-    """The variance of `values` within groups, less each one's `noise`. It leans on `usual` as the noise grows."""
+def true_variance(
+    values: np.ndarray, groups: np.ndarray, noise: np.ndarray, usual: float, strength: float = 10
+) -> float:
+    """The variance of `values` within groups, less each one's `noise`.
+
+    As the noise grows it leans on `usual`, by up to the weight of `strength` exact values.
+    """
     variance = usual
     for _ in range(20):
         weights = variance / (variance + noise)
         free = 1 - weights / np.bincount(groups, weights)[groups]  # What the group's mean has not used up.
         excess = centred(values, groups, weights) ** 2 - free * noise
-        leaning = 1 + _USUAL_LABELS * np.mean(1 - weights)
+        leaning = 1 + strength * np.mean(1 - weights)
         variance = (weights**2 @ excess + leaning * usual) / (weights**2 @ free + leaning)
         variance = max(variance, usual / 25)
     return float(variance)

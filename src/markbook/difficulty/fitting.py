@@ -91,6 +91,7 @@ class Fitter:
         """`model.forecast` for rows of the bank, without reading them again where that can be spared.
 
         A row that the model learnt from gets the score that it had while it, or its course, was left out.
+        Its drivers are still the fitted model's.
         """
         items = self.bank.take(rows).items
         if not items:
@@ -104,9 +105,9 @@ class Fitter:
             if scheme in model.held_out:
                 np.put(values, *model.held_out[scheme])
         learnt = ~np.isnan(values[rows])
-        # The fitted model's drivers would not add up to those scores.
-        drivers = {name: np.where(learnt, 0, part) for name, part in scores.drivers.items()}
-        return model.forecast_from(ItemScores(np.where(learnt, values[rows], scores.values), drivers), items)
+        return model.forecast_from(
+            ItemScores(np.where(learnt, values[rows], scores.values), scores.drivers), items
+        )
 
     @property
     def design(self) -> DesignMatrix:

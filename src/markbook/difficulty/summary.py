@@ -63,14 +63,12 @@ def describe_estimates(
     if model.scale != (0, 1) or not len(rows):
         return None
     level, level_sd = model.levels.of(bank.take(rows).items)
-    # Widened for few or noisy labels, as the intervals are.
-    spread = model.spread * np.sqrt(1 + 2 / max(np.sum(bank.weights[bank.labelled] ** 2), 8))
     gains = estimates.gains()
     return {
         "with_responses": np.count_nonzero(n),
         "responses": int(n.sum()),
         "text_worth": np.median(estimates.worth[rows]),
-        "level_worth": np.median(worth_of(level.clip(0.02, 0.98), np.hypot(spread, level_sd))),
+        "level_worth": np.median(worth_of(level.clip(0.02, 0.98), np.hypot(model.spread, level_sd))),
         "more_responses": MORE_RESPONSES,
         "most_to_gain": [
             {
@@ -128,7 +126,11 @@ def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> li
 
 
 def _named(courses: list[str]) -> str:
-    return "these questions" if courses == [""] else listing(f"'{name}'" for name in courses)
+    return (
+        "these questions"
+        if courses == [""]
+        else listing(f"'{name}'" if name else "those without a course" for name in courses)
+    )
 
 
 def explain(forecast: Forecast, spread: float) -> list[str | None]:

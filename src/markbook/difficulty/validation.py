@@ -212,8 +212,8 @@ def _quantiles(bank: QuestionBank, rows: np.ndarray, errors: np.ndarray, groups:
     if (
         noise.any()
     ):  # The interval is for the true difficulty. Noise hides the errors' shape, but not their size.
-        variance = true_variance(errors, cells, noise, bank.spread**2)
-        return ndtri(_POINTS) * np.sqrt(variance * (1 + 2 / np.sum(bank.weights[rows] ** 2)))
+        variance = true_variance(errors, cells, noise, bank.spread**2, strength=MIN_OWN_ERRORS)
+        return ndtri(_POINTS) * np.sqrt(variance)
     freedom = max(len(errors) - len(np.unique(cells)), 1)
     return np.quantile(centred(errors, cells), _POINTS) * np.sqrt((len(errors) + 2) / freedom)
 

@@ -49,14 +49,9 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
         spread = bank.spread * (1 + 1 / len(labels))
         levels = Levels.flat([], labels.mean(), spread * prior.levels.sd.mean() / prior.spread)
     elif len(labels) and np.ptp(labels) > 0:
-        spread = float(
-            np.sqrt(
-                np.average(
-                    [bank.spread**2, spread**2],
-                    weights=[np.sum(bank.weights[bank.labelled] ** 2), _PRIOR_LABELS],
-                )
-            )
-        )
+        # The spread of labels from responses has leant on the usual one already.
+        weights = len(labels), _PRIOR_LABELS * np.mean(bank.sampling_variance[bank.labelled] == 0)
+        spread = float(np.sqrt(np.average([bank.spread**2, spread**2], weights=weights)))
     reader, design = prior.scorer.reader.refitted(bank)
     blend = replace(prior.scorer, reader=reader).scaled(spread / prior.spread).centred_on(design, bank)
     return DifficultyModel(
@@ -89,7 +84,10 @@ def _levels(start: Levels, bank: QuestionBank, scores: np.ndarray, spread: float
 def _why(labels: np.ndarray) -> str:
     prior = "the order comes from the shipped prior, which has not been tried on your questions."
     if not len(labels):
-        return f"No question has a difficulty, so {prior} Predictions run from 0 (easy) to 1 (hard)."
+        return (
+            f"No question has a difficulty, so {prior} Predictions run from 0 (easy) to 1 (hard), and their "
+            "overall level is a guess that may be far off."
+        )
     if len(labels) > 1 and np.ptp(labels) == 0:
         return f"All {len(labels):,} difficulties are equal, so they set only the level, and {prior}"
     return f"With only {count(len(labels), 'labelled question')}, the labels set the level, and {prior}"
