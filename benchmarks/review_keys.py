@@ -23,7 +23,9 @@ _PRESS = """async (key) => {
   const card = document.getElementById("card");
   const start = performance.now();
   const shown = new Promise((done) => new MutationObserver(done).observe(card, { childList: true }));
-  document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+  // Enter saves a digit at once. Alone, it would wait to see whether it begins a longer number.
+  for (const one of [key, "Enter"])
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { key: one, bubbles: true }));
   await shown;
   card.getBoundingClientRect();  // The new answer is laid out.
   return performance.now() - start;
@@ -58,6 +60,7 @@ def key_presses() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         rows.write_csv(Path(folder, "class.csv"))
         command = [sys.executable, "-m", "markbook", "review", str(Path(folder, "class.csv")), "--no-browser"]
+        command += ["--max-error", "0.05"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -68,8 +71,8 @@ def key_presses() -> None:
                 times = []
                 for press in range(PRESSES):
                     times.append((peer.evaluate(_COMMIT), page.evaluate(_PRESS, str(press % 2))))
-                    # Far faster than anyone reads, so that many presses meet the grader at work.
-                    page.wait_for_timeout(40 * (press % 5))
+                    # As fast as the page takes marks, so that many presses meet the grader at work.
+                    page.wait_for_timeout(450 + 40 * (press % 5))
             finally:
                 server.terminate()
     for name, share in (("median", 50), ("95th percentile", 95)):

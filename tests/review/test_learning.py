@@ -6,6 +6,7 @@ import pytest
 from markbook import InputError
 from markbook.book.students import delete_student
 from markbook.grading.scorer import CachedScorer, Prediction, Scorer
+from markbook.review import spot_check
 from markbook.review.background import Background
 from markbook.review.export import exporting
 from markbook.review.learner import Learner
@@ -95,9 +96,15 @@ def test_a_spot_check_tests_the_estimate(teacher, scorer, disagreements):
     for group in teacher.session.groups_of(1).groups[:60]:
         mark(teacher, group, sampled=True)
     teacher.learn()
-    for at, group in enumerate(teacher.session.to_spot_check()[:10]):
-        mark(teacher, group, abs(group.suggestion.mark - (at < disagreements)), sampled=True, is_check=True)
-    found = teacher.session.spot_check()
+    spot_check.draw(teacher.session)
+    drawn = spot_check.waiting(teacher.session)[:10]
+    teacher.book.configure(max_error=0.001)
+    teacher.learn()  # The model no longer vouches for any of them, and they still count.
+    teacher.book.configure(max_error=0.05)
+    assert not teacher.session.groups_of(1).counts["auto"]
+    for at, group in enumerate(drawn):
+        mark(teacher, group, abs(group.suggestion.mark - (at < disagreements)))
+    found = spot_check.tally(teacher.session)
     assert (found["checked"], found["wrong"], found["failed"]) == (10, disagreements, bool(disagreements))
 
 

@@ -50,7 +50,7 @@ def test_undo_goes_back_step_by_step_even_after_a_restart(teacher):
     book, seen = teacher.reopened().book, []
     stale = undoable(book)
     while number := undoable(book):
-        answer = undo(book, number, "")
+        _, _, (answer,) = undo(book, number, "")
         seen.append((answer.score, answer.sampled, answer.comment))
     assert seen == [(1, False, "Hm."), (None, None, "")]
     with pytest.raises(Conflict):

@@ -3,49 +3,97 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from markbook.book.schema import Answer, Conflict
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
+from markbook.tables.questions import Question
+from markbook.tables.schemes.editing import renumbering
+from markbook.tables.schemes.parser import rubric_of
+from markbook.tables.schemes.rubric import read_numbers, write_numbers
 
 LONGEST_COMMENT = 5000  # characters
 
-_UNDOABLE = ("mark", "spot check", "comment", "pull out")
-
 _HIGHEST_MAXIMUM = 1_000_000
+
+_UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit")
+_STANDING = """
+SELECT id, kind, tab FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'draw')
+ORDER BY id DESC LIMIT 500
+"""
+_CHANGES = "SELECT answer, question, field, old FROM changes WHERE action = ? ORDER BY rowid DESC"
+_LAST_SCORE = (
+    "SELECT new FROM changes WHERE answer = ? AND field = 'score' AND new != 'null' ORDER BY rowid DESC"
+)
+_OVERWRITTEN = """
+SELECT 1 FROM changes AS own JOIN changes AS later ON later.answer = own.answer AND later.action > own.action
+JOIN actions ON later.action = id
+WHERE own.action = ? AND NOT undone AND kind NOT IN ('undo', 'export', 'draw') LIMIT 1
+"""
 
 Seen = Mapping[int, int]  # Answers, each with the version that the teacher was shown.
 
 
-def leave_comment(book: Book, seen: Seen, comment: str, model: str) -> None:
-    with book.changing("comment", model) as action:
+def leave_comment(book: Book, seen: Seen, comment: str, model: str, tab: str = "") -> None:
+    with book.changing("comment", model, tab=tab) as action:
         for answer in as_seen(book, seen):
             action.set(answer, None, **checked_comment(comment))
 
 
-def pull_out(book: Book, seen: Seen, model: str) -> None:
-    with book.changing("pull out", model) as action:
+def pull_out(book: Book, seen: Seen, model: str, tab: str = "", *, apart: bool = True) -> None:
+    """A mark on an answer that stands apart is its own alone. `apart=False` puts it back among its equals."""
+    with book.changing("pull out", model, tab=tab) as action:
         for answer in as_seen(book, seen):
-            action.set(answer, apart=True)
+            action.set(answer, apart=apart)
 
 
-def undoable(book: Book) -> int | None:
-    """Undo stops at an import or an edit, which may have changed the text or scale that a mark was given for."""
-    return next((number for number, kind in book.latest if kind in _UNDOABLE), None)
+def latest_action(book: Book) -> int:
+    return book.query("SELECT max(id) FROM actions")[0][0] or 0
 
 
-def undo(book: Book, number: int, model: str) -> Answer:
-    """Take back the latest action, if it is the one meant. Gives an answer that it had changed."""
-    with book.changing("undo", model) as action:
-        if number != undoable(book):
+def undoable(book: Book, tab: str = "", inherited: int = 0) -> int | None:
+    """The tab's latest action that no other tab has built on. Those up to `inherited`, from before the app was
+    started, are any tab's.
+
+    Undo stops at an import or another tab's edit, which may have changed the text or scale that a mark was given for.
+    """
+    is_latest = True
+    for number, kind, owner in book.query(_STANDING):
+        is_own = owner == tab or number <= inherited
+        if kind not in _UNDOABLE or (kind == "edit" and not (is_own and is_latest)):
+            return None
+        if is_own and (is_latest or not book.query(_OVERWRITTEN, number)):
+            return number
+        is_latest = False
+    return None
+
+
+def undo(
+    book: Book, number: int, model: str, tab: str = "", inherited: int = 0
+) -> tuple[str, int, list[Answer]]:
+    """Take back the tab's latest action, if it is the one meant. Gives its kind, question and answers."""
+    kind = next((kind for (kind,) in book.query("SELECT kind FROM actions WHERE id = ?", number)), None)
+    with book.changing("undo", model, reshapes=kind == "edit", tab=tab) as action:
+        if kind is None or number != undoable(book, tab, inherited):
             raise Conflict("The book has changed since, perhaps in another tab, so nothing was undone.")
-        for answer, field, old in book.query(
-            "SELECT answer, field, old FROM changes WHERE action = ?", number
-        ):
-            action.set(book.answers[answer], **{field: json.loads(old)})
+        changes = book.query(_CHANGES, number)
+        for answer, question, field, old in changes:
+            if answer is not None:
+                action.set(book.answers[answer], **{field: json.loads(old)})
+            else:
+                action.set_question(book.questions[question], **{field: json.loads(old)})
+                _outdate_answers(action, question)
         action.database.execute("UPDATE actions SET undone = 1 WHERE id = ?", (number,))
-    return next(iter(action.answers.values()))
+    answers = [book.answers[row] for row in dict.fromkeys(row for row, *_ in reversed(changes) if row)]
+    return kind, answers[0].question if answers else changes[0][1], answers
+
+
+def last_score(book: Book, answer: Answer) -> float:
+    """The latest mark that it was given, though that may have been undone. 0 if it never had one."""
+    found = book.query(_LAST_SCORE, answer.id)
+    return json.loads(found[0][0]) if found else 0.0
 
 
 def as_seen(book: Book, seen: Seen) -> list[Answer]:
@@ -58,10 +106,18 @@ def as_seen(book: Book, seen: Seen) -> list[Answer]:
     return [book.answers[number] for number in seen]
 
 
+def score_range(book: Book, answer: Answer) -> tuple[float, float]:
+    """A platform's bonus or penalty may be given again, and a question out of nothing takes any bonus."""
+    maximum, platform = book.layout.written[answer.id].maximum, float(answer.cells.get("platform_score", 0))
+    return min(0, answer.score or 0, platform), max(maximum or _HIGHEST_MAXIMUM, platform, answer.score or 0)
+
+
 def check_score(book: Book, answer: Answer, score: float | None) -> None:
-    maximum = book.layout.written[answer.id].maximum
-    if score is not None and not (math.isfinite(score) and 0 <= score <= maximum):
-        raise InputError(f"A mark here is from 0 to {maximum:g}. To go higher, edit the question's maximum.")
+    least, most = score_range(book, answer)
+    if score is not None and not least <= score <= most:
+        raise InputError(
+            f"A mark here is from {least:g} to {most:g}. To go higher, edit the question's maximum."
+        )
 
 
 def checked_comment(comment: str | None) -> dict[str, str]:
@@ -79,14 +135,18 @@ def edit_question(
     references: Sequence[str],
     max_score: float,
     step: float | None = None,
+    scheme: str | None = None,
     scale_marks: bool = False,
+    tab: str = "",
 ) -> None:
-    """With `scale_marks`, each mark keeps its share of the maximum; without, its points."""
-    if not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
-        raise InputError(f"The maximum is a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
+    """With `scale_marks`, each mark keeps its share of the maximum; without, its points. A mark given by
+    criteria is worked out again from them. `scheme` None leaves the scheme as it is.
+    """
+    if max_score != 0 and not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
+        raise InputError(f"The maximum is 0, or a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
     if step is not None and not 0.01 <= step <= max_score:
         raise InputError("The step is a number from 0.01 to the maximum.")
-    with book.changing("edit", reshapes=True) as action:
+    with book.changing("edit", reshapes=True, tab=tab) as action:
         if number not in book.layout.questions or book.questions[number].version != version:
             raise Conflict("This question has changed since you opened it. Your edit was not saved.")
         stored, question = book.questions[number], book.layout.questions[number]
@@ -94,22 +154,59 @@ def edit_question(
             "question": (text.strip(), question.text),
             "references": ([line.strip() for line in references if line.strip()], list(question.references)),
             "max_score": (max_score, None if stored.is_maximum_guessed else question.max_score),
+            "scheme": (question.scheme if scheme is None else scheme.strip(), question.scheme),
             "step": (step, question.step),
         }
         edits = {name: new for name, (new, old) in pairs.items() if new != old}
+        if edits.keys() & {"max_score", "scheme"}:
+            edited = replace(
+                question,
+                scheme=pairs["scheme"][0],
+                max_score=max_score,
+                references=tuple(pairs["references"][0]),
+                text=text.strip(),
+            )
+            _rescore(book, action, number, edited)
         if "max_score" in edits:
             edits["scales_marks"] = scale_marks
             _rescale(book, action, number, max_score, scale_marks)
+        if edits.keys() & {"max_score", "scheme"}:
+            _outdate_answers(action, number)
         action.set_question(stored, edits=stored.edits | edits)
 
 
-def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:
+def _rescore(book: Book, action: Action, number: int, edited: Question) -> None:
+    """Ticks follow their criteria. Without a scheme, a mark stays as a plain total."""
+    old, new = rubric_of(book.layout.questions[number]), rubric_of(edited)
+    places = renumbering(old, new) if old and new else {}
+    if old and new and len(old.criteria) == len(new.criteria):  # Reworded where it stood.
+        places = {one: one for one in old.numbers if one not in places.values()} | places
     for answer in (book.answers[row] for row in book.layout.answers_to[number]):
-        factor = maximum / book.layout.written[answer.id].maximum
-        if answer.score is not None and scale_marks:
-            checked = answer.checked and answer.checked * factor
-            action.set(answer, score=min(round(answer.score * factor, 4), maximum), checked=checked)
-        elif answer.score is not None and answer.score > maximum:
+        if answer.score is not None and answer.criteria and old and new:
+            met = [places[one] for one in read_numbers(answer.criteria) or () if one in places]
+            action.set(answer, score=new.points(met), criteria=write_numbers(met) or "0")
+        elif answer.criteria:
+            action.set(answer, criteria=None)
+
+
+def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:
+    """To or from a maximum of 0 there is no scale, and marks keep their points."""
+    for answer in (book.answers[row] for row in book.layout.answers_to[number]):
+        before = book.layout.written[answer.id].maximum
+        if answer.score is None or action.answers.get(answer.id, answer).criteria or not (before and maximum):
+            continue
+        if scale_marks:
+            checked = answer.checked and answer.checked / before * maximum
+            action.set(answer, score=_tidied(answer.score / before * maximum), checked=checked)
+        elif maximum < answer.score <= before:
             raise InputError(f"You gave {answer.score:g}, which is above {maximum:g}. Scale your marks too.")
-    # A page that still shows the old maximum must not mark against it.
-    action.database.execute("UPDATE answers SET version = version + 1 WHERE question = ?", (number,))
+
+
+def _tidied(score: float) -> float:
+    """Only floating point's own error is rounded away, so that a third, scaled back, is whole again."""
+    return round(score, 6) if math.isclose(score, round(score, 6), abs_tol=1e-11, rel_tol=1e-12) else score
+
+
+def _outdate_answers(action: Action, question: int) -> None:
+    """A page that still shows the old maximum or scheme must not mark against it."""
+    action.database.execute("UPDATE answers SET version = version + 1 WHERE question = ?", (question,))

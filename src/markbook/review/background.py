@@ -5,6 +5,7 @@ import threading
 import time
 
 from markbook.errors import InputError
+from markbook.review.contradictions import find_contradictions
 from markbook.review.judging import Judging
 from markbook.review.learner import Learner
 from markbook.review.session import ReviewSession
@@ -111,6 +112,8 @@ class Background:
             number = self.focus if self.focus is not None and self.focus in waiting else waiting[0]
             learner.read(layout.questions[number], unread[number][:_ANSWERS_AT_ONCE])
             del unread[number][:_ANSWERS_AT_ONCE]
+        if self._session.contradictions.layout is not layout:
+            self._session.contradictions = find_contradictions(book, learner.unaided)
         self._publish(None)
         self.unread = 0
 

@@ -24,6 +24,16 @@ class AnswerGroup:
         return self.answers[0]
 
     @property
+    def mark(self) -> float | None:
+        """The teacher's, or else the one suggested. That is not to be seen while a spot check waits for it."""
+        if self.first.score is not None or is_drawn(self.first) or self.suggestion is None:
+            return self.first.score
+        return self.suggestion.mark
+
+    def share(self, mark: float) -> float:
+        return mark / (self.written.maximum or 1.0)
+
+    @property
     def can_be_sampled(self) -> bool:
         if self.status == "teacher" or self.first.apart or self.first.exported:
             return False
@@ -53,6 +63,7 @@ class QuestionGroups:
             self.counts[group.status] += len(group.answers)
         marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
         self.checked = [group for group in self.groups if group.first.checked is not None]
+        self.drawn = [group for group in self.groups if is_drawn(group.first)]
         self.fair_marks = sum(answer.sampled is not False for answer in marked)
         self.to_draw_from = sorted((g for g in self.groups if g.can_be_sampled), key=lambda group: group.lot)
         # In review now, but automatic if the model proves good enough.
@@ -63,6 +74,11 @@ class QuestionGroups:
 
     def group_of(self, answer: int) -> AnswerGroup | None:
         return next((group for group in self.groups if any(one.id == answer for one in group.answers)), None)
+
+
+def is_drawn(answer: Answer) -> bool:
+    """Whether a spot check is waiting for its mark."""
+    return answer.drawn is not None and answer.score is None
 
 
 def status_of(answer: Answer, written: Written, suggestion: Suggestion | None) -> str:

@@ -112,6 +112,12 @@ class Learner:
         with memoising(self._memos):
             self.scorer.predict([(question, answers)])
 
+    def unaided(self, responses: Responses) -> list[tuple[float, float]]:
+        """Each row's mark and estimate from its question alone."""
+        with memoising(self._memos):
+            outcome = GradingPipeline(self.scorer).mark(responses, policy_for("bound", 0.0, False), 0)
+        return outcome.all_columns().select("mark", "estimate").fill_null(0.0).rows()
+
     def suggest(self, only: Collection[int] | None = None) -> Suggestions:
         """Learn from the marks as they stand. `only` keeps to some questions, while the rest are being read."""
         now = self._snapshot()

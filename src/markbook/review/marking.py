@@ -1,10 +1,18 @@
-"""Giving a mark, with a record of what was suggested and why the answer was put forward."""
+"""Giving marks, with a record of what was suggested and why each answer was put forward."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from markbook.book.marks import Seen, as_seen, check_score, checked_comment
-from markbook.book.store import Book
+from markbook.book.schema import Answer
+from markbook.book.store import Action, Book
+from markbook.errors import InputError
+from markbook.grading.decisions import needs_second_look
+from markbook.review.groups import is_drawn
+from markbook.review.session import ReviewSession
 from markbook.review.suggestions import Suggestions
+from markbook.tables.schemes.parser import rubric_of
+from markbook.tables.schemes.rubric import write_numbers
 
 
 def give_mark(
@@ -15,18 +23,94 @@ def give_mark(
     *,
     sampled: bool | None = None,
     comment: str | None = None,
-    is_check: bool = False,
+    criteria: Sequence[int] | None = None,
+    alone: bool = False,
+    tab: str = "",
 ) -> None:
-    """`score` None takes the teacher's mark away. A corrected mark keeps the reason that it was first given for."""
-    with book.changing("spot check" if is_check else "mark", suggestions.model) as action:
+    """`score` None takes the teacher's mark away. With `alone`, it says nothing of equal answers, as on appeal."""
+    is_check = any(is_drawn(book.answers[number]) for number in seen if number in book.answers)
+    with book.changing("spot check" if is_check else "mark", suggestions.model, tab=tab) as action:
         for answer in as_seen(book, seen):
-            check_score(book, answer, score)
-            suggestion = suggestions.of(book, answer)
-            values: dict[str, Any] = {"score": score, **checked_comment(comment)}
-            if score is None:
-                values |= {"sampled": None, "checked": None}
-            elif answer.score is None:
-                values["sampled"] = sampled
-                if is_check and suggestion and suggestion.status == "auto":
-                    values["checked"] = suggestion.mark
-            action.set(answer, suggestion.mark if suggestion else None, **values)
+            values: dict[str, Any] = {"in_bulk": False, **checked_comment(comment)}
+            values["criteria"] = _ticked(book, answer, criteria, score)
+            if alone and _equals(book, answer):
+                values["apart"] = True
+            _set_mark(book, action, answer, score, suggestions, sampled, values)
+
+
+def confirm_batch(
+    book: Book,
+    marks: Sequence[tuple[Seen, float]],
+    suggestions: Suggestions,
+    *,
+    comment: str | None = None,
+    tab: str = "",
+) -> None:
+    """Several groups' marks as one action. They are the teacher's, but none of them tests the model."""
+    with book.changing("confirm", suggestions.model, tab=tab) as action:
+        for seen, score in marks:
+            for answer in as_seen(book, seen):
+                values = {"in_bulk": True, **checked_comment(comment)}
+                _set_mark(book, action, answer, score, suggestions, False, values)
+
+
+def second_look(session: ReviewSession, seen: Seen, score: float) -> dict[str, Any] | None:
+    """What to put to the teacher once more, if the mark would go to many answers against the model's firm view."""
+    book = session.book
+    first = as_seen(book, seen)[0]
+    check_score(book, first, score)
+    suggestion, written = session.suggestions.of(book, first), book.layout.written[first.id]
+    if first.apart or not written.maximum or not suggestion or suggestion.mark is None:
+        return None
+    size = len(seen.keys() | {other.id for other in _equals(book, first) if other.score is None})
+    shares = score / written.maximum, suggestion.mark / written.maximum
+    if not needs_second_look(*shares, suggestion.confidence or 0.0, size - 1):
+        return None
+    return {"text": written.text, "size": size, "score": score, "suggested": suggestion.mark}
+
+
+def _set_mark(
+    book: Book,
+    action: Action,
+    answer: Answer,
+    score: float | None,
+    suggestions: Suggestions,
+    sampled: bool | None,
+    values: dict[str, Any],
+) -> None:
+    """A corrected mark keeps the reason that it was first given for."""
+    check_score(book, answer, score)
+    suggestion = suggestions.of(book, answer)
+    if score is None:
+        values |= {"sampled": None, "checked": None}
+    elif answer.drawn and is_drawn(answer):
+        values |= {"sampled": True, "checked": answer.drawn["share"] * book.layout.written[answer.id].maximum}
+    elif answer.score is None:
+        values["sampled"] = sampled
+    elif score == answer.score:  # The history shows that it was looked at again, as after an edit.
+        action.record("score", score, score, answer=answer.id)
+    action.set(answer, suggestion.mark if suggestion else None, score=score, **values)
+
+
+def _ticked(book: Book, answer: Answer, criteria: Sequence[int] | None, score: float | None) -> str | None:
+    if criteria is None or score is None:
+        return answer.criteria if score == answer.score else None
+    rubric = rubric_of(book.layout.questions[answer.question])
+    if rubric is None or set(criteria) - set(rubric.numbers) or abs(rubric.points(criteria) - score) > 1e-4:
+        raise InputError("Those criteria do not come to that mark. Nothing was saved.")
+    return write_numbers(set(criteria)) or "0"
+
+
+def _equals(book: Book, answer: Answer) -> list[Answer]:
+    """The other answers that its mark could be copied to."""
+    layout = book.layout
+    written = layout.written[answer.id]
+    if written.has_attachment:
+        return []
+    return [
+        book.answers[number]
+        for number in layout.answers_to[answer.question]
+        if number != answer.id
+        and layout.written[number].key == written.key
+        and not book.answers[number].apart
+    ]

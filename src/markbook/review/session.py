@@ -3,20 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
-from hashlib import blake2b
 from typing import Any
 
-import numpy as np
-from scipy.special import bdtrc
-
 from markbook.book.store import Book
-from markbook.grading.policy import RISK
-from markbook.grading.probabilities import is_wrong
+from markbook.review.contradictions import Contradictions
 from markbook.review.groups import AnswerGroup, QuestionGroups
 from markbook.review.queue import Queue
 from markbook.review.suggestions import Suggestions
-
-SPOT_CHECK = 20  # answers at a time
 
 
 class ReviewSession:
@@ -24,12 +17,19 @@ class ReviewSession:
 
     def __init__(self, book: Book) -> None:
         self.book, self.suggestions = book, Suggestions()
+        self.contradictions = Contradictions()
         self._questions: dict[int, tuple[object, QuestionGroups]] = {}
         self._sampled: dict[int, bool | None] = {}
 
     @property
     def is_up_to_date(self) -> bool:
         return self.suggestions.is_whole and self.suggestions.revision == self.book.revision
+
+    @property
+    def is_read(self) -> bool:
+        """Whether the grader has been through every answer. Until then, no one knows how many are left to mark."""
+        layout = self.book.layout
+        return self.suggestions.layout is layout and len(self.suggestions.steps) == len(layout.questions)
 
     @property
     def trust(self) -> dict[str, Any]:
@@ -76,27 +76,34 @@ class ReviewSession:
             return None
         return False if first.apart else self._sampled.get(first.id)
 
-    def to_spot_check(self) -> list[AnswerGroup]:
-        """The model's automatic marks, in a random order of their own."""
-        groups = [
-            group
-            for grouped in self.all_groups()
-            for group in grouped.having("auto")
-            if group.suggestion and group.suggestion.can_check and group.suggestion.status == "auto"
-        ]
-        return sorted(groups, key=lambda group: blake2b(group.lot).digest())
+    def settled_marks(self, question: int) -> dict[int, float]:
+        """The teacher's and the automatic marks on a question, by answer."""
+        return {
+            answer.id: group.mark
+            for group in self.groups_of(question).groups
+            if group.status != "review" and group.mark is not None
+            for answer in group.answers
+        }
 
-    def spot_check(self) -> dict[str, Any]:
-        """How the teacher's blind marks compare with the automatic ones that they replaced."""
-        shares = [
-            (group.first.checked / group.written.maximum, group.first.score / group.written.maximum)
-            for grouped in self.all_groups()
-            for group in grouped.checked
-            if group.first.checked is not None and group.first.score is not None
-        ]
-        wrong = int(is_wrong(*np.array(shares).T).sum()) if shares else 0
-        is_too_many = wrong and bdtrc(wrong - 1, len(shares), self.book.settings["max_error"]) < RISK
-        return {"checked": len(shares), "wrong": wrong, "failed": bool(is_too_many), "size": SPOT_CHECK}
+    def class_summary(self, grouped: QuestionGroups) -> dict[str, Any]:
+        """The share that met each criterion, and the common wrong ideas, among the answers that have a mark."""
+        from markbook.measurement.misconceptions import class_summary
+
+        texts, shares, criteria = [], [], []
+        for group in grouped.groups:
+            if group.status != "review" and group.mark is not None:
+                met = group.suggestion.criteria_met if group.suggestion else group.first.criteria
+                texts += [self.book.layout.written[answer.id].text for answer in group.answers]
+                shares += [group.share(group.mark)] * len(group.answers)
+                criteria += [met] * len(group.answers)
+        return class_summary(self.book.layout.questions[grouped.question], texts, shares, criteria)
+
+    def contradicted(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, float]]:
+        """The teacher's marks that an edit to the question goes against, each with the mark now suggested."""
+        found = (
+            (group, self.contradictions.of(self.book, group.first)) for group in grouped.having("teacher")
+        )
+        return [(group, mark) for group, mark in found if mark is not None]
 
     def unlike_marks(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, AnswerGroup]]:
         """Equal answers with different marks, then like ones. Any that were pulled out have been seen to."""
@@ -117,4 +124,4 @@ def _stamp(book: Book, question: int, suggestions: Suggestions) -> object:
 
 
 def _share(group: AnswerGroup) -> float:
-    return (group.first.score or 0.0) / group.written.maximum
+    return group.share(group.first.score or 0.0)

@@ -21,6 +21,8 @@ class Suggestion(NamedTuple):
     answer_group: int | None = None  # Like answers to one question share it.
     comment: str | None = None  # The teacher's, on an equal answer in an earlier book.
     judge_feedback: str | None = None
+    criteria_met: str | None = None
+    criteria_words: list[str] | None = None  # The student's, for each criterion met.
 
 
 # A blank need not wait for the grader.

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -5,6 +6,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from .pages import go_to
 
 
 class Server:
@@ -37,3 +41,36 @@ def start():
             return server
 
         yield start
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def open_tab(browser, server):
+    """On the module's `server`. No page may fail, run a student's script or ask for anything from elsewhere."""
+    pages, faults = [], []
+
+    def open_tab(question, **options):
+        pages.append(page := browser.new_page(**options))
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on(
+            "request",
+            lambda sent: sent.url.startswith((server.origin, "data:", "blob:")) or faults.append(sent.url),
+        )
+        page.add_init_script("if (window === top) sessionStorage.in_batches ??= false")
+        page.goto(server.url)
+        expect(page.locator("#remaining")).not_to_have_text("…")
+        go_to(page, question)
+        return page
+
+    yield open_tab
+    for page in pages:
+        assert page.evaluate("window.ran") is None
+        page.close()
+    assert not faults

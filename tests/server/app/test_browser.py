@@ -1,12 +1,12 @@
 """The app in Chromium, with the real grader. The tests share a server, and each has a question of its own."""
 
 import csv
-import shutil
-from pathlib import Path
 
 import polars as pl
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+
+from .pages import go_to, open_answer, press, read
 
 SCRIPT = "<script>window.ran = 1</script><img src=x onerror='window.ran = 1'>"
 CHINESE, ARABIC = "因为冰的密度比水小。", "لأن الجليد أقل كثافة من الماء"
@@ -22,16 +22,6 @@ CLASS = [
     ),
     *(("tabs", "Draw a lever.", "", "other", 3, text) for text in ("One", "Two", "Three", "Four", "Five")),
 ]
-SMALL_MODEL = Path(__file__).parents[2] / "grading" / "trained" / "format_1" / "lsa"
-
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=["--disable-background-networking"])
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +32,7 @@ def server(start, browser, tmp_path_factory):
         writer = csv.writer(file)
         writer.writerow(["question_id", "question", "reference", "type", "max_score", "Scribbles", "email"])
         writer.writerows([*row, f"s{at % 5}@example.org"] for at, row in enumerate(CLASS))
-    server = start("--book", folder / "class.markbook")
+    server = start("--book", folder / "class.markbook", "--max-error", 0.05)
     page = browser.new_page()
     page.goto(server.url)
     page.locator("#upload [name=files]").set_input_files(folder / "class.csv")
@@ -54,45 +44,6 @@ def server(start, browser, tmp_path_factory):
     expect(page.locator("#answer")).to_be_visible()
     page.close()
     return server
-
-
-@pytest.fixture
-def open_tab(browser, server):
-    pages, faults = [], []
-
-    def open_tab(question, **options):
-        pages.append(page := browser.new_page(**options))
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on(
-            "request",
-            lambda sent: sent.url.startswith((server.origin, "data:", "blob:")) or faults.append(sent.url),
-        )
-        page.goto(server.url)
-        page.locator("#questions button", has_text=question).click()
-        expect(page.locator("#question .caption")).to_contain_text(question)
-        return page
-
-    yield open_tab
-    for page in pages:
-        assert page.evaluate("window.ran") is None
-        page.close()
-    assert not faults
-
-
-def press(page, key):
-    """Mark the open answer, and give its text."""
-    text = page.locator("#answer").text_content()
-    with page.expect_response("**/api/mark?*"):
-        page.keyboard.press(key)
-    expect(page.locator("#answer", has_text=text)).to_have_count(0)
-    return text
-
-
-def open_answer(page, text):
-    if page.locator("#answer").text_content() != text:
-        page.locator("#listing .listed").get_by_text(text, exact=True).click()
-    expect(page.locator("#answer")).to_have_text(text)
 
 
 def export(page, tmp_path):
@@ -130,8 +81,9 @@ def test_mark_undo_reload_export_and_appeal(open_tab, tmp_path):
     expect(page.locator("#activity")).to_contain_text("Up to date")
     expect(page.locator("#suggestion")).to_contain_text("Nearest answer that you marked")
     suggested = float(page.locator("#suggested").text_content().split("/")[0])
-    page.wait_for_timeout(700)  # Enter waits until a changed suggestion can have been seen.
     press(page, "Enter")
+    expect(page.locator("#moved-on")).to_contain_text("“ice” is done")
+    go_to(page, "ice")
     expect(page.locator("#card")).to_contain_text("This question is done")
 
     table = export(page, tmp_path).filter(pl.col("question_id") == "ice")
@@ -161,6 +113,7 @@ def test_pull_out_edit_and_two_digit_marks_on_a_tablet(open_tab):
     page.get_by_text("Show them").click()
     page.get_by_role("button", name="Pull out").last.click()
     expect(page.locator("#answer")).to_have_text("a loop")
+    read(page)
     page.keyboard.type("11")
     page.keyboard.press("Enter")
     expect(page.locator("#saved")).to_contain_text("Saved 11 / 12")
@@ -189,6 +142,7 @@ def test_two_tabs_never_overwrite_each_other_silently(open_tab):
         "4 left"
     )  # It has heard, and still shows that answer.
     expect(second.locator("#answer")).to_have_text(text)
+    read(second)
     second.keyboard.press("1")
     expect(second.locator("#alert")).to_contain_text("another tab")
     expect(second.locator("#suggestion")).to_contain_text("3 / 3")
@@ -211,27 +165,3 @@ def test_a_banks_difficulty_is_predicted_shown_and_downloaded(open_tab, tmp_path
         page.get_by_role("button", name="Download the table").click()
     table = pl.read_excel(download.value.path().read_bytes(), columns=["predicted", "rank"])
     assert sorted(table["rank"]) == [1, 2] and table["predicted"].is_between(0, 1).all()
-
-
-def test_a_spot_check_is_blind_and_counts_the_marks_that_differ(start, browser, tmp_path):
-    """With a small saved model, which needs no encoder, and no bound, so that it marks by itself."""
-    facts = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]
-    answers = [
-        f"{first} and {second}" for first in facts for second in ("i think so", "we saw it", "no idea")
-    ]
-    scores = [2 * ("salt" in answer) if "think" in answer else None for answer in answers]
-    rows = {"question": "What about salt?", "reference": "salt stays", "max_score": 2}
-    pl.DataFrame({**rows, "answer": answers, "score": scores}).write_csv(tmp_path / "class.csv")
-    page = browser.new_page()
-    page.goto(start(tmp_path / "class.csv", "--model", SMALL_MODEL, "--max-error", 1).url)
-    page.get_by_role("button", name="Start a spot check").click()
-    for done in range(1, 4):
-        expect(page.locator("#card")).to_contain_text(f"Spot check, {21 - done} to go")
-        expect(page.locator("#suggestion")).to_contain_text("Hidden")
-        assert page.locator("#suggested").count() == 0 and page.locator("#listing").is_hidden()
-        press(page, "1")
-        expect(page.locator("#saved")).to_contain_text("the model gave")
-    expect(page.locator("#spot-check")).to_contain_text("3 of the 3 that you checked were wrong")
-    page.keyboard.press("u")
-    expect(page.locator("#spot-check")).to_contain_text("2 of the 2")
-    page.close()

@@ -9,7 +9,14 @@ import httpx
 import pytest
 
 from markbook.book.store import Book
-from markbook.server.app import finish_routes, import_routes, marking_routes, student_routes
+from markbook.server.app import (
+    finish_routes,
+    import_routes,
+    marking_routes,
+    scheme_routes,
+    settings_routes,
+    student_routes,
+)
 from markbook.server.app.guard import UPLOAD_MEGABYTES
 
 ROUTES = [
@@ -18,7 +25,14 @@ ROUTES = [
     ("GET", "/static/marking/card.js"),
     *(
         (method, route.path.replace("{number}", "1"))
-        for module in (finish_routes, import_routes, marking_routes, student_routes)
+        for module in (
+            finish_routes,
+            import_routes,
+            marking_routes,
+            scheme_routes,
+            settings_routes,
+            student_routes,
+        )
         for route in module.router.routes
         for method in route.methods
     ),

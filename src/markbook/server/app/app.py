@@ -12,7 +12,14 @@ from starlette.types import ASGIApp
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
 from markbook.errors import InputError
-from markbook.server.app import finish_routes, import_routes, marking_routes, student_routes
+from markbook.server.app import (
+    finish_routes,
+    import_routes,
+    marking_routes,
+    scheme_routes,
+    settings_routes,
+    student_routes,
+)
 from markbook.server.app.address import Address
 from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers
 from markbook.server.app.state import AppState
@@ -24,6 +31,8 @@ _TYPES = {".js": "text/javascript", ".css": "text/css"}
 
 def serve(book: Book, address: Address, notes: list[str]) -> None:
     """Until the teacher stops it."""
+    # Asked afresh at each start: the book may have come from someone else, with an address of theirs in it.
+    book.configure(judge_agreed=None)
     state = AppState(book, notes)
     server = web_server(make_app(state, address.token, address.port), seconds_to_stop=2)
     state.background.start()
@@ -36,7 +45,14 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
 def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     app = FastAPI(openapi_url=None)
     app.state.state = state
-    for routes in (marking_routes, import_routes, student_routes, finish_routes):
+    for routes in (
+        marking_routes,
+        scheme_routes,
+        settings_routes,
+        import_routes,
+        student_routes,
+        finish_routes,
+    ):
         app.include_router(routes.router)
     static = {
         path.relative_to(_STATIC).as_posix(): path.read_bytes()

@@ -6,7 +6,9 @@ import { byId, element } from "./page.js";
 const token = new URLSearchParams(location.search).get("token");
 
 export function address(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value !== null);
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    [value ?? []].flat().map((one) => [name, one]),
+  );
   return `${path}?${new URLSearchParams([...given, ["token", token]])}`;
 }
 

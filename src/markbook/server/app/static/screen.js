@@ -5,62 +5,97 @@ import { byId, complain, fill } from "./page.js";
 import { get, post } from "./requests.js";
 import { listeners, looking, state } from "./state.js";
 
+const PATIENCE = 2500; // milliseconds
+const NO_ANSWER = "Markbook is not answering. Nothing more is saved until it does. Still waiting…";
+
 /** @type {<T>(work: () => Promise<T>) => Promise<T>} */
 function inTurn(work) {
-  const done = state.queue.then(work);
+  const done = state.queue.then(async () => {
+    const timer = setTimeout(() => complain(NO_ANSWER), PATIENCE);
+    try {
+      return await work();
+    } finally {
+      clearTimeout(timer);
+      if (byId("alert").textContent.startsWith(NO_ANSWER)) complain(null);
+    }
+  });
   state.queue = done.catch(() => {});
   return done;
 }
 
-// `keepsCard` is for news that the teacher did not ask for, which must leave the open answer where it is.
-function show(screen, keepsCard = false) {
+/**
+ * @param {BookScreen} screen
+ * @param {boolean} isNews The teacher did not ask to move, so whatever is open must stay.
+ */
+function show(screen, isNews) {
   const before = state.screen;
   state.screen = screen;
   byId("book").textContent = screen.book;
   keepUp();
-  for (const listener of listeners.screen) listener(before, keepsCard);
+  for (const listener of listeners.screen) listener(before, isNews);
+}
+
+async function lookForNews() {
+  if (document.hidden) return keepUp();
+  try {
+    await inTurn(async () => show(await get("api/screen", looking), true));
+    for (const listener of listeners.news) listener();
+  } catch (error) {
+    complain(error.message);
+    clearTimeout(state.timer);
+    state.timer = setTimeout(keepUp, 5000);
+  }
 }
 
 function keepUp() {
-  clearTimeout(state.timer);
   const { meter } = state.screen;
-  const look = async () => {
-    if (document.hidden) return keepUp();
-    try {
-      await inTurn(async () => show(await get("api/screen", looking), true));
-      for (const listener of listeners.news) listener();
-    } catch (error) {
-      complain(error.message);
-      state.timer = setTimeout(keepUp, 5000);
-    }
-  };
-  state.timer = setTimeout(look, meter.is_up_to_date || meter.trouble ? 3000 : 350);
+  const isBusy = !meter.trouble && (meter.is_learning || (!meter.is_up_to_date && !meter.review));
+  clearTimeout(state.timer);
+  state.timer = setTimeout(lookForNews, isBusy ? 350 : meter.judge ? 1000 : 3000);
 }
 
-export function lookAt(where, keepsCard = false) {
+/** @param {Partial<typeof looking>} where */
+export function lookAt(where, isNews = false) {
   return inTurn(async () => {
     const screen = await get("api/screen", { ...looking, ...where });
     Object.assign(looking, where);
-    show(screen, keepsCard);
+    show(screen, isNews);
   }).catch((error) => complain(error.message));
 }
 
-// The screen moves on only when the server has said that the change is saved. Gives the error, if any.
-export function change(path, body, then, saved, keepsCard = false) {
+/**
+ * The screen moves on only when the server has said that the change is saved.
+ * @param {string} path
+ * @param {object | (() => object)} body A function is called when the request's turn comes.
+ * @param {Partial<typeof looking>} where The teacher's place afterwards.
+ * @param {(reply: any) => unknown} onSaved Runs before the new screen is drawn, and gives the words to show.
+ * @returns {Promise<{error?: Error, doubts?: Doubt[]}>} With `doubts`, nothing was saved.
+ */
+export function change(path, body, where, onSaved, isNews = false) {
+  fill("saved", "Saving…");
   return inTurn(async () => {
     try {
-      const screen = await post(path, { ...(body instanceof Function ? body() : body), then });
-      Object.assign(looking, then);
-      if (keepsCard)
-        Object.assign(state.screen.card, { seen: screen.card.seen, comment: screen.card.comment });
+      const then = { ...looking, ...where };
+      const reply = await post(path, { ...(body instanceof Function ? body() : body), then });
+      if (reply.second_look) {
+        fill("saved", "Not saved.");
+        return { doubts: reply.second_look };
+      }
+      Object.assign(looking, where);
       complain(null);
-      show(screen, keepsCard);
-      fill("saved", saved);
+      fill("saved", onSaved(reply));
+      show(reply, isNews);
+      return {};
     } catch (error) {
       complain(error.message);
       fill("saved", "Not saved.");
       if (error.status === 409) lookAt({});
-      return /** @type {Error} */ (error);
+      return { error };
     }
   });
 }
+
+// Coming back to this tab, the teacher must not mark against what another has changed.
+const catchUp = () => state.screen && lookForNews();
+addEventListener("focus", catchUp);
+document.addEventListener("visibilitychange", catchUp);

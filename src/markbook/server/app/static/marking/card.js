@@ -1,10 +1,9 @@
 // @ts-check
-// The open answer, or the pause between questions.
+// The open answer, and the parts that a batch shares with it.
 
 import {
   STATUS_WORDS,
   byId,
-  counted,
   element,
   fill,
   keyHint,
@@ -14,74 +13,105 @@ import {
   shortened,
   written,
 } from "../page.js";
-import { looking, state } from "../state.js";
-import {
-  accept,
-  giveMark,
-  goToQuestion,
-  offeredMark,
-  pullOut,
-  saveComment,
-  skip,
-  startSpotCheck,
-  stayOnQuestion,
-} from "./actions.js";
-import { editQuestion } from "./question.js";
+import { lookAt } from "../screen.js";
+import { drafts, state } from "../state.js";
+import { accept, giveMark, offeredMark, pullOut, saveComment, skip } from "./actions.js";
+import { drawCriteria, schemeInBrief } from "./criteria.js";
+import { editQuestion } from "./editor.js";
+import { answerText, hasFormula, richText } from "./rich.js";
 
 const MOST_BUTTONS = 11;
 
-export function drawCard(screen) {
-  const { card, question } = screen;
-  const isNameless = card.members[0].name === null;
+/** @param {Card} card */
+export const answerOf = (card) => answerText("div.answer", card, { id: "answer", "aria-live": "polite" });
+
+/** @param {Card} card */
+export function drawCard(card) {
+  const isLong = card.text.length > 280 || card.text.split("\n").length > 5;
   fill(
     "card",
+    element("div.about", { id: "about" }),
     element(
-      "div.about",
-      element(`span.tag.${looking.checking ? "review" : card.status}`, whyShown(card)),
-      card.size > 1 && element("span.tag", `${card.size} students wrote this`),
-      card.size === 1 && !isNameless && element("span.tag", { dir: "auto" }, card.members[0].name),
-      card.is_exported && element("span.tag", "Exported: accept any change under Finish"),
-      !looking.checking && element("button.plain", { id: "skip", onclick: skip }, "Skip"),
+      `div.reading${isLong ? ".long" : ""}`,
+      element("div", answerOf(card), card.size > 1 && members(card)),
+      element(
+        state.screen.question.criteria.length ? "div.beside.ticking" : "div.beside",
+        element("div.references", { id: "reference" }),
+        element("div", { id: "suggestion" }),
+      ),
     ),
-    card.text
-      ? element(
-          `div.answer.text${card.text.length > 280 ? ".long" : ""}`,
-          { id: "answer", dir: "auto", "aria-live": "polite" },
-          card.text,
-        )
-      : element(
-          "div.answer.none",
-          { id: "answer" },
-          card.has_attachment ? "No text. It may be in an attachment." : "Blank",
-        ),
-    card.size > 1 && members(card),
-    element("div.beside", references(question), element("div", { id: "suggestion" })),
-    element("div.give", { id: "give", role: "group", "aria-label": "Mark" }),
-    element(
-      "label.comment",
-      card.size > 1 ? `Comment for these ${card.size} students` : "Comment for the student",
-      element("textarea", {
-        id: "comment",
-        rows: 1,
-        dir: "auto",
-        maxlength: 5000,
-        value: card.comment ?? "",
-        placeholder:
-          card.comment === null ? "They have different comments. One typed here replaces them all." : null,
-        onchange: saveComment,
-      }),
-    ),
+    commentBox(card.id, card.size, card.comment, saveComment),
   );
-  drawSuggestion(screen);
+  updateCard(card);
 }
 
+/** @param {Card} card What may change while it is open. The comment and a typed mark are left alone. */
+export function updateCard(card, hasChanged = false) {
+  const { is_checking } = state.screen;
+  const isSettled = state.wasAsked && card.status === "auto" && !isAsking(card);
+  fill(
+    "about",
+    element(`span.tag.${isAsking(card) ? "review" : card.status}`, whyShown(card)),
+    isSettled && element("span.quiet", "It no longer needs your mark."),
+    card.size > 1 && element("span.tag", `${card.size} students wrote this`),
+    card.size === 1 && card.members[0].name && element("span.tag", { dir: "auto" }, card.members[0].name),
+    card.is_exported && element("span.tag", "Exported: accept any change under Finish"),
+    element(
+      "span.tools",
+      hasFormula(card.rich) && sourceButton(),
+      card.is_apart &&
+        !card.other_marks.length &&
+        element("button.plain", { onclick: () => pullOut(card.id, false) }, "Put back"),
+      !is_checking &&
+        element("button.plain", { id: "skip", onclick: skip }, isAsking(card) ? "Skip" : "Move on"),
+    ),
+  );
+  if (state.screen.question.criteria.length) drawCriteria(card);
+  else drawReferences();
+  drawSuggestion(card, hasChanged);
+  offerComments([card.suggestion?.comment, ...card.comments]);
+  const offered = offeredMark(card);
+  fill("scores", markButtons("give", card.maximum, card.score, offered, giveMark));
+  fill(
+    "confirm",
+    offered !== null && acceptButton(`${state.ticks ? "Give" : "Accept"} ${points(offered)}`),
+    card.status === "teacher" &&
+      element("button.clear", { id: "clear", onclick: () => giveMark(null) }, "Clear my mark"),
+  );
+}
+
+/** @type {(card: Card) => boolean} Whether the card is asking for a mark. */
+export const isAsking = (card) =>
+  card.status === "review" ||
+  card.is_check ||
+  card.instead !== null ||
+  (card.status === "auto" && card.sampled === true && !state.screen.meter.can_stop);
+
+/** @param {Card} card */
 function whyShown(card) {
-  if (looking.checking) return `Spot check, ${state.checksLeft} to go`;
-  if (card.status !== "review" && card.sampled !== true) return STATUS_WORDS[card.status];
+  if (card.is_check) return `Spot check, ${state.screen.meter.spot_check.left} to go`;
+  if (card.instead !== null) return `You gave ${points(card.score)} before the question was edited`;
+  if (!isAsking(card)) return card.given_by ?? STATUS_WORDS[card.status];
+  if (card.other_marks.length)
+    return card.other_marks.map(([marker, score]) => `${marker} gave ${points(score)}`).join(", ");
   if (card.is_apart) return "Pulled out of its group";
   return card.sampled ? "Drawn at random, to test the model" : "Needs your judgement";
 }
 
+export function sourceButton() {
+  const toggle = () => {
+    state.showsSource = !state.showsSource;
+    state.drawn = {};
+    lookAt({});
+  };
+  return element(
+    "button.plain",
+    { id: "source", onclick: toggle },
+    state.showsSource ? "Show formulas" : "Show as typed",
+  );
+}
+
+/** @param {Card} card */
 function members(card) {
   const rows = card.members.map((member) =>
     element(
@@ -101,21 +131,23 @@ function members(card) {
   );
 }
 
-function references(question) {
-  const texts = question.references.map((text) => written("p", text));
+export function drawReferences() {
+  if (state.screen.question.criteria.length) return fill("reference", schemeInBrief());
+  const texts = state.screen.question.rich_references.map((rich) => richText("p", rich));
   const none = [
     element("p.quiet", "None yet. Suggestions are better with one."),
-    element("p", element("button", { onclick: editQuestion }, "Add a reference")),
+    element("p", element("button", { onclick: editQuestion }, "Add a reference or a mark scheme")),
   ];
-  return element(
-    "div.references",
+  fill(
+    "reference",
     element("h2.caption", texts.length > 1 ? "References" : "Reference"),
     texts.length ? texts : none,
   );
 }
 
-export function drawSuggestion({ card, question, meter }, hasChanged = false) {
-  const offered = offeredMark(card);
+/** @type {(card: Card, hasChanged: boolean) => void} */
+function drawSuggestion(card, hasChanged) {
+  const { suggestion } = card;
   const mark = (value, note) =>
     element(
       `p.suggested${hasChanged ? ".changed" : ""}`,
@@ -123,100 +155,93 @@ export function drawSuggestion({ card, question, meter }, hasChanged = false) {
       outOf(value, card.maximum),
       note && element("span.quiet", ` · ${note}`),
     );
-  let body = element(
-    "p.quiet",
-    meter.trouble ? "None." : "The model is getting ready. You need not wait for it.",
-  );
-  if (looking.checking) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
-  else if (card.status === "teacher") body = mark(card.score);
-  else if (offered !== null)
+  const isOwn = card.status === "teacher" && card.instead === null;
+  const none = state.screen.meter.trouble ? "None." : "The model is getting ready. You need not wait for it.";
+  /** @type {unknown} */
+  let body = element("p.quiet", none);
+  if (card.is_check) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
+  else if (isOwn) body = mark(card.score);
+  else if (card.instead !== null) body = mark(card.instead, "by the question as it is now");
+  else if (suggestion && suggestion.mark !== null)
     body = [
-      mark(offered, `${percent(Math.floor(100 * card.suggestion.confidence) / 100)} sure`),
-      element("p.quiet.text", card.suggestion.reason),
+      mark(suggestion.mark, `${percent(Math.floor(100 * suggestion.confidence) / 100)} sure`),
+      element("p.quiet.text", suggestion.reason),
     ];
-  fill("suggestion", element("h2.caption", card.status === "teacher" ? "Your mark" : "Suggested"), body);
+  fill("suggestion", element("h2.caption", isOwn ? (card.given_by ?? "Your mark") : "Suggested"), body);
+}
 
-  const typed =
-    byId("typed") ??
-    element("input", {
-      id: "typed",
-      inputmode: "decimal",
-      autocomplete: "off",
-      placeholder: "Other",
-      "aria-label": `Another mark, from 0 to ${points(card.maximum)}`,
-    });
-  fill(
-    "give",
-    markChoices(card.maximum, question.buttons_step).map((value) =>
-      element(
-        `button.score${value === offered ? ".offered" : ""}`,
-        {
-          id: `give-${value}`,
-          "aria-label": `Give ${points(value)}`,
-          "aria-pressed": String(value === card.score),
-          onclick: () => giveMark(value),
-        },
-        points(value),
-      ),
+/** @type {(id: number, size: number, saved: string | null, onchange: (() => void) | null) => HTMLElement} */
+export function commentBox(id, size, saved, onchange) {
+  return element(
+    "div.comment",
+    element(
+      "label",
+      size > 1 ? `Comment for these ${size} students` : "Comment for the student",
+      element("textarea", {
+        id: "comment",
+        rows: 1,
+        dir: "auto",
+        maxlength: 5000,
+        value: drafts.get(id) ?? saved ?? "",
+        placeholder:
+          saved === null ? "They have different comments. One typed here replaces them all." : null,
+        oninput: (event) => drafts.set(id, event.target.value),
+        onchange,
+      }),
     ),
-    typed,
-    offered !== null &&
-      element(
-        "button.primary",
-        { id: "accept", onclick: accept },
-        `Accept ${points(offered)} `,
-        keyHint("Enter"),
-      ),
-    card.status === "teacher" &&
-      element("button.clear", { id: "clear", onclick: () => giveMark(null) }, "Clear my mark"),
+    element("div.offers", { id: "offers" }),
   );
 }
 
-function markChoices(maximum, step) {
+/** @param {(string | null | undefined)[]} comments Those left on other answers, to use again. */
+export function offerComments(comments) {
+  const use = (text) => () => {
+    const box = byId("comment");
+    box.value = box.value.includes(text) ? box.value : `${box.value} ${text}`.trim();
+    for (const type of ["input", "change"]) box.dispatchEvent(new Event(type));
+  };
+  const sentence = state.screen.card?.suggestion?.judge_feedback;
+  const judged =
+    sentence &&
+    element(
+      "p.judged",
+      element("span.quiet", "The language model would say: "),
+      written("span", sentence),
+      element("button.plain", { id: "use-feedback", onclick: use(sentence) }, "Use as the comment"),
+    );
+  const offers = [...new Set(comments)].flatMap((text) =>
+    text
+      ? [element("button.offer", { title: text, dir: "auto", onclick: use(text) }, shortened(text, 60))]
+      : [],
+  );
+  fill("offers", judged || null, offers.length > 0 && element("span.quiet", "Use again:"), offers);
+}
+
+export const acceptButton = (words) =>
+  element("button.primary", { id: "accept", onclick: accept }, words, " ", keyHint("Enter"));
+
+/** @type {(id: string, maximum: number, given: number | null, offered: number | null, give: (score: number) => void, most?: number) => HTMLElement[]} */
+export function markButtons(id, maximum, given, offered, give, most = MOST_BUTTONS) {
+  if (!maximum) maximum = Math.max(1, given ?? 0); // Out of nothing, any mark is a bonus.
+  const step = state.screen.question.buttons_step;
   const unit =
-    [1, 2, 4, 5, 10, 20].map((times) => times * step).find((size) => maximum / size < MOST_BUTTONS) ??
-    maximum / 10;
+    [1, 2, 4, 5, 10, 20].map((times) => times * step).find((size) => maximum / size < most) ??
+    maximum / (most - 1);
   const below = Array.from(
     { length: Math.ceil(maximum / unit - 0.01) },
     (_, at) => Math.round(at * unit * 1e4) / 1e4,
   );
-  return [...below, maximum];
-}
-
-export function drawPause(screen) {
-  const { meter, stage, question } = screen;
-  const next = screen.questions.find((other) => other.id === screen.next_question);
-  const main = (words, onclick) =>
-    element("button.primary", { id: "onward", onclick }, words, " ", keyHint("Enter"));
-  const onward = next && main(`Go to ${shortened(next.label, 30)}`, () => goToQuestion(next.id));
-  let parts = [
-    "This question is done",
-    `You marked ${question.teacher}, and ${question.auto} ${question.auto === 1 ? "is" : "are"} automatic.`,
-    onward,
-  ];
-  if (stage === "enough") {
-    const stay = element("button", { id: "stay", onclick: stayOnQuestion }, "Keep marking this one");
-    parts = [
-      "That is enough here for now",
-      "A few marks on each question show how far the model can be trusted. After that it may take some of these off your hands.",
-      [onward, stay],
-    ];
-  } else if (!next && !meter.can_stop) {
-    parts = ["One moment", "The model is taking in your last marks.", null];
-  } else if (!next) {
-    const wantsCheck = meter.kind !== "none" && (!meter.spot_check.checked || meter.spot_check.failed);
-    const finish = () => (location.hash = "finish");
-    const buttons = wantsCheck
-      ? [main("Spot check", startSpotCheck), element("button", { onclick: finish }, "Export now")]
-      : main("Export marks", finish);
-    parts = [
-      "All marked",
-      `You marked ${counted(meter.teacher, "answer")}, and ${meter.auto} ${meter.auto === 1 ? "is" : "are"} automatic.`,
-      buttons,
-    ];
-  }
-  fill(
-    "card",
-    element("div.pause", element("h2", parts[0]), element("p", parts[1]), element("div.row", parts[2])),
+  const values = [...new Set([...below, maximum, given ?? 0])].sort((first, second) => first - second);
+  return values.map((value) =>
+    element(
+      `button.score${value === offered ? ".offered" : ""}`,
+      {
+        id: `${id}-${value}`,
+        "aria-label": `Give ${points(value)}`,
+        "aria-pressed": String(value === given),
+        onclick: () => give(value),
+      },
+      points(value),
+    ),
   );
 }

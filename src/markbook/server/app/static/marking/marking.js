@@ -1,59 +1,149 @@
 // @ts-check
 // The section for marking: which of its parts to draw for each screen.
 
-import { byId, redraw } from "../page.js";
+import { byId, fill, redraw, shortened } from "../page.js";
 import { lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
-import { offeredMark, undo } from "./actions.js";
-import { drawCard, drawPause, drawSuggestion } from "./card.js";
-import { onKey } from "./keys.js";
+import { allowTimeToRead, focusWork, noteRowsSeen, offeredMark, undo } from "./actions.js";
+import { drawBatch, drawRows } from "./batch.js";
+import { answerOf, drawCard, isAsking, updateCard } from "./card.js";
+import { onKey, saveDigit } from "./keys.js";
 import { drawMeter, drawQuestions } from "./meter.js";
-import { drawListing, drawQuestion } from "./question.js";
+import { drawPause } from "./pause.js";
+import { drawContradicted, drawListing, drawMoved, drawQuestion } from "./question.js";
+import { drawJudgeNotice } from "./settings.js";
 
-function isPaused(screen) {
-  return (
-    !screen.is_opened &&
-    (!screen.card || (screen.stage === "enough" && state.stayingOn !== screen.question.id))
+const TIME_FOR_A_QUESTION = 900; // milliseconds
+
+const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
+
+/** @type {(before: BookScreen | null, isNews: boolean) => void} */
+function draw(before, isNews) {
+  const { screen } = state;
+  const { question, meter } = screen;
+  if (!question) return;
+  const isWaiting = meter.is_resuming && !screen.is_opened && !state.willNotWait;
+  if (isWaiting) screen.card = screen.batch = null;
+  const isNewQuestion = before?.question?.id !== question.id;
+  if (!(isNews && before?.question && keepOpen(before))) drawOpen(before, isNews);
+  Object.assign(looking, {
+    question: question.id,
+    answer: screen.card?.id ?? null,
+    batch: screen.batch?.rows.map((row) => row.id) ?? [],
+    checking: screen.is_checking,
+    marking_again: screen.is_marking_again,
+    leaves: isWaiting ? ["done", "enough"] : [],
+  });
+  sessionStorage.question = question.id;
+  sessionStorage.answer = looking.answer;
+  const { is_counting } = meter;
+  redraw("questions", [screen.questions, question.id, is_counting], () => drawQuestions(screen));
+  redraw("question", [question, is_counting, screen.in_batches], () => drawQuestion(screen));
+  redraw("contradicted", [screen.contradicted, screen.is_marking_again], () => drawContradicted(screen));
+  redraw("judge", meter.judge?.notice, () => drawJudgeNotice(meter));
+  redraw("moved", [screen.moved, is_counting], () => drawMoved(screen));
+  redraw("listing", [screen.listed, screen.unlike, screen.class, question, looking, is_counting], () =>
+    drawListing(screen),
   );
+  const isAsked = Boolean(screen.batch || (screen.card && isAsking(screen.card)));
+  redraw("meter", [meter, looking.checking, isAsked], () => drawMeter(meter, isAsked));
+  byId("undo").disabled = screen.undo === null;
+  if (isNewQuestion) byId(`question-${question.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
+  if (!isNews && before) bringIntoView(isNewQuestion);
 }
 
-// News must not renew the versions that the teacher saw: another tab's mark could then be overwritten unseen.
-function draw(before, keepsCard) {
+/**
+ * News leaves open what is open. It never renews the versions that the teacher saw of a mark that has changed:
+ * another tab's could then be overwritten unseen.
+ * @param {BookScreen} before
+ */
+function keepOpen(before) {
   const { screen } = state;
-  if (!screen.question) return;
-  looking.checking = screen.is_checking;
-  sessionStorage.question = looking.question = screen.question.id;
-  if (!screen.is_opened) looking.answer = null;
-  if (keepsCard && looking.answer && before.card) {
-    const isSame = JSON.stringify(screen.card.seen) === JSON.stringify(before.card.seen);
-    screen.card = { ...before.card, suggestion: isSame ? screen.card.suggestion : before.card.suggestion };
-    const hasChanged = offeredMark(screen.card) !== offeredMark(before.card);
-    if (hasChanged) state.suggestedAt = performance.now();
-    redraw("suggestion", [screen.card.id, screen.card.suggestion, screen.meter.trouble], () =>
-      drawSuggestion(screen, hasChanged),
-    );
-  } else if (isPaused(screen)) {
-    redraw("pause", [screen.question, screen.stage, screen.next_question, screen.meter], () =>
-      drawPause(screen),
-    );
-  } else {
-    looking.answer = screen.card.id;
-    if (keepsCard) state.suggestedAt = performance.now();
-    state.drawn.suggestion = state.drawn.pause = null;
-    byId("typed")?.remove();
-    drawCard(screen);
+  const isEdited = screen.question.version !== before.question.version;
+  if (before.batch && !isEdited && screen.is_opened) {
+    Object.assign(screen, { batch: before.batch, card: null });
+    return true;
   }
-  redraw("questions", [screen.questions, screen.question.id], () => drawQuestions(screen));
-  redraw("question", screen.question, () => drawQuestion(screen));
-  redraw("listing", [screen.listed, screen.unlike, screen.question, looking], () => drawListing(screen));
-  redraw("meter", [screen.meter, looking.checking], () => drawMeter(screen));
-  if (before?.question?.id !== screen.question.id)
-    byId(`question-${screen.question.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
-  byId("undo").disabled = screen.undo === null;
+  const [old, { card }] = [before.card, screen];
+  if (!old || !card || !screen.is_opened) return false;
+  if (isEdited && card.score === old.score && card.comment === old.comment) return false;
+  const kept = (screen.card = same(card.seen, old.seen) ? card : old);
+  const hasChanged = offeredMark(kept) !== offeredMark(old);
+  if (hasChanged) state.acceptAt = Math.max(state.acceptAt, performance.now() + 500);
+  if (!same(kept.rich, old.rich)) byId("answer").replaceWith(answerOf(kept));
+  const { meter, question } = screen;
+  redraw("card", [kept, question.version, meter.trouble, meter.can_stop, meter.spot_check], () =>
+    updateCard(kept, hasChanged),
+  );
+  return true;
+}
+
+/** @type {(before: BookScreen | null, isNews: boolean) => void} */
+function drawOpen(before, isNews) {
+  const { screen } = state;
+  const { card, batch, question } = screen;
+  byId("give").hidden = !card && !batch;
+  if (!card && !batch) {
+    if (before?.card || before?.batch) allowTimeToRead();
+    byId("moved-on").hidden = true;
+    const facts = [question, screen.next_question, screen.meter, state.hasJustChecked];
+    return redraw("pause", facts, () => drawPause(screen));
+  }
+  const last = before?.question;
+  const isNewQuestion = last !== undefined && last.id !== question.id;
+  const isEdited = isNews && last?.id === question.id && last.version !== question.version;
+  const isSame =
+    looking.answer === card?.id && before?.card?.id === card.id && same(before.card.seen, card.seen);
+  if (before && (!isSame || isEdited))
+    allowTimeToRead(isNewQuestion || isEdited ? TIME_FOR_A_QUESTION : undefined);
+  const isDone = screen.questions.some((one) => one.id === last?.id && !one.review);
+  const check = state.hasJustChecked ? "The spot check is finished. " : "";
+  let news = state.hasJustChecked ? `${check}These answers need your marks.` : "";
+  if (isNewQuestion)
+    news = `${check}New question.${isDone ? ` “${shortened(last.label, 30)}” is done.` : ""}`;
+  if (isEdited) news = "This question has just been edited in another tab.";
+  fill("moved-on", news);
+  byId("moved-on").hidden = !news;
+  if (isNewQuestion) looking.skipped = [];
+  state.drawn.pause = state.drawn.card = state.row = null;
+  state.hasSeenRows = false;
+  if (!isSame) [state.ticks, byId("typed").value] = [null, ""];
+  state.hasJustChecked = false;
+  state.wasAsked = Boolean(card && isAsking(card));
+  if (batch) drawBatch(batch);
+  else if (card) drawCard(card);
+}
+
+/** The start of the answer must be on the screen. The buttons always are, since they stick to its foot. */
+function bringIntoView(isNewQuestion) {
+  const { top } = byId("card").getBoundingClientRect();
+  const heading = byId("question").getBoundingClientRect().top;
+  const fits =
+    (isNewQuestion ? heading : top) >= 0 && byId("sheet").getBoundingClientRect().bottom <= innerHeight;
+  if (byId("page-mark").hidden || fits) return;
+  const hasNews = ["judge", "moved", "contradicted"].some((id) => !byId(id).hidden);
+  byId(
+    isNewQuestion || hasNews || top - heading < 0.35 * innerHeight ? "question" : "sheet",
+  ).scrollIntoView();
+}
+
+/** A double click is one click, and a click leaves the keys to the card: Enter must not press the button again. */
+function onClick(event) {
+  const button = event.target.closest("button");
+  if (button && event.detail > 1) return event.stopPropagation();
+  if (button && (event.detail || button.id === "undo")) focusWork();
 }
 
 export const marking = { open: () => lookAt({}) };
 
 listeners.screen.push(draw);
 byId("undo").onclick = undo;
+byId("card").addEventListener("corrected", () => {
+  const { card, batch } = state.screen;
+  if (batch) drawRows(batch);
+  else if (card) updateCard(card);
+});
+byId("page-mark").addEventListener("click", onClick, { capture: true });
+addEventListener("scroll", noteRowsSeen);
+document.addEventListener("pointerdown", saveDigit);
 document.addEventListener("keydown", onKey);

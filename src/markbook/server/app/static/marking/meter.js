@@ -1,124 +1,176 @@
 // @ts-check
 // How much is left, and how far to trust the automatic marks.
 
-import { byId, counted, element, fill, percent } from "../page.js";
+import { byId, counted, element, fill, notices, percent } from "../page.js";
 import { looking } from "../state.js";
 import { goToQuestion, startSpotCheck } from "./actions.js";
+import { TRUST, openSettings } from "./settings.js";
 
-function bar(counts) {
+/** @type {(counts: Counts, isCounting: boolean) => HTMLElement} */
+function bar(counts, isCounting) {
   const parts = ["teacher", "auto", "review"].map((status) => {
-    const part = element(`span.${status}`);
+    const part = element(isCounting && status !== "teacher" ? "span" : `span.${status}`);
     part.style.flexGrow = counts[status];
     return part;
   });
   return element("span.bar", { "aria-hidden": "true" }, parts);
 }
 
-export function drawQuestions(screen) {
-  const buttons = screen.questions.map((question) =>
+/** @param {BookScreen} screen */
+export function drawQuestions({ questions, question: open, meter }) {
+  const left = ({ review, contradicted }) =>
+    meter.is_counting ? "…" : review ? `${review} left` : contradicted ? "look again" : "✓ done";
+  const buttons = questions.map((question) =>
     element(
       "button",
       {
         id: `question-${question.id}`,
-        "aria-current": question.id === screen.question.id ? "true" : null,
+        "aria-current": question.id === open.id ? "true" : null,
         onclick: () => goToQuestion(question.id),
       },
-      element(
-        "span.spread",
-        element("b", question.label),
-        element("span.quiet", question.review ? `${question.review} left` : "✓ done"),
-      ),
+      element("span.spread", element("b", question.label), element("span.quiet", left(question))),
       element("span.quiet.wording", { dir: "auto" }, question.text),
-      bar(question),
+      bar(question, meter.is_counting),
     ),
   );
   fill("questions", buttons);
 }
 
+/** @param {Meter} meter */
 function trustSentence(meter) {
   const allowed = percent(meter.max_error, 1);
+  const wrong = "off by over a fifth of the maximum";
+  if (meter.is_counting) return null;
+  if (meter.trust === "none")
+    return "You see every answer. The only automatic marks are for blanks, and for answers equal to one that you marked.";
   if (meter.kind === "bound" && meter.max_error >= 1) return "You allowed any error, so there is no bound.";
-  if (meter.kind === "bound") {
-    return `At most ${allowed} of the automatic marks are off by over a fifth of the maximum (90% confidence, from ${meter.tested_on} of your marks).`;
-  }
+  if (meter.kind === "bound")
+    return `At most ${allowed} of the automatic marks are ${wrong} (90% confidence, from ${meter.tested_on} of your marks).`;
   if (meter.kind === "estimate")
-    return "From the model's own validation, on another class. A spot check tests it here.";
+    return `This is an estimate, not a promise: the share of the automatic marks that is expected to be ${wrong}. A spot check tests it.`;
   if (!meter.review)
     return "No mark rests on the model. The automatic ones are blanks, or match the key or an answer that you marked.";
+  if (meter.trust === "estimate")
+    return `After a few of your marks on each question, the model takes the answers that it is surest of, until an estimated ${allowed} of them would be wrong.`;
   const more = meter.more_marks ? ` Try about ${meter.more_marks} more.` : "";
   return `The model only suggests until your marks show that it is wrong at most ${allowed} of the time.${more}`;
 }
 
+/** @param {Meter} meter */
 function activity(meter) {
   if (meter.trouble) return element("p.notice", `No suggestions, but you can mark by hand. ${meter.trouble}`);
-  const reading = meter.unread ? `Reading: ${counted(meter.unread, "answer")} to go. Mark on.` : "Learning…";
-  return element(
-    "p.quiet",
-    { id: "activity" },
-    meter.is_up_to_date ? "Up to date with your marks." : reading,
-  );
+  const reading = meter.unread ? `Reading: ${counted(meter.unread, "answer")} to go.` : "Learning…";
+  return element("p.quiet", { id: "activity" }, meter.is_learning ? reading : "Up to date with your marks.");
 }
 
-function advice(meter) {
-  if (meter.spot_check.failed && meter.kind !== "none")
+/** @param {Meter} meter */
+function advice({ spot_check }) {
+  if (spot_check.left)
+    return element("p.notice", "Every answer has a mark, but the spot check is unfinished.");
+  if (spot_check.failed && spot_check.size)
     return element("p.notice", "Every answer has a mark, but check more before you stop.");
   return element("p.notice.good", element("b", "You can stop."), " Every answer has a mark.");
 }
 
-export function drawMeter({ meter }) {
+/** @type {(meter: Meter, isAsked: boolean) => void} `isAsked`: the card is asking for a mark. */
+export function drawMeter(meter, isAsked) {
   const figure = (status, words, value) => [
     element("dt", status && element(`span.dot.${status}`), words),
     element("dd", { id: `count-${status || "error"}` }, value),
   ];
-  const error = meter.kind === "none" || meter.error === null ? "–" : percent(meter.error, 1);
+  const known = (value) => (meter.is_counting ? "…" : value.toLocaleString("en"));
   fill(
     "meter",
     element(
       "div.part",
-      element("p", element("b.big", { id: "remaining" }, meter.review.toLocaleString("en")), " left to mark"),
-      bar(meter),
+      element(
+        "p",
+        element("b.big", { id: "remaining" }, known(meter.review)),
+        meter.is_counting ? " counting what is left" : " left to mark",
+      ),
+      bar(meter, meter.is_counting),
       element(
         "dl.figures",
         figure("teacher", "Marked by you", meter.teacher),
-        figure("auto", "Automatic", meter.auto),
+        figure("auto", "Automatic", known(meter.auto)),
+        meter.error !== null &&
+          meter.kind !== "none" &&
+          figure(null, "Estimated share wrong", percent(meter.error, 1)),
       ),
+      meter.can_stop && !isAsked ? advice(meter) : activity(meter),
     ),
     element(
-      "div.part",
-      element("dl.figures", figure(null, "Estimated error", error)),
+      "div.part.trust",
+      element(
+        "div.spread",
+        element("h2", TRUST[meter.trust].doing),
+        element(
+          "button.plain",
+          { id: "settings-open", "aria-label": "Change how this is marked", onclick: openSettings },
+          "Change",
+        ),
+      ),
       element("p.quiet", trustSentence(meter)),
-      meter.can_stop ? advice(meter) : activity(meter),
+      element(
+        "p",
+        element(
+          "button.plain.link",
+          { onclick: openSettings },
+          meter.starts_from
+            ? `Starts from ${counted(meter.starts_from, "earlier book")}`
+            : "Start from an earlier book",
+        ),
+      ),
+      meter.judge &&
+        !meter.judge.notice &&
+        element(
+          "p.quiet.text",
+          { id: "judging" },
+          meter.judge.left
+            ? `Asking ${meter.judge.url}: ${counted(meter.judge.left, "answer")} to go.`
+            : `With a second opinion from ${meter.judge.url}.`,
+        ),
+      notices(meter.warnings),
     ),
   );
   drawSpotCheck(meter);
 }
 
-function drawSpotCheck(meter) {
-  const { checked, wrong, failed, size } = meter.spot_check;
-  byId("spot-check").hidden = meter.kind === "none" && !checked;
+/** @param {Meter} meter Green only for a finished check that found no more than the error allowed. */
+export function verdict({ spot_check: { checked, wrong, failed, left }, max_error }) {
   const found = `${wrong} of the ${checked} that you checked ${wrong === 1 ? "was" : "were"} wrong`;
-  const verdict = failed
-    ? element(
-        "p.notice",
-        `${found}: more than the estimate allows. The model has learnt from these; mark what it hands back, then check again.`,
-      )
-    : element("p.notice.good", `${found}, which fits the estimate.`);
+  const allowed = `the ${percent(max_error, 1)} allowed`;
+  if (failed)
+    return element(
+      "p.notice",
+      `${found}: clearly more than ${allowed}. The model has learnt from these. Mark what it hands back, then check again.`,
+    );
+  if (left) return element(wrong ? "p.notice" : "p.quiet", `So far, ${found}.`);
+  if (wrong > max_error * checked)
+    return element(
+      "p.notice",
+      `${found}. That is over ${allowed}, but may be chance. Check more to be sure.`,
+    );
+  return element("p.notice.good", `${found}, which is within ${allowed}.`);
+}
+
+/** @param {Meter} meter */
+function drawSpotCheck(meter) {
+  const { checked, left, size } = meter.spot_check;
+  const button = (words, onclick) => element("button", { id: "check", onclick }, words);
+  let action = size > 0 && button(checked ? `Check ${size} more` : "Start a spot check", startSpotCheck);
+  if (left) action = button(`Go on with the check: ${left} left`, startSpotCheck);
+  if (looking.checking) action = button("Pause the check", () => goToQuestion(looking.question));
+  byId("spot-check").hidden = !checked && !left && !size;
   fill(
     "spot-check",
     element("h2", "Spot check"),
     checked
-      ? verdict
+      ? verdict(meter)
       : element(
           "p.quiet",
-          `Mark ${size} automatic answers, drawn at random, without seeing the model's mark.`,
+          `Mark ${counted(left || size, "automatic answer")}, drawn at random, without seeing the model's mark.`,
         ),
-    looking.checking
-      ? element("button", { id: "check", onclick: () => goToQuestion(looking.question) }, "End the check")
-      : meter.kind !== "none" &&
-          element(
-            "button",
-            { id: "check", onclick: startSpotCheck },
-            checked ? `Check ${size} more` : "Start a spot check",
-          ),
+    action,
   );
 }

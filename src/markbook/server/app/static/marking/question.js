@@ -1,23 +1,42 @@
 // @ts-check
-// The question's heading, its editor, and the lists of its other answers.
+// Around the card: the question's heading, the marks that an edit goes against, and its other answers.
 
-import { byId, complain, element, fill, outOf, points, shortened, written } from "../page.js";
-import { change } from "../screen.js";
-import { looking, state } from "../state.js";
-import { openAnswer, relist } from "./actions.js";
+import { byId, counted, element, fill, outOf, percent, points, written } from "../page.js";
+import { looking } from "../state.js";
+import { keepMarks, markAgain, openAnswer, relist, showBatches, undo } from "./actions.js";
+import { editQuestion } from "./editor.js";
+import { answerText, richText } from "./rich.js";
 
-export function drawQuestion({ question }) {
+/** @param {BookScreen} screen */
+export function drawQuestion({ question, meter, in_batches }) {
+  const left = meter.is_counting ? "" : ` · ${question.review} left`;
+  const view = (words, value) =>
+    element(
+      "button",
+      {
+        id: `batches-${value}`,
+        "aria-pressed": String(value === in_batches),
+        onclick: () => showBatches(value),
+      },
+      words,
+    );
   fill(
     "question",
     element(
       "div.spread",
+      element("p.caption", `${question.label} · out of ${points(question.maximum)}${left}`),
       element(
-        "p.caption",
-        `${question.label} · out of ${points(question.maximum)} · ${question.review} left`,
+        "div.tools",
+        element(
+          "div.switch",
+          { role: "group", "aria-label": "View" },
+          view("One by one", false),
+          view("By groups", true),
+        ),
+        element("button.plain", { id: "edit", onclick: editQuestion }, "Edit question"),
       ),
-      element("button.plain", { id: "edit", onclick: editQuestion }, "Edit question"),
     ),
-    written("h1", question.text || question.label),
+    richText("h1", question.rich),
     question.is_maximum_guessed &&
       element(
         "p.notice",
@@ -26,24 +45,101 @@ export function drawQuestion({ question }) {
   );
 }
 
-function listedAnswer(group) {
-  const mark = group.score ?? group.suggestion?.mark;
+/** @type {(group: Group, tag?: unknown) => HTMLElement} */
+function listedAnswer(group, tag) {
+  const mark = group.score ?? group.suggestion?.mark ?? null;
   return element(
     "button",
     { onclick: () => openAnswer(group.id) },
-    written("span", shortened(group.text, 160) || "(no text)"),
+    answerText("span", group),
     group.size > 1 && element("span.quiet", `× ${group.size}`),
-    mark !== undefined && mark !== null && element(`span.tag.${group.status}`, outOf(mark, group.maximum)),
+    tag ?? (mark !== null && element(`span.tag.${group.status}`, outOf(mark, group.maximum))),
   );
 }
 
+/** @param {BookScreen} screen */
+export function drawContradicted({ contradicted, is_marking_again }) {
+  const size = contradicted.reduce((sum, group) => sum + group.size, 0);
+  const rows = contradicted.map((group) =>
+    element(
+      "li",
+      listedAnswer(
+        group,
+        element("span.tag", `You gave ${points(group.score)}; now ${points(group.instead)}?`),
+      ),
+    ),
+  );
+  byId("contradicted").hidden = !size || is_marking_again;
+  fill(
+    "contradicted",
+    element("h2", `The edited question goes against ${counted(size, "earlier mark")} of yours`),
+    element("ul.listed", rows),
+    element(
+      "div.row",
+      element("button.primary", { id: "mark-again", onclick: markAgain }, "Mark them again"),
+      element("button", { id: "keep-marks", onclick: keepMarks }, "Keep my marks"),
+    ),
+  );
+}
+
+/** @param {BookScreen} screen */
+export function drawMoved({ moved, meter }) {
+  const size = moved.reduce((sum, group) => sum + group.size, 0);
+  const rows = moved.map((group) => {
+    const now = `${points(group.before)} → ${outOf(group.score ?? group.suggestion?.mark, group.maximum)}`;
+    return element("li", listedAnswer(group, element(`span.tag.${group.status}`, now)));
+  });
+  byId("moved").hidden = !size;
+  fill(
+    "moved",
+    element("h2", `Your edit moved ${counted(size, "mark")}${meter.is_counting ? " so far" : ""}`),
+    element("ul.listed", rows),
+    element(
+      "div.row",
+      element("button", { onclick: () => (byId("moved").hidden = true) }, "Fine"),
+      element("button", { id: "undo-edit", onclick: undo }, "Undo the edit"),
+    ),
+  );
+}
+
+/** @type {(summary: ClassSummary, question: Question) => HTMLElement} */
+function classSummary({ answers, criteria, wrong_ideas }, { review }) {
+  const met = criteria.map(({ text, met, share }) =>
+    element(
+      "div.met",
+      written("span", text),
+      element("progress", { value: share, "aria-label": "Share of the class" }),
+      element("span.quiet", `${met} (${percent(share)})`),
+    ),
+  );
+  const ideas = wrong_ideas.map(({ idea, count, quotation }) =>
+    element(
+      "div",
+      element("p", written("b", idea), ` · ${counted(count, "student")}`),
+      written("p.quiet", `“${quotation}”`),
+    ),
+  );
+  return element(
+    "div.stack.summary",
+    element(
+      "p.quiet",
+      `From the ${counted(answers, "answer")} marked${review ? `, with ${review} still to mark` : ""}.`,
+    ),
+    met.length > 0 && [element("h3", "Who made each point"), met],
+    element("h3", "Common wrong ideas"),
+    ideas.length ? ideas : element("p.quiet", "None that several students share."),
+  );
+}
+
+/** @param {BookScreen} screen */
 export function drawListing(screen) {
   const { question, unlike } = screen;
-  byId("listing").hidden = looking.checking;
+  byId("listing").hidden = looking.checking || screen.meter.is_resuming;
   const tabs = {
     next: "Up next",
-    auto: `Automatic ${question.auto}`,
+    auto: `Automatic ${screen.meter.is_counting ? "" : question.auto}`,
     teacher: `Yours ${question.teacher}`,
+    class: "How the class did",
     unlike: [
       "Alike, marked differently ",
       element(`span${unlike.length ? ".tag.review" : ""}`, unlike.length),
@@ -70,8 +166,12 @@ export function drawListing(screen) {
   fill(
     "listing",
     element("div.tabs", buttons),
-    items.length ? element("ul.listed", items) : element("p.quiet", "None."),
-    looking.listing !== "unlike" &&
+    screen.class
+      ? classSummary(screen.class, question)
+      : items.length
+        ? element("ul.listed", items)
+        : element("p.quiet", "None."),
+    !["unlike", "class"].includes(looking.listing) &&
       screen.has_more &&
       element(
         "button.plain",
@@ -79,77 +179,4 @@ export function drawListing(screen) {
         "Show more",
       ),
   );
-}
-
-export function editQuestion() {
-  const { question } = state.screen;
-  const reference = (text, at) =>
-    element(
-      "label",
-      `Reference ${at + 1}`,
-      element("textarea", { name: "reference", rows: 2, dir: "auto", value: text }),
-    );
-  const number = (name, value, extra) =>
-    element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
-  const addReference = () => {
-    byId("references").append(reference("", byId("references").children.length));
-    byId("references").lastChild.lastChild.focus();
-  };
-  const save = async (event) => {
-    event.preventDefault();
-    const form = new FormData(event.target);
-    const edit = {
-      version: question.version,
-      text: form.get("text") === question.text.replaceAll("\r", "") ? question.text : form.get("text"),
-      references: form.getAll("reference"),
-      max_score: Number(form.get("maximum")),
-      step: form.get("step") ? Number(form.get("step")) : null,
-      scale_marks: form.has("scale"),
-    };
-    const error = await change(`api/questions/${question.id}`, edit, looking, "Saved the question.");
-    if (!error) return byId("editor").close();
-    complain(null);
-    fill("editor-error", element("p.notice", error.message));
-  };
-  fill(
-    "editor",
-    element(
-      "form",
-      { onsubmit: save },
-      element("h2", { id: "editor-title" }, `Edit ${question.label}`),
-      element(
-        "label",
-        "Question",
-        element("textarea", { name: "text", rows: 2, dir: "auto", value: question.text }),
-      ),
-      element(
-        "div",
-        { id: "references" },
-        (question.references.length ? question.references : [""]).map(reference),
-      ),
-      element("button.plain", { onclick: addReference }, "Add another right answer"),
-      element(
-        "div.columns",
-        element("label", "Maximum mark", number("maximum", question.maximum, { required: "" })),
-        element("label", "Smallest step", number("step", question.step, { placeholder: "As in your marks" })),
-      ),
-      question.teacher > 0 &&
-        element(
-          "label.inline",
-          element("input", {
-            type: "checkbox",
-            name: "scale",
-            checked: question.is_maximum_guessed && question.maximum > 1 ? null : "",
-          }),
-          "If the maximum changes, scale my marks with it",
-        ),
-      element("div", { id: "editor-error", role: "alert" }),
-      element(
-        "div.row",
-        element("button.primary", { type: "submit" }, "Save"),
-        element("button", { onclick: () => byId("editor").close() }, "Cancel"),
-      ),
-    ),
-  );
-  byId("editor").showModal();
 }

@@ -1,0 +1,114 @@
+// @ts-check
+// Editing a question: its text, its references, its mark scheme and its scale.
+
+import { byId, complain, element, fill } from "../page.js";
+import { change } from "../screen.js";
+import { state } from "../state.js";
+import { focusWork } from "./actions.js";
+import { readScheme } from "./scheme.js";
+
+export function editQuestion() {
+  const { question } = state.screen;
+  const reference = (text, at) =>
+    element(
+      "label",
+      `Reference ${at + 1}`,
+      element("textarea", { name: "reference", rows: 2, dir: "auto", value: text }),
+    );
+  const number = (name, value, extra) =>
+    element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
+  const addReference = () => {
+    byId("references").append(reference("", byId("references").children.length));
+    byId("references").lastChild.lastChild.focus();
+  };
+  const save = async (event) => {
+    event.preventDefault();
+    await state.reading;
+    const form = new FormData(event.target);
+    const edit = {
+      version: question.version,
+      text: form.get("text") === question.text.replaceAll("\r", "") ? question.text : form.get("text"),
+      references: form.getAll("reference"),
+      scheme: form.get("scheme") === question.scheme.replaceAll("\r", "") ? null : form.get("scheme"),
+      max_score: Number(form.get("maximum")),
+      step: form.get("step") ? Number(form.get("step")) : null,
+      scale_marks: form.has("scale"),
+    };
+    const { error } = await change(
+      `api/questions/${question.id}`,
+      edit,
+      { batch: [] },
+      () => "Saved the question.",
+    );
+    if (!error) return byId("editor").close();
+    complain(null);
+    fill("editor-error", element("p.notice", error.message));
+  };
+  fill(
+    "editor",
+    element(
+      "form",
+      { onsubmit: save },
+      element("h2", { id: "editor-title" }, `Edit ${question.label}`),
+      element(
+        "label",
+        "Question",
+        element("textarea", { name: "text", rows: 2, dir: "auto", value: question.text }),
+      ),
+      element(
+        "div",
+        { id: "references" },
+        (question.references.length ? question.references : [""]).map(reference),
+      ),
+      element("button.plain", { onclick: addReference }, "Add another right answer"),
+      element(
+        "label",
+        "Mark scheme (optional)",
+        element("textarea", {
+          id: "scheme",
+          name: "scheme",
+          rows: 3,
+          dir: "auto",
+          value: question.scheme,
+          placeholder:
+            "Paste it as you wrote it. For example:\nAny two from: light; water; carbon dioxide. Allow CO2. Do not accept air.",
+          oninput: () => readScheme(),
+        }),
+      ),
+      element("div.panel", { id: "reading", "aria-live": "polite" }),
+      element(
+        "div.columns",
+        element(
+          "label",
+          "Maximum mark",
+          number("maximum", question.maximum, {
+            id: "maximum",
+            min: 0,
+            required: "",
+            onchange: () => readScheme(),
+          }),
+        ),
+        element("label", "Smallest step", number("step", question.step, { placeholder: "As in your marks" })),
+      ),
+      question.teacher > 0 &&
+        element(
+          "label.inline",
+          element("input", {
+            type: "checkbox",
+            name: "scale",
+            checked: question.is_maximum_guessed && question.maximum > 1 ? null : "",
+          }),
+          "If the maximum changes, scale my marks with it",
+        ),
+      element("div", { id: "editor-error", role: "alert" }),
+      element(
+        "div.row.save",
+        element("button.primary", { type: "submit" }, "Save"),
+        element("button", { onclick: () => byId("editor").close() }, "Cancel"),
+      ),
+    ),
+  );
+  byId("editor").onclose = focusWork;
+  byId("editor").showModal();
+  readScheme();
+}

@@ -1,0 +1,39 @@
+// @ts-check
+// Showing a text with its formulas, its code and its highlighted words.
+
+import { element } from "../page.js";
+import { state } from "../state.js";
+
+const MATHML = "http://www.w3.org/1998/Math/MathML";
+
+/** @type {(tree: MathTree) => Element} The server lets through only a few of MathML's elements and attributes. */
+function formula([name, attributes, ...children]) {
+  const made = document.createElementNS(MATHML, name);
+  for (const [attribute, value] of Object.entries(attributes)) made.setAttribute(attribute, value);
+  made.append(...children.map((child) => (typeof child === "string" ? child : formula(child))));
+  return made;
+}
+
+/** @type {(spec: string, rich: RichText, attributes?: object) => HTMLElement} */
+export function richText(spec, rich, attributes = {}) {
+  const pieces = rich.pieces.map(({ text, math, highlight }) => {
+    const shown = math && !state.showsSource ? element("span", { title: text }, formula(math)) : text;
+    return highlight === undefined ? shown : element("mark", { "data-label": highlight || null }, shown);
+  });
+  return element(`${spec}.text${rich.is_code ? ".code" : ""}`, { dir: "auto", ...attributes }, pieces);
+}
+
+/** @type {(spec: string, group: Group, attributes?: object) => HTMLElement} */
+export function answerText(spec, group, attributes = {}) {
+  if (!group.text)
+    return element(
+      `${spec}.none`,
+      attributes,
+      group.has_attachment ? "No text. It may be in an attachment." : "Blank",
+    );
+  const is_code = group.rich.is_code || state.screen.question.wants_code;
+  return richText(spec, { ...group.rich, is_code }, attributes);
+}
+
+/** @type {(rich: RichText) => boolean} */
+export const hasFormula = (rich) => rich.pieces.some((piece) => piece.math);

@@ -1,0 +1,189 @@
+// @ts-check
+// Choosing how the book is marked.
+
+import { byId, complain, element, fill, handling } from "../page.js";
+import { get } from "../requests.js";
+import { change } from "../screen.js";
+import { looking, state } from "../state.js";
+import { focusWork } from "./actions.js";
+
+export const TRUST = {
+  estimate: {
+    title: "A quiz",
+    doing: "Marking a quiz",
+    words: "You mark the doubtful answers and the model marks the rest. How many it gets wrong is estimated.",
+  },
+  bound: {
+    title: "An exam",
+    doing: "Marking an exam",
+    words: "The model marks only once your own marks prove it good enough. In one class that saves little.",
+  },
+  none: {
+    title: "Check every answer",
+    doing: "Checking them all",
+    words: "You see them all, like answers together with one suggested mark, and correct the odd ones.",
+  },
+};
+
+const choice = (attributes, isChosen, title, words) =>
+  element(
+    "label.choice",
+    element("input", { ...attributes, checked: isChosen ? "" : null }),
+    element("span", element("b", title), words && element("span.quiet", words)),
+  );
+
+function trustChoices(settings) {
+  return [
+    Object.entries(TRUST).map(([value, { title, words }]) =>
+      choice({ type: "radio", name: "trust", value }, value === settings.trust, title, words),
+    ),
+    element(
+      "label",
+      "For a quiz or an exam: the share of automatic marks that may be wrong, in per cent",
+      element("input", {
+        name: "allowed",
+        type: "number",
+        min: 0,
+        max: 100,
+        step: "any",
+        required: "",
+        value: Number((100 * settings.max_error).toPrecision(10)),
+      }),
+    ),
+  ];
+}
+
+function earlierChoices({ books, earlier }) {
+  return [
+    element("h3", "Start from earlier books"),
+    element(
+      "p.quiet",
+      books.length
+        ? "The model learns how you mark from them and, for a question asked again, takes its references, marks and comments. Their students' answers stay in those books, and are not copied into this one."
+        : "There is no other mark book in this one's folder. Put last week's there to choose it.",
+    ),
+    books.map(({ path, name }) =>
+      choice({ type: "checkbox", name: "earlier", value: path }, earlier.includes(path), name),
+    ),
+  ];
+}
+
+function opinionChoices(settings) {
+  const source = element(
+    "select",
+    { name: "source", onchange: () => (byId("judge-fields").hidden = source.value !== "judge") },
+    element("option", { value: "" }, "None"),
+    [...new Set([...settings.columns, settings.opinion ?? []].flat())].map((name) =>
+      element("option", { value: `column ${name}` }, `The marks in your column “${name}”`),
+    ),
+    element("option", { value: "judge" }, "A language model"),
+  );
+  source.value = settings.judge ? "judge" : settings.opinion ? `column ${settings.opinion}` : "";
+  const field = (words, name, placeholder) =>
+    element(
+      "label",
+      words,
+      element("input", { name, placeholder, value: settings[name] ?? "", spellcheck: "false" }),
+    );
+  return element(
+    "details",
+    { open: source.value ? "" : null },
+    element("summary", "A second opinion"),
+    element(
+      "div.stack",
+      element("label", "It is tested against your marks, and never counts as one", source),
+      element(
+        "div.stack",
+        { id: "judge-fields", hidden: settings.judge ? null : "" },
+        element(
+          "div.columns",
+          field("Address", "judge", "http://localhost:11434/v1"),
+          field("Model's name", "judge_model", "As its server lists it"),
+        ),
+        element(
+          "p.quiet",
+          "You are asked before anything is sent. If it needs a key, put that in MARKBOOK_JUDGE_KEY before you start Markbook.",
+        ),
+        element(
+          "label.inline",
+          element("input", {
+            type: "checkbox",
+            name: "judge_feedback",
+            checked: settings.judge_feedback ? "" : null,
+          }),
+          "Let its sentences of feedback reach students without my accepting each",
+        ),
+      ),
+    ),
+  );
+}
+
+async function save(event) {
+  event.preventDefault();
+  const form = new FormData(event.target);
+  const source = String(form.get("source"));
+  const ifJudged = (name) => (source === "judge" ? String(form.get(name)).trim() : null);
+  const settings = {
+    trust: form.get("trust"),
+    max_error: Number((Number(form.get("allowed")) / 100).toPrecision(10)),
+    earlier: form.getAll("earlier"),
+    opinion: source.startsWith("column ") ? source.slice("column ".length) : null,
+    judge: ifJudged("judge"),
+    judge_model: ifJudged("judge_model"),
+    judge_feedback: source === "judge" && form.has("judge_feedback"),
+  };
+  const where = { answer: null, batch: [], in_batches: looking.in_batches };
+  if (settings.trust !== state.screen.meter.trust) {
+    where.in_batches = null;
+    sessionStorage.removeItem("in_batches");
+  }
+  const { error } = await change(
+    "api/settings",
+    settings,
+    where,
+    ({ said }) => said[0] ?? "Saved how this is marked.",
+  );
+  if (!error) return byId("settings").close();
+  complain(null);
+  fill("settings-error", element("p.notice", error.message));
+}
+
+/** @param {Meter} meter Nothing is sent to a language model until the teacher has read this and agreed. */
+export function drawJudgeNotice({ judge }) {
+  const button = (words, settings, saved) =>
+    element("button", { onclick: () => change("api/settings", settings, {}, () => saved, true) }, words);
+  byId("judge").hidden = !judge?.notice;
+  fill(
+    "judge",
+    element("h2", "Send the answers to a language model?"),
+    element("p.text", judge?.notice),
+    element(
+      "div.row",
+      button("Send them", { judge_agreed: judge?.url }, "Asking the language model. Mark on."),
+      button("Do not use it", { judge: null, judge_model: null }, "Nothing was sent."),
+    ),
+  );
+}
+
+export const openSettings = handling(async () => {
+  const settings = await get("api/settings");
+  fill(
+    "settings",
+    element(
+      "form",
+      { onsubmit: save },
+      element("h2", { id: "settings-title" }, "What are you marking?"),
+      trustChoices(settings),
+      earlierChoices(settings),
+      opinionChoices(settings),
+      element("div", { id: "settings-error", role: "alert" }),
+      element(
+        "div.row.save",
+        element("button.primary", { type: "submit" }, "Save"),
+        element("button", { onclick: () => byId("settings").close() }, "Cancel"),
+      ),
+    ),
+  );
+  byId("settings").onclose = focusWork;
+  byId("settings").showModal();
+});
