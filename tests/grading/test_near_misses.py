@@ -67,6 +67,7 @@ def test_keywords_shuffled(words):
         (ENGLISH, "Chlorophyll absorbs green light and reflects red light", "near_miss"),
         (ENGLISH, "Chlorophyll absorbs red light and almost reflects green light", "near_miss"),
         (ENGLISH, "Because the chlorophyll absorbed red light and reflected the green light", None),
+        (ENGLISH, "Chlorophyll absorbs red light and reflects green light. Bogus!", "near_miss"),
         (ENGLISH, "They send back the green part of sunlight", None),
         (ENGLISH, "Roots hold the plant in the soil", "other_question"),
         (ENGLISH, "It is green. " * 300, "long"),

@@ -279,8 +279,9 @@ class _Alignment:
             end = draft.words.spans[added[0] - 1][1]
             is_remark = added[0] == 0 or re.match(r" ?[-,.;:!?(]", draft.words.text[end:]) or self.word > 1
             told = [at for at in added if draft.words.stems[at] not in _words(_LEAD_IN).stems]
-            least = (1 if is_long else 2) * self.word
-            is_found = bool(is_remark) and len(foreign) >= max(least, (0.5 if is_long else 0.7) * len(told))
+            is_copy = is_long or (self.reference is not None and self.kept >= 3 * self.word)
+            least, share = (1, 0.5) if is_copy else (2, 0.7)
+            is_found = bool(is_remark) and len(foreign) >= max(least * self.word, share * len(told))
         return (
             self._found("added", next(new for _, new in self.edits if foreign[0] in new))
             if is_found
