@@ -9,6 +9,7 @@ ONE_THREAD := OMP_NUM_THREADS=1 MKL_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 demo: .venv/installed
 	$(BIN)/markbook example demo
 	$(BIN)/markbook grade demo/answers.csv --questions demo/questions.csv -o demo/marked.xlsx --report demo/marking.html
+	$(BIN)/markbook feedback demo/marked.xlsx -o demo/feedback.html
 	$(BIN)/markbook analyze demo/marked.xlsx -o demo/measured.csv --report demo/questions.html
 	$(BIN)/markbook predict demo/question_bank.csv -o demo/predicted.csv --report demo/difficulty.html
 

@@ -79,7 +79,7 @@ STAND_INS = {
 # A run on the example, and its summary's keys besides version, command, notes and warnings.
 SUMMARIES = {
     "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
-    " reasons trust agreement opinion judge curve",
+    " reasons trust agreement opinion judge schemes curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
     " alpha standard_error assessments irt options curves share_earned unpiloted class_summaries",
     "assemble question_bank.csv --count 3": "questions eligible marks target_difficulty difficulty expected_score"

@@ -62,8 +62,13 @@ def test_the_example_class(answers, graded):
     json.dumps(graded.summary, allow_nan=False)
 
 
-def test_a_reason_names_what_was_met_and_missed_and_her_nearest_mark(graded):
-    reason = row_for(graded, "Water and light.")["reason"]
+def test_a_reason_names_what_was_met_and_missed_and_her_nearest_mark(answers, graded):
+    by_scheme = row_for(graded, "Water and light.")["reason"]
+    assert by_scheme.startswith("Meets 2 (water / H2O) with “Water”. Misses 1 (Carbon dioxide / CO2).")
+    by_reference = markbook.grade(
+        answers.filter(question_id="plant"), questions=pl.read_csv(QUESTIONS).drop("scheme")
+    )
+    reason = row_for(by_reference, "Water and light.")["reason"]
     assert (
         "Meets: water." in reason
         and "Misses: carbon, dioxide" in reason

@@ -1,7 +1,7 @@
 """`grade` and `Grader`: mark the answers that the teacher has not."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,12 +13,15 @@ from markbook.formats.responses import missing_references, read_responses
 from markbook.grading import storage
 from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
-from markbook.grading.outcome import GradingOutcome
+from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.trained.base import TrainedScorer
 from markbook.result import Result, new_summary
 from markbook.tables.identifiers import name_to_show
+from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
+from markbook.tables.schemes.feedback import with_comments
+from markbook.tables.schemes.given import scheme_readings, scheme_warnings
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
 from markbook.training.settings import check_seed
@@ -163,8 +166,9 @@ def grade(
     """Mark the rows that have no `score`, learning from those that have one.
 
     `responses` is a path, a polars or pandas frame, or a list of them. The table has the input rows, in order,
-    with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority`, `sampled` and `answer_group`; `score`
-    is never written. `max_error` limits the share of automatic marks that are off by more than a fifth of the
+    with `mark`, `estimate`, `confidence`, `status`, `reason`, `priority`, `sampled`, `student_feedback` and
+    `answer_group`, and `criteria_met` if a question has a `scheme`; `score` is never written.
+    `max_error` limits the share of automatic marks that are off by more than a fifth of the
     maximum: with `trust="bound"` at 90% confidence, and with `"estimate"` in expectation, from far fewer marks.
     `opinion` names a column of another source's marks, which are weighed by how they do on the teacher's. `judge`
     and `judge_model` get that opinion from a language model at an OpenAI-compatible address, and send it the answers.
@@ -177,8 +181,12 @@ def grade(
     consulted = consult(read_responses(responses, questions, columns, encoding, sheet), opinion, asked)
     read = consulted.responses
     outcome, missing = pipeline.mark(read, policy, seed), missing_references(read)
-    table = read.table.with_results(outcome.all_columns().drop("basis").hstack(consulted.columns))
-    return Graded(table, summary_of(pipeline, outcome, read.table, missing, consulted.summary), missing)
+    results = outcome.all_columns().drop(INNER_COLUMNS, strict=False)
+    results = results.with_columns(with_comments(results["student_feedback"], read.table))
+    table = read.table.with_results(results.hstack(consulted.columns))
+    return Graded(
+        table, summary_of(pipeline, outcome, read.questions, read.table, missing, consulted.summary), missing
+    )
 
 
 def pipeline_for(
@@ -205,6 +213,7 @@ def pipeline_for(
 def summary_of(
     pipeline: GradingPipeline,
     outcome: GradingOutcome,
+    questions: Sequence[Question],
     read: Table,
     missing: pl.DataFrame,
     judge: dict[str, Any] | None = None,
@@ -213,8 +222,9 @@ def summary_of(
     figures = outcome.figures | {
         "trust": trust | {"sentences": [*trust["sentences"], *outcome.advice]},
         "judge": judge,
+        "schemes": scheme_readings(questions),
     }
-    warnings = read.warnings
+    warnings = [*read.warnings, *scheme_warnings(questions)]
     if missing.height:
         names = (
             name_to_show(row["question_id"], row.get("question")) for row in missing.iter_rows(named=True)

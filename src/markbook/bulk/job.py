@@ -113,7 +113,7 @@ class Job:
             outcome = pipeline.run(survey.questions, shards, executor, policy, options["seed"])
             shown = write_marks(survey, outcome, checkpoint, self.output)
         missing = survey.missing_references
-        return Graded(shown.frame, summary_of(pipeline, outcome, shown, missing), missing)
+        return Graded(shown.frame, summary_of(pipeline, outcome, survey.questions, shown, missing), missing)
 
     def _read(
         self, table: Table | None, streams: list[TableStream], bank: Table | None, checkpoint: Checkpoint

@@ -10,9 +10,10 @@ from markbook.bulk import reading
 from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
-from markbook.grading.outcome import GradingOutcome
+from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
+from markbook.tables.schemes.feedback import with_comments
 from markbook.tables.table import Table
 
 _MOST_SHOWN = 100
@@ -29,6 +30,7 @@ def write_marks(
         with progress("Writing rows", sum(survey.batches)) as advance:
             for at, results in enumerate(_in_order(survey, outcome, checkpoint.scratch)):
                 table = Table(checkpoint.get("batches", at), earlier=frozenset(survey.earlier))
+                results = results.with_columns(with_comments(results["student_feedback"], table))
                 frame = table.with_results(results).with_columns(
                     table.frame[name] if kind == "String" else pl.col(name).cast(getattr(pl, kind))
                     for name, kind in survey.types.items()
@@ -55,7 +57,7 @@ def _in_order(survey: Survey, outcome: GradingOutcome, scratch: Path) -> Iterato
     bucket_of = ends // reading.ROWS_A_BUCKET
     with RowBuckets(int(bucket_of[-1]) + 1, reading.MOST_BYTES_HELD, scratch) as buckets:
         for shard in range(len(outcome)):
-            columns = outcome.columns(shard).drop("basis")
+            columns = outcome.columns(shard).drop(INNER_COLUMNS, strict=False)
             buckets.put(columns, bucket_of[np.searchsorted(ends, columns["row"].to_numpy(), "right")])
         for bucket in range(buckets.count):
             if (rows := buckets.take(bucket)) is not None:

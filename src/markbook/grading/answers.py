@@ -8,10 +8,12 @@ from math import fsum, nan
 import numpy as np
 
 from markbook.grading.question import name_of, prepare
+from markbook.grading.schemes.scorer import with_schemes
 from markbook.grading.scorer import Prediction, Scorer
 from markbook.grading.shards import Shard
 from markbook.tables.equality import is_lost
 from markbook.tables.questions import Question
+from markbook.tables.schemes.rubric import read_numbers
 
 _ANSWERS_AT_ONCE = 5000  # Bounds the memory that predictions take.
 
@@ -43,6 +45,7 @@ class ShardAnswers:
         self.scores: np.ndarray = rows["score"].to_numpy()  # NaN where unmarked
         self.maxima: np.ndarray = rows["max_score"].to_numpy()
         self.sampled: list[bool | None] = rows["sampled"].to_list()
+        self._criteria: list[str | None] = rows["criteria"].to_list()
         is_apart = rows["apart"].to_list()
         self._opinions: np.ndarray | None = rows["opinion"].to_numpy() if "opinion" in rows.columns else None
         self._instructs = set(rows["instructs"].arg_true()) if "instructs" in rows.columns else set()
@@ -77,6 +80,11 @@ class ShardAnswers:
         known = [] if self._opinions is None else [one for one in self._opinions[rows].tolist() if one == one]
         return fsum(known) / len(known) if known else nan
 
+    def ticked(self, rows: list[int]) -> tuple[int, ...] | None:
+        """The criteria that the teacher gave some equal answers, if any were given and they agree."""
+        cells = {self._criteria[row] for row in rows} - {None}
+        return read_numbers(cells.pop()) if len(cells) == 1 else None
+
     def instructs(self, rows: list[int]) -> bool:
         """Whether the judge found instructions to itself in any of these answers."""
         return not self._instructs.isdisjoint(rows)
@@ -97,6 +105,6 @@ def predictions_for(
             batches[-1].append((at, some))
             filled += len(some)
     for batch in filter(None, batches):
-        predictions = scorer.predict([(questions[at].question, keys) for at, keys in batch])
+        predictions = with_schemes(scorer).predict([(questions[at].question, keys) for at, keys in batch])
         for (at, keys), prediction in zip(batch, predictions, strict=True):
             yield at, keys, prediction

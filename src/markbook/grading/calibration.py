@@ -24,6 +24,7 @@ from markbook.grading.gaussian_process import (
 from markbook.grading.policy import Acceptance, AcceptancePolicy
 from markbook.grading.probabilities import Case, fit_weights, level_chances
 from markbook.grading.scale import Scale, scales_of
+from markbook.grading.schemes import learning
 from markbook.grading.shards import Executor
 from markbook.grading.training_set import TrainingSet, TrainingSummary
 from markbook.grading.validation import ValidationCalibrator, calibrators_for, is_contradicted
@@ -71,6 +72,7 @@ class QuestionModel:
     def chances(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         """The chances of the levels, and the terms from which each level's risk is found."""
         calibration, scale = self.calibration, self.scale
+        features = learning.taught(features, self.training_set.features)
         block = QuestionBlock(scale.kind(self.training_set.has_reference), features)
         if self.training_set.features is None or self.solved is None:
             posterior, weights = calibration.process.predict(block), calibration.weights_if_unmarked
@@ -170,7 +172,8 @@ def fit_models(
 
 def _block(training_set: TrainingSet, scale: Scale) -> QuestionBlock:
     assert training_set.features is not None
-    return QuestionBlock(scale.kind(training_set.has_reference), training_set.features, training_set.shares())
+    features = learning.left_out(training_set.features)
+    return QuestionBlock(scale.kind(training_set.has_reference), features, training_set.shares())
 
 
 def _adapt(

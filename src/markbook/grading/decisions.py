@@ -14,11 +14,13 @@ from markbook.grading.guards import Guards, is_unrelated
 from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
+from markbook.grading.schemes.awarding import is_binding, nearest_attainable, sharpened
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
 from markbook.grading.selection import Source
 from markbook.grading.training_set import Label, TrainingSet, digest
 from markbook.tables.equality import coarse_key, is_lost
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
 
 # With these bases the model alone decided, so that a teacher's mark there would test it.
 CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")
@@ -146,6 +148,8 @@ def with_model(
         model.scale,
         model.calibrator,
     )
+    rubric = rubric_of(question)
+    calibrator = None if rubric else calibrator  # A trained model was validated without the criteria.
     unaided = model.estimate(prediction.features)
     estimates = model.with_opinions(unaided, opinions)
     nearest = _nearest(training_set, prediction.features)
@@ -161,8 +165,13 @@ def with_model(
     prior = prediction.features.shares[:, 0].astype(float)
     is_model_alone = calibrator is not None and not model.calibration.has_marks
     unguarded = prior if is_model_alone else estimates.expected
+    is_summed = rubric is not None and is_binding(rubric, training_set.points)
+    if rubric and is_summed:
+        unguarded = sharpened(
+            rubric, estimates.chances, scale.levels, prediction.features, training_set.features
+        )
     expected = np.minimum(unguarded, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
-    marks = scale.on_step(expected)
+    marks = nearest_attainable(rubric, expected) if rubric and is_summed else scale.on_step(expected)
     confidence = (
         calibrator.confidence(prior) if calibrator and is_model_alone else estimates.confidence_in(marks)
     )

@@ -17,9 +17,11 @@ class Features:
     words: np.ndarray  # (n, w) unit mean of its words' embeddings, which ignores their order.
     coverage: np.ndarray  # (n, c) which of the reference's words it meets.
     judgement: np.ndarray  # (n, j) unit summary of the cross-encoder's states; zero where it was not used.
+    criteria: np.ndarray  # (n, k, c) for each criterion of a mark scheme, what `schemes.learning` describes.
 
     @staticmethod
     def of(**arrays: np.ndarray) -> "Features":
+        arrays.setdefault("criteria", np.zeros((len(arrays["shares"]), 0, 0)))
         return Features(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def __len__(self) -> int:

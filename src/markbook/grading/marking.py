@@ -12,6 +12,7 @@ from markbook.grading.decisions import Decision, held_back, with_model, without_
 from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
 from markbook.grading.scale import on_step
+from markbook.grading.schemes.columns import CriteriaColumns
 from markbook.grading.scorer import Scorer
 from markbook.grading.selection import Candidate, standings
 from markbook.grading.shards import Shard
@@ -57,8 +58,10 @@ def mark(
         sorted(answers.unmarked.keys() - done.keys())
         for answers, done in zip(work.questions, decisions, strict=True)
     ]
+    criteria = CriteriaColumns(shard, work, models)
     for at, keys, prediction in predictions_for(scorer, work.questions, wanted):
         answers = work.questions[at]
+        criteria.note(at, keys, prediction)
         opinions = np.array([work.opinion_of(answers.unmarked[key]) for key in keys])
         instructing = {key for key in keys if work.instructs(answers.unmarked[key])}
         found = with_model(
@@ -66,7 +69,7 @@ def mark(
         )
         decisions[at].update(zip(keys, found, strict=True))
     groups = _answer_groups(work, decisions)
-    columns = result_columns(work, models, decisions).with_columns(
+    columns = criteria.added_to(result_columns(work, models, decisions), scorer).with_columns(
         answer_group=pl.Series(groups, dtype=pl.Int64)
     )
     return MarkedShard(

@@ -12,6 +12,8 @@ from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.summary import RowCounts, summarise
 from markbook.grading.trust import decide_trust, trust_figures
 
+INNER_COLUMNS = ("basis", "criteria_words")  # For the summary and the app. No output has them.
+
 
 class GradingOutcome:
     """`figures` is the summary. `advice` is what to do next with a file, which the app says in its own way."""
@@ -21,7 +23,9 @@ class GradingOutcome:
     ) -> None:
         self._shards, self.models = shards, models
         counts, standings, attachments, groups = RowCounts(), [], [], [0]
+        has_criteria = False
         for shard in shards:
+            has_criteria |= bool(shard.columns["criteria_words"].count())
             counts.add(shard.counts)
             standings.append(shard.standings)
             groups.append(shard.groups)
@@ -38,6 +42,7 @@ class GradingOutcome:
         trust, self.advice = trust_figures(self.trust, counts, models, policy)
         self.figures: dict[str, Any] = summarise(counts, models, trust)
         self._unused = [] if counts.verdicts else ["verdict"]
+        self._unused += [] if has_criteria else ["criteria_met", "criteria_words"]
         selection = policy.strategy(self.trust.acceptance).select(candidates)
         order = selection.order
         # One mark settles its equals, so those come last, after the attachments.
@@ -81,6 +86,7 @@ def withhold(columns: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
     reason = pl.col("reason").str.strip_suffix("Marked by the model.")
     return columns.with_columns(
         status=pl.when(chosen).then(pl.lit("review")).otherwise("status"),
+        student_feedback=pl.when(~chosen).then("student_feedback"),
         basis=pl.when(is_doubtful).then(pl.lit("doubtful")).otherwise("basis"),
         reason=pl.when(is_doubtful)
         .then(("Not sure enough. " + reason).str.strip_chars())

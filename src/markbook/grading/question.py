@@ -7,6 +7,8 @@ from math import comb
 
 from markbook.tables.equality import Equality, equality_of
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
+from markbook.tables.schemes.rubric import Rubric
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
@@ -35,10 +37,19 @@ def prepare(question: Question) -> PreparedQuestion:
     if needed > 1:
         size = needed if comb(len(references), needed) <= _MOST_COMBINATIONS else len(references)
         references = ["; ".join(parts) for parts in combinations(references, size)]
+    if rubric := rubric_of(question):
+        whole = (*rubric.references, *rubric.whole_answers[:_MOST_COMBINATIONS])
+        references = sorted({fold(one) for one in (*whole, statement_of(rubric))} - {""})
     known = " ".join([text, *references])
     # With nothing to go by, the multilingual encoder is the one that cannot be wrong.
     language = "zh" if is_chinese(known) else "en" if known.strip() and is_english(known) else "other"
     return PreparedQuestion(language, text, tuple(sorted(references)), equality_of(question))
+
+
+def statement_of(rubric: Rubric, *, only_stated: bool = False) -> str:
+    """All the criteria as one answer. `only_stated` leaves out those that only describe one."""
+    criteria = [one for one in rubric.criteria if one.is_stated or not only_stated]
+    return ". ".join(one.phrases[0] for one in criteria)
 
 
 @memoised(16384)
@@ -61,6 +72,9 @@ def name_of(question: Question) -> str:
 def question_key(question: Question) -> str:
     """Names a question by its content, since "Q1" of two files is seldom one question."""
     content = [question.text, *sorted(question.references)]
+    # A grader saved by the first release knows a bank's information for graders as a reference.
+    if (rubric := rubric_of(question)) and question.references != (question.scheme,):
+        content += [criterion.text for criterion in rubric.criteria]
     if not any(content):
         content = [question.assessment, question.id]
     return sha256("\x1f".join(content).encode()).hexdigest()[:16]

@@ -50,6 +50,8 @@ class Prediction:
     met: list[list[str]]  # Its words that the answer meets.
     contradicts: np.ndarray
     verdicts: list[str] | None = None  # Classes, such as "contradictory", if the scorer was trained on them.
+    # With a mark scheme: the answer's words that bear on each criterion, and any forbidden answer that it holds.
+    quotations: list[tuple[list[str], str]] | None = None
 
     @classmethod
     def from_shares(
@@ -85,6 +87,7 @@ class Prediction:
             [self.met[row] for row in rows],
             self.contradicts[rows],
             [self.verdicts[row] for row in rows] if self.verdicts else None,
+            [self.quotations[row] for row in rows] if self.quotations else None,
         )
 
     def __add__(self, other: "Prediction") -> "Prediction":
@@ -94,6 +97,7 @@ class Prediction:
             self.met + other.met,
             np.concatenate([self.contradicts, other.contradicts]),
             self.verdicts + other.verdicts if self.verdicts and other.verdicts else None,
+            self.quotations + other.quotations if self.quotations and other.quotations else None,
         )
 
 
@@ -120,6 +124,7 @@ class Scorer(Protocol):
 
     name: str
     validation: Validation = Validation()
+    reads_schemes: bool = False  # Otherwise `schemes.scorer` does that for it.
 
     @property
     def hyperparameters(self) -> Hyperparameters:
@@ -139,6 +144,7 @@ class CachedScorer(Scorer):
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer, self.name, self.validation = scorer, scorer.name, scorer.validation
+        self.reads_schemes = scorer.reads_schemes
         self._rows: dict[Question, dict[str, int]] = {}
         self._predictions: dict[Question, Prediction] = {}
 

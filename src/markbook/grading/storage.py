@@ -86,6 +86,7 @@ def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSe
         }
         if features := training_set.features:
             arrays |= {stored: getattr(features, field) for stored, field in _FEATURE_ARRAYS.items()}
+            arrays |= {"criteria": features.criteria} if features.criteria.size else {}
         saved.arrays |= {f"{at}.{stored}": array for stored, array in arrays.items()}
 
 
@@ -95,7 +96,8 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
         learnt, features = tuple(arrays[f"{at}.learnt"].tolist()), None
         if learnt:
             features = Features(
-                **{field: arrays[f"{at}.{stored}"] for stored, field in _FEATURE_ARRAYS.items()}
+                **{field: arrays[f"{at}.{stored}"] for stored, field in _FEATURE_ARRAYS.items()},
+                criteria=arrays.get(f"{at}.criteria", np.zeros((len(learnt), 0, 0), np.float32)),
             )
         training_sets[entry["name"]] = TrainingSet(
             str(entry["content"]),

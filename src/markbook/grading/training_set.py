@@ -13,10 +13,13 @@ from markbook.grading.guards import Guards
 from markbook.grading.near_misses import Outline, outline
 from markbook.grading.question import answer_key, name_of, prepare, question_key
 from markbook.grading.rules import rule_on
+from markbook.grading.schemes.awarding import step_of
+from markbook.grading.schemes.learning import labelled
 from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
 from markbook.grading.shards import Shard
 from markbook.metrics import is_wrong
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
 from markbook.text.cleaning import plain
 
 MOST_TO_LEARN_FROM = 1000  # distinct answers a question; the cost grows with its cube
@@ -189,15 +192,22 @@ def _training_set(
             ):
                 labels[digest(key)] = replace(labels[digest(key)], is_fair_test=True)
     points = np.concatenate([np.empty(0), *shares.values()]) * answers.maximum
+    given = tuple(sorted(points[(points >= 0) & (points <= answers.maximum + 1e-6)].round(6).tolist()))
+    features, step = prediction.features if prediction else None, question.step
+    if rubric := rubric_of(question):
+        step = step or step_of(rubric, given)
+        if features:
+            marks = np.array([labels[digest(key)].share for key in learnt])
+            features = labelled(rubric, features, marks, [work.ticked(answers.marked[key]) for key in learnt])
     return TrainingSet(
         question_key(question),
         answers.maximum,
         bool(prepared.references),
-        tuple(sorted(points[(points >= 0) & (points <= answers.maximum + 1e-6)].round(6).tolist())),
+        given,
         labels,
         tuple(map(digest, learnt)),
-        prediction.features if prediction else None,
-        question.step,
+        features,
+        step,
         _repeats(shares.values()),
         _rulings(question, shares),
     )

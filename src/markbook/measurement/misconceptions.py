@@ -34,7 +34,8 @@ _TELLING = 0.5  # rarity
 _QUOTED = 200  # characters
 _EMPTY_WORDS = "gets goes makes takes gives comes puts uses turns becomes happens causes means things stuff"
 _NO_IDEA = re.compile(
-    r"\W*(?:idk|dunno|(?:i )?(?:do ?n[o']?t know|have no idea|no idea|not sure|forgot)|不知道|不会)\W*"
+    r"\W*(?:idk|dunno|(?:i )?(?:do ?n[o']?t know|have no idea|no idea|not sure|forgot)"
+    r"|not answered|no answer|n/a|不知道|不会)\W*"
 )
 
 

@@ -6,10 +6,13 @@ import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
 
+from markbook import formats
+from markbook.measurement.misconceptions import MOST_ROWS, class_summaries
 from markbook.reports import plots
 from markbook.reports.page import render_page
 from markbook.result import Result
 from markbook.tables.identifiers import name_to_show
+from markbook.tables.responses import prepare_responses
 
 _MOST_TO_REVIEW = 100
 _MOST_GROUPS_PLOTTED = 20
@@ -40,10 +43,21 @@ def render_report(result: Result) -> str:
         measures=MEASURES,
         names=names,
         questions=sorted(summary["by_question"], key=lambda row: -(row["difficulty"] or 0)),
+        schemes=summary["schemes"],
+        class_summaries=_class_summaries(result),
         to_review=shown.head(_MOST_TO_REVIEW).to_dicts(),
         waiting=waiting["priority"].max() or 0,
         agreement_plot=_agreement_plot(summary["agreement"]["pairs"]) if summary["agreement"] else None,
         curve_plot=_curve_plot(summary["curve"], summary["trust"]) if len(summary["curve"]) > 1 else None,
+    )
+
+
+def _class_summaries(result: Result) -> list[dict[str, Any]]:
+    """Suggested marks count, as they do in a question's difficulty. Of a large table only a few rows are at hand."""
+    if not result.table.height == result.summary["rows"] <= MOST_ROWS:
+        return []
+    return class_summaries(
+        prepare_responses(formats.load(result.table, kind="responses")), include_review=True
     )
 
 

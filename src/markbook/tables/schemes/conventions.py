@@ -1,6 +1,7 @@
 """The conventional words of mark schemes, in English and Chinese."""
 
 import re
+from typing import cast
 
 _WORDS = {
     word: number
@@ -28,26 +29,42 @@ _EACH = r"(?:each|per \w+|for each(?: \w+){0,3})"
 _OPEN, _CLOSE = r"[(\[（【]\s?", r"\s?[)\]）】]"
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.IGNORECASE)
+class _Deferred:
+    """Compiled on first use. All of them take a third of a second, which a class with no scheme need not wait."""
+
+    def __init__(self, text: str, flags: int) -> None:
+        self._text, self._flags = text, flags
+
+    def __getattr__(self, name: str) -> object:
+        found = getattr(re.compile(self._text, self._flags), name)
+        setattr(self, name, found)
+        return found
+
+
+def _pattern(text: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
+    return cast(re.Pattern[str], _Deferred(text, flags))
+
+
+def _cased(text: str) -> re.Pattern[str]:
+    return _pattern(text, 0)
 
 
 def number_of(text: str) -> float:
     return float(_WORDS.get(text.lower(), text))
 
 
-BULLET = re.compile(
+BULLET = _cased(
     r"(?:[-–—*+>](?=\s)|[-–](?=[^\W\d]{2})|[•·●○▪■◦‣①-⑳]|\(?(?:[0-9]{1,2}|[a-h]|i{1,3}|iv|vi{0,3})[.)](?=\s)"
     r"|[0-9]{1,2}(?:[、）]|[.．)](?=[\u3400-\u9fff]))|[一二三四五六七八九十]、)\s*"
 )
-INLINE_BULLET = re.compile(r"[•●▪①-⑳]")
-LIST_NUMBER = re.compile(
+INLINE_BULLET = _cased(r"[•●▪①-⑳]")
+LIST_NUMBER = _cased(
     r"(?<![0-9A-Za-z.])[(（]([0-9]{1,2})[)）]\s?|(?<![^\s:：;；。])([0-9]{1,2})(?:[.)]\s|、)"
 )
 LABEL = _pattern(
     r"(?:criterion|marking point|point|MP|要点|得分点)\s?[0-9]{0,2}\s?[:：]\s*|MP\s?[0-9]{1,2}\b[\s.)-]*"
 )
-CODE = re.compile(
+CODE = _cased(
     r"[MABC][1-9](?:dep|ft)?\b[:\s]+(?:for\s+)?(?=[^\s=+*/])"
 )  # M1, A1: a mark for method or accuracy.
 
@@ -129,7 +146,7 @@ DIRECTIVE = _pattern(
     r"|[也亦]可(?:以|接受)?(?:[写答][成作为]?)?|可接受|允许))"
 )
 AMBIGUOUS_DIRECTIVE = _pattern(r"(?:allow|accept|not|reject|ignore)\s")
-INLINE_DIRECTIVE = re.compile(
+INLINE_DIRECTIVE = _cased(
     r"(?:[,，]\s?|\s[-–—]\s|\s(?=but\s))(?=(?i:(?:but\s)?(?:(?:also )?(?:allow|accept|ignore|reject|condone)\s"
     rf"|{_NOT} (?:accept|allow|credit)\b|not just\b))|不接受|[也亦]可[写答接]|允许|可接受)"
     r"|[,，](?=[^,，;；。]{1,30}(?:不[得给]分|[也亦均]可(?:[得给]分)?|也[得给]分|不扣分)(?:[,，;；。]|$))"

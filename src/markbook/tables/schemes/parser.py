@@ -169,6 +169,7 @@ def _criterion_of(entry: Entry) -> Criterion:
         value=0.0,
         phrases=(*phrases, *(phrase for other in entry.more for phrase in phrases_of(other, is_list=True))),
         is_described=bool(described) and not entry.more,
+        is_stated=not described or bool(words.REPORTED.match(text) or entry.more),
         sentences=sentences,
         end=entry.piece.end,
         value_span=entry.value_span,
@@ -255,7 +256,7 @@ def _criterion_sentence(rubric: Rubric, criterion: Criterion) -> str:
 
 
 def _guidance_sentence(guidance: Guidance, rubric: Rubric) -> str:
-    about = " for the criterion that it is most like"
+    about = " for the criterion that it is most like" if guidance.kind == "allow" else ""
     if guidance.kind == "ignore" or guidance.criteria == rubric.numbers:
         about = ""
     elif guidance.criteria:

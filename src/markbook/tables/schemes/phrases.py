@@ -32,6 +32,8 @@ HELD = 0.8  # An answer with this share of a phrase holds it.
 
 _GRAMMAR = 0.27  # A word with less rarity than this is not looked for.
 _MOST_TERMS = 1500  # of an answer
+_MOST_OVERLAPS = 2000
+_ENOUGH = 0.6  # of the words that tell a phrase from its rival
 _WIDEST = 3  # clauses in a passage, unless it is a whole sentence
 
 
@@ -77,6 +79,9 @@ class Coverage:
     near: np.ndarray  # Those that it has, or has a like word for.
     key: np.ndarray  # How well it meets the most telling one.
     relevant: np.ndarray  # The share of the passage's own telling words that are the phrase's.
+    explained: (
+        np.ndarray
+    )  # How far what it has of them is another phrase, as "heart rate" is of "breathing rate".
     opposed: np.ndarray  # Whether it denies them, or has "less" for "more".
     spread: np.ndarray  # The clauses that it takes beyond the phrase's own.
     spans: dict[int, Span]  # Of the symbolic phrases that were found.
@@ -116,6 +121,7 @@ class PhraseFinder:
         self.words = sorted({word for some in telling for word in some})
         self.sizes = np.array([len(some) for some in telling])
         self._weights = self._weigh(telling)
+        self._overlaps, self._beyond = self._find_overlaps()
         self._clauses = np.array([some[-1].clause + 1 if some else 1 for some in terms])
         self._is_negated = np.array([any(term.is_negation for term in some) for some in terms], bool)
         directions = [{direction_of(word) for word in some} - {0} for some in telling]
@@ -158,6 +164,19 @@ class PhraseFinder:
                     shared += 20  # "It is killed" is "the enzyme is killed".
                 weights[row, self.words.index(word)] = weight / (1 + 0.8 * (shared - 1))
         return weights / np.maximum(weights.sum(1, keepdims=True), 1e-9)
+
+    def _find_overlaps(self) -> tuple[np.ndarray, np.ndarray]:
+        """Pairs of a phrase that earns and a rival with a word in common, and the weights of the former's others."""
+        stems = np.unique([stem(word) for word in self.words], return_inverse=True)[1]
+        holds = (self._weights > 0) @ (stems[:, None] == stems)
+        is_plain = np.array([not is_direction(word) for word in self.words], bool)
+        is_rival = ~self.earns | ~(self.about.T @ self.about)
+        pairs = np.argwhere(self.earns[:, None] & is_rival & ((holds & is_plain) @ holds.T))[
+            :_MOST_OVERLAPS
+        ].T
+        beyond = self._weights[pairs[0]] * ~holds[pairs[1]]
+        pairs, beyond = pairs[:, beyond.any(1)], beyond[beyond.any(1)]
+        return pairs, beyond / beyond.sum(1, keepdims=True)
 
     def spelt(self, answer: str) -> SpeltAnswer:
         """`answer` is folded."""
@@ -239,6 +258,11 @@ class PhraseFinder:
             [sums[answer.clauses[last - 1][1]] - sums[starts[first]] for first, last in answer.passages]
         ).T
         relevant = said[:-1] / np.maximum(said[-1], 1e-9)
+        explained = np.zeros_like(total)
+        lacks = (1 - self._beyond @ met / _ENOUGH).clip(0, 1)
+        np.maximum.at(
+            explained, self._overlaps[0], total[self._overlaps[1]] * ~opposed[self._overlaps[1]] * lacks
+        )
         spans = {}
         for row in np.flatnonzero(self.is_symbolic).tolist():
             if span := find_symbols(self.phrases[row].text, answer.text):
@@ -246,7 +270,7 @@ class PhraseFinder:
             exact[row] = total[row] = key[row] = span is not None
             opposed[row] = any(one.is_negated and one.start == span[0] for one in terms) if span else False
             spread[row] = 0
-        return Coverage(exact, total, key, relevant, opposed, spread, spans)
+        return Coverage(exact, total, key, relevant, explained, opposed, spread, spans)
 
     def cancelling(self, coverage: Coverage, number: int, row: int, fits: np.ndarray) -> str:
         """The forbidden answer, if any, that cancels a criterion. `row` is its phrase that `fits` best."""

@@ -26,6 +26,7 @@ class Criterion:
     value: float
     phrases: tuple[str, ...]  # Any one of them meets it.
     is_described: bool = False  # It says what an answer must do, and so gives no words to look for.
+    is_stated: bool = True  # Its phrases are what an answer must say: "explains that ice is less dense".
     sentences: tuple[int, int] | None = None  # The fewest and the most, if it is about length.
     comment: str = ""  # For students who miss it.
     end: int = 0  # Where its words end in the scheme.

@@ -1,0 +1,165 @@
+import polars as pl
+import pytest
+
+import markbook
+from markbook.reports import render
+from markbook.tables.schemes.parser import parse_scheme
+from markbook.tables.schemes.rubric import read_numbers
+
+QUESTIONS = {
+    "cell": (
+        "Give two ways in which a root hair cell is adapted.",
+        "Any two from: thin wall; large surface area; many mitochondria."
+        " Do not accept chloroplasts. Ignore it is long.",
+        2,
+    ),
+    "gas": (
+        "Describe the test for oxygen.",
+        "glowing splint (2); relights (1). Allow reignites for MP2. Do not accept lit splint.",
+        3,
+    ),
+    "green": (
+        "Name the green pigment.",
+        "Chlorophyll. Allow phonetic spelling. Do not accept chloroplast.",
+        1,
+    ),
+    "speed": (
+        "Find the speed of 90 km in 4 h.",
+        "90 / 4 (1); 22.5 (1); km/h (1). Allow 22.5 for 2 marks. Allow ecf.",
+        3,
+    ),
+    "rust": ("铁生锈需要什么？", "水（1分）；氧气（1分）。答二氧化碳不得分。", 2),
+}
+ANSWERS = [
+    ("cell", "Its wall is THIN and it has a big surface area", "1;2"),
+    ("cell", "lots of mitocondria", "3"),
+    ("cell", "it is long and has chloroplasts", None),
+    ("cell", "it does not have a thin wall", None),
+    ("cell", "", None),
+    ("gas", "a glowing splint relights", "1;2"),
+    ("gas", "a lit splint reignites", "2"),
+    ("gas", "use a glowing splint", "1"),
+    ("green", "clorofil", "1"),
+    ("green", "chlorophyll or chloroplast", None),
+    ("green", "melanin", None),
+    ("speed", "22.5 km/h", "1;2;3"),
+    ("speed", "90 ÷ 4 = 21.5 km/h", "1;3"),
+    ("speed", "360", None),
+    ("rust", "水和氧气", "1;2"),
+    ("rust", "水和二氧化碳", "1"),
+]
+
+
+def table_of(answers, questions=QUESTIONS, **columns):
+    rows = [(f"s{at}", name, *questions[name], answer) for at, (name, answer, *_) in enumerate(answers)]
+    names = ["student_id", "question_id", "question", "Mark scheme", "max_score", "answer"]
+    return pl.DataFrame(rows, names, orient="row").with_columns(pl.Series(*pair) for pair in columns.items())
+
+
+def assert_agree(table):
+    for scheme, maximum, mark, met in table.select("scheme", "max_score", "mark", "criteria_met").rows():
+        assert parse_scheme(scheme, maximum).points(read_numbers(met)) == mark
+
+
+@pytest.fixture(scope="module")
+def graded():
+    return markbook.grade(table_of(ANSWERS))
+
+
+def test_with_no_marks_each_answer_gets_its_criteria(graded):
+    assert graded.table["criteria_met"].to_list() == [met for *_, met in ANSWERS]
+    assert_agree(graded.table)
+
+
+def test_a_reason_names_the_criteria_and_the_students_words(graded):
+    reasons = graded.table["reason"]
+    assert reasons[0].startswith(
+        "Meets 1 (thin wall) with “Its wall is THIN”; 2 (large surface area) with “it has"
+    )
+    assert "Misses 1 (glowing splint). The scheme does not accept “lit splint”." in reasons[6]
+
+
+def test_feedback_waits_for_a_settled_mark(graded):
+    table = graded.table
+    assert table["student_feedback"].is_null().equals(table["status"] == "review")
+    assert (
+        table["student_feedback"][4]
+        == "0 out of 2.\nCould have added: thin wall; large surface area; many mitochondria."
+    )
+
+
+def test_the_summary_and_report_say_how_schemes_were_read(graded):
+    assert graded.summary["warnings"] == [
+        "Not understood in the mark scheme of speed, and so not used: “Allow ecf.”."
+    ]
+    page = render(graded)
+    assert "Criterion 1, 2 marks: “glowing splint”." in page
+    assert "What the class got wrong" in page
+
+
+def test_ticks_are_marks_and_a_score_wins():
+    answers = [("gas", "a glowing splint relights")] * 2 + [
+        ("gas", "use a glowing splint"),
+        ("gas", "it relights"),
+    ]
+    columns = {
+        "criteria_given": ["2", None, "2", "0"],
+        "score": [None, None, 2, None],
+        "comment": ["Hm.", None, None, None],
+    }
+    result = markbook.grade(table_of(answers, **columns))
+    assert result.table.select("score", "mark", "status", "criteria_met").rows() == [
+        (None, 1, "teacher", "2"),
+        (None, 1, "auto", "2"),
+        (2, 2, "teacher", "1"),
+        (None, 0, "teacher", None),
+    ]
+    assert result.table["student_feedback"][0] == "1 out of 3.\nMet: relights.\nMissed: glowing splint.\nHm."
+    assert "In 1 row the score is not what criteria_given adds up to" in result.summary["warnings"][0]
+    again = markbook.grade(result.table).table
+    assert again.select("mark", "status", "criteria_met").equals(
+        result.table.select("mark", "status", "criteria_met")
+    )
+
+
+@pytest.mark.parametrize("cell", ["3", "first"])
+def test_a_tick_that_is_no_criterion_is_refused(cell):
+    with pytest.raises(markbook.InputError, match="go from 1 to 2") as error:
+        markbook.grade(table_of([("gas", "a")], criteria_given=[cell]))
+    assert error.value.column == "criteria_given"
+
+
+@pytest.mark.parametrize(
+    "columns", [{"criteria_given": ["2", "2", "2", "0", None]}, {"score": [1, 1, 1, 0, None]}]
+)
+def test_it_learns_a_wording_from_ticks_and_from_totals_and_saves_it(columns, tmp_path):
+    texts = [
+        "it bursts into flames",
+        "bursts into flames again",
+        "burst into flame",
+        "it goes pop",
+        "it will burst into flames",
+    ]
+    table = table_of([("gas", text) for text in texts], **columns)
+    new = table.tail(1).drop(columns)
+    markbook.Grader().fit(table).save(tmp_path / "model")
+    before, after, saved = (
+        markbook.grade(new),
+        markbook.grade(table),
+        markbook.grade(new, model=tmp_path / "model"),
+    )
+    assert [result.table["criteria_met"][-1] for result in (before, after, saved)] == [None, "2", "2"]
+
+
+def test_part_of_a_criterions_value_has_no_criteria():
+    questions = {"q": ("Why?", "glowing splint (2); relights (2)", 4)}
+    table = markbook.grade(
+        table_of([("q", "a splint"), ("q", "it relights")], questions, score=[1, None])
+    ).table
+    assert table.select("mark", "criteria_met").rows() == [(1, None), (2, "2")]
+
+
+def test_a_question_with_no_scheme_has_no_criteria():
+    table = markbook.grade(pl.DataFrame({"question": ["2 + 2?"], "reference": ["4"], "answer": ["4"]})).table
+    assert "criteria_met" not in table.columns
+    assert table["student_feedback"].to_list() == ["1 out of 1."]
