@@ -55,6 +55,10 @@ class Entailment:
             claims = backend.windows(claim, tokenizer, room // 2)
             premises = backend.windows(premise, tokenizer, room - len(claims[0]))
             most = max(1, _MOST_TOKENS // (len(claims) * (len(premises[0]) + len(claims[0]))))
+            if (
+                sum(map(len, premises)) > _MOST_TOKENS
+            ):  # Too dense for prose: it costs the other encoder dearly.
+                most = 1
             joined = [
                 tokenizer.post_process(first, second)
                 for second in claims
