@@ -15,6 +15,7 @@ import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from markbook.encoders.pretrained import PINNED, ModelError, PretrainedModel
+from markbook.encoders.sidecar import SidecarBackend, current_sidecar
 from markbook.errors import InputError
 from markbook.progress import progress
 from markbook.stopping import check_stop
@@ -64,6 +65,17 @@ def _once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedMod
     return get
 
 
+def _wherever_it_runs(load: Callable[[PretrainedModel], Backend]) -> Callable[[PretrainedModel], Backend]:
+    here = _once(load)
+
+    @wraps(load)
+    def get(checkpoint: PretrainedModel) -> Backend:
+        sidecar = current_sidecar()
+        return SidecarBackend(sidecar, load.__name__, checkpoint) if sidecar else here(checkpoint)
+
+    return get
+
+
 @_once
 def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     """The model's tokenizer, which never cuts a text short and never obeys a "[SEP]" that a student typed."""
@@ -80,7 +92,7 @@ def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     return loaded
 
 
-@_once
+@_wherever_it_runs
 def sentence_encoder(checkpoint: PretrainedModel) -> Backend:
     """A vector an input, pooled as the model's own files say."""
     from markbook.encoders import torch_backend
@@ -88,7 +100,7 @@ def sentence_encoder(checkpoint: PretrainedModel) -> Backend:
     return torch_backend.sentence_backend(checkpoint)
 
 
-@_once
+@_wherever_it_runs
 def pair_encoder(checkpoint: PretrainedModel) -> Backend:
     """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
 
