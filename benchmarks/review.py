@@ -55,7 +55,7 @@ def teacher(name: str) -> None:
         )
 
 
-def relearning(copies: int) -> float:
+def seconds_to_relearn(copies: int) -> float:
     """CPU seconds from one mark to new suggestions, and for a whole refit. Each question has 100 answers, 10 marked."""
     rows = classes_of(data_set("answers/scientsbank").filter(split="unseen_domains"), 46, 100)[0]
     rows = rows.filter(pl.len().over("question_id") == 100)
@@ -84,13 +84,18 @@ def relearning(copies: int) -> float:
     return statistics.median(seconds)
 
 
+def relearning() -> dict[str, float]:
+    small, large = seconds_to_relearn(1), seconds_to_relearn(10)
+    return {"2,000": small, "20,000": large, "ratio": large / small}
+
+
 if __name__ == "__main__":
     if sys.argv[1:] == ["keys"]:
         from review_keys import key_presses
 
         key_presses()
     elif sys.argv[1:] == ["relearning"]:
-        print(f"Ten times the answers cost {relearning(10) / relearning(1):.2f} times as much.")
+        print(relearning())
     else:
         for chosen in sys.argv[2:] or SPLITS:
             teacher(chosen)

@@ -2,7 +2,7 @@
 
     python scripts/fit_grader_prior.py
 
-The encoders take about 20 minutes of one core the first time, and are cached; the fit takes one.
+The encoders take about ten minutes of one core the first time, and are cached; the fit takes two.
 """
 
 import sys
@@ -14,6 +14,7 @@ import polars as pl
 from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
+from markbook.encoders.entailment import NLI
 from markbook.grading.confidence import RISK_TERMS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
@@ -44,9 +45,10 @@ from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 from markbook.text.memos import memoising
 
-# Each set with its number of mark levels. Only the first two are English and short enough for the cross-encoder.
+# Each set with its number of mark levels. An NLI model reads the first three, of which two are English.
 SETS = {"scientsbank": 2, "beetle": 2, "ads_zh": 11, "saf_de": 5, "stita": 21}
-JUDGED = ("scientsbank", "beetle")
+ENGLISH = ("scientsbank", "beetle")
+JUDGED = (*ENGLISH, "ads_zh")
 KEPT_AXES = 48
 FOLDS = 3
 STUDENTS, QUESTIONS = 30, 6  # in a simulated class
@@ -101,7 +103,7 @@ def read_items(name: str, encoders: Encoders) -> list[Item]:
 def fit_scales(items: list[Item], fingerprint: str) -> Prior:
     """Means, spreads and the states' principal axes, partly whitened. The rest is filled in later."""
     features = np.vstack([item.evidence.features for item in items])
-    states = np.vstack([item.evidence.states for item in items if item.evidence.states is not None])
+    states = np.vstack([item.evidence.states for item in items if item.set in ENGLISH])
     states = states.reshape(len(states), 3, -1)
     axes = []
     for part in range(3):
@@ -115,7 +117,12 @@ def fit_scales(items: list[Item], fingerprint: str) -> Prior:
 def fit_weights(items: list[Item], prior: Prior) -> np.ndarray:
     """Logistic regressions with an intercept a set, so that a set's leniency is not put down to its features."""
     features = np.vstack([prior.standardise(item.evidence.features) for item in items])
-    judgement = np.vstack([prior.judgement(item.evidence.states, len(item.answers)) for item in items])
+    judgement = np.vstack(
+        [
+            prior.judgement(item.evidence.states if item.set in ENGLISH else None, len(item.answers))
+            for item in items
+        ]
+    )
     inputs = np.hstack([features, judgement])
     sets = np.concatenate([[item.set] * len(item.answers) for item in items])
     names, place, sizes = np.unique(sets, return_inverse=True, return_counts=True)
@@ -130,7 +137,7 @@ def fit_weights(items: list[Item], prior: Prior) -> np.ndarray:
     weights = np.zeros((len(HEADS), 2, inputs.shape[1] + 1))
     leniency = 0.0
     for head, count in used.items():
-        rows = np.isin(sets, JUDGED) | (head == "plain")
+        rows = np.isin(sets, ENGLISH if head == "states" else JUDGED) | (head == "plain")
         x = np.hstack([(inputs * stretch)[rows, :count], 5 * np.eye(len(names))[place[rows]]])
         for scale, target in enumerate(targets):
             mass = np.tile(importance[rows], 2) * np.concatenate([target[rows], 1 - target[rows]])
@@ -140,7 +147,7 @@ def fit_weights(items: list[Item], prior: Prior) -> np.ndarray:
             intercepts = model.intercept_ + 5 * model.coef_[0, count:]
             usual = intercepts[names == "scientsbank"][0]
             if scale and head == "plain":
-                # Teachers who give partial credit are more generous; no set that the cross-encoder read shows it.
+                # Teachers who give partial credit are more generous; no English set that the NLI model read shows it.
                 leniency = intercepts[is_partial].mean() - usual
             weights[HEADS.index(head), scale, :count] = model.coef_[0, :count] * stretch[:count]
             weights[HEADS.index(head), scale, -1] = usual + scale * leniency
@@ -214,7 +221,7 @@ def fit_variances(blocks: list[tuple[Item, QuestionBlock, QuestionBlock]]) -> Va
 
 
 def fit_level_weights(
-    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], variances: Variances, terms: int
+    blocks: list[tuple[Item, QuestionBlock, QuestionBlock]], variances: Variances
 ) -> np.ndarray:
     """On answers predicted from none, three and ten marks a question."""
     cases: dict[bool, list[probabilities.Case]] = {False: [], True: []}
@@ -231,7 +238,7 @@ def fit_level_weights(
                 (process.predict(block, known.get(at)), levels, block.shares)
                 for at, block in unmarked.items()
             ]
-    gaussian = np.eye(terms)[0]
+    gaussian = np.eye(len(probabilities.TERMS))[0]
     return np.array([probabilities.fit_weights(cases[is_partial], gaussian) for is_partial in (False, True)])
 
 
@@ -261,13 +268,13 @@ def simulated_classes(
     for item, block, _ in blocks:
         every = np.arange(len(item.shares))
         markers = {item.set: (every, item.shares, SETS[item.set] - 1)}
-        if item.set in JUDGED:
+        if item.set in ENGLISH:
             slips = random.choice([0, 0.1, 0.2], len(every), p=[0.7, 0.2, 0.1])
             lenient = np.select([item.partial == 1, item.partial > 0], [1 - slips, 0.9 - slips], 0.4 + slips)
             does_well = (item.partial == 1) | (random.random(len(every)) < 0.4)
             markers |= {"half marks": (every, item.partial, 2), "lenient": (every[does_well], lenient, 10)}
         for name, (rows, shares, steps) in markers.items():
-            for turn in range(1 if item.set in JUDGED else 5):
+            for turn in range(1 if item.set in ENGLISH else 5):
                 if len(some := rows[turn * STUDENTS :][:STUDENTS]) >= STUDENTS / 2:
                     questions.setdefault((name, turn), []).append(
                         Simulated(block.features[some], shares[some], steps)
@@ -281,8 +288,8 @@ def simulated_classes(
 def marking_least_sure(
     questions: list[Simulated], scorer: DefaultScorer
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Two random marks a question, then the least sure. At each turn: the other answers' risk terms, and errors."""
-    marked = [np.arange(len(question.shares)) < 2 for question in questions]
+    """The least sure answers are marked first. At each turn: the other answers' risk terms, and errors."""
+    marked = [np.zeros(len(question.shares), bool) for question in questions]
     while sum((~one).sum() for one in marked) > 0.25 * sum(map(len, marked)):
         training_sets = {str(at): question.training_set(marked[at]) for at, question in enumerate(questions)}
         models = fit_models([training_sets], LocalExecutor(scorer), CheckEverything()).for_shard(0)
@@ -298,8 +305,9 @@ def marking_least_sure(
             )
             doubts += sorted(
                 (sure, at, row) for sure, row in zip(found.confidence_in(found.marks), rows, strict=True)
-            )[:3]
-        for _, at, row in sorted(doubts)[: round(1.5 * len(questions))]:
+            )[: 3 if marked[at].any() else 2]
+        is_first_turn = not any(map(np.any, marked))  # Every question gets marks before any gets many.
+        for _, at, row in sorted(doubts)[: None if is_first_turn else round(1.5 * len(questions))]:
             marked[at][row] = True
 
 
@@ -321,16 +329,15 @@ def fit_prior(without: str | None = None) -> Prior:
     encoders = Encoders()
     with memoising():
         items = [item for name in SETS if name != without for item in read_items(name, encoders)]
-        prior = fit_scales(items, encoders.entailment.checkpoint.fingerprint)
+        prior = fit_scales(items, encoders.entailment(NLI).checkpoint.fingerprint)
         blocks = left_out_blocks(items, prior, encoders)
-    variances, terms = fit_variances(blocks), len(probabilities.TERMS)
+    variances = fit_variances(blocks)
     prior = replace(
         prior,
         weights=fit_weights(items, prior),
         teacher_variances=variances.teacher,
         question_variances=variances.question,
-        level_weights=fit_level_weights(blocks, variances, terms - 1),
-        own_level_weights=fit_level_weights(blocks, variances, terms),
+        level_weights=fit_level_weights(blocks, variances),
     )
     return replace(
         prior, risk_weights=fit_risk_weights(blocks, replace(prior, risk_weights=np.zeros(RISK_TERMS)))

@@ -63,7 +63,7 @@ COMMANDS = {
     "train predictor": f"{TABLE} {FITTING} --method=default",
     "evaluate": "",
     "evaluate grader": f"{TABLE} {FITTING} --questions --report --method=default --hold-out=answers --folds"
-    " --by=length --max-error=0.05 --nli",
+    " --by=length --max-error=0.05 --nli --trust=bound --opinion --judge --judge-model",
     "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds"
     " --opinion --judge --judge-model --students",
     "example": "",
@@ -94,7 +94,7 @@ SUMMARIES = {
     "train predictor question_bank.csv SMALL -o model": "method model questions labelled prior scale validation"
     " training courses",
     "evaluate grader answers.csv --method question-mean": "marks folds hold_out by scale max_score max_error methods"
-    " groups",
+    " groups trust judge",
     "evaluate predictor question_bank.csv SMALL": "labelled folds hold_out methods courses judge",
 }
 

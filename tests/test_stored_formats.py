@@ -79,5 +79,9 @@ def stored_names(folder):
 def test_the_default_grader_is_saved_under_the_names_of_the_first_format(tmp_path):
     markbook.Grader().fit(ANSWERS.with_columns(score=pl.Series([2, 0]))).save(tmp_path / "model")
     arrays, config, question = stored_names(TESTS / "samples" / "default-grader-1")
-    optional = {"0.outlines", "0.outline_lengths", "prior.own_level_weights", "prior.risk_weights"}
-    assert stored_names(tmp_path / "model") == (arrays | optional, config, question | {"equality"})
+    optional = {"0.outlines", "0.outline_lengths", "prior.risk_weights"}
+    assert stored_names(tmp_path / "model") == (
+        arrays | optional,
+        config | {"chinese_nli"},
+        question | {"equality"},
+    )

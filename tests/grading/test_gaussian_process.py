@@ -15,7 +15,9 @@ def block(seed, count=8, leniency=0.0):
     prior = random.uniform(0.1, 0.6, count)
     parts = [random.normal(size=(count, 6)) / 6**0.5 for _ in range(6)]
     return QuestionBlock(
-        "partial", Features(np.c_[prior, prior], *parts), prior + leniency + random.normal(0, 0.03, count)
+        "partial",
+        Features(np.c_[prior, prior], *parts, np.zeros((count, 0))),
+        prior + leniency + random.normal(0, 0.03, count),
     )
 
 
@@ -74,3 +76,10 @@ def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks(
 
 def test_a_fifth_off_is_not_wrong():
     assert confidence.is_wrong(np.array([4, 3.5]) / 5, np.array([5, 5]) / 5).tolist() == [False, True]
+
+
+def test_replacing_one_question_s_marks_equals_refitting_them_all():
+    kept, old, new = block(0), block(1), block(2, count=5, leniency=0.2)
+    replaced = process_of(kept, old).replacing(solved(old), solved(new))
+    assert replaced.weights == pytest.approx(process_of(kept, new).weights)
+    assert replaced.replacing(solved(new), None).covariance == pytest.approx(process_of(kept).covariance)

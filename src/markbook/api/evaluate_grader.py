@@ -11,11 +11,13 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.responses import read_responses
-from markbook.grading.bound import BoundPolicy
-from markbook.grading.config import GraderConfig
+from markbook.grading.config import GraderConfig, policy_for
+from markbook.grading.consulting import check_sources, consult
 from markbook.grading.evaluation import agreement_intervals, assign_folds, length_groups, question_means
-from markbook.grading.policy import check_max_error
+from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.probabilities import is_wrong
+from markbook.grading.question import prepare
+from markbook.grading.rules import rule_on
 from markbook.progress import progress
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
@@ -36,6 +38,10 @@ def evaluate_grader(
     hold_out: Literal["answers", "questions"] = "answers",
     by: str = "length",
     max_error: float = 0.05,
+    trust: str = "bound",
+    opinion: str | None = None,
+    judge: str | None = None,
+    judge_model: str | None = None,
     encoder: str | os.PathLike[str] | None = None,
     nli: str | os.PathLike[str] | None = None,
     settings: Mapping[str, object] | None = None,
@@ -44,12 +50,19 @@ def evaluate_grader(
     encoding: str | None = None,
     sheet: str | None = None,
 ) -> Result:
-    """The table has a row for each method, over all answers and then for each group of `by`."""
-    check_max_error(max_error)
+    """The table has a row for each method, over all answers and then for each group of `by`.
+
+    With a second opinion, there are rows for it alone, and for each method with it.
+    """
+    asked, policy = check_sources(opinion, judge, judge_model), policy_for(trust, max_error)
     graders = _graders([method for method in methods if method != BASELINE], encoder, nli, settings, seed)
     responses = read_responses(source, questions, columns, encoding, sheet)
     rows = responses.rows
-    is_written = rows.select((pl.col("state") == "marked") & (pl.col("answer") != "")).to_series().to_numpy()
+    is_written = (
+        rows.select((pl.col("state") == "marked") & (pl.col("answer") != "") & (pl.col("max_score") > 0))
+        .to_series()
+        .to_numpy()
+    )
     if is_written.sum() < _FEWEST:
         message = (
             f"At least {_FEWEST} marked answers are needed to evaluate, and there are {is_written.sum()}."
@@ -62,9 +75,22 @@ def evaluate_grader(
             responses, is_written, folds or (10 if set(graders) <= {"default"} else 3), hold_out, seed
         )
     predictions = {
-        method: _cross_validate(grader, responses, fold_of, max_error) for method, grader in graders.items()
+        method: _cross_validate(grader, responses, fold_of, policy) for method, grader in graders.items()
     }
-    predictions[BASELINE] = question_means(responses, fold_of)
+    means, judged = question_means(responses, fold_of), None
+    if opinion or asked:
+        # Rows that have no mark play no part, so they are not sent.
+        state = pl.when(pl.Series(is_written)).then("state").otherwise(pl.lit("not_shown"))
+        consulted = consult(replace(responses, rows=rows.with_columns(state=state)), opinion, asked)
+        name, judged, policy = (
+            "judge" if asked else "opinion",
+            consulted.summary,
+            policy_for(trust, max_error, True),
+        )
+        for method, grader in graders.items():
+            predictions[f"{method}+{name}"] = _cross_validate(grader, consulted.responses, fold_of, policy)
+        predictions[name] = _alone(consulted.responses, is_written, means)
+    predictions[BASELINE] = means
 
     maxima = rows["max_score"].to_numpy()[is_written]
     is_points = bool(np.ptp(maxima) == 0)
@@ -86,6 +112,8 @@ def evaluate_grader(
         scale="points" if is_points else "share",
         max_score=maxima[0] if is_points else None,
         max_error=max_error,
+        trust=trust,
+        judge=judged,
         methods=[row for row in figures if row["group"] is None],
         groups=[row for row in figures if row["group"] is not None],
     )
@@ -113,14 +141,14 @@ def _graders(
 
 
 def _cross_validate(
-    config: GraderConfig, responses: Responses, fold_of: np.ndarray, max_error: float
+    config: GraderConfig, responses: Responses, fold_of: np.ndarray, policy: AcceptancePolicy
 ) -> np.ndarray:
     """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
     predicted = np.zeros((len(fold_of), 3))
     with progress(f"Cross-validating the {config.method} method", fold_of.max() + 1) as advance:
         for fold in range(fold_of.max() + 1):
             hidden = pl.lit(pl.Series(fold_of == fold))
-            # Rows that she never marked play no part, and need not be read.
+            # Rows that were never marked play no part, and need not be read.
             state = (
                 pl.when(hidden)
                 .then(pl.lit("awaiting"))
@@ -132,10 +160,28 @@ def _cross_validate(
             )
             masked = replace(responses, rows=rows)
             pipeline = config.unfitted or config.fit(masked)
-            table = pipeline.mark(masked, BoundPolicy(max_error), config.seed).all_columns()
+            table = pipeline.mark(masked, policy, config.seed).all_columns()
             found = table.select("estimate", "mark", (pl.col("status") == "auto").cast(float)).to_numpy()
             predicted[fold_of == fold] = found[fold_of == fold]
             advance(1)
+    return predicted
+
+
+def _alone(responses: Responses, is_written: np.ndarray, means: np.ndarray) -> np.ndarray:
+    """The opinion taken as the mark. Where it has none, a rule gives the mark, or else the question's mean does."""
+    rows, predicted = responses.rows, means.copy()
+    shares, missing = rows["opinion"].to_numpy().copy(), 0
+    with memoising():
+        for row in np.flatnonzero(is_written & np.isnan(shares)).tolist():
+            question = responses.questions[rows["question"][row]]
+            ruling = rule_on(question, prepare(question), prepare(question).key(rows["answer"][row]))
+            shares[row], missing = ruling.share if ruling else np.nan, missing + (not ruling)
+    if missing:
+        responses.table.notes.append(
+            f"For the opinion alone, the question's mean stands in on {count(missing, 'answer')} without one."
+        )
+    known = ~np.isnan(shares)
+    predicted[known, :2] = (shares * rows["max_score"].to_numpy())[known, None]
     return predicted
 
 

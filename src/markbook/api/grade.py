@@ -224,7 +224,7 @@ def summary_of(
         "judge": judge,
         "schemes": scheme_readings(questions),
     }
-    warnings = [*read.warnings, *scheme_warnings(questions)]
+    warnings = [*read.warnings, *scheme_warnings(questions), *pipeline.scorer.cautions()]
     if missing.height:
         names = (
             name_to_show(row["question_id"], row.get("question")) for row in missing.iter_rows(named=True)

@@ -2,18 +2,23 @@
 
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from markbook import formats
+from markbook.book.schema import books_among
+from markbook.book.store import Book
+from markbook.errors import InputError
 from markbook.formats.responses import read_responses
 from markbook.grading import storage
 from markbook.grading.config import GraderConfig
 from markbook.grading.trained.base import STAGES, TrainedScorer
 from markbook.result import Result, new_summary
+from markbook.review.earlier import marking_flags
+from markbook.tables.responses import Responses
 from markbook.training.folder import check_destination, checkpoint_path
 
 
@@ -30,13 +35,19 @@ def train_grader(
 ) -> Result:
     """Save a model in the folder `output`. Run again after an interruption, it resumes.
 
-    For a trained method, the table has its error on seen and on unseen questions.
+    `source` may be a mark book. For a trained method, the table has its error on seen and on unseen questions.
     """
     started = time.monotonic()
     check_destination(output)
-    responses = read_responses(source, questions, columns, encoding, sheet)
+    flags: tuple[pl.Series, ...] = ()
+    if books := books_among(source):
+        if questions is not None or (isinstance(source, list | tuple) and len(source) > 1):
+            raise InputError("A mark book is learnt from alone, with its own questions.", file=books[0])
+        responses, flags = _marks_in(books[0])
+    else:
+        responses = read_responses(source, questions, columns, encoding, sheet)
     checkpoint = checkpoint_path(output)
-    pipeline = config.fit(responses, label, checkpoint)
+    pipeline = config.fit(responses, label, checkpoint, *flags)
     storage.save(pipeline, output)
     with suppress(OSError):  # Only our own files: the folder stays if anything else is in it.
         for stage in STAGES:
@@ -59,3 +70,10 @@ def train_grader(
     )
     rows = [{"held_out": name, **part} for name, part in summary.get("validation", {}).items() if part]
     return Result(pl.DataFrame(rows), summary)
+
+
+def _marks_in(path: Path) -> tuple[Responses, tuple[pl.Series, ...]]:
+    with closing(Book(path, read_only=True)) as book:
+        if not book.answers:
+            raise InputError("There are no answers in this mark book yet.", file=path)
+        return book.layout.responses(book.answers), marking_flags(list(book.answers.values()))

@@ -8,6 +8,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, printable
+from markbook.encoders.sidecar import encoding_in_sidecar
 
 if TYPE_CHECKING:
     import polars as pl
@@ -41,25 +42,26 @@ def grade(
     reading: options.Reading,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
-    from markbook.bulk.job import Job
+    check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
+    with encoding_in_sidecar(files, wanted=not (model or encoder or nli or scheduler)):
+        from markbook.bulk.job import Job
 
-    check_outputs(output, report, inputs=[questions], renewed=files)
-    result = Job(
-        files=files,
-        output=output,
-        scheduler=scheduler,
-        questions=questions,
-        model=model,
-        max_error=max_error,
-        trust=trust,
-        opinion=opinion,
-        judge=judge,
-        judge_model=judge_model,
-        encoder=encoder,
-        nli=nli,
-        seed=seed,
-        **reading,
-    ).run()
+        result = Job(
+            files=files,
+            output=output,
+            scheduler=scheduler,
+            questions=questions,
+            model=model,
+            max_error=max_error,
+            trust=trust,
+            opinion=opinion,
+            judge=judge,
+            judge_model=judge_model,
+            encoder=encoder,
+            nli=nli,
+            seed=seed,
+            **reading,
+        ).run()
     finish(result, _lines(result.summary, output), as_json=as_json, report=report, written=output)
     if output is not None:
         _offer_references(result.missing_references, output)
@@ -99,7 +101,7 @@ def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
 
 
 def _offer_references(missing: "pl.DataFrame", output: Path) -> None:
-    """Leave a small questions table to fill in. One that is there already may hold her work, so it stays."""
+    """Leave a small questions table to fill in. One that is there already may hold the teacher's work, so it stays."""
     from markbook.formats import write_table
 
     if missing.is_empty():

@@ -32,7 +32,7 @@ def train_grader(
     *,
     reading: options.Reading,
 ) -> None:
-    """Save a grader that has learnt from marked answers. If it is interrupted, the same command resumes it."""
+    """Save a grader that has learnt from marked answers or a mark book. The same command resumes it."""
     from markbook.api.train_grader import train_grader as run
     from markbook.grading.config import GraderConfig
 

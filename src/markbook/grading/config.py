@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+import polars as pl
+
 from markbook.errors import InputError
 from markbook.grading.bound import BoundPolicy
 from markbook.grading.estimate import EstimatePolicy
@@ -46,9 +48,16 @@ class GraderConfig:
             )
 
     def fit(
-        self, responses: Responses, label: str | None = None, checkpoint: Path | None = None
+        self,
+        responses: Responses,
+        label: str | None = None,
+        checkpoint: Path | None = None,
+        *flags: pl.Series,
     ) -> GradingPipeline:
-        """With a `checkpoint` folder, interrupted training on the same input picks up again."""
+        """With a `checkpoint` folder, interrupted training on the same input picks up again.
+
+        `flags` are a mark book's `sampled` and `apart`.
+        """
         if self.unfitted is None:
             examples = marked_examples(responses, label)
             return GradingPipeline(train(examples, self.method, self._options, checkpoint=checkpoint))
@@ -56,7 +65,7 @@ class GraderConfig:
             raise InputError("Only the transformer method learns verdicts.")
         if not responses.rows["score"].count():
             raise responses.table.error("No row has a score to learn from.", column="score")
-        return self.unfitted.fitted(responses)
+        return self.unfitted.fitted(responses, *flags)
 
 
 def policy_for(trust: object, max_error: float, has_opinion: bool = False) -> AcceptancePolicy:

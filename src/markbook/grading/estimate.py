@@ -11,8 +11,8 @@ import numpy as np
 from markbook.grading.policy import Acceptance, Errors, Tests, error_curve
 from markbook.grading.selection import FAR_FROM_SURE, LeastSureFirst, SelectionStrategy
 
-FIRST_SAMPLE = 2  # random marks a question, which show how the teacher marks it
-FIRST_SAMPLE_WITH_OPINION = 4  # They must test the opinion too.
+FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
+OPINION_SAMPLE = 4  # random marks a question, which test a second opinion before it is trusted
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,6 @@ class EstimatePolicy:
     max_error: float
     has_opinion: bool = False
     trust = "estimate"
-
-    @property
-    def first_sample(self) -> int:
-        return FIRST_SAMPLE_WITH_OPINION if self.has_opinion else FIRST_SAMPLE
 
     def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
         """However many others are sure, a mark that is far from sure is never automatic."""
@@ -41,9 +37,10 @@ class EstimatePolicy:
         return self._accepting(float(thresholds[last]), tests), Errors(int(counts[last]), float(errors[last]))
 
     def strategy(self, acceptance: Acceptance) -> SelectionStrategy:
-        return LeastSureFirst(self.first_sample)
+        """With no opinion to test, marks on doubtful answers teach more than random ones do."""
+        return LeastSureFirst(OPINION_SAMPLE if self.has_opinion else 0, FEWEST_MARKS)
 
     def _accepting(self, threshold: float, tests: Tests) -> Acceptance:
         wrong = tests[1][tests[0] >= threshold]
-        fewest = self.first_sample if self.max_error < 1 else 0
+        fewest = 0 if self.max_error >= 1 else OPINION_SAMPLE if self.has_opinion else FEWEST_MARKS
         return Acceptance(threshold, len(tests[1]), len(wrong), int(wrong.sum()), fewest_marks=fewest)

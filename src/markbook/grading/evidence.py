@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -133,6 +132,8 @@ def _mean(values: np.ndarray, weights: np.ndarray) -> float:
 
 FEATURES = (*OVERLAP_FEATURES, *SIMILARITIES, *VERDICTS)
 
+CHINESE_NLI = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
+
 ModelName = str | os.PathLike[str]
 
 
@@ -146,15 +147,26 @@ class Evidence:
     meaning: np.ndarray
     words: np.ndarray
     coverage: np.ndarray
-    states: np.ndarray | None = None  # The cross-encoder's.
+    states: np.ndarray | None = None  # The NLI model's, and
+    state_source: str = ""  # its fingerprint.
 
 
 class Encoders:
-    """The pretrained models, each fetched when a question first needs it."""
+    """The pretrained models, each fetched when a question first needs it.
 
-    def __init__(self, encoder: ModelName | None = None, nli: ModelName | None = None) -> None:
-        self.encoder, self.nli = encoder, nli
+    An `nli` model that the user names reads every language. Otherwise English has its own, and Chinese has
+    `chinese_nli`, which a folder saved without one leaves out. In German it brought no gain.
+    """
+
+    def __init__(
+        self,
+        encoder: ModelName | None = None,
+        nli: ModelName | None = None,
+        chinese_nli: str | None = CHINESE_NLI,
+    ) -> None:
+        self.encoder, self.nli, self.chinese_nli = encoder, nli, chinese_nli
         self.embedders: dict[ModelName, Embedder] = {}
+        self._entailments: dict[ModelName, Entailment] = {}
 
     def embedder(self, language: str) -> Embedder:
         name = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
@@ -162,18 +174,22 @@ class Encoders:
             self.embedders.setdefault(name, Embedder(name))  # Another thread may have been first.
         return self.embedders[name]
 
-    @cached_property
-    def entailment(self) -> Entailment:
-        return Entailment(self.nli or NLI)
+    def entailment(self, name: ModelName) -> Entailment:
+        if name not in self._entailments:
+            self._entailments.setdefault(name, Entailment(name))
+        return self._entailments[name]
 
     def used(self) -> list[PretrainedModel]:
-        used = [embedder.checkpoint for embedder in self.embedders.values()]
-        return [*used, self.entailment.checkpoint] if "entailment" in vars(self) else used
+        models: list[Embedder | Entailment] = [*self.embedders.values(), *self._entailments.values()]
+        return [model.checkpoint for model in models]
+
+    def nli_for(self, prepared: PreparedQuestion) -> ModelName | None:
+        if not 0 < max(map(len, prepared.references), default=0) <= _LONGEST_CLAIM:
+            return None
+        return self.nli or {"en": NLI, "zh": self.chinese_nli}.get(prepared.language)
 
     def judges(self, prepared: PreparedQuestion) -> bool:
-        """The default NLI model knows only English; one that the user names is used for every language."""
-        is_claim = 0 < max(map(len, prepared.references), default=0) <= _LONGEST_CLAIM
-        return is_claim and (prepared.language == "en" or self.nli is not None)
+        return self.nli_for(prepared) is not None
 
 
 def gather(
@@ -196,20 +212,26 @@ def gather(
         _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])
         for prepared, answers in work
     ]
-    judged = [at for at, (prepared, _) in enumerate(work) if judge and encoders.judges(prepared)]
+    judged: dict[ModelName, list[tuple[list[str], Evidence]]] = {}
+    for (prepared, answers), evidence in zip(work, found, strict=True):
+        if judge and (name := encoders.nli_for(prepared)):
+            judged.setdefault(name, []).append((answers, evidence))
+    for name, questions in judged.items():
+        _add_verdicts(encoders.entailment(name), questions)
+    return found
+
+
+def _add_verdicts(model: Entailment, questions: Sequence[tuple[list[str], Evidence]]) -> None:
     pairs = [
         (as_sentence(answer), as_sentence(reference))
-        for at in judged
-        for answer, reference in zip(work[at][1], found[at].references, strict=True)
+        for answers, evidence in questions
+        for answer, reference in zip(answers, evidence.references, strict=True)
     ]
-    if pairs:
-        chances, states = encoders.entailment.judge(pairs)
-        start = 0
-        for evidence in (found[at] for at in judged):
-            rows = slice(start, start + len(evidence.references))
-            evidence.features[:, -len(VERDICTS) :] = np.hstack([chances[rows], np.exp(chances[rows, ::2])])
-            evidence.states, start = states[rows], rows.stop
-    return found
+    (chances, states), start = model.judge(pairs), 0
+    for answers, evidence in questions:
+        rows = slice(start, start + len(answers))
+        evidence.features[:, -len(VERDICTS) :] = np.hstack([chances[rows], np.exp(chances[rows, ::2])])
+        evidence.states, evidence.state_source, start = states[rows], model.checkpoint.fingerprint, rows.stop
 
 
 def as_sentence(folded: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice, pairwise
 
 from markbook.grading.findings import Suspicion
-from markbook.grading.near_misses import Change, Outline, RightAnswers, stem
+from markbook.grading.near_misses import NearMiss, Outline, RightAnswers, stem
 from markbook.grading.numeric import is_plainly_stated
 from markbook.grading.pleas import speaks_to_marker
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
@@ -199,7 +199,7 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(stem(word) for word in words_of(text) if word not in ("a", "an", "the", "的", "了"))
 
 
-def _near_miss(change: Change | None) -> Suspicion | None:
+def _near_miss(change: NearMiss | None) -> Suspicion | None:
     if change is None:
         return None
     close = f"It is close to {'the reference' if change.is_of_reference else 'an answer that you gave full marks'}"

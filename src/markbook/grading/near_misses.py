@@ -50,12 +50,13 @@ _NEAREST = 12  # answers with full marks that are compared with each answer
 _LEAD_IN = (
     "because since as so well answer think believe of by to in and yes when 因 为 由 于 所 以 答 案 我 认 觉"
 )
+_REPLIES_NO = re.compile(r"(?i)(?:^|\b(?:chose|said|say|is) )no\b ?(?:[,.;:]|because\b|it\b)")
 _BETWEEN_ITEMS = re.compile(r"[,;、.&]|\b(?:and|or)\b|[和与及或]")
 
 Outline = tuple[int, ...]
 
 
-class Change(NamedTuple):
+class NearMiss(NamedTuple):
     kind: str  # "denied", "swapped", "moved" or "added"
     is_of_reference: bool
     given: str = ""  # The answer's words, and
@@ -104,7 +105,7 @@ class RightAnswers:
         """Whether an answer with full marks has the same words, but for articles and the like."""
         return outline(answer) in self._outlines
 
-    def change_in(self, answer: str, *, only_references: bool = False) -> Change | None:
+    def change_in(self, answer: str, *, only_references: bool = False) -> NearMiss | None:
         """What may decide the mark, if the answer is nearly a right one."""
         given, codes = _words(answer), self._without_asides(outline(answer))
         nearest = self._nearest(codes)
@@ -119,7 +120,7 @@ class RightAnswers:
         if not close:
             return None if only_references else self._other_term(given)
         pairs, used = self._pairs.union(*map(_pairs, nearest)), set().union(*nearest)
-        draft = _Draft(
+        draft = _Answer(
             given,
             [before in pairs and after in pairs for before, after in pairwise(_pairs(codes))],
             [word in self._asked for word in given.stems],
@@ -129,13 +130,18 @@ class RightAnswers:
             ],
             self._is_ordered,
         )
-        return next(filter(None, (_Alignment(draft, *one).change() for one in close)), None)
+        # A near miss is nearest to the answer that it was made from. An answer that is nearer still to another right
+        # one, with nothing that decides between them, is only a paraphrase of that.
+        alignments = [_Alignment(draft, *one) for one in close]
+        least = min(one.differences for one in alignments)
+        nearest_ones = (one for one in alignments if one.reference or one.differences == least)
+        return next(filter(None, (one.change() for one in nearest_ones)), None)
 
-    def _other_term(self, given: _Words) -> Change | None:
+    def _other_term(self, given: _Words) -> NearMiss | None:
         """One word, where the reference is one word."""
         terms = [words for words in self._references if len(words.stems) == 1]
         if terms and len(given.stems) == 1:
-            return Change("swapped", True, given.quote(0, 1), terms[0].quote(0, 1))
+            return NearMiss("swapped", True, given.quote(0, 1), terms[0].quote(0, 1))
         return None
 
     def _without_asides(self, codes: Outline) -> Outline:
@@ -152,7 +158,7 @@ class RightAnswers:
         return [self._rewarded[at] for at in order[:_NEAREST]]
 
 
-class _Draft(NamedTuple):
+class _Answer(NamedTuple):
     """An answer, and what is known of each of its words."""
 
     words: _Words
@@ -166,23 +172,24 @@ class _Alignment:
     """An answer beside one right answer. `reference` is None if that is known only by its outline."""
 
     def __init__(
-        self, draft: _Draft, given: Sequence[Hashable], right: Sequence[Hashable], reference: _Words | None
+        self, draft: _Answer, given: Sequence[Hashable], right: Sequence[Hashable], reference: _Words | None
     ) -> None:
         self.draft, self.given, self.right, self.reference = draft, given, right, reference
         steps = SequenceMatcher(None, right, given, autojunk=False).get_opcodes()
         self.edits = [(range(a, b), range(c, d)) for kind, a, b, c, d in steps if kind != "equal"]
         self.kept = len(right) - sum(len(lost) for lost, _ in self.edits)
+        self.differences = sum(max(len(lost), len(new)) for lost, new in self.edits)
         # How many characters make a word, and how much else may differ in a near copy.
         self.word = 2 if re.search(f"[{_UNSPACED}]", draft.words.text) else 1
         self.slack = self.kept * (0.15 if reference else 0.1)
 
-    def change(self) -> Change | None:
+    def change(self) -> NearMiss | None:
         return self._denied() or self._swapped() or self._moved() or self._added()
 
-    def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> Change:
+    def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> NearMiss:
         given = self.draft.words.quote(new.start, new.stop) if new else ""
         wanted = self.reference.quote(lost.start, lost.stop) if self.reference and lost else ""
-        return Change(kind, self.reference is not None, given, wanted)
+        return NearMiss(kind, self.reference is not None, given, wanted)
 
     def _distance(self, edits: Sequence[tuple[range, range]]) -> int:
         """Words lost or new. Those that only take up the question, at either end, are not new."""
@@ -198,10 +205,16 @@ class _Alignment:
     def _is_at_end(self, lost: range) -> bool:
         return lost.start == 0 or lost.stop == len(self.right)
 
-    def _denied(self) -> Change | None:
+    def _denied(self) -> NearMiss | None:
         mark = _DENIED if self.reference else 0
         given, right = self.given.count(mark), self.right.count(mark)
-        if given == right:
+        # "No, it does not" says no more than "It does not".
+        has_extra_no = given == right + 1 > 1 and _REPLIES_NO.search(self.draft.words.text)
+        if (
+            given == right
+            or has_extra_no
+            or (right == given + 1 > 1 and self.right[0] == mark != self.given[0])
+        ):
             return None
         is_whole = self.kept >= len(self.right) - right and all(
             self._is_at_end(lost) for lost, _ in self.edits
@@ -210,7 +223,7 @@ class _Alignment:
         rest = self._distance(self.edits) - abs(given - right)
         return self._found("denied") if rest <= max(self.slack, wrapping, self.word - 1) else None
 
-    def _swapped(self) -> Change | None:
+    def _swapped(self) -> NearMiss | None:
         for at, (lost, new) in enumerate(self.edits):
             is_lead_in = lost.start == 0 and all(
                 self.draft.words.stems[place] in _words(_LEAD_IN).stems for place in new
@@ -232,7 +245,7 @@ class _Alignment:
                 return self._found("swapped", new, lost)
         return None
 
-    def _moved(self) -> Change | None:
+    def _moved(self) -> NearMiss | None:
         """The same words in another order, or a heap of some of them."""
         given, right, words = set(self.given), set(self.right), self.draft.words
         held = (Counter(self.given) & Counter(self.right)).total()
@@ -264,7 +277,7 @@ class _Alignment:
             any(tuple(self.right[at : at + len(run)]) == run for at in range(len(self.right))) for run in runs
         )
 
-    def _added(self) -> Change | None:
+    def _added(self) -> NearMiss | None:
         """A whole right answer with a word slipped in, or with a remark round it that is not on the subject."""
         added = [at for _, new in self.edits for at in new]
         if self.kept < len(self.right) or not 0 < len(added) <= 12 * self.word:

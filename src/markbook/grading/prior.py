@@ -14,6 +14,7 @@ from safetensors.numpy import load_file
 
 from markbook.encoders.embedder import unit
 from markbook.grading.gaussian_process import Hyperparameters, Variances
+from markbook.grading.probabilities import TERMS
 
 SHIPPED = Path(__file__).with_name("prior.safetensors")
 
@@ -31,10 +32,9 @@ _ARRAYS = {
     "teacher_variances": "teacher_variances",
     "question_variances": "question_variances",
     "level_weights": "level_weights",
-    "own_level_weights": "own_level_weights",
     "risk_weights": "risk_weights",
 }
-_OPTIONAL = ("own_level_weights", "risk_weights")  # The first model folders have neither.
+_OPTIONAL = ("risk_weights",)  # Model folder 1 has none.
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,7 @@ class Prior:
     weights: np.ndarray  # (head, all or nothing | partial credit, features + judgement + 1)
     teacher_variances: np.ndarray
     question_variances: np.ndarray
-    level_weights: np.ndarray  # For any scorer.
-    own_level_weights: np.ndarray | None = None  # For this prior's shares.
+    level_weights: np.ndarray
     risk_weights: np.ndarray | None = None
 
     @classmethod
@@ -61,16 +60,12 @@ class Prior:
 
     @property
     def hyperparameters(self) -> Hyperparameters:
-        if self.own_level_weights is None:
-            return self.for_any_scorer
-        return replace(self.for_any_scorer, level_weights=self.own_level_weights, level_trust=(20.0, 4.0))
-
-    @property
-    def for_any_scorer(self) -> Hyperparameters:
         risk_weights = shipped_prior().risk_weights if self.risk_weights is None else self.risk_weights
         assert risk_weights is not None
+        # Weights that have the term for the prior's odds hold better from class to class.
+        trust = 20.0 if self.level_weights.shape[1] == len(TERMS) else 4.0
         variances = Variances(self.teacher_variances, self.question_variances)
-        return Hyperparameters(variances, self.level_weights, (4.0, 4.0), risk_weights)
+        return Hyperparameters(variances, self.level_weights, (trust, 4.0), risk_weights)
 
     def knows(self, fingerprint: str) -> bool:
         return self.state_source.tobytes() == fingerprint.encode()
@@ -95,3 +90,12 @@ class Prior:
 @cache
 def shipped_prior() -> Prior:
     return Prior.from_arrays(load_file(SHIPPED))
+
+
+@cache
+def general_hyperparameters() -> Hyperparameters:
+    """For any other scorer. Trained graders' folders do not hold them, so refitting the prior leaves them alone."""
+    arrays = load_file(SHIPPED.with_name("hyperparameters.safetensors"))
+    return replace(
+        shipped_prior(), **{_ARRAYS[name]: array for name, array in arrays.items()}
+    ).hyperparameters

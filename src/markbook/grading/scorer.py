@@ -19,7 +19,7 @@ from markbook.errors import InputError
 from markbook.grading import scorers
 from markbook.grading.features import Features
 from markbook.grading.gaussian_process import Hyperparameters
-from markbook.grading.prior import shipped_prior
+from markbook.grading.prior import general_hyperparameters
 from markbook.grading.question import PreparedQuestion, prepare
 from markbook.tables.questions import Question
 from markbook.tables.wording import listing
@@ -128,11 +128,15 @@ class Scorer(Protocol):
 
     @property
     def hyperparameters(self) -> Hyperparameters:
-        return shipped_prior().for_any_scorer
+        return general_hyperparameters()
 
     def predict(self, work: Work) -> list[Prediction]:
         """A prediction for each question's answers. None may depend on the other answers in `work`."""
         ...
+
+    def cautions(self) -> list[str]:
+        """Warnings about the models that it has used."""
+        return []
 
     def stored(self) -> SavedModel:
         """What its model folder holds. The names in it are a stored format."""

@@ -17,6 +17,7 @@ SAMPLE_SHARE = 0.2  # of the distinct answers left after that
 SAMPLE_IN_ALL = 350  # More would tighten the bound by less than it costs.
 ROUND = 4  # further marks a question at a time, while the error has no bound
 FAR_FROM_SURE = 4  # times the error allowed
+NEARLY_SURE = 0.85
 
 STANDING = np.dtype(
     [
@@ -28,6 +29,7 @@ STANDING = np.dtype(
         ("source", np.uint8),
         ("question", np.uint32),  # Any number that tells it from the others.
         ("marks", np.uint32),  # Those on its question that test the model.
+        ("taught", np.uint32),  # All those on its question.
         ("lot", np.uint64),  # Its place in the random order.
     ]
 )
@@ -74,7 +76,7 @@ def standings(candidates: Sequence[Candidate], question: int, marks: int, seed: 
     found = np.zeros(len(candidates), STANDING)
     for name in ("size", "confidence", "in_review", "can_check", "was_sampled", "source"):
         found[name] = [getattr(candidate, name) for candidate in candidates]
-    found["question"], found["marks"] = question, marks
+    found["question"], found["marks"], found["taught"] = question, marks, marks
     found["lot"] = [
         int.from_bytes(blake2b(f"{seed} {candidate.name}".encode(errors="replace"), digest_size=8).digest())
         for candidate in candidates
@@ -145,9 +147,10 @@ class SampleAndDoubtful:
 
 @dataclass(frozen=True)
 class LeastSureFirst:
-    """For an estimate: a few random answers to each question, and then those in review, the least sure first."""
+    """For an estimate: the answers in review, the least sure first, after any random sample of each question."""
 
     first_sample: int
+    fewest_marks: int = 0  # Until every question has these, an answer that is nearly sure enough can wait.
 
     def select(self, candidates: np.ndarray) -> Selection:
         in_review, can_check, question = (
@@ -162,17 +165,19 @@ class LeastSureFirst:
         is_sampled = can_check & is_open & (turns < self.first_sample)
         sample = _sorted(is_sampled, turns, candidates["lot"])
         order = np.concatenate([sample, _by_worth(candidates, in_review & ~is_sampled)])
-        return Selection(order, is_sampled, is_sampled | in_review)
+        is_thin = in_review & can_check & (candidates["taught"] < self.fewest_marks)
+        can_wait = can_check & ~is_thin & (candidates["confidence"] >= NEARLY_SURE) & is_thin.any()
+        return Selection(order, is_sampled, is_sampled | (in_review & ~can_wait))
 
 
 def _questions(candidates: np.ndarray) -> np.ndarray:
     return np.unique(candidates["question"], return_inverse=True)[1]
 
 
-def _turns(candidates: np.ndarray, chosen: np.ndarray, key: np.ndarray | None = None) -> np.ndarray:
-    """The marks that each chosen candidate's question would have before it, taking them by `key` or by lot."""
+def _turns(candidates: np.ndarray, chosen: np.ndarray, *keys: np.ndarray) -> np.ndarray:
+    """The marks that each chosen candidate's question would have before it, taking them by `keys`, then by lot."""
     question = _questions(candidates)
-    ordered = _sorted(chosen, question, candidates["lot"] if key is None else key)
+    ordered = _sorted(chosen, question, *keys, candidates["lot"])
     turns = candidates["marks"].astype(np.int64)
     turns[ordered] += np.arange(len(ordered)) - np.searchsorted(question[ordered], question[ordered])
     return turns
@@ -181,7 +186,8 @@ def _turns(candidates: np.ndarray, chosen: np.ndarray, key: np.ndarray | None = 
 def _by_worth(candidates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     """Worth is the wrong marks that a mark would prevent. Each mark on a question makes the next teach less."""
     worth = (1.01 - candidates["confidence"]) * candidates["size"] ** 0.5
-    return _sorted(chosen, -worth / (1 + _turns(candidates, chosen, -worth) / 10))
+    turns = _turns(candidates, chosen, -worth)
+    return _sorted(chosen, -worth / (1 + turns / 10), candidates["lot"])
 
 
 def _sorted(chosen: np.ndarray, *keys: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from markbook.grading.bound import BoundPolicy
 from markbook.grading.confidence import MOST_SURE, LeftOut
 from markbook.grading.gaussian_process import Posterior
 from markbook.grading.policy import RISK
-from markbook.grading.prior import shipped_prior
+from markbook.grading.prior import general_hyperparameters
 from markbook.grading.probabilities import PLACES, fit_weights, is_wrong, level_chances
 from markbook.grading.scale import Scale
 from markbook.grading.scorer import HeldOut, Validation
@@ -30,7 +30,7 @@ class ValidationCalibrator:
         self._scale = Scale(maximum, step)
         self._levels = self._scale.levels
         self._variance = max(mse(held_out.truth, held_out.predicted), 1e-3)
-        usual = shipped_prior().level_weights[int(self._scale.is_partial)]
+        usual = general_hyperparameters().level_weights[int(self._scale.is_partial)]
         self._weights = fit_weights(
             [(self._posterior(held_out.predicted), self._levels, held_out.truth)], usual
         )

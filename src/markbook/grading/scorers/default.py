@@ -6,7 +6,7 @@ import numpy as np
 
 from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
 from markbook.encoders.entailment import NLI
-from markbook.grading.evidence import FEATURES, Encoders, Evidence, ModelName, gather
+from markbook.grading.evidence import CHINESE_NLI, FEATURES, Encoders, Evidence, ModelName, gather
 from markbook.grading.features import Features
 from markbook.grading.gaussian_process import Hyperparameters
 from markbook.grading.prior import Prior, shipped_prior
@@ -36,9 +36,7 @@ class DefaultScorer(Scorer):
         return [self.weigh(*pair, evidence) for pair, evidence in zip(folded, found, strict=True)]
 
     def weigh(self, prepared: PreparedQuestion, answers: list[str], evidence: Evidence) -> Prediction:
-        knows = evidence.states is not None and self.prior.knows(
-            self.encoders.entailment.checkpoint.fingerprint
-        )
+        knows = self.prior.knows(evidence.state_source)
         standardised = self.prior.standardise(evidence.features)
         judgement = self.prior.judgement(evidence.states if knows else None, len(answers))
         features = Features.of(
@@ -55,6 +53,14 @@ class DefaultScorer(Scorer):
         contradicts = (clash > 0.9) & (met > 0.5)
         return Prediction(features, evidence.references, evidence.met, contradicts)
 
+    def cautions(self) -> list[str]:
+        return [
+            f"The copy of {NLI} in {model.folder} is not the revision that Markbook was fitted on, so marks will be "
+            "less accurate."
+            for model in self.encoders.used()
+            if model.name == NLI and not self.prior.knows(model.fingerprint)
+        ]
+
     def stored(self) -> SavedModel:
         """The prior goes in too, so that stored features keep their meaning when a release ships a new one."""
         encoders = self.encoders
@@ -65,10 +71,12 @@ class DefaultScorer(Scorer):
             config={
                 "encoder": encoders.encoder and os.fspath(encoders.encoder),
                 "nli": encoders.nli and os.fspath(encoders.nli),
+                "chinese_nli": encoders.chinese_nli,
             },
             features=list(FEATURES),
             encoder={"used": [{"name": model.name, "revision": model.revision} for model in encoders.used()]},
-            card=f"Unless its manifest names others, it reads answers with {ENGLISH}, {MULTILINGUAL} and {NLI}.\n",
+            card=f"Unless its manifest names others, it reads answers with {ENGLISH}, {MULTILINGUAL}, {NLI} and "
+            f"{CHINESE_NLI}.\n",
         )
 
 
@@ -77,7 +85,7 @@ def create(encoder: ModelName | None, nli: ModelName | None) -> DefaultScorer:
 
 
 def restore(saved: SavedModel) -> DefaultScorer:
-    encoders = Encoders(saved.config["encoder"], saved.config["nli"])
+    encoders = Encoders(saved.config["encoder"], saved.config["nli"], saved.config.get("chinese_nli"))
     return DefaultScorer(encoders, Prior.from_arrays(saved.arrays, "prior."))
 
 
