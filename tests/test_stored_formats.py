@@ -1,4 +1,4 @@
-"""Model folders as release 0.1 wrote them. A sample is never made again: a new format gets a new one beside it.
+"""Model folders as each release wrote them. A sample is never made again: a new format gets a new one beside it.
 
 The samples were fitted for a few steps on made-up rows, with the random encoder in samples/encoders.
 """
@@ -13,7 +13,10 @@ from safetensors.numpy import load_file
 
 import markbook
 from markbook.difficulty import settings
-from markbook.grading import scorer
+from markbook.grading import scorer, storage
+from markbook.grading.evidence import CHINESE_NLI
+from markbook.grading.question import prepare
+from markbook.tables.questions import Question
 from markbook.text import parser
 from markbook.training.folder import FORMAT_VERSION
 
@@ -59,7 +62,7 @@ def test_a_sample_gives_what_it_gave_when_it_was_saved(name, monkeypatch):
     assert figures(TESTS / name, manifest["kind"]) == pytest.approx(EXPECTED[name], abs=2e-4)
 
 
-def test_every_method_has_a_sample_in_the_current_format():
+def test_every_method_has_a_sample_in_each_of_its_formats():
     manifests = [path.read_bytes() for path in TESTS.rglob("manifest.json")]
     for path in TESTS.rglob("*.tar.xz"):
         with tarfile.open(path) as archive:
@@ -67,7 +70,8 @@ def test_every_method_has_a_sample_in_the_current_format():
             manifests += [archive.extractfile(name).read() for name in names]
     found = {(one["kind"], one["method"], one["format_version"]) for one in map(json.loads, manifests)}
     methods = {"grader": scorer.methods(), "predictor": settings.METHODS}
-    assert found >= {(kind, method, FORMAT_VERSION) for kind in methods for method in methods[kind]}
+    assert found >= {(kind, method, 1) for kind in methods for method in methods[kind]}
+    assert ("grader", "default", FORMAT_VERSION) in found
 
 
 def stored_names(folder):
@@ -76,12 +80,20 @@ def stored_names(folder):
     return set(load_file(folder / "weights.safetensors")), set(config), set(config["questions"][0])
 
 
-def test_the_default_grader_is_saved_under_the_names_of_the_first_format(tmp_path):
+def test_the_default_grader_is_saved_under_the_names_of_its_format(tmp_path):
     markbook.Grader().fit(ANSWERS.with_columns(score=pl.Series([2, 0]))).save(tmp_path / "model")
-    arrays, config, question = stored_names(TESTS / "samples" / "default-grader-1")
-    optional = {"0.outlines", "0.outline_lengths", "prior.risk_weights"}
-    assert stored_names(tmp_path / "model") == (
-        arrays | optional,
-        config | {"chinese_nli"},
-        question | {"equality"},
-    )
+    first, second = (stored_names(TESTS / "samples" / f"default-grader-{version}") for version in (1, 2))
+    assert stored_names(tmp_path / "model") == second
+    assert all(old <= new for old, new in zip(first, second, strict=True))
+
+
+def test_a_folder_keeps_the_encoders_that_it_was_saved_with():
+    first, second = (storage.load(TESTS / "samples" / f"default-grader-{version}") for version in (1, 2))
+    chinese = prepare(Question(text="冰为什么浮在水上？", references=("冰的密度比水小。",)))
+    assert first.scorer.encoders.nli_for(chinese) is None
+    assert second.scorer.encoders.nli_for(chinese) == CHINESE_NLI
+
+
+def test_the_second_format_of_the_default_grader_gives_its_saved_marks():
+    table = markbook.grade(ANSWERS, model=TESTS / "samples" / "default-grader-2").table
+    assert table.select("mark", "status").rows() == [(2, "auto"), (0, "auto")]

@@ -65,7 +65,7 @@ def test_a_model_folder_with_a_file_added_is_not_replaced(saved):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2}, "Upgrade Markbook"),
+        ({"format_version": 3}, "Upgrade Markbook"),
         ({"format_version": "1"}, "damaged"),
         ({"kind": "predictor"}, "is a predictor, not a grader.*markbook predict"),
         ({"kind": ["grader"]}, "not a grader"),

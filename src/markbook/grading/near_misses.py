@@ -120,7 +120,7 @@ class RightAnswers:
         if not close:
             return None if only_references else self._other_term(given)
         pairs, used = self._pairs.union(*map(_pairs, nearest)), set().union(*nearest)
-        draft = _Answer(
+        draft = _Suspect(
             given,
             [before in pairs and after in pairs for before, after in pairwise(_pairs(codes))],
             [word in self._asked for word in given.stems],
@@ -158,7 +158,7 @@ class RightAnswers:
         return [self._rewarded[at] for at in order[:_NEAREST]]
 
 
-class _Answer(NamedTuple):
+class _Suspect(NamedTuple):
     """An answer, and what is known of each of its words."""
 
     words: _Words
@@ -172,7 +172,7 @@ class _Alignment:
     """An answer beside one right answer. `reference` is None if that is known only by its outline."""
 
     def __init__(
-        self, draft: _Answer, given: Sequence[Hashable], right: Sequence[Hashable], reference: _Words | None
+        self, draft: _Suspect, given: Sequence[Hashable], right: Sequence[Hashable], reference: _Words | None
     ) -> None:
         self.draft, self.given, self.right, self.reference = draft, given, right, reference
         steps = SequenceMatcher(None, right, given, autojunk=False).get_opcodes()

@@ -62,7 +62,7 @@ def load(folder: str | os.PathLike[str]) -> GradingPipeline:
 
 
 def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSet]) -> None:
-    saved.config["questions"] = []
+    saved.config["questions"], saved.format_version = [], 2
     for at, (name, training_set) in enumerate(training_sets.items()):
         labels = training_set.labels.values()
         saved.config["questions"].append(

@@ -19,7 +19,7 @@ from markbook.errors import InputError
 Kind = Literal["grader", "predictor"]
 
 FORMAT = "markbook-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # The latest that can be read.
 MANIFEST, WEIGHTS, CARD = "manifest.json", "weights.safetensors", "README.md"
 MAX_MANIFEST_BYTES = 50_000_000
 _USED_BY = {"grader": "markbook grade", "predictor": "markbook predict"}
@@ -42,6 +42,7 @@ class SavedModel:
     encoder: dict[str, Any] = field(default_factory=dict)
     validation: dict[str, Any] = field(default_factory=dict)
     card: str = ""
+    format_version: int = 1  # The earliest that describes it, so that an older Markbook reads what it can.
 
 
 def checkpoint_path(folder: str | Path) -> Path:
@@ -120,7 +121,9 @@ def load(folder: str | Path, kind: Kind) -> SavedModel:
         card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
     except (OSError, SafetensorError, TypeError) as error:
         raise damaged(folder, str(error)) from error
-    return SavedModel(kind, arrays=arrays, card=card, **{name: manifest[name] for name in shapes})
+    return SavedModel(
+        kind, arrays=arrays, card=card, format_version=version, **{name: manifest[name] for name in shapes}
+    )
 
 
 def kind_of(folder: str | Path) -> Kind:
@@ -140,7 +143,7 @@ def _write(folder: Path, model: SavedModel) -> None:
     # safetensors writes an array's memory as it lies, which would scramble a transposed view.
     arrays = {name: np.asarray(array, order="C") for name, array in model.arrays.items()}
     save_file(arrays, folder / WEIGHTS)
-    manifest = {"format": FORMAT, "format_version": FORMAT_VERSION}
+    manifest = {"format": FORMAT, "format_version": model.format_version}
     manifest |= {  # A stored name never changes.
         "kind": model.kind,
         "method": model.method,
