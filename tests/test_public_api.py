@@ -56,7 +56,8 @@ COMMANDS = {
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt=best --assessment --title --feedback --withhold-scheme",
     "feedback": f"{TABLE} --withhold-scheme --questions",
-    "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model",
+    "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
+    " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model --time-limit=600 --judge --judge-model",
     "train": "",
     "train grader": f"{TABLE} {FITTING} --questions --method=default --label",

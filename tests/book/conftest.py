@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import polars as pl
 import pytest
 
-from markbook.book.imports import add_responses
+from markbook.book.imports import add_responses, read_files
 from markbook.book.store import Book
 from markbook.formats.responses import read_responses
+from markbook.review.export import exporting, marks_table, totals
 from markbook.review.learner import Learner
 from markbook.review.marking import give_mark
 from markbook.review.session import ReviewSession
@@ -29,6 +32,34 @@ class Teacher:
             {"student_id": list(answers), "answer": list(answers.values()), **usual | columns}
         )
         return add_responses(self.book, read_responses(frame))
+
+    def add_files(self, *paths, **decide):
+        return add_responses(self.book, read_files(self.book, paths), decide)
+
+    def answers(self, name):
+        """A student's answers, by their name, in the order of attempts and questions."""
+        own = [one for one in self.book.answers.values() if one.cells.get("student_name") == name]
+        return sorted(own, key=lambda one: (one.student, one.cells.get("attempt"), one.question))
+
+    def mark_the_rest(self, score):
+        unmarked = [one for one in self.book.answers.values() if one.score is None]
+        give_mark(self.book, {one.id: one.version for one in unmarked}, score, self.session.suggestions)
+
+    def totals(self, **options):
+        table = marks_table(self.session)
+        found = totals(self.session, **options)
+        return dict(zip(table["student_name"].gather(found["row"]), found["total"], strict=True))
+
+    def export(self, to):
+        """With the suggestions as they stand, so that no encoder is loaded."""
+        with exporting(self.session, to=to) as result:
+            return result
+
+    def contents(self):
+        """All that the book holds, less the counts of changes."""
+        book = self.book
+        rows = [*book.questions.values(), *book.answers.values()]
+        return [replace(row, version=0) for row in rows], book.settings
 
     def answer(self, student):
         (found,) = (answer for answer in self.book.answers.values() if answer.student == student)

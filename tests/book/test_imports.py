@@ -55,7 +55,7 @@ def test_a_download_under_another_name_is_the_same_quiz_but_a_resit_is_not(teach
 
 def test_another_question_under_the_same_id_is_refused_whole(teacher):
     teacher.add({"s01": "Wood"})
-    with pytest.raises(InputError, match="another question"):
+    with pytest.raises(InputError, match=r"another question.* --decide quiz=new"):
         teacher.add({"s01": "Helium", "s02": "Argon"}, question="Which is a gas?")
     assert [answer.cells["answer"] for answer in teacher.reopened().book.answers.values()] == ["Wood"]
 

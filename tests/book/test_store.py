@@ -1,6 +1,7 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from hashlib import blake2b
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from markbook.book import schema as file
 from markbook.book import students
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
+from markbook.judge import judge_of
 from markbook.review.marking import give_mark
 
 SAMPLE = Path(__file__).with_name("version-1.markbook")
@@ -114,3 +116,20 @@ def test_a_deleted_student_leaves_no_trace_and_does_not_come_back(teacher):
     assert list(teacher.scores()) == ["kept-01"]
     content = b"".join(path.read_bytes() for path in teacher.book.path.parent.iterdir())
     assert b"kept-01" in content and b"telltale" not in content and b"gone-02" not in content
+
+
+def test_deleting_a_student_removes_the_judges_replies_to_all_that_they_wrote(teacher, judge_server):
+    teacher.add({"kept": "Steel, I think", "gone": "a first try"})
+    teacher.add({"gone": "a second try"})
+    judge, question = judge_of(judge_server.url, "m"), teacher.book.layout.questions[1]
+    asked = [(question, text) for text in ("Steel, I think", "a first try", "a second try")]
+    assert all(judge.mark(asked, quiet=True).opinions)
+    students.delete_student(teacher.book, "gone")
+    assert list(map(bool, judge.mark(asked, send=False).opinions)) == [True, False, False]
+
+
+def test_a_student_deleted_in_format_1_stays_deleted(teacher):
+    trace = blake2b(b"00123", digest_size=8, person=b"deleted").hexdigest()
+    teacher.book.configure(deleted=[trace])
+    teacher.add({"501": "Iron", "502": "Wood"}, sis_id=["00123", None])
+    assert list(teacher.scores()) == ["502"]

@@ -1,36 +1,34 @@
-"""Adding files to the book. Whatever they hold, the teacher's marks, comments and edits stay."""
+"""Adding files to the book. Whatever they hold, the teacher's marks, comments and edits stay.
+
+A preview is the import itself, rolled back, so it cannot say one thing and do another.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from markbook import formats
+from markbook.book import updates
+from markbook.book.arrivals import Arrival, Facts, FilePart, Starts, parts_of, text_of
+from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
+from markbook.book.doubts import Decisions
+from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in
 from markbook.book.layout import text_frame
-from markbook.book.matching import Arrival, Facts, arrivals_in, pair_up, quiz_names, text_of
-from markbook.book.schema import Answer, StoredQuestion
+from markbook.book.matching import QuizMatch, match_quiz, title_of
+from markbook.book.preview import ImportReport
+from markbook.book.schema import Answer, StoredQuestion, read_answers, read_questions
 from markbook.book.store import Action, Book
-from markbook.book.students import trace_of
 from markbook.errors import InputError
 from markbook.formats.responses import read_responses
-from markbook.tables.columns import numbered
-from markbook.tables.identifiers import text_key
+from markbook.tables.cells import is_yes
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
-from markbook.tables.wording import count
 
-_MARKED_HERE = """
-SELECT DISTINCT answer FROM changes JOIN actions ON action = id
-WHERE field = 'score' AND kind NOT IN ('import', 'undo') AND NOT undone
-"""
-_OUTCOMES = {
-    "added": "Added {}.",
-    "known": "The book already had {}.",
-    "taken": "Took a new score from the file for {}.",
-    "kept": "Your mark stands on {} for which the file has another score.",
-    "rewritten": "The text has changed in {}. Any earlier mark is in the student's history; mark them again.",
-    "deleted": "Left out {} by students whom you deleted from this book.",
-}
+_OWN = "answer of the book"  # A column that says which, when the book's own rows are read again.
 
 
 def read_files(
@@ -43,140 +41,331 @@ def read_files(
 ) -> Responses:
     """The answers in `files` or, with none, the book's own, completed from `questions`."""
     if files:
-        return read_responses(list(files), questions, columns, encoding, sheet)
+        has_answers = bool(book and book.answers)
+        return read_responses(list(files), questions, columns, encoding, sheet, needs_answers=not has_answers)
     if questions is None or book is None or not book.answers:
         raise InputError("Give a file of answers as well.", file=questions)
     with book.lock:
-        rows = [book.questions[answer.question].facts | answer.cells for answer in book.answers.values()]
+        rows = [
+            book.questions[answer.question].facts | answer.cells | {_OWN: str(answer.id)}
+            for answer in book.answers.values()
+        ]
         frame = text_frame(rows, book.settings["columns"]).drop("guessed_max", strict=False)
     return prepare_responses(Table(frame), formats.load(questions, kind="questions", encoding=encoding))
 
 
-def add_responses(book: Book, responses: Responses) -> list[str]:
+def add_responses(book: Book, responses: Responses, decide: Mapping[str, str] | None = None) -> list[str]:
     """Merge them into the book, and say what happened."""
-    facts, arrivals = arrivals_in(responses)
-    outcomes: Counter[str] = Counter()
-    with book.changing("import", reshapes=True) as action:
-        said = _take_known_quiz_names(book, facts, arrivals)
-        stored = {_name(question.facts): question for question in book.questions.values()}
-        marked_here = {number for (number,) in book.query(_MARKED_HERE)}
-        present, arriving = defaultdict(list), defaultdict(list)
-        for answer in book.answers.values():
-            present[answer.question].append(answer)
-        for row, arrival in enumerate(arrivals):
-            arriving[arrival.question].append(row)
-        numbers, earlier = [], dict[int, Answer | None]()
-        for at, new in enumerate(facts):
-            if question := stored.get(_name(new)):
-                rows, answers = [arrivals[row] for row in arriving[at]], present[question.id]
-                _check_wording(responses, question, new, rows, answers)
-                edits = _update_question(
-                    action, question, new, any(one.id in marked_here for one in answers), said
-                )
-                earlier.update(zip(arriving[at], pair_up(rows, answers), strict=True))
-                for row in arriving[at] if edits.get("scales_marks") else ():
-                    arrivals[row] = arrivals[row].out_of(edits["max_score"])
-            numbers.append(question.id if question else action.add("questions", facts=new))
-        deleted = set(book.settings["deleted"])
-        for row, arrival in enumerate(arrivals):
-            if known := earlier.get(row):
-                outcomes.update(_update_answer(action, known, arrival, known.id in marked_here))
-            elif deleted and trace_of(arrival.student) in deleted:
-                outcomes["deleted"] += 1
+    return run_import(book, responses, decide).sentences()
+
+
+def run_import(
+    book: Book,
+    responses: Responses,
+    decide: Mapping[str, str] | None = None,
+    *,
+    is_preview: bool = False,
+    names: Sequence[str] = (),
+    settings: Mapping[str, Any] | None = None,
+) -> ImportReport:
+    """`names` are the files', for the history. `settings` change with the import, and go back if it is undone."""
+    decisions, parts = Decisions(decide), parts_of(responses)
+    with book.changing("import", reshapes=True, is_rehearsal=is_preview) as action:
+        run = _Import(book, action, parts, decisions)
+        for part in parts:
+            if _OWN in responses.table.frame.columns:
+                run.complete(part)
             else:
-                _add_answer(action, numbers[arrival.question], arrival)
-                outcomes["added"] += 1
-        columns = [name for name in responses.table.frame.columns if name not in responses.table.earlier]
-        before = book.settings["columns"]
-        action.set_setting("columns", before, list(dict.fromkeys([*before, *columns])))
-    counted = [(words, outcomes[code]) for code, words in _OUTCOMES.items()]
-    return [words.format(count(number, "answer")) for words, number in counted if number] + said
+                run.add(
+                    part,
+                    [other.quiz for other in parts if other.file == part.file and other.quiz != part.quiz],
+                )
+        if not is_preview:
+            decisions.require_all()
+        columns = [
+            name for name in responses.table.frame.columns if name not in (*responses.table.earlier, _OWN)
+        ]
+        columns = list(dict.fromkeys([*book.settings["columns"], *columns]))
+        for name, value in {"columns": columns, **(settings or {})}.items():
+            action.set_setting(name, book.settings[name], value)
+        if action.has_changes:
+            action.record("files", None, list(names) or list(dict.fromkeys(part.file_name for part in parts)))
+        run.report.has_changes = action.has_changes
+    return run.report
 
 
-def _take_known_quiz_names(book: Book, facts: list[Facts], arrivals: list[Arrival]) -> list[str]:
-    names = quiz_names(facts, arrivals, book.questions, book.answers)
-    for new in facts:
-        quiz = new.pop("assessment", "")
-        if name := names.get(quiz, quiz):
-            new["assessment"] = name
-    return [f"Took '{new}' to be the quiz '{old}' of this book." for new, old in names.items() if new and old]
+class _Import:
+    """The book as it stands part-way through, removed questions included, so that each part meets the last."""
 
+    def __init__(self, book: Book, action: Action, parts: list[FilePart], decisions: Decisions) -> None:
+        self.action, self.decisions, self.report = action, decisions, ImportReport(decisions.doubts)
+        self.questions = read_questions(book.database, removed=True) | book.questions
+        self.answers = dict(sorted((read_answers(book.database, removed=True) | book.answers).items()))
+        self.starts = Starts([*self.answers.values(), *(row for part in parts for row in part.arrivals)])
+        self.deleted = list(map(deleted_person, book.settings["deleted"]))
+        self.met: set[int] = set()  # The answers that an earlier part brought or repeated.
+        self.new_quizzes: set[str] = set()
+        self.regraded: set[int] = set()
 
-def _name(facts: Facts) -> tuple[str, str]:
-    return facts.get("assessment", ""), facts["question_id"]
+    def complete(self, part: FilePart) -> None:
+        """Take what a table of questions adds to the book's own rows."""
+        pairs = [(self.answers.get(int(row.cells.pop(_OWN))), row) for row in part.arrivals]
+        for at, number in {row.question: answer.question for answer, row in pairs if answer}.items():
+            self._update_question(number, part.questions[at])
+        for answer, row in pairs:
+            if answer and text_of(row) == text_of(answer):
+                values = updates.completed(answer, self._on_its_scale(replace(row, question=answer.question)))
+                self._set(answer, values)
+                self.report.count("answers", "known", answer.id)
 
-
-def _check_wording(
-    responses: Responses, question: StoredQuestion, new: Facts, rows: list[Arrival], answers: list[Answer]
-) -> None:
-    """A new wording with the same answers is a correction; with other answers it is another quiz's question."""
-    wordings = {text_key(facts["question"]) for facts in (question.facts, new) if "question" in facts}
-    texts = [{(row.student, text_of(row)) for row in part if text_of(row)} for part in (rows, answers)]
-    if len(wordings) > 1 and 2 * len(texts[0] & texts[1]) < min(map(len, texts)):
-        raise responses.table.error(
-            f"Question {new['question_id']} is another question in this mark book. For another quiz, start"
-            " another book with --book, or name the quiz in an 'assessment' column."
+    def add(self, part: FilePart, other_quizzes: list[str]) -> None:
+        part = self._with_known_students(part)
+        if not part.arrivals:
+            return
+        answers = list(self.answers.values())
+        match = match_quiz(
+            part,
+            self.questions,
+            answers,
+            self.starts,
+            self.decisions,
+            others=other_quizzes,
+            just_added=self.new_quizzes,
         )
+        numbers = self._take_questions(part, match)
+        arriving, present = defaultdict(list), defaultdict(list)
+        for row in self._without_doubles(part, numbers):
+            arriving[row.student].append(self._on_its_scale(row))
+        for answer in answers:
+            if (
+                not answer.removed
+                and self.questions[answer.question].facts.get("assessment", "") == match.quiz
+            ):
+                present[answer.student].append(answer)
+        added = []
+        for student, rows in arriving.items():
+            # Two classes' rows with no names may well be alike.
+            own = [answer for answer in present[student] if student or answer.id not in self.met]
+            added += self._take_student(part, match, rows, own)
+        order = {id(row.cells): at for at, row in enumerate(part.arrivals)}
+        for row, attempt in sorted(added, key=lambda pair: order[id(pair[0].cells)]):
+            self._add_answer(row, attempt)
 
-
-def _update_question(
-    action: Action, question: StoredQuestion, new: Facts, is_marked: bool, said: list[str]
-) -> dict[str, Any]:
-    """Gives the teacher's edits as they then stand."""
-    replaced = {
-        name
-        for stem in ("reference", "distractor")
-        if numbered(new, stem)
-        for name in numbered(question.facts, stem)
-    }
-    facts = {name: cell for name, cell in question.facts.items() if name not in replaced} | new
-    if "guessed_max" in question.facts:
-        facts["guessed_max"] = max(facts["guessed_max"], question.facts["guessed_max"], key=float)
-    if "max_score" in facts:
-        facts.pop("guessed_max", None)
-    before, after = (float(part.get("max_score") or part["guessed_max"]) for part in (question.facts, facts))
-    edits = question.edits
-    # A mark of 1 out of 1 must not become 1 out of 5 unasked.
-    if before != after and "max_score" not in edits and is_marked:
-        edits = edits | {"max_score": before, "scales_marks": True}
-        said.append(
-            f"You marked {new['question_id']} out of {before:g}, and that stays, although the file says"
-            f" {after:g}. Edit the question to change its maximum and scale your marks."
+    def _with_known_students(self, part: FilePart) -> FilePart:
+        """The part with the book's key for each student, and without the deleted ones."""
+        ids = {number: question.facts["question_id"] for number, question in self.questions.items()}
+        answers = [
+            answer
+            for answer in self.answers.values()
+            if answer.id not in self.met or not updates.is_nameless(answer)
+        ]
+        known = people_in(answers, ids, self.starts)
+        newcomers = people_in(
+            part.arrivals, {at: facts["question_id"] for at, facts in part.questions.items()}, self.starts
         )
-    action.set_question(question, facts=facts, edits=edits)
-    return edits
+        found = Recognition(newcomers, [*known, *self.deleted], self.decisions).found
+        rows, held = defaultdict(list), defaultdict(list)
+        for row in part.arrivals:
+            rows[row.student].append(row)
+        for answer in self.answers.values():
+            held[answer.student].append(answer)
+        taken = set(held)
+        identities: dict[str | None, Facts | None] = {None: {}}
+        for person in sorted(newcomers, key=lambda person: person not in found):
+            identities[person.key] = self._identify(
+                person, found.get(person), rows[person.key][0], held, taken
+            )
+        arrivals = []
+        for row in part.arrivals:
+            if (identity := identities[row.student]) is None:
+                self.report.count("answers", "deleted")
+            else:
+                arrivals.append(updates.identified(row, identity))
+        return replace(part, arrivals=arrivals)
 
+    def _identify(
+        self,
+        person: Person,
+        other: Person | None,
+        row: Arrival,
+        held: Mapping[str | None, list[Answer]],
+        taken: set[str | None],
+    ) -> Facts | None:
+        """The cells that say who the student is. None for a deleted one."""
+        if other and not other.key:
+            self.report.count("students", "deleted", other)
+            return None
+        answers = held[other.key] if other else []
+        identity, aliases = updates.merged_identity(row, answers, taken)
+        taken.add(identity["student_id"])
+        for answer in answers:
+            cells = updates.with_identity(answer.cells, identity)
+            self._set(answer, {"student": identity["student_id"], "cells": cells, "aliases": aliases})
+        is_changed = answers and (aliases or []) != (answers[0].aliases or [])
+        outcome = "new" if not other else "rewritten" if is_changed else "known"
+        name = name_of(updates.identified(row, identity))
+        self.report.count(
+            "students",
+            outcome,
+            identity["student_id"],
+            f"{other.shown} is now {name}" if other and is_changed else name,
+        )
+        return identity
 
-def _given(new: Arrival) -> dict[str, Any]:
-    if new.score is None:
-        return {"source": None, "marker": None, "criteria": None, "in_bulk": False}
-    return {"source": "file", "marker": None, "criteria": new.cells.get("criteria_given"), "in_bulk": False}
+    def _take_questions(self, part: FilePart, match: QuizMatch) -> dict[int, int]:
+        """The book's number for each of the part's questions that is not left out."""
+        numbers = {}
+        quizzes = {question.facts.get("assessment", "") for question in self.questions.values()}
+        if match.quiz not in quizzes and part.has_answers:
+            self.new_quizzes.add(match.quiz)
+            self.report.said += [f"Added '{match.quiz}' as another quiz."] * bool(quizzes)
+        elif part.quiz and match.quiz and part.quiz != match.quiz and match.quiz in quizzes:
+            self.report.said.append(f"Took '{part.quiz}' to be the quiz '{match.quiz}' of this book.")
+        asked = {row.question for row in part.arrivals}
+        for at, facts in part.questions.items():
+            if number := match.questions.get(at):
+                while target := self.questions[number].edits.get("merged_into"):
+                    number = target
+                if self.questions[number].removed:
+                    self.report.count("questions", "removed", number, title_of(self.questions[number].facts))
+                    continue
+                numbers[at] = number
+                self._update_question(number, facts if number == match.questions[at] else None)
+            elif part.has_answers and at in asked:
+                numbers[at] = self._add_question(facts, match.quiz)
+            elif at in asked:
+                self.report.count("questions", "unanswered", at, title_of(facts))
+        return numbers
 
+    def _add_question(self, facts: Facts, quiz: str) -> int:
+        taken = {
+            one.facts["question_id"]
+            for one in self.questions.values()
+            if one.facts.get("assessment", "") == quiz
+        }
+        ids = (
+            facts["question_id"] + (f"-{number}" if number > 1 else "") for number in range(1, len(taken) + 2)
+        )
+        facts = facts | {"assessment": quiz, "question_id": next(one for one in ids if one not in taken)}
+        facts = {name: cell for name, cell in facts.items() if cell}
+        number = self.action.add("questions", facts=facts)
+        self.action.record("added", None, None, question=number)
+        self.questions[number] = StoredQuestion(number, facts, {}, 0)
+        self.report.count("questions", "new", number, title_of(facts))
+        return number
 
-def _add_answer(action: Action, question: int, new: Arrival) -> None:
-    values = {"student": new.student, "cells": new.cells, "score": new.score, "sampled": new.sampled}
-    values |= _given(new)
-    number = action.add("answers", question=question, comment=new.cells.get("comment", ""), **values)
-    action.record("added", None, new.score, answer=number)
+    def _update_question(self, number: int, new: Facts | None) -> None:
+        question = self.questions[number]
+        is_marked = any(one.question == number and one.source == "teacher" for one in self.answers.values())
+        facts, edits, said = updates.merged_question(question, new or question.facts, is_marked)
+        self.action.set_question(question, facts=facts, edits=edits)
+        self.questions[number] = replace(
+            question, facts=facts, edits=edits, version=question.version + (facts != question.facts)
+        )
+        if "regrade" in facts and pl.select(is_yes(pl.lit(facts["regrade"]))).item():
+            self.regraded.add(number)
+        change = updates.question_change(question.facts, facts)
+        self.report.count("questions", "rewritten" if change else "known", number, change)
+        self.report.said += said
 
+    def _without_doubles(self, part: FilePart, numbers: Mapping[int, int]) -> list[Arrival]:
+        """Under the book's questions. Of two that were merged, the one that the student answered is taken."""
+        shared = Counter(numbers.values())
+        rows: dict[object, Arrival] = {}
+        for at, row in enumerate(part.arrivals):
+            if number := numbers.get(row.question):
+                key = (number, row.student, attempt_of(row)) if shared[number] > 1 and row.student else at
+                if key not in rows or not text_of(rows[key]):
+                    rows[key] = replace(row, question=number)
+        return list(rows.values())
 
-def _update_answer(action: Action, answer: Answer, new: Arrival, is_marked_here: bool) -> list[str]:
-    if text_of(answer) and not text_of(new):  # An older download, from before the student handed it in.
-        return ["known"]
-    values: dict[str, Any] = {"student": new.student, "cells": answer.cells | new.cells}
-    if answer.comment == answer.cells.get("comment", ""):
-        values["comment"] = values["cells"].get("comment", "")
-    if text_of(new) != text_of(answer):
-        cells = {name: cell for name, cell in answer.cells.items() if name not in ("score", "state")}
-        values |= {"cells": cells | new.cells, "score": new.score, "sampled": new.sampled, "checked": None}
-        values |= _given(new)
-        outcomes = ["rewritten"]
-    elif new.score is None or new.score == answer.score:
-        outcomes = ["known"]
-    elif is_marked_here:
-        outcomes = ["known", "kept"]
-    else:
-        values |= {"score": new.score, "sampled": new.sampled} | _given(new)
-        outcomes = ["known", "taken"]
-    action.set(answer, **values)
-    return outcomes
+    def _on_its_scale(self, row: Arrival) -> Arrival:
+        question = self.questions[row.question]
+        if question.id in self.regraded:
+            row = updates.regraded(row)
+        return row.out_of(question.edits["max_score"]) if question.edits.get("scales_marks") else row
+
+    def _take_student(
+        self, part: FilePart, match: QuizMatch, rows: list[Arrival], answers: list[Answer]
+    ) -> list[tuple[Arrival, str]]:
+        """Update the student's known answers. Gives the new ones, each with its attempt."""
+        found = pair_up(rows, answers, self.starts)
+        if (
+            not match.is_decided
+            and updates.may_be_a_namesake(rows, found)
+            and not self.decisions.is_same(
+                "student",
+                f"Is {name_of(rows[0])} in the file the student of that name in this book? Every answer differs.",
+                same="the same student, whose answers are marked again",
+                new="another student",
+            )
+        ):
+            identity, _ = updates.merged_identity(rows[0], [], {one.student for one in self.answers.values()})
+            self.report.count("students", "new", identity["student_id"], identity["student_id"])
+            self.report.forget("students", rows[0].student)
+            for row in rows:
+                row.cells.update(identity)
+            return self._take_student(
+                part, match, [replace(row, student=identity["student_id"]) for row in rows], []
+            )
+        # Files given together do not rewrite each other: another text there is another attempt.
+        found = [
+            None
+            if old and old.id in self.met and text_of(old) and text_of(new) not in ("", text_of(old))
+            else old
+            for new, old in zip(rows, found, strict=True)
+        ]
+        if not part.has_answers:
+            self.report.count("answers", "unanswered", times=found.count(None))
+            rows, found = (
+                [row for row, old in zip(rows, found, strict=True) if old],
+                list(filter(None, found)),
+            )
+        attempts, renumbered = (
+            attempt_numbers(rows, found, answers, self.starts)
+            if rows and rows[0].student
+            else ([attempt_of(row) for row in rows], {})
+        )
+        before = {renumbered.get(answer.id, "") for answer in answers}
+        for row, old, attempt in zip(rows, found, attempts, strict=True):
+            outcomes = self._update_answer(old, row, part) if old else ["new"]
+            if row.student:
+                outcome = (
+                    "new" if attempt not in before else "rewritten" if "rewritten" in outcomes else "known"
+                )
+                label = f"{name_of(row)}, attempt {attempt}" if before else None
+                self.report.count("attempts", outcome, (match.quiz, row.student, attempt), label)
+        for number, attempt in renumbered.items():
+            if attempt != attempt_of(answer := self.answers[number]):
+                self._set(answer, {"cells": answer.cells | {"attempt": attempt}})
+        return [(row, attempt) for row, old, attempt in zip(rows, found, attempts, strict=True) if not old]
+
+    def _update_answer(self, answer: Answer, row: Arrival, part: FilePart) -> list[str]:
+        answer = self.answers[answer.id]
+        values, outcome, mark = updates.updated(
+            answer, row, part.has_answers, is_together=answer.id in self.met
+        )
+        self._set(answer, values)
+        self.met.add(answer.id)
+        where = f"{name_of(answer)}, {title_of(self.questions[answer.question].facts)}"
+        self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)
+        if mark:
+            self.report.count("marks", mark, answer.id, updates.mark_change(where, mark, answer, row))
+        return [outcome]
+
+    def _add_answer(self, row: Arrival, attempt: str) -> None:
+        cells = row.cells | {"attempt": attempt} if attempt != attempt_of(row) else row.cells
+        values = {"question": row.question, "student": row.student, "cells": cells, **updates.given(row)}
+        values["comment"] = cells.get("comment", "")
+        number = self.action.add("answers", **values)
+        self.action.record("added", None, row.score, answer=number)
+        blank: dict[str, Any] = dict.fromkeys(("checked", "exported", "declined"))
+        self.answers[number] = Answer(number, apart=False, version=0, **blank, **values)
+        self.met.add(number)
+        self.report.count("answers", "new", number)
+        if row.score is not None:
+            self.report.count("marks", "new", number)
+
+    def _set(self, answer: Answer, values: dict[str, Any]) -> None:
+        self.action.set(answer, **values)
+        self.answers[answer.id] = self.action.answers.get(answer.id, answer)

@@ -48,6 +48,9 @@ class Layout:
         ordered = [answers[number] for number in self.ids]
         scores = pl.Series([answer.score for answer in ordered], dtype=pl.Float64)
         frame = self._frame.with_columns(score=number_text(pl.lit(scores)))
+        if (scores < 0).any():  # A table takes a negative score for a slip, unless its state says otherwise.
+            states = frame.get_column("state", default=pl.Series([None] * len(scores), dtype=pl.String))
+            frame = frame.with_columns(state=states.set((scores < 0).fill_null(False), "marked"))
         given = {
             "comment": [answer.comment or None for answer in ordered],
             "criteria_given": [None if answer.score is None else answer.criteria for answer in ordered],

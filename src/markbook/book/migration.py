@@ -9,7 +9,7 @@ from glob import escape
 from itertools import count
 from pathlib import Path
 
-from markbook.book.schema import VERSION, BookError, books_among, connect, explained, version_of
+from markbook.book.schema import VERSION, BookError, Source, books_among, connect, explained, version_of
 from markbook.tables.columns import set_aside
 
 _COPY = ".format-1"
@@ -21,7 +21,6 @@ _NEW_COLUMNS = (
     ("answers", "criteria TEXT"),
     ("answers", "in_bulk INTEGER NOT NULL DEFAULT 0"),
     ("answers", "drawn TEXT"),
-    ("answers", "feedback TEXT"),
     ("answers", "aliases TEXT"),
     ("answers", "removed INTEGER NOT NULL DEFAULT 0"),
     ("actions", "tab TEXT NOT NULL DEFAULT ''"),
@@ -113,13 +112,18 @@ def _fill_in(database: sqlite3.Connection) -> None:
     for number, text, score in database.execute("SELECT id, cells, score FROM answers").fetchall():
         cells = {aside.get(name, name): cell for name, cell in json.loads(text).items()}
         kind, who = database.execute(_LAST_GIVEN, (number,)).fetchone() or ("import", None)
-        # Format 1 did not say where an imported score came from, but a download's rows have a state and a time.
-        source = "platform" if "state" in cells and cells.keys() & {"time", "platform_id"} else "file"
+        source = imported_source(cells)
         given = (None, None) if score is None else (source, None) if kind == "import" else ("teacher", who)
         database.execute(
             "UPDATE answers SET cells = ?, source = ?, marker = ? WHERE id = ?",
             (json.dumps(cells, ensure_ascii=False), *given, number),
         )
+
+
+def imported_source(cells: dict[str, str]) -> Source:
+    """Format 1 did not say where an imported score came from, but a download's rows have a state and more."""
+    is_download = "state" in cells and cells.keys() & {"quiz_max", "platform_id", "username", "time"}
+    return "platform" if is_download else "file"
 
 
 def _keep_copy(path: Path, content: bytes) -> Path:

@@ -35,7 +35,7 @@ CREATE TABLE answers (
     cells TEXT NOT NULL, score REAL, sampled INTEGER, comment TEXT NOT NULL DEFAULT '',
     apart INTEGER NOT NULL DEFAULT 0, checked REAL, exported TEXT, declined REAL,
     version INTEGER NOT NULL DEFAULT 0, source TEXT, marker TEXT, other_marks TEXT, criteria TEXT,
-    in_bulk INTEGER NOT NULL DEFAULT 0, drawn TEXT, feedback TEXT, aliases TEXT,
+    in_bulk INTEGER NOT NULL DEFAULT 0, drawn TEXT, aliases TEXT,
     removed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE actions (
@@ -81,7 +81,6 @@ ANSWER_COLUMNS = (
     "criteria",
     "in_bulk",
     "drawn",
-    "feedback",
     "aliases",
     "removed",
 )
@@ -167,6 +166,7 @@ class StoredQuestion:
     id: int
     facts: dict[str, str]  # The question's columns in the files, and `guessed_max` if they gave no maximum.
     # `question`, `references`, `scheme`, `step`, `max_score` and whether that `scales_marks`. They outlast any import.
+    # A removed question may have been `merged_into` another.
     edits: dict[str, Any]
     version: int
     removed: bool = False  # Out of the marking and the totals, but kept so that it can be put back.
@@ -179,6 +179,7 @@ class StoredQuestion:
         """The question's columns, with the teacher's edits on top."""
         cells: dict[str, str | None] = dict(self.facts)
         cells.setdefault("max_score", cells.pop("guessed_max", None))
+        cells.pop("regrade", None)  # The import has set those marks aside.
         for name, value in self.edits.items():
             if name == "references":
                 cells |= dict.fromkeys([*numbered(cells, "reference"), *cells.keys() & {"tolerance"}])
@@ -196,22 +197,21 @@ class Answer:
     cells: dict[str, str]  # The row in the imported file, less the question's columns.
     score: float | None  # The mark that stands: a person's or a platform's, and never the model's.
     sampled: bool | None  # Why it was marked: drawn at random, doubtful, or (None) the teacher's own choice.
-    comment: str
+    comment: str  # With any sentence of a judge's that the teacher accepted.
     apart: bool  # Pulled out of its group.
     checked: float | None  # The automatic mark that a spot check tested.
     exported: dict[str, Any] | None  # The frozen mark, with what it rested on.
-    declined: float | None  # A later automatic mark that was turned down in favour of the frozen one.
+    declined: float | None  # A later mark that was turned down in favour of the frozen one.
     version: int
     source: Source | None = None  # Where `score` came from.
     marker: str | None = None  # Who gave it: the teacher's account, or the name of the file.
-    # Other markers' marks, by marker. Each has a `score`, `criteria`, `comment`, `source` and `is_settled`.
+    # Each marker's `score`, `criteria` and `comment`, once there are several.
     other_marks: dict[str, dict[str, Any]] | None = None
     criteria: str | None = None  # The criteria behind `score`, as in `criteria_given`.
     in_bulk: bool = False  # Confirmed in a batch, and so no test of the model.
-    drawn: dict[str, Any] | None = None  # The spot `check` that drew it, and its automatic `mark` then.
-    feedback: str | None = None  # A judge's sentence that the teacher accepted.
+    drawn: dict[str, Any] | None = None  # The spot `check` that drew it, and its automatic `share` then.
     aliases: list[list[str]] | None = None  # The student's former identifiers, as (column, value).
-    removed: bool = False  # With its question, or as a double when two questions were merged.
+    removed: bool = False  # As a double, when two questions were merged.
 
 
 def stored(field: str, value: Any) -> Any:
@@ -219,18 +219,18 @@ def stored(field: str, value: Any) -> Any:
 
 
 def read_questions(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, StoredQuestion]:
-    return {row[0]: StoredQuestion(*row) for row in _rows(database, "questions", QUESTION_COLUMNS, removed)}
+    rows = _rows(database, "questions", QUESTION_COLUMNS, f"removed = {removed:d}")
+    return {row[0]: StoredQuestion(*row) for row in rows}
 
 
 def read_answers(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, Answer]:
-    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS, removed)}
+    """With `removed`, the others: doubles, and the answers to removed questions."""
+    where = f"(removed OR question IN (SELECT id FROM questions WHERE removed)) = {removed:d}"
+    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS, where)}
 
 
-def _rows(
-    database: sqlite3.Connection, table: str, columns: tuple[str, ...], removed: bool
-) -> list[list[Any]]:
-    query = f"SELECT {', '.join(columns)} FROM {table} WHERE removed = ? ORDER BY id"
-    found = database.execute(query, (removed,)).fetchall()
+def _rows(database: sqlite3.Connection, table: str, columns: tuple[str, ...], where: str) -> list[list[Any]]:
+    found = database.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY id").fetchall()
     return [list(map(_restored, columns, row)) for row in found]
 
 

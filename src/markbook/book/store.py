@@ -27,10 +27,6 @@ from markbook.book.schema import (
 )
 from markbook.errors import InputError
 
-_LATEST = """
-SELECT id, kind FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings')
-ORDER BY id DESC LIMIT 1
-"""
 _DEFAULTS: dict[str, Any] = {
     "columns": [],  # The order of the imported tables' columns.
     "column_roles": [],  # What the teacher said that the columns of their own sheets are.
@@ -48,7 +44,7 @@ _DEFAULTS: dict[str, Any] = {
     "judge_feedback": False,  # All the judge's sentences may reach students.
 }
 # In these a score is only carried, scaled or restored. In any other action it is the teacher who gives it.
-_NOT_MARKING = ("import", "undo", "edit", "scheme", "merge", "keep")
+_NOT_MARKING = ("import", "undo", "restore", "edit", "scheme", "merge", "keep")
 _UNSEEN = {"exported", "declined", "drawn", "aliases"}  # A change to these does not outdate an open page.
 
 
@@ -60,6 +56,10 @@ class Action:
         self._id: int | None = None
         self.answers: dict[int, Answer] = {}
         self.settings: dict[str, Any] = {}
+
+    @property
+    def has_changes(self) -> bool:
+        return self._id is not None
 
     def set(self, answer: Answer, suggested: float | None = None, **values: Any) -> None:
         answer = self.answers.get(answer.id, answer)
@@ -109,7 +109,6 @@ class Book:
     questions: dict[int, StoredQuestion]
     answers: dict[int, Answer]
     settings: dict[str, Any]
-    latest: list[tuple[int, str]]  # The id and kind of the last action that still stands, if any.
     layout: Layout  # A new one whenever the questions, the students or their texts may have changed.
 
     def __init__(self, path: Path, *, create: bool = False, read_only: bool = False) -> None:
@@ -143,11 +142,12 @@ class Book:
 
     @contextmanager
     def changing(
-        self, kind: str, model: str = "", *, reshapes: bool = False, tab: str = ""
+        self, kind: str, model: str = "", *, reshapes: bool = False, tab: str = "", is_rehearsal: bool = False
     ) -> Iterator[Action]:
         """All of it is on the disk when the block ends, or none of it. Look at the book only inside the block.
 
         `reshapes` is for anything but marks, comments and settings: the book is then read back before the commit.
+        A rehearsal goes as far as that, and is then rolled back.
         """
         with self.lock, explained(self.path):
             self.database.execute("BEGIN IMMEDIATE")
@@ -156,12 +156,12 @@ class Book:
                 action, before = Action(self.database, kind, model, tab), self.database.total_changes
                 yield action
                 contents = self._read() if reshapes and self.database.total_changes > before else None
-                latest = self.database.execute(_LATEST).fetchall()
+                if is_rehearsal:
+                    return
                 self.database.execute("COMMIT")
             finally:
                 if self.database.in_transaction:
                     self.database.execute("ROLLBACK")
-            self.latest = latest
             if contents:
                 self.questions, self.answers, self.settings, self.layout = contents
             else:
@@ -182,7 +182,6 @@ class Book:
         self.database.execute("SAVEPOINT reading")
         try:
             self.questions, self.answers, self.settings, self.layout = self._read()
-            self.latest = self.database.execute(_LATEST).fetchall()
             self._seen = self.database.execute("PRAGMA data_version").fetchone()[0]
         except (KeyError, TypeError, json.JSONDecodeError, InputError) as error:
             raise sqlite3.DatabaseError(str(error)) from error

@@ -1,33 +1,40 @@
 """One student's answers and their history, for an appeal; and deleting them on request."""
 
 import json
-from hashlib import blake2b
 from typing import Any
 
-from markbook.book.matching import person
-from markbook.book.migration import delete_from_copies
-from markbook.book.schema import Answer
+from markbook.book.arrivals import Starts
+from markbook.book.identity import format_1_trace, name_of, people_in, without_accents
+from markbook.book.migration import delete_from_copies, imported_source
+from markbook.book.schema import Answer, read_answers, read_questions
 from markbook.book.store import Book
 from markbook.errors import InputError
 
 _HISTORY = """
-SELECT time, who, kind, model, field, old, new, suggested FROM changes JOIN actions ON action = id
-WHERE answer = ? AND field IN ('added', 'score', 'cells', 'comment', 'apart', 'checked', 'exported', 'declined')
-ORDER BY changes.rowid
+SELECT action, time, who, kind, model, field, old, new, suggested FROM changes JOIN actions ON action = id
+WHERE answer = ? ORDER BY changes.rowid
 """
-
-
-def name_of(answer: Answer) -> str:
-    name, student = answer.cells.get("student_name"), answer.student
-    return f"{name} ({student})" if name and student and name != student else name or student or "No name"
+_SHOWN = (
+    "added",
+    "score",
+    "cells",
+    "comment",
+    "apart",
+    "checked",
+    "exported",
+    "declined",
+    "criteria",
+)
+_PAST = """
+SELECT field, old FROM changes JOIN answers ON answer = id WHERE student = ? AND field IN ('student', 'cells')
+"""
 
 
 def students(book: Book) -> list[dict[str, str]]:
     with book.lock:
         names = {answer.student: name_of(answer) for answer in book.answers.values() if answer.student}
-    return [
-        {"id": key, "name": name} for key, name in sorted(names.items(), key=lambda pair: pair[1].casefold())
-    ]
+    ordered = sorted(names.items(), key=lambda pair: (without_accents(pair[1]), pair[1]))
+    return [{"id": key, "name": name} for key, name in ordered]
 
 
 def answers_of(book: Book, student: str) -> list[Answer]:
@@ -38,47 +45,62 @@ def answers_of(book: Book, student: str) -> list[Answer]:
 
 
 def history(book: Book, answer: Answer) -> list[dict[str, Any]]:
+    """Oldest first. `source` and `marker` say whose the mark was once each line had happened."""
+    rows = book.query(_HISTORY, answer.id)
+    given = {"source": answer.source, "marker": answer.marker}
+    after: dict[int, dict[str, Any]] = {}
+    for action, _, _, _, _, field, old, _, _ in reversed(rows):
+        after.setdefault(action, given)
+        if field in given:
+            given = given | {field: json.loads(old)}
     lines = []
-    for time, who, kind, model, field, *values, suggested in book.query(_HISTORY, answer.id):
+    for action, time, who, kind, model, field, *values, suggested in rows:
         old, new = map(json.loads, values)
         if field in ("cells", "exported"):
             part = "answer" if field == "cells" else "mark"
             old, new = (value and value.get(part) for value in (old, new))
-        if old != new or field == "added":
-            lines.append(
-                {
-                    "time": time,
-                    "who": who,
-                    "kind": kind,
-                    "model": model,
-                    "field": field,
-                    "old": old,
-                    "new": new,
-                    "suggested": suggested,
-                }
-            )
+        if field in _SHOWN and (old != new or field == "added"):
+            line = {
+                "time": time,
+                "who": who,
+                "kind": kind,
+                "model": model,
+                "field": field,
+                "old": old,
+                "new": new,
+            }
+            lines.append(line | {"suggested": suggested} | _giver(kind, after[action], answer))
     return lines
 
 
+def _giver(kind: str, given: dict[str, Any], answer: Answer) -> dict[str, Any]:
+    """Format 1 kept no source in its history, but an import never gave the teacher's own mark."""
+    if kind == "import" and given["source"] == "teacher":
+        return {"source": imported_source(answer.cells), "marker": None}
+    return given
+
+
 def delete_student(book: Book, student: str) -> int:
-    """Remove the answers, marks and history. SQLite overwrites the space that they took."""
+    """Remove the answers, marks and history, wherever the book has put them. SQLite overwrites the space."""
+    from markbook.judge import forget
+
     with book.changing("delete", reshapes=True) as action:
-        answers, deleted = answers_of(book, student), book.settings["deleted"]
-        delete_from_copies(book.path, book.settings["old_copy"], _keys_of(book, student), trace_of)
+        shown = answers_of(book, student)
+        answers = shown + [
+            one for one in read_answers(book.database, removed=True).values() if one.student == student
+        ]
+        past = [(field, json.loads(old)) for field, old in book.query(_PAST, student)]
+        keys = {student, *(old for field, old in past if field == "student" and old)}
+        rows = [one.cells for one in answers] + [old for field, old in past if field == "cells"]
+        as_read = {book.layout.written[one.id].text for one in shown if one.id in book.layout.written}
+        forget(as_read | {cells["answer"] for cells in rows if "answer" in cells})
+        delete_from_copies(book.path, book.settings["old_copy"], keys, format_1_trace)
         action.database.execute("DELETE FROM answers WHERE student = ?", (student,))
         action.record("answers", len(answers), 0)
-        if person(student):
-            traces = json.dumps([*deleted, trace_of(student)])
-            action.database.execute("INSERT OR REPLACE INTO settings VALUES ('deleted', ?)", (traces,))
+        questions = read_questions(book.database, removed=True) | book.questions
+        ids = {number: question.facts["question_id"] for number, question in questions.items()}
+        (person,) = people_in(answers, ids, Starts(answers))
+        # Not through the history, which an undo would play back.
+        traces = json.dumps([*book.settings["deleted"], person.trace()])
+        action.database.execute("INSERT OR REPLACE INTO settings VALUES ('deleted', ?)", (traces,))
     return len(answers)
-
-
-def _keys_of(book: Book, student: str) -> set[str]:
-    """Every id that the student has had in this book."""
-    query = "SELECT old FROM changes JOIN answers ON answer = id WHERE field = 'student' AND student = ?"
-    return {student, *filter(None, (json.loads(old) for (old,) in book.query(query, student)))}
-
-
-def trace_of(student: str | None) -> str:
-    """All that stays of a deleted student, so that importing the same download does not bring them back."""
-    return blake2b(person(student).encode(), digest_size=8, person=b"deleted").hexdigest()

@@ -10,6 +10,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import printable
+from markbook.errors import InputError
 from markbook.progress import show_progress
 
 Sources = Annotated[
@@ -49,6 +50,38 @@ MaxError = Annotated[
         "--max-error", metavar="P", help="As for `grade`: 0.05 unless given. The book remembers it."
     ),
 ]
+Trust = Annotated[
+    str | None,
+    typer.Option(
+        "--trust",
+        metavar="estimate|bound|none",
+        help="What --max-error limits, or none to check every answer. A new book starts on the estimate,"
+        " unless --max-error is given.",
+    ),
+]
+StartFrom = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--start-from", metavar="BOOK", help="An earlier mark book to learn from. Repeat it for several."
+    ),
+]
+Preview = Annotated[bool, typer.Option("--preview", help="Say what adding the files would change, and stop.")]
+Decide = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--decide", metavar="DOUBT=CHOICE", help="Settle what is doubtful, such as quiz=new or student=same."
+    ),
+]
+UndoImport = Annotated[bool, typer.Option("--undo-import", help="Undo the latest import or merge, and stop.")]
+Merge = Annotated[
+    tuple[str, str] | None,
+    typer.Option(
+        "--merge-question", metavar="QUESTION INTO", help="Merge a question into another, and stop."
+    ),
+]
+Remove = Annotated[
+    str | None, typer.Option("--remove-question", metavar="QUESTION", help="Remove a question, and stop.")
+]
 
 
 @options.reads_files
@@ -60,13 +93,41 @@ def review(
     no_browser: NoBrowser = False,
     max_error: MaxError = None,
     model: Model = None,
+    trust: Trust = None,
+    start_from: StartFrom = None,
+    opinion: options.Opinion = None,
+    judge: options.Judge = None,
+    judge_model: options.JudgeModel = None,
+    preview: Preview = False,
+    decide: Decide = None,
+    undo_import: UndoImport = False,
+    merge_question: Merge = None,
+    remove_question: Remove = None,
     *,
     reading: options.Reading,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
-    from markbook.api.review import open_book
+    from markbook.api.review import change_book, open_book, preview_import
     from markbook.server.app.address import listen
 
+    decided = {
+        name.strip(): choice.strip() for name, _, choice in (one.partition("=") for one in decide or [])
+    }
+    if undo_import or merge_question or remove_question is not None:
+        if preview:
+            raise InputError("--preview is for adding files.")
+        said = change_book(
+            sources or [],
+            book,
+            undo=undo_import,
+            merge=merge_question,
+            remove=remove_question,
+            decide=decided,
+        )
+        return print(printable(said))
+    if preview:
+        lines = preview_import(sources or [], book, questions=questions, decide=decided, **reading)
+        return print("\n".join(map(printable, lines)))
     address = listen(port)
     with address.listener:
         opened, notes = open_book(
@@ -75,6 +136,12 @@ def review(
             questions=questions,
             model=model,
             max_error=max_error,
+            trust=trust,
+            start_from=start_from or (),
+            opinion=opinion,
+            judge=judge,
+            judge_model=judge_model,
+            decide=decided,
             **reading,
         )
         with closing(opened), suppress(KeyboardInterrupt):

@@ -23,6 +23,7 @@ from markbook.server.app import (
 from markbook.server.app.address import Address
 from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers
 from markbook.server.app.state import AppState
+from markbook.server.app.uploads import for_the_page
 from markbook.server.hosting import web_server
 
 _STATIC = Path(__file__).with_name("static")
@@ -80,7 +81,7 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     @app.exception_handler(InputError)
     async def refused(request: Request, error: InputError) -> JSONResponse:
         status = 409 if isinstance(error, Conflict) else 503 if isinstance(error, BookError) else 400
-        return JSONResponse({"error": str(error)}, status)
+        return JSONResponse({"error": for_the_page(str(error))}, status)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -11,9 +11,18 @@ import polars as pl
 from fastapi import UploadFile
 
 from markbook import formats
+from markbook.book.doubts import Undecided
+from markbook.book.schema import Conflict
 from markbook.errors import InputError
+from markbook.tables.wording import without_flags
 
 MOST_FILES = 50
+_ON_THE_PAGE = {
+    " in `markbook review`": "",
+    "give --title": "give Column title",
+    "No max_score is": "No maximum is",
+    "Add a max_score column if that is wrong.": "If that is wrong, press Edit question when you come to mark it.",
+}
 
 
 @contextmanager
@@ -33,13 +42,18 @@ def on_disk(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
         try:
             yield paths
         except InputError as error:
-            raise type(error)(without_folders(str(error), paths)) from error
+            if isinstance(error, Undecided):
+                raise Conflict("Answer the questions in the preview first. Nothing was changed.") from error
+            raise type(error)(for_the_page(str(error), paths)) from error
 
 
-def without_folders(sentence: str, paths: Sequence[Path]) -> str:
+def for_the_page(sentence: str, paths: Sequence[Path] = ()) -> str:
+    """Without the folders that uploads were put in, or advice on the command line."""
     for path in paths:
         sentence = sentence.replace(str(path), path.name)
-    return sentence
+    for words, plainer in _ON_THE_PAGE.items():
+        sentence = sentence.replace(words, plainer)
+    return without_flags(sentence)
 
 
 def table_bytes(frame: pl.DataFrame, extension: str) -> bytes:

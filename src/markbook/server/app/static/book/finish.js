@@ -1,20 +1,39 @@
 // @ts-check
-// Exports, the changes since the last one, and the two reports.
+// Exports and what must be settled for them, feedback sheets, and the two reports.
 
-import { byId, counted, element, fill, handling, notices, outOf, redraw, shortened, table } from "../page.js";
+import {
+  byId,
+  counted,
+  element,
+  fill,
+  handling,
+  notices,
+  outOf,
+  points,
+  redraw,
+  shortened,
+} from "../page.js";
 import { address, download, get, post, postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { looking, state } from "../state.js";
+import { stackedTable } from "./contents.js";
 
 async function drawFinish() {
-  const overview = (state.book.overview = await get("api/finish", { names: looking.names }));
+  const attempt = byId("export").elements.attempt.value;
+  const overview = (state.book.overview = await get("api/finish", { names: looking.names, attempt }));
   const { meter } = state.screen;
-  const left = meter.review
-    ? `${counted(meter.review, "answer")} still to mark. A gradebook leaves those students out.`
-    : "Every answer has a mark.";
+  const { teacher = 0, platform, file } = overview.sources;
+  const marked = [
+    `${teacher} marked by you`,
+    platform && `${platform} by the platform`,
+    file && `${file} in your files`,
+    `${meter.auto} automatic`,
+  ];
   fill(
     "finish-state",
-    `${meter.teacher} marked by you, ${meter.auto} automatic. ${left}`,
+    `${marked.filter(Boolean).join(", ")}. `,
+    meter.review ? `${counted(meter.review, "answer")} still to mark.` : "Every answer has a mark.",
+    overview.left_out > 0 && ` For now a gradebook leaves out ${counted(overview.left_out, "student")}.`,
     overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`,
   );
   redraw("quizzes", overview.assessments, () => {
@@ -24,41 +43,107 @@ async function drawFinish() {
   });
   showExportOptions();
   redraw("changes", overview.changes, () => drawChanges(overview.changes));
+  redraw("kept-back", overview.kept_back, () => drawKeptBack(overview.kept_back));
+  redraw("conflicts", overview.conflicts, () => drawConflicts(overview.conflicts));
 }
 
 function showExportOptions() {
   const isTotals = !byId("export").elements.to.value.startsWith("table");
   byId("export-quiz").hidden = !isTotals || state.book.overview.assessments.length < 2;
-  byId("export-attempt").hidden = byId("export-title").hidden = !isTotals;
+  byId("export-attempt").hidden = !isTotals || !state.book.overview.has_attempts;
+  byId("export-title").hidden = !isTotals;
+  const { to, feedback } = byId("export").elements;
+  byId("export-feedback").hidden = to.value.startsWith("canvas");
+  byId("feedback-withhold").hidden = !state.book.overview.has_schemes;
+  byId("export-withhold").hidden =
+    byId("export-feedback").hidden || !feedback.checked || !state.book.overview.has_schemes;
+}
+
+const whose = (one) => [one.label, one.name && ` · ${one.name}`];
+const SOURCE_WORDS = { teacher: "yours", platform: "the platform's", file: "from a file" };
+
+const deciding = (chosen, accept) =>
+  handling(async () => {
+    const seen = Object.fromEntries(chosen.map((one) => [one.id, one.new.mark]));
+    await post("api/changes", { seen, accept }).finally(drawFinish);
+    const said = accept
+      ? "Accepted. Export again to pass the changes on."
+      : "Exports will keep the earlier mark.";
+    fill("exported", element("p.notice.good", said));
+  });
+
+function changeTable(changes, canKeep) {
+  const rows = changes.map((one) => [
+    whose(one),
+    [
+      shortened(one.new.answer, 160),
+      one.new.answer !== one.old.answer && element("span.quiet", " (a new text)"),
+    ],
+    outOf(one.old.mark, one.old.max_score),
+    `${outOf(one.new.mark, one.new.max_score)} (${SOURCE_WORDS[one.source] ?? "automatic"})`,
+    element(
+      "div.choices",
+      element("button.plain", { onclick: deciding([one], true) }, "Accept"),
+      canKeep && element("button.plain", { onclick: deciding([one], false) }, "Keep exported"),
+    ),
+  ]);
+  return stackedTable(["Question", "Answer", "Exported", "Now", "Decision"], rows);
 }
 
 function drawChanges(changes) {
-  const decide = (chosen, accept) =>
-    handling(async () => {
-      const seen = Object.fromEntries(chosen.map((one) => [one.id, one.new.mark]));
-      await post("api/changes", { seen, accept }).finally(drawFinish);
-      if (accept)
-        fill("exported", element("p.notice.good", "Accepted. Export again to pass the changes on."));
-    });
-  const rows = changes.map((one) => [
-    [one.label, one.name && ` · ${one.name}`],
-    shortened(one.new.answer, 160),
-    outOf(one.old.mark, one.old.max_score),
-    `${outOf(one.new.mark, one.new.max_score)} (${one.new.status === "teacher" ? "yours" : "automatic"})`,
-    [
-      element("button.plain", { onclick: decide([one], true) }, "Accept"),
-      element("button.plain", { onclick: decide([one], false) }, "Keep exported"),
-    ],
-  ]);
   byId("changes").hidden = !changes.length;
   fill(
     "changes",
     element(
-      "div.spread",
+      "div.spread.wrapping",
       element("h2", `${counted(changes.length, "mark")} changed since you exported`),
-      element("button.primary", { onclick: decide(changes, true) }, "Accept all"),
+      element("button.primary", { onclick: deciding(changes, true) }, "Accept all"),
     ),
-    table(["Question", "Answer", "Exported", "Now", "Decision"], rows),
+    changeTable(changes, true),
+  );
+}
+
+function drawKeptBack(changes) {
+  const title = `${counted(changes.length, "later mark")} kept in the book, but out of exports`;
+  fill(
+    "kept-back",
+    changes.length > 0 && element("details", element("summary", title), changeTable(changes, false)),
+  );
+}
+
+function drawConflicts(conflicts) {
+  const choose = (chosen, marker) =>
+    handling(() => {
+      const seen = Object.fromEntries(chosen.map((one) => [one.id, one.version]));
+      return post("api/markers", { seen, marker }).finally(finish.open);
+    });
+  const rows = conflicts.map((one) => [
+    whose(one),
+    shortened(one.text, 300),
+    element(
+      "div.choices",
+      Object.entries(one.marks).map(([marker, mark]) =>
+        element(
+          "button",
+          { onclick: choose([one], marker), title: mark.comment || null },
+          `${marker}: ${outOf(mark.score, one.maximum)}`,
+        ),
+      ),
+    ),
+    one.score === null ? "Unmarked" : points(one.score),
+  ]);
+  const markers = [...new Set(conflicts.flatMap((one) => Object.keys(one.marks)))];
+  const takeAll = (marker) => {
+    const own = conflicts.filter((one) => Object.hasOwn(one.marks, marker));
+    return element("button.plain.name", { onclick: choose(own, marker) }, `Take all from ${marker}`);
+  };
+  byId("conflicts").hidden = !conflicts.length;
+  fill(
+    "conflicts",
+    element("h2", `Markers differ on ${counted(conflicts.length, "answer")}`),
+    element("p.quiet", "Choose the mark that stands, or give your own under Mark or Students."),
+    stackedTable(["Question", "Answer", "Choose", "Until then"], rows),
+    conflicts.length > 1 && element("div.row", markers.map(takeAll)),
   );
 }
 
@@ -73,17 +158,40 @@ async function exportMarks() {
     assessment,
     attempt: form.attempt.value,
     title: form.title.value || null,
+    feedback: to !== "canvas" && form.feedback.checked,
+    withhold_scheme: form.withhold.checked,
   }).finally(() => fill("exported"));
-  download(file);
   const { summary } = file;
+  const isEmpty = to === "table" ? summary.review === summary.rows : summary.students === 0;
+  const isWhole = !summary.review && !summary.left_out?.length && !summary.changes_waiting;
+  if (to === "table" || !isEmpty) download(file);
   const what =
     to === "table" ? counted(summary.rows, "row") : `totals for ${counted(summary.students, "student")}`;
   fill(
     "exported",
-    element("p.notice.good", `Exported ${what} as ${file.name}.`),
+    isEmpty
+      ? element(
+          "p.notice.bad",
+          to === "table"
+            ? `Nothing is marked yet, so ${file.name} holds no marks.`
+            : "No student has a total yet, so there is no file.",
+        )
+      : element(isWhole ? "p.notice.good" : "p.notice", `Exported ${what} as ${file.name}.`),
     notices(summary.warnings),
-    summary.notes.map((note) => element("p.quiet", note.replace("--title", "Column title"))),
+    summary.notes.map((note) => element("p.quiet", note)),
   );
+  await drawFinish();
+}
+
+async function makeFeedback() {
+  const { extension, withhold } = byId("feedback").elements;
+  fill("feedback-made", element("p.quiet", "Writing the sheets…"));
+  const body = { extension: extension.value, withhold_scheme: withhold.checked };
+  const file = await post("api/feedback", body).finally(() => fill("feedback-made"));
+  download(file);
+  const { students, warnings, review } = file.summary;
+  const said = `Saved sheets for ${counted(students, "student")} as ${file.name}.`;
+  fill("feedback-made", element(review ? "p.notice" : "p.notice.good", said), notices(warnings));
   await drawFinish();
 }
 
@@ -101,6 +209,8 @@ async function predictDifficulty() {
     const file = await postFiles("api/predict", new FormData(byId("predict")));
     fill(
       "prediction",
+      notices(file.summary.warnings),
+      file.summary.notes.map((note) => element("p.quiet", note)),
       report("prediction", "Predicted difficulty"),
       element("button", { onclick: () => download(file) }, "Download the table"),
     );
@@ -115,6 +225,7 @@ export const finish = {
   keepUp: () => drawFinish().catch(() => {}), // The look at the screen, just before, reports any failure.
 };
 byId("export").onsubmit = handling(exportMarks);
-byId("export").onchange = showExportOptions;
+byId("export").onchange = handling(() => (showExportOptions(), drawFinish()));
+byId("feedback").onsubmit = handling(makeFeedback);
 byId("analyze").onclick = () => fill("analysis", report("questions", "Question report"));
 byId("predict").onsubmit = handling(predictDifficulty);

@@ -1,147 +1,193 @@
 // @ts-check
-// Adding files: a preview of what was read, and a way to say which column is which.
+// Adding files: what was read, what it would change in the book, and the questions that it raises.
 
-import { byId, counted, element, fill, handling, notices, points, shortened, table } from "../page.js";
+import {
+  byId,
+  counted,
+  element,
+  fill,
+  handling,
+  notices,
+  points,
+  shortened,
+  table,
+  written,
+} from "../page.js";
 import { postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { state } from "../state.js";
+import { columnChoices } from "./columns.js";
+import { drawContents, questionWords, showChangedBook } from "./contents.js";
 
-const COLUMN_WORDS = {
-  answer: "Answer",
-  question_id: "Question id",
-  question: "Question text",
-  student_id: "Student id",
-  student_name: "Student name",
-  email: "E-mail",
-  score: "Your mark",
-  max_score: "Maximum mark",
-  reference: "Reference answer",
-};
+const OUTCOMES = { new: "New", known: "Known", rewritten: "Changed", "left out": "Left out" };
 const { upload } = state.book;
+
+const capital = (word) => word[0].toUpperCase() + word.slice(1);
+const forgetChoices = () => Object.assign(upload, { columns: null, roles: null, isTable: false, decide: {} });
 
 function uploadForm() {
   const form = new FormData();
   for (const [name, value] of new FormData(byId("upload"))) {
     if (value instanceof File ? value.name : value) form.append(name, value);
   }
-  form.append("columns", JSON.stringify(upload.columns));
+  for (const name of ["columns", "roles", "decide"]) form.append(name, JSON.stringify(upload[name]));
   return form;
 }
 
 async function previewUpload() {
   const form = uploadForm();
   const turn = ++upload.turn;
-  if (!form.has("files") && !form.has("questions")) return fill("preview");
-  byId("add")?.setAttribute("disabled", "");
+  const hasFiles = form.has("files") || form.has("questions");
+  byId("contents").classList.toggle("behind", hasFiles);
+  if (!hasFiles) return fill("preview");
+  for (const control of byId("preview").querySelectorAll("#add")) control.disabled = true;
   if (!byId("preview").children.length) fill("preview", element("p.quiet", "Reading…"));
   try {
     const found = await postFiles("api/preview", form);
-    if (turn === upload.turn)
-      fill(
-        "preview",
-        found.problem ? problem(found) : whatWasRead(found),
-        found.headers.length > 0 && columnChoices(found),
-      );
+    if (turn !== upload.turn) return;
+    const across = byId("own-sheet")?.querySelector(".scroll").scrollLeft;
+    // Other columns raise other doubts, which have to be answered afresh.
+    const columns = columnChoices(found, () => ((upload.decide = {}), previewUpload()));
+    if (found.problem) fill("preview", element("p.notice", found.problem), columns);
+    else if (found.is_first && found.roles) fill("preview", columns, summary(found), whatWasRead(found));
+    else fill("preview", summary(found), columns, whatWasRead(found));
+    byId("own-sheet")
+      ?.querySelector(".scroll")
+      .scrollTo(across ?? 0, 0);
   } catch (error) {
     fill("preview");
     throw error;
   }
 }
 
-// The advice about a flag is for the command line. Here the choices are just below.
-const problem = (found) => element("p.notice", found.problem.replace(/ with --column \w+=".*"\./, " below."));
+function summary(found) {
+  const students = found.students ? ` from ${counted(found.students, "student")}` : "";
+  const read = found.has_answers
+    ? `${counted(found.answers, "answer")} to ${counted(found.question_count, "question")}${students}; ${found.marked} already marked`
+    : `${counted(found.marked, "mark")} for ${counted(found.question_count, "question")}${students}`;
+  const isOpen = found.doubts.some((doubt) => doubt.chosen === null);
+  const add = element(
+    "button.primary",
+    { id: "add", onclick: handling(addUpload), disabled: isOpen || !found.has_changes ? "" : null },
+    found.is_first ? "Add and start marking" : "Add to this book",
+  );
+  const cancel = element("button", { onclick: handling(clearUpload) }, "Cancel");
+  return element(
+    "section.panel",
+    element("h2", read),
+    found.doubts.map(doubtAsked),
+    !found.is_first && !isOpen && changes(found),
+    found.is_first && conflictsAmong(found),
+    notices(found.warnings),
+    element(
+      "div.row.middle",
+      add,
+      cancel,
+      isOpen && element("span.quiet", "Answer the question above first."),
+    ),
+  );
+}
+
+function doubtAsked(doubt) {
+  const choose = (choice) =>
+    handling(() => {
+      // The answer to one doubt may change those after it.
+      const earlier = Object.entries(upload.decide);
+      const at = earlier.findIndex(([key]) => key === doubt.key);
+      upload.decide = Object.fromEntries([...(at < 0 ? earlier : earlier.slice(0, at)), [doubt.key, choice]]);
+      return previewUpload();
+    });
+  const choices = Object.entries(doubt.choices).map(([choice, words]) =>
+    element(
+      "label.inline",
+      element("input", {
+        type: "radio",
+        id: `${doubt.key}-${choice}`,
+        name: doubt.key,
+        checked: doubt.chosen === choice ? "" : null,
+        onchange: choose(choice),
+      }),
+      `${choice === "same" ? "Yes" : "No"}: ${words}`,
+    ),
+  );
+  return element("fieldset.doubt", written("legend", doubt.text), choices);
+}
+
+function changes(found) {
+  if (!found.has_changes)
+    return element("p.notice", "The book already has all of this. There is nothing to add.");
+  const columns = Object.keys(OUTCOMES).filter(
+    (name) => name !== "left out" || found.table.some((row) => row[name]),
+  );
+  const rows = found.table.map((row) => [capital(row.kind), ...columns.map((name) => row[name] || "–")]);
+  return [
+    element("div", { id: "tally" }, table(["In this book", ...columns.map((name) => OUTCOMES[name])], rows)),
+    notices(found.said),
+    found.details.map(detail),
+  ];
+}
+
+const conflictsAmong = (found) => found.details.filter((one) => one.title.includes("markers")).map(detail);
+
+function detail({ title, count, items }) {
+  const list = element(
+    "ul",
+    items.map((item) => written("li", item)),
+    count > items.length && element("li", `…and ${count - items.length} more`),
+  );
+  return element(
+    "details",
+    { open: count <= 4 ? "" : null },
+    element("summary", `${title} (${count})`),
+    list,
+  );
+}
 
 function whatWasRead(found) {
   const more = found.question_count - found.questions.length;
-  const students = found.students ? ` from ${counted(found.students, "student")}` : "";
   return element(
     "section.panel",
-    element(
-      "div.spread",
-      element(
-        "h2",
-        `${counted(found.answers, "answer")} to ${counted(found.question_count, "question")}${students}; ${found.marked} already marked`,
-      ),
-      element("button.primary", { id: "add", onclick: handling(addUpload) }, "Add and start marking"),
-    ),
-    notices(found.warnings),
-    found.notes.map((note) => element("p.quiet", note)),
+    element("h2", "How it was read"),
     table(
-      ["Question", "Text", "Reference", "Out of", "Answers"],
+      ["Question", "Reference", "Out of", "Answers"],
       found.questions.map((one) => [
-        one.label,
-        shortened(one.text, 120),
+        questionWords(one),
         shortened(one.reference, 120) || "–",
         points(one.maximum),
         one.answers,
       ]),
     ),
     more > 0 && element("p.quiet", `…and ${more} more.`),
-    element("h3", "The first rows"),
+    element("h3", "The first answers"),
     table(
       ["Question", "Student", "Answer", "Mark"],
       found.rows.map(([label, student, text, score]) => [label, student, text, points(score)]),
     ),
+    found.notes.map((note) => element("p.quiet", note)),
   );
 }
 
-function columnChoices(found) {
-  const choices = found.mappable.map((name) => {
-    const guess = found.read_from?.[name];
-    const usual = element(
-      "option",
-      { value: "" },
-      found.headers.includes(guess) && !upload.columns[name]
-        ? `Found: ${shortened(guess, 60)}`
-        : "Find it for me",
-    );
-    const select = element(
-      "select",
-      { id: `column-${name}` },
-      usual,
-      found.headers.map((header) => element("option", { value: header }, shortened(header, 60))),
-    );
-    select.value = upload.columns[name] ?? "";
-    select.onchange = handling(() => {
-      if (select.value) upload.columns[name] = select.value;
-      else delete upload.columns[name];
-      return previewUpload();
-    });
-    return element("div", element("label", { for: select.id }, COLUMN_WORDS[name]), select);
-  });
-  return element("section.panel", element("h2", "Which column is which"), element("div.columns", choices));
+async function clearUpload() {
+  byId("upload").reset();
+  forgetChoices();
+  await previewUpload();
 }
 
 async function addUpload() {
-  const { said } = await postFiles("api/import", uploadForm());
-  byId("upload").reset();
-  upload.columns = {};
-  await lookAt({ question: null, answer: null });
-  files.open();
+  const { said, is_plain: isPlain } = await postFiles("api/import", uploadForm());
+  await clearUpload();
+  await lookAt({ question: null, answer: null, batch: [] });
   fill("saved", said[0] ?? "");
-  // Anything beyond a plain count is worth reading first.
-  if (said.length === 1) location.hash = "mark";
-  else dispatchEvent(new Event("hashchange"));
+  // Anything beyond a first, plain count is worth reading first.
+  if (isPlain) location.hash = "mark";
+  else await showChangedBook();
 }
 
-export const files = {
-  open() {
-    const { notes } = state.screen;
-    if (byId("upload").elements.files.value || byId("upload").elements.questions.value) return;
-    fill(
-      "preview",
-      notes.length > 0 &&
-        element(
-          "section.panel",
-          element("h2", "The latest files"),
-          notes.map((note) => element("p", note)),
-          element("p", element("a", { href: "#mark" }, "Go to marking")),
-        ),
-    );
-  },
-};
+export const files = { open: drawContents };
+forgetChoices();
 byId("upload").onsubmit = handling(previewUpload);
 byId("upload").onchange = handling((event) => {
-  if (event.target.name === "files") upload.columns = {};
+  if (event.target.name === "files" || event.target.name === "sheet") forgetChoices();
+  upload.decide = {};
   return previewUpload();
 });
