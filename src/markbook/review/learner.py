@@ -27,6 +27,7 @@ from markbook.grading.outcome import withhold
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import name_of, question_key
+from markbook.grading.schemes.scorer import with_schemes
 from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers import default
 from markbook.grading.shards import shards_of
@@ -82,7 +83,7 @@ class Learner:
 
     @cached_property
     def scorer(self) -> CachedScorer:
-        return CachedScorer(self._pipeline.scorer)
+        return CachedScorer(with_schemes(self._pipeline.scorer))
 
     @cached_property
     def _pipeline(self) -> GradingPipeline:

@@ -18,7 +18,6 @@ from markbook.review.session import ReviewSession
 from markbook.server.app.rich_text import Highlight, is_code, rich_text
 from markbook.server.app.state import AppState
 from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.phrases import span_of
 from markbook.tables.schemes.rubric import Rubric, read_numbers
 
 Json = dict[str, Any]
@@ -304,8 +303,8 @@ def _evidence(group: AnswerGroup) -> list[Highlight]:
     if suggestion is None or is_drawn(group.first):
         return []
     quoted = zip(read_numbers(suggestion.criteria_met) or (), suggestion.criteria_words or (), strict=False)
-    spans = ((span_of(group.written.text, words or ""), number) for number, words in quoted)
-    return [(*span, str(number)) for span, number in spans if span]
+    found = ((group.written.text.find(words), words, number) for number, words in quoted if words)
+    return [(start, start + len(words), str(number)) for start, words, number in found if start >= 0]
 
 
 def _given_by(answer: Answer) -> str | None:

@@ -26,13 +26,15 @@ function draw(before, isNews) {
   if (isWaiting) screen.card = screen.batch = null;
   const isNewQuestion = before?.question?.id !== question.id;
   if (!(isNews && before?.question && keepOpen(before))) drawOpen(before, isNews);
+  // The model may yet hand answers back, and the teacher is then taken to them.
+  const isUnsettled = !screen.card && !screen.batch && screen.next_question === null && !meter.can_stop;
   Object.assign(looking, {
     question: question.id,
     answer: screen.card?.id ?? null,
     batch: screen.batch?.rows.map((row) => row.id) ?? [],
     checking: screen.is_checking,
     marking_again: screen.is_marking_again,
-    leaves: isWaiting ? ["done", "enough"] : [],
+    leaves: isWaiting || isUnsettled ? ["done", "enough"] : [],
   });
   sessionStorage.question = question.id;
   sessionStorage.answer = looking.answer;

@@ -47,7 +47,7 @@ function trustSentence(meter) {
   if (meter.kind === "bound")
     return `At most ${allowed} of the automatic marks are ${wrong} (90% confidence, from ${meter.tested_on} of your marks).`;
   if (meter.kind === "estimate")
-    return `This is an estimate, not a promise: the share of the automatic marks that is expected to be ${wrong}. A spot check tests it.`;
+    return `The share wrong is an estimate, not a promise. A mark is wrong if it is ${wrong}.`;
   if (!meter.review)
     return "No mark rests on the model. The automatic ones are blanks, or match the key or an answer that you marked.";
   if (meter.trust === "estimate")
@@ -161,6 +161,7 @@ function drawSpotCheck(meter) {
   let action = size > 0 && button(checked ? `Check ${size} more` : "Start a spot check", startSpotCheck);
   if (left) action = button(`Go on with the check: ${left} left`, startSpotCheck);
   if (looking.checking) action = button("Pause the check", () => goToQuestion(looking.question));
+  byId("spot-check").classList.toggle("unused", !checked && !left);
   byId("spot-check").hidden = !checked && !left && !size;
   fill(
     "spot-check",
