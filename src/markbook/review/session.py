@@ -100,6 +100,8 @@ class ReviewSession:
 
     def contradicted(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, float]]:
         """The teacher's marks that an edit to the question goes against, each with the mark now suggested."""
+        if not self.contradictions.found:
+            return []
         found = (
             (group, self.contradictions.of(self.book, group.first)) for group in grouped.having("teacher")
         )

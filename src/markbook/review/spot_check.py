@@ -4,7 +4,9 @@ The draw is stored with the marks that the answers then had. So each of them cou
 whatever the model makes of it by then.
 """
 
+from collections.abc import Iterator
 from hashlib import blake2b
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -51,13 +53,13 @@ def tally(session: ReviewSession) -> dict[str, Any]:
         "wrong": wrong,
         "failed": bool(is_too_many),
         "left": sum(len(grouped.drawn) for grouped in session.all_groups()),
-        "size": min(MOST_DRAWN, len(_drawable(session))),
+        "size": len(list(islice(_drawable(session), MOST_DRAWN))),
     }
 
 
-def _drawable(session: ReviewSession) -> list[tuple[AnswerGroup, float]]:
+def _drawable(session: ReviewSession) -> Iterator[tuple[AnswerGroup, float]]:
     """The model's automatic marks, each as a share of the maximum."""
-    return [
+    return (
         (group, group.share(found.mark))
         for grouped in session.all_groups()
         for group in grouped.having("auto")
@@ -65,7 +67,7 @@ def _drawable(session: ReviewSession) -> list[tuple[AnswerGroup, float]]:
         and found.can_check
         and found.status == "auto"
         and found.mark is not None
-    ]
+    )
 
 
 def _lot(group: AnswerGroup) -> bytes:

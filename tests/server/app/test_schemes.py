@@ -33,7 +33,7 @@ def test_a_scheme_is_pasted_ticked_grown_revalued_and_handed_back(open_tab):
     lines.last.select_option("ignore")
     expect(page.locator("#scheme")).to_have_value(re.compile("Ignore: glowing splint"))
     page.get_by_text("Change a value").click()
-    page.get_by_label("Comment for missing point 1").fill("Say what you hold to the tube.")
+    page.get_by_label("Comment for missing criterion 1").fill("Say what you hold to the tube.")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator(".criterion")).to_have_count(2)
     caught_up(page)
@@ -62,7 +62,7 @@ def test_a_scheme_is_pasted_ticked_grown_revalued_and_handed_back(open_tab):
 
     page.get_by_role("button", name="Edit question").click()
     page.get_by_text("Change a value").click()
-    page.get_by_label("Marks for point 2").fill("2")
+    page.get_by_label("Marks for criterion 2").fill("2")
     page.keyboard.press("Tab")
     expect(page.locator("#maximum")).to_have_value("3")
     page.get_by_role("button", name="Save", exact=True).click()

@@ -23,7 +23,6 @@ from markbook.tables.schemes.rubric import Rubric, read_numbers
 Json = dict[str, Any]
 
 _MEMBERS_SHOWN = 200
-_GUIDANCE = ("rule", "allow", "ignore", "reject", "note", "unclear")
 _LONGEST_LISTED = 160  # characters
 
 
@@ -214,9 +213,7 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> Json:
         "rich_references": [rich_text(text) for text in question.references],
         "scheme": question.scheme,
         "criteria": criteria_of(rubric) if rubric else [],
-        "guidance": list(dict.fromkeys(line.text for line in rubric.lines if line.role in _GUIDANCE))
-        if rubric
-        else [],
+        "guidance": _guidance(rubric) if rubric else "",
         "wants_code": any(map(is_code, question.references)),
         "maximum": question.max_score,
         "is_maximum_guessed": stored.is_maximum_guessed,
@@ -224,6 +221,12 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> Json:
         "buttons_step": question.step or min(usual, inferred or usual),
         **grouped.counts,
     }
+
+
+def _guidance(rubric: Rubric) -> str:
+    """All that a scheme says besides its criteria."""
+    lines = (line for line in rubric.lines if line.role not in ("criterion", "comment"))
+    return " ".join(dict.fromkeys(line.meaning if line.role == "rule" else line.text for line in lines))
 
 
 def criteria_of(rubric: Rubric) -> list[Json]:

@@ -86,7 +86,7 @@ interface Question extends Counts {
   rich_references: RichText[];
   scheme: string;
   criteria: Criterion[];
-  guidance: string[];
+  guidance: string;
   wants_code: boolean;
   maximum: number;
   is_maximum_guessed: boolean;

@@ -27,7 +27,7 @@ export function drawBatch(batch) {
     element(
       "div.about",
       element("h2", `Do these all deserve ${outOf(batch.mark, first.maximum)}?`),
-      element("span.quiet", "What differs is highlighted. Correct any that do not."),
+      element("span.quiet", "Correct any that do not. What differs is highlighted."),
       element(
         "span.tools",
         batch.rows.some((row) => hasFormula(row.rich)) && sourceButton(),

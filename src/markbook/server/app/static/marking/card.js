@@ -16,7 +16,7 @@ import {
 import { lookAt } from "../screen.js";
 import { drafts, state } from "../state.js";
 import { accept, giveMark, offeredMark, pullOut, saveComment, skip } from "./actions.js";
-import { drawCriteria, schemeInBrief } from "./criteria.js";
+import { drawCriteria } from "./criteria.js";
 import { editQuestion } from "./editor.js";
 import { answerText, hasFormula, richText } from "./rich.js";
 
@@ -132,7 +132,8 @@ function members(card) {
 }
 
 export function drawReferences() {
-  if (state.screen.question.criteria.length) return fill("reference", schemeInBrief());
+  const { scheme } = state.screen.question;
+  if (scheme) return fill("reference", element("h2.caption", "Mark scheme"), written("p", scheme));
   const texts = state.screen.question.rich_references.map((rich) => richText("p", rich));
   const none = [
     element("p.quiet", "None yet. Suggestions are better with one."),

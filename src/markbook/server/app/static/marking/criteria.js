@@ -11,8 +11,6 @@ import { richText } from "./rich.js";
 // The top row of letters, less U for undo. Digits give a plain total.
 export const CRITERION_KEYS = "qwertyiop";
 
-const guidance = () => state.screen.question.guidance.map((line) => written("p.quiet", line));
-
 /** @param {Card} card */
 export function drawCriteria(card) {
   const ticked = state.ticks?.criteria ?? card.criteria ?? [];
@@ -44,18 +42,9 @@ export function drawCriteria(card) {
       ),
     ),
     element("div.criteria", boxes),
-    guidance(),
+    written("p.quiet", state.screen.question.guidance),
   );
 }
-
-export const schemeInBrief = () => [
-  element("h2.caption", "Mark scheme"),
-  written(
-    "p",
-    state.screen.question.criteria.map(({ text, value }) => `${text} (${points(value)})`).join(" · "),
-  ),
-  guidance(),
-];
 
 /** @param {Card} card */
 function addToScheme(card) {
@@ -67,7 +56,7 @@ function addToScheme(card) {
       `allow ${number}`,
       `Another way to say: ${shortened(text, 70)}`,
     ]),
-    ["criterion", "A new point that earns marks"],
+    ["criterion", "A new criterion that earns marks"],
     ["reject", "Wrong: do not accept"],
   ];
   const save = async (event) => {

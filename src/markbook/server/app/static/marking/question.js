@@ -125,7 +125,7 @@ function classSummary({ answers, criteria, wrong_ideas }, { review }) {
       "p.quiet",
       `From the ${counted(answers, "answer")} marked${review ? `, with ${review} still to mark` : ""}.`,
     ),
-    met.length > 0 && [element("h3", "Who made each point"), met],
+    met.length > 0 && [element("h3", "Who met each criterion"), met],
     element("h3", "Common wrong ideas"),
     ideas.length ? ideas : element("p.quiet", "None that several students share."),
   );

@@ -12,7 +12,7 @@ const ROLES = {
   reject: "Do not accept",
   note: "Only a note",
 };
-const FIXED_ROLES = { rule: "How marks add up", comment: "A comment", unclear: "Not understood" };
+const FIXED_ROLES = { rule: "A rule", comment: "A comment", unclear: "Not understood" };
 
 /** @param {object} [change] A correction, which the server writes into the text. */
 export function readScheme(change) {
@@ -59,7 +59,7 @@ function drawReading({ lines, criteria, notes, total }) {
       element(
         "details",
         { id: "values", open: isOpen ? "" : null },
-        element("summary", "Change a value, or add a comment for students who miss a point"),
+        element("summary", "Change a value, or add a comment for students who miss a criterion"),
         element("div.stack", criteria.map(valueAndComment)),
       ),
   );
@@ -98,7 +98,7 @@ function valueAndComment({ number, text, value, comment }) {
     written("p", `${number}. ${text}`),
     field(
       "value",
-      { type: "number", min: 0.01, step: "any", value, "aria-label": `Marks for point ${number}` },
+      { type: "number", min: 0.01, step: "any", value, "aria-label": `Marks for criterion ${number}` },
       (typed) => ({ value: Number(typed) }),
     ),
     field(
@@ -107,7 +107,7 @@ function valueAndComment({ number, text, value, comment }) {
         value: comment,
         dir: "auto",
         placeholder: "Comment if missed",
-        "aria-label": `Comment for missing point ${number}`,
+        "aria-label": `Comment for missing criterion ${number}`,
       },
       (typed) => ({ text: typed }),
     ),
