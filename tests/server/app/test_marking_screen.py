@@ -298,8 +298,13 @@ def test_a_spot_check_counts_all_that_it_drew_and_a_restart_shows_no_false_count
         "wire glows red",
     ]
     path = write_class(tmp_path / "class.csv", {"salt": (OPEN, answers)})
-    server, page = start(path, "--model", SMALL_MODEL, "--max-error", 1), browser.new_page()
+    server, page = start(path, "--model", SMALL_MODEL, "--max-error", 0.01), browser.new_page()
     page.goto(server.url)
+    expect(page.locator("#remaining")).to_have_text("3")
+    server.client.post("/api/settings", json={"max_error": 1})
+    expect(page.locator("#meter")).to_contain_text("You can stop")
+    assert "no longer needs your mark" in page.locator("#card").text_content()
+    page.get_by_role("button", name="Move on").click()
     expect(page.locator("#spot-check")).to_contain_text("Mark 3 automatic answers")
     suggested = {
         one["text"]: one["suggestion"]["mark"]
@@ -324,13 +329,16 @@ def test_a_spot_check_counts_all_that_it_drew_and_a_restart_shows_no_false_count
     expect(page.locator("#spot-check")).to_contain_text("2 of the 2")
     expect(page.locator("#card")).to_contain_text("Spot check, 1 to go")
 
+    server.client.post("/api/settings", json={"judge_agreed": "an address"})
     server.kill()
     page.add_init_script(
         """window.counts = new Set();
         new MutationObserver(() => counts.add(document.getElementById("remaining")?.textContent ?? "…"))
           .observe(document, { childList: true, subtree: true });"""
     )
-    page.goto(start(path.with_suffix(".markbook"), "--max-error", 1).url)
+    server = start(path.with_suffix(".markbook"), "--max-error", 1)
+    page.goto(server.url)
+    assert server.client.get("/api/settings").json()["judge_agreed"] is None
     expect(page.locator("#remaining")).to_have_text("0")
     assert page.evaluate("[...counts]") == ["…", "0"]
     expect(page.locator("#check")).to_contain_text("1 left")
