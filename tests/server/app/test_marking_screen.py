@@ -23,7 +23,7 @@ QUESTIONS = {
     "maths": (OPEN | {"question": r"Give \(\sqrt{x}\)"}, [FORMULA, CODE]),
     "pull": (METAL, ["Iron"] * 5),
     "second": (METAL, ["Iron"] * 5),
-    "edited": (METAL, [("Iron", 2), ("Wood", 0), ("iron", 2)]),
+    "edited": (METAL, [("Iron", 2), ("Wood", 0), ("Iron", 2)]),
 }
 
 
