@@ -160,7 +160,7 @@ def test_a_banks_difficulty_is_predicted_shown_and_downloaded(open_tab, tmp_path
     predict("Scribbles")
     expect(page.locator("#alert")).to_contain_text("bank.csv: There is no 'question' column")
     predict("question")
-    expect(page.frame_locator("#prediction iframe").locator("table")).to_contain_text(f"{CHINESE} x<y")
+    expect(page.frame_locator("#prediction iframe").locator("table").last).to_contain_text(f"{CHINESE} x<y")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download the table").click()
     table = pl.read_excel(download.value.path().read_bytes(), columns=["predicted", "rank"])

@@ -16,7 +16,7 @@ TEST = {"question": "Describe the test for hydrogen.", "type": "open", "max_scor
 @pytest.fixture(scope="module")
 def server(start, tmp_path_factory):
     path = tmp_path_factory.mktemp("schemes") / "class.csv"
-    return start(write_class(path, {"gas": (TEST, [BOTH, POP, NOISE, *GLOWING])}), "--max-error", 0.01)
+    return start(write_class(path, {"gas": (TEST, [BOTH, POP, NOISE, *GLOWING])}), "--trust", "none")
 
 
 def ticked(page):
@@ -75,3 +75,10 @@ def test_a_scheme_is_pasted_ticked_grown_revalued_and_handed_back(open_tab):
     page.get_by_role("button", name="How the class did").click()
     expect(page.locator(".met")).to_have_text(["Lit splint1 (17%)", "squeaky pop3 (50%)"])
     expect(page.locator("#listing")).to_contain_text("glowing splint · 3 students")
+
+    page.get_by_role("link", name="Finish").first.click()
+    with page.expect_download(timeout=120_000) as download:
+        page.get_by_role("button", name="Make feedback sheets").click()
+    sheets = download.value.path().read_text(encoding="utf-8")
+    assert all(sheets.count(answer) == 1 for answer in (BOTH, POP, NOISE, *GLOWING))
+    assert sheets.count("Say what you hold to the tube.") == 5  # All but the one who named the splint.
