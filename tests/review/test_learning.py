@@ -45,12 +45,14 @@ def scorer(monkeypatch):
 
 
 def add_class(teacher, questions=2, students=80):
-    answers = {
-        f"s{at}": f"The ice is {'light' if at % 2 else 'cold'} as we saw in the lesson on day {at}"
-        for at in range(students)
-    }
-    for question in range(questions):
-        teacher.add(answers, question_id=f"q{question}", **OPEN)
+    """Each question has its own wording and answers, or an import would take it for the other."""
+    for at, (thing, place) in enumerate([("ice", "lesson"), ("iceberg", "film")][:questions]):
+        answers = {
+            f"s{day}": f"The {thing} is {'light' if day % 2 else 'cold'} as we saw in the {place} on day {day}"
+            for day in range(students)
+        }
+        wording = OPEN["question"] if thing == "ice" else "What keeps an iceberg from sinking in the sea?"
+        teacher.add(answers, question_id=f"q{at}", **OPEN | {"question": wording})
 
 
 def mark(teacher, group, score=None, **options):
