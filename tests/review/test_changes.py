@@ -31,6 +31,13 @@ def test_a_mark_on_appeal_is_that_students_alone(teacher):
     assert teacher.session.settled_marks(1) == {1: 0, 2: 2, 3: 2}
 
 
+def test_an_appeal_leaves_the_copies_of_the_old_mark(teacher):
+    teacher.add({"a": "Wood", "b": "Wood", "c": "Wood"}, score=[1, None, None])
+    teacher.mark("a", 2, alone=True)
+    teacher.learn()
+    assert teacher.session.settled_marks(1) == {1: 2, 2: 1, 3: 1}
+
+
 def test_a_second_look_is_only_for_many_answers_against_a_firm_view(teacher):
     teacher.add({**dict.fromkeys("abcd", "Iron"), "e": "Wood"})
     teacher.learn()

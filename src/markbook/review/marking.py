@@ -33,8 +33,9 @@ def give_mark(
         for answer in as_seen(book, seen):
             values: dict[str, Any] = {"in_bulk": False, **checked_comment(comment)}
             values["criteria"] = _ticked(book, answer, criteria, score)
-            if alone and _equals(book, answer):
+            if alone and (equals := _equals(book, answer)):
                 values["apart"] = True
+                _hand_on(action, answer, equals)
             _set_mark(book, action, answer, score, suggestions, sampled, values)
 
 
@@ -90,6 +91,13 @@ def _set_mark(
     elif score == answer.score:  # The history shows that it was looked at again, as after an edit.
         action.record("score", score, score, answer=answer.id)
     action.set(answer, suggestion.mark if suggestion else None, score=score, **values)
+
+
+def _hand_on(action: Action, answer: Answer, equals: list[Answer]) -> None:
+    """If its equals have only copies of this answer's mark, one of them takes it over, so that none loses it."""
+    if answer.score is not None and not answer.apart and all(other.score is None for other in equals):
+        kept = ("score", "sampled", "criteria", "source", "marker", "in_bulk")
+        action.set(equals[0], **{name: getattr(answer, name) for name in kept})
 
 
 def _ticked(book: Book, answer: Answer, criteria: Sequence[int] | None, score: float | None) -> str | None:
