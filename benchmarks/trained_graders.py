@@ -1,7 +1,7 @@
 """Accuracy and speed of the trained graders: python benchmarks/trained_graders.py [PART...]
 
-The parts are ads, scientsbank, transformer (an hour of one core) and speed, which uses the models that
-the second and third leave in benchmarks/runs. An interrupted run picks up where it stopped.
+The parts are ads, ads-transformer, scientsbank, transformer (an hour of one core) and speed, which uses the
+models that scientsbank and transformer leave in benchmarks/runs. An interrupted run picks up where it stopped.
 """
 
 import os
@@ -56,14 +56,16 @@ def figures(test: Examples, scores: NetworkOutput, constant: float) -> dict[str,
     }
 
 
-def ads() -> None:
+def ads(method: str = "attention") -> None:
     def on_test() -> dict[str, Any]:
-        train, test = examples("ads_zh", "train"), examples("ads_zh", "test")
-        scorer = training.train(train, "attention", TrainingOptions())
-        return figures(test, scorer.score(test.questions, test.answers), train.shares.mean())
+        train, test, started = examples("ads_zh", "train"), examples("ads_zh", "test"), time.process_time()
+        checkpoint = RUNS / f"ads-{method}.checkpoint"
+        scorer = training.train(train, method, TrainingOptions(compare=False), checkpoint=checkpoint)
+        found = {"training_seconds": time.process_time() - started, "validation": scorer.figures}
+        return found | figures(test, scorer.score(test.questions, test.answers), train.shares.mean())
 
-    names, found = ["mse", "constant_mse", "mae", "constant_mae", "qwk"], remembered("ads-attention", on_test)
-    show("Attention on ADS's own test", names, [[f"{found[name]:.3f}" for name in names]])
+    names, found = ["mse", "constant_mse", "mae", "constant_mae", "qwk"], remembered(f"ads-{method}", on_test)
+    show(f"{method} on ADS's own test", names, [[f"{found[name]:.3f}" for name in names]])
 
 
 def on_scientsbank(method: str) -> dict[str, Any]:
@@ -71,7 +73,7 @@ def on_scientsbank(method: str) -> dict[str, Any]:
     folder, started = RUNS / f"scientsbank-{method}", time.process_time()
     train_grader(
         data_set("answers/scientsbank").filter(split="train"),
-        GraderConfig(method),
+        GraderConfig(method, settings={"compare": False}),
         output=folder,
         label=label,
     )
@@ -120,6 +122,7 @@ def show(title: str, header: list[str], rows: list[list[str]]) -> None:
 if __name__ == "__main__":
     parts = {
         "ads": ads,
+        "ads-transformer": partial(ads, "transformer"),
         "scientsbank": scientsbank,
         "transformer": partial(scientsbank, ("transformer",)),
         "speed": speed,

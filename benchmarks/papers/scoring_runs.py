@@ -33,7 +33,7 @@ GRADERS: dict[str, tuple[str, dict[str, Any]]] = {
     "transformer": ("transformer", {}),
 }
 SMALL_TRANSFORMERS = {
-    "ads_zh": {"epochs": 3},  # After one, it is no better than the constant on validation.
+    "ads_zh": {},
     "mohler": {"epochs": 2, "encoder": "cross-encoder/nli-deberta-v3-xsmall"},
 }
 

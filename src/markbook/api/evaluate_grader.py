@@ -18,6 +18,7 @@ from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import prepare
 from markbook.grading.rules import rule_on
+from markbook.grading.scorer import needs_training
 from markbook.progress import progress
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
@@ -134,8 +135,8 @@ def _graders(
         raise InputError("The default method has no settings. They are for the methods that are trained.")
     return {
         method: GraderConfig(method, encoder, nli, seed)
-        if method == "default"
-        else GraderConfig(method, encoder, None, seed, settings)
+        if not needs_training(method)
+        else GraderConfig(method, encoder, None, seed, {"compare": False, **(settings or {})})
         for method in methods
     }
 

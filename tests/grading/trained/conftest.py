@@ -39,7 +39,7 @@ def judged(marks):
 
 @pytest.fixture(scope="session")
 def attention(examples):
-    return train(examples, "attention", TrainingOptions(epochs=4))
+    return train(examples, "attention", TrainingOptions(compare=False, epochs=4))
 
 
 @pytest.fixture(scope="session")

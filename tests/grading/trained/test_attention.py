@@ -85,17 +85,21 @@ def test_the_order_of_references_does_not_matter(attention):
 
 
 def test_without_attention_sentences_weigh_the_same(examples):
-    scorer = train(examples, "no-attention", TrainingOptions(epochs=1, cell="gru", head="paper"))
+    scorer = train(
+        examples, "no-attention", TrainingOptions(compare=False, epochs=1, cell="gru", head="paper")
+    )
     assert scorer.attention([SALT], ["No idea. Salt stays."])[0][0][1] == 0.5
 
 
 def test_it_learns_in_a_few_epochs(examples):
-    scorer = train(examples, "attention", TrainingOptions(epochs=4))
+    scorer = train(examples, "attention", TrainingOptions(compare=False, epochs=4))
     assert scorer.figures["seen"]["mse"] < 0.5 * scorer.figures["seen"]["constant_mse"]
 
 
 def test_it_takes_vectors_of_any_size_from_a_file(examples, tmp_path):
     (tmp_path / "v.txt").write_text("3 2\nsalt 1 0\nnot 0 1\nunused 1 1\n")
-    scorer = train(examples, "attention", TrainingOptions(epochs=1, word_vectors=tmp_path / "v.txt"))
+    scorer = train(
+        examples, "attention", TrainingOptions(compare=False, epochs=1, word_vectors=tmp_path / "v.txt")
+    )
     assert scorer.vectors.matrix.shape == (5, 2)
     assert "cover" in scorer.notes[0]

@@ -7,17 +7,21 @@ import pytest
 
 from markbook import formats
 from markbook.api.grade import attention_weights
+from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
+from markbook.encoders.entailment import NLI
 from markbook.grading import storage
 from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.trained.card import losses_to_default
 from markbook.grading.trained.examples import marked_examples
 from markbook.tables.responses import prepare_responses
 
 
 @pytest.fixture
 def run(cli, tmp_path):
-    def train(frame, *arguments):
+    def train(frame, *arguments, compare="off"):
         frame.write_csv(tmp_path / "marks.csv")
         method = () if "--method" in arguments else ("--method", "attention")
+        arguments = ("--set", f"compare={compare}", *arguments)
         return cli("train", "grader", tmp_path / "marks.csv", "-o", tmp_path / "model", *method, *arguments)
 
     return train
@@ -31,6 +35,29 @@ def test_it_saves_a_model_and_reports_both_errors_beside_the_constant(run, marks
     assert storage.load(tmp_path / "model").scorer.figures["seen"] == summary["validation"]["seen"]
     assert {path.name for path in tmp_path.iterdir()} == {"marks.csv", "model"}
     assert "estimates, not" in (tmp_path / "model" / "README.md").read_text()
+
+
+def test_a_model_that_does_not_beat_the_default_says_so(run, cli, marks, tmp_path):
+    # A cosine cannot tell "salt stays" from "not salt stays", which the default grader can.
+    few = marks.filter(pl.col("question_id") < "q4").with_columns(
+        pl.col("answer").str.replace_all("(i think so|we saw it|zebrafish maybe)", "no idea")
+    )
+    done = run(few, "--method", "lsa", "--json", compare="on")
+    seen = json.loads(done.out)["validation"]["seen"]
+    assert (seen["compared_answers"], seen["compared_mse"]) == (seen["answers"], pytest.approx(seen["mse"]))
+    assert seen["default_mse"] < 0.5 * seen["mse"]
+    said = "On seen questions this model did not beat the default grader"
+    assert said in done.err and said in (tmp_path / "model" / "README.md").read_text()
+    assert said in cli("grade", tmp_path / "marks.csv", "--model", tmp_path / "model").err
+    assert not losses_to_default({"seen": seen | {"compared_mse": seen["default_mse"] - 0.01}})
+
+
+def test_training_needs_none_of_the_default_graders_models(run, marks, tmp_path, monkeypatch):
+    for name in (ENGLISH, MULTILINGUAL, NLI):
+        (tmp_path / "shelf" / name).mkdir(parents=True)
+    monkeypatch.setenv("MARKBOOK_MODELS", str(tmp_path / "shelf"))
+    done = run(marks, "--method", "lsa", compare="on")
+    assert done.code == 0 and "not compared with the default grader" in done.err
 
 
 def test_one_question_has_no_estimate_for_unseen_questions(run, marks, tmp_path):

@@ -28,7 +28,7 @@ def scorer(request, examples):
     return (
         request.getfixturevalue("attention")
         if request.param == "attention"
-        else train(examples, request.param)
+        else train(examples, request.param, TrainingOptions(compare=False))
     )
 
 
@@ -76,7 +76,9 @@ def test_an_interrupted_run_resumes_to_the_same_model(
     examples, tiny_encoder, tmp_path, monkeypatch, method, stage
 ):
     few = take(examples, np.arange(60))
-    options = TrainingOptions(epochs=2, encoder=tiny_encoder() if method == "transformer" else None)
+    options = TrainingOptions(
+        compare=False, epochs=2, encoder=tiny_encoder() if method == "transformer" else None
+    )
     unbroken = train(few, method, options)
     optimizers = []
 

@@ -30,7 +30,7 @@ def negated(judged):
 def trained(negated, tiny_encoder, tmp_path_factory):
     encoder, folder = tiny_encoder(layers=1), tmp_path_factory.mktemp("saved") / "model"
     labels = ["" if row % 10 == 0 else label for row, label in enumerate(negated.labels)]
-    options = TrainingOptions(encoder=encoder, epochs=16, learning_rate=0.01)
+    options = TrainingOptions(compare=False, encoder=encoder, epochs=16, learning_rate=0.01)
     scorer = train(replace(negated, labels=labels), "transformer", options)
     storage.save(GradingPipeline(scorer), folder)
     shutil.rmtree(encoder)
@@ -118,7 +118,9 @@ def test_verdicts_start_from_the_inference_head_and_only_top_layers_learn(judged
 @pytest.mark.parametrize("kind", ["deberta-v2", "distilbert"])
 def test_a_plain_encoder_trains_saves_and_loads(examples, tiny_encoder, tmp_path, kind):
     scorer = train(
-        examples, "transformer", TrainingOptions(encoder=tiny_encoder(kind), epochs=1, with_question=True)
+        examples,
+        "transformer",
+        TrainingOptions(compare=False, encoder=tiny_encoder(kind), epochs=1, with_question=True),
     )
     storage.save(GradingPipeline(scorer), tmp_path / "model")
     before, after = (
@@ -126,6 +128,25 @@ def test_a_plain_encoder_trains_saves_and_loads(examples, tiny_encoder, tmp_path
         for s in (scorer, storage.load(tmp_path / "model").scorer)
     )
     assert after.labels is None and np.array_equal(before.shares, after.shares)
+
+
+def test_a_sentence_encoder_starts_from_a_useful_head_and_reloads(negated, tiny_encoder, tmp_path):
+    encoder = tiny_encoder()
+    (encoder / "modules.json").write_text("[]")
+    # Too gentle to learn anything: the head's start must do the work.
+    options = TrainingOptions(compare=False, encoder=encoder, epochs=1, learning_rate=1e-8)
+    scorer = train(negated, "transformer", options)
+    seen = scorer.figures["seen"]
+    assert seen["mse"] < 0.5 * seen["constant_mse"] and seen["accuracy"] > 0.9
+    storage.save(GradingPipeline(scorer), tmp_path / "model")
+    questions, answers = negated.questions[:40], [*negated.answers[:38], "", "not " * 5000]
+    together = scorer.score(questions, answers).shares
+    loaded = storage.load(tmp_path / "model").scorer
+    alone = [
+        loaded.score([question], [answer]).shares[0]
+        for question, answer in zip(questions, answers, strict=True)
+    ]
+    np.testing.assert_allclose(alone, together, atol=1e-4)
 
 
 def test_a_damaged_encoder_is_explained(examples, tiny_encoder):

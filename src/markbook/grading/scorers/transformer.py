@@ -1,4 +1,4 @@
-"""Fine-tuning a cross-encoder, from a starting point that keeps what the pretrained encoder knows."""
+"""Fine-tuning a transformer, from a starting point that keeps what the pretrained encoder knows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,21 +8,31 @@ from typing import Any
 
 import numpy as np
 import torch
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, one_hot
 from torch.utils.checkpoint import checkpoint
 
 from markbook.encoders.embedder import MULTILINGUAL
-from markbook.encoders.pretrained import locate
+from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
 from markbook.grading.trained.base import Fitted, TrainingJob, resumed
-from markbook.grading.trained.cross_encoder import MAX_TOKENS, CrossEncoder, PairReader, cost, restore
+from markbook.grading.trained.bi_encoder import BiEncoder, ComparingNetwork, SeparateReader
+from markbook.grading.trained.cross_encoder import (
+    MAX_TOKENS,
+    CrossEncoder,
+    PairReader,
+    TransformerScorer,
+    cost,
+    plain_data,
+)
 from markbook.grading.trained.examples import Examples, Rows
 from markbook.grading.trained.options import TrainingOptions
 from markbook.text.language import is_english
 from markbook.training.batches import Batches, by_length
-from markbook.training.checkpoint import History, fingerprint
-from markbook.training.hardware import seeded
+from markbook.training.checkpoint import History, fingerprint, from_arrays
+from markbook.training.folder import SavedModel
+from markbook.training.hardware import autocast, seeded
 from markbook.training.loop import Plan, train
 
 EPOCHS, BATCH_SIZE, LEARNING_RATE, WEIGHT_DECAY = 2, 16, 6e-5, 0.01
@@ -36,10 +46,13 @@ GROUPED_FROM = 1000
 TOKENS_IN_MEMORY = 4096
 _NO_VERDICT = -1
 
-__all__ = ["fit", "restore"]
 
 ENGLISH_ENCODER = "cross-encoder/nli-deberta-v3-base"
 TRAINED_LAYERS = 6
+# A bi-encoder starts from a fitted head, so it needs gentler steps, and no more of them on a small set.
+ANSWERS_FOR_HEAD, BI_ENCODER_RATE = 2000, 3e-5
+# A bi-encoder reads each reference of a batch once, so batches of few questions are quicker. One alone teaches little.
+QUESTIONS_A_BATCH = 3
 
 
 def fit(job: TrainingJob) -> Fitted:
@@ -50,29 +63,55 @@ def fit(job: TrainingJob) -> Fitted:
     first = tuning.measured_stage()
     held_out = model.output_of(*model.logits([tuning.pairs[row] for row in job.split.held_out]))
     notes = resumed(first, tuning.final_stage())
-    limit = model.reader.max_tokens
-    if cut := sum(any(len(pair.ids) == limit for pair in pairs) for pairs in tuning.pairs):
+    if cut := sum(any(map(model.reader.is_cut, pairs)) for pairs in tuning.pairs):
         notes.append(
-            f"{cut} answers were cut short: with its reference, an answer is read to {limit} tokens."
+            f"{cut} answers were cut short: the encoder reads {model.reader.max_tokens} tokens at a time."
         )
     return Fitted(model, held_out, notes)
 
 
+def restore(saved: SavedModel) -> TransformerScorer:
+    """Rebuild the model from the folder alone, out of the architectures that transformers itself ships."""
+    from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
+
+    config = AutoConfig.for_model(**plain_data(saved.config["architecture"]))
+    verdicts = [str(verdict) for verdict in saved.config["verdicts"]]
+    reads_apart = saved.config.get("reads_apart", False)
+    if not reads_apart and config.num_labels != 1 + len(verdicts):
+        raise ValueError("the verdicts do not match the weights")
+    network = (AutoModel if reads_apart else AutoModelForSequenceClassification).from_config(
+        config, trust_remote_code=False, dtype=torch.float32
+    )
+    if reads_apart:
+        network = ComparingNetwork(network, 1 + len(verdicts))
+    from_arrays(network, saved.arrays)
+    tokenizer = Tokenizer.from_str(saved.arrays["tokenizer"].tobytes().decode())
+    reader = (SeparateReader if reads_apart else PairReader)(tokenizer, **saved.config["reader"])
+    return (BiEncoder if reads_apart else CrossEncoder)(network, reader, verdicts, saved.encoder).restored(
+        saved
+    )
+
+
 class FineTuning:
-    def __init__(self, model: CrossEncoder, job: TrainingJob) -> None:
+    def __init__(self, model: TransformerScorer, job: TrainingJob) -> None:
         self.model, self.job, examples = model, job, job.examples
         self.pairs = model.reader.read(examples.questions, examples.answers)
         self.shares = torch.tensor(examples.shares, dtype=torch.float32, device=model.device)
         numbers = {verdict: number for number, verdict in enumerate(model.verdicts)}
         verdicts = [numbers.get(label, _NO_VERDICT) for label in examples.labels or []]
         self.verdicts = torch.tensor(verdicts, dtype=torch.long, device=model.device)
-        self.rate = job.options.learning_rate or LEARNING_RATE
+        self.rate = job.options.learning_rate or (BI_ENCODER_RATE if model.reads_apart else LEARNING_RATE)
         self.run = fingerprint(self.pairs, examples.shares, verdicts, job.options, model.origin)
 
     def measured_stage(self) -> History:
         rows, options = self.job.split.train, self.job.options
+        if isinstance(self.model, BiEncoder):
+            self._start_head(
+                self.model, np.random.default_rng(options.seed).permutation(rows)[:ANSWERS_FOR_HEAD]
+            )
         batches = self._batches(rows, options.seed)
-        epochs = options.epochs or int(np.clip(FEWEST_STEPS // batches.per_epoch, EPOCHS, MOST_EPOCHS))
+        fewest = 0 if self.model.reads_apart else FEWEST_STEPS
+        epochs = options.epochs or int(np.clip(fewest // batches.per_epoch, EPOCHS, MOST_EPOCHS))
         plan = self._plan(epochs * batches.per_epoch)
         return self._train(
             "measured", rows, batches, replace(plan, validate_every=batches.per_epoch), self.rate
@@ -86,7 +125,7 @@ class FineTuning:
 
     def loss(self, rows: Rows) -> Tensor:
         pieces = list(by_length([cost(self.pairs[row]) for row in rows], TOKENS_IN_MEMORY))
-        if len(pieces) == 1:
+        if len(pieces) == 1 or self.model.tokens_held([self.pairs[row] for row in rows]) <= TOKENS_IN_MEMORY:
             logits = self._logits(rows)
         else:
             # Given as tensors, so that checkpoint knows the device whose dropout it must repeat.
@@ -115,11 +154,22 @@ class FineTuning:
             )
         return float(errors.mean())
 
+    def _start_head(self, model: BiEncoder, rows: Rows) -> None:
+        verdicts = np.zeros((len(rows), 0))
+        if model.verdicts:
+            verdicts = self.verdicts[rows].cpu().numpy()[:, None] == np.arange(len(model.verdicts))
+        with autocast(model.device):
+            model.start_head([self.pairs[row][0] for row in rows], self.job.examples.shares[rows], verdicts)
+
     def _logits(self, rows: Rows | Tensor) -> Tensor:
         return self.model.outputs([self.pairs[row] for row in rows.tolist()])[0]
 
     def _batches(self, rows: Rows, seed: int) -> Batches:
         lengths = [cost(self.pairs[row]) for row in rows] if len(rows) >= GROUPED_FROM else None
+        if self.model.reads_apart:
+            questions = [self.job.examples.questions[row] for row in rows]
+            numbers = {question: number for number, question in enumerate(dict.fromkeys(questions))}
+            lengths = [numbers[question] // QUESTIONS_A_BATCH for question in questions]
         return Batches(len(rows), self.job.options.batch_size or BATCH_SIZE, seed=seed, lengths=lengths)
 
     def _plan(self, steps: int) -> Plan:
@@ -148,16 +198,17 @@ class FineTuning:
         )
 
 
-def starting_point(examples: Examples, options: TrainingOptions) -> CrossEncoder:
+def starting_point(examples: Examples, options: TrainingOptions) -> TransformerScorer:
     """A pretrained encoder as an untrained grader."""
-    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+    from transformers import AutoModel, AutoModelForSequenceClassification, AutoTokenizer
 
     sample = " ".join(examples.answers[:: max(1, len(examples.answers) // 200)])
     found = locate(str(options.encoder or (ENGLISH_ENCODER if is_english(sample) else MULTILINGUAL)))
+    reads_apart = _is_sentence_encoder(found)
     try:
         with _quietly():
             tokenizer = AutoTokenizer.from_pretrained(found.folder, trust_remote_code=False)
-            network = AutoModelForSequenceClassification.from_pretrained(
+            network = (AutoModel if reads_apart else AutoModelForSequenceClassification).from_pretrained(
                 found.folder, use_safetensors=True, trust_remote_code=False, dtype=torch.float32
             )
         backend = tokenizer.backend_tokenizer
@@ -169,7 +220,7 @@ def starting_point(examples: Examples, options: TrainingOptions) -> CrossEncoder
 
     # RoBERTa's positions start at 2.
     positions = getattr(network.config, "max_position_embeddings", MAX_TOKENS + 2) - 2
-    reader = PairReader(
+    reader = (SeparateReader if reads_apart else PairReader)(
         backend,
         max_tokens=min(MAX_TOKENS, positions),
         padding=tokenizer.pad_token_id,
@@ -177,11 +228,20 @@ def starting_point(examples: Examples, options: TrainingOptions) -> CrossEncoder
         with_question=options.with_question,
     )
     verdicts = _verdicts_best_first(examples)
-    _replace_head(network, verdicts)
     _freeze_lower_layers(network, options.all_layers)
     # A folder's path may name its owner, and means nothing on another machine.
     name = Path(found.name).name if Path(found.name).is_dir() else found.name
-    return CrossEncoder(network, reader, verdicts, {"name": name, "revision": found.revision})
+    origin = {"name": name, "revision": found.revision}
+    if reads_apart:
+        return BiEncoder(ComparingNetwork(network, 1 + len(verdicts)), reader, verdicts, origin)
+    _replace_head(network, verdicts)
+    return CrossEncoder(network, reader, verdicts, origin)
+
+
+def _is_sentence_encoder(found: PretrainedModel) -> bool:
+    """Whether sentence-transformers saved it to give a vector for one text, and not a verdict on two."""
+    has_head = any("Classification" in name for name in found.settings().get("architectures") or [])
+    return (found.folder / "modules.json").is_file() and not has_head
 
 
 @contextmanager

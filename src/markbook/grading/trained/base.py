@@ -11,7 +11,7 @@ import numpy as np
 from markbook.encoders import word_vectors
 from markbook.encoders.word_vectors import WordVectors
 from markbook.grading.scorer import HeldOut, Prediction, Scorer, Validation, Work
-from markbook.grading.trained.card import card
+from markbook.grading.trained.card import card, losses_to_default
 from markbook.grading.trained.examples import Examples, NetworkOutput, Split
 from markbook.grading.trained.options import TrainingOptions
 from markbook.tables.questions import Question
@@ -57,6 +57,9 @@ class TrainedScorer(Scorer):
                 Prediction.from_shares(question, answers, output.shares[rows], output.vectors[rows], verdicts)
             )
         return predictions
+
+    def cautions(self) -> list[str]:
+        return losses_to_default(self.figures)
 
     def stored(self) -> SavedModel:
         saved, validation = self.weights(), self.validation

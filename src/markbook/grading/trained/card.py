@@ -43,10 +43,24 @@ def verdict_figures(truth: list[str], predicted: list[str]) -> dict[str, float]:
     }
 
 
+def losses_to_default(figures: dict[str, Any]) -> list[str]:
+    """A sentence for each kind of held-out answer on which the model did not beat the default grader."""
+    return [
+        f"On {name} questions this model did not beat the default grader: an MSE of {part['compared_mse']:.3f}"
+        f" against {part['default_mse']:.3f}, on {part['compared_answers']:,} held-out answers. There, plain"
+        " `markbook grade` with the same marks is likely to be at least as accurate."
+        for name in ("seen", "unseen")
+        if "default_mse" in (part := figures.get(name) or {}) and part["compared_mse"] >= part["default_mse"]
+    ]
+
+
 def table(figures: dict[str, Any]) -> list[list[str]]:
     """A header, and a row each for seen and unseen questions."""
     parts = {name: figures[name] for name in ("seen", "unseen") if figures.get(name)}
     header, keys = list(HEADER), ["mse", "constant_mse", "mae", "qwk"]
+    if any("default_mse" in part for part in parts.values()):
+        header.append("Default's MSE")
+        keys.append("default_mse")
     if any("accuracy" in part for part in parts.values()):
         header += ["Verdict accuracy", "Commonest verdict's", "Macro-F1"]
         keys += ["accuracy", "commonest_accuracy", "macro_f1"]
@@ -73,6 +87,7 @@ def card(method: str, figures: dict[str, Any], encoder: dict[str, Any]) -> str:
         "They were measured before the model also learnt from the held-out answers. They are estimates, not",
         "bounds: other students, subjects or markers can give larger errors.",
         "",
+        *(line for sentence in losses_to_default(figures) for line in (sentence, "")),
         "The folder holds no text written by students.",
     ]
     return "\n".join(lines) + "\n"

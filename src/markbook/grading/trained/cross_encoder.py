@@ -1,6 +1,7 @@
-"""A transformer that reads an answer together with its reference, and gives a share and a verdict."""
+"""What the transformer graders share, and the cross-encoder, which reads an answer together with its reference."""
 
 import json
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +19,7 @@ from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 from markbook.text.tokens import tokens
 from markbook.training.batches import by_length
-from markbook.training.checkpoint import from_arrays, to_arrays
+from markbook.training.checkpoint import to_arrays
 from markbook.training.folder import SavedModel
 from markbook.training.hardware import best_device
 
@@ -27,7 +28,6 @@ MAX_TOKENS = 384
 MAX_REFERENCES = 3
 _CHARACTERS_PER_TOKEN = 12
 
-_TOKENS_PER_BATCH = 1024
 # Settings by which transformers can be made to fetch or import code.
 _NAMES_CODE = ("implementation", "auto_map", "custom_pipelines", "quantization_config", "kernel")
 
@@ -70,11 +70,15 @@ class PairReader:
             text = clean(answer)[:longest]
             # The question goes after the answer, so that it is the part that truncation removes.
             premise = f"{text} ({clean(question.text)[:longest]})" if self.with_question else text
-            encodings = [
-                self.tokenizer.encode(premise, right) for right in _nearest(text, references[question])
-            ]
-            read.append([Pair(encoding.ids, encoding.type_ids) for encoding in encodings])
+            read.append([self.pair(premise, right) for right in _nearest(text, references[question])])
         return read
+
+    def pair(self, answer: str, reference: str) -> Pair:
+        encoding = self.tokenizer.encode(answer, reference)
+        return Pair(encoding.ids, encoding.type_ids)
+
+    def is_cut(self, pair: Pair) -> bool:
+        return len(pair.ids) == self.max_tokens
 
     def padded(self, pairs: Sequence[Pair], device: torch.device) -> dict[str, Tensor]:
         width = max(len(pair.ids) for pair in pairs)
@@ -103,33 +107,38 @@ def _nearest(answer: str, references: dict[str, set[str]]) -> list[str]:
     return sorted(references, key=lambda text: (-overlap[text], text))[:MAX_REFERENCES]
 
 
-class CrossEncoder(TrainedScorer):
+class TransformerScorer(TrainedScorer):
     """The network's first output is the logit of the share of marks; the rest are the `verdicts`' logits."""
+
+    reads_apart = False
+    tokens_per_batch = 1024  # when it is not learning
 
     def __init__(self, network: Any, reader: PairReader, verdicts: list[str], origin: dict[str, Any]) -> None:
         self.device = best_device()
         self.network = network.to(self.device).eval()
         self.reader, self.verdicts, self.origin = reader, verdicts, origin
-        add_shortcuts(network)
+
+    @abstractmethod
+    def pair_outputs(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        """Each pair's logits, and a vector for its answer."""
+
+    def tokens_held(self, answers: Sequence[list[Pair]]) -> int:
+        """How many tokens' states a backward pass over these answers needs."""
+        return len(answers) * max(map(cost, answers))
 
     def outputs(self, answers: Sequence[list[Pair]]) -> tuple[Tensor, Tensor]:
         """Each answer's logits with the reference that suits it best, and a vector for the answer."""
-        inputs = self.reader.padded([pair for pairs in answers for pair in pairs], self.device)
-        result = self.network(**inputs, output_hidden_states=True)
-        logits = result.logits.float()
+        logits, vectors = self.pair_outputs([pair for pairs in answers for pair in pairs])
         parts = logits[:, 0].split([len(pairs) for pairs in answers])
         starts = np.cumsum([0] + [len(part) for part in parts[:-1]]).tolist()
         best = torch.stack([start + part.argmax() for start, part in zip(starts, parts, strict=True)])
-        # The top layers keep little but the verdict; the middle one still holds what was said.
-        states = result.hidden_states[(len(result.hidden_states) - 1) // 2].detach().float()
-        vectors = (states * inputs["attention_mask"][..., None]).sum(1)
         return logits[best], vectors[best]
 
     @torch.no_grad()
     def logits(self, answers: Sequence[list[Pair]], advance: Any = None) -> tuple[np.ndarray, np.ndarray]:
         logits = np.zeros((len(answers), 1 + len(self.verdicts)), np.float32)
         vectors = np.zeros((len(answers), self.network.config.hidden_size), np.float32)
-        for rows in by_length([cost(pairs) for pairs in answers], _TOKENS_PER_BATCH):
+        for rows in by_length([cost(pairs) for pairs in answers], self.tokens_per_batch):
             logits[rows], vectors[rows] = (part.cpu() for part in self.outputs([answers[i] for i in rows]))
             if advance:
                 advance(len(rows))
@@ -148,30 +157,26 @@ class CrossEncoder(TrainedScorer):
         # The tokenizer is the pretrained one, so it holds no student's words.
         tokenizer = np.frombuffer(self.reader.tokenizer.to_str().encode(), np.uint8)
         config = {
-            "architecture": _plain_data(json.loads(self.network.config.to_json_string(use_diff=False))),
+            "architecture": plain_data(json.loads(self.network.config.to_json_string(use_diff=False))),
             "reader": self.reader.settings,
             "verdicts": self.verdicts,
+            "reads_apart": self.reads_apart,
         }
         arrays = to_arrays(self.network) | {"tokenizer": tokenizer}
         return SavedModel("grader", self.name, arrays, config, encoder=self.origin)
 
 
-def restore(saved: SavedModel) -> CrossEncoder:
-    """Rebuild the model from the folder alone, out of the architectures that transformers itself ships."""
-    from transformers import AutoConfig, AutoModelForSequenceClassification
+class CrossEncoder(TransformerScorer):
+    def __init__(self, network: Any, reader: PairReader, verdicts: list[str], origin: dict[str, Any]) -> None:
+        super().__init__(network, reader, verdicts, origin)
+        add_shortcuts(network)
 
-    config = AutoConfig.for_model(**_plain_data(saved.config["architecture"]))
-    network = AutoModelForSequenceClassification.from_config(
-        config, trust_remote_code=False, dtype=torch.float32
-    )
-    from_arrays(network, saved.arrays)
-    verdicts = [str(verdict) for verdict in saved.config["verdicts"]]
-    if config.num_labels != 1 + len(verdicts):
-        raise ValueError("the verdicts do not match the weights")
-    tokenizer = Tokenizer.from_str(saved.arrays["tokenizer"].tobytes().decode())
-    return CrossEncoder(
-        network, PairReader(tokenizer, **saved.config["reader"]), verdicts, saved.encoder
-    ).restored(saved)
+    def pair_outputs(self, pairs: Sequence[Pair]) -> tuple[Tensor, Tensor]:
+        inputs = self.reader.padded(pairs, self.device)
+        result = self.network(**inputs, output_hidden_states=True)
+        # The top layers keep little but the verdict; the middle one still holds what was said.
+        states = result.hidden_states[(len(result.hidden_states) - 1) // 2].detach().float()
+        return result.logits.float(), (states * inputs["attention_mask"][..., None]).sum(1)
 
 
 def cost(pairs: list[Pair]) -> int:
@@ -179,9 +184,10 @@ def cost(pairs: list[Pair]) -> int:
     return len(pairs) * max(len(pair.ids) for pair in pairs)
 
 
-def _plain_data(settings: dict[str, Any]) -> dict[str, Any]:
+def plain_data(settings: dict[str, Any]) -> dict[str, Any]:
+    """An architecture's settings, without those that name code."""
     return {
-        name: _plain_data(value) if isinstance(value, dict) else value
+        name: plain_data(value) if isinstance(value, dict) else value
         for name, value in settings.items()
         if name == "conv_kernel_size" or not (name.startswith("_") or any(w in name for w in _NAMES_CODE))
     }

@@ -1,7 +1,7 @@
 """The settings of a training run."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from markbook.errors import InputError
@@ -31,6 +31,8 @@ class TrainingOptions:
     epochs: int | None = None
     batch_size: int | None = None
     learning_rate: float | None = None
+    # Whether the default grader is measured too. It is not in the repr, by which a checkpoint knows its run.
+    compare: bool = field(default=True, repr=False)
 
     # The transformer.
     encoder: str | Path | None = None

@@ -1,6 +1,7 @@
 """From marked answers to a measured model, whatever the method."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from markbook.errors import InputError
 from markbook.grading.question import answer_key, question_key
 from markbook.grading.scorer import HeldOut, Validation, module_of
 from markbook.grading.trained.base import TrainedScorer, TrainingJob
-from markbook.grading.trained.card import measure
+from markbook.grading.trained.card import losses_to_default, measure
+from markbook.grading.trained.comparison import compare_with_default
 from markbook.grading.trained.examples import Examples, NetworkOutput, Rows, hold_out, take
 from markbook.grading.trained.options import TrainingOptions
 
@@ -28,7 +30,7 @@ def train(
     fitted = module_of(method).fit(TrainingJob(method, examples, split, options, checkpoint))
 
     keys = frozenset(map(question_key, set(examples.questions)))
-    figures: dict[str, object] = {"answers": len(examples.answers), "questions": len(keys)}
+    figures: dict[str, Any] = {"answers": len(examples.answers), "questions": len(keys)}
     validation: dict[str, HeldOut] = {}
     warnings = [
         f"The {method} method does not use the setting {name}." for name in options.ignored_by(method)
@@ -50,6 +52,19 @@ def train(
             warnings.append(
                 f"On {name} questions the model did no better than giving everyone the mean mark."
             )
+    if options.compare:
+        try:
+            for name, found in compare_with_default(
+                examples, split, fitted.held_out.shares, options.seed
+            ).items():
+                figures[name] |= found
+        except (
+            InputError
+        ) as error:  # Such as a model that cannot be downloaded. The training must not be lost.
+            warnings.append(
+                f"The model was not compared with the default grader, which may be better. {error}"
+            )
+    warnings += losses_to_default(figures)
     if len(examples.answers) < ADVISED_MARKS:
         warnings.append(f"With fewer than {ADVISED_MARKS} marks, plain `markbook grade` is usually better.")
     learnt = frozenset(map(answer_key, examples.questions, examples.answers))
