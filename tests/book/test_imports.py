@@ -45,6 +45,21 @@ def test_a_rewritten_answer_is_marked_again_but_an_older_blank_replaces_nothing(
     assert teacher.scores() == {"s01": None, "s02": 0}
 
 
+def test_other_spacing_and_encoding_of_accents_rewrite_nothing(teacher):
+    teacher.add({"s01": "Du fer forg\u00e9"})
+    teacher.mark("s01", 2)
+    teacher.add({"s01": "Du  fer\u00a0forge\u0301"})
+    assert teacher.scores() == {"s01": 2}
+
+
+@pytest.mark.parametrize("question", [None, "Which of these rusts?"])
+def test_two_questions_that_a_class_answered_alike_stay_two(teacher, question):
+    answers = {"s01": "Iron", "s02": "Wood", "s03": "Iron"}
+    teacher.add(answers, question=question and "Which is a metal?")
+    teacher.add(answers, question_id="q2", question=question)
+    assert (len(teacher.book.questions), len(teacher.book.answers)) == (2, 6)
+
+
 def test_a_download_under_another_name_is_the_same_quiz_but_a_resit_is_not(teacher):
     teacher.add({"s01": "Wood", "s02": "Iron"}, assessment="quiz")
     teacher.add({"s01": "Wood", "s02": "Iron", "s03": "Iron"}, assessment="quiz copy")

@@ -220,9 +220,11 @@ def test_two_markers_own_sheets_are_one_quiz(teacher, tmp_path):
 def test_grades_can_be_added_after_their_responses(teacher, tmp_path):
     graded = [one._replace(marks=("Requires grading", f"{at}.00")) for at, one in enumerate(CLASS)]
     responses, grades = moodle(tmp_path, graded)
-    with pytest.raises(InputError):
+    with pytest.raises(InputError, match="Add the Responses download"):
         teacher.add_files(grades)
     teacher.add_files(responses)
+    with pytest.raises(InputError, match="none of its marks"):
+        teacher.add_files(moodle(tmp_path / "other", [XIA])[1])
     said = teacher.add_files(moodle(tmp_path / "later", [*graded, XIA], name="Other name")[1])
     assert "Left out the marks for 2 answers" in " ".join(said)
     teacher.add_files(responses)

@@ -9,8 +9,10 @@ import pytest
 import markbook
 from markbook.book import schema as file
 from markbook.book import students
+from markbook.book.questions import removed_questions
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
+from markbook.book.undoing import undo_import
 from markbook.judge import judge_of
 from markbook.review.marking import give_mark
 
@@ -35,6 +37,30 @@ def test_a_book_of_version_1_still_opens(tmp_path):
         ("s03", 3.0, 3.0, "review", None, False),
     ]
     assert result.summary["changes_waiting"] == 1
+
+
+def test_a_book_of_version_2_still_opens(tmp_path):
+    path = Path(shutil.copy(SAMPLE.with_name("version-2.markbook"), tmp_path))
+    with closing(Book(path)) as book:
+        fields = [
+            (one.student, one.score, one.source, one.marker, one.criteria, one.comment, one.in_bulk)
+            for one in book.answers.values()
+        ]
+        assert fields == [
+            ("s01", 2, "teacher", "teacher", "1;2", "再想想。", False),
+            ("s02", None, None, None, None, "", False),
+            ("s03", 1, "platform", None, None, "", False),
+            ("s04", 0, "teacher", "teacher", None, "", True),
+        ]
+        assert book.answers[1].exported["mark"] == 2 and book.answers[3].aliases == [
+            ["email", "c@example.org"]
+        ]
+        assert {name: one["score"] for name, one in book.answers[2].other_marks.items()} == {"A": 1, "B": 0}
+        assert book.layout.questions[1].scheme == "Names iron (1)\nSays that it conducts (1)"
+        assert (book.settings["trust"], len(book.settings["deleted"])) == ("estimate", 1)
+        assert [one.facts["question_id"] for one in removed_questions(book)] == ["q2"]
+        undo_import(book)
+        assert book.answers[3].cells["email"] == "c@example.org"
 
 
 def test_a_change_is_recorded_with_who_when_and_the_model(teacher):

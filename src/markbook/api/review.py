@@ -89,7 +89,7 @@ def preview_import(
             )
     undecided = [doubt for doubt in report.doubts if doubt.chosen is None]
     last = str(Undecided(undecided)) if undecided else "Nothing was changed."
-    return [*report.lines(), *report.said, *said, last]
+    return [*report.lines(), *report.sentences(only_left_out=True), *said, last]
 
 
 def change_book(

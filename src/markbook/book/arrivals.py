@@ -1,6 +1,7 @@
 """The answers in files that are being added, cut into parts: one marker's rows of one quiz in one file."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -111,7 +112,12 @@ def facts_of(responses: Responses) -> list[Facts]:
 
 
 def text_of(row: Row) -> str:
-    return " ".join(row.cells.get("answer", "").split())
+    return plain_text(row.cells.get("answer", ""))
+
+
+def plain_text(text: str) -> str:
+    """Saving a file again may change its spacing and how its accents are encoded, which rewrites no answer."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def without_copy_number(name: str) -> str:

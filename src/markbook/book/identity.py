@@ -13,7 +13,7 @@ from hashlib import blake2b
 from itertools import product
 from typing import Any
 
-from markbook.book.arrivals import Row, Starts, text_of
+from markbook.book.arrivals import Row, Starts, plain_text, text_of
 from markbook.book.doubts import Decisions
 from markbook.tables.columns import IDENTIFIER_COLUMNS
 
@@ -78,7 +78,7 @@ def identifiers_of(row: Row) -> dict[str, str]:
 
 def plain_identifier(value: str) -> str:
     """A spreadsheet turns 00123 into 123."""
-    return value.lstrip("0") or "0" if value.isdecimal() else value.casefold()
+    return value.lstrip("0") or "0" if value.isdecimal() else plain_text(value).casefold()
 
 
 def without_accents(text: str) -> str:

@@ -41,8 +41,15 @@ def read_files(
 ) -> Responses:
     """The answers in `files` or, with none, the book's own, completed from `questions`."""
     if files:
-        has_answers = bool(book and book.answers)
-        return read_responses(list(files), questions, columns, encoding, sheet, needs_answers=not has_answers)
+        responses = read_responses(list(files), questions, columns, encoding, sheet, needs_answers=False)
+        table = responses.table
+        if not (book and book.answers) and "answer" not in table.frame.columns:
+            if "platform_slot" in table.frame.columns:
+                raise table.error(
+                    "This download has marks but no answers. Add the Responses download with it, or first."
+                )
+            table.require("answer")
+        return responses
     if questions is None or book is None or not book.answers:
         raise InputError("Give a file of answers as well.", file=questions)
     with book.lock:
@@ -80,6 +87,15 @@ def run_import(
                     part,
                     [other.quiz for other in parts if other.file == part.file and other.quiz != part.quiz],
                 )
+        if (
+            "answer" not in responses.table.frame.columns
+            and not run.met
+            and all(one.chosen for one in decisions.doubts)
+        ):
+            raise responses.table.error(
+                "This file has marks but no answers, and none of its marks is for an answer in this book. Add the"
+                " answers with it, or say which column holds them."
+            )
         if not is_preview:
             decisions.require_all()
         columns = [
@@ -106,6 +122,7 @@ class _Import:
         self.met: set[int] = set()  # The answers that an earlier part brought or repeated.
         self.new_quizzes: set[str] = set()
         self.regraded: set[int] = set()
+        self.aliases: dict[str | None, list[list[str]] | None] = {}
 
     def complete(self, part: FilePart) -> None:
         """Take what a table of questions adds to the book's own rows."""
@@ -116,6 +133,7 @@ class _Import:
             if answer and text_of(row) == text_of(answer):
                 values = updates.completed(answer, self._on_its_scale(replace(row, question=answer.question)))
                 self._set(answer, values)
+                self.met.add(answer.id)
                 self.report.count("answers", "known", answer.id)
 
     def add(self, part: FilePart, other_quizzes: list[str]) -> None:
@@ -198,6 +216,7 @@ class _Import:
         answers = held[other.key] if other else []
         identity, aliases = updates.merged_identity(row, answers, taken)
         taken.add(identity["student_id"])
+        self.aliases[identity["student_id"]] = aliases
         for answer in answers:
             cells = updates.with_identity(answer.cells, identity)
             self._set(answer, {"student": identity["student_id"], "cells": cells, "aliases": aliases})
@@ -356,7 +375,7 @@ class _Import:
     def _add_answer(self, row: Arrival, attempt: str) -> None:
         cells = row.cells | {"attempt": attempt} if attempt != attempt_of(row) else row.cells
         values = {"question": row.question, "student": row.student, "cells": cells, **updates.given(row)}
-        values["comment"] = cells.get("comment", "")
+        values |= {"comment": cells.get("comment", ""), "aliases": self.aliases.get(row.student)}
         number = self.action.add("answers", **values)
         self.action.record("added", None, row.score, answer=number)
         blank: dict[str, Any] = dict.fromkeys(("checked", "exported", "declined"))

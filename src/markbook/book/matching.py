@@ -19,6 +19,7 @@ from markbook.tables.wording import count
 # Shares of the same students' answers that are the same. Two true-or-false quizzes agree on half by chance.
 _AGREE, _AGREE_FIRMLY = 0.5, 0.8
 _ALIKE_IN_WORDING = 0.6
+_MANY = 8  # Short answers that agree.
 
 
 @dataclass
@@ -63,6 +64,10 @@ class QuestionPair(NamedTuple):
     old: AnsweredQuestion
     evidence: SharedAnswers
     is_sure: bool
+
+    @property
+    def is_reworded(self) -> bool:
+        return "" != self.new.wording != self.old.wording != ""
 
 
 class QuizMatch(NamedTuple):
@@ -122,7 +127,7 @@ def match_quiz(
             found.agrees
             and is_firm
             and 2 * len(pairs[name]) > len(new)
-            and (is_worded or found.telling > 0 or found.same > 7)
+            and (is_worded or found.telling > 0 or found.same >= _MANY)
         )
 
     fresh = _free_name(part.quiz or (part.file_name.rpartition(".")[0] or "Quiz") * ("" in quizzes), quizzes)
@@ -132,8 +137,7 @@ def match_quiz(
     elif namesakes and (part.quiz in quizzes or namesakes[-1] not in just_added):
         name = namesakes[-1]
         if why := _why_another_quiz(part, pairs[name], quizzes[name], evidence[name], len(namesakes), starts):
-            is_reworded = all(one.new.wording != one.old.wording for one in pairs[name])
-            if name != part.quiz and is_reworded:
+            if name != part.quiz and all(one.is_reworded for one in pairs[name]):
                 return QuizMatch(fresh, {})
             called = f"'{name}' of" if name else "in"
             is_decided = decisions.is_same(
@@ -221,6 +225,11 @@ def _rank(
     if evidence.agrees:
         is_firm = evidence.same >= _AGREE_FIRMLY * evidence.compared
         is_one_id = is_one_id or old.id.rpartition("-")[0] == new.id  # Its id was taken when it was added.
+        if not is_one_id and all(title_of(one.facts) == one.id for one in (new, old)):
+            # The teacher named them apart, and a class may well answer two questions alike.
+            if evidence.telling and (is_alike or not are_both_worded):
+                return 4, True
+            return (3, False) if is_firm and evidence.same >= _MANY else None
         if evidence.telling or (
             is_firm and (is_one_id or (is_in_place and (is_alike or not are_both_worded)))
         ):
@@ -230,7 +239,9 @@ def _rank(
     if is_one_id or new.slots & old.slots:
         return 2, not are_both_worded and (not evidence.contradicts or evidence.compared < 2)
     if is_in_place and not evidence.contradicts and (is_alike or bool(new.wording) != bool(old.wording)):
-        return 1, False
+        return 1, bool(
+            new.slots
+        ) and not new.wording  # Format 1 kept no slots, but its questions are in their order.
     return None
 
 
@@ -263,7 +274,7 @@ def _why_another_quiz(
     """What speaks against a quiz of the same name, whose answers do not show it to be the same."""
     if not pairs:
         return "It has the same name, but none of its questions." if part.quiz else None
-    if 2 * sum(not one.is_sure and one.new.wording != one.old.wording for one in pairs) > len(pairs):
+    if 2 * sum(not one.is_sure and one.is_reworded for one in pairs) > len(pairs):
         return f"Its {title_of(pairs[0].new.facts)} is another question than the book's, or was reworded."
     students = {student for one in pairs for student in one.new.rows.keys() & one.old.rows.keys()}
     is_anonymous = students == {None} or not any(student for one in pairs for student in one.new.rows)

@@ -85,10 +85,12 @@ class ImportReport:
     def labels(self, kind: str, outcome: str) -> list[str]:
         return [label for found, label in self._things[kind].values() if found == outcome and label]
 
-    def sentences(self) -> list[str]:
+    def sentences(self, *, only_left_out: bool = False) -> list[str]:
         said = []
         for (kind, outcome), words in _SENTENCES.items():
-            if number := self.tally(kind)[outcome]:
+            if (number := self.tally(kind)[outcome]) and (
+                outcome in _COLUMNS["left out"] or not only_left_out
+            ):
                 named = listing(self.labels(kind, outcome))
                 said.append(words.format(answers=count(number, "answer"), named=named))
         return said + list(dict.fromkeys(self.said))

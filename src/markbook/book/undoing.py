@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from markbook.book.arrivals import plain_text
 from markbook.book.doubts import Decisions
 from markbook.book.schema import Answer, Conflict, StoredQuestion, read_answers, read_questions
 from markbook.book.store import Book
@@ -118,7 +119,10 @@ def _history(book: Book, first: int) -> tuple[dict[int, list[_Line]], dict[int, 
 def _changed_what_was_marked(lines: list[_Line], questions: Mapping[int, StoredQuestion]) -> bool:
     """The text, or by a merge the maximum."""
     for line in (line for line in lines if not line.is_later):
-        if line.field == "cells" and line.old.get("answer", "").split() != line.new.get("answer", "").split():
+        if (
+            line.field == "cells"
+            and len({plain_text(one.get("answer", "")) for one in (line.old, line.new)}) > 1
+        ):
             return True
         if line.field == "question":
             old, new = (float(questions[one].cells()["max_score"] or 0) for one in (line.old, line.new))

@@ -10,6 +10,7 @@ from zlib import crc32
 import polars as pl
 
 from markbook import formats
+from markbook.book.arrivals import plain_text
 from markbook.book.markers import conflicts
 from markbook.book.schema import Answer, Conflict
 from markbook.book.store import Book
@@ -94,7 +95,7 @@ def later_changes(session: ReviewSession, *, declined: bool = False) -> list[Cha
 
 
 def _is_one_text(old: Standing, new: Standing) -> bool:
-    return old["answer"].split() == new["answer"].split()
+    return plain_text(old["answer"]) == plain_text(new["answer"])
 
 
 def _is_confirmed(old: Standing, new: Standing) -> bool:
@@ -136,6 +137,7 @@ def marks_table(session: ReviewSession, *, frozen: bool = True) -> pl.DataFrame:
     given, met = (pl.Series(name, [row.get(name) for row in rows], pl.String) for name in _CRITERIA)
     if any(question.scheme for question in responses.questions) or met.count():
         results = results.with_columns(met.replace("0", None))
+    unwritten = pl.lit(None, pl.String)  # An export writes it, with or without the scheme's wording.
     groups = pl.Series([one and one.answer_group for one in suggestions], dtype=pl.Int64)
     comments = pl.Series(
         "comment",
@@ -145,7 +147,9 @@ def marks_table(session: ReviewSession, *, frozen: bool = True) -> pl.DataFrame:
     for column in (given, comments):
         if column.count() or column.name in responses.table.frame.columns:
             responses.table.frame = responses.table.frame.with_columns(column)
-    table = responses.table.with_results(results.with_columns(answer_group=groups))
+    table = responses.table.with_results(
+        results.with_columns(student_feedback=unwritten, answer_group=groups)
+    )
     return table.with_columns(
         pl.Series(
             name, [row.get(name, cell) for row, cell in zip(rows, table[name], strict=True)], pl.Float64

@@ -121,7 +121,11 @@ def look_first(state: Current, upload: Sent) -> Json:
             responses, report = reading.run(is_preview=True)
         except InputError as error:
             return view | {"problem": for_the_page(str(error), reading.paths)}
-    changes = {"table": report.table(), "details": report.details(), "said": report.said}
+    changes = {
+        "table": report.table(),
+        "details": report.details(),
+        "said": report.sentences(only_left_out=True),
+    }
     doubts = [doubt._asdict() for doubt in report.doubts]
     return view | preview(responses) | changes | {"doubts": doubts, "has_changes": report.has_changes}
 

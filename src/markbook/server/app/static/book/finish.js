@@ -53,10 +53,10 @@ function showExportOptions() {
   byId("export-attempt").hidden = !isTotals || !state.book.overview.has_attempts;
   byId("export-title").hidden = !isTotals;
   const { to, feedback } = byId("export").elements;
-  byId("export-feedback").hidden = to.value.startsWith("canvas");
+  byId("export-feedback").hidden = !to.value.startsWith("moodle");
+  const hasFeedback = !isTotals || (to.value.startsWith("moodle") && feedback.checked);
   byId("feedback-withhold").hidden = !state.book.overview.has_schemes;
-  byId("export-withhold").hidden =
-    byId("export-feedback").hidden || !feedback.checked || !state.book.overview.has_schemes;
+  byId("export-withhold").hidden = !hasFeedback || !state.book.overview.has_schemes;
 }
 
 const whose = (one) => [one.label, one.name && ` · ${one.name}`];
@@ -158,7 +158,7 @@ async function exportMarks() {
     assessment,
     attempt: form.attempt.value,
     title: form.title.value || null,
-    feedback: to !== "canvas" && form.feedback.checked,
+    feedback: to === "moodle" && form.feedback.checked,
     withhold_scheme: form.withhold.checked,
   }).finally(() => fill("exported"));
   const { summary } = file;

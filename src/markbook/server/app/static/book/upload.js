@@ -114,8 +114,7 @@ function doubtAsked(doubt) {
 }
 
 function changes(found) {
-  if (!found.has_changes)
-    return element("p.notice", "The book already has all of this. There is nothing to add.");
+  if (!found.has_changes) return notices(["There is nothing here to add to the book.", ...found.said]);
   const columns = Object.keys(OUTCOMES).filter(
     (name) => name !== "left out" || found.table.some((row) => row[name]),
   );
