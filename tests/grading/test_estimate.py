@@ -10,7 +10,7 @@ import markbook
 from markbook.formats.responses import read_responses
 from markbook.grading.config import policy_for
 from markbook.grading.consulting import consult
-from markbook.grading.estimate import EstimatePolicy
+from markbook.grading.estimate import STOPPING_ALLOWANCE, EstimatePolicy
 from markbook.grading.features import Features
 from markbook.grading.grouping import GROUP_SIZE, like_answers
 from markbook.grading.pipeline import GradingPipeline
@@ -64,12 +64,14 @@ def accepted(confidence, sizes=1):
 
 
 def test_the_estimate_takes_the_surest_marks_while_their_mean_risk_is_allowed():
-    acceptance, errors = EstimatePolicy(0.05).settle(NO_TESTS, accepted([0.85, 0.99, 0.9, 0.97]), Errors())
+    acceptance, errors = EstimatePolicy(0.05, True).settle(
+        NO_TESTS, accepted([0.85, 0.99, 0.9, 0.97]), Errors()
+    )
     assert acceptance.threshold == 0.9 and (errors.rows, errors.expected) == (3, pytest.approx(0.14))
 
 
 def test_blanks_make_no_room_for_worse_marks_and_doubtful_copies_take_room_away():
-    policy, marks = EstimatePolicy(0.05), accepted([0.99, 0.9], [30, 20])
+    policy, marks = EstimatePolicy(0.05, True), accepted([0.99, 0.9], [30, 20])
     assert policy.settle(NO_TESTS, marks, Errors())[1].rows == 50
     assert policy.settle(NO_TESTS, marks, Errors(10, 1.0))[1].rows == 30
     assert policy.settle(NO_TESTS, accepted([0.9]), Errors(1000))[1].rows == 0
@@ -90,7 +92,8 @@ def test_one_class_is_enough_for_the_estimate_and_the_bound_says_what_it_would_s
     automatic, trust = table.filter(status="auto"), outcome.figures["trust"]
     assert automatic.height > 64 and (automatic["mark"] == automatic["truth"]).all()
     assert outcome.figures["counts"]["auto"] == automatic.height
-    assert trust["error_estimate"] == pytest.approx(1 - automatic["confidence"].mean(), abs=1e-4)
+    odds = STOPPING_ALLOWANCE * (1 / automatic["confidence"] - 1)
+    assert trust["error_estimate"] == pytest.approx((odds / (1 + odds)).mean(), abs=1e-4)
     assert trust["kind"] == "estimate" and "an estimate, not a bound" in trust["sentences"][0]
     bound = graded(rows, "bound")[1]
     assert bound.figures["counts"]["auto"] == 0

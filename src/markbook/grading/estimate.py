@@ -12,6 +12,9 @@ from markbook.grading.policy import Acceptance, Errors, Tests, error_curve
 from markbook.grading.selection import FAR_FROM_SURE, LeastSureFirst, SelectionStrategy
 
 FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
+# With no random marks, stopping as soon as the estimate is low enough favours the times when it is too low. This
+# factor on the odds of an error brings the development classes' true share wrong down to the 5% allowed.
+STOPPING_ALLOWANCE = 1.2
 OPINION_SAMPLE = 4  # random marks a question, which test a second opinion before it is trusted
 
 
@@ -28,7 +31,9 @@ class EstimatePolicy:
     def settle(self, tests: Tests, accepted: np.ndarray, others: Errors) -> tuple[Acceptance, Errors]:
         """The surest marks. Easy rows, such as blanks, never make room for worse marks from the model."""
         confidence = accepted["confidence"]
-        thresholds, counts, errors = error_curve(confidence, 1 - confidence, accepted["size"].astype(float))
+        odds = 1.0 if self.has_opinion else STOPPING_ALLOWANCE
+        risks = odds * (1 - confidence) / (odds * (1 - confidence) + confidence)
+        thresholds, counts, errors = error_curve(confidence, risks, accepted["size"].astype(float))
         passes = errors <= self.max_error * counts + 1e-9
         passes_in_all = passes & (errors + others.expected <= self.max_error * (counts + others.rows) + 1e-9)
         if not passes.any():
