@@ -69,7 +69,7 @@ def joined(count: int = 24) -> pl.DataFrame:
     return _table(rows)
 
 
-def with_examples(step: int = 3) -> pl.DataFrame:
+def with_examples(step: int = 2) -> pl.DataFrame:
     """The reference as prose, with two right and two wrong answers as its examples. Half the rest are right."""
     rows = []
     for part in _scientsbank()[::step]:

@@ -24,7 +24,8 @@ SIGNATURES = {
     f"judge_model=None, students=None, {READING}",
     "export": f"_, /, *, to, attempt='best', assessment=None, title=None, "
     f"feedback=False, withhold_scheme=False, {READING}",
-    "feedback": f"_, /, *, output=None, withhold_scheme=False, questions=None, {READING}",
+    "feedback": "_, /, *, output=None, withhold_scheme=False, judge_feedback=False, questions=None, "
+    + READING,
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
@@ -55,9 +56,9 @@ COMMANDS = {
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt=best --assessment --title --feedback --withhold-scheme",
-    "feedback": f"{TABLE} --withhold-scheme --questions",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
     " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question",
+    "feedback": f"{TABLE} --withhold-scheme --judge-feedback --questions",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model --time-limit=600 --judge --judge-model",
     "train": "",
     "train grader": f"{TABLE} {FITTING} --questions --method=default --label",

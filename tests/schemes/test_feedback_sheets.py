@@ -140,3 +140,11 @@ def test_chinese_questions_get_chinese_sheets():
 def test_a_wrong_ending_is_refused_before_anything_is_read(tmp_path, cli):
     run = cli("feedback", tmp_path / "missing.csv", "-o", tmp_path / "sheets.pdf")
     assert (run.code, ".html" in run.err, ".zip" in run.err) == (2, True, True)
+
+
+def test_a_judges_sentence_reaches_a_student_only_if_allowed(marked):
+    judged = marked.with_columns(judge_feedback=pl.lit("A model's view."))
+    assert "A model's view." not in sheets_of(judged)["s2"]
+    allowed = sheets_of(judged, judge_feedback=True)
+    assert "See me, badger.\nA model's view." in allowed["s2"]
+    assert allowed["s3"].count("A model's view.") == 1  # Not beside the mark in review.

@@ -24,6 +24,7 @@ def feedback(
     *,
     output: str | os.PathLike[str] | None = None,
     withhold_scheme: bool = False,
+    judge_feedback: bool = False,
     questions: formats.Source | None = None,
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
@@ -35,6 +36,7 @@ def feedback(
     A mark that is still in review is not shown, and nor is that student's total. The table has a row a student,
     with the sheet as text. An `output` that ends in `.html` is one printable file with a page a student, and one
     that ends in `.zip` holds an HTML file a student. `withhold_scheme` leaves out the criteria's wording.
+    `judge_feedback` hands out a language model's sentences too, from the column of that name, unread by you.
     """
     path = None if output is None else Path(output).expanduser()
     if path is not None:
@@ -52,16 +54,24 @@ def feedback(
             )
         # Written inside the block, so that marks are not frozen for sheets that could not be written.
         with exporting_book(book, to="table") as exported:
-            result = _written(read_responses(exported.table, None, None, None, None), path, withhold_scheme)
+            result = _written(
+                read_responses(exported.table, None, None, None, None), path, withhold_scheme, judge_feedback
+            )
         result.summary["warnings"] += [
             text for text in exported.summary["warnings"] if "in review, with" not in text
         ]
         return result
-    return _written(read_responses(source, questions, columns, encoding, sheet), path, withhold_scheme)
+    return _written(
+        read_responses(source, questions, columns, encoding, sheet), path, withhold_scheme, judge_feedback
+    )
 
 
-def _written(responses: Responses, path: Path | None, withhold_scheme: bool) -> Result:
+def _written(responses: Responses, path: Path | None, withhold_scheme: bool, judge_feedback: bool) -> Result:
     responses.table.require("answer")
+    if judge_feedback:
+        said = (responses.table.text(name) for name in ("comment", "judge_feedback"))
+        comments = pl.concat_str(map(pl.lit, said), separator="\n", ignore_nulls=True)
+        responses.table.frame = responses.table.frame.with_columns(comment=comments)
     sheets = Sheets(responses, withhold_scheme)
     if path is not None:
         content = sheets.zipped() if path.suffix.lower() == ".zip" else sheets.html().encode(errors="replace")

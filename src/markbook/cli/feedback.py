@@ -20,6 +20,9 @@ Sheets = Annotated[
     ),
 ]
 Withhold = Annotated[bool, typer.Option("--withhold-scheme", help="Leave out the mark scheme's wording.")]
+JudgeFeedback = Annotated[
+    bool, typer.Option("--judge-feedback", help="Hand out the sentences that --judge wrote too, unread.")
+]
 
 
 @options.reads_files
@@ -27,6 +30,7 @@ def feedback(
     files: Sources,
     output: Sheets,
     withhold_scheme: Withhold = False,
+    judge_feedback: JudgeFeedback = False,
     questions: options.Questions = None,
     as_json: options.Json = False,
     *,
@@ -41,7 +45,12 @@ def feedback(
             "This is an input, and the output would replace it. Choose another name.", file=output
         )
     result = write_feedback(
-        files, output=output, withhold_scheme=withhold_scheme, questions=questions, **reading
+        files,
+        output=output,
+        withhold_scheme=withhold_scheme,
+        judge_feedback=judge_feedback,
+        questions=questions,
+        **reading,
     )
     finish(
         result,
