@@ -35,6 +35,8 @@ SETS: dict[str, tuple[Callable[[], pl.DataFrame], tuple[int, ...]]] = {
     "khan": (partial(public, "khan"), (0, 5)),
     "development": (partial(classes.model_labelled, "development"), (0, 3)),
     "joined": (classes.joined, (0, 5)),
+    "pooled": (classes.pooled, (0, 5)),
+    "ads": (classes.ads, (0, 5)),
     "examples": (classes.with_examples, (0, 5)),
 }
 
