@@ -1,8 +1,9 @@
 """Marking from a mark scheme, beside the same scheme pasted in as a reference and beside a constant mark.
 
-    python benchmarks/mark_schemes.py [science held-out asap khan cost development joined examples] [--no-pasted]
+    python benchmarks/mark_schemes.py [SET... cost] [--no-pasted]
 
-The last three are the sets that the matcher's constants were chosen on. Results are kept in benchmarks/runs.
+`SETS` names the sets. Those from `development` on are the ones that the matcher's constants were chosen on.
+Results are kept in benchmarks/runs.
 """
 
 import os
@@ -36,7 +37,7 @@ SETS: dict[str, tuple[Callable[[], pl.DataFrame], tuple[int, ...]]] = {
     "development": (partial(classes.model_labelled, "development"), (0, 3)),
     "joined": (classes.joined, (0, 5)),
     "pooled": (classes.pooled, (0, 5)),
-    "ads": (classes.ads, (0, 5)),
+    **{name: (partial(classes.long_answers, name), (0, 5)) for name in ("ads_zh", "saf_de", "stita")},
     "examples": (classes.with_examples, (0, 5)),
 }
 

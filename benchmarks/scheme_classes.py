@@ -75,12 +75,16 @@ def pooled(count: int = 10) -> pl.DataFrame:
     for at in range(count):
         start = at * (len(questions) - 10) // count
         parts = [part.to_dicts() for part in questions[start : start + 10]]
-        scheme = "\n".join(["Any four from:", *(f"- {part[0]['reference'].replace(';', ',')}" for part in parts[:8])])
+        scheme = "\n".join(
+            ["Any four from:", *(f"- {part[0]['reference'].replace(';', ',')}" for part in parts[:8])]
+        )
         for draw in range(1, 21):
             said = []
             for number in chance.sample(range(1, 11), chance.randint(1, 5)):
                 right = [row for row in parts[number - 1] if row["score"] == "1"]
-                said.append((number, chance.choice(right if right and chance.random() < 0.4 else parts[number - 1])))
+                said.append(
+                    (number, chance.choice(right if right and chance.random() < 0.4 else parts[number - 1]))
+                )
             met = sorted(number for number, row in said if row["score"] == "1" and number <= 8)[:4]
             facts = f"pooled {at:02}", "Say what you found in this topic's investigations.", scheme, 4
             answer = " ".join(row["answer"] for _, row in said)
@@ -88,11 +92,13 @@ def pooled(count: int = 10) -> pl.DataFrame:
     return _table(rows)
 
 
-def ads() -> pl.DataFrame:
-    """Chinese. Each reference is taken as a scheme that states no values, so that its sentences are the criteria."""
-    rows = data_set("answers/ads_zh").filter(pl.col("split") == "train").cast({"draw": pl.Int64})
-    rows = rows.with_columns(draw=pl.col("draw").rank("ordinal").over("question_id")).filter(pl.col("draw") <= 25)
-    return rows.select("question_id", "question", "answer", "draw", pl.col("score", "max_score").cast(pl.Float64), scheme="reference")
+def long_answers(name: str) -> pl.DataFrame:
+    """A public set's references, taken as schemes that state no values, so that their sentences are the criteria."""
+    rows = data_set(f"answers/{name}").cast({"draw": pl.Int64, "score": pl.Float64, "max_score": pl.Float64})
+    rows = rows.filter(pl.col("split") == "train") if "split" in rows.columns else rows
+    rows = rows.with_columns(draw=pl.col("draw").rank("ordinal").over("question_id"), scheme="reference")
+    rows = rows if "question" in rows.columns else rows.with_columns(question=pl.lit(None, pl.String))
+    return rows.filter(pl.col("draw") <= 25).select(name for name in COLUMNS if name != "criteria")
 
 
 def with_examples(step: int = 2) -> pl.DataFrame:

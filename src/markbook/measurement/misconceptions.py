@@ -181,7 +181,7 @@ def _recurring_ideas(
         some = holders.pop(max(sorted(holders), key=lambda word: len(holders[word])))
         worthless = {at: clause for at, clause in some.items() if not poor[at].share}
         # Words in an answer that earned some marks may be right ones, in other words than the scheme's.
-        if len(some) >= fewest and 2 * len(worthless) >= len(some):
+        if len(some) >= fewest and 3 * len(worthless) >= len(some):
             at, clause = _commonest(worthless)
             span = span_of(poor[at].text, clause)
             found[poor[at].text[span[0] : span[1]] if span else clause] = [poor[at] for at in some]

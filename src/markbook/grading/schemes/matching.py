@@ -22,7 +22,7 @@ from markbook.tables.questions import Question
 from markbook.tables.schemes.phrases import PhraseFinder, SpeltAnswer, finder_for
 from markbook.tables.schemes.rubric import Rubric
 from markbook.text.tokens import sentences
-from markbook.text.words import spelling_vector
+from markbook.text.words import spelling_vector, words_of
 
 SURE = 5.0  # log-odds
 WIDTH = 128  # of the passages' embeddings that are kept to learn from
@@ -37,12 +37,14 @@ _EXPLAINED, _DENIED = 4.0, 3.0
 # Once the default scorer has read the pair: for a short phrase and for a long statement, the weights of the odds
 # so far, the scorer's odds, the chances of entailment and of contradiction, and 1.
 _ONCE_JUDGED = np.array([[0.5, 0.7, 1.0, -2.0, -0.1], [0.1, 0.75, 0.0, 0.0, -0.25]])
-_UNJUDGED = np.array([1.0, 0.45])
+# A long statement's words tell less, until there are so few of them that it is plainly absent.
+_UNJUDGED_STATEMENT = ((-12.0, -2.0, 10.0), (-12.0, -0.9, 4.5))
 
 _DOUBTFUL = (-4.0, 5.0)
 _BUDGET = 2.0  # times the words that one reference would cost
 _REFERENCE = 15  # words, with the cross-encoder's own tokens
 _LONGEST_PREMISE = 30  # words
+_STATEMENT, _LONGEST_FULL_ANSWER = 7, 64  # words
 
 
 class _Pair(NamedTuple):
@@ -89,6 +91,20 @@ def match_criteria(
     return found
 
 
+def criterion_length(rubric: Rubric) -> float:
+    """The mean number of words in each criterion's shortest phrase."""
+    return float(np.mean([min(len(words_of(text)) for text in one.phrases) for one in rubric.criteria]))
+
+
+def is_read_whole(rubric: Rubric) -> bool:
+    """Whether half the budget goes on reading each answer against the full answer that it comes nearest to.
+
+    That helps where criteria are statements, and can be afforded where a full answer is a few of them.
+    """
+    length, needed = criterion_length(rubric), sum(pool.most for pool in rubric.parts)
+    return length >= _STATEMENT and length * needed <= _LONGEST_FULL_ANSWER
+
+
 def _clauses(answer: SpeltAnswer) -> list[str]:
     terms = answer.terms
     return [
@@ -100,6 +116,7 @@ class _Matcher:
     def __init__(self, finder: PhraseFinder, vectors: Mapping[str, np.ndarray]) -> None:
         self._finder, self._vectors, phrases = finder, vectors, finder.phrases
         self._meanings = np.array([vectors[phrase.text] for phrase in phrases])
+        self._budget = _BUDGET / 2 if is_read_whole(finder.rubric) else _BUDGET
         self._about = finder.about.copy()
         owned = self._about & finder.earns
         # An allowed answer that names no criterion goes to the one that it is most like.
@@ -159,7 +176,7 @@ class _Matcher:
                 match.is_barred[at], match.forbidden = True, forbidden
             elif not finder.is_symbolic[row] and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
                 match.pairs.append(_Pair(at, finder.phrases[row].text, _premise(answer, passage)))
-        match.pairs = _within_budget(match, len(answer.terms))
+        match.pairs = _within_budget(match, self._budget * (len(answer.terms) + _REFERENCE))
         return match
 
 
@@ -171,9 +188,8 @@ def _premise(answer: SpeltAnswer, passage: int) -> str:
     return answer.corrected(start, end)
 
 
-def _within_budget(match: Match, length: int) -> list[_Pair]:
+def _within_budget(match: Match, left: float) -> list[_Pair]:
     chosen: list[_Pair] = []
-    left = _BUDGET * (length + _REFERENCE)
     for pair in sorted(match.pairs, key=lambda pair: abs(match.odds[pair.criterion] - 0.5)):
         left -= len(pair.phrase.split()) + len(pair.premise.split()) + 4
         if left >= 0 or not chosen:
@@ -190,7 +206,7 @@ def _judge(scorer: DefaultScorer, work: Sequence[tuple[Rubric, list[Match]]]) ->
                 question = Question(text=rubric.question, references=(pair.phrase,))
                 if scorer.encoders.judges(prepare(question)):
                     pairs.setdefault(question, []).append((match, pair, match.odds[pair.criterion]))
-            match.odds *= np.interp(match.wordiness, (0, 1), _UNJUDGED)
+            match.odds += match.wordiness * (np.interp(match.odds, *_UNJUDGED_STATEMENT) - match.odds)
     asked = [(prepare(question), [pair.premise for _, pair, _ in some]) for question, some in pairs.items()]
     verdicts = [FEATURES.index("entails"), FEATURES.index("contradicts")]
     for one, some, found in zip(asked, pairs.values(), gather(scorer.encoders, asked), strict=True):

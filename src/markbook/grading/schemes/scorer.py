@@ -6,6 +6,8 @@ the error policy treat a summed mark as they treat any other.
 """
 
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,11 +16,11 @@ from markbook.grading.evidence import gather
 from markbook.grading.gaussian_process import Hyperparameters
 from markbook.grading.question import prepare, statement_of
 from markbook.grading.schemes.learning import criteria_features
-from markbook.grading.schemes.matching import SURE, Match, match_criteria
+from markbook.grading.schemes.matching import SURE, Match, criterion_length, is_read_whole, match_criteria
 from markbook.grading.scorer import Prediction, Scorer, Work
 from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.questions import Question
-from markbook.tables.schemes.chances import mark_chances
+from markbook.tables.schemes.chances import likeliest, mark_chances
 from markbook.tables.schemes.parser import rubric_of
 from markbook.tables.schemes.rubric import Rubric
 from markbook.text.cleaning import fold
@@ -28,8 +30,8 @@ from markbook.training.folder import SavedModel
 # For a scheme in prose, the weights of the log-odds against its examples and against what it says that an answer
 # must say, of the best phrase's odds, and of how much nearer the answer is to a right example than to a wrong one.
 _EXAMPLES, _STATEMENT, _PHRASE, _NEARER, _AT_FIRST = 0.5, 0.4, 0.25, 1.0, 0.2
-# Long statements and long answers are matched less surely, so there the whole answer's reading counts, up to half.
-_MOST_WHOLE = 0.5
+# Long statements and long answers are matched less surely, so there the whole answer's reading counts most.
+_MOST_WHOLE = 0.7
 _LONG_CRITERION = (5, 12)  # words
 _LONG_ANSWER = (20, 50)
 
@@ -77,7 +79,10 @@ class SchemeScorer(Scorer):
             whole, shares = self._by_examples(question, rubric, answers, matches)
             leverage, say = np.zeros_like(chances), np.zeros(len(answers))
         else:
-            whole = self._read(question, prepare(question).references, answers, judge=False)
+            if is_read_whole(rubric) and self._default:
+                whole = self._read_nearest(question, rubric, answers, odds)
+            else:
+                whole = self._read(question, prepare(question).references, answers, judge=False)
             weight = _whole_weight(rubric, answers)
             say = 1 - weight / _MOST_WHOLE
             summed, leverage = _expected(rubric, chances)
@@ -86,7 +91,8 @@ class SchemeScorer(Scorer):
             reading = np.minimum(whole.features.shares[:, int(rubric.maximum > 1)], most)
             shares, leverage = (1 - weight) * summed + weight * reading, leverage * (1 - weight[:, None])
         coverage = whole.features.coverage
-        if not rubric.is_holistic and coverage.shape[1] >= len(rubric.criteria):
+        # For learning from marks, short criteria stand in for the reference's words. Statements are too unsure.
+        if not (rubric.is_holistic or is_read_whole(rubric)) and coverage.shape[1] >= len(rubric.criteria):
             counted = sum(pool.most for pool in rubric.parts)
             coverage = np.pad(chances, ((0, 0), (0, coverage.shape[1] - len(rubric.criteria)))) / counted**0.5
         features = replace(
@@ -111,11 +117,26 @@ class SchemeScorer(Scorer):
         self, question: Question, references: tuple[str, ...], answers: list[str], *, judge: bool
     ) -> Prediction:
         """Without `judge`, the default scorer spares its cross-encoder, which has read the criteria instead."""
-        plain = replace(question, scheme="", references=references, match="any")
+        plain = _with_references(question, references)
         if judge or self._default is None:
             return self._scorer.predict([(plain, answers)])[0]
         [evidence] = gather(self._default.encoders, [(prepare(plain), answers)], judge=False)
         return self._default.weigh(prepare(plain), answers, evidence)
+
+    def _read_nearest(
+        self, question: Question, rubric: Rubric, answers: list[str], odds: np.ndarray
+    ) -> Prediction:
+        """Each answer against as many of its likeliest criteria as earn full marks."""
+        rows: dict[str, list[int]] = {}
+        for row, met in enumerate(likeliest(rubric, expit(odds), np.full(len(answers), rubric.maximum))):
+            rows.setdefault(
+                ". ".join(rubric.criteria[number - 1].phrases[0] for number in met or ()), []
+            ).append(row)
+        work = [
+            (_with_references(question, (text,)), [answers[row] for row in some])
+            for text, some in rows.items()
+        ]
+        return reduce(add, self._scorer.predict(work))[np.argsort(np.concatenate([*rows.values()])).tolist()]
 
     def _by_examples(
         self, question: Question, rubric: Rubric, answers: list[str], matches: list[Match]
@@ -132,9 +153,13 @@ class SchemeScorer(Scorer):
         return readings[0], expit(np.where([match.is_barred.any() for match in matches], -SURE, odds))
 
 
+def _with_references(question: Question, references: tuple[str, ...]) -> Question:
+    return replace(question, scheme="", references=references, match="any")
+
+
 def _whole_weight(rubric: Rubric, answers: list[str]) -> np.ndarray:
     is_vague = not rubric.is_exact and rubric.maximum > 1
-    length = np.mean([min(len(words_of(text)) for text in one.phrases) for one in rubric.criteria])
+    length = criterion_length(rubric)
     of_answers = np.interp([len(words_of(answer)) for answer in answers], _LONG_ANSWER, (0, 1))
     # A long answer does not make a term or a number harder to find.
     of_answers *= np.interp(length, (1, 3), (0, 1))

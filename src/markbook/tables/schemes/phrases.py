@@ -31,6 +31,7 @@ Nearness = Callable[[Sequence[str], Sequence[str]], np.ndarray]
 HELD = 0.8  # An answer with this share of a phrase holds it.
 
 _GRAMMAR = 0.27  # A word with less rarity than this is not looked for.
+_UNCOMMON, _TECHNICAL = 0.85, 1.0  # rarities
 _MOST_TERMS = 1500  # of an answer
 _MOST_OVERLAPS = 2000
 _ENOUGH = 0.6  # of the words that tell a phrase from its rival
@@ -79,9 +80,8 @@ class Coverage:
     near: np.ndarray  # Those that it has, or has a like word for.
     key: np.ndarray  # How well it meets the most telling one.
     relevant: np.ndarray  # The share of the passage's own telling words that are the phrase's.
-    explained: (
-        np.ndarray
-    )  # How far what it has of them is another phrase, as "heart rate" is of "breathing rate".
+    # How far it says a neighbouring thing: "heart rate" for "breathing rate", or "sodium" for "potassium".
+    explained: np.ndarray
     opposed: np.ndarray  # Whether it denies them, or has "less" for "more".
     spread: np.ndarray  # The clauses that it takes beyond the phrase's own.
     spans: dict[int, Span]  # Of the symbolic phrases that were found.
@@ -122,6 +122,8 @@ class PhraseFinder:
         self.sizes = np.array([len(some) for some in telling])
         self._weights = self._weigh(telling)
         self._overlaps, self._beyond = self._find_overlaps()
+        self._is_technical = np.array([rarity(word, self.language) > _TECHNICAL for word in self.words], bool)
+        self._is_technical &= self.language == "en" and not rubric.is_holistic
         self._clauses = np.array([some[-1].clause + 1 if some else 1 for some in terms])
         self._is_negated = np.array([any(term.is_negation for term in some) for some in terms], bool)
         directions = [{direction_of(word) for word in some} - {0} for some in telling]
@@ -263,6 +265,9 @@ class PhraseFinder:
         np.maximum.at(
             explained, self._overlaps[0], total[self._overlaps[1]] * ~opposed[self._overlaps[1]] * lacks
         )
+        is_other_term = (telling > _UNCOMMON)[:, None] & self._is_technical & (near > 0.15)
+        swapped = (self._weights > 0) @ (by_passage(is_other_term) & (by_passage(same) == 0))
+        explained = np.maximum(explained, swapped * (self.sizes <= 2)[:, None])
         spans = {}
         for row in np.flatnonzero(self.is_symbolic).tolist():
             if span := find_symbols(self.phrases[row].text, answer.text):

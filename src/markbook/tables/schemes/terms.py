@@ -15,7 +15,7 @@ from markbook.text.words import weight_of
 _WORD = regex.compile(
     r"[\u3400-\u9fff]+|\d+(?:[.,]\d+)*(?![^\W\u3400-\u9fff])|[^\W\u3400-\u9fff]+(?:['’][a-z]+)?"
 )
-_SENTENCE_END = re.compile(r"[.!?](?:\s|$)|[\n。！？;；]|(?<=[\u3400-\u9fff])[.!?]")
+_SENTENCE_END = re.compile(r"[.!?\n。！？;；]")
 _CLAUSE_END = re.compile(r"[,:，：、=()（）]|\s[-–—/&+]\s|\s{2}")
 _LINKS = frozenset(
     "and so because but or which then therefore meaning means also while whereas since plus "
