@@ -74,26 +74,32 @@ def figures(rows: pl.DataFrame) -> dict[str, Any]:
 
 
 def cost() -> dict[str, Any]:
-    """CPU time to mark one class from an empty cache, with ten criteria and with one of them as the reference."""
-    rows = data_set("answers/scientsbank").filter(pl.col("split") == "train", pl.col("answer").is_not_null())
-    parts = rows.sort("question_id").partition_by("question_id")
-    references = [part["reference"][0].replace(";", ",") for part in parts[:10]]
-    scheme = "Any three from:\n" + "\n".join(f"- {text}" for text in references)
-    answers = pl.concat(part.head(12) for part in parts[:10]).select(
+    """CPU time to mark 60 answers from an empty cache, as a ratio to that with one sentence as the reference."""
+    parts = classes.scientsbank()[:10]
+    sentences = [part["reference"][0].replace(";", ",") for part in parts]
+    phrases = [" ".join(text.split()[1:5]) for text in sentences]
+    by_phrase, by_sentence = ("\n- ".join(["Any three from:", *texts]) for texts in (phrases, sentences))
+    answers = pl.concat(part.head(6) for part in parts).select(
         "answer", question=pl.lit(parts[0]["question"][0]), max_score=3
     )
-    ways = {"reference": {"reference": pl.lit(references[0])}, "ten criteria": {"scheme": pl.lit(scheme)}}
-    seconds: dict[str, list[float]] = {way: [] for way in ways}
-    before = os.environ.get("MARKBOOK_CACHE", "")
-    for turn in range(3):  # The first only loads the networks.
-        for way, columns in ways.items():
+    ways = {
+        "one reference": ("reference", sorted(sentences, key=len)[5]),
+        "ten phrases": ("scheme", by_phrase),
+        "ten sentences": ("scheme", by_sentence),
+        "ten sentences, pasted": ("reference", by_sentence),
+    }
+    seconds, before = {}, os.environ.get("MARKBOOK_CACHE", "")
+    for some in (answers.head(3), answers):  # The first turn only loads the networks.
+        for way, (column, text) in ways.items():
             with tempfile.TemporaryDirectory() as folder:
                 os.environ["MARKBOOK_CACHE"], start = folder, time.process_time()
-                markbook.grade((answers if turn else answers.head(3)).with_columns(**columns))
-                seconds[way].append(time.process_time() - start)
+                markbook.grade(some.with_columns(pl.lit(text).alias(column)))
+                seconds[way] = time.process_time() - start
     os.environ["MARKBOOK_CACHE"] = before
-    least = {way: min(times[1:]) for way, times in seconds.items()}
-    return {"n": answers.height, **least, "ratio": least["ten criteria"] / least["reference"]}
+    return {
+        "seconds": seconds["one reference"],
+        **{way: one / seconds["one reference"] for way, one in seconds.items()},
+    }
 
 
 def show(label: str, found: dict[str, Any]) -> None:
@@ -103,7 +109,7 @@ def show(label: str, found: dict[str, Any]) -> None:
 def main(arguments: list[str]) -> None:
     for name in [word for word in arguments if not word.startswith("-")] or [*SETS, "cost"]:
         if name == "cost":
-            show("cost, CPU seconds", remembered("schemes-cost", cost))
+            show("cost", remembered("schemes-cost", cost))
             continue
         rows = SETS[name][0]()
         for marks in SETS[name][1]:

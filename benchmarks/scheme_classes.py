@@ -48,14 +48,14 @@ def science() -> pl.DataFrame:
     return answers.with_columns(draw=pl.int_range(1, pl.len() + 1).shuffle(0).over("question_id"))
 
 
-def _scientsbank() -> list[pl.DataFrame]:
+def scientsbank() -> list[pl.DataFrame]:
     rows = data_set("answers/scientsbank").filter(pl.col("split") == "train", pl.col("answer").is_not_null())
     return rows.sort("question_id", pl.col("draw").cast(int)).partition_by("question_id")
 
 
 def joined(count: int = 24) -> pl.DataFrame:
     """Three questions on one topic as one: their references are its criteria, and their answers are strung together."""
-    questions, rows, chance = _scientsbank(), [], random.Random(0)
+    questions, rows, chance = scientsbank(), [], random.Random(0)
     for at in range(count):
         start = at * (len(questions) - 3) // count
         parts = [part.to_dicts() for part in questions[start : start + 3]]
@@ -71,7 +71,7 @@ def joined(count: int = 24) -> pl.DataFrame:
 
 def pooled(count: int = 10) -> pl.DataFrame:
     """Any four of eight references on one topic. An answer takes up none to five of them, and some other matter."""
-    questions, rows, chance = _scientsbank(), [], random.Random(0)
+    questions, rows, chance = scientsbank(), [], random.Random(0)
     for at in range(count):
         start = at * (len(questions) - 10) // count
         parts = [part.to_dicts() for part in questions[start : start + 10]]
@@ -104,7 +104,7 @@ def long_answers(name: str) -> pl.DataFrame:
 def with_examples(step: int = 2) -> pl.DataFrame:
     """The reference as prose, with two right and two wrong answers as its examples. Half the rest are right."""
     rows = []
-    for part in _scientsbank()[::step]:
+    for part in scientsbank()[::step]:
         first = part.row(0, named=True)
         right, wrong = (
             part.filter(pl.col("score") == mark)["answer"].unique(maintain_order=True) for mark in "10"

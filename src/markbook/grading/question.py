@@ -49,7 +49,7 @@ def prepare(question: Question) -> PreparedQuestion:
 def statement_of(rubric: Rubric, *, only_stated: bool = False) -> str:
     """All the criteria as one answer. `only_stated` leaves out those that only describe one."""
     criteria = [one for one in rubric.criteria if one.is_stated or not only_stated]
-    return ". ".join(one.phrases[0] for one in criteria)
+    return ". ".join(one.phrases[0] if one.is_described else one.text for one in criteria)
 
 
 @memoised(16384)

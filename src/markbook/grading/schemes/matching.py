@@ -44,7 +44,7 @@ _DOUBTFUL = (-4.0, 5.0)
 _BUDGET = 2.0  # times the words that one reference would cost
 _REFERENCE = 15  # words, with the cross-encoder's own tokens
 _LONGEST_PREMISE = 30  # words
-_STATEMENT, _LONGEST_FULL_ANSWER = 7, 64  # words
+_STATEMENT = 7  # words
 
 
 class _Pair(NamedTuple):
@@ -97,12 +97,8 @@ def criterion_length(rubric: Rubric) -> float:
 
 
 def is_read_whole(rubric: Rubric) -> bool:
-    """Whether half the budget goes on reading each answer against the full answer that it comes nearest to.
-
-    That helps where criteria are statements, and can be afforded where a full answer is a few of them.
-    """
-    length, needed = criterion_length(rubric), sum(pool.most for pool in rubric.parts)
-    return length >= _STATEMENT and length * needed <= _LONGEST_FULL_ANSWER
+    """Whether criteria are statements, so that the cross-encoder reads each answer against all of them too."""
+    return criterion_length(rubric) >= _STATEMENT
 
 
 def _clauses(answer: SpeltAnswer) -> list[str]:

@@ -6,8 +6,6 @@ the error policy treat a summed mark as they treat any other.
 """
 
 from dataclasses import replace
-from functools import reduce
-from operator import add
 
 import numpy as np
 from scipy.special import expit, logit
@@ -20,7 +18,7 @@ from markbook.grading.schemes.matching import SURE, Match, criterion_length, is_
 from markbook.grading.scorer import Prediction, Scorer, Work
 from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.questions import Question
-from markbook.tables.schemes.chances import likeliest, mark_chances
+from markbook.tables.schemes.chances import mark_chances
 from markbook.tables.schemes.parser import rubric_of
 from markbook.tables.schemes.rubric import Rubric
 from markbook.text.cleaning import fold
@@ -79,10 +77,7 @@ class SchemeScorer(Scorer):
             whole, shares = self._by_examples(question, rubric, answers, matches)
             leverage, say = np.zeros_like(chances), np.zeros(len(answers))
         else:
-            if is_read_whole(rubric) and self._default:
-                whole = self._read_nearest(question, rubric, answers, odds)
-            else:
-                whole = self._read(question, prepare(question).references, answers, judge=False)
+            whole = self._read(question, prepare(question).references, answers, judge=is_read_whole(rubric))
             weight = _whole_weight(rubric, answers)
             say = 1 - weight / _MOST_WHOLE
             summed, leverage = _expected(rubric, chances)
@@ -117,26 +112,11 @@ class SchemeScorer(Scorer):
         self, question: Question, references: tuple[str, ...], answers: list[str], *, judge: bool
     ) -> Prediction:
         """Without `judge`, the default scorer spares its cross-encoder, which has read the criteria instead."""
-        plain = _with_references(question, references)
+        plain = replace(question, scheme="", references=references, match="any")
         if judge or self._default is None:
             return self._scorer.predict([(plain, answers)])[0]
         [evidence] = gather(self._default.encoders, [(prepare(plain), answers)], judge=False)
         return self._default.weigh(prepare(plain), answers, evidence)
-
-    def _read_nearest(
-        self, question: Question, rubric: Rubric, answers: list[str], odds: np.ndarray
-    ) -> Prediction:
-        """Each answer against as many of its likeliest criteria as earn full marks."""
-        rows: dict[str, list[int]] = {}
-        for row, met in enumerate(likeliest(rubric, expit(odds), np.full(len(answers), rubric.maximum))):
-            rows.setdefault(
-                ". ".join(rubric.criteria[number - 1].phrases[0] for number in met or ()), []
-            ).append(row)
-        work = [
-            (_with_references(question, (text,)), [answers[row] for row in some])
-            for text, some in rows.items()
-        ]
-        return reduce(add, self._scorer.predict(work))[np.argsort(np.concatenate([*rows.values()])).tolist()]
 
     def _by_examples(
         self, question: Question, rubric: Rubric, answers: list[str], matches: list[Match]
@@ -151,10 +131,6 @@ class SchemeScorer(Scorer):
         odds += _PHRASE * np.array([match.odds[worded].max(initial=-1.0) for match in matches])
         odds += _NEARER * np.array([match.contrast for match in matches])
         return readings[0], expit(np.where([match.is_barred.any() for match in matches], -SURE, odds))
-
-
-def _with_references(question: Question, references: tuple[str, ...]) -> Question:
-    return replace(question, scheme="", references=references, match="any")
 
 
 def _whole_weight(rubric: Rubric, answers: list[str]) -> np.ndarray:
