@@ -19,7 +19,7 @@ from harness import RUNS, classes_of, data_set, khans_classes, remembered, ten_c
 from simulated_teacher import by_groups, by_priority, described, in_the_app
 
 Run = Callable[[pl.DataFrame], dict[str, Any]]
-MOST_CLASSES = 12  # of a set
+MOST_CLASSES = 8  # of a set
 RECORDED = ("OpenAI o4 Mini", "GPT-4o", "Llama 3.1 8b")
 
 
@@ -82,7 +82,7 @@ def cut_into_classes(name: str) -> dict[int, pl.DataFrame]:
 
 
 def stated() -> None:
-    for name in ("mohler", "scientsbank", "beetle", "cesa_zh", "khan", "asap", "saf_de", "ads_zh", "stita"):
+    for name in ("mohler", "scientsbank", "beetle", "cesa_zh", "khan", "saf_de", "asap", "ads_zh", "stita"):
 
         def run(rows: pl.DataFrame, name: str = name) -> dict[str, Any]:
             return app(rows, every=6, trust="estimate", model=model_for(name))
@@ -99,9 +99,8 @@ def opinion() -> None:
     for name, given in {"none": None, **opinions}.items():
         classes = [rows if given is None else rows.join(given, on="answer_id") for rows in khans_classes()]
         options = {"trust": "estimate", "opinion": None if given is None else "second"}
-        for order, run in (("app", partial(app, every=4)), ("priority", by_priority)):
-            runs = each(f"opinion-{name}-{order}", dict(enumerate(classes)), partial(run, **options))
-            print(f"{name}, {order}: {described(runs)}", flush=True)
+        runs = each(f"opinion-{name}-app", dict(enumerate(classes)), partial(app, every=4, **options))
+        print(f"{name}: {described(runs)}", flush=True)
 
 
 PARTS = {

@@ -15,6 +15,7 @@ FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
 # With no random marks, stopping as soon as the estimate is low enough favours the times when it is too low. This
 # factor on the odds of an error brings the development classes' true share wrong down to the 5% allowed.
 STOPPING_ALLOWANCE = 1.2
+SCHEME_ALLOWANCE = 1.5  # The same on the development classes that have mark schemes.
 OPINION_SAMPLE = 4  # random marks a question, which test a second opinion before it is trusted
 
 
@@ -31,7 +32,11 @@ class EstimatePolicy:
     def settle(self, tests: Tests, accepted: np.ndarray, others: Errors) -> tuple[Acceptance, Errors]:
         """The surest marks. Easy rows, such as blanks, never make room for worse marks from the model."""
         confidence = accepted["confidence"]
-        odds = 1.0 if self.has_opinion else STOPPING_ALLOWANCE
+        odds = (
+            1.0
+            if self.has_opinion
+            else np.where(accepted["has_scheme"], SCHEME_ALLOWANCE, STOPPING_ALLOWANCE)
+        )
         risks = odds * (1 - confidence) / (odds * (1 - confidence) + confidence)
         thresholds, counts, errors = error_curve(confidence, risks, accepted["size"].astype(float))
         passes = errors <= self.max_error * counts + 1e-9

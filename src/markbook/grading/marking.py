@@ -115,6 +115,7 @@ def _rank(
                 decision.can_check,
                 was_sampled,
                 decision.source,
+                bool(answers.question.scheme),
             )
             candidates.append(Candidate(f"{answers.name}\x1f{key}", *facts))
             for place, row in enumerate(rows):

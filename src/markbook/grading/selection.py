@@ -27,6 +27,7 @@ STANDING = np.dtype(
         ("can_check", bool),
         ("was_sampled", bool),
         ("source", np.uint8),
+        ("has_scheme", bool),
         ("question", np.uint32),  # Any number that tells it from the others.
         ("marks", np.uint32),  # Those on its question that test the model.
         ("taught", np.uint32),  # All those on its question.
@@ -56,6 +57,7 @@ class Candidate:
     can_check: bool  # A mark on it would test the model, so it may be in the random sample.
     was_sampled: bool
     source: Source = Source.NONE
+    has_scheme: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ class SelectionStrategy(Protocol):
 def standings(candidates: Sequence[Candidate], question: int, marks: int, seed: int) -> np.ndarray:
     """For the candidates of one question, which has `marks` marks that test the model. Ties go by their order."""
     found = np.zeros(len(candidates), STANDING)
-    for name in ("size", "confidence", "in_review", "can_check", "was_sampled", "source"):
+    for name in ("size", "confidence", "in_review", "can_check", "was_sampled", "source", "has_scheme"):
         found[name] = [getattr(candidate, name) for candidate in candidates]
     found["question"], found["marks"], found["taught"] = question, marks, marks
     found["lot"] = [
