@@ -163,3 +163,17 @@ def test_a_question_with_no_scheme_has_no_criteria():
     table = markbook.grade(pl.DataFrame({"question": ["2 + 2?"], "reference": ["4"], "answer": ["4"]})).table
     assert "criteria_met" not in table.columns
     assert table["student_feedback"].to_list() == ["1 out of 1."]
+
+
+def test_an_answer_that_earns_everything_word_for_word_is_automatic():
+    questions = {**QUESTIONS, "genes": ("Give the genotype.", "Bb. Do not accept BB.", 1)}
+    answers = [
+        ("green", "Chlorophyll."),
+        ("green", "clorofil"),
+        ("genes", "Bb"),
+        ("genes", "bb"),
+        ("gas", "relights"),
+    ]
+    table = markbook.grade(table_of(answers, questions)).table
+    assert table["status"].to_list() == ["auto", "review", "auto", "review", "review"]
+    assert table.select("mark", "criteria_met").rows()[:4] == [(1, "1"), (1, "1"), (1, "1"), (0, None)]

@@ -4,12 +4,15 @@ A ruling is sure only where no reasonable teacher would disagree. In doubt it is
 """
 
 import re
+from dataclasses import replace
 
 from markbook.grading.findings import Ruling
 from markbook.grading.near_misses import ASKS_FOR_ORDER
 from markbook.grading.numeric import rule_on_value
 from markbook.grading.question import PreparedQuestion, parts_needed
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
+from markbook.tables.schemes.rubric import Rubric
 from markbook.text.cleaning import fold
 from markbook.text.memos import memoised
 from markbook.text.negation import denials
@@ -34,6 +37,8 @@ _MATCHES = Ruling(1.0, True, "It matches the reference.")
 @memoised(2**17)
 def rule_on(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
     """The mark that the question's key gives an answer (as `prepared.key` leaves it), if the key decides."""
+    if question.type != "choice" and (rubric := rubric_of(question)):
+        return _by_scheme(question, rubric, prepared, answer)
     keys = _keys(question.references, prepared)
     if not keys:
         return None
@@ -54,6 +59,13 @@ def rule_on(question: Question, prepared: PreparedQuestion, answer: str) -> Ruli
     if value and (value.code != "algebra" or value.share):
         return value
     return _nearly(question, keys, answer) or value
+
+
+def _by_scheme(question: Question, rubric: Rubric, prepared: PreparedQuestion, answer: str) -> Ruling | None:
+    """Only full marks are settled: a wrong value may still earn some criteria. Prose gives mere examples."""
+    own = () if rubric.is_holistic or parts_needed(question) > 1 else rubric.whole_answers
+    ruling = rule_on(replace(question, scheme="", references=(*rubric.references, *own)), prepared, answer)
+    return ruling if ruling and ruling.is_sure and (ruling.share == 1 or ruling.code == "weight") else None
 
 
 @memoised(4096)

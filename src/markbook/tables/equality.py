@@ -6,10 +6,11 @@ where the answer's own shape does: `Bb`, `5 mW`, indented code.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 
 from markbook.tables.questions import Question
+from markbook.tables.schemes.parser import rubric_of
 from markbook.text.cleaning import clean, fold, is_indented_code, one_line, plain
 from markbook.text.memos import memoised
 from markbook.text.words import words_of
@@ -106,6 +107,9 @@ def is_lost(key: str) -> bool:
 
 @memoised(16384)
 def equality_of(question: Question) -> Equality:
+    if rubric := rubric_of(question):  # Its phrases show what matters, as references do.
+        phrases = [text for one in rubric.criteria if not one.is_described for text in one.phrases]
+        question = replace(question, scheme="", references=(*rubric.references, *phrases))
     asked, written = fold(question.text), (*question.references, *question.distractors)
     references = [plain(reference) for reference in question.references]
     is_picked = question.type == "choice" and bool(references)
