@@ -56,6 +56,8 @@ class SharedAnswers(NamedTuple):
     def words(self) -> str:
         if not self.compared:
             return "No student's answers show it."
+        if self.same == self.compared:
+            return "The same students gave the same answers."
         return f"The same students' answers differ in {self.compared - self.same:,} of {count(self.compared, 'case')}."
 
 
@@ -229,7 +231,8 @@ def _rank(
             # The teacher named them apart, and a class may well answer two questions alike.
             if evidence.telling and (is_alike or not are_both_worded):
                 return 4, True
-            return (3, False) if is_firm and evidence.same >= _MANY else None
+            is_varied = len({text_of(row) for rows in new.rows.values() for row in rows} - {""}) > 2
+            return (3, False) if is_firm and is_varied and evidence.same >= _MANY else None
         if evidence.telling or (
             is_firm and (is_one_id or (is_in_place and (is_alike or not are_both_worded)))
         ):
