@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 import polars as pl
+import psutil
 import pytest
 
 from markbook.encoders.pretrained import locate
@@ -35,6 +36,11 @@ def flags(tmp_path_factory):
                     time.sleep(0.2)
             yield ["--judge", f"http://127.0.0.1:{port}/v1", "--judge-model", model]
         finally:
+            if server.poll() is None:
+                for engine in psutil.Process(
+                    server.pid
+                ).children():  # The model runs in a process of its own.
+                    engine.kill()
             server.kill()
 
 
