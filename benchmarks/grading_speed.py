@@ -113,7 +113,7 @@ def long_answers(rows: pl.DataFrame) -> dict[str, str]:
         "words of twelve letters": words(12),
         "letters and digits": words(7, letters + "0123456789" * 2),
         "symbols": f"{words(1, '+-*/=()<>')[: 2 * MOST_SYMBOLS - 2]} {words(5)}",
-        "Chinese": "".join(map(chr, chance.choices(range(0x4E00, 0x5E00), k=LONGEST_ANSWER))),
+        "random Chinese": "".join(map(chr, chance.choices(range(0x4E00, 0x5E00), k=LONGEST_ANSWER))),
     }
     return {kind: text[:LONGEST_ANSWER] for kind, text in texts.items()}
 
@@ -131,18 +131,30 @@ def costliest(folder: Path) -> dict[str, object]:
             taken.append(time.process_time() - start)
         return min(taken)
 
-    question = rows.sort(pl.col("reference").str.len_chars()).tail(1).with_columns(score=pl.lit(None, float))
-    with_answer = {
-        kind: seconds(question.with_columns(answer=pl.lit(text)))
-        for kind, text in ({"short": "It is a list."} | long_answers(rows)).items()
+    def added(table: pl.DataFrame, texts: dict[str, str]) -> dict[str, float]:
+        """To the question that has the longest reference of at most 300 characters."""
+        table = table.filter(pl.col("reference").str.len_chars() <= 300)
+        question = (
+            table.sort(pl.col("reference").str.len_chars()).tail(1).with_columns(score=pl.lit(None, float))
+        )
+        fixed = seconds(question.with_columns(answer=pl.lit("It is a list.")))
+        return {
+            kind: seconds(question.with_columns(answer=pl.lit(text))) - fixed for kind, text in texts.items()
+        }
+
+    texts, chinese = long_answers(rows), answers("ads_zh")
+    in_chinese = {
+        "prose": "".join(filter(str.isalpha, "".join(chinese["answer"].drop_nulls())))[:LONGEST_ANSWER]
     }
-    fixed = with_answer.pop("short")
-    average = (seconds(rows, 1) - fixed) / rows.height
+    in_chinese |= {kind: texts[kind] for kind in ("random Chinese", "letters and digits")}
+    found = {
+        "times that, on an English question": added(rows, texts),
+        "on a Chinese question": added(visible(chinese, first_marks(chinese, 0)), in_chinese),
+    }
+    average = seconds(rows, 1) / rows.height
     del os.environ["MARKBOOK_CACHE_MB"]
-    return {
-        "average": average,
-        "times that": {kind: (of - fixed) / average for kind, of in with_answer.items()},
-    }
+    ratios = {name: {kind: taken / average for kind, taken in kinds.items()} for name, kinds in found.items()}
+    return {"average": average, **ratios}
 
 
 def relearning(folder: Path) -> dict[str, object]:

@@ -150,7 +150,9 @@ def test_an_nli_model_gives_the_librarys_verdicts(tmp_path, pooler, layers):
     )
     network = transformers.DebertaV2ForSequenceClassification(config).eval()
     pairs = [(TEXTS[1], TEXTS[0]), ("salt water is dense " * 50, TEXTS[2])]
-    ours, _ = Entailment(saved(tmp_path, network)).judge(pairs)
+    saved(tmp_path, network.half() if layers == 3 else network)  # The Chinese default is stored in float16.
+    network.float()
+    ours, _ = Entailment(tmp_path).judge(pairs)
     tokens = transformers.AutoTokenizer.from_pretrained(tmp_path)(
         *map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt"
     )

@@ -12,7 +12,7 @@ from markbook.encoders.pretrained import ModelError, locate
 
 NLI = "cross-encoder/nli-deberta-v3-small"
 _VERDICTS = ("entail", "neutral", "contra")
-_MOST_TOKENS = 1024  # for one pair, in all its windows
+_MOST_WORK = 6 * 1024  # for one pair: the model's layers times the tokens in all its windows
 
 
 class Entailment:
@@ -34,7 +34,7 @@ class Entailment:
         """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's states.
 
         Long texts are read in windows. Each part of the claim takes the part of the premise that supports it
-        best, and the parts of the claim are averaged. Past `_MOST_TOKENS`, only the likeliest parts are tried.
+        best, and the parts of the claim are averaged. Past `_MOST_WORK`, only the likeliest parts are tried.
         """
         if not pairs:
             return np.empty((0, 3)), np.empty((0, 0))
@@ -50,15 +50,17 @@ class Entailment:
     ) -> Iterator[tuple[list[int], np.ndarray]]:
         tokenizer = backend.tokenizer(self.checkpoint)
         room = min(512, self.checkpoint.settings().get("max_position_embeddings", 512)) - 8
+        most_tokens = _MOST_WORK // self.checkpoint.settings().get("num_hidden_layers", 12)
         pieces, claim_counts = [], []
         for premise, claim in (pairs[index] for index in todo):
             claims = backend.windows(claim, tokenizer, room // 2)
             premises = backend.windows(premise, tokenizer, room - len(claims[0]))
-            most = max(1, _MOST_TOKENS // (len(claims) * (len(premises[0]) + len(claims[0]))))
-            if (
-                sum(map(len, premises)) > _MOST_TOKENS
-            ):  # Too dense for prose: it costs the other encoder dearly.
+            most = max(1, most_tokens // (len(claims) * (len(premises[0]) + len(claims[0]))))
+            # So long a premise has cost the sentence encoder dearly too. Half as many tokens again are no prose.
+            if (length := sum(map(len, premises))) > most_tokens:
                 most = 1
+            if length > 1.5 * most_tokens:
+                premises = backend.windows(premise, tokenizer, room // 4)
             joined = [
                 tokenizer.post_process(first, second)
                 for second in claims
