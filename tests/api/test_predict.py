@@ -145,6 +145,17 @@ def test_a_targets_few_labels_move_only_its_level():
     assert (with_few - without).min() > 0.1 and (with_few - without).std() < 1e-6
 
 
+@needs_stan
+def test_a_network_learns_from_responses_by_their_number(quick):
+    def run(n):
+        return markbook.predict(BANK.with_columns(n=n), method="lstm", settings=quick).table
+
+    equal, uneven = run(pl.lit(1000)), run(pl.Series([10, 1000] * 32))
+    assert (equal["predicted"] - uneven["predicted"]).abs().max() > 1e-4
+    moved = (uneven["estimate"] - uneven["difficulty"]).abs()
+    assert moved[1::2].max() < 0.01 < moved[::2].mean()
+
+
 def test_without_labels_the_prior_is_used_and_says_so():
     result = markbook.predict(ODD)
     assert is_sound(result) and result.summary["prior"]
