@@ -6,7 +6,7 @@ from markbook.grading.bound import BoundPolicy, upper_limit
 from markbook.grading.scorer import HeldOut
 from markbook.grading.selection import Candidate, SampleAndDoubtful, standings
 from markbook.grading.validation import ValidationCalibrator
-from markbook.tables.sampling import was_her_own_choice
+from markbook.tables.sampling import was_own_choice
 
 
 def test_five_percent_takes_forty_five_marks_without_an_error():
@@ -54,9 +54,9 @@ def test_the_doubtful_come_first_with_a_seeded_sample_mixed_in():
 
 def test_marks_that_follow_the_order_are_told_from_her_own_choice():
     priorities = np.arange(1.0, 201)
-    assert not was_her_own_choice(priorities, priorities <= 30)
-    assert not was_her_own_choice(priorities, priorities <= 1)
-    assert was_her_own_choice(priorities, priorities % 7 == 0)
+    assert not was_own_choice(priorities, priorities <= 30)
+    assert not was_own_choice(priorities, priorities <= 1)
+    assert was_own_choice(priorities, priorities % 7 == 0)
 
 
 def test_a_trained_models_record_trusts_only_the_ends_and_holds_on_new_answers():

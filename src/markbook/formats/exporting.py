@@ -90,6 +90,9 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
         "reason": table.text("reason").set(by_teacher & (was != "teacher"), "You marked this answer."),
         "priority": table.numbers("priority").cast(pl.Int64, strict=False).set(by_teacher, None),
         "sampled": table.text("sampled") == "true",
+        "answer_group": table.text("answer_group")
+        .cast(pl.Float64, strict=False)
+        .cast(pl.Int64, strict=False),
         "criteria_met": responses.rows["criteria"]
         .replace("", None)
         .zip_with(is_changed, table.text("criteria_met")),

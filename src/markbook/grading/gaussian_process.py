@@ -1,6 +1,6 @@
-"""Adapting to a teacher: a Gaussian process on what the prior got wrong in her marks.
+"""Adapting to a teacher: a Gaussian process on what the prior got wrong in the teacher's marks.
 
-    share = prior + (linear in features, common to all her questions) + (a function for this question) + noise
+    share = prior + (linear in features, common to all the questions) + (a function for this question) + noise
 
 The covariance is a block a question plus a low-rank part, so by Woodbury's identity the cost is linear in the
 number of questions, and each mark's leave-one-out prediction comes in closed form. What is common to the questions
@@ -15,7 +15,7 @@ import numpy as np
 
 from markbook.grading.features import Features
 
-# Across all her questions: how lenient she is, how far she follows the prior, and which evidence she values.
+# Across all the questions: the teacher's leniency, how far the marks follow the prior, and which evidence counts.
 TEACHER_KERNELS = ("leniency", "slope", "curve", "evidence", "judgement")
 
 # Within one question, each view gives a linear kernel and a local one, exp(-sharpness * squared distance).
@@ -92,7 +92,7 @@ class Variances:
 
 @dataclass(frozen=True)
 class QuestionBlock:
-    """Answers to one question, and the teacher's shares if she has marked them."""
+    """Answers to one question, and the teacher's shares if they are marked."""
 
     kind: str
     features: Features
@@ -157,7 +157,7 @@ class QuestionKernels:
 
 @dataclass(frozen=True)
 class GaussianProcess:
-    """The posterior of the part that is common to her questions. Without marks there are only the variances."""
+    """The posterior of the part that is common to the questions. Without marks there are only the variances."""
 
     variances: Variances
     covariance: np.ndarray | None = None
@@ -189,12 +189,12 @@ class GaussianProcess:
         return type(self)(self.variances, covariance, covariance @ pull, precision)
 
     def left_out(self, question: SolvedQuestion) -> Posterior:
-        """For each mark on this question, the posterior that all her other marks give."""
+        """For each mark on this question, the posterior that all the other marks give."""
         duals, inverse = self._duals(question)
         return Posterior(question.shares - duals / np.diag(inverse), 1 / np.diag(inverse), question.prior)
 
     def question_left_out(self, question: SolvedQuestion) -> Posterior:
-        """For each mark on this question, the posterior that her other questions give."""
+        """For each mark on this question, the posterior that the other questions give."""
         duals, inverse = self._duals(question)
         covariance = np.linalg.inv(inverse)
         return Posterior(question.shares - covariance @ duals, np.diag(covariance).copy(), question.prior)
@@ -202,7 +202,7 @@ class GaussianProcess:
     def predict(
         self, block: QuestionBlock, marked: tuple[Features, SolvedQuestion] | None = None
     ) -> Posterior:
-        """`marked` is the answers to the same question that she has marked."""
+        """`marked` is the answers to the same question that the teacher has marked."""
         weights = self.variances.question[KINDS.index(block.kind)]
         linear, part = linear_terms(block.features, block.prior)
         mean = block.prior
@@ -245,7 +245,7 @@ class GaussianProcess:
 
 
 def tune(questions: Callable[[], Iterable[QuestionKernels]], usual: Variances) -> Variances:
-    """The variances, moved from the usual ones as far as her marks warrant. Each round goes through them twice."""
+    """The variances, moved from the usual ones as far as the marks warrant. Each round goes through them twice."""
     now = usual
     for _ in range(_ROUNDS):
         process = GaussianProcess.of((question.solved(now) for question in questions()), now)

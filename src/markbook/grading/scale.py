@@ -19,14 +19,14 @@ Marks = Sequence[float] | np.ndarray
 
 
 def infer_step(maximum: float, own: Marks, alike: Marks) -> float | None:
-    """The step that her marks suggest, or None if they are irregular.
+    """The step that the teacher's marks suggest, or None if they are irregular.
 
     `own` are the question's marks. Where they are too few to show a habit, `alike`, the marks of all questions
     with this maximum, stand in.
     """
     marks = np.asarray(own if is_telling(own) else alike, dtype=float)
     usual = _round_unit(maximum)
-    # A few full marks out of 5 do not show that she marks in fives.
+    # A few full marks out of 5 do not show that the teacher marks in fives.
     largest = maximum if len(marks) >= _ENOUGH_FOR_A_LARGE_UNIT and np.ptp(marks) > 0 else usual
     round_units = [
         unit for unit in (maximum, *_UNITS) if unit <= largest and _fits(np.array([maximum]), unit)
@@ -54,7 +54,7 @@ def _fits(marks: np.ndarray, unit: float) -> bool:
 
 
 def on_step(points: np.ndarray, maximum: np.ndarray | float, step: float | None) -> np.ndarray:
-    """The nearest mark that she could give. The maximum is always one, even off the step."""
+    """The nearest mark that can be given. The maximum is always one, even off the step."""
     if step is None:
         return np.minimum(np.round(points, 2), maximum)
     stepped = np.minimum(np.round(np.floor(points / step + 0.5) * step, 6), maximum)

@@ -74,7 +74,7 @@ def calibrators_for(
 def is_contradicted(
     calibrators: Mapping[str, ValidationCalibrator], checks: Mapping[str, LeftOut], max_error: float
 ) -> bool:
-    """Whether her own marks show more errors than the validation allows for."""
+    """Whether the teacher's own marks show more errors than the validation allows for."""
     tested = wrong = 0
     for name, check in checks.items():
         if name in calibrators:

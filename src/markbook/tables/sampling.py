@@ -23,7 +23,7 @@ def sampled_flags(turn: pl.DataFrame) -> pl.Series:
     """The `sampled` column as an earlier run left it. Null stands for a mark of the teacher's choosing."""
     unsampled = (pl.col("is_open") & ~pl.col("sampled")).fill_null(False)
     rows = turn.filter(unsampled)
-    if not was_her_own_choice(rows["priority"].to_numpy(), rows["is_marked"].to_numpy()):
+    if not was_own_choice(rows["priority"].to_numpy(), rows["is_marked"].to_numpy()):
         return turn["sampled"]
     return turn.select(pl.when(~(unsampled & pl.col("is_marked"))).then("sampled")).to_series()
 
@@ -32,7 +32,7 @@ def sampled_in(responses: Responses) -> pl.Series:
     return sampled_flags(last_turn(responses.table, responses.rows["score"]))
 
 
-def was_her_own_choice(priorities: np.ndarray, newly_marked: np.ndarray) -> bool:
+def was_own_choice(priorities: np.ndarray, newly_marked: np.ndarray) -> bool:
     """Whether the teacher ignored the order put forward, judging by where the new marks stood in it.
 
     `priorities` are those of the unsampled rows that were unmarked last time, infinite where there was none.
