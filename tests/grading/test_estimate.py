@@ -109,6 +109,21 @@ def test_nothing_is_automatic_before_two_marks_and_a_poor_model_says_that_it_sav
     )
 
 
+def test_a_scheme_is_tested_on_four_random_answers_before_it_is_trusted():
+    rows = (
+        a_class(("cold", "light"), questions=2, marks=3)
+        .drop("reference")
+        .with_columns(scheme=pl.lit("light (1)"))
+    )
+    table, outcome = graded(rows, max_error=0.2)
+    assert outcome.figures["counts"]["auto"] == 0
+    assert table.filter(pl.col("priority") <= 2).sort("question_id").select(
+        "question_id", "sampled"
+    ).rows() == [("q0", True), ("q1", True)]
+    rows = rows.with_columns(score=pl.when(table["priority"] <= 2).then("truth").otherwise("score"))
+    assert graded(rows, max_error=0.2)[1].figures["counts"]["auto"] > 0
+
+
 def with_copies(scores):
     answers = [f"The ice is wet on day {at // 3}" for at in range(len(scores))]
     return pl.DataFrame({**ICE, "answer": answers, "score": scores}, schema_overrides={"score": pl.Float64})

@@ -7,6 +7,7 @@ import numpy as np
 
 from markbook.grading import reasons
 from markbook.grading.calibration import QuestionModel
+from markbook.grading.estimate import TEST_SAMPLE
 from markbook.grading.features import Features
 from markbook.grading.findings import Suspicion
 from markbook.grading.grouping import like_answers
@@ -178,7 +179,8 @@ def with_model(
     # Where a guard overrules the model, the model's opinion of that mark is no guide.
     confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
     acceptance = model.calibration.acceptance
-    if acceptance.threshold is not None and len(training_set.learnt) >= acceptance.fewest_marks:
+    fewest = TEST_SAMPLE if rubric and acceptance.fewest_marks else acceptance.fewest_marks
+    if acceptance.threshold is not None and len(training_set.learnt) >= fewest:
         is_sure, basis = confidence >= acceptance.threshold, "model"
     elif calibrator is not None:
         is_sure, basis = calibrator.is_sure(prior) & ~is_wrong(marks, scale.on_step(prior)), "validation"

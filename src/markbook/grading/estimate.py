@@ -16,7 +16,9 @@ FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
 # factor on the odds of an error brings the development classes' true share wrong down to the 5% allowed.
 STOPPING_ALLOWANCE = 1.2
 SCHEME_ALLOWANCE = 1.5  # The same on the development classes that have mark schemes.
-OPINION_SAMPLE = 4  # random marks a question, which test a second opinion before it is trusted
+# The confidence was calibrated on questions with references. A second opinion or a mark scheme can be sure and wrong
+# throughout a question, which only random marks would show.
+TEST_SAMPLE = 4  # marks a question
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,10 @@ class EstimatePolicy:
         return self._accepting(float(thresholds[last]), tests), Errors(int(counts[last]), float(errors[last]))
 
     def strategy(self, acceptance: Acceptance) -> SelectionStrategy:
-        """With no opinion to test, marks on doubtful answers teach more than random ones do."""
-        return LeastSureFirst(OPINION_SAMPLE if self.has_opinion else 0, FEWEST_MARKS)
+        """With no opinion or scheme to test, marks on doubtful answers teach more than random ones do."""
+        return LeastSureFirst(TEST_SAMPLE if self.has_opinion else 0, TEST_SAMPLE, FEWEST_MARKS)
 
     def _accepting(self, threshold: float, tests: Tests) -> Acceptance:
         wrong = tests[1][tests[0] >= threshold]
-        fewest = 0 if self.max_error >= 1 else OPINION_SAMPLE if self.has_opinion else FEWEST_MARKS
+        fewest = 0 if self.max_error >= 1 else TEST_SAMPLE if self.has_opinion else FEWEST_MARKS
         return Acceptance(threshold, len(tests[1]), len(wrong), int(wrong.sum()), fewest_marks=fewest)

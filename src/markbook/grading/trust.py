@@ -7,7 +7,7 @@ import numpy as np
 
 from markbook.grading.calibration import QuestionModels
 from markbook.grading.confidence import tested
-from markbook.grading.estimate import EstimatePolicy
+from markbook.grading.estimate import TEST_SAMPLE, EstimatePolicy
 from markbook.grading.policy import COPIES, RISK, RULES, Acceptance, AcceptancePolicy, Errors
 from markbook.grading.selection import Source
 from markbook.grading.summary import RowCounts, opinion_agreement
@@ -52,7 +52,9 @@ def decide_trust(
     if policy.trust == "bound":
         other = EstimatePolicy(policy.max_error, models.has_opinion)
         first = other.fit(*tests)
-        could = candidates["can_check"] & (candidates["marks"] >= first.fewest_marks)
+        could = candidates["can_check"] & (
+            candidates["marks"] >= np.where(candidates["has_scheme"], TEST_SAMPLE, first.fewest_marks)
+        )
         could &= (candidates["confidence"] >= first.threshold) & (source != Source.VALIDATION)
         by_estimate = max(0, int(other.settle(tests, candidates[could], others)[1].rows - errors.rows))
     return Trust(acceptance, withheld, errors + others, doubts_copies, by_estimate)
@@ -164,7 +166,8 @@ def _waiting_sentences(figures: dict[str, Any], acceptance: Acceptance, counts: 
     elif thin := [label for _, label in sorted(counts.thin.items())]:
         fewest = max(acceptance.fewest_marks, 1)
         said.append(
-            f"Nothing is automatic on {listing(thin)} until you have marked {count(fewest, 'answer')} to each."
+            f"Nothing is automatic on {listing(thin)} until you have marked {count(fewest, 'answer')} to each"
+            + ("." if fewest >= TEST_SAMPLE else f", or {TEST_SAMPLE} where there is a mark scheme.")
         )
     elif figures["policy"] == "estimate" and counts.statuses["auto"] < _LITTLE * counts.statuses.total():
         said.append(

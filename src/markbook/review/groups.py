@@ -51,6 +51,7 @@ class QuestionGroups:
             status = status_of(answer, written, suggestion)
             members[written.key, written.maximum, answer.score, alone, status].append(answer)
         asked = layout.questions[question]
+        self.has_scheme = bool(asked.scheme)
         name = f"{book.settings['seed']} {asked.assessment}\x1f{asked.id}\x1f"
         self.groups = [
             AnswerGroup(

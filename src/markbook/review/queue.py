@@ -104,5 +104,5 @@ def _standings(grouped: QuestionGroups) -> tuple[list[AnswerGroup], np.ndarray]:
     found["can_check"] = [group.can_be_sampled for group in unmarked]
     found["lot"] = [int.from_bytes(group.lot) for group in unmarked]
     found["question"], found["marks"] = grouped.question, grouped.fair_marks
-    found["taught"] = len(grouped.having("teacher"))
+    found["taught"], found["has_scheme"] = len(grouped.having("teacher")), grouped.has_scheme
     return unmarked, found
