@@ -21,7 +21,7 @@ def read_responses(
 ) -> Responses:
     """Without `needs_answers`, marks alone will do, as in Moodle's Grades download."""
     table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
-    if needs_answers:
+    if needs_answers or "score" not in table.frame.columns:
         table.require("answer")
     return prepare_responses(table, read_questions(questions, encoding))
 
