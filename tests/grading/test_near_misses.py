@@ -151,3 +151,10 @@ def test_a_reason_claims_only_what_is_so(reference, answer, near, sentence):
 def test_a_reason_keeps_the_case_of_units():
     suspicion = check(("What does it draw?", "The lamp draws 5 mW"), "The lamp draws 5 MW")
     assert suspicion.sentence == "It has 5 MW where the reference has 5 mW."
+
+
+def test_a_shuffled_answer_is_held_up_though_another_right_answer_is_nearer():
+    rewarded = ["The compiler checks the types of the arguments", "The compiler checks the arguments"]
+    asked = ("Why declare a prototype?", "Calls can be verified")
+    assert check(asked, "compiler checks arguments types", rewarded)
+    assert check(asked, "compiler checks arguments types", rewarded[1:]) is None

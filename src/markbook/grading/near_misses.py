@@ -132,10 +132,13 @@ class RightAnswers:
         )
         # A near miss is nearest to the answer that it was made from. An answer that is nearer still to another right
         # one, with nothing that decides between them, is only a paraphrase of that.
+        # Moved words are the exception, since shuffling an answer takes it far from the one that it was made from.
         alignments = [_Alignment(draft, *one) for one in close]
         least = min(one.differences for one in alignments)
-        nearest_ones = (one for one in alignments if one.reference or one.differences == least)
-        return next(filter(None, (one.change() for one in nearest_ones)), None)
+        changes = (
+            one.change() if one.reference or one.differences == least else one.moved() for one in alignments
+        )
+        return next(filter(None, changes), None)
 
     def _other_term(self, given: _Words) -> NearMiss | None:
         """One word, where the reference is one word."""
@@ -184,7 +187,7 @@ class _Alignment:
         self.slack = self.kept * (0.15 if reference else 0.1)
 
     def change(self) -> NearMiss | None:
-        return self._denied() or self._swapped() or self._moved() or self._added()
+        return self._denied() or self._swapped() or self.moved() or self._added()
 
     def _found(self, kind: str, new: range | None = None, lost: range | None = None) -> NearMiss:
         given = self.draft.words.quote(new.start, new.stop) if new else ""
@@ -245,7 +248,7 @@ class _Alignment:
                 return self._found("swapped", new, lost)
         return None
 
-    def _moved(self) -> NearMiss | None:
+    def moved(self) -> NearMiss | None:
         """The same words in another order, or a heap of some of them."""
         given, right, words = set(self.given), set(self.right), self.draft.words
         held = (Counter(self.given) & Counter(self.right)).total()
