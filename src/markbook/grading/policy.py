@@ -60,7 +60,7 @@ class Disagreement:
         return Errors.at_rate(rows, self.wrong / (self.wrong + self.right), self.quantile(1 - RISK))
 
 
-# Before this teacher's own marks are seen. docs/measurements/marking.md has the rates in the public sets.
+# Before this teacher's own marks are seen. docs/measurements/marking.md has the rates in the training splits.
 COPIES = Disagreement(0.5, 9.5)  # The same answer gets another mark the second time.
 RULES = Disagreement(0.25, 49.75)  # The teacher overrules the key.
 
