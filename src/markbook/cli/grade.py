@@ -42,8 +42,8 @@ def grade(
     reading: options.Reading,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
-    check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
     with encoding_in_sidecar(files, wanted=not (model or encoder or nli or scheduler)):
+        check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
         from markbook.bulk.job import Job
 
         result = Job(

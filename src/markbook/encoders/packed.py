@@ -69,6 +69,11 @@ def supports(checkpoint: PretrainedModel, *, classifier: bool) -> bool:
     )
 
 
+def _suits_onednn(precision: torch.dtype) -> bool:
+    """Then each weight is laid out for it once, and not again for every block."""
+    return _HAS_ONEDNN and (precision == torch.float32 or torch.ops.mkldnn._is_mkldnn_bf16_supported())
+
+
 class _Packed:
     """The layers that the two families share."""
 
@@ -84,16 +89,19 @@ class _Packed:
                 is_product = "encoder.layer." in name and "LayerNorm" not in name
                 if "word_embeddings" not in name:  # That table stays on disk, but for the rows in use.
                     weight = weight.to(precision if is_product else torch.float32)
-                if is_product and weight.ndim == 2 and _HAS_ONEDNN and precision == torch.float32:
+                if is_product and weight.ndim == 2 and _suits_onednn(precision):
                     weight = torch.ops.mkldnn._reorder_linear_weight(weight, BLOCK)
                 self.weights[name.removeprefix("deberta.")] = weight
 
-    def product(self, name: str, block: torch.Tensor) -> torch.Tensor:
+    def product(self, name: str, block: torch.Tensor, *, gelu: bool = False) -> torch.Tensor:
         """Of one block of rows, in the weight's precision."""
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        block = block.to(weight.dtype)
         if weight.is_mkldnn:
-            return torch.ops.mkldnn._linear_pointwise(block, weight, bias, "none", [], "")
-        return torch.addmm(bias, block.to(weight.dtype), weight.T)
+            after = ("gelu", [], "none") if gelu else ("none", [], "")
+            return torch.ops.mkldnn._linear_pointwise(block, weight, bias, *after)
+        products = torch.addmm(bias, block, weight.T)
+        return F.gelu(products) if gelu else products
 
     def linear(self, name: str, states: torch.Tensor, block: int = BLOCK) -> torch.Tensor:
         products = torch.empty(len(states), len(self.weights[f"{name}.bias"]))
@@ -121,7 +129,7 @@ class _Packed:
         for part, read in zip(_blocks(states, block), _blocks(context, block), strict=True):
             part = part + self.product(f"{layer}.attention.output.dense", read)
             part = self.norm(f"{layer}.attention.output", part)
-            inner = F.gelu(self.product(f"{layer}.intermediate.dense", part))
+            inner = self.product(f"{layer}.intermediate.dense", part, gelu=True)
             finished.append(self.norm(f"{layer}.output", part + self.product(f"{layer}.output.dense", inner)))
         return torch.cat(finished)[: len(states)]
 

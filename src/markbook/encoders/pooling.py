@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy  # It loads `special` on first use, which spares the sidecar a fifth of a second.
 from safetensors import SafetensorError
 from safetensors.numpy import load_file
-from scipy.special import erf, expit
 
 from markbook.encoders.pretrained import ModelError, PretrainedModel
 
@@ -26,8 +26,8 @@ _ACTIVATIONS: dict[str, Step] = {
     "Identity": lambda values: values,
     "Tanh": np.tanh,
     "ReLU": lambda values: values.clip(0),
-    "GELU": lambda values: values * (1 + erf(values / 2**0.5)) / 2,
-    "Sigmoid": expit,
+    "GELU": lambda values: values * (1 + scipy.special.erf(values / 2**0.5)) / 2,
+    "Sigmoid": lambda values: scipy.special.expit(values),
 }
 # Settings that change a model's vectors, and the only value of each that is handled.
 _USUAL_NETWORK = {

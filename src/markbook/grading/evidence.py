@@ -202,12 +202,13 @@ def gather(
         wanted.update(filter(None, [prepared.question]))
         for text in (*prepared.references, *answers):
             wanted.update([text, *distinct_words(text, prepared.language)[0]])
+    names = filter(None, (encoders.nli_for(prepared) for prepared, _ in work if judge))
+    judges = [encoders.entailment(name).checkpoint for name in dict.fromkeys(names)]
     vectors = {}
     for embedder, wanted in texts.items():
         ordered = sorted(wanted)
-        vectors[embedder] = dict(
-            zip(ordered, embedder.embed(ordered, "Reading words and answers"), strict=True)
-        )
+        embedded = embedder.embed(ordered, "Reading words and answers", followed_by=judges)
+        vectors[embedder] = dict(zip(ordered, embedded, strict=True))
     found = [
         _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])
         for prepared, answers in work
