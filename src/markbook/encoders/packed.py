@@ -98,8 +98,8 @@ class _Packed:
         weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         block = block.to(weight.dtype)
         if weight.is_mkldnn:
-            after = ("gelu", [], "none") if gelu else ("none", [], "")
-            return torch.ops.mkldnn._linear_pointwise(block, weight, bias, *after)
+            after, approximation = ("gelu", "none") if gelu else ("none", "")
+            return torch.ops.mkldnn._linear_pointwise(block, weight, bias, after, [], approximation)
         products = torch.addmm(bias, block, weight.T)
         return F.gelu(products) if gelu else products
 
