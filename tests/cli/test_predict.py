@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from importlib.resources import files
@@ -87,6 +88,7 @@ def test_install_parsers_asks_for_the_extra_and_explains_a_failed_download(cli, 
     monkeypatch.setattr(install_parsers, "find_spec", lambda name: None)
     monkeypatch.setattr(install_parsers.subprocess, "run", run)
     finished = cli("install-parsers")
-    assert asked[0][:2] == ["pip", "install"] and asked[0][2].startswith("gensim") and len(asked[0]) == 5
+    assert asked[0][:2] == ["pip", "install"]
+    assert {re.split("[<>=]", package)[0] for package in asked[0][2:]} == {"spacy", "spacy-pkuseg"}
     assert asked[1] == ["spacy", "download", "en_core_web_sm"]
     assert finished.code == 2 and "No connection" in finished.err and "MARKBOOK_PARSERS" in finished.err

@@ -7,11 +7,11 @@ from importlib.util import find_spec
 
 from markbook.errors import InputError
 
-_MODULES = ("gensim", "spacy", "spacy_pkuseg")
+_MODULES = ("spacy", "spacy_pkuseg")
 
 
 def install_parsers() -> None:
-    """Download what STAN needs into this Python environment: gensim, spaCy, and its two parser models."""
+    """Download what STAN needs into this Python environment: spaCy and its two parser models."""
     from markbook.text.parser import MODELS, find_model, parser
 
     if not all(map(find_spec, _MODULES)):
