@@ -10,7 +10,6 @@ This gives transformers' numbers (a test holds it to that), and differs in ways 
 """
 
 import math
-import platform
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -22,8 +21,9 @@ from markbook.encoders.backend import BLOCK
 from markbook.encoders.pretrained import PretrainedModel
 
 _FIRST_TOKEN_BLOCK = 16
-# torch's usual float32 product is MKL's, which runs at less than half of oneDNN's speed on AMD's processors.
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and platform.machine().lower() in ("x86_64", "amd64")
+# torch's usual float32 product is MKL's. On AMD's processors that runs at less than half of oneDNN's speed with
+# AVX-512, and a fifth faster without it.
+_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _DEBERTA_V3 = {
     "model_type": "deberta-v2",
     "relative_attention": True,
