@@ -24,11 +24,11 @@ from harness import ROOT, remembered
 
 import markbook
 from markbook.encoders.embedder import ENGLISH
-from markbook.encoders.entailment import NLI
 from markbook.encoders.pretrained import locate
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS
 
 RELEASE = "a884121"  # 0.1.0
+RELEASE_NLI = "cross-encoder/nli-deberta-v3-small"
 ROUNDS = 3
 
 _PEER = """
@@ -84,7 +84,7 @@ def cold(folder: Path) -> dict[str, object]:
     sides = {
         "now": (grade, {"PYTHONPATH": str(ROOT / "src")}),
         "release": (grade, {"PYTHONPATH": str(release / "src")}),
-        "peer": (["-c", _PEER, path, *(locate(name).folder for name in (ENGLISH, NLI))], {}),
+        "peer": (["-c", _PEER, path, *(locate(name).folder for name in (ENGLISH, RELEASE_NLI))], {}),
     }
     runs: dict[str, list] = {side: [] for side in sides}
     for turn in range(ROUNDS):

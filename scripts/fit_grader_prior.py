@@ -49,7 +49,7 @@ from markbook.text.memos import memoising
 SETS = {"scientsbank": 2, "beetle": 2, "ads_zh": 11, "saf_de": 5, "stita": 21}
 ENGLISH = ("scientsbank", "beetle")
 JUDGED = (*ENGLISH, "ads_zh")
-KEPT_AXES = 48
+KEPT_AXES = 96
 FOLDS = 3
 STUDENTS, QUESTIONS = 30, 6  # in a simulated class
 

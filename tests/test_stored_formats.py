@@ -13,6 +13,7 @@ from safetensors.numpy import load_file
 
 import markbook
 from markbook.difficulty import settings
+from markbook.encoders.pretrained import locate
 from markbook.grading import scorer, storage
 from markbook.grading.evidence import CHINESE_NLI
 from markbook.grading.question import prepare
@@ -92,6 +93,16 @@ def test_a_folder_keeps_the_encoders_that_it_was_saved_with():
     chinese = prepare(Question(text="冰为什么浮在水上？", references=("冰的密度比水小。",)))
     assert first.scorer.encoders.nli_for(chinese) is None
     assert second.scorer.encoders.nli_for(chinese) == CHINESE_NLI
+    english = prepare(Question(text="Why does ice float?", references=("It is less dense than water.",)))
+    assert first.scorer.encoders.nli_for(english) == "cross-encoder/nli-deberta-v3-small"
+    assert second.scorer.encoders.nli_for(english) == "cross-encoder/nli-deberta-v3-xsmall"
+    assert first.scorer.prior.knows(locate(first.scorer.encoders.english_nli).fingerprint)
+
+
+def test_a_folder_of_the_first_format_keeps_its_encoders_when_it_is_saved_again(tmp_path):
+    storage.save(storage.load(TESTS / "samples" / "default-grader-1"), tmp_path / "again")
+    encoders = storage.load(tmp_path / "again").scorer.encoders
+    assert (encoders.english_nli, encoders.chinese_nli) == ("cross-encoder/nli-deberta-v3-small", None)
 
 
 def test_the_second_format_of_the_default_grader_gives_its_saved_marks():

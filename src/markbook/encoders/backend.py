@@ -104,7 +104,7 @@ def sentence_encoder(checkpoint: PretrainedModel) -> Backend:
 def pair_encoder(checkpoint: PretrainedModel) -> Backend:
     """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
 
-    The means are taken two thirds of the way up, where the states still say more than the verdict.
+    The means are taken three quarters of the way up, where the states still say more than the verdict.
     """
     from markbook.encoders import torch_backend
 

@@ -10,9 +10,11 @@ from markbook.encoders import backend
 from markbook.encoders.cache import cached
 from markbook.encoders.pretrained import ModelError, locate
 
-NLI = "cross-encoder/nli-deberta-v3-small"
+NLI = "cross-encoder/nli-deberta-v3-xsmall"
 _VERDICTS = ("entail", "neutral", "contra")
-_MOST_WORK = 6 * 1024  # for one pair: the model's layers times the tokens in all its windows
+_MOST_WORK = (
+    12 * 384 * 1024
+)  # for one pair: the model's layers, times its width, times the tokens in all its windows
 
 
 class Entailment:
@@ -49,8 +51,10 @@ class Entailment:
         self, pairs: Sequence[tuple[str, str]], todo: list[int]
     ) -> Iterator[tuple[list[int], np.ndarray]]:
         tokenizer = backend.tokenizer(self.checkpoint)
-        room = min(512, self.checkpoint.settings().get("max_position_embeddings", 512)) - 8
-        most_tokens = _MOST_WORK // self.checkpoint.settings().get("num_hidden_layers", 12)
+        settings = self.checkpoint.settings()
+        room = min(512, settings.get("max_position_embeddings", 512)) - 8
+        size = settings.get("num_hidden_layers", 12) * max(384, settings.get("hidden_size", 768))
+        most_tokens = _MOST_WORK // size
         pieces, claim_counts = [], []
         for premise, claim in (pairs[index] for index in todo):
             claims = backend.windows(claim, tokenizer, room // 2)

@@ -27,6 +27,7 @@ PINNED = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         _SENTENCE_FILES,
     ),
+    "cross-encoder/nli-deberta-v3-xsmall": ("a150876415327c80daeff35ca6f68f5ed8cf5c24", _NLI_FILES),
     "cross-encoder/nli-deberta-v3-small": ("fa2804872c3b4bd748f38c0185cc85775361e735", _NLI_FILES),
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": ("8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", _NLI_FILES),
 }

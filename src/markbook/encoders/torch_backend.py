@@ -72,7 +72,7 @@ def sentence_backend(checkpoint: PretrainedModel) -> Backend:
 
 
 def pair_backend(checkpoint: PretrainedModel) -> Backend:
-    depth = 2 * checkpoint.settings().get("num_hidden_layers", 0) // 3
+    depth = 3 * checkpoint.settings().get("num_hidden_layers", 0) // 4
 
     def join(inputs: Sequence[Input], top: torch.Tensor, inner: Sequence[torch.Tensor]) -> np.ndarray:
         means = []

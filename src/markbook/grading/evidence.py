@@ -154,7 +154,7 @@ class Evidence:
 class Encoders:
     """The pretrained models, each fetched when a question first needs it.
 
-    An `nli` model that the user names reads every language. Otherwise English has its own, and Chinese has
+    An `nli` model that the user names reads every language. Otherwise English has `english_nli`, and Chinese has
     `chinese_nli`, which a folder saved without one leaves out. In German it brought no gain.
     """
 
@@ -163,8 +163,9 @@ class Encoders:
         encoder: ModelName | None = None,
         nli: ModelName | None = None,
         chinese_nli: str | None = CHINESE_NLI,
+        english_nli: str = NLI,
     ) -> None:
-        self.encoder, self.nli, self.chinese_nli = encoder, nli, chinese_nli
+        self.encoder, self.nli, self.chinese_nli, self.english_nli = encoder, nli, chinese_nli, english_nli
         self.embedders: dict[ModelName, Embedder] = {}
         self._entailments: dict[ModelName, Entailment] = {}
 
@@ -186,7 +187,7 @@ class Encoders:
     def nli_for(self, prepared: PreparedQuestion) -> ModelName | None:
         if not 0 < max(map(len, prepared.references), default=0) <= _LONGEST_CLAIM:
             return None
-        return self.nli or {"en": NLI, "zh": self.chinese_nli}.get(prepared.language)
+        return self.nli or {"en": self.english_nli, "zh": self.chinese_nli}.get(prepared.language)
 
     def judges(self, prepared: PreparedQuestion) -> bool:
         return self.nli_for(prepared) is not None

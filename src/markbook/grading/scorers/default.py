@@ -5,8 +5,7 @@ import os
 import numpy as np
 
 from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
-from markbook.encoders.entailment import NLI
-from markbook.grading.evidence import CHINESE_NLI, FEATURES, Encoders, Evidence, ModelName, gather
+from markbook.grading.evidence import FEATURES, Encoders, Evidence, ModelName, gather
 from markbook.grading.features import Features
 from markbook.grading.gaussian_process import Hyperparameters
 from markbook.grading.prior import Prior, shipped_prior
@@ -16,6 +15,8 @@ from markbook.text.abridging import abridged
 from markbook.text.cleaning import fold
 from markbook.text.words import spelling_vector
 from markbook.training.folder import SavedModel
+
+_FIRST_NLI = "cross-encoder/nli-deberta-v3-small"  # Model folder 1 was read with it, and does not name it.
 
 
 class DefaultScorer(Scorer):
@@ -55,15 +56,16 @@ class DefaultScorer(Scorer):
 
     def cautions(self) -> list[str]:
         return [
-            f"The copy of {NLI} in {model.folder} is not the revision that Markbook was fitted on, so marks will be "
-            "less accurate."
+            f"The copy of {model.name} in {model.folder} is not the revision that Markbook was fitted on, so marks "
+            "will be less accurate."
             for model in self.encoders.used()
-            if model.name == NLI and not self.prior.knows(model.fingerprint)
+            if model.name == self.encoders.english_nli and not self.prior.knows(model.fingerprint)
         ]
 
     def stored(self) -> SavedModel:
         """The prior goes in too, so that stored features keep their meaning when a release ships a new one."""
         encoders = self.encoders
+        names = filter(None, (ENGLISH, MULTILINGUAL, encoders.english_nli, encoders.chinese_nli))
         return SavedModel(
             "grader",
             self.name,
@@ -72,11 +74,11 @@ class DefaultScorer(Scorer):
                 "encoder": encoders.encoder and os.fspath(encoders.encoder),
                 "nli": encoders.nli and os.fspath(encoders.nli),
                 "chinese_nli": encoders.chinese_nli,
+                "english_nli": encoders.english_nli,
             },
             features=list(FEATURES),
             encoder={"used": [{"name": model.name, "revision": model.revision} for model in encoders.used()]},
-            card=f"Unless its manifest names others, it reads answers with {ENGLISH}, {MULTILINGUAL}, {NLI} and "
-            f"{CHINESE_NLI}.\n",
+            card=f"Unless its manifest names others, it reads answers with these models: {', '.join(names)}.\n",
         )
 
 
@@ -85,7 +87,10 @@ def create(encoder: ModelName | None, nli: ModelName | None) -> DefaultScorer:
 
 
 def restore(saved: SavedModel) -> DefaultScorer:
-    encoders = Encoders(saved.config["encoder"], saved.config["nli"], saved.config.get("chinese_nli"))
+    config = saved.config
+    encoders = Encoders(
+        config["encoder"], config["nli"], config.get("chinese_nli"), config.get("english_nli", _FIRST_NLI)
+    )
     return DefaultScorer(encoders, Prior.from_arrays(saved.arrays, "prior."))
 
 
