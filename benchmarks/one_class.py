@@ -20,6 +20,7 @@ from simulated_teacher import by_groups, by_priority, described, in_the_app
 
 Run = Callable[[pl.DataFrame], dict[str, Any]]
 MOST_CLASSES = 8  # of a set
+PACES = (1, 2, 3)  # marks that the teacher gives before the model has learnt again
 RECORDED = ("OpenAI o4 Mini", "GPT-4o", "Llama 3.1 8b")
 
 
@@ -32,11 +33,19 @@ def each(name: str, classes: Mapping[Any, pl.DataFrame], run: Run) -> list[dict[
     return [remembered(f"one-class/{name}/{key}", partial(run, rows)) for key, rows in classes.items()]
 
 
+def in_order(trust: str, every: int) -> list[dict[str, Any]]:
+    return each(f"{trust}-app-{every}", ten_classes(), partial(app, trust=trust, every=every))
+
+
 def both_orders(trust: str) -> None:
-    for order, run in (("app", app), ("priority", by_priority)):
-        runs = each(f"{trust}-{order}", ten_classes(), partial(run, trust=trust))
-        print(f"{trust}, {order}: {described(runs)}")
-        print(f"    Mohler: {described(runs[:6])}\n    SciEntsBank: {described(runs[6:])}", flush=True)
+    """A slight change in the order moves the share wrong by a point, so the app is followed at several paces."""
+    paces = [in_order(trust, every) for every in PACES]
+    for every, runs in zip(PACES, paces, strict=True):
+        print(f"{trust}, app, learning every {every}: {described(runs)}")
+    listed = each(f"{trust}-priority", ten_classes(), partial(by_priority, trust=trust))
+    for order, turns in (("app", paces), ("priority", [listed])):
+        for name, part in (("all", slice(None)), ("Mohler", slice(6)), ("SciEntsBank", slice(6, None))):
+            print(f"{trust}, {order}, {name}: {described([run for runs in turns for run in runs[part]])}")
 
 
 def groups() -> None:
@@ -62,10 +71,7 @@ def weeks() -> None:
         runs.append(remembered(f"one-class/weeks/{name}", run))
         books.append(str(path))
     print(f"from earlier weeks: {described(runs[1:])}")
-    print(
-        f"from nothing: {described(each('estimate-app', classes, partial(app, trust='estimate'))[1:])}",
-        flush=True,
-    )
+    print(f"from nothing: {described(in_order('estimate', 3)[1:6])}", flush=True)
 
 
 def cut_into_classes(name: str) -> dict[int, pl.DataFrame]:

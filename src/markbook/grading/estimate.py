@@ -13,8 +13,8 @@ from markbook.grading.selection import FAR_FROM_SURE, LeastSureFirst, SelectionS
 
 FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
 # With no random marks, stopping as soon as the estimate is low enough favours the times when it is too low. This
-# factor on the odds of an error brings the development classes' true share wrong down to the 5% allowed.
-STOPPING_ALLOWANCE = 1.2
+# factor on the odds of an error keeps the true share wrong under the 5% allowed on each English development set.
+STOPPING_ALLOWANCE = 1.3
 SCHEME_ALLOWANCE = 1.5  # The same on the development classes that have mark schemes.
 # The confidence was calibrated on questions with references. A second opinion or a mark scheme can be sure and wrong
 # throughout a question, which only random marks would show.
