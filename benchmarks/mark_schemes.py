@@ -86,6 +86,7 @@ def cost() -> dict[str, Any]:
         "one reference": ("reference", sorted(sentences, key=len)[5]),
         "ten phrases": ("scheme", by_phrase),
         "ten sentences": ("scheme", by_sentence),
+        "ten sentences, all needed": ("scheme", "\n".join(f"- {text} (0.3)" for text in sentences)),
         "ten sentences, pasted": ("reference", by_sentence),
     }
     seconds, before = {}, os.environ.get("MARKBOOK_CACHE", "")

@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 import markbook
+from markbook.encoders.entailment import Entailment
 from markbook.reports import render
 from markbook.tables.schemes.parser import parse_scheme
 from markbook.tables.schemes.rubric import read_numbers
@@ -177,3 +178,56 @@ def test_an_answer_that_earns_everything_word_for_word_is_automatic():
     table = markbook.grade(table_of(answers, questions)).table
     assert table["status"].to_list() == ["auto", "review", "auto", "review", "review"]
     assert table.select("mark", "criteria_met").rows()[:4] == [(1, "1"), (1, "1"), (1, "1"), (0, None)]
+
+
+STATEMENTS = [
+    "Warm air rises because it is less dense than the air around it",
+    "The sun heats the surface of the sea until water evaporates",
+    "Vapour cools at height and condenses into tiny drops in clouds",
+    "Drops join together until they are heavy enough to fall as rain",
+    "Rivers carry the water that fell on land back to the sea",
+    "Plants give off water through small pores in their leaves",
+    "Some water soaks into the ground and is stored in porous rock",
+]
+
+
+def claims_read_against(answer, scheme, maximum, monkeypatch):
+    claims, judge = [], Entailment.judge
+
+    def recording(self, pairs):
+        claims.extend(claim for _, claim in pairs)
+        return judge(self, pairs)
+
+    monkeypatch.setattr(Entailment, "judge", recording)
+    markbook.grade(table_of([("water", answer)], {"water": ("Describe the water cycle.", scheme, maximum)}))
+    longest = max(claims, key=len).lower()
+    return [at for at, text in enumerate(STATEMENTS) if text.lower() in longest]
+
+
+def test_an_answer_is_compared_with_the_statements_that_would_give_it_full_marks(monkeypatch):
+    answer = "The sun makes sea water evaporate. Later the rivers take water back to the sea."
+    scheme = "\n- ".join(["Any two from:", *STATEMENTS])
+    assert claims_read_against(answer, scheme, 2, monkeypatch) == [1, 4]
+
+
+def test_a_short_answer_is_not_compared_with_all_of_a_long_scheme(monkeypatch):
+    scheme = "\n".join(f"- {text} (1)" for text in STATEMENTS)
+    read = claims_read_against("Leaves lose water.", scheme, 7, monkeypatch)
+    assert 5 in read and len(read) <= 3
+
+
+def test_a_right_paraphrase_earns_most_marks_in_a_language_without_a_cross_encoder():
+    scheme = (
+        "- Die Sonne erwärmt das Meer, sodass das Wasser an der Oberfläche verdunstet (1)\n"
+        "- Der Dampf kühlt in der Höhe ab und kondensiert zu kleinen Tropfen (1)"
+    )
+    answers = [
+        (
+            "Regen",
+            "Durch die Sonne verdunstet Meerwasser. Oben wird der Dampf kalt und es bilden sich Tropfen.",
+        ),
+        ("Regen", "Das weiß ich leider nicht mehr."),
+    ]
+    table = table_of(answers, {"Regen": ("Wie entstehen die Wolken über dem Meer?", scheme, 2)})
+    right, wrong = markbook.grade(table).table["estimate"]
+    assert right > 1.2 and wrong < 0.5

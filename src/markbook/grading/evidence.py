@@ -214,23 +214,24 @@ def gather(
         _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])
         for prepared, answers in work
     ]
-    judged: dict[ModelName, list[tuple[list[str], Evidence]]] = {}
+    judged: dict[ModelName, list[tuple[list[str], list[str], Evidence]]] = {}
     for (prepared, answers), evidence in zip(work, found, strict=True):
         if judge and (name := encoders.nli_for(prepared)):
-            judged.setdefault(name, []).append((answers, evidence))
+            judged.setdefault(name, []).append((answers, evidence.references, evidence))
     for name, questions in judged.items():
-        _add_verdicts(encoders.entailment(name), questions)
+        add_verdicts(encoders.entailment(name), questions)
     return found
 
 
-def _add_verdicts(model: Entailment, questions: Sequence[tuple[list[str], Evidence]]) -> None:
+def add_verdicts(model: Entailment, questions: Sequence[tuple[list[str], list[str], Evidence]]) -> None:
+    """For each question: its folded answers, the claim that each is read against, and the evidence to add to."""
     pairs = [
-        (as_sentence(answer), as_sentence(reference))
-        for answers, evidence in questions
-        for answer, reference in zip(answers, evidence.references, strict=True)
+        (as_sentence(answer), as_sentence(claim))
+        for answers, claims, _ in questions
+        for answer, claim in zip(answers, claims, strict=True)
     ]
     (chances, states), start = model.judge(pairs), 0
-    for answers, evidence in questions:
+    for answers, _, evidence in questions:
         rows = slice(start, start + len(answers))
         evidence.features[:, -len(VERDICTS) :] = np.hstack([chances[rows], np.exp(chances[rows, ::2])])
         evidence.states, evidence.state_source, start = states[rows], model.checkpoint.fingerprint, rows.stop

@@ -19,7 +19,7 @@ from markbook.grading.evidence import FEATURES, gather, nearness
 from markbook.grading.question import prepare
 from markbook.grading.scorers.default import DefaultScorer
 from markbook.tables.questions import Question
-from markbook.tables.schemes.phrases import PhraseFinder, SpeltAnswer, finder_for
+from markbook.tables.schemes.phrases import HELD, PhraseFinder, SpeltAnswer, finder_for
 from markbook.tables.schemes.rubric import Rubric
 from markbook.text.tokens import sentences
 from markbook.text.words import spelling_vector, words_of
@@ -97,7 +97,7 @@ def criterion_length(rubric: Rubric) -> float:
 
 
 def is_read_whole(rubric: Rubric) -> bool:
-    """Whether criteria are statements, so that the cross-encoder reads each answer against all of them too."""
+    """Whether criteria are statements, so that the cross-encoder reads each whole answer too."""
     return criterion_length(rubric) >= _STATEMENT
 
 
@@ -112,7 +112,6 @@ class _Matcher:
     def __init__(self, finder: PhraseFinder, vectors: Mapping[str, np.ndarray]) -> None:
         self._finder, self._vectors, phrases = finder, vectors, finder.phrases
         self._meanings = np.array([vectors[phrase.text] for phrase in phrases])
-        self._budget = _BUDGET / 2 if is_read_whole(finder.rubric) else _BUDGET
         self._about = finder.about.copy()
         owned = self._about & finder.earns
         # An allowed answer that names no criterion goes to the one that it is most like.
@@ -168,11 +167,14 @@ class _Matcher:
             match.passages[at] = unit(
                 np.bincount(np.arange(passages.shape[1]) % WIDTH, passages[passage], WIDTH)
             )
+            # A term that is there word for word needs no cross-encoder, which is erratic on so few words.
+            is_plain = coverage.whole[row, passage] >= HELD and not (match.wordiness[at] or match.doubts[at])
+            is_settled = finder.is_symbolic[row] or (is_plain and match.odds[at] > 0)
             if forbidden := finder.cancelling(coverage, at + 1, row, odds.max(1)):
                 match.is_barred[at], match.forbidden = True, forbidden
-            elif not finder.is_symbolic[row] and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
+            elif not is_settled and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
                 match.pairs.append(_Pair(at, finder.phrases[row].text, _premise(answer, passage)))
-        match.pairs = _within_budget(match, self._budget * (len(answer.terms) + _REFERENCE))
+        match.pairs = _within_budget(match, _BUDGET * (len(answer.terms) + _REFERENCE))
         return match
 
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from markbook.grading.evidence import gather
+from markbook.grading.evidence import add_verdicts, gather
 from markbook.grading.gaussian_process import Hyperparameters
 from markbook.grading.question import prepare, statement_of
 from markbook.grading.schemes.learning import criteria_features
@@ -21,6 +21,7 @@ from markbook.tables.questions import Question
 from markbook.tables.schemes.chances import mark_chances
 from markbook.tables.schemes.parser import rubric_of
 from markbook.tables.schemes.rubric import Rubric
+from markbook.text.abridging import abridged
 from markbook.text.cleaning import fold
 from markbook.text.words import words_of
 from markbook.training.folder import SavedModel
@@ -30,8 +31,10 @@ from markbook.training.folder import SavedModel
 _EXAMPLES, _STATEMENT, _PHRASE, _NEARER, _AT_FIRST = 0.5, 0.4, 0.25, 1.0, 0.2
 # Long statements and long answers are matched less surely, so there the whole answer's reading counts most.
 _MOST_WHOLE = 0.7
+_MOST_WHOLE_UNJUDGED = 0.95  # In a language that no cross-encoder reads, few statements are found at all.
 _LONG_CRITERION = (5, 12)  # words
 _LONG_ANSWER = (20, 50)
+_CLAIM_WORDS = (30, 1.5)  # to begin with, and for each of the answer's
 
 
 def with_schemes(scorer: Scorer) -> Scorer:
@@ -77,9 +80,10 @@ class SchemeScorer(Scorer):
             whole, shares = self._by_examples(question, rubric, answers, matches)
             leverage, say = np.zeros_like(chances), np.zeros(len(answers))
         else:
-            whole = self._read(question, prepare(question).references, answers, judge=is_read_whole(rubric))
-            weight = _whole_weight(rubric, answers)
-            say = 1 - weight / _MOST_WHOLE
+            whole = self._read_whole(question, rubric, answers, odds)
+            say = _say_of_criteria(rubric, answers)
+            is_unjudged = is_read_whole(rubric) and prepare(question).language == "other"
+            weight = (1 - say) * (_MOST_WHOLE_UNJUDGED if is_unjudged else _MOST_WHOLE)
             summed, leverage = _expected(rubric, chances)
             # What a forbidden answer has cancelled, no likeness to the scheme restores.
             most = [rubric.points(np.flatnonzero(~match.is_barred) + 1) / rubric.maximum for match in matches]
@@ -108,15 +112,23 @@ class SchemeScorer(Scorer):
             features, [""] * len(answers), met, np.zeros(len(answers), bool), whole.verdicts, quotations
         )
 
-    def _read(
-        self, question: Question, references: tuple[str, ...], answers: list[str], *, judge: bool
+    def _read_whole(
+        self, question: Question, rubric: Rubric, answers: list[str], odds: np.ndarray
     ) -> Prediction:
-        """Without `judge`, the default scorer spares its cross-encoder, which has read the criteria instead."""
-        plain = replace(question, scheme="", references=references, match="any")
-        if judge or self._default is None:
+        """Words and embeddings meet the whole scheme. The cross-encoder is costly, so it reads only what fits best."""
+        plain = _with_references(question, prepare(question).references)
+        if self._default is None:
             return self._scorer.predict([(plain, answers)])[0]
-        [evidence] = gather(self._default.encoders, [(prepare(plain), answers)], judge=False)
-        return self._default.weigh(prepare(plain), answers, evidence)
+        encoders, prepared, read = self._default.encoders, prepare(plain), list(map(abridged, answers))
+        [evidence] = gather(encoders, [(prepared, read)], judge=False)
+        if is_read_whole(rubric) and (name := encoders.nli_for(prepared)):
+            statement = fold(statement_of(rubric))
+            claims = [
+                fold(statement_of(_best_fitting(rubric, row, answer))) if nearest == statement else nearest
+                for answer, row, nearest in zip(read, odds, evidence.references, strict=True)
+            ]
+            add_verdicts(encoders.entailment(name), [(read, claims, evidence)])
+        return self._default.weigh(prepared, read, evidence)
 
     def _by_examples(
         self, question: Question, rubric: Rubric, answers: list[str], matches: list[Match]
@@ -124,7 +136,7 @@ class SchemeScorer(Scorer):
         examples = (*rubric.references, *rubric.whole_answers)
         statement = statement_of(rubric, only_stated=bool(examples))
         sides = [(examples, _EXAMPLES)] * bool(examples) + [((statement,), _STATEMENT)] * bool(statement)
-        readings = [self._read(question, references, answers, judge=True) for references, _ in sides]
+        readings = self._scorer.predict([(_with_references(question, texts), answers) for texts, _ in sides])
         each = [logit(one.features.shares[:, 0].astype(float).clip(0.002, 0.998)) for one in readings]
         odds = _AT_FIRST + (_EXAMPLES + _STATEMENT) * np.average(each, 0, [weight for _, weight in sides])
         worded = [at for at, criterion in enumerate(rubric.criteria) if not criterion.sentences]
@@ -133,13 +145,30 @@ class SchemeScorer(Scorer):
         return readings[0], expit(np.where([match.is_barred.any() for match in matches], -SURE, odds))
 
 
-def _whole_weight(rubric: Rubric, answers: list[str]) -> np.ndarray:
+def _with_references(question: Question, references: tuple[str, ...]) -> Question:
+    return replace(question, scheme="", references=references, match="any")
+
+
+def _best_fitting(rubric: Rubric, odds: np.ndarray, answer: str) -> Rubric:
+    """With only the likeliest criteria: enough for full marks, but not far more than so long an answer could say."""
+    chosen: list[int] = []
+    room = _CLAIM_WORDS[0] + _CLAIM_WORDS[1] * len(words_of(answer))
+    for at in np.argsort(-odds, kind="stable").tolist():
+        room -= len(words_of(rubric.criteria[at].text))
+        if chosen and (room < 0 or rubric.points(chosen) >= rubric.maximum):
+            break
+        chosen.append(at + 1)
+    return replace(rubric, criteria=tuple(one for one in rubric.criteria if one.number in chosen))
+
+
+def _say_of_criteria(rubric: Rubric, answers: list[str]) -> np.ndarray:
+    """From 1, where they alone decide an answer, to 0."""
     is_vague = not rubric.is_exact and rubric.maximum > 1
     length = criterion_length(rubric)
     of_answers = np.interp([len(words_of(answer)) for answer in answers], _LONG_ANSWER, (0, 1))
     # A long answer does not make a term or a number harder to find.
     of_answers *= np.interp(length, (1, 3), (0, 1))
-    return _MOST_WHOLE * np.maximum(of_answers, max(is_vague, np.interp(length, _LONG_CRITERION, (0, 1))))
+    return 1 - np.maximum(of_answers, max(is_vague, np.interp(length, _LONG_CRITERION, (0, 1))))
 
 
 def _expected(rubric: Rubric, chances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
