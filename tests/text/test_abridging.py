@@ -1,3 +1,5 @@
+import re
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -9,4 +11,8 @@ def test_a_long_text_keeps_its_ends_and_a_short_one_is_whole(filler, copies):
     text = f"First. {filler * copies} Last."
     kept = abridged(text)
     assert kept.startswith("First.") and kept.endswith("Last.") and not is_read_in_part(kept)
-    assert (kept != text) == is_read_in_part(text) == (len(text.encode()) > 3000)
+    assert (kept != text) == is_read_in_part(text) == (len(re.sub("[0-9]", "###", text).encode()) > 3000)
+
+
+def test_digits_count_as_chinese_characters_do():
+    assert [len(abridged(character * 5000)) for character in "a7水"] == [3000, 1000, 1000]
