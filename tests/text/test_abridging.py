@@ -1,9 +1,11 @@
 import re
+from string import ascii_lowercase
 
 from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.text.abridging import abridged, is_read_in_part
+from markbook.text.words import distinct_words
 
 
 @given(st.text(min_size=1, max_size=5), st.integers(0, 4000))
@@ -16,3 +18,9 @@ def test_a_long_text_keeps_its_ends_and_a_short_one_is_whole(filler, copies):
 
 def test_digits_count_as_chinese_characters_do():
     assert [len(abridged(character * 5000)) for character in "a7水"] == [3000, 1000, 1000]
+
+
+def test_only_so_many_different_words_are_read_one_by_one():
+    written = [first + second for first in ascii_lowercase for second in ascii_lowercase]
+    words, weights = distinct_words(" ".join(written * 2), "en")
+    assert words == written[:250] and len(weights) == 250

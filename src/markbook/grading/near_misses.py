@@ -73,6 +73,7 @@ class _Words(NamedTuple):
         return self.text[self.spans[first][0] : self.spans[last - 1][1]]
 
 
+@memoised(65536)
 def stem(word: str) -> str:
     """Without an English inflection, and nothing more: chloride is not chlorine."""
     word = _ENDING.sub("", word.lower().removesuffix("'s"))

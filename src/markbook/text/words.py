@@ -10,6 +10,7 @@ from markbook.text.rarity import frequencies
 from markbook.text.tokens import tokens
 
 FUNCTION_WORD = 0.3  # A word with less weight than this carries grammar more than meaning.
+MOST_WORDS = 250  # Each distinct word is embedded by itself, which costs three times what it does in a sentence.
 
 SPELLING_WIDTH = 2048
 
@@ -55,8 +56,8 @@ def _same_stem(first: str, second: str) -> bool:
 
 @memoised(4096)
 def distinct_words(text: str, language: str) -> tuple[list[str], np.ndarray]:
-    """The text's words, once each, and their weights. A text of symbols alone is one word."""
-    words = list(dict.fromkeys(words_of(text))) or [text or " "]
+    """The text's first `MOST_WORDS` words, once each, and their weights. A text of symbols alone is one word."""
+    words = list(dict.fromkeys(words_of(text)))[:MOST_WORDS] or [text or " "]
     return words, np.array([weight_of(word, language) for word in words])
 
 
