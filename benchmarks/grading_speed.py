@@ -131,12 +131,13 @@ def costliest(folder: Path) -> dict[str, object]:
             taken.append(time.process_time() - start)
         return min(taken)
 
-    def added(table: pl.DataFrame, texts: dict[str, str]) -> dict[str, float]:
+    def added(table: pl.DataFrame, texts: dict[str, str], scheme: str = "") -> dict[str, float]:
         """To the question that has the longest reference of at most 300 characters."""
         table = table.filter(pl.col("reference").str.len_chars() <= 300)
         question = (
             table.sort(pl.col("reference").str.len_chars()).tail(1).with_columns(score=pl.lit(None, float))
         )
+        question = question.drop("reference").with_columns(scheme=pl.lit(scheme)) if scheme else question
         fixed = seconds(question.with_columns(answer=pl.lit("It is a list.")))
         return {
             kind: seconds(question.with_columns(answer=pl.lit(text))) - fixed for kind, text in texts.items()
@@ -147,8 +148,11 @@ def costliest(folder: Path) -> dict[str, object]:
         "prose": "".join(filter(str.isalpha, "".join(chinese["answer"].drop_nulls())))[:LONGEST_ANSWER]
     }
     in_chinese |= {kind: texts[kind] for kind in ("random Chinese", "letters and digits")}
+    sentences = sorted(rows["reference"].unique(), key=lambda text: (abs(len(text) - 80), text))[:10]
+    scheme = "\n- ".join(["Any five from:", *(text.replace(";", ",") for text in sentences)])
     found = {
         "times that, on an English question": added(rows, texts),
+        "with a scheme of ten sentences": added(rows, texts, scheme),
         "on a Chinese question": added(visible(chinese, first_marks(chinese, 0)), in_chinese),
     }
     average = seconds(rows, 1) / rows.height

@@ -191,17 +191,27 @@ STATEMENTS = [
 ]
 
 
-def claims_read_against(answer, scheme, maximum, monkeypatch):
-    claims, judge = [], Entailment.judge
+def pairs_read(answer, scheme, maximum, monkeypatch):
+    read, judge = [], Entailment.judge
 
     def recording(self, pairs):
-        claims.extend(claim for _, claim in pairs)
+        read.extend(pairs)
         return judge(self, pairs)
 
     monkeypatch.setattr(Entailment, "judge", recording)
     markbook.grade(table_of([("water", answer)], {"water": ("Describe the water cycle.", scheme, maximum)}))
-    longest = max(claims, key=len).lower()
+    return read
+
+
+def claims_read_against(*asked):
+    longest = max((claim for _, claim in pairs_read(*asked)), key=len).lower()
     return [at for at, text in enumerate(STATEMENTS) if text.lower() in longest]
+
+
+def test_a_long_answer_without_a_break_is_read_once_and_in_part(monkeypatch):
+    scheme = "\n".join(f"- {text} (1)" for text in STATEMENTS)
+    [(premise, _)] = pairs_read("sea water rivers rain clouds sun " * 600, scheme, 7, monkeypatch)
+    assert 2900 < len(premise) <= 3001
 
 
 def test_an_answer_is_compared_with_the_statements_that_would_give_it_full_marks(monkeypatch):

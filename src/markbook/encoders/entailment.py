@@ -12,9 +12,8 @@ from markbook.encoders.pretrained import ModelError, locate
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 _VERDICTS = ("entail", "neutral", "contra")
-_MOST_WORK = (
-    12 * 384 * 1024
-)  # for one pair: the model's layers, times its width, times the tokens in all its windows
+# For one pair: the model's layers, times its width, times the tokens in all its windows.
+_MOST_WORK = 12 * 384 * 1024
 
 
 class Entailment:

@@ -43,7 +43,9 @@ _UNJUDGED_STATEMENT = ((-12.0, -2.0, 10.0), (-12.0, -0.9, 4.5))
 _DOUBTFUL = (-4.0, 5.0)
 _BUDGET = 2.0  # times the words that one reference would cost
 _REFERENCE = 15  # words, with the cross-encoder's own tokens
+_MOST_COUNTED = 150  # words of an answer
 _LONGEST_PREMISE = 30  # words
+_MOST_BYTES = 800  # A passage that runs on for longer is left to its words.
 _STATEMENT = 7  # words
 
 
@@ -174,7 +176,7 @@ class _Matcher:
                 match.is_barred[at], match.forbidden = True, forbidden
             elif not is_settled and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
                 match.pairs.append(_Pair(at, finder.phrases[row].text, _premise(answer, passage)))
-        match.pairs = _within_budget(match, _BUDGET * (len(answer.terms) + _REFERENCE))
+        match.pairs = _within_budget(match, _BUDGET * (min(len(answer.terms), _MOST_COUNTED) + _REFERENCE))
         return match
 
 
@@ -188,7 +190,8 @@ def _premise(answer: SpeltAnswer, passage: int) -> str:
 
 def _within_budget(match: Match, left: float) -> list[_Pair]:
     chosen: list[_Pair] = []
-    for pair in sorted(match.pairs, key=lambda pair: abs(match.odds[pair.criterion] - 0.5)):
+    short = [pair for pair in match.pairs if len(pair.premise.encode(errors="replace")) <= _MOST_BYTES]
+    for pair in sorted(short, key=lambda pair: abs(match.odds[pair.criterion] - 0.5)):
         left -= len(pair.phrase.split()) + len(pair.premise.split()) + 4
         if left >= 0 or not chosen:
             chosen.append(pair)

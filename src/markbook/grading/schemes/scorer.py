@@ -64,7 +64,9 @@ class SchemeScorer(Scorer):
         found = dict(
             zip(plain, self._scorer.predict([work[at] for at in plain]) if plain else [], strict=True)
         )
-        folded = [(rubric, [fold(answer) for answer in work[at][1]]) for at, rubric in rubrics.items()]
+        folded = [
+            (rubric, [abridged(fold(answer)) for answer in work[at][1]]) for at, rubric in rubrics.items()
+        ]
         for at, (rubric, answers), matches in zip(
             rubrics, folded, match_criteria(self._default, folded), strict=True
         ):
@@ -119,16 +121,16 @@ class SchemeScorer(Scorer):
         plain = _with_references(question, prepare(question).references)
         if self._default is None:
             return self._scorer.predict([(plain, answers)])[0]
-        encoders, prepared, read = self._default.encoders, prepare(plain), list(map(abridged, answers))
-        [evidence] = gather(encoders, [(prepared, read)], judge=False)
+        encoders, prepared = self._default.encoders, prepare(plain)
+        [evidence] = gather(encoders, [(prepared, answers)], judge=False)
         if is_read_whole(rubric) and (name := encoders.nli_for(prepared)):
             statement = fold(statement_of(rubric))
             claims = [
                 fold(statement_of(_best_fitting(rubric, row, answer))) if nearest == statement else nearest
-                for answer, row, nearest in zip(read, odds, evidence.references, strict=True)
+                for answer, row, nearest in zip(answers, odds, evidence.references, strict=True)
             ]
-            add_verdicts(encoders.entailment(name), [(read, claims, evidence)])
-        return self._default.weigh(prepared, read, evidence)
+            add_verdicts(encoders.entailment(name), [(answers, claims, evidence)])
+        return self._default.weigh(prepared, answers, evidence)
 
     def _by_examples(
         self, question: Question, rubric: Rubric, answers: list[str], matches: list[Match]
