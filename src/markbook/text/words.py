@@ -10,9 +10,8 @@ from markbook.text.rarity import frequencies
 from markbook.text.tokens import tokens
 
 FUNCTION_WORD = 0.3  # A word with less weight than this carries grammar more than meaning.
-MOST_WORDS = (
-    250  # Each distinct word is embedded by itself, which costs three times what it does in a sentence.
-)
+# Each distinct word is embedded by itself, which costs three times what it does in a sentence.
+MOST_WORDS = 250
 
 SPELLING_WIDTH = 2048
 
