@@ -13,7 +13,12 @@ def test_a_long_text_keeps_its_ends_and_a_short_one_is_whole(filler, copies):
     text = f"First. {filler * copies} Last."
     kept = abridged(text)
     assert kept.startswith("First.") and kept.endswith("Last.") and not is_read_in_part(kept)
-    assert (kept != text) == is_read_in_part(text) == (len(re.sub("[0-9]", "###", text).encode()) > 3000)
+    is_long = len(re.sub("[0-9]", "###", text).encode()) > 3000 or len(text.split(" ")) > 600
+    assert (kept != text) == is_read_in_part(text) == is_long
+
+
+def test_many_short_words_are_read_in_part():
+    assert abridged(" ".join(["ab"] * 450 + ["cd"] * 450)) == " ".join(["ab"] * 400 + ["cd"] * 200)
 
 
 def test_digits_count_as_chinese_characters_do():
