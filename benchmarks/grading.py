@@ -15,10 +15,10 @@ from harness import ROOT, RUNS, data_set, remembered
 
 import markbook
 from markbook.grading import storage
-from markbook.grading.evidence import Encoders
+from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.probabilities import is_wrong
-from markbook.grading.scorers.default import DefaultScorer
+from markbook.grading.scorers.default.evidence import Encoders
+from markbook.grading.scorers.default.scorer import DefaultScorer
 from markbook.metrics import bootstrap, pearson, rmse
 
 ROTATIONS = (0, 10, 20, 30, 40)

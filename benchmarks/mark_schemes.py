@@ -20,7 +20,7 @@ import scheme_classes as classes
 from harness import data_set, remembered
 
 import markbook
-from markbook.tables.schemes.rubric import read_numbers
+from markbook.schemes.rubric import read_numbers
 
 
 def public(name: str) -> pl.DataFrame:

@@ -7,8 +7,8 @@ from pathlib import Path
 import polars as pl
 from harness import DATA, data_set
 
-from markbook.tables.schemes.parser import parse_scheme
-from markbook.tables.schemes.rubric import read_numbers
+from markbook.schemes.parser import parse_scheme
+from markbook.schemes.rubric import read_numbers
 
 COLUMNS = ["question_id", "question", "scheme", "max_score", "answer", "score", "criteria", "draw"]
 

@@ -22,10 +22,10 @@ from markbook.cli.output import aligned
 from markbook.grading import storage
 from markbook.grading.config import GraderConfig
 from markbook.grading.scorer import methods as scorer_methods
-from markbook.grading.trained import training
-from markbook.grading.trained.card import measure
-from markbook.grading.trained.examples import Examples, NetworkOutput, marked_examples
-from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.scorers.trained import training
+from markbook.grading.scorers.trained.card import measure
+from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, marked_examples
+from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.progress import show_progress
 from markbook.tables.responses import prepare_responses
 

@@ -15,32 +15,32 @@ from safetensors.numpy import save_file
 from sklearn.linear_model import LogisticRegression
 
 from markbook.encoders.entailment import NLI
-from markbook.grading.confidence import RISK_TERMS
+from markbook.grading.adaptation.confidence import RISK_TERMS
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from collections.abc import Iterator
 
 from harness import data_set
 
-from markbook.grading import gaussian_process as kernels
-from markbook.grading import probabilities
-from markbook.grading.calibration import fit_models
-from markbook.grading.confidence import estimates_from, raw_risks
-from markbook.grading.evidence import VERDICTS, Encoders, Evidence, gather
-from markbook.grading.features import Features
-from markbook.grading.gaussian_process import (
+from markbook.grading.acceptance.policy import CheckEverything
+from markbook.grading.adaptation import gaussian_process as kernels
+from markbook.grading.adaptation import probabilities
+from markbook.grading.adaptation.calibration import fit_models
+from markbook.grading.adaptation.confidence import estimates_from, raw_risks
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.gaussian_process import (
     KINDS,
     GaussianProcess,
     QuestionBlock,
     QuestionKernels,
     Variances,
 )
-from markbook.grading.policy import CheckEverything
-from markbook.grading.prior import HEADS, SHIPPED, Prior
+from markbook.grading.adaptation.training_set import Label, TrainingSet
 from markbook.grading.question import PreparedQuestion, prepare
-from markbook.grading.scorers.default import DefaultScorer
+from markbook.grading.scorers.default.evidence import VERDICTS, Encoders, Evidence, gather
+from markbook.grading.scorers.default.prior import HEADS, SHIPPED, Prior
+from markbook.grading.scorers.default.scorer import DefaultScorer
 from markbook.grading.shards import LocalExecutor
-from markbook.grading.training_set import Label, TrainingSet
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 from markbook.text.memos import memoising

@@ -15,8 +15,8 @@ import markbook
 from markbook.difficulty import settings
 from markbook.encoders.pretrained import locate
 from markbook.grading import scorer, storage
-from markbook.grading.evidence import CHINESE_NLI
 from markbook.grading.question import prepare
+from markbook.grading.scorers.default.evidence import CHINESE_NLI
 from markbook.tables.questions import Question
 from markbook.text import parser
 from markbook.training.folder import FORMAT_VERSION

@@ -11,10 +11,10 @@ from harness import RUNS, data_set, remembered
 
 from markbook import formats
 from markbook.grading.scorer import module_of
+from markbook.grading.scorers.trained.base import Fitted, TrainingJob
+from markbook.grading.scorers.trained.examples import Examples, hold_out, marked_examples, take
+from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.grading.scorers.transformer import FineTuning, starting_point
-from markbook.grading.trained.base import Fitted, TrainingJob
-from markbook.grading.trained.examples import Examples, hold_out, marked_examples, take
-from markbook.grading.trained.options import TrainingOptions
 from markbook.tables.responses import prepare_responses
 from markbook.training.hardware import seeded
 from papers.splits import QUESTION_FOLDS, answer_split, teaching_answers

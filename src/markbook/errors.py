@@ -1,6 +1,9 @@
 """The one error that users are meant to see."""
 
 from os import PathLike
+from pathlib import PurePath
+
+from markbook.notices import on_page
 
 
 class InputError(ValueError):
@@ -21,6 +24,17 @@ class InputError(ValueError):
         self.file = None if file is None else str(file)
         self.row = row
         self.column = column
-        place = [self.file, None if row is None else f"row {row}", column and f'column "{column}"']
+        super().__init__(self._placed(message, self.file))
+
+    def on_page(self) -> str:
+        """As the app says it. An upload lies in a temporary folder, so only the file's name is given."""
+        return self._placed(on_page(self.message), self.file and PurePath(self.file).name)
+
+    def _placed(self, message: str, file: str | None) -> str:
+        place = [
+            file,
+            None if self.row is None else f"row {self.row}",
+            self.column and f'column "{self.column}"',
+        ]
         where = ", ".join(part for part in place if part)
-        super().__init__(f"{where}: {message}" if where else message)
+        return f"{where}: {message}" if where else message

@@ -14,7 +14,8 @@ import markbook
 from markbook.bulk import job
 from markbook.bulk.packing import is_whole, pack, unpack
 from markbook.formats import write_table
-from markbook.grading import guards, shards
+from markbook.grading import shards
+from markbook.grading.guards import checks as guards
 from markbook.text.memos import memoising
 
 WHOLE = "read whole"

@@ -14,7 +14,7 @@ from markbook.encoders import backend, packed, torch_backend
 from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.entailment import NLI, Entailment
 from markbook.encoders.pretrained import PINNED, locate
-from markbook.grading.prior import shipped_prior
+from markbook.grading.scorers.default.prior import shipped_prior
 
 TEXTS = ["Ice floats.", "It is less dense than the water that it floats in", "no", "salt and water " * 50]
 

@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 
 import markbook
 from markbook.formats.responses import read_responses
+from markbook.grading.acceptance.estimate import STOPPING_ALLOWANCE, EstimatePolicy
+from markbook.grading.acceptance.policy import Errors
+from markbook.grading.acceptance.selection import STANDING
+from markbook.grading.adaptation.features import Features
 from markbook.grading.config import policy_for
 from markbook.grading.consulting import consult
-from markbook.grading.estimate import STOPPING_ALLOWANCE, EstimatePolicy
-from markbook.grading.features import Features
 from markbook.grading.grouping import GROUP_SIZE, like_answers
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.policy import Errors
 from markbook.grading.scorer import Prediction, Scorer
-from markbook.grading.selection import STANDING
 
 NO_TESTS = np.empty(0), np.empty(0, bool)
 ICE = {"question": "Why does ice float on the water?", "reference": "It has a lower density", "max_score": 1}

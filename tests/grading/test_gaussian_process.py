@@ -1,11 +1,17 @@
 import numpy as np
 import pytest
 
-from markbook.grading import gaussian_process as kernels
-from markbook.grading import probabilities as confidence
-from markbook.grading.features import Features
-from markbook.grading.gaussian_process import GaussianProcess, Posterior, QuestionBlock, QuestionKernels, tune
-from markbook.grading.prior import shipped_prior
+from markbook.grading.adaptation import gaussian_process as kernels
+from markbook.grading.adaptation import probabilities as confidence
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.gaussian_process import (
+    GaussianProcess,
+    Posterior,
+    QuestionBlock,
+    QuestionKernels,
+    tune,
+)
+from markbook.grading.scorers.default.prior import shipped_prior
 
 USUAL = shipped_prior().hyperparameters
 

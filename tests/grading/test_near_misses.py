@@ -4,8 +4,8 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from markbook.grading.guards import Guards, is_unrelated
-from markbook.grading.near_misses import outline
+from markbook.grading.guards.checks import Guards, is_unrelated
+from markbook.grading.guards.near_misses import outline
 from markbook.grading.question import prepare
 from markbook.grading.reasons import terms_sentence
 from markbook.tables.questions import Question

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from markbook.grading.bound import BoundPolicy, upper_limit
+from markbook.grading.acceptance.bound import BoundPolicy, upper_limit
+from markbook.grading.acceptance.selection import Candidate, SampleAndDoubtful, standings
+from markbook.grading.acceptance.validation import ValidationCalibrator
 from markbook.grading.scorer import HeldOut
-from markbook.grading.selection import Candidate, SampleAndDoubtful, standings
-from markbook.grading.validation import ValidationCalibrator
 from markbook.tables.sampling import was_own_choice
 
 

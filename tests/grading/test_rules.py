@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markbook.grading.guards import suspect
+from markbook.grading.guards.checks import suspect
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
+from markbook.grading.rules.settling import rule_on
 from markbook.grading.scale import infer_step, on_step
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold

@@ -6,12 +6,12 @@ import polars as pl
 import pytest
 
 import markbook
-from markbook.grading.bound import BoundPolicy
+from markbook.grading.acceptance.bound import BoundPolicy
+from markbook.grading.adaptation.training_set import Label, TrainingSet, digest
 from markbook.grading.decisions import without_model
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import prepare
-from markbook.grading.scorers import default
-from markbook.grading.training_set import Label, TrainingSet, digest
+from markbook.grading.scorers.default import scorer as default
 from markbook.tables.questions import Question
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
+from markbook.grading.adaptation.training_set import TrainingSet
 from markbook.grading.decisions import without_model
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
-from markbook.grading.training_set import TrainingSet
+from markbook.grading.rules.settling import rule_on
 from markbook.tables.questions import Question
 from markbook.text.algebra import are_equal, read_formula
 
@@ -161,9 +161,9 @@ def test_no_text_breaks_the_rules_and_only_the_reference_is_sure(pieces):
 def test_pint_and_sympy_wait_until_they_are_needed():
     script = """
 import sys
-from markbook.grading.guards import Guards
+from markbook.grading.guards.checks import Guards
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
+from markbook.grading.rules.settling import rule_on
 from markbook.tables.questions import Question
 for reference, answer in [("25 cm", "26 cm"), ("12", "twelve"), ("It has 2 ends", "it has 3 sides")]:
     question = Question(text="What is it?", references=(reference,))

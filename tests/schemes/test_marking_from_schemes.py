@@ -4,8 +4,8 @@ import pytest
 import markbook
 from markbook.encoders.entailment import Entailment
 from markbook.reports import render
-from markbook.tables.schemes.parser import parse_scheme
-from markbook.tables.schemes.rubric import read_numbers
+from markbook.schemes.parser import parse_scheme
+from markbook.schemes.rubric import read_numbers
 
 QUESTIONS = {
     "cell": (

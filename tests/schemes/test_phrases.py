@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from markbook.tables.schemes.chances import given_marks, likeliest, mark_chances
-from markbook.tables.schemes.parser import parse_scheme
-from markbook.tables.schemes.phrases import HELD, PhraseFinder, span_of
+from markbook.schemes.chances import given_marks, likeliest, mark_chances
+from markbook.schemes.parser import parse_scheme
+from markbook.schemes.phrases import HELD, PhraseFinder, span_of
 from markbook.text.cleaning import fold
 
 

@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markbook.errors import InputError
-from markbook.tables.schemes import editing
-from markbook.tables.schemes.conventions import BULLET
-from markbook.tables.schemes.parser import parse_scheme
-from markbook.tables.schemes.rubric import LONGEST_SCHEME, MOST_CRITERIA, read_numbers
+from markbook.schemes import editing
+from markbook.schemes.conventions import BULLET
+from markbook.schemes.parser import parse_scheme
+from markbook.schemes.rubric import LONGEST_SCHEME, MOST_CRITERIA, read_numbers
 
 
 def read(text, maximum=None, question=""):

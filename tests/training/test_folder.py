@@ -94,5 +94,6 @@ def test_a_missing_folder_is_explained(tmp_path):
 
 
 def test_folders_and_the_list_of_methods_need_no_torch():
-    code = "import sys, markbook.training.folder, markbook.grading.trained.training; sys.exit('torch' in sys.modules)"
+    modules = "markbook.training.folder, markbook.grading.scorers.trained.training"
+    code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

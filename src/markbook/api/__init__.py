@@ -1,1 +1,1 @@
-"""Private home of the public verbs. Import them from `markbook`."""
+"""The public functions, which are imported from `markbook`. They read, call the work and summarise it."""

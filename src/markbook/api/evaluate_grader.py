@@ -11,13 +11,13 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.responses import read_responses
+from markbook.grading.acceptance.policy import AcceptancePolicy
+from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
 from markbook.grading.evaluation import agreement_intervals, assign_folds, length_groups, question_means
-from markbook.grading.policy import AcceptancePolicy
-from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
+from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import needs_training
 from markbook.progress import progress
 from markbook.result import Result, new_summary

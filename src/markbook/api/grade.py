@@ -15,13 +15,13 @@ from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.trained.base import TrainedScorer
+from markbook.grading.scorers.trained.base import TrainedScorer
 from markbook.result import Result, new_summary
+from markbook.schemes.feedback import with_comments
+from markbook.schemes.given import scheme_readings, scheme_warnings
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
-from markbook.tables.schemes.feedback import with_comments
-from markbook.tables.schemes.given import scheme_readings, scheme_warnings
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
 from markbook.training.settings import check_seed

@@ -13,7 +13,7 @@ from markbook.book.schema import SUFFIX, books_among
 from markbook.book.store import Book
 from markbook.book.undoing import undo_import
 from markbook.errors import InputError
-from markbook.grading.policy import check_max_error
+from markbook.grading.acceptance.policy import check_max_error
 from markbook.judge import judge_of
 
 UNNAMED = Path(f"marks{SUFFIX}")

@@ -9,10 +9,10 @@ from typing import Any
 from markbook.book.schema import Answer, Conflict
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
+from markbook.schemes.editing import renumbering
+from markbook.schemes.parser import rubric_of
+from markbook.schemes.rubric import read_numbers, write_numbers
 from markbook.tables.questions import Question
-from markbook.tables.schemes.editing import renumbering
-from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.rubric import read_numbers, write_numbers
 
 LONGEST_COMMENT = 5000  # characters
 

@@ -13,7 +13,7 @@ import markbook
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
 from markbook.grading.scorer import Scorer
-from markbook.grading.scorers.default import DefaultScorer
+from markbook.grading.scorers.default.scorer import DefaultScorer
 from markbook.tables.table import Table
 
 _VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS", "MARKBOOK_DEVICE")

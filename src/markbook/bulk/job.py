@@ -21,9 +21,9 @@ from markbook.errors import InputError
 from markbook.formats.responses import read_answers, read_questions
 from markbook.formats.streaming import IrregularError, TableStream, streams_of
 from markbook.formats.workbook import check_rows_fit
+from markbook.grading.acceptance.policy import AcceptancePolicy
 from markbook.grading.config import policy_for
 from markbook.grading.consulting import check_sources, consult
-from markbook.grading.policy import AcceptancePolicy
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table

@@ -12,8 +12,8 @@ from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.progress import progress
+from markbook.schemes.feedback import with_comments
 from markbook.tables.buckets import RowBuckets
-from markbook.tables.schemes.feedback import with_comments
 from markbook.tables.table import Table
 
 _MOST_SHOWN = 100

@@ -1,1 +1,1 @@
-"""Private. The command line: it parses, calls a verb, and prints."""
+"""The command line: it parses, calls a verb, and prints."""

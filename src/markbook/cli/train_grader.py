@@ -43,7 +43,7 @@ def train_grader(
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
-    from markbook.grading.trained.card import table
+    from markbook.grading.scorers.trained.card import table
     from markbook.tables.wording import count
 
     questions = count(summary["questions"], "question")

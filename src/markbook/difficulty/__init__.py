@@ -1,1 +1,1 @@
-"""Private. Predicting how hard a question will be: the default predictor, STAN and its baselines."""
+"""Predicting how hard a question will be: the default predictor, STAN and its baselines."""

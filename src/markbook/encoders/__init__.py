@@ -1,1 +1,1 @@
-"""Private. Pretrained encoders and their cache; word vectors and the BiLSTM."""
+"""Pretrained encoders and their cache; word vectors and the BiLSTM."""

@@ -12,9 +12,9 @@ from markbook.formats.gradebooks import (
     with_points_possible,
 )
 from markbook.result import Result, new_summary
+from markbook.schemes.feedback import student_feedback
 from markbook.tables.cells import shorten
 from markbook.tables.responses import Responses, prepare_responses
-from markbook.tables.schemes.feedback import student_feedback
 from markbook.tables.table import Table
 from markbook.tables.totals import attempt_rows, settled_marks, student_totals
 from markbook.tables.wording import count, listing

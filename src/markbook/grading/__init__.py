@@ -1,1 +1,1 @@
-"""Private. The default grader, its guards and review policy, and the trained graders."""
+"""Marking: the stages that take a responses table from the teacher's marks to a mark and a status for each row."""

@@ -7,13 +7,13 @@ from math import fsum, nan
 
 import numpy as np
 
+from markbook.grading.criteria.scorer import with_schemes
 from markbook.grading.question import name_of, prepare
-from markbook.grading.schemes.scorer import with_schemes
 from markbook.grading.scorer import Prediction, Scorer
 from markbook.grading.shards import Shard
+from markbook.schemes.rubric import read_numbers
 from markbook.tables.equality import is_lost
 from markbook.tables.questions import Question
-from markbook.tables.schemes.rubric import read_numbers
 
 _ANSWERS_AT_ONCE = 5000  # Bounds the memory that predictions take.
 

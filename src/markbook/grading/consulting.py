@@ -7,7 +7,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
+from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import is_too_long
 from markbook.judge import Judge, JudgeMark, judge_of
 from markbook.tables.questions import Question

@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from markbook.grading import reasons
-from markbook.grading.calibration import QuestionModel
-from markbook.grading.estimate import TEST_SAMPLE
-from markbook.grading.features import Features
+from markbook.grading.acceptance.estimate import TEST_SAMPLE
+from markbook.grading.acceptance.selection import Source
+from markbook.grading.adaptation.calibration import QuestionModel
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.probabilities import is_wrong
+from markbook.grading.adaptation.training_set import Label, TrainingSet, digest
+from markbook.grading.criteria.awarding import is_binding, nearest_attainable, sharpened
 from markbook.grading.findings import Suspicion
 from markbook.grading.grouping import like_answers
-from markbook.grading.guards import Guards, is_unrelated
-from markbook.grading.probabilities import is_wrong
+from markbook.grading.guards.checks import Guards, is_unrelated
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
-from markbook.grading.schemes.awarding import is_binding, nearest_attainable, sharpened
+from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
-from markbook.grading.selection import Source
-from markbook.grading.training_set import Label, TrainingSet, digest
+from markbook.schemes.parser import rubric_of
 from markbook.tables.equality import coarse_key, is_lost
 from markbook.tables.questions import Question
-from markbook.tables.schemes.parser import rubric_of
 
 # With these bases the model alone decided, so that a teacher's mark there would test it.
 CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from markbook.grading.adaptation.training_set import digest
 from markbook.grading.question import prepare
 from markbook.grading.scale import infer_step, on_step
-from markbook.grading.training_set import digest
 from markbook.metrics import bias, bootstrap, exact_agreement, mae, pearson, qwk, rmse
 from markbook.tables.responses import Responses
 

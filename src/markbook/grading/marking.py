@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from markbook.grading.acceptance.selection import Candidate, standings
+from markbook.grading.adaptation.calibration import QuestionModel
+from markbook.grading.adaptation.training_set import digest
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
-from markbook.grading.calibration import QuestionModel
+from markbook.grading.criteria.columns import CriteriaColumns
 from markbook.grading.decisions import Decision, held_back, with_model, without_model
 from markbook.grading.question import prepare
-from markbook.grading.rules import rule_on
+from markbook.grading.rules.settling import rule_on
 from markbook.grading.scale import on_step
-from markbook.grading.schemes.columns import CriteriaColumns
 from markbook.grading.scorer import Scorer
-from markbook.grading.selection import Candidate, standings
 from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts, count_rows
-from markbook.grading.training_set import digest
 
 _AS_GIVEN = ("same_answer", "second_look", "saved_mark", "weight")  # These marks are not put on a step.
 _BLANK = Decision(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")

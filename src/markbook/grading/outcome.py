@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from markbook.grading.calibration import QuestionModels
+from markbook.grading.acceptance.policy import AcceptancePolicy
+from markbook.grading.acceptance.trust import decide_trust, trust_figures
+from markbook.grading.adaptation.calibration import QuestionModels
 from markbook.grading.marking import MarkedShard
-from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.summary import RowCounts, summarise
-from markbook.grading.trust import decide_trust, trust_figures
 
 INNER_COLUMNS = ("basis", "criteria_words")  # For the summary and the app. No output has them.
 

@@ -11,15 +11,15 @@ from typing import Any, Self
 
 import polars as pl
 
-from markbook.grading.calibration import Calibration, QuestionModel, fit_models
-from markbook.grading.guards import References
+from markbook.grading.acceptance.policy import AcceptancePolicy
+from markbook.grading.adaptation.calibration import Calibration, QuestionModel, fit_models
+from markbook.grading.adaptation.training_set import TrainingSet, learn, match_earlier
+from markbook.grading.guards.checks import References
 from markbook.grading.marking import mark
 from markbook.grading.outcome import GradingOutcome
-from markbook.grading.policy import AcceptancePolicy
 from markbook.grading.question import name_of
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Executor, LocalExecutor, Shard, shards_of
-from markbook.grading.training_set import TrainingSet, learn, match_earlier
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.text.memos import memoising

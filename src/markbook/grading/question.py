@@ -5,10 +5,10 @@ from hashlib import sha256
 from itertools import combinations
 from math import comb
 
+from markbook.schemes.parser import rubric_of
+from markbook.schemes.rubric import Rubric
 from markbook.tables.equality import Equality, equality_of
 from markbook.tables.questions import Question
-from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.rubric import Rubric
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised

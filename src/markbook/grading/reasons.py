@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from markbook.grading.near_misses import stem
+from markbook.grading.guards.near_misses import stem
 from markbook.grading.question import as_written, prepare
 from markbook.tables.questions import Question
 from markbook.text.abridging import is_read_in_part

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from markbook.grading.training_set import TrainingSummary
+from markbook.grading.adaptation.training_set import TrainingSummary
 
 _UNITS = (50, 25, 20, 10, 5, 2.5, 2, 1, 0.5, 0.25, 0.2, 0.1, 0.05)
 _PARTS = (2, 3, 4, 5, 6, 8, 10)

@@ -17,10 +17,10 @@ import numpy as np
 
 from markbook.errors import InputError
 from markbook.grading import scorers
-from markbook.grading.features import Features
-from markbook.grading.gaussian_process import Hyperparameters
-from markbook.grading.prior import general_hyperparameters
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.gaussian_process import Hyperparameters
 from markbook.grading.question import PreparedQuestion, prepare
+from markbook.grading.scorers.default.prior import general_hyperparameters
 from markbook.tables.questions import Question
 from markbook.tables.wording import listing
 from markbook.text.cleaning import fold
@@ -180,14 +180,20 @@ class CachedScorer(Scorer):
 
 
 def methods() -> list[str]:
-    return [module.name.replace("_", "-") for module in pkgutil.iter_modules(scorers.__path__)]
+    return list(_modules())
+
+
+def _modules() -> dict[str, str]:
+    """A method that needs several files is a package, with its `scorer` module. `trained` holds shared code."""
+    found = (module for module in pkgutil.iter_modules(scorers.__path__) if module.name != "trained")
+    return {one.name.replace("_", "-"): one.name + (".scorer" if one.ispkg else "") for one in found}
 
 
 def module_of(method: str) -> ModuleType:
     """Imported on demand, because most methods need torch."""
     if method not in methods():
         raise InputError(f"There is no method '{method}'. The methods are: {listing(methods())}.")
-    return import_module(f"{scorers.__name__}.{method.replace('-', '_')}")
+    return import_module(f"{scorers.__name__}.{_modules()[method]}")
 
 
 def needs_training(method: str) -> bool:

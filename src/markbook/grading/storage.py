@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from markbook.errors import InputError
-from markbook.grading.bound import BoundPolicy
-from markbook.grading.calibration import fit_models
-from markbook.grading.features import Features
+from markbook.grading.acceptance.bound import BoundPolicy
+from markbook.grading.adaptation.calibration import fit_models
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.training_set import Label, TrainingSet
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.scorer import methods, module_of, needs_training
 from markbook.grading.shards import LocalExecutor
 from markbook.grading.summary import left_out_agreement
-from markbook.grading.training_set import Label, TrainingSet
 from markbook.tables.wording import count
 from markbook.training import folder as model_folder
 from markbook.training.folder import SavedModel

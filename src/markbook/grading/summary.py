@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from markbook.grading.acceptance.policy import error_curve
+from markbook.grading.acceptance.selection import Source
+from markbook.grading.adaptation.calibration import QuestionModel, QuestionModels
+from markbook.grading.adaptation.confidence import LeftOut, tested
 from markbook.grading.answers import ShardAnswers
-from markbook.grading.calibration import QuestionModel, QuestionModels
-from markbook.grading.confidence import LeftOut, tested
 from markbook.grading.evaluation import agreement
-from markbook.grading.policy import error_curve
-from markbook.grading.selection import Source
 from markbook.grading.shards import Shard
 from markbook.metrics import is_wrong
 

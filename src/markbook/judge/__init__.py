@@ -1,4 +1,4 @@
-"""Private. A language model's opinion of answers and questions, from an OpenAI-compatible endpoint."""
+"""A language model's opinion of answers and questions, from an OpenAI-compatible endpoint."""
 
 from markbook.judge.cache import forget
 from markbook.judge.consulting import Judge, JudgeReplies, judge_of

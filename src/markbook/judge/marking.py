@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from markbook.judge.prompt import Failure, Json, NoOpinion, Prompt, number_in, object_schema
+from markbook.schemes.parser import rubric_of
 from markbook.tables.questions import Question
-from markbook.tables.schemes.parser import rubric_of
 from markbook.text.cleaning import clean
 
 LONGEST_ANSWER = 8_000  # characters

@@ -13,14 +13,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from markbook.schemes.chances import likeliest
+from markbook.schemes.feedback import agreeing, as_shown, criteria_of, language_of
+from markbook.schemes.parser import rubric_of
+from markbook.schemes.phrases import HELD, finder_for, span_of
+from markbook.schemes.rubric import Rubric, write_numbers
+from markbook.schemes.terms import rarity, root, terms_of
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
-from markbook.tables.schemes.chances import likeliest
-from markbook.tables.schemes.feedback import agreeing, as_shown, criteria_of, language_of
-from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.phrases import HELD, finder_for, span_of
-from markbook.tables.schemes.rubric import Rubric, write_numbers
-from markbook.tables.schemes.terms import rarity, root, terms_of
 from markbook.tables.totals import settled_marks
 from markbook.text.cleaning import fold
 from markbook.text.language import is_english

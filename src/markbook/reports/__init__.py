@@ -1,4 +1,4 @@
-"""Private. Self-contained HTML reports and their plots."""
+"""Self-contained HTML reports and their plots."""
 
 import os
 from importlib import import_module

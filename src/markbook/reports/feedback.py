@@ -11,9 +11,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.reports.page import render_page
-from markbook.tables.questions import Question
-from markbook.tables.responses import Responses, prepare_responses
-from markbook.tables.schemes.feedback import (
+from markbook.schemes.feedback import (
     WORDING,
     AnswerFeedback,
     as_shown,
@@ -21,7 +19,9 @@ from markbook.tables.schemes.feedback import (
     feedback_on,
     language_of,
 )
-from markbook.tables.schemes.parser import rubric_of
+from markbook.schemes.parser import rubric_of
+from markbook.tables.questions import Question
+from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.totals import settled_marks, student_totals
 from markbook.tables.wording import count
 from markbook.text.memos import memoising

@@ -1,1 +1,1 @@
-"""Private. A marking session on a book: suggestions, the queue of answers to mark, and exports."""
+"""A marking session on a book: suggestions, the queue of answers to mark, and exports."""

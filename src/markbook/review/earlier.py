@@ -14,10 +14,10 @@ import polars as pl
 from markbook.book.schema import SUFFIX, Answer
 from markbook.book.store import Book
 from markbook.errors import InputError
+from markbook.grading.adaptation.training_set import TrainingSet
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import question_key
 from markbook.grading.scorer import Scorer
-from markbook.grading.training_set import TrainingSet
 from markbook.tables.identifiers import text_key
 from markbook.tables.questions import Question
 from markbook.tables.wording import count

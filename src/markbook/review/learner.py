@@ -18,20 +18,20 @@ from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.grading import storage
-from markbook.grading.calibration import Calibration, QuestionModel
+from markbook.grading.adaptation.calibration import Calibration, QuestionModel
+from markbook.grading.adaptation.probabilities import is_wrong
+from markbook.grading.adaptation.training_set import TrainingSet, digest
 from markbook.grading.config import policy_for
 from markbook.grading.consulting import Consulted, consult
+from markbook.grading.criteria.scorer import with_schemes
 from markbook.grading.decisions import CAN_CHECK, without_model
-from markbook.grading.guards import References
+from markbook.grading.guards.checks import References
 from markbook.grading.outcome import withhold
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.probabilities import is_wrong
 from markbook.grading.question import name_of, question_key
-from markbook.grading.schemes.scorer import with_schemes
 from markbook.grading.scorer import CachedScorer
-from markbook.grading.scorers import default
+from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
-from markbook.grading.training_set import TrainingSet, digest
 from markbook.judge import judge_of
 from markbook.review.earlier import EarlierMarks, marking_flags, read_earlier, stamp_of
 from markbook.review.suggestions import Suggestion, Suggestions

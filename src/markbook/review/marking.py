@@ -11,8 +11,8 @@ from markbook.grading.decisions import needs_second_look
 from markbook.review.groups import is_drawn
 from markbook.review.session import ReviewSession
 from markbook.review.suggestions import Suggestions
-from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.rubric import write_numbers
+from markbook.schemes.parser import rubric_of
+from markbook.schemes.rubric import write_numbers
 
 
 def give_mark(

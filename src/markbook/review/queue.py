@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from markbook.grading.acceptance.policy import Acceptance
+from markbook.grading.acceptance.selection import STANDING
 from markbook.grading.config import policy_for
 from markbook.grading.grouping import GROUP_SIZE
-from markbook.grading.policy import Acceptance
-from markbook.grading.selection import STANDING
 from markbook.review.groups import AnswerGroup, QuestionGroups
 
 # A question is grouped afresh whenever it changes, so each key press works out only that one's standings.

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtrc
 
-from markbook.grading.policy import RISK
-from markbook.grading.probabilities import is_wrong
+from markbook.grading.acceptance.policy import RISK
+from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.review.groups import AnswerGroup
 from markbook.review.session import ReviewSession
 

@@ -1,1 +1,1 @@
-"""Private. The review app and the HTTP service. They parse requests and render results, and no more."""
+"""The review app and the HTTP service. They parse requests and render results, and no more."""

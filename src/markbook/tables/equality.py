@@ -9,8 +9,8 @@ import re
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
+from markbook.schemes.parser import rubric_of
 from markbook.tables.questions import Question
-from markbook.tables.schemes.parser import rubric_of
 from markbook.text.cleaning import clean, fold, is_indented_code, one_line, plain
 from markbook.text.memos import memoised
 from markbook.text.words import words_of

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from markbook.schemes.given import scheme_maxima, with_criteria_given
 from markbook.tables.cells import SPREADSHEET_ERRORS, number_text, parse_numbers
 from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import name_to_show
@@ -11,7 +12,6 @@ from markbook.tables.inline import identify_questions, inline_questions
 from markbook.tables.matching import add_question_table
 from markbook.tables.platform_marks import set_aside_marks, warn_of_contradictions, with_certain_zeros
 from markbook.tables.questions import Question, to_questions
-from markbook.tables.schemes.given import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing

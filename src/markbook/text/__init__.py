@@ -1,1 +1,1 @@
-"""Private. Cleaning, formulas, sentences, tokens and readability."""
+"""Cleaning, formulas, sentences, tokens and readability."""

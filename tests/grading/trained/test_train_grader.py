@@ -11,8 +11,8 @@ from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
 from markbook.encoders.entailment import NLI
 from markbook.grading import storage
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.trained.card import losses_to_default
-from markbook.grading.trained.examples import marked_examples
+from markbook.grading.scorers.trained.card import losses_to_default
+from markbook.grading.scorers.trained.examples import marked_examples
 from markbook.tables.responses import prepare_responses
 
 

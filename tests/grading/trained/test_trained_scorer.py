@@ -12,10 +12,10 @@ from markbook.errors import InputError
 from markbook.grading import storage
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import answer_key, question_key
-from markbook.grading.trained.cosine import CosineScorer
-from markbook.grading.trained.examples import Examples, hold_out, take
-from markbook.grading.trained.options import TrainingOptions
-from markbook.grading.trained.training import train
+from markbook.grading.scorers.trained.cosine import CosineScorer
+from markbook.grading.scorers.trained.examples import Examples, hold_out, take
+from markbook.grading.scorers.trained.options import TrainingOptions
+from markbook.grading.scorers.trained.training import train
 from markbook.tables.questions import Question
 from markbook.training import loop
 

@@ -10,9 +10,15 @@ from torch import Tensor
 
 from markbook.encoders.embedder import unit
 from markbook.encoders.word_vectors import WordVectors
-from markbook.grading.trained.attention_network import AttentionNetwork, SentenceTable, segmented
-from markbook.grading.trained.base import Fitted, TrainedScorer, TrainingJob, resumed, starting_vectors
-from markbook.grading.trained.examples import NetworkOutput, Rows
+from markbook.grading.scorers.trained.attention_network import AttentionNetwork, SentenceTable, segmented
+from markbook.grading.scorers.trained.base import (
+    Fitted,
+    TrainedScorer,
+    TrainingJob,
+    resumed,
+    starting_vectors,
+)
+from markbook.grading.scorers.trained.examples import NetworkOutput, Rows
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean

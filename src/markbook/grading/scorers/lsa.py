@@ -1,9 +1,9 @@
 """A baseline of the attention paper: the cosine of answer and reference, by latent semantic analysis."""
 
 from markbook.encoders.word_vectors import WordVectors, vocabulary
-from markbook.grading.trained.base import Fitted, TrainingJob, corpus
-from markbook.grading.trained.cosine import fit_line, restore, word_counts
-from markbook.grading.trained.examples import Examples
+from markbook.grading.scorers.trained.base import Fitted, TrainingJob, corpus
+from markbook.grading.scorers.trained.cosine import fit_line, restore, word_counts
+from markbook.grading.scorers.trained.examples import Examples
 
 __all__ = ["fit", "restore"]
 

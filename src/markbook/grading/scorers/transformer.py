@@ -16,9 +16,9 @@ from torch.utils.checkpoint import checkpoint
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
-from markbook.grading.trained.base import Fitted, TrainingJob, resumed
-from markbook.grading.trained.bi_encoder import BiEncoder, ComparingNetwork, SeparateReader
-from markbook.grading.trained.cross_encoder import (
+from markbook.grading.scorers.trained.base import Fitted, TrainingJob, resumed
+from markbook.grading.scorers.trained.bi_encoder import BiEncoder, ComparingNetwork, SeparateReader
+from markbook.grading.scorers.trained.cross_encoder import (
     MAX_TOKENS,
     CrossEncoder,
     PairReader,
@@ -26,8 +26,8 @@ from markbook.grading.trained.cross_encoder import (
     cost,
     plain_data,
 )
-from markbook.grading.trained.examples import Examples, Rows
-from markbook.grading.trained.options import TrainingOptions
+from markbook.grading.scorers.trained.examples import Examples, Rows
+from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.text.language import is_english
 from markbook.training.batches import Batches, by_length
 from markbook.training.checkpoint import History, fingerprint, from_arrays

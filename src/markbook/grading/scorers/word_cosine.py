@@ -1,7 +1,7 @@
 """A baseline of the attention paper: the cosine of answer and reference, by mean word vector."""
 
-from markbook.grading.trained.base import Fitted, TrainingJob, starting_vectors
-from markbook.grading.trained.cosine import fit_line, restore
+from markbook.grading.scorers.trained.base import Fitted, TrainingJob, starting_vectors
+from markbook.grading.scorers.trained.cosine import fit_line, restore
 
 __all__ = ["fit", "restore"]
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel, Field
 
 from markbook.errors import InputError
 from markbook.review.session import ReviewSession
+from markbook.schemes import editing
+from markbook.schemes.parser import parse_scheme, rubric_of
+from markbook.schemes.rubric import Role, Rubric
 from markbook.server.app.state import Current
 from markbook.server.app.views import Json, criteria_of
 from markbook.tables.questions import Question
-from markbook.tables.schemes import editing
-from markbook.tables.schemes.parser import parse_scheme, rubric_of
-from markbook.tables.schemes.rubric import Role, Rubric
 
 router = APIRouter(prefix="/api/questions/{number}")
 

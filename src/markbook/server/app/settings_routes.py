@@ -9,8 +9,8 @@ from pydantic import Field
 
 from markbook.book.store import Book
 from markbook.errors import InputError
+from markbook.grading.acceptance.policy import check_max_error
 from markbook.grading.consulting import consult
-from markbook.grading.policy import check_max_error
 from markbook.judge import judge_of
 from markbook.review.earlier import books_beside, start_from
 from markbook.server.app.marking_routes import ScreenRequest

@@ -15,10 +15,10 @@ from markbook.review.groups import AnswerGroup, QuestionGroups, is_drawn
 from markbook.review.likeness import comments_for, differences
 from markbook.review.queue import Queue, Turn
 from markbook.review.session import ReviewSession
+from markbook.schemes.parser import rubric_of
+from markbook.schemes.rubric import Rubric, read_numbers
 from markbook.server.app.rich_text import Highlight, is_code, rich_text
 from markbook.server.app.state import AppState
-from markbook.tables.schemes.parser import rubric_of
-from markbook.tables.schemes.rubric import Rubric, read_numbers
 
 Json = dict[str, Any]
 

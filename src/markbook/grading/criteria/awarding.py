@@ -1,0 +1,138 @@
+"""Making marks and criteria agree: only marks that the criteria can add up to, and the criteria behind each mark."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from markbook.grading.adaptation.features import Features
+from markbook.grading.adaptation.probabilities import PLACES
+from markbook.grading.criteria.learning import chances_of, say_of
+from markbook.grading.scorer import Prediction
+from markbook.schemes.chances import likeliest, mark_chances
+from markbook.schemes.phrases import span_of
+from markbook.schemes.rubric import Rubric, write_numbers
+from markbook.text.memos import memoised
+
+SCHEMA = {"criteria_met": pl.String(), "criteria_words": pl.List(pl.String), "criteria_reason": pl.String()}
+
+_MARKS_TO_HALVE = 30  # With so many marks on a question, its criteria have half the say that they began with.
+_SLIPS = 0.02
+_QUOTED = 50  # characters
+_ROUNDING = 0.0051  # Platforms write a third as 0.33.
+
+
+class CriteriaEvidence(NamedTuple):
+    chances: np.ndarray
+    words: list[str]
+    forbidden: str
+
+
+@memoised(4096)
+def attainable(rubric: Rubric) -> np.ndarray:
+    """The shares that some criteria add up to."""
+    return mark_chances(rubric, np.zeros((1, len(rubric.criteria))))[0] / rubric.maximum
+
+
+def is_binding(rubric: Rubric, points: Sequence[float]) -> bool:
+    """Whether marks must be sums of criteria. They need not be where the teacher gives part of a criterion's value."""
+    apart = np.abs(np.array(points)[:, None] - attainable(rubric) * rubric.maximum).min(1) > _ROUNDING
+    return rubric.is_exact and apart.sum() < max(2, 0.1 * len(points))
+
+
+def step_of(rubric: Rubric, points: Sequence[float]) -> float | None:
+    """The step of the marks that the criteria add up to, if they bind."""
+    if not is_binding(rubric, points):
+        return None
+    shares = attainable(rubric)
+    if np.ptp(np.diff(shares)) < 1e-3:
+        return rubric.maximum / (len(shares) - 1)
+    return math.gcd(*(shares * rubric.maximum * 100).round().astype(int).tolist()) / 100 or None
+
+
+def sharpened(
+    rubric: Rubric, chances: np.ndarray, levels: np.ndarray, features: Features, marked: Features | None
+) -> np.ndarray:
+    """The expected shares, once the chance of each mark is weighed by the chance that the criteria add up to it.
+
+    The prior share is only their mean, which hides whether 1 of 2 is one sure criterion or two doubtful ones.
+    """
+    marks, spread = mark_chances(rubric, chances_of(features, marked))
+    nearest = np.abs(levels[:, None] - marks / rubric.maximum).argmin(1)
+    say = say_of(features)[:, None] / (1 + len(marked or ()) / _MARKS_TO_HALVE)
+    # Both rest on the same criteria, so the more these say, the less the other does.
+    chances = chances ** (1 - 0.6 * say) * (spread[:, nearest] + _SLIPS) ** say
+    return np.round(chances @ levels / chances.sum(1), PLACES)
+
+
+def nearest_attainable(rubric: Rubric, shares: np.ndarray) -> np.ndarray:
+    options = attainable(rubric)[::-1]
+    return options[np.abs(shares[:, None] - options).argmin(1)]
+
+
+def evidence_of(prediction: Prediction, marked: Features | None) -> list[CriteriaEvidence]:
+    chances = chances_of(prediction.features, marked)
+    return [
+        CriteriaEvidence(row, *said) for row, said in zip(chances, prediction.quotations or [], strict=True)
+    ]
+
+
+def criteria_cells(
+    rubric: Rubric,
+    answers: Sequence[tuple[str, str]],
+    shares: np.ndarray,
+    ticked: Sequence[tuple[int, ...] | None],
+    evidence: Mapping[str, CriteriaEvidence],
+) -> list[tuple[str | None, list[str], str]]:
+    """`SCHEMA`'s cells for some rows of one question. `answers` are each one's key and its text as written."""
+    unread = CriteriaEvidence(np.full(len(rubric.criteria), 0.4), [""] * len(rubric.criteria), "")
+    found = [evidence.get(key, unread) for key, _ in answers]
+    # An answer equal to one that was ticked has its criteria, as it has its mark.
+    ticks = dict(
+        sorted(
+            (key, numbers) for (key, _), numbers in zip(answers, ticked, strict=True) if numbers is not None
+        )
+    )
+    chances = [
+        np.isin(rubric.numbers, ticks[key]) if key in ticks else one.chances
+        for (key, _), one in zip(answers, found, strict=True)
+    ]
+    inferred = likeliest(rubric, np.array(chances, float), shares * rubric.maximum)
+    cells = []
+    for (key, text), one, given, likely in zip(answers, found, ticked, inferred, strict=True):
+        met = likely if given is None else given
+        words = [_as_written(text, one.words[number - 1]) for number in met or ()]
+        reason = _sentence(rubric, met, words, one.forbidden) if key in evidence else ""
+        cells.append((write_numbers(met or ()) or None, words, reason))
+    return cells
+
+
+def _as_written(answer: str, words: str) -> str:
+    span = span_of(answer, words)
+    return answer[span[0] : span[1]] if span else ""
+
+
+def _sentence(rubric: Rubric, met: tuple[int, ...] | None, words: list[str], forbidden: str) -> str:
+    refused = f" The scheme does not accept “{_short(forbidden)}”." if forbidden else ""
+    if met is None:
+        return f"It earns part of a criterion's marks.{refused}"
+    if rubric.is_holistic and len(rubric.criteria) > 1:
+        return f"{'Meets all' if met else 'Does not meet all'} the criteria.{refused}"
+    meets = [
+        f"{number} ({_short(rubric.criteria[number - 1].text)})" + (f" with “{_short(said)}”" if said else "")
+        for number, said in zip(met, words, strict=True)
+    ]
+    missed = rubric.missed(met)
+    misses = [
+        f"{number} ({_short(rubric.criteria[number - 1].text)})" if len(missed) <= 3 else str(number)
+        for number in missed
+    ]
+    parts = [f"Meets {'; '.join(meets)}." * bool(met), f"Misses {', '.join(misses)}." * bool(missed)]
+    return " ".join(filter(None, parts)) + refused
+
+
+def _short(text: str) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= _QUOTED else f"{text[: _QUOTED - 1]}…"

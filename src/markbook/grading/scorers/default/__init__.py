@@ -1,0 +1,1 @@
+"""The default method: frozen encoders' evidence, weighed by a shipped prior. It needs no training."""
