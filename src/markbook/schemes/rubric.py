@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from markbook.notices import Notice
+
 Kind = Literal["allow", "ignore", "reject"]
 Role = Literal["criterion", "rule", "allow", "ignore", "reject", "comment", "note", "unclear"]
 Spelling = Literal["usual", "phonetic", "exact"]
@@ -29,6 +31,7 @@ class Criterion:
     is_stated: bool = True  # Its phrases are what an answer must say: "explains that ice is less dense".
     sentences: tuple[int, int] | None = None  # The fewest and the most, if it is about length.
     comment: str = ""  # For students who miss it.
+    lowest: float | None = None  # Of a level's band, whose top is `value`. None for a point.
     end: int = 0  # Where its words end in the scheme.
     value_span: tuple[int, int] | None = None  # Where its value stands, if it has one of its own.
 
@@ -76,13 +79,43 @@ class Rubric:
     is_exact: bool = True  # Otherwise it leaves room for part of a criterion's value.
     lines: tuple[SchemeLine, ...] = ()
     notes: tuple[str, ...] = ()  # What was assumed.
+    is_confirmed: bool = False  # By the teacher. Otherwise this is the parser's draft.
 
     def __hash__(self) -> int:
         return hash((self.text, self.maximum))
 
     @property
     def numbers(self) -> tuple[int, ...]:
-        return tuple(range(1, len(self.criteria) + 1))
+        return tuple(one.number for one in self.criteria)
+
+    @property
+    def doubts(self) -> tuple[Notice, ...]:
+        """Why no mark may be automatic."""
+        return tuple(
+            Notice("scheme_not_understood", "“{text}” was not understood.", text=text)
+            for text in self.unclear
+        )
+
+    def place(self, number: int) -> int:
+        """A criterion's index in `criteria`. Numbers have gaps once a scheme has been edited."""
+        return self.numbers.index(number)
+
+    def criterion(self, number: int) -> Criterion:
+        return self.criteria[self.place(number)]
+
+    def level_of(self, mark: float) -> Criterion | None:
+        """The level whose band holds the mark, if the scheme is one set of levels."""
+        levels = self.criteria if len(self.parts) == 1 else ()
+        return next(
+            (one for one in levels if one.lowest is not None and one.lowest <= mark <= one.value), None
+        )
+
+    def carried(self, old: "Rubric", ticks: Collection[int]) -> tuple[int, ...] | None:
+        """Ticks given under `old`, in this scheme's numbers. None if they cannot be told in them."""
+        places = {
+            one.number: new.number for one in old.criteria for new in self.criteria if new.text == one.text
+        }
+        return tuple(sorted(places[one] for one in ticks)) if set(ticks) <= set(places) else None
 
     @property
     def unclear(self) -> tuple[str, ...]:
@@ -122,7 +155,7 @@ class Rubric:
         return tuple(text for met, texts in earning if self.points(met) >= self.maximum for text in texts)
 
     def value(self, number: int) -> float:
-        return self.criteria[number - 1].value
+        return self.criterion(number).value
 
     def points(self, met: Collection[int]) -> float:
         """The mark that these criteria earn."""
