@@ -96,6 +96,11 @@ class Rubric:
             for text in self.unclear
         )
 
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """All that the scheme says beside its criteria, for a marker to read."""
+        return tuple(line.text for line in self.lines if line.role not in ("criterion", "comment"))
+
     def place(self, number: int) -> int:
         """A criterion's index in `criteria`. Numbers have gaps once a scheme has been edited."""
         return self.numbers.index(number)
