@@ -23,6 +23,7 @@ class Consulted:
     responses: Responses
     columns: pl.DataFrame  # What a judge adds to the output.
     summary: dict[str, Any] | None = None  # A judge's requests.
+    identity: str | None = None  # A judge's model and prompt: its record holds wherever this is the same.
 
 
 def check_sources(opinion: str | None, judge: str | None, judge_model: str | None) -> Judge | None:
@@ -51,7 +52,7 @@ def consult(
         opinion=(pl.col("opinion") * pl.col("max_score")).round(4),
         judge_feedback=pl.Series([(one and one.feedback) or None for one in found], dtype=pl.String),
     )
-    return Consulted(replace(responses, rows=rows), columns, replies.summary)
+    return Consulted(replace(responses, rows=rows), columns, replies.summary, judge.identity)
 
 
 def to_ask(responses: Responses) -> dict[int, tuple[Question, str]]:

@@ -15,7 +15,7 @@ from markbook.judge.cache import load_reply, reply_path, store_reply
 from markbook.judge.difficulty import difficulty_prompt
 from markbook.judge.endpoint import Endpoint, JudgeError, setting
 from markbook.judge.marking import JudgeMark, marking_prompt
-from markbook.judge.prompt import LONGEST_PROMPT, Failure, NoOpinion, Prompt, Value, interpret
+from markbook.judge.prompt import LONGEST_PROMPT, Failure, Json, NoOpinion, Prompt, Value, interpret
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.tables.wording import count
@@ -65,6 +65,23 @@ class Judge:
     ) -> JudgeReplies[float]:
         """Each question's difficulty: 1 less the share of the described `students` who would be right."""
         return self._consult([difficulty_prompt(one, students) for one in questions], "question", quiet, send)
+
+    def ask(self, instructions: str, material: str, schema: Json, *, tokens: int = 1500) -> Json:
+        """One JSON object with some of the schema's keys. Its values are unchecked, as a server may ignore a schema.
+
+        It is cached under `material`, which must hold no student's text. `JudgeError` says why there is none.
+        """
+        prompt = Prompt(instructions, material, schema, tokens, subject=material, read=dict)
+        replies = self._consult([prompt], "question", quiet=True, send=True)
+        if replies.opinions[0] is None:
+            [cause] = replies.summary["failed"]
+            raise JudgeError(f"The judge gave no reply ({Failure[cause].value}).")
+        return replies.opinions[0]
+
+    @property
+    def identity(self) -> str:
+        """Names the model and the way in which it is asked, wherever it runs. Its record is kept under this."""
+        return f"{self.model} full-1"
 
     def notice(self, answers: Iterable[tuple[Question, str]]) -> str:
         """What `mark` would send, and where. Empty if it would send nothing."""
