@@ -12,7 +12,7 @@ import typer
 import markbook
 from markbook.cli.app import app
 
-READING = "columns=None, encoding=None, sheet=None"
+READING = "columns=None, encoding=None, sheet=None, header_row=None, row_roles=None"
 TRUSTING = "max_error=0.05, trust='bound', opinion=None, judge=None, judge_model=None"
 SIGNATURES = {
     "grade": f"_, /, *, questions=None, model=None, {TRUSTING}, encoder=None, nli=None, seed=0, {READING}",
@@ -43,7 +43,7 @@ SIGNATURES = {
     "InputError": "message, *, file=None, row=None, column=None",
 }
 
-FILES = "--column --encoding --sheet"
+FILES = "--column --encoding --sheet --header-row --row"
 TABLE = f"{FILES} -o --output --json"
 FITTING = "--encoder --set --seed=0"
 COMMANDS = {

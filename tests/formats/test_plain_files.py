@@ -10,7 +10,7 @@ import xlsxwriter
 
 import markbook
 from markbook.errors import InputError
-from markbook.formats import load
+from markbook.formats import Reading, load
 from markbook.tables.responses import prepare_responses
 from markbook.text.cleaning import fold
 
@@ -23,7 +23,7 @@ ROWS = [
 
 
 def content(path, **options):
-    table = load(path, **options)
+    table = load(path, Reading(**options))
     return table.frame.select(HEADER[:3]).rows(), table.numbers("score").to_list()
 
 
@@ -56,11 +56,11 @@ def test_short_files_in_legacy_encodings(saved, text, encoding):
 
 def test_an_encoding_can_be_named(saved):
     path = saved("question,answer\nq,лёд", encoding="koi8-r")
-    assert load(path, encoding="koi8-r").frame["answer"].item() == "лёд"
+    assert load(path, Reading(encoding="koi8-r")).frame["answer"].item() == "лёд"
     lone = saved("question,answer\nq,冰", "lone.csv", encoding="gbk")
-    assert load(lone, encoding="gbk").frame["answer"].item() == "冰"
+    assert load(lone, Reading(encoding="gbk")).frame["answer"].item() == "冰"
     with pytest.raises(InputError, match="not an encoding"):
-        load(path, encoding="klingon")
+        load(path, Reading(encoding="klingon"))
 
 
 @pytest.mark.parametrize("as_workbook", [False, True])
@@ -120,9 +120,9 @@ def test_the_sheet_with_the_table_is_found_and_the_others_named(workbook):
     path = workbook(Notes=[["Read me"]], Marks=[HEADER, *ROWS], More=[HEADER, ROWS[0]])
     assert content(path) == EXPECTED
     assert "Notes, More" in load(path).warnings[0]
-    assert load(path, sheet="more").frame.height == load(path, sheet=3).frame.height == 1
+    assert load(path, Reading(sheet="more")).frame.height == load(path, Reading(sheet=3)).frame.height == 1
     with pytest.raises(InputError, match="no sheet 'Other', only: Notes, Marks, More"):
-        load(path, sheet="Other")
+        load(path, Reading(sheet="Other"))
 
 
 def test_workbook_numbers_keep_their_size_and_errors_are_named(tmp_path):
@@ -196,7 +196,7 @@ def test_a_missing_file_or_column(saved, tmp_path):
     with pytest.raises(InputError, match="no such file"):
         load(tmp_path / "absent.csv")
     with pytest.raises(InputError, match=r"no column 'Essay'.*question, Text"):
-        load(saved("question,Text\nq,a"), columns={"answer": "Essay"})
+        load(saved("question,Text\nq,a"), Reading(columns={"answer": "Essay"}))
 
 
 def test_a_cell_in_the_far_corner_is_refused_before_it_fills_memory(tmp_path):

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from itertools import chain, count
 from numbers import Integral
 from typing import Any, Literal, get_args
@@ -12,6 +11,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.streaming import open_streams
 from markbook.measurement.analysis import Measurements, measure, unpiloted_figures
 from markbook.measurement.attempts import Attempt
@@ -52,6 +52,8 @@ def analyze(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Analysis:
     """Measure each question from students' marks. The table has a row a question.
 
@@ -65,7 +67,9 @@ def analyze(
     _check_options(attempt, irt, min_responses, include_review)
     if by is not None and not (isinstance(by, str) and by.strip()):
         raise InputError(f"by is the header of a column, not {by!r}.")
-    bank = None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
+    bank = (
+        None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
+    )
     options: dict[str, Any] = {
         "attempt": attempt,
         "irt": irt,
@@ -82,11 +86,12 @@ def analyze(
             if log.expected_rows > MOST_ROWS_LOADED:
                 raise
     if measured is None:
-        load = partial(formats.load, responses, kind="responses", encoding=encoding, sheet=sheet)
-        table = load(columns=columns)
+        reading = Reading(columns, encoding, sheet, header_row, row_roles)
+        table = formats.load(responses, reading, kind="responses")
         if by is not None and find_column(table, by) is None:  # A sheet's reader may take it for a question.
             with suppress(InputError):  # If there is none, the log says so.
-                table = load(columns={**(columns or {}), "keep_1": by})
+                kept = {**(columns or {}), "keep_1": by}
+                table = formats.load(responses, replace(reading, columns=kept), kind="responses")
         loaded = LoadedLog(table, bank, name_students=irt is not None, by=by)
         measured = measure(loaded, **options)
         # Wrong options are no ideas, and have a table of their own.

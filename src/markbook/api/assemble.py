@@ -11,6 +11,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.measurement.assembly import ON_TARGET, Assembly, Limit, NearDuplicates, SumLimit
 from markbook.measurement.flags import LABELS
 from markbook.measurement.item_pool import ItemPool, spelling_vectors
@@ -41,6 +42,8 @@ def assemble(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Choose `count` questions from the output of `analyze` or `predict`. The table has their rows.
 
@@ -52,7 +55,7 @@ def assemble(
     _check_options(count, difficulty, pass_mark, topics, max_similarity)
     columns = dict(columns or {})
     topic_header = columns.pop("topic", None)
-    table = formats.load(bank, kind="questions", columns=columns, encoding=encoding, sheet=sheet)
+    table = formats.load(bank, Reading(columns, encoding, sheet, header_row, row_roles), kind="questions")
     if table.frame.height > MOST_QUESTIONS:
         raise table.error(f"There are {table.frame.height:,} questions; the most is {MOST_QUESTIONS:,}.")
     prepared = prepare_questions(table)

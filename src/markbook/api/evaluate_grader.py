@@ -10,6 +10,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
 from markbook.grading.acceptance.policy import AcceptancePolicy
 from markbook.grading.adaptation.probabilities import is_wrong
@@ -50,6 +51,8 @@ def evaluate_grader(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """The table has a row for each method, over all answers and then for each group of `by`.
 
@@ -57,7 +60,7 @@ def evaluate_grader(
     """
     asked, policy = check_sources(opinion, judge, judge_model), policy_for(trust, max_error)
     graders = _graders([method for method in methods if method != BASELINE], encoder, nli, settings, seed)
-    responses = read_responses(source, questions, columns, encoding, sheet)
+    responses = read_responses(source, questions, Reading(columns, encoding, sheet, header_row, row_roles))
     rows = responses.rows
     is_written = (
         rows.select((pl.col("state") == "marked") & (pl.col("answer") != "") & (pl.col("max_score") > 0))

@@ -14,6 +14,7 @@ from markbook.difficulty.fitting import MIN_LABELS, Fitter
 from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
 from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source
+from markbook.formats.reading import Reading
 from markbook.result import Result, new_summary
 from markbook.tables.wording import count
 
@@ -34,6 +35,8 @@ def evaluate_predictor(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """A row for each method over all courses, where `course` is empty, and one for each course.
 
@@ -46,7 +49,7 @@ def evaluate_predictor(
     given = {method: dict(settings or {}) if method in takers else {} for method in methods}
     for method in methods:
         NetworkSettings.of(method, given[method])
-    loaded = read_bank(source, columns, encoding, sheet)
+    loaded = read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles))
     table, bank = loaded.table, loaded.bank
     with naming_files(table):
         left_out, hidden = choose_folds(bank, hold_out, folds, seed)

@@ -7,6 +7,7 @@ from markbook import formats
 from markbook.book.schema import lone_book
 from markbook.errors import InputError
 from markbook.formats.exporting import TARGETS, export_table
+from markbook.formats.reading import Reading
 from markbook.result import Result
 from markbook.tables.totals import ATTEMPT_RULES
 
@@ -24,6 +25,8 @@ def export(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Turn `grade`'s output, or any marked responses, into a file to upload.
 
@@ -49,5 +52,5 @@ def export(
 
         with exporting_book(book, **chosen) as result:
             return result
-    table = formats.load(source, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
+    table = formats.load(source, Reading(columns, encoding, sheet, header_row, row_roles), kind="responses")
     return export_table(table, **chosen)

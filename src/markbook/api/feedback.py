@@ -10,6 +10,7 @@ from markbook import formats
 from markbook.book.schema import lone_book
 from markbook.errors import InputError
 from markbook.files import atomic_path, check_writable
+from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
 from markbook.reports.feedback import Sheets
 from markbook.result import Result, new_summary
@@ -29,6 +30,8 @@ def feedback(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Give each student the questions, their own answers and marks, the criteria met and missed, and your comments.
 
@@ -54,15 +57,16 @@ def feedback(
             )
         # Written inside the block, so that marks are not frozen for sheets that could not be written.
         with exporting_book(book, to="table") as exported:
-            result = _written(
-                read_responses(exported.table, None, None, None, None), path, withhold_scheme, judge_feedback
-            )
+            result = _written(read_responses(exported.table), path, withhold_scheme, judge_feedback)
         result.summary["warnings"] += [
             text for text in exported.summary["warnings"] if "in review, with" not in text
         ]
         return result
     return _written(
-        read_responses(source, questions, columns, encoding, sheet), path, withhold_scheme, judge_feedback
+        read_responses(source, questions, Reading(columns, encoding, sheet, header_row, row_roles)),
+        path,
+        withhold_scheme,
+        judge_feedback,
     )
 
 

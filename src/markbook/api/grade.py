@@ -9,6 +9,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.responses import missing_references, read_responses
 from markbook.grading import storage
 from markbook.grading.config import GraderConfig, policy_for
@@ -73,13 +74,16 @@ class Grader:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        row_roles: Mapping[int, str] | None = None,
     ) -> Self:
         """Learn from the rows that have a `score`, in place of any earlier `fit`.
 
         `label` names a column of verdicts for the transformer to learn too.
         """
         self._pipeline = self._config.fit(
-            read_responses(responses, questions, columns, encoding, sheet), label
+            read_responses(responses, questions, Reading(columns, encoding, sheet, header_row, row_roles)),
+            label,
         )
         return self
 
@@ -97,6 +101,8 @@ class Grader:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        row_roles: Mapping[int, str] | None = None,
     ) -> Result:
         """Mark the rows that have no `score`, as `markbook.grade` does. Those that have one teach, and stand."""
         return grade(
@@ -112,6 +118,8 @@ class Grader:
             columns=columns,
             encoding=encoding,
             sheet=sheet,
+            header_row=header_row,
+            row_roles=row_roles,
         )
 
     def attention(
@@ -123,12 +131,17 @@ class Grader:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        row_roles: Mapping[int, str] | None = None,
     ) -> pl.DataFrame:
         """For the attention method: each sentence of each answer, with the weight that the model gave it."""
         scorer = self._pipeline and self._pipeline.scorer
         if not isinstance(scorer, TrainedScorer):
             raise InputError("Only a trained attention model weighs sentences.")
-        return attention_weights(scorer, read_responses(responses, questions, columns, encoding, sheet))
+        return attention_weights(
+            scorer,
+            read_responses(responses, questions, Reading(columns, encoding, sheet, header_row, row_roles)),
+        )
 
     def save(self, folder: str | os.PathLike[str], /) -> None:
         """Write a model folder, which `Grader.load` and `markbook grade --model` read."""
@@ -162,6 +175,8 @@ def grade(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Mark the rows that have no `score`, learning from those that have one.
 
@@ -178,7 +193,11 @@ def grade(
     asked = check_sources(opinion, judge, judge_model)
     policy = policy_for(trust, max_error, bool(opinion or asked))
     seed, pipeline = check_seed(seed), pipeline_for(model, encoder, nli)
-    consulted = consult(read_responses(responses, questions, columns, encoding, sheet), opinion, asked)
+    consulted = consult(
+        read_responses(responses, questions, Reading(columns, encoding, sheet, header_row, row_roles)),
+        opinion,
+        asked,
+    )
     read = consulted.responses
     outcome, missing = pipeline.mark(read, policy, seed), missing_references(read)
     results = outcome.all_columns().drop(INNER_COLUMNS, strict=False)

@@ -30,6 +30,7 @@ from markbook.difficulty.summary import (
 )
 from markbook.errors import InputError
 from markbook.formats import Source
+from markbook.formats.reading import Reading
 from markbook.result import Result, new_summary
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
@@ -81,9 +82,11 @@ class DifficultyPredictor:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        row_roles: Mapping[int, str] | None = None,
     ) -> Self:
         """Learn from the rows with a `difficulty`. The others suit the model to their courses."""
-        self._fit(read_bank(source, columns, encoding, sheet))
+        self._fit(read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles)))
         return self
 
     def predict(
@@ -94,13 +97,17 @@ class DifficultyPredictor:
         columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
+        header_row: int | None = None,
+        row_roles: Mapping[int, str] | None = None,
     ) -> Result:
         """A prediction for every row. It depends on no label and on no other row, though its `rank` does.
 
         A row's `estimate` also takes in its own difficulty and `n`.
         """
         model = self._model
-        loaded = read_bank(source, columns, encoding, sheet, in_shares=model.scale == (0, 1))
+        loaded = read_bank(
+            source, Reading(columns, encoding, sheet, header_row, row_roles), in_shares=model.scale == (0, 1)
+        )
         rows = np.arange(len(loaded.bank))
         every = replace(loaded, to_predict=np.ones(len(rows), dtype=bool))
         return _result(every, model, rows, model.forecast(loaded.bank.items))
@@ -163,6 +170,8 @@ def predict(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Predict the difficulty of the questions that have none, and estimate that of every question.
 
@@ -183,7 +192,7 @@ def predict(
         predictor = DifficultyPredictor(
             method=method or "default", seed=seed, encoder=encoder, settings=settings
         )
-        loaded = read_bank(questions, columns, encoding, sheet)
+        loaded = read_bank(questions, Reading(columns, encoding, sheet, header_row, row_roles))
         opinions = source.read(loaded, seed)
         fitter, rows = predictor._fit(loaded), _rows_to_forecast(loaded, opinions)
         forecast = fitter.forecast(predictor._model, rows)
@@ -199,7 +208,9 @@ def predict(
     fitted = (model if isinstance(model, DifficultyPredictor) else DifficultyPredictor.load(model))._model
     if method not in (None, fitted.method):
         raise InputError(f"This model's method is {fitted.method}, not {method}.")
-    loaded = read_bank(questions, columns, encoding, sheet, in_shares=fitted.scale == (0, 1))
+    loaded = read_bank(
+        questions, Reading(columns, encoding, sheet, header_row, row_roles), in_shares=fitted.scale == (0, 1)
+    )
     opinions = source.read(loaded, check_seed(seed))
     updated, rows = _with_levels_of(loaded, fitted), _rows_to_forecast(loaded, opinions)
     return _result(loaded, updated, rows, updated.forecast(loaded.bank.take(rows).items), opinions)
@@ -326,12 +337,14 @@ def train_predictor(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """`DifficultyPredictor.fit` and `save`, with a checkpoint beside `output` from which a stopped run resumes."""
     predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=settings)
     check_destination(Path(output))
     checkpoint = checkpoint_path(Path(output))
-    loaded = read_bank(source, columns, encoding, sheet)
+    loaded = read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles))
     predictor._fit(loaded, checkpoint)
     predictor.save(output)
     # ADDA trains in two phases, each with a file of its own.

@@ -1,6 +1,5 @@
 """Reading questions for the difficulty verbs: banks, analyses and response logs, joined into a row a question."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +9,7 @@ from markbook.api.pilot import join_sources
 from markbook.difficulty.bank import MAX_CHARACTERS, QuestionBank
 from markbook.difficulty.estimates import Observations
 from markbook.formats import Source, load_each
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.tables.questions import Question, prepare_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -37,14 +37,12 @@ class LoadedBank:
 
 def read_bank(
     source: Source,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    reading: Reading = AS_GUESSED,
     *,
     in_shares: bool = True,
 ) -> LoadedBank:
     """`in_shares` is false where a fitted model's difficulties are not shares of the marks."""
-    parts = load_each(source, kind="questions", columns=columns, encoding=encoding, sheet=sheet)
+    parts = load_each(source, reading, kind="questions")
     table, measured, has_log = join_sources(parts)
     table.require("question")
     _check_size(table)

@@ -10,6 +10,7 @@ import polars as pl
 from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.frames import columns_of, like
+from markbook.formats.reading import Reading
 from markbook.result import Result, new_summary
 from markbook.tables.columns import STATES, Kind
 from markbook.tables.headers import recognise_headers
@@ -26,6 +27,8 @@ def read(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> pl.DataFrame:
     """Read tables, a platform's downloads or question banks as a responses or a questions table.
 
@@ -33,7 +36,16 @@ def read(
     responses. `columns` maps Markbook's names to your headers. Whatever was left out or is in doubt is
     raised as a `UserWarning`.
     """
-    result = convert(source, kind=kind, questions=questions, columns=columns, encoding=encoding, sheet=sheet)
+    result = convert(
+        source,
+        kind=kind,
+        questions=questions,
+        columns=columns,
+        encoding=encoding,
+        sheet=sheet,
+        header_row=header_row,
+        row_roles=row_roles,
+    )
     for warning in result.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
     return result.table
@@ -47,6 +59,8 @@ def convert(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """`read`, with a summary of what was read."""
     if kind not in (None, "responses", "questions"):
@@ -54,13 +68,17 @@ def convert(
     if questions is not None and kind == "questions":
         raise InputError("--questions is joined to responses, so it cannot go with --kind questions.")
     wanted = kind if questions is None else "responses"
-    table = formats.load(source, kind=wanted, columns=columns, encoding=encoding, sheet=sheet)
+    table = formats.load(source, Reading(columns, encoding, sheet, header_row, row_roles), kind=wanted)
     figures: dict[str, object]
     if table.kind == "questions":
         table = prepare_questions(table).table
         frame, figures = table.typed(), {"questions": table.frame.height}
     else:
-        bank = None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
+        bank = (
+            None
+            if questions is None
+            else formats.load(questions, Reading(encoding=encoding), kind="questions")
+        )
         responses = prepare_responses(table, bank)
         table, states = responses.table, responses.rows["state"]
         frame = table.typed().with_columns(states)

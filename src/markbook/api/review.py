@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from markbook.book.schema import SUFFIX, books_among
 from markbook.book.store import Book
 from markbook.book.undoing import undo_import
 from markbook.errors import InputError
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.grading.acceptance.policy import check_max_error
 from markbook.judge import judge_of
 
@@ -26,9 +28,7 @@ def open_book(
     path: Path | None = None,
     *,
     questions: Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    reading: Reading = AS_GUESSED,
     model: str | None = None,
     max_error: float | None = None,
     trust: str | None = None,
@@ -57,9 +57,7 @@ def open_book(
         book = on_failure.enter_context(closing(Book(path, create=not must_exist)))
         said: list[str] = []
         if files or questions:
-            report, said = _add(
-                book, path, files, questions, columns, encoding, sheet, decide, opinion=opinion
-            )
+            report, said = _add(book, path, files, questions, reading, decide, opinion=opinion)
             said = [*report.sentences(), *said]
         else:
             _check_opinion(opinion, book.settings["columns"])
@@ -74,9 +72,7 @@ def preview_import(
     path: Path | None = None,
     *,
     questions: Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    reading: Reading = AS_GUESSED,
     decide: Mapping[str, str] | None = None,
 ) -> list[str]:
     """What adding the files would do. Nothing is added, and no book is made."""
@@ -84,9 +80,7 @@ def preview_import(
     with TemporaryDirectory(prefix="markbook-") as folder:
         stand_in = path if must_exist or path.exists() else Path(folder, path.name)
         with closing(Book(stand_in, create=not must_exist)) as book:
-            report, said = _add(
-                book, path, files, questions, columns, encoding, sheet, decide, is_preview=True
-            )
+            report, said = _add(book, path, files, questions, reading, decide, is_preview=True)
     undecided = [doubt for doubt in report.doubts if doubt.chosen is None]
     last = str(Undecided(undecided)) if undecided else "Nothing was changed."
     return [*report.lines(), *report.sentences(only_left_out=True), *said, last]
@@ -173,17 +167,16 @@ def _add(
     path: Path,
     files: list[Path],
     questions: Path | None,
-    columns: Mapping[str, str] | None,
-    encoding: str | None,
-    sheet: str | None,
+    reading: Reading,
     decide: Mapping[str, str] | None,
     *,
     opinion: str | None = None,
     is_preview: bool = False,
 ) -> tuple[ImportReport, list[str]]:
-    first = sheets.first_sheet([file.expanduser() for file in files], encoding, sheet)
+    first = sheets.first_sheet([file.expanduser() for file in files], reading)
+    columns = reading.columns
     recalled = sheets.recall(path, first) if first and not columns else {}
-    responses = imports.read_files(book, files, questions, columns or recalled, encoding, sheet)
+    responses = imports.read_files(book, files, questions, replace(reading, columns=columns or recalled))
     _check_opinion(opinion, [*book.settings["columns"], *responses.table.frame.columns])
     settings = (
         {"column_roles": sheets.with_choice(book.settings["column_roles"], first, columns)}

@@ -12,6 +12,7 @@ from markbook import formats
 from markbook.book.schema import books_among
 from markbook.book.store import Book
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
 from markbook.grading import storage
 from markbook.grading.config import GraderConfig
@@ -32,6 +33,8 @@ def train_grader(
     columns: Mapping[str, str] | None = None,
     encoding: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    row_roles: Mapping[int, str] | None = None,
 ) -> Result:
     """Save a model in the folder `output`. Run again after an interruption, it resumes.
 
@@ -45,7 +48,9 @@ def train_grader(
             raise InputError("A mark book is learnt from alone, with its own questions.", file=books[0])
         responses, flags = _marks_in(books[0])
     else:
-        responses = read_responses(source, questions, columns, encoding, sheet)
+        responses = read_responses(
+            source, questions, Reading(columns, encoding, sheet, header_row, row_roles)
+        )
     checkpoint = checkpoint_path(output)
     pipeline = config.fit(responses, label, checkpoint, *flags)
     storage.save(pipeline, output)

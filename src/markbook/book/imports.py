@@ -23,6 +23,7 @@ from markbook.book.preview import ImportReport
 from markbook.book.schema import Answer, StoredQuestion, read_answers, read_questions
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.responses import read_responses
 from markbook.tables.cells import is_yes
 from markbook.tables.responses import Responses, prepare_responses
@@ -35,13 +36,11 @@ def read_files(
     book: Book | None,
     files: Sequence[Path],
     questions: Path | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    reading: Reading = AS_GUESSED,
 ) -> Responses:
     """The answers in `files` or, with none, the book's own, completed from `questions`."""
     if files:
-        responses = read_responses(list(files), questions, columns, encoding, sheet, needs_answers=False)
+        responses = read_responses(list(files), questions, reading, needs_answers=False)
         table = responses.table
         if not (book and book.answers) and "answer" not in table.frame.columns:
             if "platform_slot" in table.frame.columns:
@@ -58,7 +57,9 @@ def read_files(
             for answer in book.answers.values()
         ]
         frame = text_frame(rows, book.settings["columns"]).drop("guessed_max", strict=False)
-    return prepare_responses(Table(frame), formats.load(questions, kind="questions", encoding=encoding))
+    return prepare_responses(
+        Table(frame), formats.load(questions, Reading(encoding=reading.encoding), kind="questions")
+    )
 
 
 def add_responses(book: Book, responses: Responses, decide: Mapping[str, str] | None = None) -> list[str]:

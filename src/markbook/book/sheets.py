@@ -12,6 +12,7 @@ from markbook.book.schema import SUFFIX, connect
 from markbook.errors import InputError
 from markbook.formats.opening import open_file
 from markbook.formats.platforms import moodle
+from markbook.formats.reading import Reading
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.roles import column_roles, columns_for
 from markbook.formats.sheet import Sheet
@@ -25,10 +26,10 @@ _MOST_REMEMBERED = 20  # choices a book, and books a folder
 Choice = dict[str, Any]  # A sheet's `headers`, the `columns` chosen, and the `roles` that came of them.
 
 
-def first_sheet(files: Sequence[Path], encoding: str | None, sheet: str | None) -> Sheet | None:
+def first_sheet(files: Sequence[Path], reading: Reading) -> Sheet | None:
     for path in filter(Path.is_file, files[:1]):  # Reading from a pipe would use it up.
         with suppress(InputError):
-            if isinstance(opened := open_file(path, encoding, sheet, ()), Sheet):
+            if isinstance(opened := open_file(path, reading.encoding, reading.sheet, ()), Sheet):
                 return opened
     return None
 

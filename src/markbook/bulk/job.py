@@ -5,6 +5,7 @@ import os
 import socket
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -18,6 +19,7 @@ from markbook.bulk.packing import Survey
 from markbook.bulk.reading import is_read, read_loaded, read_streams
 from markbook.bulk.writing import write_marks
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.responses import read_answers, read_questions
 from markbook.formats.streaming import IrregularError, TableStream, streams_of
 from markbook.formats.workbook import check_rows_fit
@@ -132,7 +134,7 @@ class Job:
         return read_loaded(consult(responses, self.options["opinion"], None).responses, checkpoint)
 
     def _load(self) -> Table:
-        return read_answers(self.files, *(self.options[name] for name in ("columns", "encoding", "sheet")))
+        return read_answers(self.files, Reading(*(self.options[one.name] for one in fields(Reading))))
 
     def _stamps(self) -> list[tuple[int, int]]:
         found = (file.stat() for file in self.files if file.is_file())

@@ -45,7 +45,7 @@ def analyze(
     report: options.Report = None,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Measure how hard each question was, and find those that did not work."""
     from markbook.api.analyze import analyze as run

@@ -43,7 +43,7 @@ def assemble(
     ] = 0.8,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Choose the questions of a test from the output of analyze or predict."""
     from markbook.api.assemble import assemble as run

@@ -21,7 +21,7 @@ def convert(
     kind: Kind = None,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Turn a platform's download or a question bank into a plain table. Without -o, say what it holds."""
     from markbook.api import read

@@ -45,7 +45,7 @@ def evaluate_grader(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Measure how well a grader agrees with your own marks, beside each question's mean mark."""
     from markbook.api.evaluate_grader import evaluate_grader as run

@@ -36,7 +36,7 @@ def evaluate_predictor(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Measure how well difficulty is predicted on your own labels, beside the constant and question length."""
     from markbook.api.evaluate_predictor import evaluate_predictor as run

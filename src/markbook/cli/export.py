@@ -49,7 +49,7 @@ def export(
     withhold_scheme: WithholdScheme = False,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Write marks, from a table or a mark book, as a file that Moodle's or Canvas's gradebook imports."""
     from markbook.api.export import export as export_marks

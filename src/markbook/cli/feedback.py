@@ -34,7 +34,7 @@ def feedback(
     questions: options.Questions = None,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Write each student a sheet: their answers and marks, the criteria met and missed, and your comments."""
     from markbook.api.feedback import feedback as write_feedback

@@ -39,7 +39,7 @@ def grade(
     scheduler: Scheduler = None,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
     with encoding_in_sidecar(files, wanted=not (model or encoder or nli or scheduler)):

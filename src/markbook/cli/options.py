@@ -109,22 +109,37 @@ Sheet = Annotated[
 ]
 
 
-class Reading(TypedDict):
+HeaderRow = Annotated[
+    int | None,
+    typer.Option("--header-row", metavar="N", min=1, help="The row that holds the headers, from 1."),
+]
+Rows = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--row", metavar="N=ROLE", help="Say what a row of a sheet is, where it is guessed wrongly."
+    ),
+]
+
+
+class ReadingFlags(TypedDict):
     """How to read the files, as every verb takes it."""
 
     columns: dict[str, str]
     encoding: str | None
     sheet: str | None
+    header_row: int | None
+    row_roles: dict[int, str]
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command `--column`, `--encoding` and `--sheet` in place of its keyword parameter `reading`."""
+    """Give a command the flags for reading files in place of its keyword parameter `reading`."""
 
     @functools.wraps(command)
-    def run(*, column: list[str] | None, encoding: str | None, sheet: str | None, **others: Any) -> None:
-        command(**others, reading=Reading(columns=column_map(column), encoding=encoding, sheet=sheet))
+    def run(*, column: list[str] | None, row: list[str] | None, **others: Any) -> None:
+        plain = {name: others.pop(name) for name in ("encoding", "sheet", "header_row")}
+        command(**others, reading={"columns": column_map(column), "row_roles": _row_map(row), **plain})
 
-    flags = {"column": Columns, "encoding": Encoding, "sheet": Sheet}
+    flags = {"column": Columns, "encoding": Encoding, "sheet": Sheet, "header_row": HeaderRow, "row": Rows}
     own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
@@ -139,6 +154,14 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
 def column_map(pairs: list[str] | None) -> dict[str, str]:
     """The values of `--column`, as {Markbook's name: the file's header}."""
     return _named(pairs, '--column takes NAME=HEADER, such as answer="My header"')
+
+
+def _row_map(pairs: list[str] | None) -> dict[int, str]:
+    usage = "--row takes a row's number and its role, such as 14=skip"
+    roles = _named(pairs, usage)
+    if not all(number.isdecimal() for number in roles):
+        raise InputError(f"{usage}.")
+    return {int(number): role for number, role in roles.items()}
 
 
 def settings_map(pairs: list[str] | None) -> dict[str, str]:

@@ -40,7 +40,7 @@ def predict(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Predict how hard questions will be. Those with a difficulty teach; the rest are filled in.
 
@@ -65,12 +65,13 @@ def predict(
     finish(result, _lines(result), output=output, as_json=as_json, report=report)
 
 
-def _loses_rows(files: list[Path], output: Path, reading: options.Reading) -> bool:
+def _loses_rows(files: list[Path], output: Path, reading: options.ReadingFlags) -> bool:
     """From a file of responses only the questions are taken, so the output cannot stand in for it."""
     from markbook.api.pilot import is_log
     from markbook.formats import load_each
+    from markbook.formats.reading import Reading
 
-    logs = filter(is_log, load_each(files, kind="questions", **reading))
+    logs = filter(is_log, load_each(files, Reading(**reading), kind="questions"))
     names = {origin.file for table in logs for origin in table.origins if origin.file}
     return any(Path(name).name == output.name or is_same(Path(name), output) for name in names)
 

@@ -104,10 +104,11 @@ def review(
     merge_question: Merge = None,
     remove_question: Remove = None,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
     from markbook.api.review import change_book, open_book, preview_import
+    from markbook.formats.reading import Reading
     from markbook.server.app.address import listen
 
     decided = {
@@ -126,7 +127,9 @@ def review(
         )
         return print(printable(said))
     if preview:
-        lines = preview_import(sources or [], book, questions=questions, decide=decided, **reading)
+        lines = preview_import(
+            sources or [], book, questions=questions, decide=decided, reading=Reading(**reading)
+        )
         return print("\n".join(map(printable, lines)))
     address = listen(port)
     with address.listener:
@@ -142,7 +145,7 @@ def review(
             judge=judge,
             judge_model=judge_model,
             decide=decided,
-            **reading,
+            reading=Reading(**reading),
         )
         with closing(opened), suppress(KeyboardInterrupt):
             print(address.url, flush=True)

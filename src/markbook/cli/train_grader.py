@@ -30,7 +30,7 @@ def train_grader(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Save a grader that has learnt from marked answers or a mark book. The same command resumes it."""
     from markbook.api.train_grader import train_grader as run

@@ -18,7 +18,7 @@ def train_predictor(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     *,
-    reading: options.Reading,
+    reading: options.ReadingFlags,
 ) -> None:
     """Fit a difficulty predictor and save it. If it is interrupted, the same command resumes it."""
     from markbook.api.predict import train_predictor as run

@@ -14,6 +14,7 @@ from markbook.formats.plain import kind_of, possible_columns, read_plain
 from markbook.formats.platforms import moodle, read_download, wide, wide_layout
 from markbook.formats.platforms.download import Download
 from markbook.formats.platforms.moodle import MoodleReport
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.sheet import Sheet
 from markbook.tables.columns import Kind, set_aside
 from markbook.tables.headers import chosen_positions, earlier_output, sheet_role
@@ -36,33 +37,26 @@ Source = _One | Sequence[Any]  # Several of the above.
 
 def load(
     source: Source,
+    reading: Reading = AS_GUESSED,
     *,
     kind: Kind | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
 ) -> Table:
-    """Read files or frames into one table of `kind`, or of the kind that they turn out to be.
-
-    `columns` maps our names to the user's headers. `sheet` is a worksheet's name, or its number
-    counted from 1.
-    """
-    tables = load_each(source, kind=kind, columns=columns, encoding=encoding, sheet=sheet)
+    """Read files or frames into one table of `kind`, or of the kind that they turn out to be."""
+    tables = load_each(source, reading, kind=kind)
     return combine([_as_kind(table, kind) for table in tables])
 
 
 def load_each(
     source: Source,
+    reading: Reading = AS_GUESSED,
     *,
     kind: Kind | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
 ) -> list[Table]:
     """A table for each source, or pair of downloads. `kind` decides only where the content leaves it open."""
     sources = list(source) if isinstance(source, list | tuple) and not _is_records(source) else [source]
     if not sources:
         raise InputError("No file was given.")
+    columns, encoding, sheet = reading.columns, reading.encoding, reading.sheet
     extra = [*(columns or {}).values()]
     opened = [_open(one, encoding, sheet, extra) for one in sources]
     _check_columns([one for one in opened if isinstance(one, Sheet)], columns or {})

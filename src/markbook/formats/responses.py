@@ -1,10 +1,11 @@
 """Reading answers together with their questions, and listing the questions that lack a reference."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 import polars as pl
 
 from markbook import formats
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.tables.questions import Question, questions_frame
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
@@ -13,29 +14,27 @@ from markbook.tables.table import Table
 def read_responses(
     responses: formats.Source,
     questions: formats.Source | None = None,
-    columns: Mapping[str, str] | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
+    reading: Reading = AS_GUESSED,
     *,
     needs_answers: bool = True,
 ) -> Responses:
     """Without `needs_answers`, marks alone will do, as in Moodle's Grades download."""
-    table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
+    table = formats.load(responses, reading, kind="responses")
     if needs_answers or "score" not in table.frame.columns:
         table.require("answer")
-    return prepare_responses(table, read_questions(questions, encoding))
+    return prepare_responses(table, read_questions(questions, reading.encoding))
 
 
-def read_answers(
-    responses: formats.Source, columns: Mapping[str, str] | None, encoding: str | None, sheet: str | None
-) -> Table:
-    table = formats.load(responses, kind="responses", columns=columns, encoding=encoding, sheet=sheet)
+def read_answers(responses: formats.Source, reading: Reading) -> Table:
+    table = formats.load(responses, reading, kind="responses")
     table.require("answer")
     return table
 
 
 def read_questions(questions: formats.Source | None, encoding: str | None) -> Table | None:
-    return None if questions is None else formats.load(questions, kind="questions", encoding=encoding)
+    return (
+        None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
+    )
 
 
 def missing_references(responses: Responses) -> pl.DataFrame:

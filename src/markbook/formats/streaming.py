@@ -18,6 +18,7 @@ from markbook.formats.delimited import find_separator, read_records, sheet_of
 from markbook.formats.escaping import restore_all
 from markbook.formats.frames import from_polars
 from markbook.formats.loading import Source, load
+from markbook.formats.reading import Reading
 from markbook.formats.sheet import Sheet
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
@@ -86,7 +87,7 @@ class TableStream:
 
     def _plain(self, sheet: Sheet) -> Table:
         """The table, if `load` reads the sheet as it stands and finds a `question_id`."""
-        table = load(sheet, kind="responses", columns=self.columns)
+        table = load(sheet, Reading(self.columns), kind="responses")
         theirs, names = table.origins[0].headers, table.frame.columns
         # Other columns come from a platform's layout, and what its scores mean depends on the question.
         is_plain = (
@@ -187,7 +188,7 @@ def check_replaceable(path: Path, **reading: Any) -> None:
     # A choice of column may belong to another of the inputs.
     for options in (reading, reading | {"columns": None}):
         try:
-            unread = [part for origin in load(path, **options).origins for part in origin.unread]
+            unread = [part for origin in load(path, Reading(**options)).origins for part in origin.unread]
         except InputError:
             if not options.get("columns"):
                 raise

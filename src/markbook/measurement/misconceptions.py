@@ -140,7 +140,7 @@ def _named_ideas(rubric: Rubric, answers: list[_Answer]) -> dict[str, list[_Answ
 
 
 def _is_part(phrases: tuple[str, ...], rubric: Rubric, met: tuple[int, ...]) -> bool:
-    said = _roots(" ".join(text for number in met for text in rubric.criteria[number - 1].phrases))
+    said = _roots(" ".join(text for number in met for text in rubric.criterion(number).phrases))
     return any(_roots(phrase) <= said for phrase in phrases)
 
 

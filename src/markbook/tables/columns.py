@@ -41,6 +41,8 @@ SETTING_COLUMNS = (
     "answer_weights",
     "marking_caveat",
     "regrade",
+    "key_reading",
+    "scheme_reading",
 )
 # Each of these tells a student from all others, on any download that has it.
 IDENTIFIER_COLUMNS = ("platform_id", "sis_id", "username", "id_number", "email")

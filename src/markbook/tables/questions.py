@@ -65,6 +65,8 @@ class Question:
     wildcards: bool = False  # `*` in a reference matches anything, and `\*` is a star
     weights: tuple[tuple[str, float], ...] = ()  # answers worth neither nothing nor all, with their shares
     caveat: str = ""  # a sentence on a setting of the bank's that cannot be honoured
+    key_reading: str = ""  # how the teacher has confirmed that the references are read
+    scheme_reading: str = ""  # the scheme as the structure that the teacher has confirmed
 
     @property
     def label(self) -> str:
@@ -195,6 +197,8 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
         wildcards=says_yes(row["wildcards"]),
         weights=tuple((found[2].strip(), float(found[1]) / 100) for found in weights),
         caveat=row["marking_caveat"] or "",
+        key_reading=row["key_reading"] or "",
+        scheme_reading=row["scheme_reading"] or "",
     )
 
 
@@ -245,6 +249,8 @@ def questions_frame(items: list[Question]) -> pl.DataFrame:
         "wildcards": ["true" if item.wildcards else None for item in items],
         "answer_weights": [_weights_text(item) for item in items],
         "marking_caveat": [item.caveat or None for item in items],
+        "key_reading": [item.key_reading or None for item in items],
+        "scheme_reading": [item.scheme_reading or None for item in items],
         "max_score": [item.max_score for item in items],
         "step": [item.step for item in items],
         "difficulty": [item.difficulty for item in items],

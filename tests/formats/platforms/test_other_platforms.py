@@ -1,12 +1,12 @@
 import pytest
 
 from markbook.errors import InputError
-from markbook.formats import load
+from markbook.formats import Reading, load
 from markbook.tables.responses import prepare_responses
 
 
 def read(path, questions=None, **options):
-    return prepare_responses(load(path, **options), questions and load(questions, kind="questions"))
+    return prepare_responses(load(path, Reading(**options)), questions and load(questions, kind="questions"))
 
 
 def cells(responses, *names):

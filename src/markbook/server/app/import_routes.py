@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +16,7 @@ from markbook.book.preview import MAPPABLE, ImportReport, preview
 from markbook.book.store import Book
 from markbook.book.undoing import undo_import, undoable_import
 from markbook.errors import InputError
+from markbook.formats.reading import Reading
 from markbook.formats.roles import columns_for
 from markbook.formats.sheet import Sheet
 from markbook.review.earlier import books_beside, start_from
@@ -47,8 +48,8 @@ class _Reading:
         self.state, self.paths = state, paths
         self.files = paths[: len(upload.files or [])]
         self.bank = paths[-1] if upload.questions else None
-        self.options = upload.encoding or None, upload.sheet or None
-        self.first: Sheet | None = sheets.first_sheet(self.files, *self.options)
+        self.options = Reading(encoding=upload.encoding or None, sheet=upload.sheet or None)
+        self.first: Sheet | None = sheets.first_sheet(self.files, self.options)
         try:
             self.chosen = TypeAdapter(dict[str, str] | None).validate_json(upload.columns)
             self.roles = TypeAdapter(list[dict[str, Any]] | None).validate_json(upload.roles)
@@ -65,7 +66,7 @@ class _Reading:
 
     def run(self, *, is_preview: bool) -> tuple[Responses, ImportReport]:
         columns, book = self.columns(), self.state.book
-        responses = imports.read_files(book, self.files, self.bank, columns, *self.options)
+        responses = imports.read_files(book, self.files, self.bank, replace(self.options, columns=columns))
         for sentences in (responses.table.notes, responses.table.warnings):
             sentences[:] = [for_the_page(sentence, self.paths) for sentence in sentences]
         with self.state.locked():
