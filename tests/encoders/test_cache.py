@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from markbook import InputError
-from markbook.encoders.cache import cache_files, cached
+from markbook.encoders.cache import cache_files, cached, erase_features
 
 TEXTS = [f"secret {n}" for n in range(300)]
 
@@ -89,3 +89,34 @@ def test_an_earlier_releases_file_goes_once_nothing_uses_it(tmp_path):
     os.utime(earlier, (0, 0))
     look_up()
     assert not earlier.exists()
+
+
+def test_erasing_overwrites_every_file_even_an_earlier_releases(tmp_path):
+    look_up()
+    (tmp_path / "features-2.sqlite").write_bytes(b"vectors" * 20_000)
+    links = [tmp_path / f"link-{at}" for at in range(2)]
+    for link, path in zip(links, cache_files(), strict=True):
+        link.hardlink_to(path)
+    erase_features()
+    assert cache_files() == []
+    assert [set(link.read_bytes()) for link in links] == [{0}, {0}]
+    assert (look_up(), look_up()) == (300, 0)
+
+
+def test_erasing_while_texts_are_being_encoded_changes_no_result():
+    def encode(todo):
+        for at in todo:
+            yield [at], np.array([[at]])
+            erase_features()
+
+    assert cached("model", TEXTS[:3], encode).tolist() == [[0], [1], [2]]
+    assert (look_up(), look_up()) == (300, 0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows has no such permissions")
+def test_only_the_owner_can_read_the_files_even_in_an_open_folder():
+    def encode(todo):
+        yield todo, np.ones((1, 4))
+        assert [path.stat().st_mode & 0o777 for path in cache_files()] == [0o600] * 3
+
+    cached("model", TEXTS[:1], encode)

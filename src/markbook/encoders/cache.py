@@ -17,8 +17,9 @@ import numpy as np
 import platformdirs
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
-_FILE = "features-2.sqlite"
+_FILE = "features-3.sqlite"
 _KEYS_A_QUERY = 500
 _MEGABYTES = 2000
 _DAYS_TO_KEEP_OTHER_VERSIONS = 30
@@ -52,8 +53,35 @@ def cache_limit() -> int:
     """In bytes."""
     megabytes = os.environ.get("MARKBOOK_CACHE_MB", "").strip() or str(_MEGABYTES)
     if not megabytes.isdecimal():
-        raise InputError(f'MARKBOOK_CACHE_MB is a whole number of megabytes, not "{megabytes}".')
+        template = 'MARKBOOK_CACHE_MB is a whole number of megabytes, not "{value}".'
+        raise InputError(Notice("bad_cache_limit", template, value=megabytes))
     return int(megabytes) * 10**6
+
+
+def erase_features() -> None:
+    """Overwrite and delete every cached feature. Other threads and processes carry on, and encode again.
+
+    An answer is also cached as its words, its clauses with their spelling corrected, and its pairs with each
+    reference that the question has ever had. Those cannot all be found again, so forgetting one answer takes this.
+    """
+    for path in cache_files():
+        try:
+            with suppress(FileNotFoundError):
+                if not path.name.endswith("-shm"):  # It holds no features, and SQLite has it mapped.
+                    with path.open("r+b") as file:
+                        for _ in range(0, path.stat().st_size, len(zeros := bytes(1 << 16))):
+                            file.write(zeros)
+                        file.flush()
+                        os.fsync(file.fileno())
+                with suppress(PermissionError):  # Windows keeps a file that is open. It is blank by now.
+                    path.unlink()
+        except OSError as error:
+            remedy = Remedy("Delete it yourself.", "Delete it yourself, from {folder}.")
+            template = "This file of cached features cannot be erased: {cause}."
+            notice = Notice(
+                "cache_not_erased", template, remedy, cause=error.strerror, folder=str(path.parent)
+            )
+            raise InputError(notice, file=path) from error
 
 
 def cached(model: str, inputs: Sequence[str], encode: Encode) -> np.ndarray:
@@ -121,6 +149,8 @@ class _FeatureFile:
                     with suppress(OSError):
                         if time.time() - path.stat().st_mtime > _DAYS_TO_KEEP_OTHER_VERSIONS * 86_400:
                             path.unlink()
+            if not (cache_folder() / _FILE).exists():  # SQLite gives its journals the same permissions.
+                (cache_folder() / _FILE).touch(mode=0o600)
             self._database = database = sqlite3.connect(cache_folder() / _FILE, timeout=10)
             if not database.execute("SELECT 1 FROM sqlite_master").fetchall():
                 database.execute("PRAGMA auto_vacuum = FULL")
@@ -129,6 +159,7 @@ class _FeatureFile:
                     "CREATE TABLE IF NOT EXISTS features (key BLOB PRIMARY KEY, value BLOB, checksum)"
                 )
             database.execute("PRAGMA synchronous = NORMAL")
+            database.execute("PRAGMA secure_delete = ON")
         return self._database
 
     @contextmanager
