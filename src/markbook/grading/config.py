@@ -68,11 +68,13 @@ class GraderConfig:
         return self.unfitted.fitted(responses, *flags)
 
 
-def policy_for(trust: object, max_error: float, has_opinion: bool = False) -> AcceptancePolicy:
+def policy_for(
+    trust: object, max_error: float, has_opinion: bool = False, *, is_retested: bool = False
+) -> AcceptancePolicy:
     """The policy that `--trust` names."""
     check_max_error(max_error)
     policies: tuple[AcceptancePolicy, ...] = (
-        BoundPolicy(float(max_error)),
+        BoundPolicy(float(max_error), is_retested),
         EstimatePolicy(float(max_error), has_opinion),
         CheckEverything(),
     )

@@ -18,6 +18,7 @@ _MOST_TO_ASK_FOR = 20_000
 @dataclass(frozen=True)
 class BoundPolicy:
     max_error: float
+    is_retested: bool = False
     trust = "bound"
 
     def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
@@ -54,7 +55,14 @@ class BoundPolicy:
         passes = _passes(errors, counts, self.max_error)
         return [
             Acceptance(
-                threshold, len(wrong), passed, int(missed), 0, upper_limit(passed, int(missed)), FEWEST_MARKS
+                threshold,
+                len(wrong),
+                passed,
+                int(missed),
+                0,
+                upper_limit(passed, int(missed)),
+                FEWEST_MARKS,
+                FEWEST_MARKS + 1,
             )
             for threshold, passed, missed in zip(
                 *(row[passes][::-1].tolist() for row in (thresholds, counts, errors)), strict=True

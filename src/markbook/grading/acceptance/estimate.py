@@ -55,4 +55,11 @@ class EstimatePolicy:
     def _accepting(self, threshold: float, tests: Tests) -> Acceptance:
         wrong = tests[1][tests[0] >= threshold]
         fewest = 0 if self.max_error >= 1 else TEST_SAMPLE if self.has_opinion else FEWEST_MARKS
-        return Acceptance(threshold, len(tests[1]), len(wrong), int(wrong.sum()), fewest_marks=fewest)
+        return Acceptance(
+            threshold,
+            len(tests[1]),
+            len(wrong),
+            int(wrong.sum()),
+            fewest_marks=fewest,
+            fewest_with_scheme=fewest and TEST_SAMPLE,
+        )

@@ -74,6 +74,10 @@ class Acceptance:
     more_marks: int = 0  # A guess at how many more would give a threshold.
     bound: float | None = None  # An upper limit on the share of the model's marks above it that are wrong.
     fewest_marks: int = 0  # On a question, before the teacher's other questions are taken to speak for it.
+    fewest_with_scheme: int = 0  # The same on a question that has a mark scheme.
+
+    def marks_needed(self, has_scheme: bool) -> int:
+        return max(self.fewest_marks, self.fewest_with_scheme * has_scheme)
 
 
 class AcceptancePolicy(Protocol):

@@ -5,9 +5,10 @@ for each set of equal answers, so a platform's answers can be ordered together.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from hashlib import blake2b
+from math import nan
 from typing import Protocol
 
 import numpy as np
@@ -28,6 +29,7 @@ STANDING = np.dtype(
         ("was_sampled", bool),
         ("source", np.uint8),
         ("has_scheme", bool),
+        ("share", np.float32),  # Its suggested mark.
         ("question", np.uint32),  # Any number that tells it from the others.
         ("marks", np.uint32),  # Those on its question that test the model.
         ("taught", np.uint32),  # All those on its question.
@@ -58,6 +60,7 @@ class Candidate:
     was_sampled: bool
     source: Source = Source.NONE
     has_scheme: bool = False
+    share: float = nan
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class SelectionStrategy(Protocol):
 def standings(candidates: Sequence[Candidate], question: int, marks: int, seed: int) -> np.ndarray:
     """For the candidates of one question, which has `marks` marks that test the model. Ties go by their order."""
     found = np.zeros(len(candidates), STANDING)
-    for name in ("size", "confidence", "in_review", "can_check", "was_sampled", "source", "has_scheme"):
+    for name in (one.name for one in fields(Candidate) if one.name != "name"):
         found[name] = [getattr(candidate, name) for candidate in candidates]
     found["question"], found["marks"], found["taught"] = question, marks, marks
     found["lot"] = [
