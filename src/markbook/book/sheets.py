@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,18 @@ def first_sheet(files: Sequence[Path], reading: Reading) -> Sheet | None:
             if isinstance(opened := open_file(path, reading.encoding, reading.sheet, ()), Sheet):
                 return opened
     return None
+
+
+def settle(
+    book: Path, choices: Sequence[Choice], files: Sequence[Path], reading: Reading
+) -> tuple[Reading, dict[str, Any], list[str]]:
+    """The reading completed from an earlier file's, the book's settings that remember it, and a note if it was."""
+    first = first_sheet([file.expanduser() for file in files], reading)
+    if first and reading.columns:
+        return reading, {"column_roles": with_choice(choices, first, reading.columns)}, []
+    if first and (recalled := recall(book, first)):
+        return replace(reading, columns=recalled), {}, [REMEMBERED]
+    return reading, {}, []
 
 
 def roles_of(sheet: Sheet, columns: Mapping[str, str] | None) -> list[dict[str, Any]] | None:
