@@ -9,7 +9,6 @@ from typing import Any
 from markbook.book.schema import Answer, Conflict
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
-from markbook.schemes.editing import renumbering
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import read_numbers, write_numbers
 from markbook.tables.questions import Question
@@ -136,11 +135,12 @@ def edit_question(
     max_score: float,
     step: float | None = None,
     scheme: str | None = None,
+    scheme_reading: str | None = None,
     scale_marks: bool = False,
     tab: str = "",
 ) -> None:
     """With `scale_marks`, each mark keeps its share of the maximum; without, its points. A mark given by
-    criteria is worked out again from them. `scheme` None leaves the scheme as it is.
+    criteria is worked out again from them. `scheme` and `scheme_reading` stay as they are if None.
     """
     if max_score != 0 and not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
         raise InputError(f"The maximum is 0, or a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
@@ -155,13 +155,18 @@ def edit_question(
             "references": ([line.strip() for line in references if line.strip()], list(question.references)),
             "max_score": (max_score, None if stored.is_maximum_guessed else question.max_score),
             "scheme": (question.scheme if scheme is None else scheme.strip(), question.scheme),
+            "scheme_reading": (
+                question.scheme_reading if scheme_reading is None else scheme_reading,
+                question.scheme_reading,
+            ),
             "step": (step, question.step),
         }
         edits = {name: new for name, (new, old) in pairs.items() if new != old}
-        if edits.keys() & {"max_score", "scheme"}:
+        if edits.keys() & {"max_score", "scheme", "scheme_reading"}:
             edited = replace(
                 question,
                 scheme=pairs["scheme"][0],
+                scheme_reading=pairs["scheme_reading"][0],
                 max_score=max_score,
                 references=tuple(pairs["references"][0]),
                 text=text.strip(),
@@ -170,23 +175,21 @@ def edit_question(
         if "max_score" in edits:
             edits["scales_marks"] = scale_marks
             _rescale(book, action, number, max_score, scale_marks)
-        if edits.keys() & {"max_score", "scheme"}:
+        if edits.keys() & {"max_score", "scheme", "scheme_reading"}:
             _outdate_answers(action, number)
         action.set_question(stored, edits=stored.edits | edits)
 
 
 def _rescore(book: Book, action: Action, number: int, edited: Question) -> None:
-    """Ticks follow their criteria. Without a scheme, a mark stays as a plain total."""
+    """Ticks follow their criteria. Where they cannot, a mark stays as a plain total."""
     old, new = rubric_of(book.layout.questions[number]), rubric_of(edited)
-    places = renumbering(old, new) if old and new else {}
-    if old and new and len(old.criteria) == len(new.criteria):  # Reworded where it stood.
-        places = {one: one for one in old.numbers if one not in places.values()} | places
     for answer in (book.answers[row] for row in book.layout.answers_to[number]):
-        if answer.score is not None and answer.criteria and old and new:
-            met = [places[one] for one in read_numbers(answer.criteria) or () if one in places]
-            action.set(answer, score=new.points(met), criteria=write_numbers(met) or "0")
-        elif answer.criteria:
-            action.set(answer, criteria=None)
+        if answer.criteria and answer.score is not None:
+            met = new.carried(old, read_numbers(answer.criteria) or ()) if old and new else None
+            if new and met is not None:
+                action.set(answer, score=new.points(met), criteria=write_numbers(met) or "0")
+            else:
+                action.set(answer, criteria=None)
 
 
 def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:

@@ -4,11 +4,14 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
+from typing import Literal
 
 from markbook.book.layout import Written
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.review.suggestions import Suggestion, Suggestions
+
+Status = Literal["teacher", "auto", "review"]
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,7 @@ class AnswerGroup:
     answers: list[Answer]
     written: Written  # The first answer's.
     suggestion: Suggestion | None
-    status: str  # "teacher", "auto" or "review"
+    status: Status
     lot: bytes  # Its place in the random order.
 
     @property
@@ -82,7 +85,7 @@ def is_drawn(answer: Answer) -> bool:
     return answer.drawn is not None and answer.score is None
 
 
-def status_of(answer: Answer, written: Written, suggestion: Suggestion | None) -> str:
+def status_of(answer: Answer, written: Written, suggestion: Suggestion | None) -> Status:
     if answer.score is not None:
         return "teacher"
     if answer.apart:
@@ -95,7 +98,7 @@ def status_of(answer: Answer, written: Written, suggestion: Suggestion | None) -
         and (suggestion is None or suggestion.mark in (frozen["mark"], answer.declined))
     ):
         return "auto"
-    return (suggestion and suggestion.status) or "review"
+    return "auto" if suggestion and suggestion.status == "auto" else "review"
 
 
 @lru_cache(maxsize=2**17)

@@ -10,6 +10,7 @@ from markbook.review.groups import AnswerGroup, QuestionGroups
 _WORD = regex.compile(r"\p{Han}|\d+(?:[.,]\d+)*|[^\W\p{Han}]+(?:['’]\w+)?|[\p{Sm}%/^*-]")
 _DECIDES_NOTHING = frozenset("a an the it its is are of that 的 了".split())
 _COMMENTS_OFFERED = 4
+_COMPARED = 20_000  # characters
 
 
 def differences(texts: Sequence[str]) -> list[list[tuple[int, int]]]:
@@ -39,7 +40,7 @@ def comments_for(group: AnswerGroup, grouped: QuestionGroups) -> list[str]:
 
 
 def _words(text: str) -> set[str]:
-    return set(map(_folded, _WORD.findall(text))) - _DECIDES_NOTHING
+    return set(map(_folded, _WORD.findall(text[:_COMPARED]))) - _DECIDES_NOTHING
 
 
 def _folded(word: str) -> str:

@@ -6,7 +6,7 @@ is automatic is the grader's decision alone.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -50,8 +50,8 @@ class Queue:
         threshold = 1.0 if trust.get("kind") == "estimate" else trust.get("threshold")
         self._selection = policy.strategy(Acceptance(threshold, 0)).select(np.concatenate(standings))
 
-    def stage(self, grouped: QuestionGroups) -> str:
-        """One of: marking, enough (for now: other questions come first), done."""
+    def stage(self, grouped: QuestionGroups) -> Literal["marking", "enough", "done"]:
+        """It has enough marks for now when other questions come first."""
         if not grouped.counts["review"]:
             return "done"
         return "marking" if self._selection.is_due[self._places[grouped.question]].any() else "enough"

@@ -1,7 +1,6 @@
-"""A book with the grader's latest suggestions: everything that marking looks at."""
+"""A book with the grader's latest suggestions. Every marker shares it; `Marker` holds what is one's own."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from copy import copy
 from typing import Any
 
@@ -19,7 +18,6 @@ class ReviewSession:
         self.book, self.suggestions = book, Suggestions()
         self.contradictions = Contradictions()
         self._questions: dict[int, tuple[object, QuestionGroups]] = {}
-        self._sampled: dict[int, bool | None] = {}
 
     @property
     def is_up_to_date(self) -> bool:
@@ -62,19 +60,6 @@ class ReviewSession:
 
     def queue(self) -> Queue:
         return Queue(self.all_groups(), self.book.settings, self.trust)
-
-    def put_forward(self, group: AnswerGroup, is_sampled: bool | None, *, is_new: bool) -> None:
-        """Remember why an answer is shown. The reason stands while it is open, however the order changes."""
-        for answer in group.answers:
-            if is_new or answer.id not in self._sampled:
-                self._sampled[answer.id] = is_sampled
-
-    def was_sampled(self, answers: Iterable[int]) -> bool | None:
-        """True if they were drawn at random, False if chosen as doubtful, None if the teacher chose them."""
-        first = self.book.answers.get(next(iter(answers)))
-        if first is None:
-            return None
-        return False if first.apart else self._sampled.get(first.id)
 
     def settled_marks(self, question: int) -> dict[int, float]:
         """The teacher's and the automatic marks on a question, by answer."""

@@ -20,6 +20,7 @@ class Suggestion(NamedTuple):
     can_check: bool  # The model alone decided, so the teacher's mark would test it.
     answer_group: int | None = None  # Like answers to one question share it.
     comment: str | None = None  # The teacher's, on an equal answer in an earlier book.
+    opinion: float | None = None  # A judge's mark.
     judge_feedback: str | None = None
     criteria_met: str | None = None
     criteria_words: list[str] | None = None  # The student's, for each criterion met.

@@ -23,9 +23,16 @@ from markbook.server.app import (
 from markbook.server.app.address import Address
 from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers
 from markbook.server.app.state import AppState
-from markbook.server.app.uploads import for_the_page
 from markbook.server.hosting import web_server
 
+ROUTERS = [
+    marking_routes.router,
+    scheme_routes.router,
+    settings_routes.router,
+    import_routes.router,
+    student_routes.router,
+    finish_routes.router,
+]
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css"}
 
@@ -46,15 +53,8 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
 def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     app = FastAPI(openapi_url=None)
     app.state.state = state
-    for routes in (
-        marking_routes,
-        scheme_routes,
-        settings_routes,
-        import_routes,
-        student_routes,
-        finish_routes,
-    ):
-        app.include_router(routes.router)
+    for router in ROUTERS:
+        app.include_router(router)
     static = {
         path.relative_to(_STATIC).as_posix(): path.read_bytes()
         for path in sorted(_STATIC.rglob("*"))
@@ -66,7 +66,8 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     }
     import_map = json.dumps({"imports": modules})
     template = Environment(loader=FileSystemLoader(_STATIC), autoescape=True).get_template("page.html")
-    page = template.render(token=token, limit=UPLOAD_MEGABYTES, import_map=import_map)
+    sheets = [name for name in static if name.endswith(".css")]
+    page = template.render(token=token, limit=UPLOAD_MEGABYTES, import_map=import_map, sheets=sheets)
 
     @app.get("/")
     async def home() -> HTMLResponse:
@@ -81,7 +82,7 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     @app.exception_handler(InputError)
     async def refused(request: Request, error: InputError) -> JSONResponse:
         status = 409 if isinstance(error, Conflict) else 503 if isinstance(error, BookError) else 400
-        return JSONResponse({"error": for_the_page(str(error))}, status)
+        return JSONResponse({"error": error.on_page()}, status)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> JSONResponse:

@@ -3,15 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query
-from fastapi.responses import JSONResponse
+from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from markbook.book.marks import edit_question, latest_action, leave_comment, pull_out, undo
+from markbook.book.marks import edit_question, leave_comment, pull_out
+from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.review import spot_check
 from markbook.review.marking import confirm_batch, give_mark, second_look
+from markbook.review.place import Looking
 from markbook.review.session import ReviewSession
+from markbook.server.app.replies import View
 from markbook.server.app.state import Current
-from markbook.server.app.views import Looking, screen
+from markbook.server.app.views import Screen, cut, screen_of
 
 router = APIRouter(prefix="/api")
 
@@ -24,16 +28,13 @@ class OnAnswers(ScreenRequest):
     seen: dict[int, int] = Field(min_length=1)
 
 
-class Mark(OnAnswers):
+class GivenMark(OnAnswers):
     score: float | None
     comment: str | None = None
     criteria: list[int] | None = None
     alone: bool = False
     # With this, a mark that needs a second look is not saved, and the reply is `second_look` and no screen.
     may_ask: bool = False
-    # Accepted and ignored: the server knows why it showed an answer.
-    sampled: bool | None = None
-    is_check: bool = False
 
 
 class BatchRow(BaseModel):
@@ -66,20 +67,41 @@ class Edit(ScreenRequest):
     max_score: float
     step: float | None = None
     scheme: str | None = None
+    scheme_reading: str | None = None
     scale_marks: bool = False
 
 
+class DoubtfulMarkView(View):
+    text: str
+    size: int
+    score: float
+    suggested: float
+
+
+class SecondLookView(View):
+    second_look: list[DoubtfulMarkView]
+
+
 @router.get("/screen")
-def look(state: Current, looking: Annotated[Looking, Query()]) -> JSONResponse:
+def look(state: Current, looking: Annotated[Looking, Query()]) -> Screen:
     """Asking for a spot check's answer begins one, if none is unfinished."""
     with state.locked() as session:
         if looking.checking and looking.answer is None:
             spot_check.draw(session)
-        return JSONResponse(screen(state, looking))
+        return screen_of(state, looking)
+
+
+@router.get("/answers/{number}", response_class=PlainTextResponse)
+def whole_answer(state: Current, number: int) -> str:
+    """A screen has only the start of a very long one."""
+    with state.locked() as session:
+        if number not in session.book.layout.written:
+            raise InputError(Notice("no_such_answer", "There is no such answer in this mark book."))
+        return session.book.layout.written[number].text
 
 
 @router.post("/mark")
-def mark(state: Current, body: Mark) -> JSONResponse:
+def mark(state: Current, body: GivenMark) -> Screen | SecondLookView:
     with state.locked() as session:
         rows = [] if body.score is None else [BatchRow(seen=body.seen, score=body.score)]
         if body.may_ask and (question := _second_look(session, rows)):
@@ -90,63 +112,62 @@ def mark(state: Current, body: Mark) -> JSONResponse:
             body.seen,
             body.score,
             session.suggestions,
-            sampled=session.was_sampled(body.seen),
+            sampled=state.marker(body.then.tab).was_sampled(body.seen),
             comment=body.comment,
             criteria=body.criteria,
             alone=body.alone,
             tab=body.then.tab,
         )
-        return JSONResponse(screen(state, body.then) | {"checked": session.book.answers[first].checked})
+        return screen_of(state, body.then, checked=session.book.answers[first].checked)
 
 
 @router.post("/confirm")
-def confirm(state: Current, body: BatchMarks) -> JSONResponse:
+def confirm(state: Current, body: BatchMarks) -> Screen | SecondLookView:
     with state.locked() as session:
         if body.may_ask and (question := _second_look(session, body.rows)):
             return question
         marks = [(row.seen, row.score) for row in body.rows]
         confirm_batch(session.book, marks, session.suggestions, comment=body.comment, tab=body.then.tab)
-        return JSONResponse(screen(state, body.then))
+        return screen_of(state, body.then)
 
 
 @router.post("/comment")
-def comment(state: Current, body: Comment) -> JSONResponse:
+def comment(state: Current, body: Comment) -> Screen:
     with state.locked() as session:
         leave_comment(session.book, body.seen, body.comment, session.suggestions.model, body.then.tab)
-        return JSONResponse(screen(state, body.then))
+        return screen_of(state, body.then)
 
 
 @router.post("/pull-out")
-def pull_one_out(state: Current, body: PullOut) -> JSONResponse:
+def pull_one_out(state: Current, body: PullOut) -> Screen:
     with state.locked() as session:
         pull_out(session.book, body.seen, session.suggestions.model, body.then.tab, apart=body.apart)
-        return JSONResponse(screen(state, body.then))
+        return screen_of(state, body.then)
 
 
 @router.post("/undo")
-def undo_latest(state: Current, body: Undo) -> JSONResponse:
+def undo_latest(state: Current, body: Undo) -> Screen:
     """The screen opens what the undoing changed."""
-    with state.locked() as session:
+    with state.locked():
         then = body.then
-        kind, then.question, answers = undo(
-            session.book, body.action, session.suggestions.model, then.tab, state.inherited
-        )
+        kind, then.question, answers = state.marker(then.tab).undo(body.action)
         if kind == "confirm":
             then.batch = [answer.id for answer in answers]
         elif kind != "edit":
             then.answer, then.checking = answers[0].id, kind == "spot check"
-        return JSONResponse(screen(state, then))
+        return screen_of(state, then)
 
 
 @router.post("/questions/{number}")
-def edit(state: Current, number: int, body: Edit) -> JSONResponse:
+def edit(state: Current, number: int, body: Edit) -> Screen:
     with state.locked() as session:
         before = session.settled_marks(number)
         edit_question(session.book, number, **body.model_dump(exclude={"then"}), tab=body.then.tab)
-        state.before_edit = latest_action(session.book), before
-        return JSONResponse(screen(state, body.then))
+        state.marker(body.then.tab).has_edited(before)
+        return screen_of(state, body.then)
 
 
-def _second_look(session: ReviewSession, rows: list[BatchRow]) -> JSONResponse | None:
-    doubts = [doubt for row in rows if (doubt := second_look(session, row.seen, row.score))]
-    return JSONResponse({"second_look": doubts}) if doubts else None
+def _second_look(session: ReviewSession, rows: list[BatchRow]) -> SecondLookView | None:
+    found = (second_look(session, row.seen, row.score) for row in rows)
+    doubts = [DoubtfulMarkView(**doubt | {"text": cut(doubt["text"], 300)}) for doubt in found if doubt]
+    return SecondLookView(second_look=doubts) if doubts else None

@@ -8,10 +8,11 @@ import html
 import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NotRequired
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
+from typing_extensions import TypedDict
 
 Highlight = tuple[int, int, str]  # A start, an end and a label, which may be empty.
 
@@ -55,19 +56,29 @@ _CODE = re.compile(
 )
 
 
+class Piece(TypedDict):
+    text: str
+    math: NotRequired[list[Any]]  # A tree of [name, attributes, *children].
+    highlight: NotRequired[str]
+
+
+class RichText(TypedDict):
+    pieces: list[Piece]
+    is_code: bool
+
+
 def is_code(text: str) -> bool:
     return not _COMMAND.search(text := _DELIMITED.sub("x", text[:2000])) and _CODE.search(text) is not None
 
 
-def rich_text(text: str, highlights: Sequence[Highlight] = ()) -> dict[str, Any]:
-    """Each piece has `text`, and may have `math` (a tree of [name, attributes, *children]) and `highlight`."""
+def rich_text(text: str, highlights: Sequence[Highlight] = ()) -> RichText:
     code = is_code(text)
     formulas = {} if code else dict(_formulas(text))
     edges = {edge for start, end, _ in highlights for edge in (start, end)}
     edges = {edge for edge in edges if not any(start < edge < end for start, end in formulas)}
     pieces = []
     for start, end in pairwise(sorted({0, len(text), *edges}.union(*formulas))):
-        piece: dict[str, Any] = {"text": text[start:end]}
+        piece: Piece = {"text": text[start:end]}
         if (start, end) in formulas:
             piece["math"] = formulas[start, end]
         if labels := [label for first, last, label in highlights if first < end and start < last]:

@@ -7,10 +7,10 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from markbook.book.marks import latest_action, undoable
-from markbook.book.schema import BookError
 from markbook.book.store import Book
 from markbook.result import Result
 from markbook.review.background import Background
+from markbook.review.marker import Marker
 from markbook.review.session import ReviewSession
 
 
@@ -19,21 +19,15 @@ class AppState:
         self.book, self.notes = book, notes  # The notes are those of the latest import.
         self.session = ReviewSession(book)
         self.background = Background(self.session)
-        self.inherited = latest_action(book)  # Any tab may undo what was done before this start.
-        self.was_begun = undoable(book, inherited=self.inherited) is not None
-        self.before_edit: tuple[int, dict[int, float]] = 0, {}  # The latest edit, and the marks until then.
-        self._undoable: tuple[object, int | None] = None, None
+        self._inherited = latest_action(book)
+        self.was_begun = undoable(book, inherited=self._inherited) is not None
+        self._markers: dict[str, Marker] = {}
         self.prediction: Result | None = None
 
-    def undoable(self, tab: str) -> int | None:
-        """The history is read only after a change, so that a book that another program has locked is still shown."""
-        stamp = tab, self.book.revision, self.book.database.total_changes
-        if stamp != self._undoable[0]:
-            try:
-                self._undoable = stamp, undoable(self.book, tab, self.inherited)
-            except BookError:
-                return None
-        return self._undoable[1]
+    def marker(self, tab: str) -> Marker:
+        if tab not in self._markers:
+            self._markers[tab] = Marker(self.session, tab, self._inherited)
+        return self._markers[tab]
 
     @contextmanager
     def locked(self) -> Iterator[ReviewSession]:

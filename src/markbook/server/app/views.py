@@ -1,254 +1,367 @@
-"""The marking screen, as JSON. static/views.d.ts declares the same shapes for the page."""
+"""The marking screen, as the page is sent it."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, Literal
-
-from pydantic import BaseModel, Field
 
 from markbook.book.marks import last_score, score_range
 from markbook.book.schema import Answer
 from markbook.book.students import name_of
 from markbook.grading.scale import infer_step
+from markbook.notices import Notice
 from markbook.review import spot_check
-from markbook.review.groups import AnswerGroup, QuestionGroups, is_drawn
+from markbook.review.groups import AnswerGroup, QuestionGroups, Status, is_drawn
 from markbook.review.likeness import comments_for, differences
-from markbook.review.queue import Queue, Turn
+from markbook.review.place import Looking, Place, place_of
+from markbook.review.queue import Queue
 from markbook.review.session import ReviewSession
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
-from markbook.server.app.rich_text import Highlight, is_code, rich_text
+from markbook.server.app.replies import Said, View
+from markbook.server.app.rich_text import Highlight, RichText, is_code, rich_text
 from markbook.server.app.state import AppState
 
 Json = dict[str, Any]
 
 _MEMBERS_SHOWN = 200
-_LONGEST_LISTED = 160  # characters
+# Characters. The whole of a longer answer is a request of its own.
+_LONGEST_LISTED = 160
+_LONGEST_OPEN = 20_000
 
 
-class Looking(BaseModel):
-    """Where the teacher is on the screen."""
-
-    tab: str = Field(default="", max_length=64)
-    question: int | None = None
-    # What is open, which stays while the order changes around it: an answer, or the answers of a batch.
-    answer: int | None = None
-    batch: list[int] = Field(default=[], max_length=50)
-    skipped: list[int] = Field(default=[], max_length=500)
-    leaves: list[Literal["enough", "done"]] = []  # At these stages, go on to the next question unasked.
-    listing: Literal["next", "auto", "teacher", "unlike", "class"] = "next"
-    shown: int = Field(default=6, ge=0)
-    names: bool = False
-    checking: bool = False
-    in_batches: bool | None = None  # By default, where every answer is to be checked.
-    marking_again: bool = False  # Going through the marks that an edit contradicts.
+class Counts(View):
+    teacher: int
+    auto: int
+    review: int
 
 
-@dataclass(frozen=True)
-class _Place:
-    grouped: QuestionGroups
-    turns: list[Turn]
-    open: list[AnswerGroup]  # None between questions, one on a card, or a batch.
-    is_opened: bool  # The teacher chose them, or has them on the screen already.
+class SuggestionView(View):
+    mark: float | None
+    confidence: float | None
+    reason: Said | None
+    comment: str | None
+    opinion: float | None
+    judge_feedback: str | None
+
+
+class GroupView(View):
+    id: int
+    text: str
+    rich: RichText
+    length: int  # Of the whole answer, which `text` may be only the start of.
+    is_cut: bool
+    has_attachment: bool
+    maximum: float
+    size: int
+    status: Status
+    score: float | None
+    sampled: bool | None
+    is_check: bool
+    suggestion: SuggestionView | None
+
+
+class OpenGroupView(GroupView):
+    seen: dict[int, int]
+    highest: float
+    comment: str | None  # None where its answers have different ones.
+    is_reopened: bool
+    instead: float | None  # For a reopened mark, what the question as it is now would give.
+
+
+class MemberView(View):
+    id: int
+    text: str
+    name: str | None
+
+
+class CardView(OpenGroupView):
+    comments: list[str]
+    criteria: list[int] | None
+    given_by: Said | None
+    other_marks: list[tuple[str, float]]
+    is_apart: bool
+    is_exported: bool
+    members: list[MemberView]
+
+
+class BatchRowView(OpenGroupView):
+    mark: float
+    name: str | None
+
+
+class BatchView(View):
+    mark: float
+    comments: list[str]
+    rows: list[BatchRowView]
+
+
+class MovedView(GroupView):
+    before: float
+
+
+class CriterionView(View):
+    number: int
+    text: str
+    rich: RichText
+    value: float
+    comment: str
+
+
+class QuestionView(Counts):
+    id: int
+    version: int
+    label: str
+    text: str
+    rich: RichText
+    references: list[str]
+    rich_references: list[RichText]
+    scheme: str
+    criteria: list[CriterionView]
+    guidance: str
+    doubts: list[Said]
+    wants_code: bool
+    maximum: float
+    is_maximum_guessed: bool
+    step: float | None
+    buttons_step: float
+
+
+class ListedQuestionView(Counts):
+    id: int
+    label: str
+    text: str
+    reopened: int
+
+
+class SpotCheckView(View):
+    checked: int
+    wrong: int
+    failed: bool
+    left: int
+    size: int
+
+
+class JudgingView(View):
+    url: str
+    notice: Said
+    left: int
+
+
+class MeterView(Counts):
+    reopened: int
+    error: float | None
+    kind: Literal["bound", "estimate", "none"]
+    trust: Literal["bound", "estimate", "none"]
+    max_error: float
+    tested_on: int | None
+    more_marks: int | None
+    is_up_to_date: bool
+    is_learning: bool
+    is_counting: bool
+    is_resuming: bool
+    can_stop: bool
+    unread: int
+    trouble: Said | None
+    warnings: list[Said]
+    judge: JudgingView | None
+    starts_from: int
+    spot_check: SpotCheckView
+
+
+class CriterionMetView(View):
+    text: str
+    met: int
+    share: float
+
+
+class WrongIdeaView(View):
+    idea: str
+    count: int
+    quotation: str
+
+
+class ClassSummaryView(View):
+    answers: int
+    criteria: list[CriterionMetView]
+    wrong_ideas: list[WrongIdeaView]
+
+
+class EmptyScreen(View):
+    """All that a book with no answers has."""
+
+    book: str
+    undo: int | None
+    notes: list[Said]
+    questions: list[ListedQuestionView]
+    meter: MeterView
+    said: Sequence[Said] = ()  # What came of the change that this answers.
+
+
+class BookScreen(EmptyScreen):
+    question: QuestionView
+    is_opened: bool
+    in_batches: bool
+    is_checking: bool
+    is_marking_again: bool
+    stage: Literal["marking", "enough", "done"]
+    next_question: int | None
+    card: CardView | None
+    batch: BatchView | None
+    listed: list[GroupView]
+    has_more: bool
+    unlike: list[list[GroupView]]
+    class_summary: ClassSummaryView | None
+    moved: list[MovedView]
+    reopened: list[OpenGroupView]  # The first few.
+    checked: float | None = None  # The automatic mark that the mark just given was a spot check of.
+
+
+Screen = BookScreen | EmptyScreen
 
 
 def screen(state: AppState, looking: Looking) -> Json:
-    session, book = state.session, state.book
-    queue = session.queue()
-    view = {
-        "book": book.path.name,
-        "undo": state.undoable(looking.tab),
-        "notes": state.notes,
-        "questions": _questions(session),
-        "meter": _meter(state, queue),
-    }
-    if not book.layout.questions:
-        return view
-    place = _place(session, queue, looking)
-    grouped, card = place.grouped, place.open[0] if len(place.open) == 1 else None
-    state.background.focus = grouped.question
-    reasons = {turn.group.first.id: turn.is_sampled for turn in place.turns}
+    return screen_of(state, looking).model_dump()
 
-    def reason_for(group: AnswerGroup) -> bool | None:
-        # One opened out of turn is the teacher's own choice, unless it was in review for being doubtful.
-        return reasons.get(group.first.id, False if group.status == "review" else None)
+
+def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
+    """`news` is what came of a change: `said` or `checked`."""
+    session, marker = state.session, state.marker(looking.tab)
+    queue, questions = session.queue(), _questions(session)
+    common: Json = {
+        "book": session.book.path.name,
+        "undo": marker.undoable(),
+        "notes": state.notes,
+        "questions": questions,
+        "meter": _meter(state, queue, sum(one.reopened for one in questions)),
+        **news,
+    }
+    if not questions:
+        return EmptyScreen(**common)
+    place = place_of(session, queue, looking)
+    grouped, card = place.grouped, place.card
+    state.background.focus = grouped.question
+    if card:
+        marker.put_forward(card, place.is_sampled(card), is_new=not place.is_opened)
 
     def shown(group: AnswerGroup) -> Json:
-        return _group(group, reason_for(group))
+        return _group(group, place.is_sampled(group))
 
-    if card:
-        session.put_forward(card, reason_for(card), is_new=not place.is_opened)
-    listed = [turn.group for turn in place.turns if turn.group not in place.open]
-    if looking.listing in ("auto", "teacher"):
-        listed = sorted(grouped.having(looking.listing), key=_mark_of, reverse=True)
-    contradicted = session.contradicted(grouped)
-    instead = next((mark for group, mark in contradicted if group is card), None)
-    return view | {
-        "question": _question(session, grouped),
-        "is_opened": place.is_opened,
-        "in_batches": _is_in_batches(session, looking),
-        "is_checking": bool(looking.checking and card and is_drawn(card.first)),
-        "is_marking_again": looking.marking_again and instead is not None,
-        "stage": queue.stage(grouped),
-        "next_question": queue.next_question(grouped.question),
-        "card": card and _card(session, card, grouped, looking.names) | {"instead": instead},
-        "batch": _batch(session, place.open, grouped, looking.names) if len(place.open) > 1 else None,
-        "listed": [shown(group) for group in listed[: looking.shown]],
-        "has_more": len(listed) > looking.shown,
-        "unlike": [[shown(group) for group in pair] for pair in session.unlike_marks(grouped)],
-        "class": session.class_summary(grouped) if looking.listing == "class" else None,
-        "moved": [shown(group) | {"before": old} for group, old in _moved(state, grouped, view["undo"])],
-        "contradicted": [shown(group) | _seen(group) | {"instead": mark} for group, mark in contradicted],
-    }
+    listed, reopened = place.listed(looking.listing), session.contradicted(grouped)
+    return BookScreen(
+        **common,
+        question=_question(session, grouped),
+        is_opened=place.is_opened,
+        in_batches=place.in_batches,
+        is_checking=bool(looking.checking and card and is_drawn(card.first)),
+        is_marking_again=looking.marking_again and any(group in place.open for group, _ in reopened),
+        stage=queue.stage(grouped),
+        next_question=queue.next_question(grouped.question),
+        card=card and _card(session, card, marker.was_sampled([card.first.id]), looking.names),
+        batch=_batch(session, place, looking.names) if len(place.open) > 1 else None,
+        listed=[shown(group) for group in listed[: looking.shown]],
+        has_more=len(listed) > looking.shown,
+        unlike=[[shown(group) for group in pair] for pair in session.unlike_marks(grouped)],
+        class_summary=session.class_summary(grouped) if looking.listing == "class" else None,
+        moved=[MovedView(**shown(group), before=old) for group, old in marker.moved(grouped)],
+        reopened=[shown(group) | _open(session, group) for group, _ in reopened],
+    )
 
 
-def _place(session: ReviewSession, queue: Queue, looking: Looking) -> _Place:
-    book, number = session.book, looking.question
-    opened = _opened(session, looking)
-    if opened:
-        number = opened[0].first.question
-    elif number is None or number not in book.layout.questions:
-        number = queue.next_question() or next(iter(book.layout.questions))
-    elif queue.stage(session.groups_of(number)) in looking.leaves and not looking.checking:
-        number = queue.next_question(number) or number
-    grouped = session.groups_of(number)
-    # What was skipped comes last, in the order of skipping.
-    late = {answer: at for at, answer in enumerate(looking.skipped, start=1)}
-    turns = [] if queue.stage(grouped) == "done" else list(queue.turns(grouped))
-    turns.sort(key=lambda turn: late.get(turn.group.first.id, 0))
-    if opened or not turns:
-        return _Place(grouped, turns, opened, bool(opened))
-    batch = [turns[0].group]
-    # A mark confirmed in a batch tests nothing, so an answer drawn at random is still shown alone.
-    if _is_in_batches(session, looking) and not turns[0].is_sampled and not is_drawn(batch[0].first):
-        found = queue.batch(grouped, around=batch[0]) if late else queue.batch(grouped)
-        batch = [group for group in found if not is_drawn(group.first)] or batch
-    return _Place(grouped, turns, batch, False)
+def cut(text: str, most: int = _LONGEST_LISTED) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
 
 
-def _is_in_batches(session: ReviewSession, looking: Looking) -> bool:
-    return session.book.settings["trust"] == "none" if looking.in_batches is None else looking.in_batches
-
-
-def _opened(session: ReviewSession, looking: Looking) -> list[AnswerGroup]:
-    book = session.book
-    answers = [book.answers[row] for row in looking.batch or [looking.answer or 0] if row in book.answers]
-    if answers:
-        grouped = session.groups_of(answers[0].question)
-        found = (grouped.group_of(answer.id) for answer in answers)
-        return list({group.first.id: group for group in found if group}.values())
-    if looking.checking:
-        return spot_check.waiting(session)[:1]
-    if looking.marking_again and looking.question in book.layout.questions:
-        groups = [group for group, _ in session.contradicted(session.groups_of(looking.question))]
-        return [group for group in groups if group.first.id not in looking.skipped][:1]
-    return []
-
-
-def _moved(state: AppState, grouped: QuestionGroups, undo: object) -> list[tuple[AnswerGroup, float]]:
-    """The marks that the latest edit has changed, each with what it was, for as long as that edit is next to undo."""
-    edit, before = state.before_edit
-    found = ((group, before.get(group.first.id)) for group in grouped.groups if edit == undo)
-    return [(group, old) for group, old in found if old is not None and group.mark not in (None, old)]
-
-
-def _questions(session: ReviewSession) -> list[Json]:
+def _questions(session: ReviewSession) -> list[ListedQuestionView]:
     return [
-        {
-            "id": number,
-            "label": question.title,
-            "text": question.text[:120],
-            "contradicted": len(session.contradicted(session.groups_of(number))),
+        ListedQuestionView(
+            id=number,
+            label=question.title,
+            text=cut(question.text),
+            reopened=len(session.contradicted(session.groups_of(number))),
             **session.groups_of(number).counts,
-        }
+        )
         for number, question in session.book.layout.questions.items()
     ]
 
 
-def _meter(state: AppState, queue: Queue) -> Json:
+def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
     session, trust, trouble = state.session, state.session.trust, state.background.trouble
     settings, judging = session.book.settings, state.background.judging
     is_counting = not session.is_read and not trouble
-    return {
+    return MeterView(
         **{
             status: sum(grouped.counts[status] for grouped in session.all_groups())
-            for status in ("teacher", "auto", "review")
+            for status in Counts.model_fields
         },
-        "error": trust.get("error_estimate"),
-        "kind": trust.get("kind", "none"),
-        "trust": settings["trust"],
-        "max_error": settings["max_error"],
-        "tested_on": trust.get("marks_above_threshold"),
-        "more_marks": trust.get("more_marks_needed"),
-        "is_up_to_date": session.is_up_to_date,
-        "is_learning": not session.is_read or session.suggestions.revision != session.book.revision,
-        "is_counting": is_counting,
-        "is_resuming": is_counting and state.was_begun and session.suggestions.layout is None,
-        "can_stop": queue.next_question() is None and (session.is_up_to_date or bool(trouble)),
-        "unread": state.background.unread,
-        "trouble": trouble,
-        "warnings": [*session.suggestions.warnings, *filter(None, [judging.trouble])],
-        "judge": settings["judge"]
-        and {"url": settings["judge"], "notice": judging.notice, "left": judging.unjudged},
-        "starts_from": len(settings["earlier"]),
-        "spot_check": spot_check.tally(session),
-    }
-
-
-def _question(session: ReviewSession, grouped: QuestionGroups) -> Json:
-    question, stored = (
-        session.book.layout.questions[grouped.question],
-        session.book.questions[grouped.question],
+        reopened=reopened,
+        error=trust.get("error_estimate"),
+        kind=trust.get("kind", "none"),
+        trust=settings["trust"],
+        max_error=settings["max_error"],
+        tested_on=trust.get("marks_above_threshold"),
+        more_marks=trust.get("more_marks_needed"),
+        is_up_to_date=session.is_up_to_date,
+        is_learning=not session.is_read or session.suggestions.revision != session.book.revision,
+        is_counting=is_counting,
+        is_resuming=is_counting and state.was_begun and session.suggestions.layout is None,
+        can_stop=queue.next_question() is None and (session.is_up_to_date or bool(trouble)),
+        unread=state.background.unread,
+        trouble=trouble,
+        warnings=[*session.suggestions.warnings, *filter(None, [judging.trouble])],
+        judge={"url": settings["judge"], "notice": judging.notice, "left": judging.unjudged}
+        if settings["judge"]
+        else None,
+        starts_from=len(settings["earlier"]),
+        spot_check=spot_check.tally(session),
     )
+
+
+def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
+    book = session.book
+    question, stored = book.layout.questions[grouped.question], book.questions[grouped.question]
     rubric = rubric_of(question)
     inferred = session.suggestions.steps.get(grouped.question)
     usual = infer_step(question.max_score or 1.0, [], []) or 1.0
-    return {
-        "id": stored.id,
-        "version": stored.version,
-        "label": question.title,
-        "text": question.text,
-        "rich": rich_text(question.text or question.title),
-        "references": question.references,
-        "rich_references": [rich_text(text) for text in question.references],
-        "scheme": question.scheme,
-        "criteria": criteria_of(rubric) if rubric else [],
-        "guidance": _guidance(rubric) if rubric else "",
-        "wants_code": any(map(is_code, question.references)),
-        "maximum": question.max_score,
-        "is_maximum_guessed": stored.is_maximum_guessed,
-        "step": question.step,
-        "buttons_step": question.step or min(usual, inferred or usual),
+    return QuestionView(
+        id=stored.id,
+        version=stored.version,
+        label=question.title,
+        text=question.text,
+        rich=rich_text(question.text or question.title),
+        references=question.references,
+        rich_references=[rich_text(text) for text in question.references],
+        scheme=question.scheme,
+        criteria=criteria_of(rubric) if rubric else [],
+        guidance=" ".join(rubric.remarks) if rubric else "",
+        doubts=rubric.doubts if rubric else [],
+        wants_code=any(map(is_code, question.references)),
+        maximum=question.max_score,
+        is_maximum_guessed=stored.is_maximum_guessed,
+        step=question.step,
+        buttons_step=question.step or min(usual, inferred or usual),
         **grouped.counts,
-    }
+    )
 
 
-def _guidance(rubric: Rubric) -> str:
-    """All that a scheme says besides its criteria."""
-    lines = (line for line in rubric.lines if line.role not in ("criterion", "comment"))
-    return " ".join(dict.fromkeys(line.meaning if line.role == "rule" else line.text for line in lines))
-
-
-def criteria_of(rubric: Rubric) -> list[Json]:
+def criteria_of(rubric: Rubric) -> list[CriterionView]:
     return [
-        {
-            "number": one.number,
-            "text": one.text,
-            "rich": rich_text(one.text),
-            "value": one.value,
-            "comment": one.comment,
-        }
+        CriterionView(
+            number=one.number, text=one.text, rich=rich_text(one.text), value=one.value, comment=one.comment
+        )
         for one in rubric.criteria
     ]
 
 
-def _group(group: AnswerGroup, is_sampled: bool | None) -> Json:
-    """A spot check is blind, or it would only measure how persuasive the model is."""
-    text, is_check = group.written.text, is_drawn(group.first)
+def _group(group: AnswerGroup, is_sampled: bool | None, highlights: list[Highlight] | None = None) -> Json:
+    """An open one has `highlights`. A spot check is blind, or it would only measure how persuasive the model is."""
+    whole, is_check = group.written.text, is_drawn(group.first)
+    text = cut(whole, _LONGEST_LISTED if highlights is None else _LONGEST_OPEN)
     return {
         "id": group.first.id,
         "text": text,
-        "rich": rich_text(text if len(text) <= _LONGEST_LISTED else f"{text[:_LONGEST_LISTED]}…"),
+        "rich": rich_text(text, highlights or ()),
+        "length": len(whole),
+        "is_cut": text != whole,
         "has_attachment": group.written.has_attachment,
         "maximum": group.written.maximum,
         "size": len(group.answers),
@@ -260,81 +373,78 @@ def _group(group: AnswerGroup, is_sampled: bool | None) -> Json:
     }
 
 
-def _seen(group: AnswerGroup) -> Json:
-    return {"seen": {answer.id: answer.version for answer in group.answers}}
-
-
-def _card(session: ReviewSession, group: AnswerGroup, grouped: QuestionGroups, names: bool) -> Json:
+def _open(session: ReviewSession, group: AnswerGroup) -> Json:
     comments = {answer.comment for answer in group.answers}
+    instead = session.contradictions.of(session.book, group.first)
     return {
-        **_group(group, session.was_sampled([group.first.id])),
-        **_seen(group),
-        "rich": rich_text(group.written.text, _evidence(group)),
-        "comment": next(iter(comments)) if len(comments) == 1 else None,
-        "comments": comments_for(group, grouped),
-        "criteria": _ticks(group, rubric_of(session.book.layout.questions[grouped.question])),
-        "given_by": _given_by(group.first),
+        "seen": {answer.id: answer.version for answer in group.answers},
         "highest": score_range(session.book, group.first)[1],
-        "other_marks": [
-            [marker, given["score"]] for marker, given in (group.first.other_marks or {}).items()
-        ],
-        "is_apart": group.first.apart,
-        "is_exported": any(answer.exported for answer in group.answers),
-        "members": [
-            {
-                "id": answer.id,
-                "text": session.book.layout.written[answer.id].text,
-                "name": name_of(answer) if names else None,
-            }
-            for answer in group.answers[:_MEMBERS_SHOWN]
-        ],
+        "comment": next(iter(comments)) if len(comments) == 1 else None,
+        "is_reopened": instead is not None,
+        "instead": instead,
     }
 
 
-def _ticks(group: AnswerGroup, rubric: Rubric | None) -> tuple[int, ...] | None:
+def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, names: bool) -> CardView:
+    layout, first = session.book.layout, group.first
+    return CardView(
+        **_group(group, is_sampled, _evidence(group)),
+        **_open(session, group),
+        comments=comments_for(group, session.groups_of(first.question)),
+        criteria=_ticks(group, rubric_of(layout.questions[first.question])),
+        given_by=_given_by(first),
+        other_marks=[(marker, given["score"]) for marker, given in (first.other_marks or {}).items()],
+        is_apart=first.apart,
+        is_exported=any(answer.exported for answer in group.answers),
+        members=[
+            MemberView(id=one.id, text=cut(layout.written[one.id].text), name=name_of(one) if names else None)
+            for one in group.answers[:_MEMBERS_SHOWN]
+        ],
+    )
+
+
+def _ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
     """The criteria that the teacher gave, or else those suggested. None where the mark is a plain total."""
     if rubric is None or group.mark is None:
         return None
     met = group.suggestion.criteria_met if group.suggestion else group.first.criteria
-    numbers = read_numbers(met) or ()
+    numbers = list(read_numbers(met) or ())
     return numbers if abs(rubric.points(numbers) - group.mark) < 1e-4 else None
 
 
 def _evidence(group: AnswerGroup) -> list[Highlight]:
     """The student's words behind each criterion that is suggested, labelled with its number."""
-    suggestion = group.suggestion
+    suggestion, text = group.suggestion, group.written.text[:_LONGEST_OPEN]
     if suggestion is None or is_drawn(group.first):
         return []
     quoted = zip(read_numbers(suggestion.criteria_met) or (), suggestion.criteria_words or (), strict=False)
-    found = ((group.written.text.find(words), words, number) for number, words in quoted if words)
+    found = ((text.find(words), words, number) for number, words in quoted if words)
     return [(start, start + len(words), str(number)) for start, words, number in found if start >= 0]
 
 
-def _given_by(answer: Answer) -> str | None:
+def _given_by(answer: Answer) -> Notice | None:
     if answer.score is None or answer.source in (None, "teacher"):
         return None
-    return "The platform's mark" if answer.source == "platform" else f"From {answer.marker or 'your file'}"
+    if answer.source == "platform":
+        return Notice("mark_from_platform", "The platform's mark")
+    if answer.marker:
+        return Notice("mark_from_marker", "From {marker}", marker=answer.marker)
+    return Notice("mark_from_file", "From your file")
 
 
-def _batch(session: ReviewSession, groups: list[AnswerGroup], grouped: QuestionGroups, names: bool) -> Json:
-    spans = differences([group.written.text for group in groups])
+def _batch(session: ReviewSession, place: Place, names: bool) -> BatchView:
+    groups = place.open
+    spans = differences([group.written.text[:_LONGEST_OPEN] for group in groups])
     # Just after an undo they have no suggestions, and show the marks that were taken back.
     marks = [last_score(session.book, group.first) if group.mark is None else group.mark for group in groups]
-    return {
-        "mark": Counter(marks).most_common(1)[0][0],
-        "comments": comments_for(groups[0], grouped),
-        "rows": [
-            {
-                **_group(group, False),
-                **_seen(group),
-                "rich": rich_text(group.written.text, [(start, end, "") for start, end in own]),
-                "mark": mark,
-                "name": name_of(group.first) if names and len(group.answers) == 1 else None,
-            }
-            for group, own, mark in zip(groups, spans, marks, strict=True)
-        ],
-    }
-
-
-def _mark_of(group: AnswerGroup) -> float:
-    return group.mark or 0.0
+    rows = [
+        BatchRowView(
+            **_group(group, False, [(start, end, "") for start, end in own]),
+            **_open(session, group),
+            mark=mark,
+            name=name_of(group.first) if names and len(group.answers) == 1 else None,
+        )
+        for group, own, mark in zip(groups, spans, marks, strict=True)
+    ]
+    usual = Counter(marks).most_common(1)[0][0]
+    return BatchView(mark=usual, comments=comments_for(groups[0], place.grouped), rows=rows)

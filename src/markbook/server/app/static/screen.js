@@ -69,7 +69,7 @@ export function lookAt(where, isNews = false) {
  * @param {object | (() => object)} body A function is called when the request's turn comes.
  * @param {Partial<typeof looking>} where The teacher's place afterwards.
  * @param {(reply: any) => unknown} onSaved Runs before the new screen is drawn, and gives the words to show.
- * @returns {Promise<{error?: Error, doubts?: Doubt[]}>} With `doubts`, nothing was saved.
+ * @returns {Promise<{error?: Error, doubts?: DoubtfulMark[]}>} With `doubts`, nothing was saved.
  */
 export function change(path, body, where, onSaved, isNews = false) {
   fill("saved", "Saving…");

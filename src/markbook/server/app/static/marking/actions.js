@@ -51,7 +51,7 @@ function onward() {
   return { ...NOTHING_OPEN, leaves };
 }
 
-/** @type {(doubts: Doubt[]) => Promise<boolean>} */
+/** @type {(doubts: DoubtfulMark[]) => Promise<boolean>} */
 function askAgain(doubts) {
   const dialog = byId("second-look");
   const answer = (words, value, key) =>
@@ -264,6 +264,6 @@ export function showBatches(in_batches) {
 
 /** The marks that an edit goes against are given again as they are. */
 export function keepMarks() {
-  const rows = state.screen.contradicted.map(({ seen, score }) => ({ seen, score }));
+  const rows = state.screen.reopened.map(({ seen, score }) => ({ seen, score }));
   change("api/confirm", { rows }, AS_USUAL, () => "Kept your marks.");
 }

@@ -41,10 +41,10 @@ function draw(before, isNews) {
   const { is_counting } = meter;
   redraw("questions", [screen.questions, question.id, is_counting], () => drawQuestions(screen));
   redraw("question", [question, is_counting, screen.in_batches], () => drawQuestion(screen));
-  redraw("contradicted", [screen.contradicted, screen.is_marking_again], () => drawContradicted(screen));
+  redraw("contradicted", [screen.reopened, screen.is_marking_again], () => drawContradicted(screen));
   redraw("judge", meter.judge?.notice, () => drawJudgeNotice(meter));
   redraw("moved", [screen.moved, is_counting], () => drawMoved(screen));
-  redraw("listing", [screen.listed, screen.unlike, screen.class, question, looking, is_counting], () =>
+  redraw("listing", [screen.listed, screen.unlike, screen.class_summary, question, looking, is_counting], () =>
     drawListing(screen),
   );
   const isAsked = Boolean(screen.batch || (screen.card && isAsking(screen.card)));

@@ -18,8 +18,8 @@ function bar(counts, isCounting) {
 
 /** @param {BookScreen} screen */
 export function drawQuestions({ questions, question: open, meter }) {
-  const left = ({ review, contradicted }) =>
-    meter.is_counting ? "…" : review ? `${review} left` : contradicted ? "look again" : "✓ done";
+  const left = ({ review, reopened }) =>
+    meter.is_counting ? "…" : review ? `${review} left` : reopened ? "look again" : "✓ done";
   const buttons = questions.map((question) =>
     element(
       "button",

@@ -58,7 +58,7 @@ function listedAnswer(group, tag) {
 }
 
 /** @param {BookScreen} screen */
-export function drawContradicted({ contradicted, is_marking_again }) {
+export function drawContradicted({ reopened: contradicted, is_marking_again }) {
   const size = contradicted.reduce((sum, group) => sum + group.size, 0);
   const rows = contradicted.map((group) =>
     element(
@@ -166,8 +166,8 @@ export function drawListing(screen) {
   fill(
     "listing",
     element("div.tabs", buttons),
-    screen.class
-      ? classSummary(screen.class, question)
+    screen.class_summary
+      ? classSummary(screen.class_summary, question)
       : items.length
         ? element("ul.listed", items)
         : element("p.quiet", "None."),

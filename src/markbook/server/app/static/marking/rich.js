@@ -6,7 +6,7 @@ import { state } from "../state.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
 
-/** @type {(tree: MathTree) => Element} The server lets through only a few of MathML's elements and attributes. */
+/** @type {(tree: any[]) => Element} The server lets through only a few of MathML's elements and attributes. */
 function formula([name, attributes, ...children]) {
   const made = document.createElementNS(MATHML, name);
   for (const [attribute, value] of Object.entries(attributes)) made.setAttribute(attribute, value);
