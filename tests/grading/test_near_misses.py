@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markbook.grading.guards.checks import Guards, is_unrelated
 from markbook.grading.guards.near_misses import outline
 from markbook.grading.question import prepare
-from markbook.grading.reasons import terms_sentence
+from markbook.grading.reasons import term_notices
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 
@@ -87,7 +87,7 @@ def test_what_is_held_up(asked, answer, code):
 
 def test_a_swap_that_the_teacher_has_rewarded_is_no_near_miss():
     answer = "Chlorophyll soaks red light and reflects green light"
-    assert check(ENGLISH, answer).sentence.endswith("has “soaks” in place of “absorbs”.")
+    assert check(ENGLISH, answer).notice.endswith("has “soaks” in place of “absorbs”.")
     assert check(ENGLISH, answer, ["chlorophyll soaks red rays up, unlike other colours"]) is None
 
 
@@ -145,12 +145,12 @@ def test_instructions_to_a_marker(answer, is_plea):
 )
 def test_a_reason_claims_only_what_is_so(reference, answer, near, sentence):
     question = Question(text="What is it?", references=(reference,))
-    assert terms_sentence(question, fold(reference), prepare(question).key(answer), near) == sentence
+    assert " ".join(term_notices(question, fold(reference), prepare(question).key(answer), near)) == sentence
 
 
 def test_a_reason_keeps_the_case_of_units():
     suspicion = check(("What does it draw?", "The lamp draws 5 mW"), "The lamp draws 5 MW")
-    assert suspicion.sentence == "It has 5 MW where the reference has 5 mW."
+    assert suspicion.notice == "It has 5 MW where the reference has 5 mW."
 
 
 def test_a_shuffled_answer_is_held_up_though_another_right_answer_is_nearer():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from markbook.grading.guards.checks import suspect
 from markbook.grading.question import prepare
-from markbook.grading.rules.settling import rule_on
+from markbook.grading.rules.settling import as_read
 from markbook.grading.scale import infer_step, on_step
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
@@ -53,7 +53,7 @@ GRAMMAR = Question(text="Correct this: He eat a apple", references=("He eats an 
 )
 def test_the_key(question, answer, share, is_sure):
     prepared = prepare(question)
-    assert rule_on(question, prepared, prepared.key(answer))[:2] == (share, is_sure)
+    assert as_read(question, prepared, prepared.key(answer))[:2] == (share, is_sure)
 
 
 @pytest.mark.parametrize(

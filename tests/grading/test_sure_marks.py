@@ -43,9 +43,7 @@ def test_one_mark_against_the_models_firm_view_waits_too():
     table = markbook.grade(
         pl.concat([answers, added], how="diagonal"), questions=str(example / "questions.csv")
     ).table
-    assert (
-        table["status"][-4:].to_list() == ["review"] * 4 and "where the model gives 1" in table["reason"][-1]
-    )
+    assert table["status"][-4:].to_list() == ["review"] * 4 and "would give 1" in table["reason"][-1]
 
 
 def test_a_mark_on_an_answer_that_a_spreadsheet_lost_is_not_copied():

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markbook.grading.adaptation.training_set import TrainingSet
 from markbook.grading.decisions import without_model
 from markbook.grading.question import prepare
-from markbook.grading.rules.settling import rule_on
+from markbook.grading.rules.settling import as_read
 from markbook.tables.questions import Question
 from markbook.text.algebra import are_equal, read_formula
 
@@ -23,7 +23,7 @@ PREFIXES = {"m": -3, "": 0, "k": 3, "M": 6}
 def ruling(reference, answer, text="What is it?", **fields):
     references = (reference,) if isinstance(reference, str) else reference
     question = Question(text=text, references=references, **fields)
-    found = rule_on(question, prepare(question), prepare(question).key(answer))
+    found = as_read(question, prepare(question), prepare(question).key(answer))
     return found and found[:2]
 
 

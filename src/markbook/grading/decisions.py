@@ -1,24 +1,25 @@
 """The mark, status and reason of each distinct answer to one question."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from markbook.grading import reasons
-from markbook.grading.acceptance.estimate import TEST_SAMPLE
 from markbook.grading.acceptance.selection import Source
 from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.probabilities import is_wrong
-from markbook.grading.adaptation.training_set import Label, TrainingSet, digest
+from markbook.grading.adaptation.training_set import TrainingSet, digest
 from markbook.grading.criteria.awarding import is_binding, nearest_attainable, sharpened
 from markbook.grading.findings import Suspicion
 from markbook.grading.grouping import like_answers
 from markbook.grading.guards.checks import Guards, is_unrelated
 from markbook.grading.question import prepare
+from markbook.grading.rules.readings import Readings
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
+from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
 from markbook.tables.equality import coarse_key, is_lost
 from markbook.tables.questions import Question
@@ -27,7 +28,11 @@ from markbook.tables.questions import Question
 CAN_CHECK = ("model", "validation", "doubtful", "too_few_marks")
 
 _SOURCES = {"model": Source.MODEL, "validation": Source.VALIDATION, "same_answer": Source.COPY}
-_INSTRUCTS = Suspicion("plea", "The language model found instructions to itself in it.")
+_INSTRUCTS = Suspicion("plea", Notice("instructs", "The language model found instructions to itself in it."))
+_UNRELATED = Suspicion("unrelated", Notice("unrelated", "It has little in common with the reference."))
+_NOTHING_TO_GO_BY = Notice("nothing_to_go_by", "There is neither a reference nor a mark of yours to go by.")
+_TOO_FEW_MARKS = Notice("too_few_marks", "Your marks do not yet show how far to trust this.")
+_CONTRADICTS = Notice("contradicts", "It may contradict the reference.")
 
 MANY_COPIES = 3
 _FIRM = 0.8  # confidence
@@ -42,9 +47,13 @@ class Decision:
     confidence: float
     is_automatic: bool
     basis: str
-    reason: str
+    notices: tuple[Notice, ...]
     verdict: str | None = None
     group: str | None = None  # The first of the like answers that it stands with.
+
+    @property
+    def reason(self) -> str:
+        return " ".join(self.notices)
 
     @property
     def can_check(self) -> bool:
@@ -55,28 +64,47 @@ class Decision:
         return _SOURCES.get(self.basis, Source.RULE) if self.is_automatic else Source.NONE
 
 
-def without_model(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
+def unread(basis: str, notice: Notice) -> Decision:
+    """Its mark of 0 is only a placeholder."""
+    return Decision(0.0, 0.0, 0.0, False, basis, (notice,))
+
+
+def without_model(
+    question: Question, training_set: TrainingSet, answer: str, readings: Readings | None = None
+) -> Decision | None:
     """The decision on an answer that the teacher's marks or the key settle, or that no model should read."""
     if is_lost(answer):
-        reason = (
+        template = (
             "A spreadsheet took the answer for a formula, and left only this error. Look at the original."
         )
-        return Decision(0.0, 0.0, 0.0, False, "lost", reason)
+        return unread("lost", Notice("lost", template))
     if decision := _from_marks(question, training_set, answer):
         return decision
     if question.type == "other":
-        return Decision(0.0, 0.0, 0.0, False, "question_type", "Markbook cannot mark this type of question.")
-    if ruling := rule_on(question, prepare(question), answer):
-        share, caveat = ruling.share, question.caveat
-        if caveat and ruling.is_sure:
-            return Decision(share, share, 0.5, False, "caveat", f"{caveat} {ruling.sentence}")
+        return unread("question_type", Notice("question_type", "Markbook cannot mark this type of question."))
+    ruling, doubts = (readings or Readings(question, {})).rule_on(answer)
+    if ruling:
+        share = ruling.share
+        if ruling.is_sure and (block := _blocked(question)):
+            return Decision(share, share, 0.5, False, block.code, (block.notice, ruling.notice))
         # Half a mark on a one-mark question would be rounded up, and a doubt about form should not suggest it all.
         mark = share - 0.001 if share == 0.5 and ruling.code in ("capitals", "form") else share
-        return Decision(mark, share, ruling.confidence, ruling.is_sure, ruling.code, ruling.sentence)
+        return Decision(mark, share, ruling.confidence, ruling.is_sure, ruling.code, (ruling.notice, *doubts))
     if is_too_long(answer):
-        reason = f"It is too long to read: over {LONGEST_ANSWER:,} characters, or {MOST_SYMBOLS:,} symbols."
-        return Decision(0.0, 0.0, 0.0, False, "too_long", reason)
+        template = "It is too long to read: over {characters:,} characters, or {symbols:,} symbols."
+        return unread(
+            "too_long", Notice("too_long", template, characters=LONGEST_ANSWER, symbols=MOST_SYMBOLS)
+        )
     return None
+
+
+def _blocked(question: Question) -> Suspicion | None:
+    """What keeps every mark by a rule or the model on this question from being automatic."""
+    if (rubric := rubric_of(question)) and rubric.doubts:
+        return Suspicion("scheme_doubt", rubric.doubts[0])
+    return (
+        Suspicion("caveat", Notice("caveat", "{caveat}", caveat=question.caveat)) if question.caveat else None
+    )
 
 
 def _from_marks(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
@@ -92,16 +120,17 @@ def _from_marks(question: Question, training_set: TrainingSet, answer: str) -> D
             if ruling and ruling.is_sure and not is_wrong(np.array(ruling.share), np.array(label.share)):
                 return None
             share = ruling.share if ruling and ruling.is_sure else label.share
-            reason = (
-                f"The saved grader has a mark of {label.share * training_set.maximum:g} for this answer, "
+            template = (
+                "The saved grader has a mark of {mark:g} for this answer, "
                 "or for one that differs from it in capitals, punctuation or layout."
             )
-            return Decision(share, share, 0.5, False, "saved_mark", reason)
+            notice = Notice("saved_mark", template, mark=label.share * training_set.maximum)
+            return Decision(share, share, 0.5, False, "saved_mark", (notice,))
     if label.agree:
-        return Decision(label.share, label.share, 1.0, True, "same_answer", "You marked the same answer.")
-    return Decision(
-        label.share, label.share, 0.5, False, "marks_differ", "You gave this same answer different marks."
-    )
+        notice = Notice("same_answer", "You marked the same answer.")
+        return Decision(label.share, label.share, 1.0, True, "same_answer", (notice,))
+    notice = Notice("marks_differ", "You gave this same answer different marks.")
+    return Decision(label.share, label.share, 0.5, False, "marks_differ", (notice,))
 
 
 def needs_second_look(given: float, suggested: float, confidence: float, copies: int) -> bool:
@@ -117,20 +146,21 @@ def held_back(
     if decision.basis != "same_answer" or label is None or not label.is_single:
         return decision
     if ruling := rule_on(question, prepare(question), answer):
-        source, share, confidence = "key", ruling.share, ruling.confidence
+        share, confidence = ruling.share, ruling.confidence
     elif model.check and digest(answer) in model.training_set.learnt:
         at = model.training_set.learnt.index(digest(answer))
-        source, share, confidence = "model", float(model.check.marks[at]), float(model.check.confidence[at])
+        share, confidence = float(model.check.marks[at]), float(model.check.confidence[at])
     else:
         return decision
     if not needs_second_look(label.share, share, confidence, copies):
         return decision
-    given, suggested = (f"{round(one * model.training_set.maximum, 2):g}" for one in (label.share, share))
-    reason = (
-        f"You gave this same answer {given}, where the {source} gives {suggested}. "
-        f"Give one more of them {given}, and the rest will follow."
+    given, suggested = (round(one * model.training_set.maximum, 2) for one in (label.share, share))
+    template = (
+        "You gave this same answer {given:g}, where Markbook would give {suggested:g}. "
+        "Give one more of them {given:g}, and the rest will follow."
     )
-    return replace(decision, confidence=0.5, is_automatic=False, basis="second_look", reason=reason)
+    notice = Notice("second_look", template, given=given, suggested=suggested)
+    return replace(decision, confidence=0.5, is_automatic=False, basis="second_look", notices=(notice,))
 
 
 def with_model(
@@ -138,11 +168,16 @@ def with_model(
     question: Question,
     answers: Sequence[str],
     prediction: Prediction,
+    readings: Readings,
+    marked_rows: Mapping[int, int],
     others: tuple[str, ...] = (),
     opinions: np.ndarray | None = None,
     instructing: Collection[str] = (),
 ) -> list[Decision]:
-    """`others` are other questions' references. An opinion never passes a guard, so the guards do not see it."""
+    """`marked_rows` has a row for each marked answer's digest, and `others` are other questions' references.
+
+    An opinion never passes a guard, so the guards do not see it.
+    """
     prepared, training_set, scale, calibrator = (
         prepare(question),
         model.training_set,
@@ -155,7 +190,9 @@ def with_model(
     estimates = model.with_opinions(unaided, opinions)
     nearest = _nearest(training_set, prediction.features)
     guards = Guards(question, training_set.rewarded(), others)
-    is_like_wrong = (unaided.expected < 0.3) & [label is not None and label.share < 0.3 for label in nearest]
+    is_like_wrong = (unaided.expected < 0.3) & [
+        one is not None and training_set.labels[one].share < 0.3 for one in nearest
+    ]
     suspicions = [
         guards.check(
             answer, prediction.references[row], prediction.met[row], is_like_wrong=is_like_wrong[row]
@@ -179,7 +216,7 @@ def with_model(
     # Where a guard overrules the model, the model's opinion of that mark is no guide.
     confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
     acceptance = model.calibration.acceptance
-    fewest = TEST_SAMPLE if rubric and acceptance.fewest_marks else acceptance.fewest_marks
+    fewest = acceptance.marks_needed(rubric is not None)
     if acceptance.threshold is not None and len(training_set.learnt) >= fewest:
         is_sure, basis = confidence >= acceptance.threshold, "model"
     elif calibrator is not None:
@@ -187,7 +224,7 @@ def with_model(
     else:
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
     decisions = []
-    likeness = _likeness_to_rewarded(training_set, prediction.features)
+    likeness, block = _likeness_to_rewarded(training_set, prediction.features), _blocked(question)
     for row, suspicion in enumerate(suspicions):
         is_rewarded = is_sure[row] and marks[row] > 0.5 and bool(prepared.references)
         if (
@@ -195,28 +232,31 @@ def with_model(
             and is_rewarded
             and is_unrelated(prepared, answers[row], prediction.met[row], likeness[row])
         ):
-            suspicion = Suspicion("unrelated", "It has little in common with the reference.")
-        if suspicion:
-            code, opening = suspicion.code, suspicion.sentence
+            suspicion = _UNRELATED
+        if block or suspicion:
+            found = [one for one in (block, suspicion) if one]
+            code, notices = found[0].code, [one.notice for one in found]
         elif not prepared.references and not training_set.learnt and calibrator is None:
-            code, opening = "too_few_marks", "There is neither a reference nor a mark of yours to go by."
-        elif is_sure[row]:
-            code, opening = basis, ""
+            code, notices = "too_few_marks", [_NOTHING_TO_GO_BY]
         elif basis == "too_few_marks":
-            code, opening = basis, "Your marks do not yet show how far to trust this."
+            code, notices = basis, [_TOO_FEW_MARKS]
+        elif marks[row] > 0 and (doubts := readings.doubt_in(answers[row])):
+            code, notices = "reading", list(doubts)
         else:
-            code, opening = "doubtful", "Not sure enough."
-        terms = reasons.terms_sentence(
-            question, prediction.references[row], answers[row], prediction.met[row]
-        )
-        terms = "" if code == "negation" else terms  # Words that are denied are not met.
-        clash = "It may contradict the reference." if prediction.contradicts[row] and marks[row] < 0.8 else ""
-        label = nearest[row]
-        example = reasons.nearest_sentence(label.text, label.share * training_set.maximum) if label else ""
-        reason = " ".join(filter(None, [opening, clash, terms, example])) or "Marked by the model."
+            code, notices = (basis, []) if is_sure[row] else ("doubtful", [reasons.NOT_SURE])
+        if prediction.contradicts[row] and marks[row] < 0.8:
+            notices.append(_CONTRADICTS)
+        if code != "negation":  # Words that are denied are not met.
+            notices += reasons.term_notices(
+                question, prediction.references[row], answers[row], prediction.met[row]
+            )
+        if (like := nearest[row]) is not None:
+            points = training_set.labels[like].share * training_set.maximum
+            notices.append(reasons.nearest_notice(marked_rows.get(like), points))
         verdict = prediction.verdicts[row] if prediction.verdicts else None
         figures = float(marks[row]), float(expected[row]), float(confidence[row])
-        decisions.append(Decision(*figures, code in ("model", "validation"), code, reason, verdict))
+        is_automatic = code in ("model", "validation")
+        decisions.append(Decision(*figures, is_automatic, code, (*notices,) or (reasons.BY_MODEL,), verdict))
     # A guarded answer must not slip through among ordinary ones.
     for rows in like_answers(prediction.features, [(one.mark, one.can_check) for one in decisions]):
         for row in rows:
@@ -231,11 +271,12 @@ def _likeness_to_rewarded(training_set: TrainingSet, features: Features) -> np.n
     return np.round(features.meaning.astype(float) @ rewarded.T, 6).max(1, initial=0.0)
 
 
-def _nearest(training_set: TrainingSet, features: Features) -> list[Label | None]:
+def _nearest(training_set: TrainingSet, features: Features) -> list[int | None]:
+    """The digest of the marked answer that is nearest to each."""
     if training_set.features is None:
         return [None] * len(features)
     likeness = sum(
         vars(features)[part].astype(float) @ vars(training_set.features)[part].astype(float).T
         for part in ("meaning", "spelling")
     )
-    return [training_set.labels[training_set.learnt[row]] for row in np.round(likeness, 6).argmax(1)]
+    return [training_set.learnt[row] for row in np.round(likeness, 6).argmax(1)]

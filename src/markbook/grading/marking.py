@@ -11,20 +11,26 @@ from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.adaptation.training_set import digest
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
 from markbook.grading.criteria.columns import CriteriaColumns
-from markbook.grading.decisions import Decision, held_back, with_model, without_model
+from markbook.grading.decisions import Decision, held_back, unread, with_model, without_model
 from markbook.grading.question import prepare
+from markbook.grading.reasons import encoded
+from markbook.grading.rules.readings import Readings
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scale import on_step
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts, count_rows
+from markbook.notices import Notice
 
 _AS_GIVEN = ("same_answer", "second_look", "saved_mark", "weight")  # These marks are not put on a step.
-_BLANK = Decision(0.0, 0.0, 1.0, True, "blank", "The answer is blank.")
-_WORTHLESS = Decision(0.0, 0.0, 1.0, True, "no_marks", "This question carries no marks.")
-_ATTACHMENT = Decision(
-    0.0, 0.0, 0.0, False, "attachment", "The answer may be in an attachment, which cannot be read."
+_BLANK = Decision(0.0, 0.0, 1.0, True, "blank", (Notice("blank", "The answer is blank."),))
+_WORTHLESS = Decision(
+    0.0, 0.0, 1.0, True, "no_marks", (Notice("no_marks", "This question carries no marks."),)
 )
+_ATTACHMENT = unread(
+    "attachment", Notice("attachment", "The answer may be in an attachment, which cannot be read.")
+)
+_YOURS = Notice("your_mark", "Your mark.")
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,14 @@ def mark(
     """`others` are references of the whole table's questions, for an answer may be to the wrong one."""
     work = ShardAnswers(shard)
     decisions: list[dict[str, Decision]] = []
-    for answers in work.questions:
+    readings = [Readings(answers.question, work.shares(answers)) for answers in work.questions]
+    for answers, reading in zip(work.questions, readings, strict=True):
         model, question = models[answers.name], answers.question
         decisions.append(
             {
                 key: held_back(model, question, key, decision, len(rows))
                 for key, rows in answers.unmarked.items()
-                if (decision := without_model(question, model.training_set, key))
+                if (decision := without_model(question, model.training_set, key, reading))
             }
         )
     wanted = [
@@ -64,8 +71,17 @@ def mark(
         criteria.note(at, keys, prediction)
         opinions = np.array([work.opinion_of(answers.unmarked[key]) for key in keys])
         instructing = {key for key in keys if work.instructs(answers.unmarked[key])}
+        marked = {digest(key): shard.rows["row"][rows[0]] for key, rows in answers.marked.items()}
         found = with_model(
-            models[answers.name], answers.question, keys, prediction, others, opinions, instructing
+            models[answers.name],
+            answers.question,
+            keys,
+            prediction,
+            readings[at],
+            marked,
+            others,
+            opinions,
+            instructing,
         )
         decisions[at].update(zip(keys, found, strict=True))
     groups = _answer_groups(work, decisions)
@@ -116,6 +132,7 @@ def _rank(
                 was_sampled,
                 decision.source,
                 bool(answers.question.scheme),
+                decision.mark,
             )
             candidates.append(Candidate(f"{answers.name}\x1f{key}", *facts))
             for place, row in enumerate(rows):
@@ -136,19 +153,20 @@ RESULT_TYPES = {
     "priority": pl.Int64,
     "sampled": pl.Boolean,
 }
-_SCHEMA = {**RESULT_TYPES, "basis": pl.String, "verdict": pl.String}
+_SCHEMA = {**RESULT_TYPES, "basis": pl.String, "notices": pl.String, "verdict": pl.String}
 
 
 def result_columns(
     work: ShardAnswers, models: Mapping[str, QuestionModel], decisions: Sequence[Mapping[str, Decision]]
 ) -> pl.DataFrame:
-    """A row for each of the shard's, with no `priority` yet. `basis` is for the summary.
+    """A row for each of the shard's, with no `priority` yet. `basis` is for the summary, and `notices` for the app.
 
     `decisions` has, for each question, those of its unmarked answers.
     """
     columns: dict[str, list[object]] = {name: [None] * len(work.answers) for name in _SCHEMA}
 
     def fill(rows: list[int], decision: Decision, answers: QuestionAnswers | None = None) -> None:
+        reason, notices = decision.reason, encoded(decision.notices)
         for row in rows:
             maximum = float(work.maxima[row])
             mark = round(decision.mark * maximum, 6)
@@ -162,7 +180,7 @@ def result_columns(
             columns["estimate"][row] = round(decision.estimate * maximum, 4)
             columns["confidence"][row] = round(decision.confidence, 4)
             columns["status"][row] = "auto" if decision.is_automatic else "review"
-            columns["reason"][row] = decision.reason
+            columns["reason"][row], columns["notices"][row] = reason, notices
             columns["sampled"][row] = bool(work.sampled[row])
             columns["basis"][row] = decision.basis
             columns["verdict"][row] = decision.verdict
@@ -176,9 +194,11 @@ def result_columns(
         for key, share in _own_estimates(answers, models[answers.name]).items():
             for row in answers.marked[key]:
                 columns["estimate"][row] = round(share * float(work.maxima[row]), 4)
+    yours = encoded([_YOURS])
     for row in np.flatnonzero(~np.isnan(work.scores)).tolist():
         columns["mark"][row], columns["confidence"][row] = float(work.scores[row]), 1.0
-        columns["status"][row], columns["reason"][row] = "teacher", "Your mark."
+        columns["status"][row], columns["reason"][row] = "teacher", str(_YOURS)
+        columns["notices"][row] = yours
         columns["sampled"][row], columns["basis"][row] = work.sampled[row], "teacher"
     return pl.DataFrame(columns, schema=_SCHEMA)
 

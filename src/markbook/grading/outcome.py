@@ -10,9 +10,10 @@ from markbook.grading.acceptance.policy import AcceptancePolicy
 from markbook.grading.acceptance.trust import decide_trust, trust_figures
 from markbook.grading.adaptation.calibration import QuestionModels
 from markbook.grading.marking import MarkedShard
+from markbook.grading.reasons import NOT_SURE, opening
 from markbook.grading.summary import RowCounts, summarise
 
-INNER_COLUMNS = ("basis", "criteria_words")  # For the summary and the app. No output has them.
+INNER_COLUMNS = ("basis", "criteria_words", "notices")  # For the summary and the app. No output has them.
 
 
 class GradingOutcome:
@@ -83,12 +84,9 @@ def withhold(columns: pl.DataFrame, rows: np.ndarray) -> pl.DataFrame:
     """Send these rows, whose marks were provisionally automatic, to review."""
     chosen = pl.lit(pl.Series(rows))
     is_doubtful = chosen & pl.col("basis").is_in(["model", "validation"])
-    reason = pl.col("reason").str.strip_suffix("Marked by the model.")
     return columns.with_columns(
+        *opening(is_doubtful, NOT_SURE),
         status=pl.when(chosen).then(pl.lit("review")).otherwise("status"),
         student_feedback=pl.when(~chosen).then("student_feedback"),
         basis=pl.when(is_doubtful).then(pl.lit("doubtful")).otherwise("basis"),
-        reason=pl.when(is_doubtful)
-        .then(("Not sure enough. " + reason).str.strip_chars())
-        .otherwise("reason"),
     )

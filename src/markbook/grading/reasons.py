@@ -1,32 +1,88 @@
-"""Why a mark is what it is, in a teacher's words."""
+"""Why a mark is what it is: a few notices.
 
+A table holds them twice. `reason` is their words, and the inner column `notices` has them as values, a line of JSON
+each, for the app and the book. No notice quotes another student.
+"""
+
+import json
 import re
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
-from markbook.grading.guards.near_misses import stem
+import polars as pl
+
 from markbook.grading.question import as_written, prepare
+from markbook.notices import Notice, Remedy, on_page
 from markbook.tables.questions import Question
 from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import plain
 from markbook.text.memos import memoised
 from markbook.text.quantities import Quantity, quantities
-from markbook.text.words import FUNCTION_WORD, weight_of, with_stem_in, words_of
+from markbook.text.words import FUNCTION_WORD, stem, weight_of, with_stem_in, words_of
 
 _MOST_TERMS = 5
 _LEAST_IN_CHINESE = 0.42  # Its function words are more varied, so each is rarer.
-_QUOTED = 70  # characters
-_QUOTATION = re.compile(r"Nearest answer that you marked: “.*” \((.*)\)\.")
+
+BY_MODEL = Notice("by_model", "Marked by the model.")  # Said only where there is nothing else to say.
+NOT_SURE = Notice("not_sure", "Not sure enough.")
 
 
-def terms_sentence(question: Question, reference: str, answer: str, near: Sequence[str]) -> str:
+def encoded(notices: Iterable[Notice]) -> str:
+    return "\n".join(json.dumps(notice_data(notice), ensure_ascii=False) for notice in notices)
+
+
+def notice_data(notice: Notice) -> dict[str, Any]:
+    parameters = {
+        name: notice_data(value) if isinstance(value, Notice) else value
+        for name, value in notice.parameters.items()
+    }
+    remedy = [notice.remedy.command, notice.remedy.page] if notice.remedy != Remedy() else []
+    return {"code": notice.code, "template": notice.template, "remedy": remedy, "parameters": parameters}
+
+
+def decoded(text: str | None) -> tuple[Notice, ...]:
+    return tuple(_notice(json.loads(line)) for line in (text or "").split("\n") if line)
+
+
+def _notice(data: dict[str, Any]) -> Notice:
+    parameters = {
+        name: _notice(value) if isinstance(value, dict) else value
+        for name, value in data["parameters"].items()
+    }
+    return Notice(data["code"], data["template"], Remedy(*data["remedy"]), **parameters)
+
+
+def for_page(text: str | None) -> str:
+    """A cell of `notices` as the app says it."""
+    return " ".join(map(on_page, decoded(text)))
+
+
+def opened_with(where: pl.Expr, reason: pl.Expr, notices: pl.Expr) -> list[pl.Expr]:
+    """The columns `reason` and `notices`, with more put before them in some rows."""
+    is_bare = pl.col("notices") == encoded([BY_MODEL])
+    return [
+        pl.when(where & is_bare)
+        .then(more)
+        .when(where)
+        .then(more + gap + pl.col(name))
+        .otherwise(name)
+        .alias(name)
+        for name, more, gap in (("reason", reason, " "), ("notices", notices, "\n"))
+    ]
+
+
+def opening(where: pl.Expr, notice: Notice) -> list[pl.Expr]:
+    return opened_with(where, pl.lit(str(notice)), pl.lit(encoded([notice])))
+
+
+def term_notices(question: Question, reference: str, answer: str, near: Sequence[str]) -> list[Notice]:
     """The reference's most telling terms that the answer has, and that it lacks. Those of the question come last.
 
     `near` are the words that it has something like. An encoder finds "more" like "less", so unless the answer has
     the very word, such a term is called neither met nor missed.
     """
     if is_read_in_part(answer):
-        return ""
+        return []
     prepared = prepare(question)
     terms, text = _terms(question, reference), plain(answer)
     words = {stem(word) for word in words_of(text)}
@@ -50,11 +106,12 @@ def terms_sentence(question: Question, reference: str, answer: str, near: Sequen
             is_near = term.word in near or bool(with_stem_in([term.word], words_of(text)))
         if (is_met or not is_near) and len(found[is_met]) < _MOST_TERMS:
             found[is_met].append(term)
-    return " ".join(
-        f"{label}: {', '.join(term.written for term in terms if term in found[is_met])}."
-        for label, is_met in (("Meets", True), ("Misses", False))
-        if found[is_met]
-    )
+    met, missed = (", ".join(term.written for term in terms if term in found[side]) for side in (True, False))
+    notices = [
+        Notice("meets", "Meets: {terms}.", terms=met),
+        Notice("misses", "Misses: {terms}.", terms=missed),
+    ]
+    return [notice for notice in notices if notice.parameters["terms"]]
 
 
 class _Term(NamedTuple):
@@ -84,15 +141,16 @@ def _terms(question: Question, reference: str) -> list[_Term]:
     return list(terms.values())
 
 
-def nearest_sentence(text: str, points: float) -> str:
-    mark = f"{round(points, 2):g}"
-    if not text:
-        return f"The nearest answer that you marked earlier got {mark}."
-    text = " ".join(text.split())
-    quoted = text if len(text) <= _QUOTED else text[: _QUOTED - 1] + "…"
-    return f"Nearest answer that you marked: “{quoted}” ({mark})."
+def nearest_notice(row: int | None, points: float) -> Notice:
+    """`row` counts from 0. It is cited as a spreadsheet numbers the output, whose first row is the header."""
+    mark = round(points, 2)
+    if row is None:
+        return Notice(
+            "nearest_saved_mark", "The nearest answer that you marked earlier got {mark:g}.", mark=mark
+        )
+    template, remedy = "The nearest answer that you marked got {mark:g}.", Remedy("It is in row {row}.")
+    return Notice("nearest_mark", template, remedy, mark=mark, row=row + 2)
 
 
 def without_quotation(reason: str) -> str:
-    """A reason may quote another student, whose words must neither show in an appeal nor outlast their deletion."""
-    return _QUOTATION.sub(r"The nearest answer that you marked got \1.", reason)
+    return reason

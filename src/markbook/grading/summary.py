@@ -12,14 +12,16 @@ from markbook.grading.acceptance.policy import error_curve
 from markbook.grading.acceptance.selection import Source
 from markbook.grading.adaptation.calibration import QuestionModel, QuestionModels
 from markbook.grading.adaptation.confidence import LeftOut, tested
-from markbook.grading.answers import ShardAnswers
+from markbook.grading.answers import QuestionAnswers, ShardAnswers
 from markbook.grading.evaluation import agreement
+from markbook.grading.rules.readings import key_readings
 from markbook.grading.shards import Shard
 from markbook.metrics import is_wrong
 
 _UNREAD = ["attachment", "question_type", "too_long", "lost"]  # Their mark of 0 is only a placeholder.
 
 _POINTS_ON_CURVE = 100
+_MOST_IN_REVIEW = 0.05  # of a question's answers. With more, its difficulty would be a guess.
 
 
 @dataclass
@@ -53,7 +55,7 @@ class RowCounts:
 def count_rows(
     shard: Shard, work: ShardAnswers, models: Mapping[str, QuestionModel], columns: pl.DataFrame
 ) -> RowCounts:
-    """Difficulty here counts suggested marks too: leaving out the doubtful answers would bias it."""
+    """Difficulty counts the few suggested marks that `summarise` allows, as leaving them out would bias it."""
     share = pl.when(pl.col("max_score") > 0).then(pl.col("mark") / pl.col("max_score"))
     rows = columns.hstack(shard.rows.select("question", "max_score"))
     blind = [answers.number for answers in work.questions if _has_nothing_to_go_by(models[answers.name])]
@@ -88,10 +90,19 @@ def count_rows(
                 "max_score": 0.0 if answers.question.max_score == 0 else answers.maximum,
                 "step": models[answers.name].scale.step,
                 **figures,
+                "readings": _readings(work, answers),
             }
             for answers, figures in zip(work.questions, counted, strict=True)
         },
     )
+
+
+def _readings(work: ShardAnswers, answers: QuestionAnswers) -> list[dict[str, Any]]:
+    unmarked = {key: len(rows) for key, rows in answers.unmarked.items()}
+    return [
+        {"reading": one.text, "meaning": one.notice, "state": one.state, "answers": one.answers}
+        for one in key_readings(answers.question, work.shares(answers), unmarked)
+    ]
 
 
 def _has_nothing_to_go_by(model: QuestionModel) -> bool:
@@ -99,7 +110,15 @@ def _has_nothing_to_go_by(model: QuestionModel) -> bool:
 
 
 def summarise(counts: RowCounts, models: QuestionModels, trust: dict[str, Any]) -> dict[str, Any]:
-    statuses = counts.statuses
+    statuses, by_question = counts.statuses, [dict(one) for _, one in sorted(counts.questions.items())]
+    for question in by_question:
+        if question["review"] > _MOST_IN_REVIEW * question["n"]:
+            question["difficulty"] = None
+    readings = [
+        {"assessment": question["assessment"], "question_id": question["question_id"], **reading}
+        for question in by_question
+        for reading in question.pop("readings")
+    ]
     return {
         "rows": statuses.total(),
         "counts": {name or "not_answered": statuses[name] for name in ("teacher", "auto", "review", None)},
@@ -109,7 +128,8 @@ def summarise(counts: RowCounts, models: QuestionModels, trust: dict[str, Any]) 
         "opinion": opinion_agreement(models.checks),
         "curve": _curve(models.checks),
         "questions": len(counts.questions),
-        "by_question": [figures for _, figures in sorted(counts.questions.items())],
+        "by_question": by_question,
+        "readings": readings,
     }
 
 

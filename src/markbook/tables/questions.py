@@ -67,6 +67,12 @@ class Question:
     caveat: str = ""  # a sentence on a setting of the bank's that cannot be honoured
     key_reading: str = ""  # how the teacher has confirmed that the references are read
     scheme_reading: str = ""  # the scheme as the structure that the teacher has confirmed
+    has_tolerance: bool = False  # A column or a bank stated one, so that ± in a reference is no guess.
+
+    @property
+    def readings(self) -> list[str]:
+        """The lines of `key_reading`."""
+        return [" ".join(line.split()) for line in self.key_reading.splitlines() if line.strip()]
 
     @property
     def label(self) -> str:
@@ -197,6 +203,7 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
         wildcards=says_yes(row["wildcards"]),
         weights=tuple((found[2].strip(), float(found[1]) / 100) for found in weights),
         caveat=row["marking_caveat"] or "",
+        has_tolerance=bool(row["tolerance"]),
         key_reading=row["key_reading"] or "",
         scheme_reading=row["scheme_reading"] or "",
     )
@@ -205,7 +212,7 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
 def with_tolerance(reference: str, tolerance: str) -> str:
     """`2 m` becomes `2 ± 0.1 m`. What is not a number, with or without a unit, stays as it is."""
     found = re.fullmatch(r"([+−-]?[\d.,]*\d(?:[eE][+-]?\d+)?)\s*((?:[^\W\d]|[°%])\S*)?", reference)
-    if not found or "±" in reference:
+    if not found or "±" in reference or tolerance == "0":
         return reference
     tolerance, unit = tolerance.lstrip("±+/- "), found[2] or ""
     return f"{found[1]} ± {tolerance} {'' if tolerance.endswith(unit) else unit}".rstrip()
@@ -248,6 +255,7 @@ def questions_frame(items: list[Question]) -> pl.DataFrame:
         "case_sensitive": ["true" if item.case_sensitive else None for item in items],
         "wildcards": ["true" if item.wildcards else None for item in items],
         "answer_weights": [_weights_text(item) for item in items],
+        "tolerance": ["0" if item.has_tolerance else None for item in items],  # The references have theirs.
         "marking_caveat": [item.caveat or None for item in items],
         "key_reading": [item.key_reading or None for item in items],
         "scheme_reading": [item.scheme_reading or None for item in items],

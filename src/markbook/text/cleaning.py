@@ -30,7 +30,7 @@ _STATEMENT = re.compile(
 _FRACTION = re.compile("(?<=\\d)(?=[¼-¾⅐-⅞])")
 _SPACE_BY_HAN = re.compile(r"(?<=[\u3400-\u9fff]) | (?=[\u3400-\u9fff])")
 _PUNCTUATION = str.maketrans(
-    {"’": "'", "‘": "'", "“": '"', "”": '"', "−": "-", "–": "-", "⁄": "/", "。": "."}
+    {"’": "'", "‘": "'", "“": '"', "”": '"', "⁄": "/", "。": "."} | dict.fromkeys("−–\u2010\u2012", "-")
 )
 
 

@@ -53,6 +53,7 @@ class Quantity(NamedTuple):
     text: str
     notation: str  # "decimal", "fraction", "mixed", "scientific" or "words"
     digits: str = ""  # As written: the numerator and denominator of a fraction, the mantissa of a power.
+    unit_length: int = 0  # The characters at the end of `text` that are the unit, with any space before it.
 
     @property
     def in_words(self) -> bool:
@@ -95,7 +96,7 @@ def placed(text: str) -> list[tuple[int, Quantity]]:
         if match["currency"] and not unit:
             unit = Unit(((match["currency"][0], 1),))
         if quantity := _quantity(match, unit, text[match.start() : at]):
-            found.append((match.start(), quantity))
+            found.append((match.start(), quantity._replace(unit_length=at - match.end())))
     return found
 
 
@@ -141,12 +142,15 @@ def _han_quantity(match: re.Match[str], unit: Unit, text: str) -> Quantity | Non
         if not under:
             return None
         value /= under
-    return Quantity((-value if match["sign"] else value,), unit, text, "words")
+    return Quantity((-value if match["sign"] else value,), unit, text, "words", "", len(text) - match.end())
 
 
 def _spelt(words: list[str]) -> int:
     if all(word in _COUNTS and word > "\u3000" for word in words):  # A year: 一九四九.
         return int("".join(str(_COUNTS[word]) for word in words))
+    sizes = _SCALES | _GROUPS
+    if len(words) > 2 and words[-1] in _COUNTS and words[-2] in "百千万亿":  # 二百五 is 250.
+        return _spelt(words[:-1]) + _COUNTS[words[-1]] * sizes[words[-2]] // 10
     total = group = count = 0
     for word in words:
         if word in _GROUPS:

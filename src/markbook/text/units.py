@@ -74,7 +74,13 @@ _NAMES = {
 _NAMES |= {f"{word}s": name for word, name in _NAMES.items() if word.isascii() and len(word) > 2}
 # Pint reads these otherwise: Nm as a count of yarn, and Mb as megabarns.
 _AS_MEANT = {"Nm": "N m", "Ns": "N s", "kgm": "kg m", "kgms": "kg m s", "Js": "J s", "As": "A s"}
-_AS_MEANT |= {"kb": "kilobit", "Mb": "megabit", "Gb": "gigabit"}
+_AS_MEANT |= {"Cal": "kcal", "KB": "kB", "kb": "kilobit", "Mb": "megabit", "Gb": "gigabit"}
+
+_LETTERS = dict(
+    pair.split(":")
+    for pair in "m:metre g:gram s:second h:hour t:tonne L:litre l:litre N:newton J:joule W:watt V:volt A:ampere"
+    " F:farad C:coulomb B:byte M:molar T:tesla S:siemens H:henry K:kelvin".split()
+)
 
 _HAN = "|".join(sorted((word for word in _NAMES if word > "\u3400"), key=len, reverse=True))
 _TERM = rf"(?:平方|立方|square |cubic |sq )?(?:{_HAN}|[%$£€¥]|° ?[CFcf]\b|°|[A-Za-zμΩω]{{1,16}})"
@@ -90,6 +96,12 @@ class Unit(NamedTuple):
 
     def __bool__(self) -> bool:
         return bool(self.terms)
+
+    @property
+    def name(self) -> str:
+        """A letter alone is spelt out, as it may have been meant as a variable."""
+        names = [(_LETTERS.get(name, name.lstrip("?")), power) for name, power in self.terms]
+        return " ".join(name if power == 1 else f"{name}^{power}" for name, power in names)
 
 
 class Conversion(NamedTuple):
@@ -162,11 +174,20 @@ def could_be(unit: Unit, other: Unit) -> bool:
     return any(name[0] == "?" for name in names) and loosely(unit.terms) == loosely(other.terms)
 
 
+def in_binary(unit: Unit) -> int:
+    """How many bytes it is if a kilo is 1024, or 0 if it is no such unit."""
+    name = unit.terms[0][0] if len(unit.terms) == 1 else ""
+    found = re.fullmatch(r"\??(?:(k|kilo)|(M|mega)|(G)|(T))?(?:B|byte)", name)
+    return 1024 ** (found.lastindex or 0) if found else 0
+
+
 @memoised(4096)
 def conversion(source: Unit, target: Unit) -> Conversion | None:
     """How to turn a number of `source` into one of `target`, if they measure the same thing."""
     if source == target:
         return Conversion(1.0, 0.0, True)
+    if any(name == "dB" for name, _ in (*source.terms, *target.terms)):
+        return None  # A level is a ratio of powers or of amplitudes, and nothing says which.
     with _lock:  # A registry fills its caches as it goes.
         import pint
 
@@ -189,7 +210,8 @@ def _in_pint(registry: Any, unit: Unit) -> tuple[Any, Counter[Any]]:
     powers: Counter[str] = Counter()
     shape: Counter[Any] = Counter()
     for written, power in unit.terms:
-        name = registry.get_name(written)
+        is_step = written in ("degC", "degF") and unit.terms != ((written, 1),)  # As in J/kg°C.
+        name = registry.get_name(f"delta_{written}" if is_step else written)
         powers[name] += power
         alone = registry.UnitsContainer({name: 1})
         dimensions = registry.get_dimensionality(alone)

@@ -1,6 +1,7 @@
 """How much each word tells, and how alike two texts are in their words and spelling."""
 
 import math
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -14,6 +15,8 @@ FUNCTION_WORD = 0.3  # A word with less weight than this carries grammar more th
 MOST_WORDS = 250
 
 SPELLING_WIDTH = 2048
+
+_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 
 
 @memoised(65536)
@@ -35,6 +38,20 @@ def weight_of(word: str, language: str) -> float:
 def is_common(word: str) -> bool:
     """Whether an English word is in everyday use."""
     return word in frequencies("en", "small")
+
+
+@memoised(65536)
+def stem(word: str) -> str:
+    """Without an English inflection, and nothing more: chloride is not chlorine. Saved graders hold hashes of these."""
+    word = _ENDING.sub("", word.lower().removesuffix("'s"))
+    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
+
+
+@memoised(4096)
+def telling_stems(text: str, language: str) -> frozenset[str]:
+    """The stems of a folded text's words but those of grammar, or of all if it has no others."""
+    words = words_of(text)
+    return frozenset(map(stem, [one for one in words if weight_of(one, language) > FUNCTION_WORD] or words))
 
 
 def with_stem_in(words: Iterable[str], others: Iterable[str]) -> list[str]:

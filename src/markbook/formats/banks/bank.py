@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 import polars as pl
@@ -43,6 +44,8 @@ class BankFile:
     def add(self, line: int, question: Question, **details: str | None) -> None:
         if len(question.references) + len(question.distractors) > limits.OPTIONS:
             raise BadQuestionError(TOO_MANY)
+        if question.type == "numeric" and any(" ± " in text for text in question.references):
+            details["tolerance"] = details.get("tolerance") or "0"  # It shows that the bank meant each ± so.
         self.entries.append((line, question, details))
 
     def problem(self, line: int, reason: str) -> None:
@@ -184,9 +187,18 @@ def short_answer(text: str, answers: list[Answer], *, case_sensitive: bool = Fal
         references=references,
         case_sensitive=case_sensitive,
         wildcards=any("*" in reference for reference in references),
-        weights=partial(answer for answer, wild in zip(listed, is_pattern, strict=True) if not wild),
+        weights=partial(
+            (wording, share)
+            for at, (wording, share) in enumerate(listed)
+            if not is_pattern[at] and not any(_fits(wording, one, case_sensitive) for one, _ in listed[:at])
+        ),
         caveat=caveat,
     )
+
+
+def _fits(answer: str, pattern: str, case_sensitive: bool) -> bool:
+    answer, pattern = (answer, pattern) if case_sensitive else (answer.lower(), pattern.lower())
+    return fnmatchcase(answer, re.sub(r"\\(\*)|([?\[])", r"[\1\2]", pattern))
 
 
 def unmarkable(text: str, parts: Iterable[str] = ()) -> Question:
@@ -196,14 +208,28 @@ def unmarkable(text: str, parts: Iterable[str] = ()) -> Question:
 
 
 def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
-    """From Moodle's `3.14`, `3.14:0.01` or `3.13..3.15`: the question, and its first right answer's tolerance."""
+    """From Moodle's `3.14`, `3.14:0.01` or `3.13..3.15`: the question, and its first right answer's tolerance.
+
+    The first answer that fits decides, so one that earns less counts only where it comes before a right one.
+    """
     listed = [answer for answer in answers if answer[0] != "*"]
+    if len(listed) > limits.OPTIONS:
+        raise BadQuestionError(TOO_MANY)
     right = best(listed)
     if not right:
         raise BadQuestionError("it has no right answer")
     (first, margin), *others = map(_value, right)
     references = tuple(dict.fromkeys([first, *(within(*other) for other in others)]))
-    lesser = [(*_value(answer), share) for answer, share in partial(listed)]
+    spans = [(*_value(answer), max(share, -1.0)) for answer, share in listed if answer]
+    lesser = [
+        (value, width, share)
+        for at, (value, width, share) in enumerate(spans)
+        if share < 0.9999
+        and not any(_apart(value, other) + width <= reach for other, reach, _ in spans[:at])
+        and (
+            share or any(_apart(value, other) <= width + reach for other, reach, earns in spans[at:] if earns)
+        )
+    ]
     question = Question(
         type="numeric",
         text=text,
@@ -212,9 +238,14 @@ def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
     )
     if any(width for _, width, _ in lesser) or any(share for answer, share in answers if answer == "*"):
         question = replace(
-            question, caveat="The bank gives part marks for a range of numbers, which Markbook does not."
+            question,
+            caveat="The bank gives less than full marks for a range of numbers, which Markbook does not.",
         )
     return question, number_as_text(margin) if margin else None
+
+
+def _apart(one: str, other: str) -> float:
+    return abs((number(one) or 0) - (number(other) or 0))
 
 
 def within(value: str, margin: float) -> str:

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice, pairwise
 
 from markbook.grading.findings import Suspicion
-from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers, stem
+from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers
 from markbook.grading.guards.pleas import speaks_to_marker
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.grading.rules.numeric import is_plainly_stated
+from markbook.notices import Notice
+from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import fold, plain
@@ -22,6 +24,7 @@ from markbook.text.words import (
     character_grams,
     is_common,
     share_found,
+    stem,
     weight_of,
     with_stem_in,
     words_of,
@@ -86,7 +89,7 @@ class Guards:
         is wrong with it, so that its likeness to a rewarded answer raises no doubt.
         """
         if is_read_in_part(answer):
-            return Suspicion("long", "It is long, and only its beginning and end were read.")
+            return Suspicion("long", Notice("long", "It is long, and only its beginning and end were read."))
         prepared, text, written = self._prepared, plain(answer), as_written(self._question, reference)
         suspicion, is_known = suspect(prepared, written, text), self._right.has(text)
         if suspicion and is_known and suspicion.code in _ON_WORDING:
@@ -98,7 +101,6 @@ class Guards:
             or _near_miss(self._right.change_in(text, only_references=is_like_wrong))
             or (None if is_like_wrong else _in_notation(prepared, written, text))
             or (None if is_known else _of_another_question(prepared, self._others, text.lower()))
-            or (Suspicion("caveat", caveat) if (caveat := self._question.caveat) else None)
         )
 
 
@@ -109,25 +111,36 @@ def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicio
     reference, answer = fold(reference), answer.casefold()
     known = " ".join([prepared.question, *prepared.references])
     if speaks_to_marker(answer, known):
-        return Suspicion("plea", "It seems to ask for marks, or to speak to the marker.")
+        return Suspicion("plea", Notice("plea", "It seems to ask for marks, or to speak to the marker."))
     if copied := _copied_question(prepared, reference, answer):
         return copied
     if prepared.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
-        return Suspicion("language", "It seems to be in another language than the question.")
+        return Suspicion(
+            "language", Notice("language", "It seems to be in another language than the question.")
+        )
     if number:
         return number
     if reference and _is_negated(prepared, reference, answer):
-        return Suspicion("negation", "It is close to the reference, but a negation differs.", 0.45)
+        return Suspicion(
+            "negation", Notice("negated", "It is close to the reference, but a negation differs."), 0.45
+        )
     # Where the right answer is itself a denial, so will many right answers be.
     if _DENIED.search(answer) and not _DENIED.search(known) and not denials(reference):
         is_close = bool(reference) and _is_close(prepared, reference, answer, 0.75)
-        return Suspicion("negation", "It seems to deny what it says.", 0.45 if is_close else 1.0)
+        return Suspicion(
+            "negation", Notice("denied", "It seems to deny what it says."), 0.45 if is_close else 1.0
+        )
     if not reference:
         return None
     if _is_heap(prepared, reference, answer):
-        return Suspicion("keywords", "It looks like a heap of keywords, not a statement.", 0.5)
+        return Suspicion(
+            "keywords", Notice("keywords", "It looks like a heap of keywords, not a statement."), 0.5
+        )
     if _is_reversed(prepared, reference, answer):
-        return Suspicion("reversed", "It is close to the reference, but may say it the other way round.")
+        return Suspicion(
+            "reversed",
+            Notice("reversed", "It is close to the reference, but may say it the other way round."),
+        )
     return _misspelt(prepared, reference, answer)
 
 
@@ -180,7 +193,10 @@ def _of_another_question(
     )
     lead = likeness - max(own, default=0.0)
     if lead > (0.0 if likeness >= 0.9 else 0.35) and (likeness >= 0.9 or max(shared.values()) >= 3):
-        return Suspicion("other_question", "It is closer to another question's reference than to this one's.")
+        return Suspicion(
+            "other_question",
+            Notice("other_question", "It is closer to another question's reference than to this one's."),
+        )
     return None
 
 
@@ -202,19 +218,23 @@ def _stems(text: str) -> frozenset[str]:
 def _near_miss(change: NearMiss | None) -> Suspicion | None:
     if change is None:
         return None
-    close = f"It is close to {'the reference' if change.is_of_reference else 'an answer that you gave full marks'}"
+    given, key = shorten(change.given, 40), shorten(change.wanted, 40)
     if change.kind == "denied":
-        return Suspicion(
-            "negation", f"{close}, but a negation differs.", 0.45 if change.is_of_reference else 1.0
+        notice = Notice("near_denied", "It is close to a right answer, but a negation differs.")
+        return Suspicion("negation", notice, 0.45 if change.is_of_reference else 1.0)
+    if change.kind == "moved":
+        notice = Notice("near_moved", "It is close to a right answer, but in another order.")
+    elif change.kind == "added":
+        notice = Notice("near_added", "It is close to a right answer, but adds “{given}”.", given=given)
+    elif key:
+        template = "It is close to the reference, but has “{given}” in place of “{key}”."
+        notice = Notice("near_swapped", template, given=given, key=key)
+    else:
+        template = (
+            "It is close to an answer that you gave full marks, but has “{given}” in place of other words."
         )
-    given, wanted = (text if len(text) <= 40 else text[:39] + "…" for text in (change.given, change.wanted))
-    place = f"“{wanted}”" if wanted else "other words"
-    what = {
-        "swapped": f"has “{given}” in place of {place}",
-        "moved": "in another order",
-        "added": f"adds “{given}”",
-    }
-    return Suspicion("near_miss", f"{close}, but {what[change.kind]}.")
+        notice = Notice("near_swapped_in_marked", template, given=given)
+    return Suspicion("near_miss", notice)
 
 
 def _in_notation(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
@@ -229,7 +249,8 @@ def _in_notation(prepared: PreparedQuestion, reference: str, answer: str) -> Sus
     if not is_exact and is_plainly_stated(prepared, reference, answer):
         return None
     return Suspicion(
-        "notation", "The reference has to be met exactly, and no rule could compare this with it."
+        "notation",
+        Notice("notation", "The reference has to be met exactly, and no rule could compare this with it."),
     )
 
 
@@ -247,8 +268,12 @@ def _is_notation(reference: str, symbols: frozenset[str]) -> bool:
 def _unseen(answer: str) -> Suspicion | None:
     """What the student put in, and the encoders cannot see."""
     if "<img src=" in answer or "[image]" in answer:
-        return Suspicion("picture", "It holds a picture, which cannot be read.")
-    return Suspicion("struck_out", "Part of it is struck out.") if "</s>" in answer else None
+        return Suspicion("picture", Notice("picture", "It holds a picture, which cannot be read."))
+    return (
+        Suspicion("struck_out", Notice("struck_out", "Part of it is struck out."))
+        if "</s>" in answer
+        else None
+    )
 
 
 def _missing_part(
@@ -269,9 +294,20 @@ def _missing_part(
         return None
     at_most = given / needed if given else 1.0
     if needed == len(parts):
-        return Suspicion("missing_part", f"It seems to leave out “{missing[0]}”.", at_most)
+        return Suspicion(
+            "missing_part",
+            Notice("part_missing", "It seems to leave out “{part}”.", part=missing[0]),
+            at_most,
+        )
     return Suspicion(
-        "missing_part", f"It seems to give {given} of the {needed} references that are needed.", at_most
+        "missing_part",
+        Notice(
+            "parts_missing",
+            "It seems to give {given} of the {needed} references that are needed.",
+            given=given,
+            needed=needed,
+        ),
+        at_most,
     )
 
 
@@ -280,7 +316,7 @@ def _copied_question(prepared: PreparedQuestion, reference: str, answer: str) ->
     if len(asked) < 2 or len(given) < min(3, len(asked)):
         return None
     if given == asked:
-        return Suspicion("copied_question", "It repeats the question.", 0.0)
+        return Suspicion("copied_question", Notice("repeats_question", "It repeats the question."), 0.0)
     grams, question = (
         character_grams(answer, prepared.language),
         character_grams(prepared.question, prepared.language),
@@ -293,14 +329,17 @@ def _copied_question(prepared: PreparedQuestion, reference: str, answer: str) ->
     topic, said = (_content(text, prepared.language) for text in (prepared.question, answer))
     is_most |= len(topic) >= 2 and said <= topic and len(said) >= 0.75 * len(topic)
     if (is_stretch or is_most) and not adds:
-        return Suspicion("copied_question", "It adds little to the question's own words.")
+        return Suspicion(
+            "copied_question", Notice("adds_little", "It adds little to the question's own words.")
+        )
     # Where the task is to correct a sentence, a letter decides, and the encoders cannot see it.
     if reference and share_found(character_grams(reference, prepared.language), question) >= 0.5:
         is_edit = len(given) <= len(words_of(reference)) + 1 and len(wanted) <= 3
         is_edit &= len(asked) <= len(words_of(reference)) + 8
         if is_edit and share_found(grams, question) >= 0.5 and len(words_of(reference)) >= 3:
             return Suspicion(
-                "copied_question", "Both it and the reference are close to the question's words."
+                "copied_question",
+                Notice("close_to_question", "Both it and the reference are close to the question's words."),
             )
     return None
 
@@ -327,10 +366,14 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     is_example = is_long and not is_short and not _is_close(prepared, reference, answer, 0.75)
     if strays and (missed or is_short) and not is_example:
         expected = (missed or wanted)[0].text
-        sentence = f"It has {strays[0].text} where the reference has {expected}."
-        return Suspicion("number", sentence, 0.0 if is_short and missed else 1.0)
+        notice = Notice(
+            "other_value", "It has {given} where the reference has {key}.", given=strays[0].text, key=expected
+        )
+        return Suspicion("number", notice, 0.0 if is_short and missed else 1.0)
     if missed and is_short:
-        return Suspicion("number", f"It does not give the reference's {missed[0].text}.")
+        return Suspicion(
+            "number", Notice("no_value", "It does not give the reference's {key}.", key=missed[0].text)
+        )
     return None
 
 
@@ -381,7 +424,15 @@ def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspic
         if len(word) >= 5 and word not in wanted and word.isalpha() and not is_common(word):
             for term in missed:
                 if _one_slip_apart(word, term):
-                    return Suspicion("spelling", f"It has “{word}” where the reference has “{term}”.")
+                    return Suspicion(
+                        "spelling",
+                        Notice(
+                            "misspelt",
+                            "It has “{given}” where the reference has “{key}”.",
+                            given=word,
+                            key=term,
+                        ),
+                    )
     return None
 
 

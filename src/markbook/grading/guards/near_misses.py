@@ -18,6 +18,7 @@ import numpy as np
 from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
 from markbook.text.quantities import quantities
+from markbook.text.words import stem
 
 ASKS_FOR_ORDER = re.compile(
     r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
@@ -38,7 +39,6 @@ _EMPTY = frozenset(
     " which has have had do does did will would you your we our i also just very then there"
     " 的 地 得 了 着 是 吗 呢 啊 吧 它 其 这 那 就 也 会".split()
 )
-_ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 _DERIVED = re.compile(r"(?<=....)(?:er|ion)$")  # "High" does for "higher", and "vibrates" for "vibration".
 # One of these does for another.
 _LINKS, _LINK = frozenset("of for by with in on at as when if since because".split()), "of"
@@ -71,13 +71,6 @@ class _Words(NamedTuple):
 
     def quote(self, first: int, last: int) -> str:
         return self.text[self.spans[first][0] : self.spans[last - 1][1]]
-
-
-@memoised(65536)
-def stem(word: str) -> str:
-    """Without an English inflection, and nothing more: chloride is not chlorine."""
-    word = _ENDING.sub("", word.lower().removesuffix("'s"))
-    return word[:-1] if len(word) > 3 and word[-1] == word[-2] and word.isalpha() else word
 
 
 def outline(text: str) -> Outline:

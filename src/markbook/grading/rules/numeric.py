@@ -5,15 +5,17 @@ from fractions import Fraction
 from math import gcd
 from typing import NamedTuple
 
-from markbook.grading.findings import Ruling
+from markbook.grading.findings import Interpretation, Ruling
 from markbook.grading.question import PreparedQuestion
+from markbook.notices import Notice
+from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.text.algebra import Formula, are_equal, are_rearranged, read_formula
 from markbook.text.cleaning import plain
 from markbook.text.memos import memoised
 from markbook.text.negation import denials
 from markbook.text.quantities import Quantity, lone_quantity, placed
-from markbook.text.units import Unit, conversion, could_be, leading_unit
+from markbook.text.units import Unit, conversion, could_be, in_binary, leading_unit
 from markbook.text.words import words_of
 
 _RANGE = re.compile(r"\(?(.+?) ?(?:±|\+/-) ?([^()]+)(?:\)(.*))?")
@@ -30,6 +32,12 @@ _ASKS_FOR_FORM = re.compile(
     r"|大写|汉字|进制|因式|展开|配方|形式"
 )
 _HEDGE = re.compile(r"\b(?:or|than|between|over|under|least|most)\b|[<>≠≤≥]|或|[大小]于|以[上下]")
+# All that has one reading. Any other way of writing a number is an interpretation.
+_DIGITS = r"(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+| ?[xX×*·] ?10 ?(?:\^|\*\*) ?[({]?[-+]?\d+[)}]?)?"
+_PLAIN_KEY = re.compile(rf"[-+]?[$£€¥]? ?{_DIGITS}")
+_PLAIN_ANSWER = re.compile(
+    rf"[-+]?[$£€¥]? ?(?:{_DIGITS}|\d{{1,3}}(?:[ ,]\d{{3}})+(?:\.\d+)?|(?:\d+ )?\d+ ?/ ?\d+)"
+)
 _LONGEST_WORKING = 1000  # characters that are read, from the end
 _QUOTED = 40  # characters of a formula
 
@@ -54,6 +62,51 @@ def rule_on_value(question: Question, prepared: PreparedQuestion, answer: str) -
         ruling = max(filter(None, rulings), default=None)
         is_complete &= all(rulings)
     return ruling if ruling and (is_complete or ruling.share) else None
+
+
+def key_interpretations(question: Question, prepared: PreparedQuestion) -> list[Interpretation]:
+    """What was guessed in reading the references as values."""
+    wanted = filter(None, (_wanted(reference, prepared.language) for reference in question.references))
+    return [guess for one in wanted if not one.is_named for guess in _interpretations(question, one)]
+
+
+def _interpretations(
+    question: Question, wanted: _Wanted, given: Quantity | None = None
+) -> tuple[Interpretation, ...]:
+    """What comparing these two takes for granted. Nothing, only if both are plain or they are written alike."""
+    target, key = wanted.quantity, wanted.text
+    if given and re.sub(r"(?<=\d) (?!\d)", "", given.text) == re.sub(r"(?<=\d) (?!\d)", "", key):
+        return ()
+    found = []
+    number, unit = _parts_of(target)
+    # After a space, several letters are a unit. So is one, unless the question uses it or may have.
+    is_algebra = re.fullmatch(r"[A-Za-z].*", unit) or (
+        re.fullmatch(r" [A-Za-z]", unit)
+        and (not question.text or re.search(rf"(?<![A-Za-z']){unit[1]}(?![A-Za-z])", question.text))
+    )
+    is_plain = _PLAIN_KEY.fullmatch(number) and not is_algebra and not _RANGE.fullmatch(key)
+    if not (is_plain or question.has_tolerance):
+        value, name = target.values[0], target.unit.name
+        if wanted.margin:
+            low, high = (f"{float(end):.10g}" for end in (value - wanted.margin, value + wanted.margin))
+            meaning = f"{low} to {high} {name}"
+            template = "The key {key} was read as any value from {low} to {high}."
+            notice = Notice("read_as_range", template, key=key, low=low, high=f"{high} {name}".strip())
+        else:
+            meaning = f"{value if value.denominator == 1 else format(float(value), '.10g')} {name}"
+            template = "The key {key} was read as the single value {value}."
+            notice = Notice("read_as_value", template, key=key, value=meaning.strip())
+        found.append(Interpretation(f"value: {key} = {meaning}".strip(), notice))
+    if given and not _PLAIN_ANSWER.fullmatch(_parts_of(given)[0]):
+        template = "For the key {key}, numbers in words or with a decimal comma were read as their values."
+        found.append(Interpretation(f"any numeral: {key}", Notice("read_numerals", template, key=key)))
+    return tuple(found)
+
+
+def _parts_of(quantity: Quantity) -> tuple[str, str]:
+    """The number and the unit as written, the unit with any space before it."""
+    at = len(quantity.text) - quantity.unit_length
+    return quantity.text[:at], quantity.text[at:]
 
 
 def is_plainly_stated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
@@ -91,6 +144,10 @@ def _wanted(reference: str, language: str) -> _Wanted | None:
     if centre is None or margin is None:
         return _Wanted(written, centre, Fraction(0), bool(name)) if centre and not spread else None
     width = abs(margin.values[0])
+    mantissa = lone_quantity(margin.digits) if re.search(r"10 ?[*^]", margin.text) else None
+    if mantissa and centre.notation == "decimal" and 0 < mantissa.values[0] < abs(centre.values[0]):
+        power = width / mantissa.values[0]  # In 3.0 ± 0.1 × 10^8 it is the value's too.
+        centre = centre._replace(values=(centre.values[0] * power,), notation="scientific")
     if margin.text.endswith("%") and margin.unit != centre.unit:
         width *= abs(centre.values[0]) / 100
     elif not centre.unit:
@@ -131,16 +188,20 @@ def _on_quantity(
     numbers = sorted(numbers, key=lambda one: one.quantity.unit != given.unit)
     rulings = []
     for wanted in numbers:
-        rulings.append(_compare(question, prepared, wanted, given))
-        if rulings[-1].is_sure:
+        rests_on = _interpretations(question, wanted, given)
+        rulings.append(_compare(question, prepared, wanted, given)._replace(rests_on=rests_on))
+        if rulings[-1].is_sure and not rests_on:
             break
-    ruling = max(rulings, key=lambda one: one[:2])
+    ruling = max(rulings, key=lambda one: (one.share, one.is_sure, not one.rests_on))
     if not is_final:
         return ruling
     if ruling.is_sure:
-        return Ruling(
-            1.0, False, f"It ends with {given.text}, which is right. Its working is not checked.", "number"
+        notice = Notice(
+            "ends_rightly",
+            "It ends with {given}, which is right. Its working is not checked.",
+            given=given.text,
         )
+        return Ruling(1.0, False, notice, "number", ruling.rests_on)
     is_elsewhere = any(
         one.quantity.agrees(found, one.margin)
         for one in numbers
@@ -161,10 +222,10 @@ def _final_value(answer: str, language: str) -> Quantity | None:
 
 
 def _compare(question: Question, prepared: PreparedQuestion, wanted: _Wanted, given: Quantity) -> Ruling:
-    target, key = wanted.quantity, wanted.text
+    target, texts = wanted.quantity, {"given": given.text, "key": wanted.text}
 
-    def doubt(share: float, sentence: str, code: str = "number") -> Ruling:
-        return Ruling(share, False, sentence, code)
+    def doubt(share: float, notice: Notice) -> Ruling:
+        return Ruling(share, False, notice, "number")
 
     asks_for_form = _ASKS_FOR_FORM.search(prepared.question) is not None
     if given.text.endswith("%") != target.text.endswith("%") and not (given.unit and target.unit):
@@ -173,31 +234,40 @@ def _compare(question: Question, prepared: PreparedQuestion, wanted: _Wanted, gi
             return _in_another_form(question, wanted, given, asks_for_form)
     if not target.agrees(given, wanted.margin):
         if not wanted.margin and _is_rounded(target, given):
-            return doubt(0.5 if asks_for_form else 1.0, f"{given.text} and {key} differ only by rounding.")
-        return doubt(0.0, f"It has {given.text} where the reference has {key}.")
+            notice = Notice("rounded", "{given} and {key} differ only by rounding.", **texts)
+            return doubt(0.5 if asks_for_form else 1.0, notice)
+        if given.values[0] * in_binary(given.unit) == target.values[0] * in_binary(target.unit) != 0:
+            return doubt(1.0, Notice("binary", "{given} equals {key} if a kilobyte is 1,024 bytes.", **texts))
+        return doubt(0.0, Notice("other_value", "It has {given} where the reference has {key}.", **texts))
     is_named = _names_a_unit(question)
     if target.unit and not given.unit:
-        return doubt(1.0 if is_named else 0.5, f"The number is right, but the unit of {key} is missing.")
+        notice = Notice("no_unit", "The number is right, but the unit of {key} is missing.", **texts)
+        return doubt(1.0 if is_named else 0.5, notice)
     if given.unit and not target.unit:
         is_percentage = given.text.endswith("%") and not re.search("percent|%|百分", prepared.question)
-        return doubt(
-            0.0 if is_percentage else 1.0, f"It has {given.text}; the reference, {key}, gives no unit."
-        )
+        notice = Notice("extra_unit", "It has {given}; the reference, {key}, gives no unit.", **texts)
+        return doubt(0.0 if is_percentage else 1.0, notice)
     if could_be(target.unit, given.unit) or any(name[0] == "?" for name, _ in given.unit.terms):
-        return doubt(1.0, f"The number is right, but {given.text} leaves the unit of {key} in doubt.")
+        return doubt(
+            1.0,
+            Notice(
+                "unclear_unit", "The number is right, but {given} leaves the unit of {key} in doubt.", **texts
+            ),
+        )
     is_known = bool(prepared.question) and prepared.language != "other"
     if not is_known and any(
         re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", found.digits) for found in (given, target)
     ):
-        return doubt(1.0, f"{given.text} equals {key} if its comma or point is read in one of two ways.")
-    if wanted.is_named:
-        return doubt(1.0, f"It has the value in {key}.")
-    if given.unit == target.unit and _is_written_alike(wanted, given):
-        return Ruling(
-            1.0, True, f"It is within {key}." if wanted.margin else f"It equals the reference, {key}."
+        return doubt(
+            1.0,
+            Notice(
+                "separator", "{given} equals {key} if its comma or point is read in one of two ways.", **texts
+            ),
         )
+    if wanted.is_named:
+        return doubt(1.0, Notice("named_value", "It has the value in {key}.", **texts))
     change = conversion(given.unit, target.unit)
-    is_safe = (
+    is_safe = (change == (1, 0, True) and _is_written_alike(wanted, given)) or (
         is_known
         and not asks_for_form
         and not _is_held(question, given)
@@ -205,20 +275,30 @@ def _compare(question: Question, prepared: PreparedQuestion, wanted: _Wanted, gi
         and not _zeros_may_count(wanted, given)
         and (given.unit == target.unit or (change is not None and change.is_plain and not is_named))
     )
-    if is_safe or (change == (1, 0, True) and _is_written_alike(wanted, given)):
-        return Ruling(
-            1.0, True, f"It is within {key}." if wanted.margin else f"It equals the reference, {key}."
-        )
-    return _in_another_form(question, wanted, given, asks_for_form)
+    if not is_safe:
+        return _in_another_form(question, wanted, given, asks_for_form)
+    if wanted.margin:
+        return Ruling(1.0, True, Notice("within", "It is within {key}.", key=wanted.text))
+    return Ruling(1.0, True, Notice("same_value", "It equals the reference, {key}.", key=wanted.text))
 
 
 def _in_another_form(question: Question, wanted: _Wanted, given: Quantity, asks_for_form: bool) -> Ruling:
-    same = f"It has the value of {wanted.text}"
     if any(found[1:] == given[1:] for _, found in placed(plain(question.text))):
-        return Ruling(0.0, False, f"{same}, but only repeats the question's {given.text}.", "form")
+        return Ruling(0.0, False, _repeats_question(wanted.text), "form")
     if asks_for_form:
-        return Ruling(0.5, False, f"{same}, but the question may ask for that form.", "form")
-    return Ruling(1.0, False, f"{same}, in another form.", "form")
+        return Ruling(0.5, False, _form_asked_for(wanted.text), "form")
+    notice = Notice("other_form", "It has the value of {key}, in another form.", key=wanted.text)
+    return Ruling(1.0, False, notice, "form")
+
+
+def _repeats_question(key: str) -> Notice:
+    return Notice("value_in_question", "It has the value of {key}, but only repeats the question.", key=key)
+
+
+def _form_asked_for(key: str) -> Notice:
+    return Notice(
+        "form_asked_for", "It has the value of {key}, but the question may ask for that form.", key=key
+    )
 
 
 def _is_written_alike(wanted: _Wanted, given: Quantity) -> bool:
@@ -297,19 +377,22 @@ def _on_formula(prepared: PreparedQuestion, text: str, wanted: Formula, answer: 
     # A lone word of two letters, or a quantity, is more likely not meant as algebra.
     if given is None or not re.search(r"[-\d+^=<>*/(√]", answer):
         return None
-    shown = text if len(text) <= _QUOTED else "the reference"
-    is_equal = are_equal(wanted, given)
+    shown, is_equal = shorten(text, _QUOTED), are_equal(wanted, given)
     if not is_equal and not are_rearranged(wanted, given):
         is_comparable = is_equal is not None and _letters(given) <= _letters(wanted)
-        return Ruling(0.0, False, f"It is not equal to {shown}.", "algebra") if is_comparable else None
+        notice = Notice("other_formula", "It is not equal to {key}.", key=shown)
+        return Ruling(0.0, False, notice, "algebra") if is_comparable else None
+    equal = Ruling(
+        1.0, False, Notice("same_formula", "It is algebraically equal to {key}.", key=shown), "algebra"
+    )
     terms = [sorted(token for token in one.tokens if token not in "*") for one in (wanted, given)]
     if terms[0] == terms[1] or (is_equal and len(wanted.sides) != len(given.sides) and _is_within(*terms)):
-        return Ruling(1.0, False, f"It is algebraically equal to {shown}.", "algebra")
+        return equal
     if answer.lower().replace(" ", "") in prepared.question.replace(" ", ""):
-        return Ruling(0.0, False, f"It is equal to {shown}, but only repeats the question.", "form")
+        return Ruling(0.0, False, _repeats_question(shown), "form")
     if _ASKS_FOR_FORM.search(prepared.question) or (not is_equal and "solve" in words_of(prepared.question)):
-        return Ruling(0.5, False, f"It is equal to {shown}, but the question may ask for that form.", "form")
-    return Ruling(1.0, False, f"It is algebraically equal to {shown}.", "algebra")
+        return Ruling(0.5, False, _form_asked_for(shown), "form")
+    return equal
 
 
 def _letters(formula: Formula) -> set[str]:

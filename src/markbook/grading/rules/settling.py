@@ -1,19 +1,21 @@
 """Answers that need no model: the reference itself, a choice, a list, a number or a formula.
 
-A ruling is sure only where no reasonable teacher would disagree. In doubt it is a suggestion.
+A ruling is sure only where no reasonable teacher would disagree. In doubt it is a suggestion. One that rests on an
+interpretation of the key says so, and `readings` decides how far that is trusted.
 """
 
 import re
 from dataclasses import replace
 
-from markbook.grading.findings import Ruling
+from markbook.grading.findings import Interpretation, Ruling
 from markbook.grading.guards.near_misses import ASKS_FOR_ORDER
 from markbook.grading.question import PreparedQuestion, parts_needed
 from markbook.grading.rules.numeric import rule_on_value
+from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric
 from markbook.tables.questions import Question
-from markbook.text.cleaning import fold
+from markbook.text.cleaning import fold, plain
 from markbook.text.memos import memoised
 from markbook.text.negation import denials
 from markbook.text.quantities import lone_quantity
@@ -31,22 +33,31 @@ _LIKELY_TRUTH = (
     | dict.fromkeys("yes y correct right ✓ ✔ ☑ ✅ 是 是的 对的 wahr vrai verdadero".split(), True)
     | dict.fromkeys("no n incorrect wrong x ✗ ✘ ❌ 否 不对 不是 错的 falsch faux falso".split(), False)
 )
-_MATCHES = Ruling(1.0, True, "It matches the reference.")
+_MATCHES = Ruling(1.0, True, Notice("same_as_reference", "It matches the reference."))
+_IS_KEY = Ruling(1.0, True, Notice("same_as_key", "It matches the key."))
+
+
+def rule_on(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
+    """The mark that the question's key gives an answer (as `prepared.key` leaves it), before any of the teacher's."""
+    ruling = as_read(question, prepared, answer)
+    if ruling is None or not ruling.rests_on:
+        return ruling
+    guesses = tuple(one for one in ruling.rests_on if one.text not in question.readings)
+    return ruling._replace(is_sure=ruling.is_sure and not guesses, rests_on=guesses)
 
 
 @memoised(2**17)
-def rule_on(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
-    """The mark that the question's key gives an answer (as `prepared.key` leaves it), if the key decides."""
+def as_read(question: Question, prepared: PreparedQuestion, answer: str) -> Ruling | None:
+    """The ruling if every interpretation that it rests on is right."""
     if question.type != "choice" and (rubric := rubric_of(question)):
         return _by_scheme(question, rubric, prepared, answer)
     keys = _keys(question.references, prepared)
     if not keys:
         return None
     for text, share in question.weights:
-        if answer == prepared.key(text):
-            return Ruling(
-                share, True, f"The question bank gives this answer {share:.0%} of the marks.", "weight"
-            )
+        if answer == prepared.key(text) or (question.type == "numeric" and _is_same_number(answer, text)):
+            template = "The question bank gives this answer {share:.0%} of the marks."
+            return Ruling(share, True, Notice("weight", template, share=share), "weight")
     if question.type == "choice":
         return _choice(question, prepared, keys, answer)
     if parts_needed(question) > 1:
@@ -61,11 +72,35 @@ def rule_on(question: Question, prepared: PreparedQuestion, answer: str) -> Ruli
     return _nearly(question, keys, answer) or value
 
 
+def _is_same_number(answer: str, text: str) -> bool:
+    given, listed = lone_quantity(answer), lone_quantity(text)
+    return bool(given and listed and given.read_in_english().agrees(listed.read_in_english()))
+
+
 def _by_scheme(question: Question, rubric: Rubric, prepared: PreparedQuestion, answer: str) -> Ruling | None:
     """Only full marks are settled: a wrong value may still earn some criteria. Prose gives mere examples."""
-    own = () if rubric.is_holistic or parts_needed(question) > 1 else rubric.whole_answers
-    ruling = rule_on(replace(question, scheme="", references=(*rubric.references, *own)), prepared, answer)
-    return ruling if ruling and ruling.is_sure and (ruling.share == 1 or ruling.code == "weight") else None
+
+    def against(references: tuple[str, ...]) -> Ruling | None:
+        ruling = as_read(replace(question, scheme="", references=references), prepared, answer)
+        return (
+            ruling if ruling and ruling.is_sure and (ruling.share == 1 or ruling.code == "weight") else None
+        )
+
+    ruling = against(rubric.references)
+    if ruling or rubric.is_holistic or parts_needed(question) > 1 or not against(rubric.whole_answers):
+        return ruling
+    [first, *others] = rubric.criteria
+    for phrase in rubric.whole_answers:
+        if ruling := against((phrase,)):
+            is_whole_key = not others and plain(phrase) == plain(first.text)
+            guess = () if rubric.is_confirmed or is_whole_key else (alternative(phrase),)
+            return ruling._replace(rests_on=(*guess, *ruling.rests_on))
+    return None
+
+
+def alternative(phrase: str) -> Interpretation:
+    template = "The mark scheme was read as accepting “{phrase}” by itself."
+    return Interpretation(f"alone: {plain(phrase)}", Notice("read_as_alternative", template, phrase=phrase))
 
 
 @memoised(4096)
@@ -78,26 +113,24 @@ def _nearly(question: Question, keys: list[str], answer: str) -> Ruling | None:
     folded = fold(answer)
     for key in keys:
         if key != answer and "\n" not in key + answer and _closed_up(key) == _closed_up(answer):
-            return Ruling(
-                1.0, False, "It differs from the reference only in spaces beside its symbols.", "form"
+            notice = Notice(
+                "other_spaces", "It differs from the reference only in spaces beside its symbols."
             )
+            return Ruling(1.0, False, notice, "form")
         if fold(key) != folded:
             continue
         if key.lower() == answer.lower():
             if question.case_sensitive:
-                return Ruling(
-                    0.0, False, "Its capitals differ, and the question bank says that they count.", "capitals"
+                notice = Notice(
+                    "capitals_count", "Its capitals differ, and the question bank says that they count."
                 )
-            return Ruling(
-                0.5, False, "It differs from the reference in its capitals, which may matter.", "capitals"
+                return Ruling(0.0, False, notice, "capitals")
+            notice = Notice(
+                "other_capitals", "It differs from the reference in its capitals, which may matter."
             )
-        if key.split() == answer.split():
-            what = "its lines or indentation"
-        elif "<" in key + answer or "&" in key + answer:
-            what = "its markup"
-        else:
-            what = "its punctuation" if key.rstrip(". ") == answer.rstrip(". ") else "how it is written"
-        return Ruling(0.5, False, f"It differs from the reference in {what}, which may matter.", "form")
+            return Ruling(0.5, False, notice, "capitals")
+        template = "It differs from the reference in its punctuation, layout or markup, which may matter."
+        return Ruling(0.5, False, Notice("other_layout", template), "form")
     return None
 
 
@@ -117,10 +150,11 @@ def _wildcard(question: Question, prepared: PreparedQuestion, answer: str) -> Ru
             answer if is_cased else answer.lower(), [p if is_cased else p.lower() for p in pieces]
         ):
             if denials(answer.lower()) > denials(pattern.lower()):
-                return Ruling(
-                    1.0, False, f"It fits the pattern {reference}, but holds a negation.", "negation"
-                )
-            return Ruling(1.0, True, f"It fits the question bank's pattern {reference}.")
+                template = "It fits the pattern {key}, but holds a negation."
+                return Ruling(1.0, False, Notice("pattern_denied", template, key=reference), "negation")
+            return Ruling(
+                1.0, True, Notice("pattern", "It fits the question bank's pattern {key}.", key=reference)
+            )
     return None
 
 
@@ -142,10 +176,15 @@ def _parts(question: Question, keys: list[str], answer: str) -> Ruling | None:
         return _MATCHES if [part.strip() for part in re.split(r"[;,、]", answer)] == keys else None
     if not listed:
         return None
-    if len(set(listed)) >= needed:
-        return Ruling(1.0, True, f"It gives {len(set(listed))} of the references, and {needed} are needed.")
-    sentence = f"It gives {len(set(listed))} of the {needed} references that are needed."
-    return Ruling(len(set(listed)) / needed, False, sentence, "missing_part")
+    given = len(set(listed))
+    notice = Notice(
+        "parts", "It gives {given} of the references, and {needed} are needed.", given=given, needed=needed
+    )
+    return (
+        Ruling(1.0, True, notice)
+        if given >= needed
+        else Ruling(given / needed, False, notice, "missing_part")
+    )
 
 
 def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], answer: str) -> Ruling:
@@ -155,7 +194,7 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
         needed = len(set(keys))
     wrong = [prepared.key(option) for option in question.distractors]
     if answer in keys and needed == 1:
-        return Ruling(1.0, True, "It matches the key.")
+        return _IS_KEY
     is_ordered = ASKS_FOR_ORDER.search(prepared.question) is not None
     labels = _BETWEEN_LETTERS.sub(" ", answer).strip()
     if answer in wrong:
@@ -173,9 +212,8 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
     elif len(keys) == 1 and keys[0].lower() in _LIKELY_TRUTH and answer.lower() in _LIKELY_TRUTH:
         return _true_or_false(question, keys[0].lower(), answer.lower(), wrong)
     elif (value := rule_on_value(question, prepared, answer)) and value.share and lone_quantity(answer):
-        return Ruling(
-            value.share, False, "It has the key's value, but is not written as the option is.", "option"
-        )
+        notice = Notice("option_value", "It has the key's value, but is not written as the option is.")
+        return Ruling(value.share, False, notice, "option")
     elif not wrong and all(re.fullmatch("[1-9]", text) for text in (*keys, answer)):
         chosen = [answer]  # Options numbered, not lettered.
     else:
@@ -184,10 +222,8 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
             _LABEL.sub("", answer), options, _SEPARATORS, is_exact
         )
     if not chosen:
-        sentence = (
-            "It is not one of the question's options." if wrong else "It is not the key, nor a known option."
-        )
-        return _nearly(question, keys, answer) or Ruling(0.0, False, sentence, "option")
+        notice = Notice("no_option", "It is not the key, nor a known option.")
+        return _nearly(question, keys, answer) or Ruling(0.0, False, notice, "option")
     return _on_chosen(question, keys, chosen, needed, is_ordered)
 
 
@@ -195,34 +231,50 @@ def _on_chosen(
     question: Question, keys: list[str], chosen: list[str], needed: int, is_ordered: bool
 ) -> Ruling:
     right, picked = len(set(chosen) & set(keys)), len(set(chosen))
-    is_sure = picked == 1 or not getattr(
-        question, "weights", ()
-    )  # The bank's weights would have to be added up.
+    is_sure = picked == 1 or not question.weights  # The bank's weights would have to be added up.
     if right == picked and right >= needed:
-        if is_ordered and 1 < needed == len(keys) and chosen != keys:
-            return Ruling(0.0, False, "It has the key's options in another order.", "option")
-        return Ruling(1.0, True, "It matches the key.")
+        if not 1 < needed == len(keys) or chosen == keys:
+            return _IS_KEY
+        if is_ordered:
+            return Ruling(
+                0.0, False, Notice("other_order", "It has the key's options in another order."), "option"
+            )
+        if len(question.references) > 1:
+            return _IS_KEY
+        key = plain(question.references[0])
+        notice = Notice(
+            "read_in_any_order", "The key {key} was read as several options, in any order.", key=key
+        )
+        return _IS_KEY._replace(rests_on=(Interpretation(f"any order: {key}", notice),))
     if not right:
-        shown = " and ".join(question.references) if needed > 1 else question.references[0]
-        return Ruling(0.0, is_sure, f"The key is {shown.rstrip('.')}.", "key" if is_sure else "option")
+        shown = "; ".join(question.references) if needed > 1 else question.references[0]
+        return Ruling(0.0, is_sure, _not_the_key(shown), "key" if is_sure else "option")
     share = min(1.0, max(0, 2 * right - picked) / max(needed, right))
-    return Ruling(
-        share, False, "Some of the options chosen are right; how much that earns is your choice.", "option"
+    notice = Notice(
+        "some_options", "Some of the options chosen are right; how much that earns is your choice."
     )
+    return Ruling(share, False, notice, "option")
+
+
+def _not_the_key(key: str) -> Notice:
+    return Notice("not_the_key", "The key is {key}.", key=key.rstrip("."))
 
 
 def _true_or_false(question: Question, key: str, answer: str, wrong: list[str]) -> Ruling:
-    is_right = _LIKELY_TRUTH[answer] == _LIKELY_TRUTH[key]
+    is_right, shown = _LIKELY_TRUTH[answer] == _LIKELY_TRUTH[key], question.references[0]
     is_pair = {key, answer} == {"yes", "no"} or (key in _TRUTH and answer in _TRUTH)
     # "F" might be the sixth option of a question whose key is "True", but only if there are that many.
     if is_pair and len(wrong) < 5:
+        return _IS_KEY if is_right else Ruling(0.0, True, _not_the_key(shown))
+    if is_right:
         return Ruling(
-            float(is_right),
-            True,
-            "It matches the key." if is_right else f"The key is {question.references[0]}.",
+            1.0,
+            False,
+            Notice("means_key", "It seems to mean the same as the key, {key}.", key=shown),
+            "option",
         )
-    sentence = f"It seems to mean {'the same as' if is_right else 'the opposite of'} the key, {question.references[0]}."
-    return Ruling(float(is_right), False, sentence, "option")
+    notice = Notice("means_opposite", "It seems to mean the opposite of the key, {key}.", key=shown)
+    return Ruling(0.0, False, notice, "option")
 
 
 def _letters(text: str) -> list[str]:
