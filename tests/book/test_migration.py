@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from markbook.book import students
-from markbook.book.schema import BookError
+from markbook.book.schema import TABLES, BookError
 from markbook.book.store import Book
 
 SAMPLE = Path(__file__).with_name("version-1.markbook")
@@ -32,20 +32,23 @@ def contents(path):
 
 def test_an_old_book_opens_whole_on_the_bound_and_its_copy_is_kept(old):
     _, answers, settings, history = contents(old)
-    assert settings["trust"] == "bound" and history == rows(SAMPLE, "SELECT * FROM changes")
+    assert settings["trust"] == "bound"
+    assert [line[:4] for line in history if line[3] != "marks"] == [
+        line[:4] for line in rows(SAMPLE, "SELECT * FROM changes")
+    ]
     assert [(one.score, one.source) for one in answers.values()] == [
         (None, None),
         (0.5, "teacher"),
         (None, None),
     ]
-    assert rows(old, "PRAGMA user_version") == [(2,)]
+    assert rows(old, "PRAGMA user_version") == [(3,)]
     copy = old.with_name("old.markbook.format-1")
-    assert copy.read_bytes() == SAMPLE.read_bytes() and copy.stat().st_mode & 0o077 == 0
+    assert copy.read_bytes() == SAMPLE.read_bytes() and copy.stat().st_mode == old.stat().st_mode
 
 
 def test_a_migrated_book_has_the_tables_of_a_new_one(old, teacher):
     contents(old)
-    for table in ("settings", "questions", "answers", "actions", "changes"):
+    for table in TABLES:
         query = f"PRAGMA table_info({table})"
         assert rows(old, query) == rows(teacher.book.path, query)
 
@@ -61,7 +64,7 @@ def test_a_book_that_is_only_read_is_left_as_it_is(old):
 def test_another_file_of_the_copys_name_is_not_overwritten(old):
     other = old.with_name("old.markbook.format-1")
     other.write_text("mine")
-    assert contents(old)[2]["old_copy"] == "old.markbook.format-1-2" and other.read_text() == "mine"
+    assert contents(old)[2]["old_copies"] == ["old.markbook.format-1-2"] and other.read_text() == "mine"
 
 
 def test_a_users_column_gains_no_meaning_by_migration(old):

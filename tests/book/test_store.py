@@ -47,10 +47,10 @@ def test_a_book_of_version_2_still_opens(tmp_path):
             for one in book.answers.values()
         ]
         assert fields == [
-            ("s01", 2, "teacher", "teacher", "1;2", "再想想。", False),
+            ("s01", 2, "teacher", None, "1;2", "再想想。", False),
             ("s02", None, None, None, None, "", False),
             ("s03", 1, "platform", None, None, "", False),
-            ("s04", 0, "teacher", "teacher", None, "", True),
+            ("s04", 0, "teacher", None, None, "", True),
         ]
         assert book.answers[1].exported["mark"] == 2 and book.answers[3].aliases == [
             ["email", "c@example.org"]

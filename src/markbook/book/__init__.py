@@ -1,1 +1,1 @@
-"""The mark book: one SQLite file of answers, marks and their history."""
+"""The mark book: one file with a class's answers, every mark given and their history, and adding files to it."""

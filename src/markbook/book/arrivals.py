@@ -8,7 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
-from markbook.book.schema import Answer, Source
+from markbook.book.schema import Answer
+from markbook.book.standing import Source
 from markbook.tables.columns import question_columns
 from markbook.tables.headers import header_key
 from markbook.tables.responses import Responses
@@ -93,7 +94,7 @@ def parts_of(responses: Responses) -> list[FilePart]:
                 maximum if "max_score" in cells else None,
                 None if score is None else sampled,
                 "platform" if by_platform else "file",
-                None if by_platform else marker or names[file] or None,
+                None if by_platform else (marker or "").strip() or names[file] or None,
                 bool(marker),
             )
         )

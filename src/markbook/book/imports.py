@@ -18,9 +18,10 @@ from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
 from markbook.book.doubts import Decisions
 from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in
 from markbook.book.layout import text_frame
-from markbook.book.matching import QuizMatch, match_quiz, title_of
+from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
 from markbook.book.preview import ImportReport
 from markbook.book.schema import Answer, StoredQuestion, read_answers, read_questions
+from markbook.book.standing import carried
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
@@ -123,6 +124,7 @@ class _Import:
         self.met: set[int] = set()  # The answers that an earlier part brought or repeated.
         self.new_quizzes: set[str] = set()
         self.regraded: set[int] = set()
+        self.markers: defaultdict[int, list[str | None]] = defaultdict(list)  # Whose marks each has brought.
         self.aliases: dict[str | None, list[list[str]] | None] = {}
 
     def complete(self, part: FilePart) -> None:
@@ -132,8 +134,9 @@ class _Import:
             self._update_question(number, part.questions[at])
         for answer, row in pairs:
             if answer and text_of(row) == text_of(answer):
-                values = updates.completed(answer, self._on_its_scale(replace(row, question=answer.question)))
-                self._set(answer, values)
+                row = self._on_its_scale(replace(row, question=answer.question))
+                edition = self.questions[answer.question].edition
+                self._set(answer, updates.completed(self.answers[answer.id], row, edition))
                 self.met.add(answer.id)
                 self.report.count("answers", "known", answer.id)
 
@@ -268,7 +271,7 @@ class _Import:
         )
         facts = facts | {"assessment": quiz, "question_id": next(one for one in ids if one not in taken)}
         facts = {name: cell for name, cell in facts.items() if cell}
-        number = self.action.add("questions", facts=facts)
+        number = self.action.database.add("questions", facts=facts)
         self.action.record("added", None, None, question=number)
         self.questions[number] = StoredQuestion(number, facts, {}, 0)
         self.report.count("questions", "new", number, title_of(facts))
@@ -276,17 +279,28 @@ class _Import:
 
     def _update_question(self, number: int, new: Facts | None) -> None:
         question = self.questions[number]
-        is_marked = any(one.question == number and one.source == "teacher" for one in self.answers.values())
+        marked = [one for one in self.answers.values() if one.question == number and one.marks]
+        is_marked = any(not mark.is_imported for one in marked for mark in one.marks)
         facts, edits, said = updates.merged_question(question, new or question.facts, is_marked)
         self.action.set_question(question, facts=facts, edits=edits)
         self.questions[number] = replace(
             question, facts=facts, edits=edits, version=question.version + (facts != question.facts)
         )
+        self._carry_marks(marked, question, self.questions[number])
         if "regrade" in facts and pl.select(is_yes(pl.lit(facts["regrade"]))).item():
             self.regraded.add(number)
         change = updates.question_change(question.facts, facts)
         self.report.count("questions", "rewritten" if change else "known", number, change)
         self.report.said += said
+
+    def _carry_marks(self, answers: list[Answer], old: StoredQuestion, new: StoredQuestion) -> None:
+        """A file that only supplies what the question lacked gives no reason to look at its marks again."""
+        was = old.judged_by()
+        if not wording_of({"question": was.get("question", "")}):
+            was.pop("question", None)
+        if old.edition != new.edition and was.items() <= new.judged_by().items():
+            for answer in answers:
+                self._set(answer, {"marks": carried(answer.marks, old.edition, new.edition)})
 
     def _without_doubles(self, part: FilePart, numbers: Mapping[int, int]) -> list[Arrival]:
         """Under the book's questions. Of two that were merged, the one that the student answered is taken."""
@@ -362,29 +376,36 @@ class _Import:
 
     def _update_answer(self, answer: Answer, row: Arrival, part: FilePart) -> list[str]:
         answer = self.answers[answer.id]
-        values, outcome, mark = updates.updated(
-            answer, row, part.has_answers, is_together=answer.id in self.met
-        )
+        row = updates.under_its_marker(answer, row, self.markers[answer.id])
+        edition = self.questions[answer.question].edition
+        values, outcome, mark = updates.updated(answer, row, edition, part.has_answers)
         self._set(answer, values)
-        self.met.add(answer.id)
+        self._meet(answer.id, row)
         where = f"{name_of(answer)}, {title_of(self.questions[answer.question].facts)}"
         self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)
         if mark:
-            self.report.count("marks", mark, answer.id, updates.mark_change(where, mark, answer, row))
+            label = updates.mark_change(where, mark, answer, row, self.answers[answer.id].marks)
+            self.report.count("marks", mark, answer.id, label)
         return [outcome]
 
     def _add_answer(self, row: Arrival, attempt: str) -> None:
         cells = row.cells | {"attempt": attempt} if attempt != attempt_of(row) else row.cells
-        values = {"question": row.question, "student": row.student, "cells": cells, **updates.given(row)}
+        values: dict[str, Any] = {"question": row.question, "student": row.student, "cells": cells}
         values |= {"comment": cells.get("comment", ""), "aliases": self.aliases.get(row.student)}
-        number = self.action.add("answers", **values)
+        number = self.action.database.add("answers", **values)
+        marks = updates.given(row, self.questions[row.question].edition)
+        self.action.database.put_marks(number, marks)
         self.action.record("added", None, row.score, answer=number)
-        blank: dict[str, Any] = dict.fromkeys(("checked", "exported", "declined"))
-        self.answers[number] = Answer(number, apart=False, version=0, **blank, **values)
-        self.met.add(number)
+        self.answers[number] = Answer(number, **values).with_marks(marks)
+        self._meet(number, row)
         self.report.count("answers", "new", number)
         if row.score is not None:
             self.report.count("marks", "new", number)
+
+    def _meet(self, answer: int, row: Arrival) -> None:
+        self.met.add(answer)
+        if row.source == "file" and row.score is not None:
+            self.markers[answer].append(row.marker)
 
     def _set(self, answer: Answer, values: dict[str, Any]) -> None:
         self.action.set(answer, **values)

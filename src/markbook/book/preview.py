@@ -29,6 +29,7 @@ _SENTENCES = {
     ("answers", "known"): "The book already had {answers}.",
     ("marks", "taken"): "Took a new score from the file for {answers}.",
     ("marks", "kept"): "Your mark stands on {answers} for which the file has another score.",
+    ("marks", "outranked"): "A marker's mark stands on {answers} for which the file has another score.",
     ("marks", "conflict"): "Markers differ on {answers}. Choose between their marks under Finish.",
     (
         "answers",
@@ -42,7 +43,7 @@ _SENTENCES = {
 }
 _COLUMNS = {
     "new": ("new",),
-    "known": ("known", "kept"),
+    "known": ("known", "kept", "outranked"),
     "rewritten": ("rewritten", "taken", "cleared", "conflict"),
     "left out": ("deleted", "removed", "unanswered"),
 }
@@ -50,7 +51,8 @@ _DETAILS = {
     ("marks", "cleared"): "Marks that no longer stand",
     ("marks", "conflict"): "Marks on which markers differ",
     ("marks", "taken"): "Marks that the file replaces",
-    ("marks", "kept"): "Marks that stand against the file's",
+    ("marks", "kept"): "Your marks that stand against the file's",
+    ("marks", "outranked"): "Markers' marks that stand against the file's",
     ("answers", "rewritten"): "Answers with another text",
     ("questions", "rewritten"): "Questions that changed",
     ("students", "rewritten"): "Students with another name, id or address",

@@ -1,13 +1,14 @@
 """Removing a question from the book and putting it back, and merging two that are one."""
 
+from dataclasses import replace
 from typing import Any
 
 from markbook.book.arrivals import text_of
 from markbook.book.attempts import attempt_of
 from markbook.book.identity import name_of
-from markbook.book.markers import mark_of
 from markbook.book.matching import title_of
 from markbook.book.schema import Answer, Conflict, StoredQuestion, read_questions
+from markbook.book.standing import carried, marks_of
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.tables.wording import listing
@@ -60,11 +61,13 @@ def merge_questions(book: Book, number: int, into: int) -> None:
         factor = maximum / was if was and maximum else 1.0
         present = {_sitting(answer): answer for answer in book.answers.values() if answer.question == into}
         for answer in [answer for answer in book.answers.values() if answer.question == number]:
-            moved: dict[str, Any] = {"question": into}
+            marks = carried(answer.marks, source.edition, target.edition)
+            moved: dict[str, Any] = {"question": into, "marks": marks}
             if "max_score" in answer.cells or "max_score" in target.facts:
                 moved["cells"] = answer.cells | {"max_score": repr(maximum)}
-            if factor != 1 and answer.score is not None:
-                moved |= {"score": round(answer.score * factor, 4), "criteria": None, "checked": None}
+            if factor != 1:
+                scaled = [replace(mark, score=round(mark.score * factor, 4), criteria=None) for mark in marks]
+                moved |= {"marks": scaled, "checked": None}
             action.set(answer, **moved)
             if other := present.get(_sitting(answer)):
                 _keep_one(action, action.answers[answer.id], other)
@@ -92,11 +95,17 @@ def _keep_one(action: Action, moved: Answer, other: Answer) -> None:
         ),
     )
     action.set(double, removed=True)
-    action.set(kept, comment=kept.comment or double.comment)
-    if kept.source == double.source != "platform" and kept.score != double.score and text_of(double):
-        marks = {"one question": mark_of(other), "the other question": mark_of(moved)}
-        unmarked = dict.fromkeys(("score", "source", "marker", "criteria", "checked"))
-        action.set(kept, other_marks=marks, apart=True, **unmarked)
+    marks = {mark.giver: mark for mark in double.marks if text_of(double)}
+    for mark in kept.marks:
+        twin = marks.pop(mark.giver, mark)
+        if twin.score == mark.score or mark.source == "platform":
+            marks[mark.giver] = mark
+            continue
+        for one, name in ((mark, "one question"), (twin, "the other question")):  # Neither of the two stands.
+            rival = replace(one, source="file", marker=f"{one.marker}, {name}" if one.marker else name)
+            marks[rival.giver] = rival
+    values: dict[str, Any] = {"marks": marks_of(marks.values()), "comment": kept.comment or double.comment}
+    action.set(kept, **values | ({"checked": None} if kept.with_marks(values["marks"]).is_disputed else {}))
 
 
 def _present(book: Book, number: int) -> StoredQuestion:

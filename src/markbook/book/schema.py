@@ -3,93 +3,84 @@
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
+from zlib import crc32
 
+from markbook.book.standing import Mark, Marks, by_markers, marks_of, standing_fields
 from markbook.errors import InputError
 from markbook.files import atomic_path
+from markbook.notices import Notice, Remedy
 from markbook.tables.columns import numbered, numbered_name
 
 SUFFIX = ".markbook"
-VERSION = 2
+VERSION = 3
 WAIT_FOR_LOCK = 2000  # milliseconds
 _APPLICATION = b"MkBk"
 
-Source = Literal["teacher", "platform", "file"]
-
+# A migration builds these afresh and copies into them, so a new table or column is declared only here. A table
+# that holds a student's work refers to `answers` ON DELETE CASCADE, and deleting the student then reaches it.
 # Ids are never reused, so that a page left open cannot name a deleted student's answer and reach another's.
-_SCHEMA = f"""
-PRAGMA application_id = {int.from_bytes(_APPLICATION)};
-PRAGMA user_version = {VERSION};
-BEGIN;
-CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE questions (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, facts TEXT NOT NULL, edits TEXT NOT NULL DEFAULT '{{}}',
-    version INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE answers (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL REFERENCES questions, student TEXT,
-    cells TEXT NOT NULL, score REAL, sampled INTEGER, comment TEXT NOT NULL DEFAULT '',
-    apart INTEGER NOT NULL DEFAULT 0, checked REAL, exported TEXT, declined REAL,
-    version INTEGER NOT NULL DEFAULT 0, source TEXT, marker TEXT, other_marks TEXT, criteria TEXT,
-    in_bulk INTEGER NOT NULL DEFAULT 0, drawn TEXT, aliases TEXT,
-    removed INTEGER NOT NULL DEFAULT 0
-);
-CREATE TABLE actions (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL, kind TEXT NOT NULL,
-    model TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0, tab TEXT NOT NULL DEFAULT ''
-);
-CREATE TABLE changes (
-    action INTEGER NOT NULL REFERENCES actions, answer INTEGER REFERENCES answers ON DELETE CASCADE,
-    question INTEGER REFERENCES questions, field TEXT NOT NULL, old TEXT, new TEXT, suggested REAL
-);
-CREATE INDEX changes_by_action ON changes (action);
-CREATE INDEX changes_by_answer ON changes (answer);
-COMMIT;
-"""
+# The history names changes by column, so a stored name never changes.
+TABLES = {
+    "settings": "name TEXT PRIMARY KEY, value TEXT NOT NULL",
+    "questions": """
+        id INTEGER PRIMARY KEY AUTOINCREMENT, facts TEXT NOT NULL, edits TEXT NOT NULL DEFAULT '{}',
+        version INTEGER NOT NULL DEFAULT 0, removed INTEGER NOT NULL DEFAULT 0""",
+    "answers": """
+        id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL REFERENCES questions, student TEXT,
+        cells TEXT NOT NULL, comment TEXT NOT NULL DEFAULT '', apart INTEGER NOT NULL DEFAULT 0, checked REAL,
+        exported TEXT, declined REAL, version INTEGER NOT NULL DEFAULT 0, drawn TEXT, aliases TEXT,
+        removed INTEGER NOT NULL DEFAULT 0""",
+    "marks": """
+        answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, score REAL NOT NULL, source TEXT NOT NULL,
+        marker TEXT, criteria TEXT, comment TEXT NOT NULL, edition INTEGER NOT NULL, sampled INTEGER,
+        in_bulk INTEGER NOT NULL""",
+    # `marker` is NULL for the lead. `stamp` is random, and tells an action from that of another copy of the book.
+    "actions": """
+        id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL, kind TEXT NOT NULL,
+        model TEXT NOT NULL, undone INTEGER NOT NULL DEFAULT 0, tab TEXT NOT NULL DEFAULT '', marker TEXT,
+        stamp TEXT""",
+    "changes": """
+        action INTEGER NOT NULL REFERENCES actions, answer INTEGER REFERENCES answers ON DELETE CASCADE,
+        question INTEGER REFERENCES questions, field TEXT NOT NULL, old TEXT, new TEXT, suggested REAL""",
+}
+_INDEXES = (("changes", "action"), ("changes", "answer"), ("marks", "answer"))
+_AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases")
+_AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
+_NOT_COLUMNS = ("scales_marks", "asked_before")  # Of a question's edits.
 
 _TROUBLES = {
-    sqlite3.SQLITE_BUSY: "Another program has locked this mark book. Close that program and try again.",
-    sqlite3.SQLITE_FULL: "The disk is full. Free some space and try again.",
-    sqlite3.SQLITE_IOERR: "The disk could not be written, and may be full. Free some space and try again.",
-    sqlite3.SQLITE_READONLY: "This mark book is read-only, or was moved while it was open.",
-    sqlite3.SQLITE_CANTOPEN: "This mark book cannot be opened. Check that you may write in its folder.",
+    sqlite3.SQLITE_BUSY: Notice(
+        "book_locked",
+        "Another program has locked this mark book. Close that program and try again. Nothing was changed.",
+    ),
+    sqlite3.SQLITE_FULL: Notice(
+        "disk_full", "The disk is full. Free some space and try again. Nothing was changed."
+    ),
+    sqlite3.SQLITE_IOERR: Notice(
+        "disk_failed",
+        "The disk could not be written, and may be full. Free some space and try again. Nothing was changed.",
+    ),
+    sqlite3.SQLITE_READONLY: Notice("book_read_only", "This mark book is read-only. Nothing was changed."),
+    sqlite3.SQLITE_CANTOPEN: Notice(
+        "book_not_opened",
+        "This mark book cannot be opened. Check that you may write in its folder. Nothing was changed.",
+    ),
 }
-
-# Mark book 2: each table's columns, in the order of its record's fields. The history names changes by column
-# too, so a stored name never changes.
-QUESTION_COLUMNS = ("id", "facts", "edits", "version", "removed")
-ANSWER_COLUMNS = (
-    "id",
-    "question",
-    "student",
-    "cells",
-    "score",
-    "sampled",
-    "comment",
-    "apart",
-    "checked",
-    "exported",
-    "declined",
-    "version",
-    "source",
-    "marker",
-    "other_marks",
-    "criteria",
-    "in_bulk",
-    "drawn",
-    "aliases",
-    "removed",
-)
-_AS_JSON = ("facts", "edits", "cells", "exported", "other_marks", "drawn", "aliases")
-_AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
 
 
 class BookError(InputError):
     """The file could not be read or written, and is as it was."""
+
+
+class Overwritten(BookError):
+    """Another program replaced the file while it was open. The book takes no more changes."""
 
 
 class Conflict(InputError):
@@ -106,9 +97,8 @@ def books_among(source: object) -> list[Path]:
 def lone_book(source: object) -> Path | None:
     books = books_among(source)
     if books and isinstance(source, list | tuple) and len(source) > 1:
-        raise InputError(
-            "A mark book is exported alone. Add other files to it with `markbook review`.", file=books[0]
-        )
+        remedy = Remedy("Add other files to it with `markbook review`.")
+        raise InputError(Notice("book_not_alone", "A mark book is exported alone.", remedy), file=books[0])
     return books[0] if books else None
 
 
@@ -116,15 +106,67 @@ def create_file(path: Path) -> None:
     with atomic_path(path) as temporary, explained(path):
         temporary.touch(mode=0o600)
         with closing(sqlite3.connect(temporary)) as database:
-            database.executescript(_SCHEMA)
+            database.execute("BEGIN")
+            create_tables(database)
+            database.commit()
 
 
-def connect(path: Path) -> sqlite3.Connection:
+def create_tables(database: sqlite3.Connection) -> None:
+    for table, columns in TABLES.items():
+        database.execute(f"CREATE TABLE {table} ({columns})")
+    for table, column in _INDEXES:
+        database.execute(f"CREATE INDEX {table}_by_{column} ON {table} ({column})")
+    database.execute(f"PRAGMA application_id = {int.from_bytes(_APPLICATION)}")
+    database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+class Database(sqlite3.Connection):
+    """A connection that lists what it writes, so that the book can be made again if its file is lost."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.written: list[tuple[str, Any]] = []
+
+    def execute(self, sql: str, values: Any = (), /) -> sqlite3.Cursor:
+        cursor = super().execute(sql, values)
+        if cursor.rowcount > 0:
+            self.written.append((sql, values))
+        return cursor
+
+    def add(self, table: str, **values: Any) -> int:
+        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
+        return self.execute(query, [_stored(*pair) for pair in values.items()]).lastrowid or 0
+
+    def update(self, table: str, row: int, values: dict[str, Any]) -> None:
+        query = f"UPDATE {table} SET {', '.join(f'{field} = ?' for field in values)} WHERE id = ?"
+        self.execute(query, [*(_stored(*pair) for pair in values.items()), row])
+
+    def put_marks(self, answer: int, marks: Marks) -> None:
+        self.execute("DELETE FROM marks WHERE answer = ?", (answer,))
+        for mark in marks:
+            self.add("marks", answer=answer, **vars(mark))
+
+    def put_setting(self, name: str, value: Any) -> None:
+        self.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(value)))
+
+    def settings(self) -> dict[str, Any]:
+        return {name: json.loads(value) for name, value in self.execute("SELECT name, value FROM settings")}
+
+
+def in_memory(content: bytes) -> Database:
+    database = Database(":memory:", isolation_level=None, check_same_thread=False)
+    database.deserialize(content)
+    database.execute("PRAGMA foreign_keys = ON")
+    database.execute("PRAGMA secure_delete = ON")
+    return database
+
+
+def connect(path: Path) -> Database:
     if not path.exists():
-        raise BookError("There is no such mark book.", file=path)
+        raise BookError(Notice("no_book", "There is no such mark book."), file=path)
     if not _has_our_header(path):
-        raise BookError("This is not a mark book, or it cannot be read.", file=path)
-    database = sqlite3.connect(path, WAIT_FOR_LOCK / 1000, isolation_level=None, check_same_thread=False)
+        raise BookError(Notice("not_a_book", "This is not a mark book, or it cannot be read."), file=path)
+    database = Database(path, WAIT_FOR_LOCK / 1000, isolation_level=None, check_same_thread=False)
     # The journal stays the default one: with a write-ahead log, a copy of the file could lack the last marks.
     # A commit is then the journal's removal, which only EXTRA syncs; and on macOS only fullfsync reaches the disk.
     durable = ("synchronous = EXTRA", "fullfsync = ON")
@@ -132,7 +174,8 @@ def connect(path: Path) -> sqlite3.Connection:
         database.execute(f"PRAGMA {pragma}")
     if version_of(database) > VERSION:
         database.close()
-        raise BookError("A newer Markbook wrote this mark book. Upgrade Markbook to open it.", file=path)
+        newer = Notice("newer_book", "A newer Markbook wrote this mark book. Upgrade Markbook to open it.")
+        raise BookError(newer, file=path)
     return database
 
 
@@ -145,9 +188,16 @@ def explained(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.Error as error:
-        trouble = _TROUBLES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
-        trouble = trouble or f"This mark book is damaged ({error}). Go back to a copy of it."
-        raise BookError(f"{trouble} Nothing was changed.", file=path) from error
+        trouble = _TROUBLES.get(code_of(error)) or Notice(
+            "book_damaged",
+            "This mark book is damaged ({error}). Go back to a copy of it. Nothing was changed.",
+            error=str(error),
+        )
+        raise BookError(trouble, file=path) from error
+
+
+def code_of(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _has_our_header(path: Path) -> bool:
@@ -175,6 +225,20 @@ class StoredQuestion:
     def is_maximum_guessed(self) -> bool:
         return "max_score" not in self.facts and "max_score" not in self.edits
 
+    @cached_property
+    def edition(self) -> int:
+        """A digest of what a mark is judged by. Books hold it, so the way to work it out never changes."""
+        return crc32(json.dumps(sorted(self.judged_by().items())).encode())
+
+    def judged_by(self) -> dict[str, str]:
+        cells = self.cells()
+        names = ("question", "scheme", "scheme_reading", "tolerance")
+        found = {name: cells.get(name) for name in names} | {
+            stem: "\n".join(sorted(cells[name] or "" for name in numbered(cells, stem)))
+            for stem in ("reference", "distractor")
+        }
+        return {name: " ".join(text.split()) for name, text in found.items() if text and text.strip()}
+
     def cells(self) -> dict[str, str | None]:
         """The question's columns, with the teacher's edits on top."""
         cells: dict[str, str | None] = dict(self.facts)
@@ -184,7 +248,7 @@ class StoredQuestion:
             if name == "references":
                 cells |= dict.fromkeys([*numbered(cells, "reference"), *cells.keys() & {"tolerance"}])
                 cells |= {numbered_name("reference", at): text for at, text in enumerate(value, start=1)}
-            elif name != "scales_marks":
+            elif name not in _NOT_COLUMNS:
                 cells[name] = None if value is None else str(value)
         return cells
 
@@ -195,46 +259,95 @@ class Answer:
     question: int
     student: str | None
     cells: dict[str, str]  # The row in the imported file, less the question's columns.
-    score: float | None  # The mark that stands: a person's or a platform's, and never the model's.
-    sampled: bool | None  # Why it was marked: drawn at random, doubtful, or (None) the teacher's own choice.
-    comment: str  # With any sentence of a judge's that the teacher accepted.
-    apart: bool  # Pulled out of its group.
-    checked: float | None  # The automatic mark that a spot check tested.
-    exported: dict[str, Any] | None  # The frozen mark, with what it rested on.
-    declined: float | None  # A later mark that was turned down in favour of the frozen one.
-    version: int
-    source: Source | None = None  # Where `score` came from.
-    marker: str | None = None  # Who gave it: the teacher's account, or the name of the file.
-    # Each marker's `score`, `criteria` and `comment`, once there are several.
-    other_marks: dict[str, dict[str, Any]] | None = None
-    criteria: str | None = None  # The criteria behind `score`, as in `criteria_given`.
-    in_bulk: bool = False  # Confirmed in a batch, and so no test of the model.
+    comment: str = ""  # What the student will read, with any sentence of a judge's that the teacher accepted.
+    apart: bool = False  # Pulled out of its group.
+    checked: float | None = None  # The automatic mark that a spot check tested.
+    exported: dict[str, Any] | None = None  # The frozen mark, with what it rested on.
+    declined: float | None = None  # A later mark that was turned down in favour of the frozen one.
+    version: int = 0
     drawn: dict[str, Any] | None = None  # The spot `check` that drew it, and its automatic `share` then.
     aliases: list[list[str]] | None = None  # The student's former identifiers, as (column, value).
     removed: bool = False  # As a double, when two questions were merged.
+    marks: Marks = ()  # People's and a platform's, and never the model's.
+    # The mark that stands. These are derived from `marks`, and not stored.
+    score: float | None = None
+    source: str | None = None
+    marker: str | None = None
+    criteria: str | None = None
+    sampled: bool | None = None
+    edition: int | None = None
+    in_bulk: bool = False
 
+    def with_marks(self, marks: Marks) -> "Answer":
+        return replace(self, marks=marks, **standing_fields(marks))
 
-def stored(field: str, value: Any) -> Any:
-    return json.dumps(value, ensure_ascii=False) if field in _AS_JSON and value is not None else value
+    @property
+    def is_disputed(self) -> bool:
+        """Markers differ, and the lead has not decided."""
+        return self.score is None and bool(self.marks)
+
+    @property
+    def other_marks(self) -> dict[str, dict[str, Any]] | None:
+        """Each marker's `score`, `criteria` and `comment`, where they differ."""
+        marks = by_markers(self.marks)
+        if len({mark.score for mark in marks}) < 2:
+            return None
+        return {mark.marker or "a file": dict(vars(mark)) for mark in marks}
 
 
 def read_questions(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, StoredQuestion]:
-    rows = _rows(database, "questions", QUESTION_COLUMNS, f"removed = {removed:d}")
-    return {row[0]: StoredQuestion(*row) for row in rows}
+    return {
+        row["id"]: StoredQuestion(**row) for row in rows_of(database, "questions", f"removed = {removed:d}")
+    }
 
 
 def read_answers(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, Answer]:
     """With `removed`, the others: doubles, and the answers to removed questions."""
     where = f"(removed OR question IN (SELECT id FROM questions WHERE removed)) = {removed:d}"
-    return {row[0]: Answer(*row) for row in _rows(database, "answers", ANSWER_COLUMNS, where)}
+    given = defaultdict(list)
+    for row in rows_of(database, "marks", f"answer IN (SELECT id FROM answers WHERE {where})"):
+        given[row.pop("answer")].append(Mark(**row))
+    answers = {}
+    for row in rows_of(database, "answers", where):
+        marks = marks_of(given.get(row["id"], ()))
+        answers[row["id"]] = Answer(**row, marks=marks, **standing_fields(marks))
+    return answers
 
 
-def _rows(database: sqlite3.Connection, table: str, columns: tuple[str, ...], where: str) -> list[list[Any]]:
-    found = database.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE {where} ORDER BY id").fetchall()
-    return [list(map(_restored, columns, row)) for row in found]
+def rows_of(database: sqlite3.Connection, table: str, where: str = "1") -> list[dict[str, Any]]:
+    cursor = database.execute(f"SELECT * FROM {table} WHERE {where} ORDER BY rowid")
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, map(_restored, names, row), strict=True)) for row in cursor.fetchall()]
+
+
+def as_json(field: str, value: Any) -> str:
+    if field == "marks":
+        value = list(map(vars, value))
+    elif field == "exported" and value:
+        value = {name: _as_code(one) for name, one in value.items()}
+    return json.dumps(value, ensure_ascii=False, default=lambda number: number.item())
+
+
+def _stored(field: str, value: Any) -> Any:
+    return as_json(field, value) if field in _AS_JSON and value is not None else value
 
 
 def _restored(field: str, value: Any) -> Any:
     if value is None:
         return None
-    return json.loads(value) if field in _AS_JSON else bool(value) if field in _AS_FLAG else value
+    if field in _AS_JSON:
+        return json.loads(value, object_hook=_as_notice if field == "exported" else None)
+    return bool(value) if field in _AS_FLAG else value
+
+
+def _as_code(value: Any) -> Any:
+    """A reason keeps its template, by which it is translated, so that it outlasts the code that gave it."""
+    if not isinstance(value, Notice):
+        return value
+    parameters = {name: _as_code(one) for name, one in value.parameters.items()}
+    return {"code": value.code, "template": value.template, "parameters": parameters}
+
+
+def _as_notice(found: dict[str, Any]) -> Any:
+    is_notice = found.keys() == {"code", "template", "parameters"}
+    return Notice(found["code"], found["template"], **found["parameters"]) if is_notice else found

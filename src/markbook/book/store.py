@@ -1,37 +1,38 @@
 """An open mark book. It is read from memory, and memory changes only after the file has."""
 
-import getpass
 import json
 import sqlite3
 import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from markbook.book.actions import Action
 from markbook.book.layout import Layout
 from markbook.book.migration import migrate, migrated_in_memory
+from markbook.book.recovery import Saved
 from markbook.book.schema import (
     WAIT_FOR_LOCK,
     Answer,
+    Overwritten,
     StoredQuestion,
     connect,
     create_file,
     explained,
     read_answers,
     read_questions,
-    stored,
 )
 from markbook.errors import InputError
+
+__all__ = ["Action", "Book"]
 
 _DEFAULTS: dict[str, Any] = {
     "columns": [],  # The order of the imported tables' columns.
     "column_roles": [],  # What the teacher said that the columns of their own sheets are.
     "deleted": [],  # Traces of deleted students.
-    "old_copy": None,  # The name of the copy made when the book was migrated.
+    "old_copies": [],  # The names of the copies made when the book was migrated.
     "trust": "bound",  # Or "estimate", or "none" to check every answer.
     "max_error": 0.05,
     "model": None,
@@ -43,66 +44,6 @@ _DEFAULTS: dict[str, Any] = {
     "judge_agreed": None,  # The address to which the teacher agreed to send answers.
     "judge_feedback": False,  # All the judge's sentences may reach students.
 }
-# In these a score is only carried, scaled or restored. In any other action it is the teacher who gives it.
-_NOT_MARKING = ("import", "undo", "restore", "edit", "scheme", "merge", "keep")
-_UNSEEN = {"exported", "declined", "drawn", "aliases"}  # A change to these does not outdate an open page.
-
-
-class Action:
-    """One thing that the teacher did: a transaction, and its lines in the history."""
-
-    def __init__(self, database: sqlite3.Connection, kind: str, model: str, tab: str) -> None:
-        self.database, self._kind, self._model, self._tab = database, kind, model, tab
-        self._id: int | None = None
-        self.answers: dict[int, Answer] = {}
-        self.settings: dict[str, Any] = {}
-
-    @property
-    def has_changes(self) -> bool:
-        return self._id is not None
-
-    def set(self, answer: Answer, suggested: float | None = None, **values: Any) -> None:
-        answer = self.answers.get(answer.id, answer)
-        if "score" in values and self._kind not in _NOT_MARKING:
-            values = _as_the_teachers(answer, values["score"]) | values
-        values = {field: value for field, value in values.items() if value != getattr(answer, field)}
-        for field, value in values.items():
-            self.record(field, getattr(answer, field), value, answer=answer.id, suggested=suggested)
-        if values.keys() - _UNSEEN:
-            values["version"] = answer.version + 1
-        if values:
-            self._update("answers", answer.id, values)
-            self.answers[answer.id] = replace(answer, **values)
-
-    def set_question(self, question: StoredQuestion, **values: Any) -> None:
-        values = {field: value for field, value in values.items() if value != getattr(question, field)}
-        for field, value in values.items():
-            self.record(field, getattr(question, field), value, question=question.id)
-        if values:
-            self._update("questions", question.id, values | {"version": question.version + 1})
-
-    def set_setting(self, name: str, old: Any, new: Any) -> None:
-        if new != old:
-            self.record(name, old, new)
-            self.database.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", (name, json.dumps(new)))
-            self.settings[name] = new
-
-    def add(self, table: str, **values: Any) -> int:
-        query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
-        return self.database.execute(query, [stored(*pair) for pair in values.items()]).lastrowid or 0
-
-    def record(self, field: str, old: Any, new: Any, **about: Any) -> None:
-        if self._id is None:
-            time = datetime.now(UTC).isoformat(timespec="seconds")
-            self._id = self.add(
-                "actions", time=time, who=_who(), kind=self._kind, model=self._model, tab=self._tab
-            )
-        old, new = (json.dumps(value, ensure_ascii=False) for value in (old, new))
-        self.add("changes", action=self._id, field=field, old=old, new=new, **about)
-
-    def _update(self, table: str, row: int, values: dict[str, Any]) -> None:
-        query = f"UPDATE {table} SET {', '.join(f'{field} = ?' for field in values)} WHERE id = ?"
-        self.database.execute(query, [*(stored(*pair) for pair in values.items()), row])
 
 
 class Book:
@@ -116,20 +57,26 @@ class Book:
         self.path, self.lock = path, threading.RLock()
         self.revision = 0
         self.touched: Counter[int] = Counter()  # How often each question's answers have changed.
+        self.stopped: Overwritten | None = None
         if create and not path.exists():
             create_file(path)
+        self._saved = Saved(path)
         with explained(path):
             self.database = (migrated_in_memory if read_only else migrate)(connect(path), path)
+            self._is_on_disk = not self.database.execute("PRAGMA query_only").fetchone()[0]
             self._seen: int | None = None
             self._catch_up()
 
     def close(self) -> None:
         with self.lock:
+            self.refresh()  # The file may have been overwritten since the last mark.
+            self._is_on_disk = False
             self.database.close()
 
     def refresh(self) -> None:
-        """Take in what another process wrote. While the file is locked, what is in memory serves."""
-        with self.lock, suppress(sqlite3.Error):
+        """Take in what another process wrote. While the file is locked or lost, what is in memory serves."""
+        with self.lock, suppress(sqlite3.Error, Overwritten):
+            self._check_file()
             self.database.execute("PRAGMA busy_timeout = 0")
             try:
                 self._catch_up()
@@ -140,28 +87,46 @@ class Book:
         with self.lock, explained(self.path):
             return self.database.execute(sql, values).fetchall()
 
+    def is_outdated(self, answer: Answer) -> bool:
+        """Whether the question has changed since the mark that stands was given, or last looked at."""
+        return answer.score is not None and answer.edition != self.questions[answer.question].edition
+
     @contextmanager
     def changing(
-        self, kind: str, model: str = "", *, reshapes: bool = False, tab: str = "", is_rehearsal: bool = False
+        self,
+        kind: str,
+        model: str = "",
+        *,
+        marker: str | None = None,
+        reshapes: bool = False,
+        tab: str = "",
+        is_rehearsal: bool = False,
     ) -> Iterator[Action]:
         """All of it is on the disk when the block ends, or none of it. Look at the book only inside the block.
 
-        `reshapes` is for anything but marks, comments and settings: the book is then read back before the commit.
-        A rehearsal goes as far as that, and is then rolled back.
+        `marker` names the colleague who acts, and is None for the lead. `reshapes` is for anything but marks,
+        comments and settings: the book is then read back before the commit. A rehearsal goes as far as that, and
+        is then rolled back.
         """
         with self.lock, explained(self.path):
-            self.database.execute("BEGIN IMMEDIATE")
+            self._check_file()
+            database = self.database
+            # A deletion reaches other files too, so no reader may keep it from committing once it has begun.
+            database.execute("BEGIN EXCLUSIVE" if kind == "delete" else "BEGIN IMMEDIATE")
             try:
                 self._catch_up()
-                action, before = Action(self.database, kind, model, tab), self.database.total_changes
+                database.written.clear()
+                action = Action(database, self.questions, kind, model, tab, marker)
                 yield action
-                contents = self._read() if reshapes and self.database.total_changes > before else None
+                contents = self._read() if reshapes and database.written else None
                 if is_rehearsal:
                     return
-                self.database.execute("COMMIT")
+                saved = self._saved.after(database, is_whole=bool(contents))
+                database.execute("COMMIT")
             finally:
-                if self.database.in_transaction:
-                    self.database.execute("ROLLBACK")
+                if database.in_transaction:
+                    database.execute("ROLLBACK")
+            self._saved = saved
             if contents:
                 self.questions, self.answers, self.settings, self.layout = contents
             else:
@@ -169,6 +134,7 @@ class Book:
                 self.settings = self.settings | action.settings
                 self.touched.update({answer.question for answer in action.answers.values()})
             self.revision += bool(contents or action.answers or action.settings)
+            self._check_file()
 
     def configure(self, **settings: Any) -> None:
         if any(self.settings.get(name) != value for name, value in settings.items()):
@@ -176,13 +142,37 @@ class Book:
                 for name, value in settings.items():
                     action.set_setting(name, self.settings.get(name), value)
 
+    def _check_file(self) -> None:
+        """Stop unless the file at the path holds all that was saved. One that holds more is taken up."""
+        if not self._is_on_disk or self.database.in_transaction:
+            return
+        if self.stopped or self._saved.is_lost():
+            raise self._stop()
+        if self._saved.is_another_file():
+            self.database.close()
+            self._saved, self.database, self._seen = self._saved.in_present_file(), connect(self.path), None
+
+    def _stop(self) -> Overwritten:
+        if not self.stopped:
+            self.database.close()
+            self.database = self._saved.rebuilt()
+            self.revision += 1
+        self.stopped = self._saved.recover(self.database)
+        return self.stopped
+
     def _catch_up(self) -> None:
         if self.database.execute("PRAGMA data_version").fetchone()[0] == self._seen:
             return
         self.database.execute("SAVEPOINT reading")
         try:
+            if not self._saved.is_in(
+                self.database
+            ):  # Overwritten this instant. The next check stops the book.
+                raise sqlite3.DatabaseError("its latest changes are missing")
             self.questions, self.answers, self.settings, self.layout = self._read()
             self._seen = self.database.execute("PRAGMA data_version").fetchone()[0]
+            if self._is_on_disk:
+                self._saved = self._saved.after(self.database, is_whole=True)
         except (KeyError, TypeError, json.JSONDecodeError, InputError) as error:
             raise sqlite3.DatabaseError(str(error)) from error
         finally:
@@ -190,24 +180,6 @@ class Book:
         self.revision += 1
 
     def _read(self) -> tuple[dict[int, StoredQuestion], dict[int, Answer], dict[str, Any], Layout]:
-        rows = self.database.execute("SELECT name, value FROM settings")
-        settings = _DEFAULTS | {name: json.loads(value) for name, value in rows}
+        settings = _DEFAULTS | self.database.settings()
         questions, answers = read_questions(self.database), read_answers(self.database)
         return questions, answers, settings, Layout(questions, answers, settings["columns"])
-
-
-def _as_the_teachers(answer: Answer, score: float | None) -> dict[str, Any]:
-    """What goes with a mark that the teacher gives. Criteria that were ticked for another mark no longer hold."""
-    values: dict[str, Any] = {"source": "teacher", "marker": _who()}
-    if score is None:
-        values = {"source": None, "marker": None, "in_bulk": False}
-    if score != answer.score:
-        values["criteria"] = None
-    return values
-
-
-def _who() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):
-        return "teacher"

@@ -5,8 +5,9 @@ from typing import Any
 
 from markbook.book.arrivals import Starts
 from markbook.book.identity import format_1_trace, name_of, people_in, without_accents
-from markbook.book.migration import delete_from_copies, imported_source
+from markbook.book.migration import delete_from_copy, old_copies
 from markbook.book.schema import Answer, read_answers, read_questions
+from markbook.book.standing import marks_of, standing_fields
 from markbook.book.store import Book
 from markbook.errors import InputError
 
@@ -51,8 +52,9 @@ def history(book: Book, answer: Answer) -> list[dict[str, Any]]:
     after: dict[int, dict[str, Any]] = {}
     for action, _, _, _, _, field, old, _, _ in reversed(rows):
         after.setdefault(action, given)
-        if field in given:
-            given = given | {field: json.loads(old)}
+        if field == "marks":
+            then = standing_fields(marks_of(json.loads(old)))
+            given = {name: then[name] for name in given}
     lines = []
     for action, time, who, kind, model, field, *values, suggested in rows:
         old, new = map(json.loads, values)
@@ -69,38 +71,43 @@ def history(book: Book, answer: Answer) -> list[dict[str, Any]]:
                 "old": old,
                 "new": new,
             }
-            lines.append(line | {"suggested": suggested} | _giver(kind, after[action], answer))
+            lines.append(line | {"suggested": suggested} | after[action])
     return lines
 
 
-def _giver(kind: str, given: dict[str, Any], answer: Answer) -> dict[str, Any]:
-    """Format 1 kept no source in its history, but an import never gave the teacher's own mark."""
-    if kind == "import" and given["source"] == "teacher":
-        return {"source": imported_source(answer.cells), "marker": None}
-    return given
-
-
 def delete_student(book: Book, student: str) -> int:
-    """Remove the answers, marks and history, wherever the book has put them. SQLite overwrites the space."""
+    """Remove the answers, marks and history, wherever the book has put them. SQLite overwrites the space.
+
+    The old copies change only once the book has, so a refusal leaves every file as it was.
+    """
+    from markbook.encoders.cache import erase_features
     from markbook.judge import forget
 
-    with book.changing("delete", reshapes=True) as action:
+    with (
+        book.lock,
+        old_copies(book.path, book.settings["old_copies"]) as copies,
+        book.changing("delete", reshapes=True) as action,
+    ):
         shown = answers_of(book, student)
-        answers = shown + [
-            one for one in read_answers(book.database, removed=True).values() if one.student == student
-        ]
+        every = read_answers(book.database, removed=True) | book.answers
+        answers = [one for one in every.values() if one.student == student]
         past = [(field, json.loads(old)) for field, old in book.query(_PAST, student)]
         keys = {student, *(old for field, old in past if field == "student" and old)}
-        rows = [one.cells for one in answers] + [old for field, old in past if field == "cells"]
-        as_read = {book.layout.written[one.id].text for one in shown if one.id in book.layout.written}
-        forget(as_read | {cells["answer"] for cells in rows if "answer" in cells})
-        delete_from_copies(book.path, book.settings["old_copy"], keys, format_1_trace)
-        action.database.execute("DELETE FROM answers WHERE student = ?", (student,))
-        action.record("answers", len(answers), 0)
+        shared = keys & {one.student for one in every.values() if one.student != student}
         questions = read_questions(book.database, removed=True) | book.questions
         ids = {number: question.facts["question_id"] for number, question in questions.items()}
         (person,) = people_in(answers, ids, Starts(answers))
+        own, key_traces = {one.id for one in answers}, list(map(format_1_trace, sorted(keys - shared)))
+        for copy in copies:
+            rows = copy.execute("SELECT id, student FROM answers").fetchall()
+            gone = [number for number, key in rows if key in keys and (key not in shared or number in own)]
+            delete_from_copy(copy, gone, person.trace(), key_traces)
+        action.database.execute("DELETE FROM answers WHERE student = ?", (student,))
+        action.record("answers", len(answers), 0)
         # Not through the history, which an undo would play back.
-        traces = json.dumps([*book.settings["deleted"], person.trace()])
-        action.database.execute("INSERT OR REPLACE INTO settings VALUES ('deleted', ?)", (traces,))
+        action.database.put_setting("deleted", [*book.settings["deleted"], person.trace()])
+        rows = [one.cells for one in answers] + [old for field, old in past if field == "cells"]
+        as_read = {book.layout.written[one.id].text for one in shown if one.id in book.layout.written}
+        forget(as_read | {cells["answer"] for cells in rows if "answer" in cells})
+        erase_features()
     return len(answers)

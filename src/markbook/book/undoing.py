@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from markbook.book.arrivals import plain_text
 from markbook.book.doubts import Decisions
 from markbook.book.schema import Answer, Conflict, StoredQuestion, read_answers, read_questions
+from markbook.book.standing import Marks, marks_of
 from markbook.book.store import Book
 from markbook.book.updates import maximum_in
 from markbook.errors import InputError
@@ -23,7 +24,6 @@ SELECT action, answer, question, field, old, new FROM changes JOIN actions ON ac
 WHERE action >= ? AND NOT undone AND kind NOT IN ('undo', 'restore') ORDER BY changes.rowid
 """
 _FILES = "SELECT 1 FROM changes WHERE action = ? AND field = 'files'"
-_MARK = {"score", "sampled", "source", "marker", "criteria"}
 
 
 class Undoable(NamedTuple):
@@ -72,7 +72,8 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
                 action.database.execute("DELETE FROM answers WHERE id = ?", (answer.id,))
                 continue
             values = _as_before(answer, lines, is_void)
-            if values.get("score") and answer.question in edited and not is_void:
+            restored = set(marks_of(values.get("marks", ()))) - set(answer.marks)
+            if any(mark.score for mark in restored) and answer.question in edited and not is_void:
                 raise InputError(
                     "A question's maximum has been edited since, so the earlier marks would not fit."
                 )
@@ -144,9 +145,8 @@ def _is_later_rescaling(line: _Line) -> bool:
 
 def _is_worked_on(answer: Answer, lines: list[_Line]) -> bool:
     then = {line.field: line.old for line in reversed(lines) if line.is_later}
-    is_marked = answer.source == "teacher" and any(
-        then.get(name, getattr(answer, name)) != getattr(answer, name) for name in ("score", "source")
-    )
+    earlier = {(mark.giver, mark.score) for mark in marks_of(then.get("marks", answer.marks))}
+    is_marked = any(not mark.is_imported and (mark.giver, mark.score) not in earlier for mark in answer.marks)
     return is_marked or answer.comment not in ("", then.get("comment", answer.comment))
 
 
@@ -155,13 +155,21 @@ def _as_before(answer: Answer, lines: list[_Line], is_void: bool) -> dict[str, A
     if is_void:
         return {line.field: line.old for line in reversed(lines) if line.field != "exported"}
     own = [line for line in lines if not line.is_later]
-    changed = {
-        field
-        for field, new in {line.field: line.new for line in own}.items()
-        if getattr(answer, field) != new
-    }
-    changed = _MARK | changed if answer.source == "teacher" else changed - _MARK
-    return {line.field: line.old for line in reversed(own) if line.field not in changed}
+    old = {line.field: line.old for line in reversed(own)}
+    new = {line.field: line.new for line in own}
+    values = {field: old[field] for field in old if field == "marks" or getattr(answer, field) == new[field]}
+    if "marks" in values:
+        values["marks"] = _marks_as_before(marks_of(old["marks"]), marks_of(new["marks"]), answer.marks)
+    return values
+
+
+def _marks_as_before(old: Marks, new: Marks, now: Marks) -> Marks:
+    """Each marker's mark that was changed goes back, unless they have given another since."""
+    changed = {mark.giver for mark in set(old) ^ set(new)}
+    changed -= {mark.giver for mark in now if not mark.is_imported and mark not in new}
+    return marks_of(
+        [*(one for one in now if one.giver not in changed), *(one for one in old if one.giver in changed)]
+    )
 
 
 def _question_as_before(edits: dict[str, Any], lines: list[_Line], is_rescaled: bool) -> dict[str, Any]:

@@ -7,16 +7,15 @@ from typing import Any
 
 from markbook.book.arrivals import Arrival, Facts, Row, text_of, without_copy_number
 from markbook.book.identity import bare_key, identifiers_of, plain_identifier
-from markbook.book.markers import with_other_marks
 from markbook.book.matching import title_of, wording_of
 from markbook.book.schema import Answer, StoredQuestion
+from markbook.book.standing import Mark, Marks, by_markers, giver_of, marks_of
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import shorten
 from markbook.tables.columns import IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, numbered
 
 # All that was said of an answer's old text. It stays in the history.
-_OF_THE_OLD_TEXT = {"apart": False, "in_bulk": False} | dict.fromkeys(
-    ("checked", "drawn", "declined", "other_marks")
-)
+_OF_THE_OLD_TEXT = {"apart": False, "checked": None, "drawn": None, "declined": None}
 _OF_THE_FILES_MARK = ("score", "state", "criteria_given")
 
 
@@ -94,11 +93,24 @@ def merged_question(
     # A mark of 1 out of 1 must not become 1 out of 5 unasked.
     if before == after or "max_score" in question.edits or not is_marked:
         return facts, question.edits, []
-    said = (
-        f"You marked {title_of(facts)} out of {before:g}, and that stays, although the file says"
-        f" {after:g}. Edit the question to change its maximum and scale your marks."
+    about = {"question": title_of(facts), "before": before, "after": after}
+    remedy = Remedy(*["Edit the question to change its maximum and scale your marks."] * 2)
+    if "max_score" not in facts:
+        guessed = Notice(
+            "guessed_maximum_rose",
+            "The file has a mark of {after:g} for {question}, which was guessed to be out of {before:g}. It is now"
+            " guessed to be out of {after:g}, and your marks keep their points.",
+            remedy,
+            **about,
+        )
+        return facts, question.edits, [guessed]
+    kept = Notice(
+        "maximum_kept",
+        "You marked {question} out of {before:g}, and that stays, although the file says {after:g}.",
+        remedy,
+        **about,
     )
-    return facts, question.edits | {"max_score": before, "scales_marks": True}, [said]
+    return facts, question.edits | {"max_score": before, "scales_marks": True}, [kept]
 
 
 def maximum_in(facts: Facts) -> float:
@@ -131,28 +143,26 @@ def regraded(row: Arrival) -> Arrival:
     return row
 
 
-def given(row: Arrival) -> dict[str, Any]:
-    """The row's mark as an answer's fields."""
+def given(row: Arrival, edition: int) -> Marks:
+    """The row's mark, if it has one."""
     if row.score is None:
-        return dict.fromkeys(("score", "sampled", "source", "marker", "criteria"))
-    values = {"score": row.score, "sampled": row.sampled, "source": row.source, "marker": row.marker}
-    return values | {"criteria": row.cells.get("criteria_given")}
+        return ()
+    criteria, comment = row.cells.get("criteria_given"), row.cells.get("comment", "")
+    return (Mark(row.score, row.source, row.marker, criteria, comment, edition, row.sampled),)
 
 
-def completed(answer: Answer, row: Arrival) -> dict[str, Any]:
+def completed(answer: Answer, row: Arrival, edition: int) -> dict[str, Any]:
     """For the book's own row, read again with a table of questions. That may settle or set aside a platform's mark."""
-    is_platforms = answer.source == "platform" or (answer.source is None and row.source == "platform")
-    is_changed = row.cells.get("score") != answer.cells.get("score")
-    return {"cells": row.cells} | (given(row) if is_platforms and is_changed else {})
+    if row.cells.get("score") == answer.cells.get("score"):
+        return {"cells": row.cells}
+    platforms = given(row, edition) if row.source == "platform" else ()
+    return {"cells": row.cells, "marks": (*_peoples(answer), *platforms)}
 
 
 def updated(
-    answer: Answer, row: Arrival, has_answers: bool, *, is_together: bool
+    answer: Answer, row: Arrival, edition: int, has_answers: bool
 ) -> tuple[dict[str, Any], str, str | None]:
-    """The answer's new fields, what became of its text, and what of its mark.
-
-    `is_together` says that another file of the same import has the answer too.
-    """
+    """The answer's new fields, what became of its text, and what of its mark."""
     was, now = answer.cells.get("state"), row.cells.get("state")
     is_older = (has_answers and text_of(answer) and not text_of(row)) or (
         now == "unfinished" and was not in (now, None)
@@ -178,68 +188,74 @@ def updated(
         new.pop("state", None)
     cells = {name: cell for name, cell in answer.cells.items() if name not in dropped} | new
     if is_rewritten:
-        values = {"cells": cells, "comment": cells.get("comment", "")} | _OF_THE_OLD_TEXT | given(row)
+        values = {"cells": cells, "comment": cells.get("comment", ""), "marks": given(row, edition)}
         return (
-            values,
+            values | _OF_THE_OLD_TEXT,
             "rewritten",
             "cleared" if answer.score is not None else "new" if row.score is not None else None,
         )
-    mark, outcome = _marks(answer, row, is_together)
-    values = {"cells": cells} | mark
-    if answer.comment == answer.cells.get("comment", "") and outcome != "conflict":
-        values["comment"] = cells.get("comment", "")
+    marks = _marks(answer, row, edition)
+    outcome = _outcome(answer, answer.with_marks(marks), row)
+    values = {"cells": cells, "marks": marks}
+    if answer.comment == answer.cells.get("comment", ""):  # Where markers differ, their comments wait too.
+        values["comment"] = "" if answer.with_marks(marks).is_disputed else cells.get("comment", "")
     return values, "known", outcome
 
 
-def _marks(answer: Answer, row: Arrival, is_together: bool) -> tuple[dict[str, Any], str | None]:
-    """The teacher's mark outranks a marker's in a file, and that the platform's."""
+def under_its_marker(answer: Answer, row: Arrival, taken: Collection[str | None]) -> Arrival:
+    """`taken` are the markers that this import has met on the answer: files given together replace no mark.
+
+    A file with no `marker` column is known by its name, which a second download changes a little.
+    """
+    if row.source != "file" or row.score is None:
+        return row
+    marker = row.marker
+    if not row.is_signed:
+        known = [one.marker for one in by_markers(answer.marks) if one.marker not in taken]
+        alike = (name for name in known if None in (name, marker) or _stem(name) == _stem(marker))
+        marker = marker if marker in known else next(alike, marker)
+    elif any(one.giver == giver_of("file", marker) and one.score == row.score for one in answer.marks):
+        return row
+    names = (marker if at == 1 else f"{marker or 'a file'} ({at})" for at in count(1))
+    return replace(row, marker=next(name for name in names if name not in taken))
+
+
+def _stem(file: str | None) -> str:
+    return without_copy_number((file or "").rsplit(".", 1)[0])
+
+
+def _peoples(answer: Answer) -> Marks:
+    return tuple(mark for mark in answer.marks if mark.source != "platform")
+
+
+def _marks(answer: Answer, row: Arrival, edition: int) -> Marks:
+    """A file replaces only what the same marker gave in a file before."""
+    for new in given(row, edition):
+        old = next((mark for mark in answer.marks if mark.giver == new.giver), None)
+        if not old or (
+            old.is_imported and (old.score != new.score or new.criteria not in (None, old.criteria))
+        ):
+            return marks_of([*answer.marks, new])
+    return _peoples(answer) if row.score is None and "replaced_score" in row.cells else answer.marks
+
+
+def _outcome(before: Answer, after: Answer, row: Arrival) -> str | None:
     if row.score is None:
-        is_set_aside = answer.source == "platform" and "replaced_score" in row.cells
-        return (given(row), "cleared") if is_set_aside else ({}, None)
-    if row.source == "platform":
-        if row.score == answer.score:
-            return {}, "known"
-        if answer.source in ("teacher", "file") or answer.other_marks:
-            return {}, "kept"
-        return given(row), "new" if answer.score is None else "taken"
-    marker = row.marker or "a file"
-    is_own = answer.source == "file" and _is_one_marker(answer.marker, row.marker) and not is_together
-    others = answer.other_marks or {}
-    if not others and (is_own or answer.source in (None, "platform")):
-        if row.score == answer.score:
-            return {}, "known"
-        return given(row), "new" if answer.score is None else "taken"
-    marker = next((name for name in others if not is_together and _is_one_marker(name, marker)), marker)
-    if others.get(marker, {}).get("score") == row.score or (row.score == answer.score and not others):
-        return {}, "known"
-    marks = with_other_marks(
-        answer, marker, row.score, row.cells.get("criteria_given"), row.cells.get("comment", "")
-    )
-    if answer.source == "teacher":
-        return {"other_marks": marks}, "known" if row.score == answer.score else "kept"
-    if len({mark["score"] for mark in marks.values()}) == 1:
-        return given(row) | {"other_marks": marks, "apart": False}, "taken"
-    # Of two files with no marker's name, given one after the other, the later is most often a correction.
-    if not is_together and answer.score is not None and not row.is_signed:
-        return given(row) | {"other_marks": marks}, "conflict"
-    return given(replace(row, score=None)) | {"other_marks": marks, "apart": True}, "conflict"
+        return "cleared" if before.score != after.score else None
+    if after.is_disputed:
+        return "conflict"
+    if after.score != row.score:
+        return "kept" if after.source == "teacher" else "outranked"
+    return "known" if before.score == row.score else "new" if before.score is None else "taken"
 
 
-def _is_one_marker(one: str | None, other: str | None) -> bool:
-    """A file's marker is its name, which a second download changes a little."""
-    return (
-        None in (one, other)
-        or len({without_copy_number(str(name).rsplit(".", 1)[0]) for name in (one, other)}) == 1
-    )
-
-
-def mark_change(where: str, outcome: str, answer: Answer, row: Arrival) -> str | None:
+def mark_change(where: str, outcome: str, answer: Answer, row: Arrival, marks: Marks) -> str | None:
     old, new = ("no mark" if score is None else f"{score:g}" for score in (answer.score, row.score))
     words = {
         "taken": f"{old} becomes {new}",
         "cleared": f"{old} becomes {new}",
         "kept": f"{old} stands, though the file has {new}",
-        "conflict": f"{new} from {row.marker}"
-        + f", but {old} from {answer.marker}" * (answer.score is not None),
+        "outranked": f"{old} stands, though the file has {new}",
+        "conflict": ", ".join(f"{mark.score:g} from {mark.marker or 'a file'}" for mark in by_markers(marks)),
     }
     return f"{where}: {words[outcome]}" if outcome in words else None
