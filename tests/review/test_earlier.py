@@ -7,7 +7,7 @@ import pytest
 import markbook
 from markbook.book.students import delete_student
 from markbook.review import learner as learning
-from markbook.review.earlier import books_beside, start_from
+from markbook.review.earlier import books_beside, decide_repeat, repeat_of, start_from
 from markbook.review.judging import Judging
 from markbook.review.learner import Learner
 
@@ -34,7 +34,10 @@ def test_a_repeated_question_brings_its_reference_marks_and_comments_until_the_s
     teacher.mark("a", 1, comment="Say why that matters.")
     next_week.add({"c": "It has air trapped in it.", "d": "It has air in it"}, **OPEN | {"reference": None})
     assert books_beside(next_week.book) == [teacher.book.path]
-    assert "1 mark in 1 earlier book" in start_from(next_week.book, [teacher.book.path])[0]
+    said = start_from(next_week.book, [teacher.book.path])
+    assert [notice.parameters for notice in said] == [{"books": 1, "marks": 1}, {"questions": 1}]
+    assert next_week.book.layout.questions[1].references == ()
+    decide_repeat(next_week.book, 1, next_week.book.questions[1].version, is_same=True)
     assert next_week.book.layout.questions[1].references == (OPEN["reference"],)
     learner = Learner(next_week.book)
     next_week.session.adopt(learner.suggest())
@@ -45,6 +48,20 @@ def test_a_repeated_question_brings_its_reference_marks_and_comments_until_the_s
     delete_student(teacher.book, "a")
     next_week.session.adopt(learner.suggest())
     assert (suggestion(next_week, "c").status, suggestion(next_week, "c").comment) == ("review", None)
+
+
+def test_equal_wording_lends_nothing_until_she_says_yes_and_a_no_is_remembered(teacher, next_week):
+    asked = OPEN | {"question": "Explain your answer to question 1."}
+    teacher.add({"a": "It has air trapped in it"}, **asked)
+    teacher.mark("a", 1, comment="Say why that matters.")
+    next_week.add({"c": "It has air trapped in it"}, **asked)
+    start_from(next_week.book, [teacher.book.path])
+    assert repeat_of(next_week.book, 1).book == "class.markbook"
+    next_week.learn()
+    assert (suggestion(next_week, "c").status, suggestion(next_week, "c").comment) == ("review", None)
+    decide_repeat(next_week.book, 1, next_week.book.questions[1].version, is_same=False)
+    next_week.reopened().learn()
+    assert repeat_of(next_week.book, 1) is None and suggestion(next_week, "c").status == "review"
 
 
 def test_leniency_and_the_model_s_record_carry_over_to_other_questions(teacher, next_week):

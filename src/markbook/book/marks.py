@@ -6,9 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from markbook.book.schema import Answer, Conflict
+from markbook.book.schema import Answer, Conflict, StoredQuestion
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import read_numbers, write_numbers
 from markbook.tables.questions import Question
@@ -37,8 +38,10 @@ Seen = Mapping[int, int]  # Answers, each with the version that the teacher was 
 
 def leave_comment(book: Book, seen: Seen, comment: str, model: str, tab: str = "") -> None:
     with book.changing("comment", model, tab=tab) as action:
-        for answer in as_seen(book, seen):
-            action.set(answer, None, **checked_comment(comment))
+        answers = as_seen(book, seen)
+        is_added = have_own_comments(answers)
+        for answer in answers:
+            action.set(answer, None, **commented(answer, comment, is_added=is_added))
 
 
 def pull_out(book: Book, seen: Seen, model: str, tab: str = "", *, apart: bool = True) -> None:
@@ -76,7 +79,12 @@ def undo(
     kind = next((kind for (kind,) in book.query("SELECT kind FROM actions WHERE id = ?", number)), None)
     with book.changing("undo", model, reshapes=kind == "edit", tab=tab) as action:
         if kind is None or number != undoable(book, tab, inherited):
-            raise Conflict("The book has changed since, perhaps in another tab, so nothing was undone.")
+            raise Conflict(
+                Notice(
+                    "nothing_undone",
+                    "The book has changed since, perhaps in another tab, so nothing was undone.",
+                )
+            )
         changes = book.query(_CHANGES, number)
         for answer, question, field, old in changes:
             if answer is not None:
@@ -99,10 +107,20 @@ def as_seen(book: Book, seen: Seen) -> list[Answer]:
     for number, version in seen.items():
         if number not in book.layout.written or book.answers[number].version != version:
             raise Conflict(
-                "This answer has changed since you opened it, perhaps in another tab. Your change was not saved:"
-                " here it is as it stands."
+                Notice(
+                    "answer_changed",
+                    "This answer has changed since you opened it, perhaps in another tab. Your change was not saved:"
+                    " here it is as it stands.",
+                )
             )
     return [book.answers[number] for number in seen]
+
+
+def question_as_seen(book: Book, number: int, version: int) -> tuple[StoredQuestion, Question]:
+    if number not in book.layout.questions or book.questions[number].version != version:
+        template = "This question has changed since you opened it. Your edit was not saved."
+        raise Conflict(Notice("question_changed", template))
+    return book.questions[number], book.layout.questions[number]
 
 
 def score_range(book: Book, answer: Answer) -> tuple[float, float]:
@@ -115,14 +133,30 @@ def check_score(book: Book, answer: Answer, score: float | None) -> None:
     least, most = score_range(book, answer)
     if score is not None and not least <= score <= most:
         raise InputError(
-            f"A mark here is from {least:g} to {most:g}. To go higher, edit the question's maximum."
+            Notice(
+                "mark_out_of_range",
+                "A mark here is from {least:g} to {most:g}. To go higher, edit the question's maximum.",
+                least=least,
+                most=most,
+            )
         )
 
 
-def checked_comment(comment: str | None) -> dict[str, str]:
-    if comment is not None and len(comment) > LONGEST_COMMENT:
-        raise InputError(f"A comment has at most {LONGEST_COMMENT:,} characters.")
-    return {} if comment is None else {"comment": comment.strip()}
+def have_own_comments(answers: Sequence[Answer]) -> bool:
+    """If so, the page cannot show one comment to edit, and what is typed for them all is added to each."""
+    return len({answer.comment for answer in answers}) > 1
+
+
+def commented(answer: Answer, comment: str | None, *, is_added: bool) -> dict[str, str]:
+    """The values to set. With `is_added` the comment follows the student's own, unless that says it already."""
+    if comment is None or (is_added and comment.strip() in answer.comment):
+        return {}
+    comment = (f"{answer.comment}\n{comment.strip()}" if is_added else comment).strip()
+    if len(comment) > LONGEST_COMMENT:
+        raise InputError(
+            Notice("long_comment", "A comment has at most {most:,} characters.", most=LONGEST_COMMENT)
+        )
+    return {"comment": comment}
 
 
 def edit_question(
@@ -143,13 +177,15 @@ def edit_question(
     criteria is worked out again from them. `scheme` and `scheme_reading` stay as they are if None.
     """
     if max_score != 0 and not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
-        raise InputError(f"The maximum is 0, or a number from 0.01 to {_HIGHEST_MAXIMUM:,}.")
+        raise InputError(
+            Notice(
+                "bad_maximum", "The maximum is 0, or a number from 0.01 to {most:,}.", most=_HIGHEST_MAXIMUM
+            )
+        )
     if step is not None and not 0.01 <= step <= max_score:
-        raise InputError("The step is a number from 0.01 to the maximum.")
+        raise InputError(Notice("bad_step", "The step is a number from 0.01 to the maximum."))
     with book.changing("edit", reshapes=True, tab=tab) as action:
-        if number not in book.layout.questions or book.questions[number].version != version:
-            raise Conflict("This question has changed since you opened it. Your edit was not saved.")
-        stored, question = book.questions[number], book.layout.questions[number]
+        stored, question = question_as_seen(book, number, version)
         pairs: dict[str, tuple[Any, Any]] = {
             "question": (text.strip(), question.text),
             "references": ([line.strip() for line in references if line.strip()], list(question.references)),
@@ -202,7 +238,14 @@ def _rescale(book: Book, action: Action, number: int, maximum: float, scale_mark
             checked = answer.checked and answer.checked / before * maximum
             action.set(answer, score=_tidied(answer.score / before * maximum), checked=checked)
         elif maximum < answer.score <= before:
-            raise InputError(f"You gave {answer.score:g}, which is above {maximum:g}. Scale your marks too.")
+            raise InputError(
+                Notice(
+                    "mark_above_maximum",
+                    "You gave {score:g}, which is above {maximum:g}. Scale your marks too.",
+                    score=answer.score,
+                    maximum=maximum,
+                )
+            )
 
 
 def _tidied(score: float) -> float:

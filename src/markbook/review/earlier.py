@@ -1,28 +1,37 @@
-"""Starting a book from earlier ones: the teacher's leniency, the model's record, and repeated questions.
+"""Starting a book from earlier ones: the teacher's leniency, the model's record, and questions asked again.
 
 The earlier books are read from their own files whenever they change. No student's text is copied into the new
-one, so deleting a student from the book that holds them is enough.
+one, so deleting a student from the book that holds them is enough. Equal wording does not make two questions one:
+a question takes an earlier one's references, marks and comments only once the teacher has said that it is the same.
 """
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from markbook.book.schema import SUFFIX, Answer
+from markbook.book.marks import question_as_seen
+from markbook.book.schema import SUFFIX, Answer, StoredQuestion
 from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.grading.adaptation.training_set import TrainingSet
+from markbook.grading.consulting import Consulted, consult
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import question_key
 from markbook.grading.scorer import Scorer
+from markbook.judge import judge_of
+from markbook.notices import Notice, Remedy
 from markbook.tables.identifiers import text_key
 from markbook.tables.questions import Question
-from markbook.tables.wording import count
+from markbook.tables.responses import Responses
 
 MOST_BOOKS = 50
+
+_SECOND_OPINION = ("opinion", "judge", "judge_model")
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,13 @@ class EarlierMarks:
     warnings: list[str] = field(default_factory=list)
 
 
+class Repeat(NamedTuple):
+    """A question in an earlier book that may be this one."""
+
+    book: str  # The file's name.
+    question: Question
+
+
 def books_beside(book: Book) -> list[Path]:
     """The other books in its folder, the latest first."""
     others = [path for path in book.path.resolve().parent.glob(f"*{SUFFIX}") if not path.samefile(book.path)]
@@ -39,56 +55,92 @@ def books_beside(book: Book) -> list[Path]:
 
 
 def start_from(book: Book, paths: Sequence[Path]) -> list[str]:
-    """Learn from these books from now on. A repeated question with no reference or scheme takes the earlier one's."""
+    """Learn from these books from now on."""
     paths = list(dict.fromkeys(path.expanduser().resolve() for path in paths))
     if len(paths) > MOST_BOOKS:
-        raise InputError(f"A book can start from at most {MOST_BOOKS} others.")
+        raise InputError(
+            Notice("too_many_books", "A book can start from at most {most} others.", most=MOST_BOOKS)
+        )
     if book.path.resolve() in paths:
-        raise InputError("A mark book cannot start from itself.", file=book.path)
-    known: dict[str, Question] = {}
-    marks = 0
-    for path in paths:
-        with closing(Book(path, read_only=True)) as earlier:
-            known |= {
-                text_key(one.text): one for one in earlier.layout.questions.values() if _is_worded(one.text)
-            }
-            marks += sum(answer.score is not None for answer in earlier.answers.values())
-    repeated = 0
-    with book.changing("start from", reshapes=True) as action:
+        raise InputError(
+            Notice("starts_from_itself", "A mark book cannot start from itself."), file=book.path
+        )
+    marks = sum(_contents(path, _stamp(path))[1] for path in paths)
+    with book.changing("start from") as action:
         action.set_setting("earlier", book.settings["earlier"], [str(path) for path in paths])
-        for number, question in book.layout.questions.items():
-            if before := known.get(text_key(question.text)):
-                repeated += 1
-                if not (question.references or question.scheme):
-                    taken = {"references": list(before.references), "scheme": before.scheme}
-                    stored = book.questions[number]
-                    action.set_question(
-                        stored, edits=stored.edits | {name: one for name, one in taken.items() if one}
-                    )
     if not paths:
         return []
-    said = f"Starting from {count(marks, 'mark')} in {count(len(paths), 'earlier book')}."
-    return [f"{said} Asked again: {count(repeated, 'question')}." if repeated else said]
-
-
-def stamp_of(paths: Sequence[str]) -> list[object]:
-    """It changes when any of the books does."""
-    found = [Path(path) for path in paths]
-    return [
-        (path, path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else path for path in found
+    said = [
+        Notice(
+            "starts_from",
+            "Earlier books: {books}. Marks to start from: {marks:,}.",
+            books=len(paths),
+            marks=marks,
+        )
     ]
+    if repeats := sum(repeat_of(book, number) is not None for number in book.layout.questions):
+        remedy = "Say whether it is when you come to mark each."
+        template = "Questions that may be the same as an earlier one: {questions}."
+        said.append(Notice("may_be_repeats", template, Remedy(remedy, remedy), questions=repeats))
+    return list(said)
 
 
-def read_earlier(paths: Sequence[str], scorer: Scorer) -> EarlierMarks:
-    """Where two books marked the same answer to one question, the later in `paths` wins."""
-    found = EarlierMarks()
-    for path in map(Path, paths):
-        try:
-            with closing(Book(path, read_only=True)) as book:
-                _add(found, book, scorer)
-        except InputError as error:
-            found.warnings.append(f"Nothing is learnt from the earlier book {path.name}. {error.message}")
-    return found
+def repeat_of(book: Book, number: int) -> Repeat | None:
+    """The latest earlier question that could lend this one anything, and that the teacher has yet to be asked about."""
+    question, decided = book.layout.questions[number], _decided(book.questions[number])
+    takes_key = _is_worded(question.text) and not (question.references or question.scheme)
+    for path in map(Path, reversed(book.settings["earlier"])):
+        with suppress(InputError):  # The learner reports it.
+            for before in _contents(path, _stamp(path))[0].get(text_key(question.text), ()):
+                if path.name not in decided and (takes_key or question_key(before) == question_key(question)):
+                    return Repeat(path.name, before)
+    return None
+
+
+def decide_repeat(book: Book, number: int, version: int, *, is_same: bool, tab: str = "") -> None:
+    """A question that is the same, and has no reference or scheme, takes the earlier one's."""
+    with book.changing("edit", reshapes=True, tab=tab) as action:
+        stored, question = question_as_seen(book, number, version)
+        if (repeat := repeat_of(book, number)) is None:
+            return
+        edits: dict[str, Any] = {"asked_before": _decided(stored) | {repeat.book: is_same}}
+        if is_same and not (question.references or question.scheme):
+            before = repeat.question
+            taken = {name: getattr(before, name) for name in ("scheme", "scheme_reading", "key_reading")}
+            taken["references"] = list(before.references)
+            edits |= {name: value for name, value in taken.items() if value}
+        action.set_question(stored, edits=stored.edits | edits)
+
+
+class EarlierBooks:
+    """What the grader makes of the earlier books, kept until one of them or the second opinion changes."""
+
+    def __init__(self) -> None:
+        self._stamp: object = None
+        self._books: list[tuple[str, EarlierMarks]] = []
+
+    def marks_for(
+        self,
+        asked: Sequence[tuple[StoredQuestion, Question]],
+        settings: Mapping[str, Any],
+        scorer: Scorer,
+    ) -> EarlierMarks:
+        """Where two books marked the same answer to one question, the later wins."""
+        paths = [Path(path) for path in settings["earlier"]]
+        stamp = paths, list(map(_stamp, paths)), [settings[name] for name in _SECOND_OPINION]
+        if stamp != self._stamp:
+            self._stamp, self._books = stamp, [(path.name, _read(path, settings, scorer)) for path in paths]
+        found = EarlierMarks()
+        for at, (name, own) in enumerate(self._books):
+            same = {question_key(question) for stored, question in asked if _decided(stored).get(name)}
+            for content, marks in own.training_sets.items():
+                if content not in same:  # It still shows how she marks, and how the model fares.
+                    marks = replace(marks, content=f"{at} {content}")
+                before = found.training_sets.get(marks.content)
+                found.training_sets[marks.content] = marks.with_earlier(before) if before else marks
+            found.comments.update({key: text for key, text in own.comments.items() if key[0] in same})
+            found.warnings.extend(own.warnings)
+        return found
 
 
 def marking_flags(answers: Sequence[Answer]) -> tuple[pl.Series, pl.Series]:
@@ -99,13 +151,33 @@ def marking_flags(answers: Sequence[Answer]) -> tuple[pl.Series, pl.Series]:
     )
 
 
-def _add(found: EarlierMarks, book: Book, scorer: Scorer) -> None:
-    answers, layout = list(book.answers.values()), book.layout
-    if not answers:
-        return
-    fitted = GradingPipeline(scorer).fitted(layout.responses(book.answers), *marking_flags(answers))
+def with_opinion(responses: Responses, settings: Mapping[str, Any]) -> tuple[Consulted, list[str]]:
+    """With the book's second opinion, or else why not. A judge's replies come from its cache alone."""
+    try:
+        judge = judge_of(settings["judge"], settings["judge_model"])
+        return consult(responses, settings["opinion"], judge, send=False), []
+    except InputError as error:
+        notice = Notice("opinion_unused", "The second opinion is not used. {why}", why=error.message)
+        return consult(responses, None, None), [notice]
+
+
+def _read(path: Path, settings: Mapping[str, Any], scorer: Scorer) -> EarlierMarks:
+    try:
+        with closing(Book(path, read_only=True)) as book:
+            return _marks_in(book, settings, scorer) if book.answers else EarlierMarks()
+    except InputError as error:
+        template = "Nothing is learnt from the earlier book {book}. {why}"
+        return EarlierMarks(warnings=[Notice("earlier_unread", template, book=path.name, why=error.message)])
+
+
+def _marks_in(book: Book, settings: Mapping[str, Any], scorer: Scorer) -> EarlierMarks:
+    """`settings` are the later book's. Its second opinion brings its record, where this book had it too."""
+    answers, layout, found = list(book.answers.values()), book.layout, EarlierMarks()
+    if settings["opinion"] != book.settings["opinion"]:
+        settings = {**settings, "opinion": None}
+    consulted, _ = with_opinion(layout.responses(book.answers), settings)
+    fitted = GradingPipeline(scorer).fitted(consulted.responses, *marking_flags(answers))
     for marks in fitted.training_sets.values():
-        # Another class's words are never quoted in this one's reasons.
         marks = replace(marks, labels={key: replace(label, text="") for key, label in marks.labels.items()})
         before = found.training_sets.get(marks.content)
         found.training_sets[marks.content] = marks.with_earlier(before) if before else marks
@@ -113,8 +185,28 @@ def _add(found: EarlierMarks, book: Book, scorer: Scorer) -> None:
         if answer.comment and not answer.apart and answer.id in layout.written:
             question = layout.questions[answer.question]
             found.comments[question_key(question), layout.written[answer.id].key] = answer.comment
+    return found
+
+
+@lru_cache(maxsize=MOST_BOOKS)
+def _contents(path: Path, stamp: object) -> tuple[dict[str, list[Question]], int]:
+    """A book's questions by their wording, and how many marks it has."""
+    with closing(Book(path, read_only=True)) as book:
+        questions: dict[str, list[Question]] = {}
+        for question in filter(lambda one: one.text, book.layout.questions.values()):
+            questions.setdefault(text_key(question.text), []).append(question)
+        return questions, sum(answer.score is not None for answer in book.answers.values())
+
+
+def _stamp(path: Path) -> object:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.is_file() else None
+
+
+def _decided(question: StoredQuestion) -> dict[str, bool]:
+    """By an earlier book's name, whether the teacher said that its question is this one."""
+    return question.edits.get("asked_before", {})
 
 
 def _is_worded(text: str) -> bool:
-    """A label such as "Question 1" does not show that two questions are one."""
+    """A label such as "Question 1" gives no reason to ask whether two questions are one."""
     return len(text_key(text)) > 12 or (len(text) > 5 and not text.isascii())

@@ -65,6 +65,9 @@ class QuestionGroups:
         self.counts = Counter({"teacher": 0, "auto": 0, "review": 0})
         for group in self.groups:
             self.counts[group.status] += len(group.answers)
+        self.imported = sum(
+            answer.source != "teacher" for group in self.having("teacher") for answer in group.answers
+        )
         marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
         self.checked = [group for group in self.groups if group.first.checked is not None]
         self.drawn = [group for group in self.groups if is_drawn(group.first)]

@@ -1,7 +1,7 @@
 """Running the grader on a book, as `markbook grade` runs it on a file."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import blake2b
@@ -14,15 +14,13 @@ import polars as pl
 
 from markbook import __version__
 from markbook.book.layout import Layout
-from markbook.book.schema import Answer
+from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.store import Book
-from markbook.errors import InputError
 from markbook.grading import storage
 from markbook.grading.adaptation.calibration import Calibration, QuestionModel
 from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.adaptation.training_set import TrainingSet, digest
 from markbook.grading.config import policy_for
-from markbook.grading.consulting import Consulted, consult
 from markbook.grading.criteria.scorer import with_schemes
 from markbook.grading.decisions import CAN_CHECK, without_model
 from markbook.grading.guards.checks import References
@@ -32,8 +30,7 @@ from markbook.grading.question import name_of, question_key
 from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
-from markbook.judge import judge_of
-from markbook.review.earlier import EarlierMarks, marking_flags, read_earlier, stamp_of
+from markbook.review.earlier import EarlierBooks, EarlierMarks, marking_flags, with_opinion
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
@@ -54,6 +51,7 @@ class _Snapshot:
     """The book at one moment. Marking goes on while the grader works."""
 
     layout: Layout
+    questions: dict[int, StoredQuestion]
     answers: dict[int, Answer]
     revision: int
     settings: dict[str, Any]
@@ -78,7 +76,7 @@ class Learner:
     def __init__(self, book: Book) -> None:
         self._book = book
         self._memos: Memos = {}  # The same texts come round again after every mark.
-        self._earlier: tuple[object, EarlierMarks] = [], EarlierMarks()
+        self._earlier_books, self._earlier = EarlierBooks(), EarlierMarks()
         self._fit: _Fit | None = None
 
     @cached_property
@@ -116,7 +114,7 @@ class Learner:
     def unaided(self, responses: Responses) -> list[tuple[float, float]]:
         """Each row's mark and estimate from its question alone."""
         with memoising(self._memos):
-            outcome = GradingPipeline(self.scorer).mark(responses, policy_for("bound", 0.0, False), 0)
+            outcome = GradingPipeline(self.scorer).mark(responses, policy_for("bound", 0.0), 0)
         return outcome.all_columns().select("mark", "estimate").fill_null(0.0).rows()
 
     def suggest(self, only: Collection[int] | None = None) -> Suggestions:
@@ -125,12 +123,14 @@ class Learner:
         rows = [answer for answer in now.answers.values() if only is None or answer.question in only]
         if not rows:
             return Suggestions(now.layout, now.revision, only is None)
-        earlier, settings = self._read_earlier(now.settings["earlier"]), now.settings
+        asked = [(now.questions[number], one) for number, one in now.layout.questions.items()]
+        settings = now.settings
+        earlier = self._earlier = self._earlier_books.marks_for(asked, settings, self.scorer)
         pipeline = GradingPipeline(self.scorer, {**self._pipeline.training_sets, **earlier.training_sets})
         with memoising(self._memos):
-            consulted, warnings = _consulted(now.layout.responses(now.answers, only), settings)
-            responses, has_opinion = consulted.responses, "opinion" in consulted.responses.rows.columns
-            policy = policy_for(settings["trust"], settings["max_error"], has_opinion)
+            consulted, warnings = with_opinion(now.layout.responses(now.answers, only), settings)
+            responses = consulted.responses
+            policy = policy_for(settings["trust"], settings["max_error"], is_retested=True)
             outcome = pipeline.mark(responses, policy, settings["seed"], *marking_flags(rows))
         by_name = {
             name: model
@@ -184,7 +184,7 @@ class Learner:
         [number], before = changed, fit.suggestions
         rows = [answer for answer in now.answers.values() if answer.question == number]
         with memoising(self._memos):
-            consulted, _ = _consulted(now.layout.responses(now.answers, changed), now.settings)
+            consulted, _ = with_opinion(now.layout.responses(now.answers, changed), now.settings)
             [shard] = shards_of(consulted.responses, *marking_flags(rows))
             others = fit.references.near([now.layout.questions[number]])
             model, columns = fit.pipeline.mark_again(
@@ -215,13 +215,13 @@ class Learner:
         book = self._book
         with book.lock:
             return _Snapshot(
-                book.layout, dict(book.answers), book.revision, book.settings, book.touched.copy()
+                book.layout,
+                book.questions,
+                dict(book.answers),
+                book.revision,
+                book.settings,
+                book.touched.copy(),
             )
-
-    def _read_earlier(self, paths: list[str]) -> EarlierMarks:
-        if (stamp := stamp_of(paths)) != self._earlier[0]:
-            self._earlier = stamp, read_earlier(paths, self.scorer)
-        return self._earlier[1]
 
     def _suggestions(
         self, now: _Snapshot, rows: list[Answer], columns: pl.DataFrame
@@ -233,21 +233,12 @@ class Learner:
         found = {
             answer.id: Suggestion._make(row) for answer, row in zip(rows, cells.iter_rows(), strict=True)
         }
-        if comments := self._earlier[1].comments:
+        if comments := self._earlier.comments:
             contents = {number: question_key(question) for number, question in now.layout.questions.items()}
             for answer in (answer for answer in rows if answer.id in now.layout.written):
                 comment = comments.get((contents[answer.question], now.layout.written[answer.id].key))
                 found[answer.id] = found[answer.id]._replace(comment=comment)
         return found
-
-
-def _consulted(responses: Responses, settings: Mapping[str, Any]) -> tuple[Consulted, list[str]]:
-    """With the book's second opinion, or else why not. A judge's replies come from its cache alone."""
-    try:
-        judge = judge_of(settings["judge"], settings["judge_model"])
-        return consult(responses, settings["opinion"], judge, send=False), []
-    except InputError as error:
-        return consult(responses, None, None), [f"The second opinion is not used. {error.message}"]
 
 
 def _unlike_marks(now: _Snapshot, question: int, model: QuestionModel) -> list[tuple[str, str]]:

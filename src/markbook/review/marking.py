@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from markbook.book.marks import Seen, as_seen, check_score, checked_comment
+from markbook.book.marks import Seen, as_seen, check_score, commented, have_own_comments
 from markbook.book.schema import Answer
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.grading.decisions import needs_second_look
+from markbook.notices import Notice
 from markbook.review.groups import is_drawn
 from markbook.review.session import ReviewSession
 from markbook.review.suggestions import Suggestions
@@ -30,8 +31,10 @@ def give_mark(
     """`score` None takes the teacher's mark away. With `alone`, it says nothing of equal answers, as on appeal."""
     is_check = any(is_drawn(book.answers[number]) for number in seen if number in book.answers)
     with book.changing("spot check" if is_check else "mark", suggestions.model, tab=tab) as action:
-        for answer in as_seen(book, seen):
-            values: dict[str, Any] = {"in_bulk": False, **checked_comment(comment)}
+        answers = as_seen(book, seen)
+        is_added = have_own_comments(answers)
+        for answer in answers:
+            values: dict[str, Any] = {"in_bulk": False, **commented(answer, comment, is_added=is_added)}
             values["criteria"] = _ticked(book, answer, criteria, score)
             if alone and (equals := _equals(book, answer)):
                 values["apart"] = True
@@ -51,7 +54,9 @@ def confirm_batch(
     with book.changing("confirm", suggestions.model, tab=tab) as action:
         for seen, score in marks:
             for answer in as_seen(book, seen):
-                values = {"in_bulk": True, **checked_comment(comment)}
+                values: dict[str, Any] = commented(answer, comment, is_added=True)
+                if answer.score is None:
+                    values["in_bulk"] = True
                 _set_mark(book, action, answer, score, suggestions, False, values)
 
 
@@ -105,7 +110,9 @@ def _ticked(book: Book, answer: Answer, criteria: Sequence[int] | None, score: f
         return answer.criteria if score == answer.score else None
     rubric = rubric_of(book.layout.questions[answer.question])
     if rubric is None or set(criteria) - set(rubric.numbers) or abs(rubric.points(criteria) - score) > 1e-4:
-        raise InputError("Those criteria do not come to that mark. Nothing was saved.")
+        raise InputError(
+            Notice("criteria_differ", "Those criteria do not come to that mark. Nothing was saved.")
+        )
     return write_numbers(set(criteria)) or "0"
 
 

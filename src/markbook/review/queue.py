@@ -43,12 +43,11 @@ class Queue:
             self._places[grouped.question] = slice(len(self._groups), len(self._groups) + len(unmarked))
             self._groups += unmarked
             standings.append(own)
-        policy = policy_for(
-            settings["trust"], settings["max_error"], bool(settings["opinion"] or settings["judge"])
-        )
+        policy = policy_for(settings["trust"], settings["max_error"], is_retested=True)
         # A trained model's validation serves the order as a threshold does.
         threshold = 1.0 if trust.get("kind") == "estimate" else trust.get("threshold")
-        self._selection = policy.strategy(Acceptance(threshold, 0)).select(np.concatenate(standings))
+        acceptance = Acceptance(threshold, 0, fewest_with_scheme=trust.get("fewest_with_scheme", 4))
+        self._selection = policy.strategy(acceptance).select(np.concatenate(standings))
 
     def stage(self, grouped: QuestionGroups) -> Literal["marking", "enough", "done"]:
         """It has enough marks for now when other questions come first."""

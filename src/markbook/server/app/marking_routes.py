@@ -10,6 +10,7 @@ from markbook.book.marks import edit_question, leave_comment, pull_out
 from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.review import spot_check
+from markbook.review.earlier import decide_repeat
 from markbook.review.marking import confirm_batch, give_mark, second_look
 from markbook.review.place import Looking
 from markbook.review.session import ReviewSession
@@ -69,6 +70,11 @@ class Edit(ScreenRequest):
     scheme: str | None = None
     scheme_reading: str | None = None
     scale_marks: bool = False
+
+
+class SameQuestion(ScreenRequest):
+    version: int
+    is_same: bool
 
 
 class DoubtfulMarkView(View):
@@ -164,6 +170,13 @@ def edit(state: Current, number: int, body: Edit) -> Screen:
         before = session.settled_marks(number)
         edit_question(session.book, number, **body.model_dump(exclude={"then"}), tab=body.then.tab)
         state.marker(body.then.tab).has_edited(before)
+        return screen_of(state, body.then)
+
+
+@router.post("/questions/{number}/repeat")
+def repeat(state: Current, number: int, body: SameQuestion) -> Screen:
+    with state.locked() as session:
+        decide_repeat(session.book, number, body.version, is_same=body.is_same, tab=body.then.tab)
         return screen_of(state, body.then)
 
 

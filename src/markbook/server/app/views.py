@@ -6,10 +6,12 @@ from typing import Any, Literal
 
 from markbook.book.marks import last_score, score_range
 from markbook.book.schema import Answer
+from markbook.book.store import Book
 from markbook.book.students import name_of
 from markbook.grading.scale import infer_step
 from markbook.notices import Notice
 from markbook.review import spot_check
+from markbook.review.earlier import repeat_of
 from markbook.review.groups import AnswerGroup, QuestionGroups, Status, is_drawn
 from markbook.review.likeness import comments_for, differences
 from markbook.review.place import Looking, Place, place_of
@@ -107,6 +109,13 @@ class CriterionView(View):
     comment: str
 
 
+class RepeatView(View):
+    book: str
+    label: str
+    references: list[str]
+    scheme: str
+
+
 class QuestionView(Counts):
     id: int
     version: int
@@ -124,6 +133,7 @@ class QuestionView(Counts):
     is_maximum_guessed: bool
     step: float | None
     buttons_step: float
+    repeat: RepeatView | None
 
 
 class ListedQuestionView(Counts):
@@ -148,6 +158,7 @@ class JudgingView(View):
 
 
 class MeterView(Counts):
+    imported: int  # Those of `teacher` that came from a file or a platform.
     reopened: int
     error: float | None
     kind: Literal["bound", "estimate", "none"]
@@ -293,6 +304,7 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
             status: sum(grouped.counts[status] for grouped in session.all_groups())
             for status in Counts.model_fields
         },
+        imported=sum(grouped.imported for grouped in session.all_groups()),
         reopened=reopened,
         error=trust.get("error_estimate"),
         kind=trust.get("kind", "none"),
@@ -339,8 +351,16 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
         is_maximum_guessed=stored.is_maximum_guessed,
         step=question.step,
         buttons_step=question.step or min(usual, inferred or usual),
+        repeat=_repeat(book, stored.id),
         **grouped.counts,
     )
+
+
+def _repeat(book: Book, number: int) -> RepeatView | None:
+    if (found := repeat_of(book, number)) is None:
+        return None
+    name, before = found
+    return RepeatView(book=name, label=before.title, references=before.references, scheme=before.scheme)
 
 
 def criteria_of(rubric: Rubric) -> list[CriterionView]:
