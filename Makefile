@@ -23,6 +23,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/app_types.py
 	npx --yes --package typescript@5.9.3 tsc --project .
 
 stan: .venv/installed-stan

@@ -17,7 +17,7 @@ if _TYPE_CHECKING:
     from markbook.errors import InputError
     from markbook.result import Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "DifficultyPredictor",
     "Grader",
@@ -33,7 +33,7 @@ __all__ = [
     "restore_types",
 ]
 
-# Names are imported on first use, so that `markbook --help` and `analyze` never wait for torch.
+# Names are imported on first use, so that `markbook --help` and `analyze` start quickly.
 _HOMES = {
     "DifficultyPredictor": "api.predict",
     "Grader": "api.grade",

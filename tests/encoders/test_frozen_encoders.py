@@ -1,65 +1,18 @@
 import os
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from functools import partial
 
 import huggingface_hub
 import numpy as np
 import pytest
-import torch
 
 from markbook import InputError
-from markbook.encoders import backend, packed, torch_backend
+from markbook.encoders import backend
 from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.entailment import NLI, Entailment
 from markbook.encoders.pretrained import PINNED, locate
+from markbook.grading.scorers.default import scorer as default
 from markbook.grading.scorers.default.prior import shipped_prior
-
-TEXTS = ["Ice floats.", "It is less dense than the water that it floats in", "no", "salt and water " * 50]
-
-
-def inputs_for(checkpoint, *second):
-    return [
-        (e.ids, e.type_ids) for e in (backend.tokenizer(checkpoint).encode(text, *second) for text in TEXTS)
-    ]
-
-
-@pytest.mark.parametrize(
-    ("name", "build", "second"),
-    [(ENGLISH, torch_backend.sentence_backend, ()), (NLI, torch_backend.pair_backend, ("Ice sinks.",))],
-)
-def test_packed_networks_give_the_librarys_numbers_and_the_same_bits_in_any_batch(
-    name, build, second, monkeypatch
-):
-    checkpoint = locate(name)
-    inputs = inputs_for(checkpoint, *second)
-    loaded = build(checkpoint)
-
-    def network(inputs):
-        return loaded.submit(inputs).result()
-
-    together = network(inputs)
-    assert np.array_equal(together[1:2], network(inputs[1:2]))
-    assert np.array_equal(together, network(inputs[::-1])[::-1])
-    monkeypatch.setenv("MARKBOOK_PRECISION", "float32")
-    loaded = build(checkpoint)
-    ours = network(inputs)
-    assert np.array_equal(ours[1:2], network(inputs[1:2]))
-    monkeypatch.setattr(packed, "supports", lambda *_, **__: False)
-    assert np.allclose(ours, build(checkpoint).submit(inputs).result(), atol=2e-3)
-
-
-@torch.inference_mode()
-def test_bfloat16_stays_close():
-    checkpoint = locate(ENGLISH)
-    ids = [inputs_for(checkpoint)[1][0]]
-    exact, fast = (
-        packed.PackedBert(checkpoint, kind).token_states(ids)[0] for kind in (torch.float32, torch.bfloat16)
-    )
-    assert torch.cosine_similarity(exact.mean(0), fast.mean(0), dim=0) > 0.999 and not torch.equal(
-        exact, fast
-    )
 
 
 def test_the_end_of_a_long_text_is_read():
@@ -77,9 +30,9 @@ def test_a_pair_of_any_length_costs_a_bounded_number_of_tokens(monkeypatch):
     filler, claim, tokens = "We sat in the classroom and waited for the lesson. ", "The volcano erupted.", []
     run = backend.run_in_batches
 
-    def counting(encoder, pieces, label):
-        tokens.extend(len(ids) for text in pieces for ids, _ in text)
-        return run(encoder, pieces, label)
+    def counting(checkpoint, network, pieces, label):
+        tokens.extend(len(piece) for text in pieces for piece in text)
+        return run(checkpoint, network, pieces, label)
 
     monkeypatch.setattr(backend, "run_in_batches", counting)
     chances, _ = Entailment(NLI).judge([(filler * 300 + claim + " " + filler * 80, claim)])
@@ -87,19 +40,10 @@ def test_a_pair_of_any_length_costs_a_bounded_number_of_tokens(monkeypatch):
 
 
 def test_batches_side_by_side_give_each_text_its_own_rows():
-    class Summing:
-        workers, submit = (
-            3,
-            partial(ThreadPoolExecutor(3).submit, lambda batch: np.array([[sum(i)] for i, _ in batch])),
-        )
-
-    pieces = [
-        [([text] * (1 + 37 * (text + at) % 300), []) for at in range(1 + text % 3)] for text in range(90)
-    ]
-    found = dict(row for batch in backend.run_in_batches(Summing, pieces, "") for row in batch)
-    assert [found[at].ravel().tolist() for at in range(90)] == [
-        [sum(ids) for ids, _ in text] for text in pieces
-    ]
+    pieces = [[[text] * (1 + 37 * (text + at) % 40) for at in range(1 + text % 3)] for text in range(90)]
+    batches = backend.run_in_batches(locate(ENGLISH), lambda alike: np.sum(alike, axis=1), pieces, "")
+    found = dict(row for batch in batches for row in batch)
+    assert [found[at].tolist() for at in range(90)] == [list(map(sum, text)) for text in pieces]
 
 
 @pytest.fixture
@@ -130,7 +74,7 @@ def hub(tmp_path, monkeypatch):
 
 def test_a_default_model_is_read_at_its_pinned_commit_only(hub):
     hub(ENGLISH, commit="f" * 40)
-    commit = PINNED[ENGLISH][0]
+    commit = PINNED[ENGLISH].commit
     with pytest.raises(InputError, match=f"--revision {commit}"):
         locate(ENGLISH)
     hub(ENGLISH)
@@ -138,7 +82,7 @@ def test_a_default_model_is_read_at_its_pinned_commit_only(hub):
 
 
 def test_the_shipped_prior_was_fitted_on_the_pinned_nli_model():
-    assert locate(NLI).is_pinned and shipped_prior().knows(locate(NLI).fingerprint)
+    assert locate(NLI).pinned == NLI and shipped_prior().knows(locate(NLI).fingerprint)
 
 
 @pytest.mark.parametrize("name", [ENGLISH, "some-publisher/some-model"])
@@ -166,3 +110,25 @@ def test_a_shelf_of_local_models_is_used_first(tmp_path, monkeypatch):
     (tmp_path / "all-MiniLM-L6-v2").symlink_to(hub.folder)
     monkeypatch.setenv("MARKBOOK_MODELS", str(tmp_path))
     assert (locate(ENGLISH).revision, locate(ENGLISH).fingerprint) == ("local", hub.fingerprint)
+    assert locate(ENGLISH).pinned == ENGLISH and locate(ENGLISH).identity == hub.identity
+
+
+def test_a_copy_that_pools_otherwise_is_not_taken_for_the_pinned_model(tmp_path):
+    shutil.copytree(locate(ENGLISH).folder, tmp_path / "copy", copy_function=os.symlink)
+    assert locate(tmp_path / "copy").pinned == ENGLISH
+    (pooling := tmp_path / "copy" / "1_Pooling" / "config.json").unlink()
+    pooling.write_text('{"pooling_mode": "cls"}')
+    assert locate(tmp_path / "copy").pinned is None
+
+
+def test_a_saved_grader_finds_a_named_model_at_the_commit_that_it_was_saved_with(hub):
+    name, first, later = "some-publisher/some-model", PINNED[ENGLISH].commit, "f" * 40
+    hub(name)
+    scorer = default.create(name, None)
+    scorer.encoders.embedder("en")
+    saved = scorer.stored()
+    hub(name, commit=later)
+    assert locate(name).revision == later
+    assert (
+        default.restore(default.restore(saved).stored()).encoders.embedder("en").checkpoint.revision == first
+    )

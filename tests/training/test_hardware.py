@@ -21,18 +21,22 @@ def test_training_follows_the_chosen_precision_and_else_the_hardware(monkeypatch
         monkeypatch.setenv("MARKBOOK_PRECISION", name)
         assert (product_type(), product_type(wanted=False)) == (getattr(torch, name), torch.float32)
     monkeypatch.setenv("MARKBOOK_PRECISION", "half")
-    with pytest.raises(InputError, match="float32 or bfloat16"):
+    with pytest.raises(InputError, match="float32, bfloat16"):
         product_type()
 
 
-def test_apples_gpu_is_used_only_when_named_and_never_for_training(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+def test_a_gpu_is_used_only_when_it_is_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.delenv("MARKBOOK_DEVICE", raising=False)
-    assert hardware.encoding_device() == CPU
-    monkeypatch.setenv("MARKBOOK_DEVICE", "mps")
-    assert (hardware.encoding_device().type, hardware.best_device()) == ("mps", CPU)
-    for name, words in [("cuda", "no such GPU"), ("gpu", "cpu, cuda or mps")]:
+    assert hardware.encoding_device() == hardware.best_device() == CPU
+
+
+def test_a_gpu_that_is_asked_for_must_work(monkeypatch):
+    def full(*_, **__):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(torch, "ones", full)
+    for name, words in [("cuda", "cannot use such a GPU"), ("gpu", "cpu, cuda, mps")]:
         monkeypatch.setenv("MARKBOOK_DEVICE", name)
         with pytest.raises(InputError, match=words):
             hardware.encoding_device()

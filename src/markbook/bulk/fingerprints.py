@@ -29,7 +29,7 @@ def code() -> str:
     """All the package's code and weights, and not only its version: two installs from git can share a version."""
     home = Path(markbook.__file__).parent
     texts = [path.read_bytes().replace(b"\r\n", b"\n") for path in sorted(home.rglob("*.py"))]
-    weights = [path.read_bytes() for path in sorted(home.rglob("*.safetensors"))]
+    weights = [path.read_bytes() for path in sorted([*home.rglob("*.safetensors"), *home.rglob("*.onnx")])]
     return f"{markbook.__version__} ({_digest([*texts, *weights])[:12]})"
 
 

@@ -1,134 +1,137 @@
-"""The seam between texts and networks: tokens go in, in batches, and NumPy arrays come out.
-
-Nothing here imports torch. A backend does, and is loaded only when a text is not in the cache.
-"""
+"""What the sentence encoder and the NLI model share: loading a model once, and running batches on every core."""
 
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Sequence, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache, wraps
-from typing import Any, Protocol, TypeVar
+from itertools import groupby
+from typing import Any, TypeVar
 
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
-from markbook.encoders.pretrained import PINNED, ModelError, PretrainedModel
-from markbook.encoders.sidecar import SidecarBackend, current_sidecar
+from markbook.encoders.pretrained import ModelError, PretrainedModel
+from markbook.encoders.runtime import Graph
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.stopping import check_stop
+from markbook.training.choices import chosen_device, chosen_precision
 
-BLOCK = (
-    256  # Tokens in a matrix product. Smaller blocks are slower, and a batch costs a whole number of them.
-)
-_BLOCKS_A_BATCH = 6
-_LOADING = threading.Lock()
+_TOKENS_A_BATCH = 1024
+_TOKENS_A_CALL = 256  # More would not stay in a core's cache.
+_MOST_WORKERS = 8  # More would only wait for Python's lock.
+_LOADING = threading.RLock()
 _Loaded = TypeVar("_Loaded")
-
-# Token ids and segment ids of one input.
-Input = tuple[list[int], list[int]]
+_Piece = TypeVar("_Piece", bound=Sized)
 
 
-class Backend(Protocol):
-    """One loaded encoder."""
+def engine(checkpoint: PretrainedModel) -> str:
+    """What runs the model: its "int8" or its "float32" graph, or torch on the device so named."""
+    if checkpoint.pinned and chosen_device() == "cpu":
+        return "float32" if chosen_precision() == "float32" else "int8"
+    return chosen_device()
 
-    @property
-    def workers(self) -> int:
-        """How many batches it runs side by side."""
 
-    def submit(self, inputs: Sequence[Input]) -> Future[np.ndarray]:
-        """Begin a batch, which gives a float32 row for each input. No row depends on the other inputs."""
+def has_graph(checkpoint: PretrainedModel) -> bool:
+    return engine(checkpoint) in ("int8", "float32")
 
 
 def cache_name(kind: str, checkpoint: PretrainedModel) -> str:
     """Names everything but the text that an output depends on."""
-    chosen = filter(None, map(os.environ.get, ("MARKBOOK_PRECISION", "MARKBOOK_DEVICE")))
-    return " ".join([kind, checkpoint.identity, *chosen])
+    return f"{kind} {checkpoint.identity} {engine(checkpoint)}"
 
 
-def _once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedModel], _Loaded]:
+def once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedModel], _Loaded]:
     """`cache` alone would let each of several threads load its own copy."""
-    loaded = cache(load)
+    loaded = cache(lambda checkpoint, engine: load(checkpoint))
 
     @wraps(load)
     def get(checkpoint: PretrainedModel) -> _Loaded:
         try:
             with _LOADING:
-                return loaded(checkpoint)
+                return loaded(checkpoint, engine(checkpoint))
         except InputError:
             raise
         except Exception as error:  # tokenizers raises bare Exception for a damaged file.
-            raise ModelError(f"The model cannot be loaded: {error}", file=checkpoint.folder) from error
+            notice = Notice("model_not_loaded", "The model cannot be loaded: {cause}", cause=str(error))
+            raise ModelError(notice, file=checkpoint.folder) from error
 
     return get
 
 
-def _wherever_it_runs(load: Callable[[PretrainedModel], Backend]) -> Callable[[PretrainedModel], Backend]:
-    here = _once(load)
-
-    @wraps(load)
-    def get(checkpoint: PretrainedModel) -> Backend:
-        sidecar = current_sidecar()
-        return SidecarBackend(sidecar, load.__name__, checkpoint) if sidecar else here(checkpoint)
-
-    return get
-
-
-@_once
+@once
 def tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     """The model's tokenizer, which never cuts a text short and never obeys a "[SEP]" that a student typed."""
-    # transformers takes seconds to import, but another model's settings may override this file.
-    if checkpoint.name in PINNED and (checkpoint.folder / "tokenizer.json").is_file():
+    if checkpoint.pinned:
         loaded = Tokenizer.from_file(str(checkpoint.folder / "tokenizer.json"))
-    else:
-        from transformers import AutoTokenizer
+    else:  # Another model's settings may override that file.
+        from markbook.encoders import library
 
-        loaded = AutoTokenizer.from_pretrained(checkpoint.folder, trust_remote_code=False).backend_tokenizer
+        loaded = library.tokenizer(checkpoint)
     loaded.no_truncation()
     loaded.no_padding()
     loaded.encode_special_tokens = True
     return loaded
 
 
-@_wherever_it_runs
-def sentence_encoder(checkpoint: PretrainedModel) -> Backend:
-    """A vector an input, pooled as the model's own files say."""
-    from markbook.encoders import torch_backend
-
-    return torch_backend.sentence_backend(checkpoint)
+@once
+def graph(checkpoint: PretrainedModel) -> Graph:
+    return Graph(checkpoint, engine(checkpoint), _pool(os.getpid()))
 
 
-@_wherever_it_runs
-def pair_encoder(checkpoint: PretrainedModel) -> Backend:
-    """For each input: the logits, the first token's last state, and the mean state of each of its two texts.
+def _workers() -> int:
+    chosen = os.environ.get("OMP_NUM_THREADS", "")
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(_MOST_WORKERS, (chosen.isdecimal() and int(chosen)) or cores or 1)
 
-    The means are taken three quarters of the way up, where the states still say more than the verdict.
-    """
-    from markbook.encoders import torch_backend
 
-    return torch_backend.pair_backend(checkpoint)
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for every graph. A forked process has none of its parent's threads, and starts its own."""
+    return ThreadPoolExecutor(_workers(), "encoder")
+
+
+@cache
+def _torch_pool(process: int) -> ThreadPoolExecutor:
+    """torch spreads one batch over the cores by itself."""
+    return ThreadPoolExecutor(1, "encoder")
 
 
 def run_in_batches(
-    backend: Backend, pieces: Sequence[Sequence[Input]], label: str
+    checkpoint: PretrainedModel,
+    network: Callable[[list[_Piece]], np.ndarray],
+    pieces: Sequence[Sequence[_Piece]],
+    label: str,
 ) -> Iterator[list[tuple[int, np.ndarray]]]:
     """Run texts that each have one or more pieces. Yields lists of (text's index, a row a piece) as texts are done.
 
-    Only a few batches are handed over at a time, so that another thread's small job does not wait for all of them.
+    `network` is given pieces of one length, so that nothing is padded and no row depends on the others. Only a few
+    batches are handed over at a time, so that another thread's small job does not wait for all of them.
     """
+
+    def run(batch: list[tuple[int, int]]) -> list[np.ndarray]:
+        found: list[np.ndarray] = []
+        for length, some in groupby((pieces[text][piece] for text, piece in batch), len):
+            alike, count = list(some), max(1, _TOKENS_A_CALL // max(1, length))
+            for start in range(0, len(alike), count):
+                found.extend(network(alike[start : start + count]))
+        return found
+
+    pool = (_pool if has_graph(checkpoint) else _torch_pool)(os.getpid())
     rows: list[list[Any]] = [[None] * len(text) for text in pieces]
     left = [len(text) for text in pieces]
-    batches = deque(_batches(pieces, backend.workers))
-    running: deque[tuple[list[tuple[int, int]], Future[np.ndarray]]] = deque()
+    batches = deque(_batches(pieces, _workers()))
+    running: deque[tuple[list[tuple[int, int]], Future[list[np.ndarray]]]] = deque()
     try:
         with progress(label, len(pieces)) as advance:
             while batches or running:
                 check_stop()
-                while batches and len(running) < 2 * backend.workers:
+                while batches and len(running) < 2 * _workers():
                     batch = batches.popleft()
-                    running.append((batch, backend.submit([pieces[text][piece] for text, piece in batch])))
+                    running.append((batch, pool.submit(run, batch)))
                 batch, future = running.popleft()
                 done = []
                 for (text, piece), row in zip(batch, future.result(), strict=True):
@@ -145,12 +148,12 @@ def run_in_batches(
             future.cancel()
 
 
-def _batches(pieces: Sequence[Sequence[Input]], workers: int) -> Iterator[list[tuple[int, int]]]:
+def _batches(pieces: Sequence[Sequence[Sized]], workers: int) -> Iterator[list[tuple[int, int]]]:
     """(text, piece), the longest first. Batches shrink towards the end, so that the workers finish together."""
-    sizes = {(at, piece): len(ids) for at, text in enumerate(pieces) for piece, (ids, _) in enumerate(text)}
+    sizes = {(at, index): len(piece) for at, text in enumerate(pieces) for index, piece in enumerate(text)}
     waiting, tokens = sorted(sizes, key=sizes.__getitem__), sum(sizes.values())
     while waiting:
-        room = BLOCK * min(_BLOCKS_A_BATCH, -(-tokens // (BLOCK * (2 * workers - 1))))
+        room = min(_TOKENS_A_BATCH, max(_TOKENS_A_CALL // 2, tokens // (2 * workers - 1)))
         batch = [waiting.pop()]
         filled = sizes[batch[0]]
         while waiting and filled + sizes[waiting[-1]] <= room:

@@ -1,14 +1,15 @@
 """Whether one English text entails or contradicts another, from a frozen NLI cross-encoder."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from tokenizers import Encoding
 
 from markbook.encoders import backend
 from markbook.encoders.cache import cached
-from markbook.encoders.pretrained import ModelError, locate
+from markbook.encoders.pretrained import ModelError, PretrainedModel, locate
+from markbook.notices import Notice
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 _VERDICTS = ("entail", "neutral", "contra")
@@ -17,8 +18,8 @@ _MOST_WORK = 12 * 384 * 1024
 
 
 class Entailment:
-    def __init__(self, name: str | os.PathLike[str]) -> None:
-        self.checkpoint = locate(name)
+    def __init__(self, name: str | os.PathLike[str], commit: str | None = None) -> None:
+        self.checkpoint = locate(name, commit)
         labels = {
             str(label).lower(): int(at)
             for at, label in self.checkpoint.settings().get("id2label", {}).items()
@@ -27,9 +28,8 @@ class Entailment:
             at for verdict in _VERDICTS for label, at in labels.items() if label.startswith(verdict)
         ]
         if len(self._order) != 3 or len(labels) != 3:
-            raise ModelError(
-                f"{name} is no NLI model: its labels must be entailment, neutral and contradiction."
-            )
+            template = "{name} is no NLI model: its labels must be entailment, neutral and contradiction."
+            raise ModelError(Notice("model_not_nli", template, name=os.fspath(name)))
 
     def judge(self, pairs: Sequence[tuple[str, str]]) -> tuple[np.ndarray, np.ndarray]:
         """For each (premise, claim): log-chances of entailment, neutral and contradiction, and the model's states.
@@ -69,11 +69,10 @@ class Entailment:
                 for second in claims
                 for first in _likeliest(premises, second, most)
             ]
-            pieces.append([(pair.ids, pair.type_ids) for pair in joined])
+            pieces.append([np.array([pair.ids, pair.type_ids], np.int64).T for pair in joined])
             claim_counts.append(len(claims))
-        for batch in backend.run_in_batches(
-            backend.pair_encoder(self.checkpoint), pieces, "Comparing meanings"
-        ):
+        network = _network(self.checkpoint)
+        for batch in backend.run_in_batches(self.checkpoint, network, pieces, "Comparing meanings"):
             merged = [self._merge(rows, claim_counts[index]) for index, rows in batch]
             yield [todo[index] for index, _ in batch], np.stack(merged)
 
@@ -81,6 +80,33 @@ class Entailment:
         grid = rows.reshape(claims, -1, rows.shape[1])
         support = grid[:, :, self._order[0]] - np.logaddexp.reduce(grid[:, :, :3], axis=2)
         return grid[np.arange(claims), support.argmax(1)].mean(0)
+
+
+@backend.once
+def _network(checkpoint: PretrainedModel) -> Callable[[list[np.ndarray]], np.ndarray]:
+    """For each pair's (id, segment) rows: the logits, the first token's last state, and each text's mean state.
+
+    The means are taken three quarters of the way up, where the states still say more than the verdict.
+    """
+    if backend.has_graph(checkpoint):
+        graph = backend.graph(checkpoint)
+        network = lambda ids, segments: graph(ids)  # noqa: E731
+    else:
+        from markbook.encoders.library import pair_network
+
+        network = pair_network(checkpoint)
+
+    def run(pairs: list[np.ndarray]) -> np.ndarray:
+        ids, segments = np.stack(pairs).transpose(2, 0, 1)
+        logits, first, inner = network(ids, segments)
+        middles = (segments == 0).sum(1).clip(max=ids.shape[1] - 1)
+        means = [
+            np.concatenate([states[:middle].mean(0), states[middle:].mean(0)])
+            for states, middle in zip(inner, middles, strict=True)
+        ]
+        return np.hstack([logits, first, means])
+
+    return run
 
 
 def _likeliest(premises: list[Encoding], claim: Encoding, most: int) -> list[Encoding]:

@@ -4,12 +4,14 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.progress import progress
 
 # No pickled weights and no code are ever fetched.
@@ -17,19 +19,53 @@ _FILES = ["*.json", "model*.safetensors", "*_Dense/model.safetensors", "*.txt", 
 _SKIPPED = ["onnx/*", "openvino/*"]
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
+_COMMIT = re.compile("[0-9a-f]{40}")
+
+_DAMAGED = Notice("model_damaged", "This file is damaged. Download or copy it again.")
+
 _NLI_FILES = ("config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json")
 _SENTENCE_FILES = (*_NLI_FILES, "modules.json", "sentence_bert_config.json", "1_Pooling/config.json")
 
-# The shipped priors were fitted on these very weights. Each has its commit, and the files that are read.
+
+class Pin(NamedTuple):
+    commit: str
+    files: tuple[str, ...]  # Those that are read.
+    fingerprint: str
+    digest: str  # Of those files, by which a copy is known under any name.
+
+
+# The shipped priors were fitted on these very weights, and each model has a graph.
 PINNED = {
-    "sentence-transformers/all-MiniLM-L6-v2": ("1110a243fdf4706b3f48f1d95db1a4f5529b4d41", _SENTENCE_FILES),
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": (
+    "sentence-transformers/all-MiniLM-L6-v2": Pin(
+        "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+        _SENTENCE_FILES,
+        "91fd13315fc24709",
+        "59f22e36086227ccbbb79325c2918560",
+    ),
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Pin(
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         _SENTENCE_FILES,
+        "a33b123a061aa054",
+        "309d7eadeefbc12c21c6e5625c653ab8",
     ),
-    "cross-encoder/nli-deberta-v3-xsmall": ("a150876415327c80daeff35ca6f68f5ed8cf5c24", _NLI_FILES),
-    "cross-encoder/nli-deberta-v3-small": ("fa2804872c3b4bd748f38c0185cc85775361e735", _NLI_FILES),
-    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": ("8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c", _NLI_FILES),
+    "cross-encoder/nli-deberta-v3-xsmall": Pin(
+        "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+        _NLI_FILES,
+        "b9a8f8504d06f789",
+        "d3c7951f6b80229d7463a7f2118bc611",
+    ),
+    "cross-encoder/nli-deberta-v3-small": Pin(
+        "fa2804872c3b4bd748f38c0185cc85775361e735",
+        _NLI_FILES,
+        "8fc56a2aae53905f",
+        "9efabe2a575b84d4acfa4326742e44ed",
+    ),
+    "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": Pin(
+        "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
+        _NLI_FILES,
+        "a10d1d4c7dc4d223",
+        "8d3c5a2fc3b1a2cc2f9e3d9ce67916e8",
+    ),
 }
 
 
@@ -43,9 +79,17 @@ class PretrainedModel:
     folder: Path
     revision: str  # The hub's commit, or "local".
 
-    @property
-    def is_pinned(self) -> bool:
-        return self.name in PINNED and self.revision == PINNED[self.name][0]
+    @cached_property
+    def pinned(self) -> str | None:
+        """The name of the pinned model that this is, or is a copy of."""
+        for name, pin in PINNED.items():
+            if self.revision == pin.commit:
+                return name
+        for name, pin in PINNED.items():
+            if self.fingerprint == pin.fingerprint and self._digest(pin.files) == pin.digest:
+                whole = self.settings("config_sentence_transformers.json")
+                return None if whole.get("default_prompt_name") or whole.get("truncate_dim") else name
+        return None
 
     def settings(self, file: str = "config.json", kind: type = dict) -> Any:
         """A JSON file's object or list, which is empty if there is no such file."""
@@ -53,20 +97,25 @@ class PretrainedModel:
         try:
             found = json.loads(path.read_text(encoding="utf-8")) if path.is_file() else kind()
         except (OSError, ValueError) as error:
-            raise ModelError(f"This file is damaged: {error}.", file=path) from error
+            raise ModelError(_DAMAGED, file=path) from error
         if not isinstance(found, kind):
-            raise ModelError("This file is damaged: it holds the wrong kind of JSON.", file=path)
+            raise ModelError(_DAMAGED, file=path)
         return found
 
     @cached_property
     def identity(self) -> str:
         """Covers all that an output depends on: weights, tokenizer, pooling and settings. A commit fixes those."""
-        if self.is_pinned:
-            return self.fingerprint
+        if self.pinned:
+            return PINNED[self.pinned].commit
+        paths = sorted([*self.folder.glob("*"), *self.folder.glob("[0-9]*/*")])
+        read = [path for path in paths if path.suffix in (".json", ".txt", ".model", ".safetensors")]
+        return self._digest(path.relative_to(self.folder).as_posix() for path in read)
+
+    def _digest(self, files: Iterable[str]) -> str:
         digest = hashlib.sha256(self.fingerprint.encode())
-        for path in sorted([*self.folder.glob("*"), *self.folder.glob("[0-9]*/*")]):
-            if path.suffix in (".json", ".txt", ".model", ".safetensors") and path.is_file():
-                digest.update(path.relative_to(self.folder).as_posix().encode())
+        for file in files:
+            if (path := self.folder / file).is_file():
+                digest.update(file.encode())
                 digest.update(
                     _each_tensors_start(path) if path.suffix == ".safetensors" else path.read_bytes()
                 )
@@ -85,8 +134,11 @@ class PretrainedModel:
         return digest.hexdigest()[:16]
 
 
-def locate(name_or_folder: str | os.PathLike[str]) -> PretrainedModel:
-    """The model's files. The network is used only for a hub name that is nowhere on this computer."""
+def locate(name_or_folder: str | os.PathLike[str], commit: str | None = None) -> PretrainedModel:
+    """The model's files. The network is used only for a hub name that is nowhere on this computer.
+
+    `commit` is the one that a saved model was fitted with. A pinned model has its own.
+    """
     name = os.fspath(name_or_folder)
     folders = [Path(name).expanduser()]
     if is_hub_name := bool(_HUB_NAME.fullmatch(name)):
@@ -96,13 +148,13 @@ def locate(name_or_folder: str | os.PathLike[str]) -> PretrainedModel:
     for folder in folders:
         if folder.is_dir():
             if not _is_complete(folder):
-                raise ModelError(
-                    "This folder holds no model: config.json and model.safetensors are needed.", file=folder
-                )
+                template = "This folder holds no model: config.json and model.safetensors are needed."
+                raise ModelError(Notice("model_incomplete", template), file=folder)
             return PretrainedModel(name, folder, "local")
     if not is_hub_name:
-        raise ModelError("There is no such model folder.", file=name)
-    folder = _cached(name) or _download(name)
+        raise ModelError(Notice("model_not_found", "There is no such model folder."), file=name)
+    commit = PINNED[name].commit if name in PINNED else commit if _COMMIT.fullmatch(commit or "") else None
+    folder = _cached(name, commit) or _download(name, commit)
     return PretrainedModel(name, folder, folder.name)
 
 
@@ -115,7 +167,7 @@ def _each_tensors_start(path: Path) -> bytes:
                 one["data_offsets"][0] for one in json.loads(file.read(size)).values() if "shape" in one
             ]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ModelError("This file is damaged. Download or copy it again.", file=path) from error
+            raise ModelError(_DAMAGED, file=path) from error
         for start in sorted(starts):
             file.seek(8 + size + start)
             samples.append(file.read(4096))
@@ -131,37 +183,41 @@ def _is_complete(folder: Path) -> bool:
     )
 
 
-def _cached(name: str) -> Path | None:
+def _cached(name: str, commit: str | None) -> Path | None:
     """None unless the download was finished. The hub's client puts each file in place only once it is whole."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
     if name in PINNED:  # Without the rest of the client, which takes a while to import.
-        commit, files = PINNED[name]
-        folder = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"), "snapshots", commit)
-        return folder if all((folder / file).is_file() for file in files) else None
+        folder = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"), "snapshots", str(commit))
+        return folder if all((folder / file).is_file() for file in PINNED[name].files) else None
     try:
-        folder = _snapshot(name, local_files_only=True)  # It checks the files against the hub's list of them.
+        # It checks the files against the hub's list of them.
+        folder = _snapshot(name, revision=commit, local_files_only=True)
     except (OSError, ValueError):
         return None
     return folder if _is_complete(folder) else None
 
 
-def _download(name: str) -> Path:
-    commit = PINNED[name][0] if name in PINNED else None
+def _download(name: str, commit: str | None) -> Path:
     try:
         with progress(f"Downloading {name} (once only)", 1):
             folder = _snapshot(name, revision=commit)
-        if commit and not _cached(name):  # Offline, the client hands back whatever it has.
+        if commit and not _cached(name, commit):  # Offline, the client hands back whatever it has.
             raise ConnectionError
     except Exception as error:  # The hub's client passes on errors of several HTTP libraries.
-        command = f"hf download {name}" + (f" --revision {commit}" if commit else "")
-        raise ModelError(
-            f"The model {name} could not be downloaded ({type(error).__name__}). To use a local folder, run "
-            f"`{command} --local-dir models/{name.split('/')[-1]}` on a computer that is online, copy "
-            "the folder `models` here, and set the environment variable MARKBOOK_MODELS to its path."
-        ) from error
+        revision = f" --revision {commit}" if commit else ""
+        command = f"hf download {name}{revision} --local-dir models/{name.split('/')[-1]}"
+        remedy = Remedy(
+            "To use a local folder, run `{command}` on a computer that is online, copy the folder `models` here, and "
+            "set the environment variable MARKBOOK_MODELS to its path.",
+            "Check that this computer is online, and try again. The download is needed only once.",
+        )
+        template, cause = "The model {name} could not be downloaded ({cause}).", type(error).__name__
+        notice = Notice("model_not_downloaded", template, remedy, name=name, cause=cause, command=command)
+        raise ModelError(notice) from error
     if not _is_complete(folder):
-        raise ModelError(f"The model {name} has no safetensors weights, and other kinds can run code.")
+        template = "The model {name} has no safetensors weights, and other kinds can run code."
+        raise ModelError(Notice("model_not_safetensors", template, name=name))
     return folder
 
 

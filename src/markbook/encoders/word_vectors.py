@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from markbook.errors import InputError
 from markbook.progress import progress
+from markbook.training.extra import train_extra
 
 PADDING, UNKNOWN = 0, 1
 MAX_WORDS_IN_FILE, MAX_DIMENSIONS = 20_000_000, 4096
@@ -75,8 +76,9 @@ def skip_gram(
     texts: Texts, size: int, *, seed: int = 0, epochs: int | None = None, min_count: int = 2
 ) -> WordVectors:
     """Skip-gram with negative sampling (Mikolov et al. 2013), on tokenised texts."""
-    from gensim.models import Word2Vec
-    from gensim.models.callbacks import CallbackAny2Vec
+    with train_extra():
+        from gensim.models import Word2Vec
+        from gensim.models.callbacks import CallbackAny2Vec
 
     counts = vocabulary(texts, min_count)
     # The usual five passes leave the vectors of a small corpus nearly parallel.
@@ -101,6 +103,8 @@ def from_file(path: str | Path, texts: Texts = ()) -> WordVectors:
     path, wanted = Path(path), {token.casefold() for text in texts for token in text}
     try:
         read = _read_word2vec(path)
+    except InputError:
+        raise
     except OSError as error:
         raise InputError(f"The word vectors cannot be read: {error.strerror or error}.", file=path) from error
     except (ValueError, EOFError, MemoryError, zlib.error) as error:
@@ -117,7 +121,8 @@ def from_file(path: str | Path, texts: Texts = ()) -> WordVectors:
 
 def _read_word2vec(path: Path) -> Any:
     """gensim must be told whether the file is binary, and whether it has a header, which GloVe's lack."""
-    from gensim.models import KeyedVectors
+    with train_extra():
+        from gensim.models import KeyedVectors
 
     with path.open("rb") as raw:
         is_zipped = raw.peek(2).startswith(b"\x1f\x8b")

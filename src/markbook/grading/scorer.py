@@ -32,6 +32,7 @@ from markbook.text.words import (
     with_stem_in,
     words_of,
 )
+from markbook.training.extra import train_extra
 from markbook.training.folder import SavedModel
 
 DEFAULT_METHOD = "default"
@@ -193,7 +194,8 @@ def module_of(method: str) -> ModuleType:
     """Imported on demand, because most methods need torch."""
     if method not in methods():
         raise InputError(f"There is no method '{method}'. The methods are: {listing(methods())}.")
-    return import_module(f"{scorers.__name__}.{_modules()[method]}")
+    with train_extra():
+        return import_module(f"{scorers.__name__}.{_modules()[method]}")
 
 
 def needs_training(method: str) -> bool:

@@ -19,6 +19,7 @@ from markbook.grading.shards import LocalExecutor
 from markbook.grading.summary import left_out_agreement
 from markbook.tables.wording import count
 from markbook.training import folder as model_folder
+from markbook.training.extra import MissingExtraError
 from markbook.training.folder import SavedModel
 
 # Model folder 1: each stored name, and the attribute that holds it. A stored name never changes.
@@ -55,7 +56,7 @@ def load(folder: str | os.PathLike[str]) -> GradingPipeline:
         return GradingPipeline(
             module.restore(saved), {} if needs_training(saved.method) else _training_sets(saved)
         )
-    except MemoryError:
+    except (MemoryError, MissingExtraError):
         raise
     except Exception as error:  # torch, transformers and tokenizers each raise their own kinds.
         raise model_folder.damaged(folder, "its manifest does not describe its weights") from error

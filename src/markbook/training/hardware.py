@@ -1,6 +1,5 @@
 """Where a network runs, and in what precision."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,17 +7,25 @@ from functools import cache
 import torch
 
 from markbook.errors import InputError
+from markbook.notices import Notice
+from markbook.training.choices import chosen_device, chosen_precision
 
 
 def encoding_device() -> torch.device:
-    """What `MARKBOOK_DEVICE` names, or else a CUDA GPU if there is one. Apple's is untested, so it must be named."""
-    available = {"cpu": True, "cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    chosen = os.environ.get("MARKBOOK_DEVICE") or ("cuda" if available["cuda"] else "cpu")
-    if chosen not in available:
-        raise InputError(f'MARKBOOK_DEVICE is cpu, cuda or mps, not "{chosen}".')
-    if not available[chosen]:
-        raise InputError(f"MARKBOOK_DEVICE is {chosen}, but torch finds no such GPU on this computer.")
-    return torch.device(chosen)
+    """The chosen device, once a small product has shown that it works."""
+    return _proved(chosen_device())
+
+
+@cache
+def _proved(name: str) -> torch.device:
+    try:
+        (torch.ones(2, 2, device=name) @ torch.ones(2, 2, device=name)).cpu()
+    except (RuntimeError, AssertionError) as error:  # The second, from a build of torch without CUDA.
+        template = (
+            "MARKBOOK_DEVICE is {device}, but torch cannot use such a GPU here. Unset it to use the CPU."
+        )
+        raise InputError(Notice("gpu_unusable", template, device=name)) from error
+    return torch.device(name)
 
 
 def best_device() -> torch.device:
@@ -38,9 +45,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def precision(device: torch.device) -> torch.dtype:
     """What `MARKBOOK_PRECISION` names, or else bfloat16 where the hardware has it."""
-    if chosen := os.environ.get("MARKBOOK_PRECISION"):
-        if chosen not in ("float32", "bfloat16"):
-            raise InputError(f'MARKBOOK_PRECISION is float32 or bfloat16, not "{chosen}".')
+    if chosen := chosen_precision():
         return getattr(torch, chosen)
     return torch.bfloat16 if has_bfloat16(device) else torch.float32
 

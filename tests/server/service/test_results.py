@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import markbook
-from markbook.encoders import torch_backend
+from markbook.encoders import backend
 from markbook.server.service.routes import GRADE, ROUTES
 from markbook.text.cleaning import fold
 
@@ -109,10 +109,7 @@ def test_clients_at_once_each_get_their_own_marks(service, ice, monkeypatch):
     rows = ice["rows"][:6]
     bodies = [ice | {"rows": [row | {"score": n / 4} for row in rows[:3]] + rows[3:]} for n in range(4)]
     alone = [service.ask("grade", body) for body in bodies]
-    for loader in ("sentence_backend", "pair_backend"):
-        monkeypatch.setattr(
-            torch_backend, loader, lambda model: pytest.fail(f"{model.name} was loaded again")
-        )
+    monkeypatch.setattr(backend, "Graph", lambda model, *_: pytest.fail(f"{model.name} was loaded again"))
     with ThreadPoolExecutor(4) as clients:
         assert list(clients.map(lambda body: service.ask("grade", body), bodies[::-1])) == alone[::-1]
     assert [reply["rows"][0]["mark"] for reply in alone] == [n / 4 for n in range(4)]

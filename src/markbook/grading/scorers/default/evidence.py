@@ -164,25 +164,32 @@ class Encoders:
         nli: ModelName | None = None,
         chinese_nli: str | None = CHINESE_NLI,
         english_nli: str = NLI,
+        commits: Mapping[str, str] | None = None,
     ) -> None:
         self.encoder, self.nli, self.chinese_nli, self.english_nli = encoder, nli, chinese_nli, english_nli
+        self._commits = dict(commits or {})
         self.embedders: dict[ModelName, Embedder] = {}
         self._entailments: dict[ModelName, Entailment] = {}
 
     def embedder(self, language: str) -> Embedder:
         name = self.encoder or (ENGLISH if language == "en" else MULTILINGUAL)
         if name not in self.embedders:
-            self.embedders.setdefault(name, Embedder(name))  # Another thread may have been first.
+            # Another thread may have been first.
+            self.embedders.setdefault(name, Embedder(name, self._commits.get(os.fspath(name))))
         return self.embedders[name]
 
     def entailment(self, name: ModelName) -> Entailment:
         if name not in self._entailments:
-            self._entailments.setdefault(name, Entailment(name))
+            self._entailments.setdefault(name, Entailment(name, self._commits.get(os.fspath(name))))
         return self._entailments[name]
 
     def used(self) -> list[PretrainedModel]:
         models: list[Embedder | Entailment] = [*self.embedders.values(), *self._entailments.values()]
         return [model.checkpoint for model in models]
+
+    def commits(self) -> dict[str, str]:
+        """The hub's commit, or "local", of each model that has been used, here or before the grader was saved."""
+        return {model.name: model.revision for model in self.used()} | self._commits
 
     def nli_for(self, prepared: PreparedQuestion) -> ModelName | None:
         if not 0 < max(map(len, prepared.references), default=0) <= _LONGEST_CLAIM:
@@ -203,12 +210,10 @@ def gather(
         wanted.update(filter(None, [prepared.question]))
         for text in (*prepared.references, *answers):
             wanted.update([text, *distinct_words(text, prepared.language)[0]])
-    names = filter(None, (encoders.nli_for(prepared) for prepared, _ in work if judge))
-    judges = [encoders.entailment(name).checkpoint for name in dict.fromkeys(names)]
     vectors = {}
     for embedder, wanted in texts.items():
         ordered = sorted(wanted)
-        embedded = embedder.embed(ordered, "Reading words and answers", followed_by=judges)
+        embedded = embedder.embed(ordered, "Reading words and answers")
         vectors[embedder] = dict(zip(ordered, embedded, strict=True))
     found = [
         _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])

@@ -11,12 +11,11 @@ from markbook.grading.question import PreparedQuestion, prepare
 from markbook.grading.scorer import DEFAULT_METHOD, Prediction, Scorer, Work
 from markbook.grading.scorers.default.evidence import FEATURES, Encoders, Evidence, ModelName, gather
 from markbook.grading.scorers.default.prior import Prior, shipped_prior
+from markbook.notices import Notice
 from markbook.text.abridging import abridged
 from markbook.text.cleaning import fold
 from markbook.text.words import spelling_vector
 from markbook.training.folder import SavedModel
-
-_FIRST_NLI = "cross-encoder/nli-deberta-v3-small"  # Model folder 1 was read with it, and does not name it.
 
 
 class DefaultScorer(Scorer):
@@ -55,9 +54,12 @@ class DefaultScorer(Scorer):
         return Prediction(features, evidence.references, evidence.met, contradicts)
 
     def cautions(self) -> list[str]:
+        template = (
+            "The copy of {name} in {folder} is not the revision that Markbook was fitted on, so marks will be less "
+            "accurate."
+        )
         return [
-            f"The copy of {model.name} in {model.folder} is not the revision that Markbook was fitted on, so marks "
-            "will be less accurate."
+            Notice("model_other_revision", template, name=model.name, folder=str(model.folder))
             for model in self.encoders.used()
             if model.name == self.encoders.english_nli and not self.prior.knows(model.fingerprint)
         ]
@@ -77,7 +79,9 @@ class DefaultScorer(Scorer):
                 "english_nli": encoders.english_nli,
             },
             features=list(FEATURES),
-            encoder={"used": [{"name": model.name, "revision": model.revision} for model in encoders.used()]},
+            encoder={
+                "used": [{"name": name, "revision": commit} for name, commit in encoders.commits().items()]
+            },
             card=f"Unless its manifest names others, it reads answers with these models: {', '.join(names)}.\n",
         )
 
@@ -87,9 +91,11 @@ def create(encoder: ModelName | None, nli: ModelName | None) -> DefaultScorer:
 
 
 def restore(saved: SavedModel) -> DefaultScorer:
-    config = saved.config
+    # Model folder 1 names neither NLI model: it had this one for English, and none for Chinese.
+    config = {"english_nli": "cross-encoder/nli-deberta-v3-small", "chinese_nli": None} | saved.config
+    commits = {model["name"]: model["revision"] for model in (saved.encoder or {}).get("used", [])}
     encoders = Encoders(
-        config["encoder"], config["nli"], config.get("chinese_nli"), config.get("english_nli", _FIRST_NLI)
+        config["encoder"], config["nli"], config["chinese_nli"], config["english_nli"], commits
     )
     return DefaultScorer(encoders, Prior.from_arrays(saved.arrays, "prior."))
 
