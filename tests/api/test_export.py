@@ -39,7 +39,7 @@ def test_students_in_review_or_unfinished_are_left_out_and_listed():
         "s3,,1,q,x,1,4,marked,1,teacher",
         "s4,d@example.org,1,q,,,4,blank,0,auto",
     )
-    result = markbook.export(frame, to="moodle")
+    result = markbook.export(frame, to="moodle", attempt="best")
     assert result.table["Email address"].to_list() == ["d@example.org"]
     reasons = [(one["student_id"], one["reason"]) for one in result.summary["left_out"]]
     assert reasons == [("s1", "review"), ("s2", "unfinished"), ("s3", "unidentified")]
@@ -114,14 +114,16 @@ def commented(**changes):
 
 
 def test_moodle_can_carry_the_feedback_of_the_attempt_that_counts():
-    result = markbook.export(commented(), to="moodle", feedback=True)
+    result = markbook.export(commented(), to="moodle", attempt="best", feedback=True)
     first, second = result.table["Feedback"]
     assert first.startswith("Why?\n2 out of 2.") and "It is lighter" in first and "First go" not in first
     assert first.endswith("Use x &lt; y &amp; &lt;b&gt;") and second == "Why?\nAs written"
     assert not result.summary["warnings"]
     assert (
         "lighter"
-        not in markbook.export(commented(), to="moodle", feedback=True, withhold_scheme=True).table[0, -1]
+        not in markbook.export(
+            commented(), to="moodle", attempt="best", feedback=True, withhold_scheme=True
+        ).table[0, -1]
     )
 
 
@@ -130,7 +132,53 @@ def test_feedback_follows_a_score_typed_after_grading():
     assert table["student_feedback"][1].startswith("0 out of 2.") and table["criteria_met"][1] is None
 
 
-@pytest.mark.parametrize(("to", "advice"), [("moodle", "--feedback"), ("canvas", "takes none")])
+@pytest.mark.parametrize(("to", "advice"), [("moodle", "--feedback"), ("canvas", "takes no feedback")])
 def test_comments_that_are_left_out_are_mentioned(to, advice):
-    warning = markbook.export(commented(), to=to).summary["warnings"][-1]
-    assert "Left out 2 comments" in warning and advice in warning
+    warning = markbook.export(commented(), to=to, attempt="last").summary["warnings"][-1]
+    assert "Comments left out: 2" in warning and advice in warning
+
+
+def test_the_quizs_rule_is_asked_for_only_where_it_changes_a_total():
+    with pytest.raises(InputError, match=r"s1.*--attempt") as raised:
+        totals(ATTEMPTS)
+    assert "--attempt" not in raised.value.on_page()
+    assert totals(ATTEMPTS.filter(pl.col("attempt").is_in(["1", "4"]))) == {"a@example.org": 3}
+    assert totals(ATTEMPTS.with_columns(score=pl.lit("2"))) == {"a@example.org": 2}
+
+
+def test_an_average_is_not_compared_with_the_platforms_for_only_some_attempts():
+    header = "student_id,attempt,question_id,score,max_score,platform_total"
+    result = markbook.export(
+        graded("s1,1,q,4,4,4", "s1,2,q,2,4,", header=header), to="moodle", attempt="average"
+    )
+    assert result.table[0, -1] == 3 and not result.summary["differences"]
+
+
+@pytest.mark.parametrize(
+    ("title", "header"),
+    [
+        ("Mock Final Score (47)", "Mock Final-Score (47)"),
+        ("Root Account", "Root Account total"),
+        ("Final", "Final"),
+    ],
+)
+def test_the_totals_never_have_a_title_that_canvas_ignores(title, header):
+    frame = graded("7,q,1", header="platform_id,question_id,score")
+    assert markbook.export(frame, to="canvas", title=title).table.columns[-1] == header
+
+
+def test_an_absence_is_no_zero_and_gets_no_sheet():
+    frame = graded("s1,q,x,1,", "s2,q,,,not_shown", header="student_id,question_id,answer,score,state")
+    result = markbook.export(frame, to="moodle")
+    assert (
+        result.table["ID number"].to_list() == ["s1"] and result.summary["left_out"][0]["reason"] == "absent"
+    )
+    assert markbook.feedback(frame).table["student_id"].to_list() == ["s1"]
+
+
+def test_a_name_alone_never_joins_two_papers():
+    header = "assessment,student_name,question_id,answer,score,time"
+    first = "A,Jo,q,x,1,2026-03-02 09:00"
+    with pytest.raises(InputError, match="two students"):
+        markbook.feedback(graded(first, "A,Jo,q,y,0,2026-03-02 09:05", header=header))
+    assert markbook.feedback(graded(first, "B,Jo,q,y,0,2026-03-02 09:05", header=header)).table.height == 2

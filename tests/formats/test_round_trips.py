@@ -57,8 +57,8 @@ def test_no_workbook_cell_is_a_formula_or_a_link(tmp_path):
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
     (tmp_path / "out.xlsx").write_text("old")
-    with pytest.raises(InputError, match=r"row 2.*cut this cell off"):
-        write_table(pl.DataFrame({"answer": ["x" * 40_000]}), tmp_path / "out.xlsx")
+    with pytest.raises(InputError, match="A worksheet holds at most"):
+        write_table(pl.DataFrame({"n": pl.int_range(2**20, eager=True)}), tmp_path / "out.xlsx")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
     for name, message in (("out.doc", "must end in"), ("absent/out.csv", "does not exist")):
         with pytest.raises(InputError, match=message):
@@ -124,9 +124,10 @@ def test_predictions_are_replaced_but_her_rank_is_kept():
 
 
 def test_excels_cell_limit_counts_utf16_units(tmp_path):
-    write_table(pl.DataFrame({"answer": ["冰" * 30_000]}), tmp_path / "a.xlsx")
-    with pytest.raises(InputError, match=r'row 2, column "answer".*32,767'):
-        write_table(pl.DataFrame({"answer": ["🧊" * 17_000]}), tmp_path / "a.xlsx")
+    answers = ["冰" * 30_000, "🧊" * 17_000]
+    write_table(pl.DataFrame({"answer": answers}), tmp_path / "a.xlsx")
+    assert pl.read_excel(tmp_path / "a.xlsx")["answer (continued 1)"].is_null().to_list() == [True, False]
+    assert load(tmp_path / "a.xlsx").frame["answer"].to_list() == answers
 
 
 _ON_A_FULL_DISK = """

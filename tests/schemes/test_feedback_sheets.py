@@ -38,6 +38,7 @@ def marked():
     is_first = pl.col("question_id") == "Q1"
     return pl.DataFrame(rows, names, orient="row").select(
         pl.exclude("mark", "status", "criteria_met"),
+        criteria_given=pl.when(pl.col("status") == "teacher").then("criteria_met"),
         question=pl.when(is_first).then(pl.lit("How do clouds form?")).otherwise(pl.lit("What is NaCl?")),
         scheme=pl.when(is_first).then(pl.lit(SCHEME)),
         max_score=pl.when(is_first).then(2).otherwise(1),
@@ -97,14 +98,11 @@ def test_the_schemes_wording_can_be_withheld(marked, tmp_path, cli):
 
 
 def test_criteria_that_no_longer_add_up_to_the_mark_are_left_out(marked):
-    changed = marked.with_columns(score=pl.Series([1, 1, 2, None, None, 0]))
+    changed = marked.with_columns(score=pl.Series([1, 1, 2, None, None, 0]), criteria_given=None)
     sheets = sheets_of(changed)
     assert "1 out of 2.\n\n" in sheets["s1"]
     assert "2 out of 2.\nMet: Warm air rises; vapour condenses.\n" in sheets["s2"]
-    assert any(
-        "No criteria are shown for 1 answer" in text
-        for text in markbook.feedback(changed).summary["warnings"]
-    )
+    assert any("For 1 of the answers" in text for text in markbook.feedback(changed).summary["warnings"])
 
 
 def test_text_stays_text(marked, tmp_path):
@@ -143,7 +141,9 @@ def test_a_wrong_ending_is_refused_before_anything_is_read(tmp_path, cli):
 
 
 def test_a_judges_sentence_reaches_a_student_only_if_allowed(marked):
-    judged = marked.with_columns(judge_feedback=pl.lit("A model's view."))
+    judged = marked.with_columns(
+        judge_feedback=pl.lit("A model's view."), opinion="mark", criteria_given=None
+    )
     assert "A model's view." not in sheets_of(judged)["s2"]
     allowed = sheets_of(judged, judge_feedback=True)
     assert "See me, badger.\nA model's view." in allowed["s2"]

@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from markbook.cli import options
-from markbook.cli.export import Sources
-from markbook.cli.output import finish, is_same
-from markbook.errors import InputError
+from markbook.cli.export import Attempt, Sources
+from markbook.cli.output import finish
 
 Sheets = Annotated[
     Path,
@@ -29,6 +28,7 @@ JudgeFeedback = Annotated[
 def feedback(
     files: Sources,
     output: Sheets,
+    attempt: Attempt = None,
     withhold_scheme: Withhold = False,
     judge_feedback: JudgeFeedback = False,
     questions: options.Questions = None,
@@ -40,13 +40,10 @@ def feedback(
     from markbook.api.feedback import feedback as write_feedback
     from markbook.tables.wording import count
 
-    if any(path and is_same(output, path.expanduser()) for path in (*files, questions)):
-        raise InputError(
-            "This is an input, and the output would replace it. Choose another name.", file=output
-        )
     result = write_feedback(
         files,
         output=output,
+        attempt=attempt,
         withhold_scheme=withhold_scheme,
         judge_feedback=judge_feedback,
         questions=questions,

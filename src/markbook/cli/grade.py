@@ -8,7 +8,6 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, printable
-from markbook.encoders.sidecar import encoding_in_sidecar
 
 if TYPE_CHECKING:
     import polars as pl
@@ -42,26 +41,28 @@ def grade(
     reading: options.ReadingFlags,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
-    with encoding_in_sidecar(files, wanted=not (model or encoder or nli or scheduler)):
-        check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
-        from markbook.bulk.job import Job
+    check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
+    from markbook.bulk.job import Job
+    from markbook.formats.overwriting import check_results
 
-        result = Job(
-            files=files,
-            output=output,
-            scheduler=scheduler,
-            questions=questions,
-            model=model,
-            max_error=max_error,
-            trust=trust,
-            opinion=opinion,
-            judge=judge,
-            judge_model=judge_model,
-            encoder=encoder,
-            nli=nli,
-            seed=seed,
-            **reading,
-        ).run()
+    for file in files:
+        check_results(file.expanduser())
+    result = Job(
+        files=files,
+        output=output,
+        scheduler=scheduler,
+        questions=questions,
+        model=model,
+        max_error=max_error,
+        trust=trust,
+        opinion=opinion,
+        judge=judge,
+        judge_model=judge_model,
+        encoder=encoder,
+        nli=nli,
+        seed=seed,
+        **reading,
+    ).run()
     finish(result, _lines(result.summary, output), as_json=as_json, report=report, written=output)
     if output is not None:
         _offer_references(result.missing_references, output)

@@ -1,7 +1,6 @@
 """What every command does with its result: write the table, and say what happened."""
 
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from markbook.errors import InputError
-from markbook.files import check_writable
+from markbook.files import check_not_input, check_writable, is_same
+from markbook.notices import Notice
 from markbook.result import Result
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -41,25 +41,18 @@ def check_outputs(
         check_output(table)
     if report is not None:
         if report.suffix.lower() not in (".html", ".htm"):
-            raise InputError("A report is a web page: end its name in .html.", file=report)
-        check_writable(report)
-    read, written = [path.expanduser() for path in inputs if path], list(filter(None, (output, also, report)))
-    for at, path in enumerate(written):
-        if any(is_same(path, other) for other in read):
             raise InputError(
-                "This is an input, and the output would replace it. Choose another name.", file=path
+                Notice("report_suffix", "A report is a web page: end its name in .html."), file=report
             )
+        check_writable(report)
+    written, inputs = list(filter(None, (output, also, report))), list(inputs)
+    for at, path in enumerate(written):
+        check_not_input(path, inputs)
         if any(is_same(path, other) for other in written[:at]):
-            raise InputError("Two outputs have this name. Choose another for one of them.", file=path)
+            template = "Two outputs have this name. Choose another for one of them."
+            raise InputError(Notice("outputs_share_name", template), file=path)
     if output and any(is_same(output, path.expanduser()) for path in renewed):
         check_replaceable(output, **(reading or {}))
-
-
-def is_same(first: Path, second: Path) -> bool:
-    try:
-        return first.samefile(second)  # Also where the disk ignores capitals.
-    except OSError:
-        return os.path.realpath(first) == os.path.realpath(second)
 
 
 def finish(
@@ -70,15 +63,16 @@ def finish(
     output: Path | None = None,
     report: Path | None = None,
     written: Path | None = None,
+    renewed: Iterable[Path] = (),
 ) -> None:
     """Write the table and the report, then print the summary: `lines` for people, or JSON.
 
-    `written` is a file or folder that the command has written itself.
+    `written` is a file or folder that the command has written itself. `renewed` is as for `check_outputs`.
     """
     if output is not None:
         from markbook.formats import write_table
 
-        write_table(result.table, output)
+        write_table(result.table, output, renewed)
     if report is not None:
         from markbook.reports import write_report
 

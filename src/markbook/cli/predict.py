@@ -7,7 +7,8 @@ import typer
 
 import markbook
 from markbook.cli import options
-from markbook.cli.output import aligned, check_outputs, finish, is_same
+from markbook.cli.output import aligned, check_outputs, finish
+from markbook.files import is_same
 from markbook.result import Result
 
 _PRINTED, _GAINS_PRINTED = 12, 5
@@ -62,7 +63,7 @@ def predict(
     )
     if output and any(is_same(output, path) for path in files) and _loses_rows(files, output, reading):
         check_outputs(output, inputs=files)
-    finish(result, _lines(result), output=output, as_json=as_json, report=report)
+    finish(result, _lines(result), output=output, as_json=as_json, report=report, renewed=files)
 
 
 def _loses_rows(files: list[Path], output: Path, reading: options.ReadingFlags) -> bool:

@@ -1,33 +1,42 @@
 """From marked responses to a table of single marks, or to the totals that Moodle's and Canvas's gradebooks import."""
 
+from functools import reduce
 from typing import Any
 
 import polars as pl
 
 from markbook.formats.gradebooks import (
     canvas_identity,
-    check_identity,
+    canvas_title,
     is_identified,
     moodle_identity,
     with_points_possible,
 )
+from markbook.notices import Notice, Remedy
 from markbook.result import Result, new_summary
-from markbook.schemes.feedback import student_feedback
+from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import shorten
+from markbook.tables.feedback import feedback_column, with_comments, with_ticks
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
-from markbook.tables.totals import attempt_rows, settled_marks, student_totals
-from markbook.tables.wording import count, listing
+from markbook.tables.totals import StudentTotals, attempt_rows, settled_marks, student_totals
+from markbook.tables.wording import listing
 
 TARGETS = ("moodle", "canvas", "table")
 _MOST_NAMED = 200
+_LEFT_OUT = {
+    "review": "Left out, with answers still in review (mark those first): {students}.",
+    "absent": "Left out as absent: {students}.",
+    "unfinished": "Left out, having finished no attempt: {students}.",
+    "unidentified": "Left out, with no id of their own for the platform to match: {students}.",
+}
 
 
 def export_table(
     table: Table,
     *,
     to: str,
-    attempt: str = "best",
+    attempt: str | None = None,
     assessment: str | None = None,
     title: str | None = None,
     feedback: bool = False,
@@ -52,7 +61,10 @@ def export_table(
 def _chosen(responses: Responses, assessment: str | None) -> list[str]:
     present = list(dict.fromkeys(question.assessment for question in responses.questions))
     if assessment is not None and assessment not in present:
-        raise responses.table.error(f"There is no assessment '{assessment}', only: {listing(present)}.")
+        template = "There is no assessment '{name}', only: {present}."
+        raise responses.table.error(
+            Notice("no_assessment", template, name=assessment, present=listing(present))
+        )
     return present if assessment is None else [assessment]
 
 
@@ -67,7 +79,8 @@ def _single_marks(responses: Responses, assessment: str | None) -> tuple[pl.Data
     frame = frame.filter(_is_chosen(responses, assessment))
     waiting = int((frame["status"] == "review").sum())
     if waiting:
-        table.warnings.append(f"Still in review, with at most a suggested mark: {count(waiting, 'answer')}.")
+        template = "Answers still in review, with at most a suggested mark: {answers:,}."
+        table.warnings.append(Notice("still_in_review", template, answers=waiting))
     return frame, {"rows": frame.height, "review": waiting}
 
 
@@ -103,21 +116,23 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
 
 
 def _gradebook(
-    responses: Responses, to: str, rule: str, assessment: str | None, title: str | None
+    responses: Responses, to: str, rule: str | None, assessment: str | None, title: str | None
 ) -> tuple[pl.DataFrame, dict[str, Any], pl.Series]:
     """The table, its figures, and for each student in it a row of the attempt that counts."""
     table = responses.table
     present = _chosen(responses, assessment)
     if len(present) > 1:
         # An empty cell counts as a change, so one file could not leave a student out of just one quiz.
+        template = "These marks are for several quizzes: {present}. Export one at a time."
+        remedy = Remedy('Choose it with --assessment "{first}".', "Choose it under Quiz.")
         raise table.error(
-            f"These marks are for several quizzes: {listing(present)}. Export one at a time."
-            f' Choose it with --assessment "{present[0]}".'
+            Notice("several_quizzes", template, remedy, present=listing(present), first=present[0])
         )
-    totals = student_totals(responses, rule)
+    totals = student_totals(responses, rule or "best")
+    if rule is None:
+        _check_rule_is_moot(totals, present[0], table)
     table.warnings.extend(totals.warnings)
-    check_identity(table, responses.rows["student_id"])
-    students = totals.students.filter(pl.col("assessment") == present[0])
+    students = totals.students.with_row_index("place").filter(pl.col("assessment") == present[0])
     identify = moodle_identity if to == "moodle" else canvas_identity
     identity = identify(table, students["row"])
     students = students.with_columns(
@@ -125,20 +140,16 @@ def _gradebook(
     )
     left_out = _left_out(students, table.warnings)
     ready = students["total"].is_not_null() & students["known"]
-    differences = _differences(students.filter(ready), table.warnings)
+    differences = _differences(students.filter(ready), totals.causes, table.warnings)
     header = title or present[0] or "Total"
     header = f"{header} total" if header in identity.columns else header
+    header = canvas_title(header, table.notes) if to == "canvas" else header
     frame = identity.with_columns(students["total"].alias(header)).filter(ready)
     maxima = students["out_of"].drop_nulls().unique()
     out_of = maxima[0] if len(maxima) == 1 and not table.text("max_score").has_nulls() else None
     if to == "canvas" and out_of:
         frame = with_points_possible(frame, {header: out_of})
-    if to == "canvas" and not header.endswith(")"):
-        table.notes.append(
-            f"Canvas will ask which assignment '{header}' is. To skip that, give --title the column's header"
-            ' in a gradebook export, such as "Quiz 1 (4711)".'
-        )
-    figures = {"attempt": rule, "students": int(ready.sum()), "out_of": out_of}
+    figures = {"attempt": rule or "best", "students": int(ready.sum()), "out_of": out_of}
     return (
         frame,
         figures | {"left_out": left_out, "differences": differences},
@@ -146,10 +157,23 @@ def _gradebook(
     )
 
 
+def _check_rule_is_moot(totals: StudentTotals, assessment: str, table: Table) -> None:
+    """No download says which attempt the quiz counts."""
+    if len(students := totals.undecided.filter(assessment=assessment)["student_id"]):
+        template = "The total depends on which attempt counts, and the file does not say, for: {students}."
+        remedy = Remedy(
+            "Give the quiz's rule with --attempt best, first, last or average.",
+            "Choose the quiz's rule under Attempt that counts.",
+        )
+        raise table.error(Notice("attempt_undecided", template, remedy, students=listing(students)))
+
+
 def _feedback(responses: Responses, withhold_scheme: bool) -> pl.Series:
     """Each settled row's. What the file has stands, perhaps reworded by the teacher, while it is up to date."""
     table, marks = responses.table, settled_marks(responses)
-    fresh = student_feedback(responses, marks, withhold_scheme)
+    fresh = with_comments(
+        feedback_column(responses.questions, with_ticks(responses, marks), withhold_scheme), table
+    )
     written, comments = table.text("student_feedback"), table.text("comment").fill_null("")
     has_comment = written.str.contains(pl.lit(comments), literal=True)
     if "student_feedback" not in table.earlier:  # The teacher's own column.
@@ -157,6 +181,11 @@ def _feedback(responses: Responses, withhold_scheme: bool) -> pl.Series:
     is_current = (
         has_comment & (marks["mark"] == table.numbers("mark")) & (marks["status"] == table.text("status"))
     )
+    # Criteria may have been ticked since, so whatever names one is written afresh.
+    wordings = [
+        one.text for rubric in map(rubric_of, responses.questions) if rubric for one in rubric.criteria
+    ]
+    is_current &= ~written.str.contains_any(pl.lit(wordings, pl.List(pl.String)))
     return written.zip_with(is_current.fill_null(False) & (not withhold_scheme), fresh)
 
 
@@ -184,36 +213,47 @@ def _moodle_feedback(
         rows[counted].select(attempt).join(texts, attempt, "left", nulls_equal=True, maintain_order="left")
     )
     header = "Feedback text" if "Feedback" in taken else "Feedback"
-    responses.table.notes.append(f"In the import, map '{header}' to the feedback for the quiz.")
+    template = "In the import, map '{header}' to the feedback for the quiz."
+    responses.table.notes.append(Notice("map_feedback", template, header=header))
     return texts["text"].str.replace_many(["&", "<", ">"], ["&amp;", "&lt;", "&gt;"]).alias(header)
 
 
 def _warn_of_comments(responses: Responses, counted: pl.Series, to: str, *, is_asked: bool) -> None:
     table, students = responses.table, responses.rows["student_id"]
     comments = table.text("comment").filter(students.is_in(students.gather(counted).implode())).count()
-    lost = (
-        f"{count(comments, 'comment')} and the students' feedback" if comments else "the students' feedback"
-    )
     if to == "moodle" and comments:
-        table.warnings.append(f"Left out {lost}: this file has totals only. Add --feedback to include them.")
+        template = "This file has totals only. Comments left out: {comments:,}."
+        remedy = Remedy("Add --feedback to include them.", "Tick With feedback to include them.")
+        table.warnings.append(Notice("comments_left_out", template, remedy, comments=comments))
     elif comments or is_asked:
-        table.warnings.append(
-            f"Left out {lost}, as Canvas's gradebook import takes none. Hand out the sheets from `markbook feedback`."
-        )
+        template = "Canvas's gradebook import takes no feedback. Comments left out: {comments:,}."
+        remedy = Remedy("Hand out the sheets from `markbook feedback`.", "Hand out the feedback sheets.")
+        table.warnings.append(Notice("canvas_takes_no_feedback", template, remedy, comments=comments))
 
 
-def _differences(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
+def _differences(
+    students: pl.DataFrame, causes: dict[int, list[Notice]], warnings: list[str]
+) -> list[dict[str, Any]]:
     """Name each student whose total is below the platform's or above the maximum, with the cause."""
-    odd = students.drop_nulls("cause").select(
-        "student_id", "total", "platform_total", "out_of", "cause", student_name="name"
-    )
-    for one in odd.head(_MOST_NAMED).iter_rows(named=True):
-        name = _named(one["student_id"], one["student_name"])
-        warnings.append(f"The total of {one['total']:g} for {name} is {one['cause']}.")
-    if odd.height > _MOST_NAMED:
-        rest = count(odd.height - _MOST_NAMED, "more total")
-        warnings.append(f"There are {rest} of that kind. They are under `differences` with --json.")
-    return odd.to_dicts()
+    odd = students.filter(pl.col("place").is_in(list(causes)))
+    found = odd.select("student_id", "total", "platform_total", "out_of", student_name="name").to_dicts()
+    for one, place in zip(found, odd["place"], strict=True):
+        one["cause"] = reduce(_followed_by, causes[place])
+    for one in found[:_MOST_NAMED]:
+        template, name = (
+            "The total for {name} is {total:g}. {cause}",
+            _named(one["student_id"], one["student_name"]),
+        )
+        warnings.append(Notice("odd_total", template, name=name, total=one["total"], cause=one["cause"]))
+    if len(found) > _MOST_NAMED:
+        remedy = Remedy("They are under `differences` with --json.")
+        template = "More totals of that kind: {more:,}."
+        warnings.append(Notice("more_odd_totals", template, remedy, more=len(found) - _MOST_NAMED))
+    return found
+
+
+def _followed_by(first: Notice, second: Notice) -> Notice:
+    return Notice("sentences", "{first} {second}", first=first, second=second)
 
 
 def _named(student_id: str, name: str | None) -> str:
@@ -221,22 +261,19 @@ def _named(student_id: str, name: str | None) -> str:
 
 
 def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any]]:
-    reasons = {
-        "review": "with answers still in review (mark those first)",
-        "unfinished": "who finished no attempt",
-        "unidentified": "with no id of their own for the platform to match",
-    }
     reason = (
         pl.when(pl.col("waiting") > 0)
         .then(pl.lit("review"))
+        .when("is_absent")
+        .then(pl.lit("absent"))
         .when(pl.col("total").is_null())
         .then(pl.lit("unfinished"))
         .when(~pl.col("known"))
         .then(pl.lit("unidentified"))
     )
     left_out = students.select("student_id", student_name="name", reason=reason).drop_nulls("reason")
-    for code, words in reasons.items():
+    for code, template in _LEFT_OUT.items():
         rows = left_out.filter(pl.col("reason") == code).rows()
         if names := [_named(key, name) for key, name, _ in rows]:
-            warnings.append(f"Left out {count(len(names), 'student')} {words}: {listing(names, 200)}.")
+            warnings.append(Notice(f"left_out_{code}", template, students=listing(names, _MOST_NAMED)))
     return left_out.to_dicts()

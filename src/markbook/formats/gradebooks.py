@@ -1,11 +1,16 @@
 """The columns by which Moodle's and Canvas's gradebooks know a student in the file that they import."""
 
+import re
+
 import polars as pl
 
+from markbook.notices import Notice, Remedy
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
 
 _MOODLE_FIELDS = {"email": "Email address", "username": "Username", "id_number": "ID number"}
+# Canvas's importer takes these for its own columns, the first kind wherever it stands in a title.
+_CANVAS_TOTALS = re.compile(r"(Current|Final|Override) (?=Score|Points|Grade|Status)", re.IGNORECASE)
+_CANVAS_FIELDS = ("LastName", "FirstName", "Integration ID", "Root Account")
 
 
 def moodle_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
@@ -16,14 +21,16 @@ def moodle_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
         fields["Email address" if own.count() and own.str.contains("@").all() else "ID number"] = own
     header = max(fields, key=lambda name: _unambiguous(fields[name]).count())
     if not fields[header].count():
-        raise table.error(
+        template = (
             "Moodle matches students by e-mail address, username or ID number, and these marks have none."
             " Have one of them shown in the quiz's reports and download again, or add an 'email' column."
         )
-    table.notes.append(
-        f"In Moodle's Grades > Import > CSV file, map from '{header}' to the user field of that name. An"
+        raise table.error(Notice("no_moodle_id", template))
+    template = (
+        "In Moodle's Grades > Import > CSV file, map from '{header}' to the user field of that name. An"
         " import overrides the grade in the gradebook, and probably leaves the quiz's own essays unmarked."
     )
+    table.notes.append(Notice("moodle_import", template, header=header))
     return pl.DataFrame(
         {header: _unambiguous(fields[header]), "Name": table.text("student_name").gather(rows)}
     )
@@ -39,12 +46,15 @@ def canvas_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
         sis, login = _own_ids(table, rows), login.fill_null(table.text("email").gather(rows))
         sis = sis.set(sis.str.contains("@").fill_null(False), None)
         if not sis.count() and not login.count():
-            raise table.error(
+            template = (
                 "Canvas matches students by its own id, and these marks have none. Start from the quiz's"
                 " Student Analysis, or add a 'platform_id' column."
             )
-        table.warnings.append("There is no platform_id, so Canvas must match students by SIS id or login.")
-    table.notes.append("In Canvas, open Grades > Import, and check the changes that it lists before saving.")
+            raise table.error(Notice("no_canvas_id", template))
+        template = "There is no platform_id, so Canvas must match students by SIS id or login."
+        table.warnings.append(Notice("matched_by_sis", template))
+    template = "In Canvas, open Grades > Import, and check the changes that it lists before saving."
+    table.notes.append(Notice("canvas_import", template))
     return pl.DataFrame(
         {
             "Student": name.fill_null(table.text("student_id").gather(rows)),
@@ -54,6 +64,23 @@ def canvas_identity(table: Table, rows: pl.Series) -> pl.DataFrame:
             "Section": section,
         }
     )
+
+
+def canvas_title(title: str, notes: list[str]) -> str:
+    """A header that Canvas reads as an assignment. It finds one by the number in brackets, whatever the words."""
+    header = f"{title} total" if title in _CANVAS_FIELDS else _CANVAS_TOTALS.sub(r"\1-", title)
+    if header != title:
+        template = "Canvas would ignore a column headed '{title}', so it is headed '{header}'."
+        notes.append(Notice("title_changed", template, title=title, header=header))
+    if not header.endswith(")"):
+        remedy = Remedy(
+            'To skip that, give --title the column\'s header in a gradebook export, such as "Quiz 1 (4711)".',
+            'To skip that, give Column title the header in a gradebook export, such as "Quiz 1 (4711)".',
+        )
+        notes.append(
+            Notice("title_unknown", "Canvas will ask which assignment '{header}' is.", remedy, header=header)
+        )
+    return header
 
 
 def is_identified(identity: pl.DataFrame) -> pl.Series:
@@ -68,20 +95,6 @@ def with_points_possible(gradebook: pl.DataFrame, maxima: dict[str, float]) -> p
     return pl.concat(
         [pl.DataFrame([{"Student": "Points Possible", **maxima}]), gradebook], how="diagonal"
     ).select(gradebook.columns)
-
-
-def check_identity(table: Table, students: pl.Series) -> None:
-    """A spreadsheet sorted by one column alone leaves a student's rows with other people's details."""
-    for name in ("email", "platform_id"):
-        pairs = pl.DataFrame({"student": students, "detail": table.text(name).str.to_lowercase()})
-        distinct = (
-            pairs.with_row_index().drop_nulls().unique(pairs.columns, keep="first", maintain_order=True)
-        )
-        second = distinct.filter(~pl.col("student").is_first_distinct())
-        if second.height:
-            index, student, _ = second.row(0)
-            details = listing(distinct.filter(pl.col("student") == student)["detail"])
-            raise table.error(f"The student {student} has more than one of these: {details}.", index, name)
 
 
 def _own_ids(table: Table, rows: pl.Series) -> pl.Series:

@@ -9,21 +9,22 @@ from typing import Any
 
 import polars as pl
 
-from markbook import formats
+from markbook.notices import Notice, Remedy
 from markbook.reports.page import render_page
-from markbook.schemes.feedback import (
+from markbook.tables.feedback import (
     WORDING,
     AnswerFeedback,
     as_shown,
-    criteria_of,
     feedback_on,
+    fits_judge,
+    known_ticks,
     language_of,
+    with_ticks,
 )
-from markbook.schemes.parser import rubric_of
 from markbook.tables.questions import Question
-from markbook.tables.responses import Responses, prepare_responses
-from markbook.tables.totals import settled_marks, student_totals
-from markbook.tables.wording import count
+from markbook.tables.responses import Responses
+from markbook.tables.totals import attempt_rows, settled_marks, student_totals
+from markbook.tables.wording import listing
 from markbook.text.memos import memoising
 
 _LABELS = {
@@ -31,7 +32,10 @@ _LABELS = {
     | {
         "title": "Feedback",
         "total": "Total: {}",
-        "best": " (best attempt)",
+        "best": "Total: {} (best attempt)",
+        "first": "Total: {} (first attempt)",
+        "last": "Total: {} (last attempt)",
+        "average": "Total: {} (average of the attempts)",
         "attempt": "Attempt {}: ",
         "no_total": "No total yet",
         "waiting": "Not marked yet",
@@ -42,7 +46,10 @@ _LABELS = {
     | {
         "title": "答题反馈",
         "total": "总分：{}",
-        "best": "（最好的一次）",
+        "best": "总分：{}（最好的一次）",
+        "first": "总分：{}（第一次）",
+        "last": "总分：{}（最后一次）",
+        "average": "总分：{}（各次平均）",
         "attempt": "第 {} 次作答：",
         "no_total": "暂无总分",
         "waiting": "尚未评分",
@@ -99,30 +106,55 @@ class StudentSheet:
 class Sheets:
     """`responses` are `grade`'s output, or any marked answers. What the teacher should know goes in its warnings."""
 
-    def __init__(self, responses: Responses, withhold_scheme: bool = False) -> None:
-        self._responses, self._withhold_scheme = responses, withhold_scheme
+    def __init__(
+        self,
+        responses: Responses,
+        *,
+        attempt: str | None = None,
+        withhold_scheme: bool = False,
+        judge_feedback: bool = False,
+    ) -> None:
+        """Without a rule for the `attempt` that counts, a sheet gives the total of each."""
+        self._responses, self._rule = responses, attempt
+        self._withhold_scheme, self._judge_feedback = withhold_scheme, judge_feedback
         self.language = Counter(map(language_of, responses.questions)).most_common(1)[0][0]
         self.waiting = self._unexplained = 0
+        self._totals = student_totals(responses, attempt or "best")
         with memoising():
             self.students = self._students()
         warnings = responses.table.warnings
+        warnings.extend(self._totals.warnings)
         if self.waiting:
-            warnings.append(
-                f"Still in review, and so shown with no mark and no total: {count(self.waiting, 'answer')}."
+            template = "Still in review, and so shown with no mark and no total: {answers:,} of the answers."
+            warnings.append(Notice("sheets_in_review", template, answers=self.waiting))
+        if self._unexplained and not withhold_scheme:
+            template = (
+                "For {answers:,} of the answers, neither the mark nor the sheet says which criteria were met."
             )
-        if self._unexplained:
+            remedy = Remedy(
+                "To tell them, fill in criteria_given. Where criteria_met is right, copy it there.",
+                "To tell them, tick the criteria under Mark.",
+            )
+            warnings.append(Notice("criteria_unknown", template, remedy, answers=self._unexplained))
+        if len(absent := self._totals.students.filter("is_absent")["student_id"]):
             warnings.append(
-                f"No criteria are shown for {count(self._unexplained, 'answer')} whose total does not say which"
-                " were met. Fill in criteria_given, or grade the file again to have them worked out."
+                Notice("no_sheet", "Absent, and so given no sheet: {students}.", students=listing(absent))
             )
 
-    def html(self, students: list[StudentSheet] | None = None) -> str:
-        sheets = self.students if students is None else students
+    def as_file(self, name: str) -> bytes:
+        """A zip of a file a student, or else one page for them all."""
+        return (
+            self._zipped()
+            if name.lower().endswith(".zip")
+            else self._html(self.students).encode(errors="replace")
+        )
+
+    def _html(self, sheets: list[StudentSheet]) -> str:
         return render_page(
             "feedback.html", sheets=sheets, language=self.language, labels=_LABELS[self.language]
         )
 
-    def zipped(self) -> bytes:
+    def _zipped(self) -> bytes:
         packed, taken = io.BytesIO(), Counter[str]()
         with zipfile.ZipFile(packed, "w") as archive:
             for sheet in self.students:
@@ -131,44 +163,54 @@ class Sheets:
                 taken[name.casefold()] += 1
                 again = f" ({taken[name.casefold()]})" if taken[name.casefold()] > 1 else ""
                 entry = zipfile.ZipInfo(f"{name}{again} feedback.html")
-                archive.writestr(entry, self.html([sheet]), zipfile.ZIP_DEFLATED)
+                entry.external_attr = 0o600 << 16  # Private once it is unpacked, too.
+                archive.writestr(entry, self._html([sheet]), zipfile.ZIP_DEFLATED)
         return packed.getvalue()
 
     def _students(self) -> list[StudentSheet]:
         responses, labels = self._responses, _LABELS[self.language]
-        table, results, totals = responses.table, settled_marks(responses), student_totals(responses, "best")
-        table.warnings.extend(totals.warnings)
-        rows = responses.rows.with_columns(
-            *results,
-            criteria_of(responses, results),
-            *map(table.text, ("student_name", "comment", "attempt")),
+        table, rows = responses.table, with_ticks(responses, settled_marks(responses))
+        judged = {"judge_feedback", "opinion"} & set(table.frame.columns) if self._judge_feedback else set()
+        rows = rows.with_columns(
+            known_ticks(responses.questions, rows),
+            *map(table.text, ("student_name", "comment")),
+            attempt=attempt_rows(responses)["attempt"],
             assessment=table.text("assessment").fill_null(""),
+            judge_feedback=table.text("judge_feedback" if judged else ""),
+            opinion=table.numbers("opinion" if judged else ""),
         ).filter(pl.col("status").is_not_null())
         work = rows.partition_by("assessment", "student_id", as_dict=True)
-        sheets: dict[str, StudentSheet] = {}
-        for student in totals.students.iter_rows(named=True):
-            if (own := work.get((student["assessment"], student["student_id"]))) is None:
+        attempts = self._totals.attempts.partition_by("assessment", "student_id", as_dict=True)
+        undecided = set() if self._rule else set(self._totals.undecided.rows())
+        sheets: dict[object, StudentSheet] = {}
+        for student in self._totals.students.iter_rows(named=True):
+            if (own := work.get(key := (student["assessment"], student["student_id"]))) is None:
                 continue
-            has_attempts = own["question"].is_duplicated().any()
-            total = ""
-            if student["total"] is not None:
-                figures = {
-                    "mark": f"{round(student['total'], 2):g}",
-                    "maximum": f"{round(student['out_of'], 2):g}",
-                }
-                total = (
-                    labels["total"].format(labels["mark"].format(**figures)) + labels["best"] * has_attempts
+            has_attempts, total = own["question"].is_duplicated().any(), ""
+            if key in undecided:
+                total = labels["between"].join(
+                    labels["attempt"].format(round(one["attempt"] or 1))
+                    + (labels["waiting"] if one["waiting"] else self._out_of(one))
+                    for one in attempts[key].iter_rows(named=True)
                 )
+            elif student["total"] is not None:
+                total = labels[(has_attempts and self._rule) or "total"].format(self._out_of(student))
             paper = Paper(student["assessment"], total)
-            for row in own.sort(
-                pl.col("attempt").cast(float, strict=False), "question", maintain_order=True
-            ).to_dicts():
-                attempt = labels["attempt"].format(row["attempt"]) if has_attempts and row["attempt"] else ""
+            for row in own.sort("attempt", "question", maintain_order=True).to_dicts():
+                attempt = labels["attempt"].format(round(row["attempt"] or 1)) if has_attempts else ""
                 paper.answers.append(self._answer(responses.questions[row["question"]], row, attempt))
-            name = own["student_name"].drop_nulls().first() or student["student_id"]
-            sheet = sheets.setdefault(student["student_id"], StudentSheet(student["student_id"], str(name)))
+            name = own["student_name"].drop_nulls().first()
+            # Only an id shows that two quizzes were taken by one person.
+            person = key if name == student["student_id"] else student["student_id"]
+            sheet = sheets.setdefault(
+                person, StudentSheet(student["student_id"], str(name or student["student_id"]))
+            )
             sheet.papers.append(paper)
         return list(sheets.values())
+
+    def _out_of(self, figures: dict[str, Any]) -> str:
+        mark, maximum = (f"{round(figures[name], 2):g}" for name in ("total", "out_of"))
+        return _LABELS[self.language]["mark"].format(mark=mark, maximum=maximum)
 
     def _answer(self, question: Question, row: dict[str, Any], attempt: str) -> SheetAnswer:
         feedback, comments = None, tuple[str, ...]()
@@ -178,10 +220,9 @@ class Sheets:
             feedback = feedback_on(
                 question, row["mark"], row["max_score"], row["criteria"], self._withhold_scheme
             )
-            comments = (*feedback.comments, *filter(None, [row["comment"]]))
-            self._unexplained += bool(
-                rubric_of(question) and not feedback.points and not self._withhold_scheme
-            )
+            fits = fits_judge(row["mark"], row["max_score"], row["opinion"], row["criteria"])
+            comments = (*feedback.comments, *filter(None, [row["comment"], fits and row["judge_feedback"]]))
+            self._unexplained += not feedback.is_explained
         text = as_shown(question.text)
         # A long question ends with what is asked.
         text = text if len(text) <= _LONGEST_QUESTION else f"…{text[-_LONGEST_QUESTION:]}"
@@ -190,11 +231,3 @@ class Sheets:
         return SheetAnswer(
             language_of(question), heading, as_shown(row["answer"]), row["attachment"], feedback, comments
         )
-
-
-def sheets_html(table: pl.DataFrame, withhold_scheme: bool = False) -> str:
-    return Sheets(prepare_responses(formats.load(table, kind="responses")), withhold_scheme).html()
-
-
-def sheets_zip(table: pl.DataFrame, withhold_scheme: bool = False) -> bytes:
-    return Sheets(prepare_responses(formats.load(table, kind="responses")), withhold_scheme).zipped()

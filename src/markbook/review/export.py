@@ -11,23 +11,33 @@ import polars as pl
 
 from markbook import formats
 from markbook.book.arrivals import plain_text
+from markbook.book.layout import Layout
 from markbook.book.markers import conflicts
-from markbook.book.schema import Answer, Conflict
+from markbook.book.questions import removed_questions
+from markbook.book.schema import Answer, Conflict, read_answers
 from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.formats.exporting import export_table
 from markbook.grading.marking import RESULT_TYPES
-from markbook.grading.reasons import without_quotation
+from markbook.grading.reasons import for_page
+from markbook.notices import Notice, Remedy
 from markbook.result import Result
 from markbook.review.learner import Learner
 from markbook.review.session import ReviewSession
-from markbook.review.suggestions import Suggestion
+from markbook.tables.feedback import fits_judge
 from markbook.tables.responses import prepare_responses
-from markbook.tables.totals import student_totals
-from markbook.tables.wording import count
+from markbook.tables.totals import StudentTotals, student_totals
 
 _RESULTS = {name: kind for name, kind in RESULT_TYPES.items() if name != "sampled"}
 _CRITERIA = ("criteria_given", "criteria_met")
+NO_ANSWERS = Notice("no_answers", "There are no answers in this mark book yet.")
+_APART = Notice("apart", "You pulled this answer out of its group.")
+_DISPUTED = Notice("disputed", "Markers differ on this answer.")
+_NEW_TEXT = Notice("new_text", "The text has changed since the last export.")
+_ACCEPT = Remedy("Accept the changes under Finish in `markbook review`.", "Accept the changes above.")
+_CHOOSE = Remedy(
+    "Choose between their marks under Finish in `markbook review`.", "Choose between their marks above."
+)
 
 Standing = dict[str, Any]
 
@@ -36,13 +46,23 @@ Standing = dict[str, Any]
 class Change:
     answer: Answer
     old: Standing
-    new: Standing
+    new: Standing  # Its `mark` is None if the question has been removed.
 
 
 def whose_mark(source: str | None, marker: str | None) -> str:
-    if source == "file":
+    if source in ("file", "marker"):
         return f"Mark from {marker or 'a file'}"
     return "The platform's mark" if source == "platform" else "Your mark"
+
+
+def _given_by(answer: Answer) -> Notice:
+    if answer.source in ("file", "marker"):
+        if answer.marker:
+            return Notice("markers_mark", "Mark from {marker}.", marker=answer.marker)
+        return Notice("files_mark", "Mark from a file.")
+    if answer.source == "platform":
+        return Notice("platforms_mark", "The platform's mark.")
+    return Notice("teacher", "Your mark.")
 
 
 def standing(session: ReviewSession, answer: Answer) -> Standing | None:
@@ -64,15 +84,17 @@ def standing(session: ReviewSession, answer: Answer) -> Standing | None:
             "criteria_met": answer.criteria
             or (own.criteria_met if own and own.mark == answer.score else None),
             "status": "teacher",
-            "reason": f"{whose_mark(answer.source, answer.marker)}.",
+            "reason": _given_by(answer),
         }
     elif suggestion:
         found = {name: getattr(suggestion, name) for name in (*_RESULTS, "criteria_met")}
-        found["reason"] = without_quotation(found["reason"])
+        # `grade`'s own words cite rows of another table.
+        if notices := getattr(suggestion, "notices", None):
+            found |= {"reason": for_page(notices), "notices": notices}
         if answer.apart:
-            found |= {"status": "review", "reason": "You pulled this answer out of its group."}
-    if answer.score is None and answer.other_marks:
-        found |= {"status": "review", "reason": "Markers differ on this answer."}
+            found |= {"status": "review", "reason": _APART}
+    if answer.is_disputed:
+        found |= {"status": "review", "reason": _DISPUTED}
     basis = {"score": answer.score, "max_score": written.maximum, "answer": written.text}
     basis["scheme"] = crc32(session.book.layout.questions[answer.question].scheme.encode(errors="replace"))
     return found | basis | {"model": session.suggestions.model}
@@ -91,7 +113,26 @@ def later_changes(session: ReviewSession, *, declined: bool = False) -> list[Cha
             is_listed = is_declined and new["status"] == "teacher" if declined else not is_declined
             if is_listed and (is_other or new["mark"] != old["mark"]) and not _is_confirmed(old, new):
                 changes.append(Change(answer, old, new))
+    for answer in () if declined else _removed_since_export(session.book).values():
+        changes.append(Change(answer, old := answer.exported or {}, old | {"mark": None}))
     return changes
+
+
+def _removed_since_export(book: Book) -> dict[int, Answer]:
+    """The answers to removed questions whose frozen marks still count."""
+    with book.lock:
+        removed = {question.id for question in removed_questions(book)}
+        answers = read_answers(book.database, removed=True).values() if removed else ()
+    return {one.id: one for one in answers if one.exported and one.question in removed and not one.removed}
+
+
+def layout_as_exported(book: Book) -> tuple[Layout, Mapping[int, Answer]]:
+    """The book's layout and answers, with any question whose removal has not been accepted."""
+    if not (removed := _removed_since_export(book)):
+        return book.layout, book.answers
+    questions = {one.id: one for one in removed_questions(book)} | book.questions
+    answers = dict(sorted((book.answers | removed).items()))
+    return Layout(questions, answers, book.settings["columns"]), answers
 
 
 def _is_one_text(old: Standing, new: Standing) -> bool:
@@ -103,73 +144,98 @@ def _is_confirmed(old: Standing, new: Standing) -> bool:
     return new["status"] == "teacher" and all(old[name] == new[name] for name in ("mark", "max_score"))
 
 
-def decide(session: ReviewSession, seen: Mapping[int, float], *, accept: bool) -> None:
-    """Accept the new marks that the teacher saw, or keep the exported ones. No mark in the book changes."""
-    with session.book.changing("accept" if accept else "keep", session.suggestions.model) as action:
+def decide(session: ReviewSession, seen: Mapping[int, float | None], *, accept: bool) -> None:
+    """Accept the new marks that the teacher saw, or keep the exported ones. No mark in the book changes.
+
+    A removal is decided for the whole question, which keeping puts back.
+    """
+    book, kind = session.book, "accept" if accept else "keep"
+    with book.changing(kind, session.suggestions.model, reshapes=None in seen.values()) as action:
         listed = later_changes(session) + later_changes(session, declined=True)
         changes = {change.answer.id: change for change in listed}
         if any(number not in changes or changes[number].new["mark"] != mark for number, mark in seen.items()):
-            raise Conflict("These changes are no longer the same. Here they are as they stand.")
-        for change in map(changes.__getitem__, seen):
+            template = "These changes are no longer the same. Here they are as they stand."
+            raise Conflict(Notice("changes_changed", template))
+        removed = {changes[number].answer.question for number, mark in seen.items() if mark is None}
+        if accept:
+            for change in (change for change in listed if change.answer.question in removed):
+                action.set(change.answer, exported=None, declined=None)
+        else:
+            for question in (one for one in removed_questions(book) if one.id in removed):
+                action.set_question(question, removed=False)
+        for change in (changes[number] for number, mark in seen.items() if mark is not None):
             if accept:
                 action.set(change.answer, exported=change.new, declined=None)
             elif change.new["max_score"] != change.old["max_score"]:
-                raise Conflict("The maximum has changed. Accept the change, or edit the maximum back.")
+                template = "The maximum has changed. Accept the change, or edit the maximum back."
+                raise Conflict(Notice("maximum_changed", template))
             elif not _is_one_text(change.old, change.new):
-                raise Conflict("The exported mark was for another text. Accept the change, or give a mark.")
+                template = "The exported mark was for another text. Accept the change, or give a mark."
+                raise Conflict(Notice("text_changed", template))
             else:
                 action.set(change.answer, declined=change.new["mark"])
 
 
 def marks_table(session: ReviewSession, *, frozen: bool = True) -> pl.DataFrame:
     """The book in the shape of `grade`'s output, with frozen marks in place of later ones unless asked not to."""
+    return _marks_table(session, frozen)[0]
+
+
+def _marks_table(session: ReviewSession, frozen: bool) -> tuple[pl.DataFrame, list[Answer]]:
     book = session.book
-    responses = book.layout.responses(book.answers)
+    layout, by_id = layout_as_exported(book) if frozen else (book.layout, book.answers)
+    responses, answers = layout.responses(by_id), [by_id[number] for number in layout.ids]
     rows = [
-        (_outgoing if frozen else standing)(session, book.answers[number]) or {} for number in book.layout.ids
+        ((_outgoing if frozen else standing)(session, one) if one.id in book.answers else one.exported) or {}
+        for one in answers
     ]
+    suggestions = [session.suggestions.answers.get(number) for number in layout.ids]
     results = pl.DataFrame(
         [pl.Series(name, [row.get(name) for row in rows], kind) for name, kind in _RESULTS.items()]
     )
-    flags = [answer.sampled if answer.score is not None else False for answer in book.answers.values()]
-    suggestions = [session.suggestions.answers.get(number) for number in book.layout.ids]
-    results = results.with_columns(sampled=pl.Series(flags, dtype=pl.Boolean))
+    results = results.with_columns(
+        sampled=pl.Series([one.score is not None and one.sampled for one in answers], dtype=pl.Boolean),
+    )
     given, met = (pl.Series(name, [row.get(name) for row in rows], pl.String) for name in _CRITERIA)
     if any(question.scheme for question in responses.questions) or met.count():
         results = results.with_columns(met.replace("0", None))
-    unwritten = pl.lit(None, pl.String)  # An export writes it, with or without the scheme's wording.
-    groups = pl.Series([one and one.answer_group for one in suggestions], dtype=pl.Int64)
-    comments = pl.Series(
-        "comment",
-        [_comment(book, *pair) for pair in zip(book.answers.values(), suggestions, strict=True)],
-        pl.String,
+    results = results.with_columns(
+        student_feedback=pl.lit(
+            None, pl.String
+        ),  # An export writes it, with or without the scheme's wording.
+        answer_group=pl.Series([one and one.answer_group for one in suggestions], dtype=pl.Int64),
     )
-    for column in (given, comments):
+    comments = [one.comment or None for one in answers]
+    if book.settings["judge_feedback"]:  # The teacher allows a judge's sentence wherever there is no comment.
+        for at, (row, one) in enumerate(zip(rows, suggestions, strict=True)):
+            if one and fits_judge(
+                row.get("mark"), row.get("max_score"), one.opinion, row.get("criteria_given")
+            ):
+                comments[at] = comments[at] or one.judge_feedback or None
+    for column in (given, pl.Series("comment", comments, pl.String)):
         if column.count() or column.name in responses.table.frame.columns:
             responses.table.frame = responses.table.frame.with_columns(column)
-    table = responses.table.with_results(
-        results.with_columns(student_feedback=unwritten, answer_group=groups)
-    )
-    return table.with_columns(
+    table = responses.table.with_results(results)
+    table = table.with_columns(
         pl.Series(
             name, [row.get(name, cell) for row, cell in zip(rows, table[name], strict=True)], pl.Float64
         )
         for name in ("score", "max_score")
     )
-
-
-def _comment(book: Book, answer: Answer, suggestion: Suggestion | None) -> str | None:
-    """The teacher's own or, if the teacher allows them all, a judge's sentence."""
-    allowed = suggestion.judge_feedback if suggestion and book.settings["judge_feedback"] else None
-    return answer.comment or allowed or None
+    return table, answers
 
 
 def totals(session: ReviewSession, attempt: str = "best", *, frozen: bool = True) -> pl.DataFrame | None:
     """Each student's total for each quiz, worked out as an export would. None if the rows allow none."""
-    table = marks_table(session, frozen=frozen)
-    table = table.filter(pl.Series([bool(answer.student) for answer in session.book.answers.values()]))
+    found = totals_by(session, attempt, frozen=frozen)
+    return found.students if found else None
+
+
+def totals_by(session: ReviewSession, attempt: str, *, frozen: bool = True) -> StudentTotals | None:
+    table, answers = _marks_table(session, frozen)
+    table = table.filter(pl.Series([bool(answer.student) for answer in answers], dtype=pl.Boolean))
     try:
-        return student_totals(prepare_responses(formats.load(table, kind="responses")), attempt).students
+        return student_totals(prepare_responses(formats.load(table, kind="responses")), attempt)
     except InputError:
         return None
 
@@ -180,28 +246,12 @@ def exporting(session: ReviewSession, **options: Any) -> Iterator[Result]:
     book = session.book
     with book.changing("export", session.suggestions.model) as action:
         if not book.answers:
-            raise Conflict("There are no answers in this mark book yet.", file=book.path)
+            raise Conflict(NO_ANSWERS, file=book.path)
         result = export_table(formats.load(marks_table(session), kind="responses"), **options)
         if "answer_group" in result.table.columns:
             result = Result(result.table.cast({"answer_group": pl.Int64}), result.summary)
-        if waiting := len(later_changes(session)):
-            result.summary["warnings"].append(
-                f"Changed since the last export, but exported as before: {count(waiting, 'mark')}. Accept the"
-                " changes under Finish in `markbook review`."
-            )
-        if differing := len(conflicts(book)):
-            result.summary["warnings"].append(
-                f"Markers differ on {count(differing, 'answer')}. Choose between their marks under Finish in"
-                " `markbook review`."
-            )
-        if reopened := sum(
-            bool(group.first.exported) * len(group.answers)
-            for grouped in session.all_groups()
-            for group in grouped.having("review")
-        ):
-            result.summary["warnings"].append(
-                f"Back in review since the last export, and exported as before: {count(reopened, 'answer')}."
-            )
+        waiting = len(later_changes(session))
+        result.summary["warnings"] += _unsettled(session, waiting)
         left_out = {student["student_id"] for student in result.summary.get("left_out", ())}
         for answer in book.answers.values():
             quiz = book.layout.questions[answer.question].assessment
@@ -217,28 +267,62 @@ def exporting(session: ReviewSession, **options: Any) -> Iterator[Result]:
         yield result
 
 
+def _unsettled(session: ReviewSession, changed: int) -> list[Notice]:
+    """What the teacher has still to decide, and an export therefore holds as it was."""
+    book = session.book
+    groups = (group for grouped in session.all_groups() for group in grouped.having("review"))
+    reopened = sum(len(group.answers) for group in groups if group.first.exported)
+    outdated = sum(map(book.is_outdated, book.answers.values()))
+    found = [
+        Notice(
+            "changes_waiting",
+            "Marks changed since the last export, but exported as before: {marks:,}.",
+            _ACCEPT,
+            marks=changed,
+        ),
+        Notice(
+            "markers_differ",
+            "Answers on which markers differ: {marks:,}.",
+            _CHOOSE,
+            marks=len(conflicts(book)),
+        ),
+        Notice(
+            "back_in_review",
+            "Answers back in review since the last export, and exported as before: {marks:,}.",
+            marks=reopened,
+        ),
+        Notice(
+            "marks_outdated",
+            "Marks given before their question was edited, and not looked at since: {marks:,}.",
+            marks=outdated,
+        ),
+    ]
+    return [notice for notice in found if notice.parameters["marks"]]
+
+
 def _outgoing(session: ReviewSession, answer: Answer) -> Standing | None:
     now, frozen = standing(session, answer), answer.exported
     if not frozen or not now:
         return now
+    # Criteria go by number, and so hold only under the scheme that they were given by.
+    frozen = frozen if frozen.get("scheme") == now["scheme"] else frozen | dict.fromkeys(_CRITERIA)
     if _is_confirmed(frozen, now):
-        return now
+        return now | {"criteria_met": now["criteria_met"] or frozen.get("criteria_met")}
     if _is_one_text(frozen, now):
-        # Criteria go by number, and so hold only under the scheme that they were given by.
-        return frozen if frozen.get("scheme") == now["scheme"] else frozen | dict.fromkeys(_CRITERIA)
+        return frozen
     # The old mark never stands beside a new text, and the new mark waits to be accepted.
-    held = {"status": "review", "reason": "The text has changed since the last export."}
+    held = {"status": "review", "reason": _NEW_TEXT}
     return now | dict.fromkeys(("score", *_CRITERIA)) | held
 
 
 @contextmanager
-def exporting_book(path: Path, **options: Any) -> Iterator[Result]:
+def ready_to_export(path: Path) -> Iterator[tuple[ReviewSession, list[Notice]]]:
+    """The book with its suggestions, or else a warning: the teacher's marks must be able to leave without them."""
     with closing(Book(path)) as book:
         session, warnings = ReviewSession(book), []
         try:
             session.suggestions = Learner(book).suggest()
-        except InputError as error:  # The teacher's marks must be able to leave without the model.
-            warnings.append(f"Only your own marks and those exported before are in this. {error}")
-        with exporting(session, **options) as result:
-            result.summary["warnings"] += warnings
-            yield result
+        except InputError as error:
+            template = "Only your own marks and those exported before are in this. {why}"
+            warnings.append(Notice("no_grader", template, why=error.message))
+        yield session, warnings

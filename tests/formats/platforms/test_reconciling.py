@@ -47,7 +47,7 @@ def test_fudge_points_are_carried_and_survive_a_changed_mark(saved):
     totals, said = upload(read.table, "canvas")
     assert (
         totals == [3.5, 5, 1]
-        and "Student 1 (2) is above the maximum of 4: it has an adjustment of +1" in said
+        and "Student 1 (2) is 5. It is above the maximum of 4. It has an adjustment of +1" in said
     )
 
 
@@ -76,11 +76,11 @@ def test_a_total_that_falls_is_named_with_its_cause(saved):
     table = convert(
         saved(moodle(["Grade/5.00", "Q. 1 /2.00", "Q. 2 /3.00"], *[("5.00", "2.00", "3.00")] * 2))
     ).table
-    assert "no lowered mark explains it" in upload(table[:3])[1]
+    assert "No lowered mark explains it" in upload(table[:3])[1]
     table[1, "score"] = 1
     [one] = markbook.export(table, to="moodle").summary["differences"]
     assert (one["student_id"], one["total"], one["platform_total"]) == ("s0@example.org", 3, 5)
-    assert one["cause"] == "below the platform's 5: the marks here are lower for 'Q2'"
+    assert one["cause"] == "It is below the platform's 5. The marks here are lower for 'Q2'."
 
 
 def test_a_doubled_question_is_named_for_each_student(saved):
@@ -88,7 +88,7 @@ def test_a_doubled_question_is_named_for_each_student(saved):
     again = table.clone()
     again[0, "question_id"] = "Q1 reworded"
     assert (
-        "(s0@example.org) is above the maximum of 2: it has questions that add up to 4"
+        "(s0@example.org) is 4. It is above the maximum of 2. Its questions add up to 4"
         in upload(table.vstack(again))[1]
     )
 

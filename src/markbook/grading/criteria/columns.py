@@ -9,10 +9,12 @@ from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.answers import ShardAnswers, predictions_for
 from markbook.grading.criteria.awarding import SCHEMA, CriteriaEvidence, criteria_cells, evidence_of
 from markbook.grading.question import prepare
+from markbook.grading.reasons import encoded, opened_with
 from markbook.grading.scorer import Prediction, Scorer, is_too_long
 from markbook.grading.shards import Shard
-from markbook.schemes.feedback import feedback_column
+from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
+from markbook.tables.feedback import feedback_column
 
 
 class CriteriaColumns:
@@ -29,17 +31,17 @@ class CriteriaColumns:
     def added_to(self, columns: pl.DataFrame, scorer: Scorer) -> pl.DataFrame:
         """`criteria_words` has the answer's words behind each criterion met. A reason opens with the criteria."""
         criteria = self._criteria(columns["mark"].to_numpy(), scorer)
-        said, reason = criteria["criteria_reason"], pl.col("reason")
+        said = criteria["criteria_reason"]
         is_explained = (said != "").fill_null(False) & (columns["status"] != "teacher")
+        notices = {
+            one: encoded([Notice("criteria", "{criteria}", criteria=one)])
+            for one in said.drop_nulls().unique()
+        }
         columns = columns.with_columns(
             *criteria.drop("criteria_reason"),
-            reason=pl.when(is_explained)
-            .then((pl.lit(said) + " " + reason.str.strip_suffix("Marked by the model.")).str.strip_chars())
-            .otherwise(reason),
+            *opened_with(pl.lit(is_explained), pl.lit(said), pl.lit(said.replace(notices))),
         )
-        rows = self._shard.rows.select(
-            "question", "max_score", columns["mark"], columns["status"], criteria=columns["criteria_met"]
-        )
+        rows = self._shard.rows.with_columns(columns["mark"], columns["status"])
         return columns.with_columns(feedback_column(self._shard.questions, rows))
 
     def _criteria(self, marks: np.ndarray, scorer: Scorer) -> pl.DataFrame:

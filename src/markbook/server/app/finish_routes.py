@@ -1,11 +1,10 @@
 """Finishing: exports and the changes since, feedback sheets, the question report, and predicted difficulty."""
 
 import base64
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import polars as pl
 from fastapi import APIRouter, UploadFile
@@ -15,22 +14,34 @@ from pydantic import BaseModel
 
 from markbook import formats, reports
 from markbook.book import markers
-from markbook.book.attempts import attempt_of
 from markbook.book.schema import Answer
 from markbook.book.students import name_of
 from markbook.errors import InputError
-from markbook.formats.responses import read_responses
+from markbook.formats.writing import table_bytes
+from markbook.notices import Notice, on_page
 from markbook.result import Result
-from markbook.review.export import Change, decide, exporting, later_changes, marks_table, totals
+from markbook.review.export import (
+    NO_ANSWERS,
+    Change,
+    decide,
+    exporting,
+    later_changes,
+    layout_as_exported,
+    marks_table,
+    totals_by,
+)
 from markbook.review.session import ReviewSession
 from markbook.server.app.guard import REPORT_HEADERS
+from markbook.server.app.replies import Said, View
 from markbook.server.app.state import AppState, Current
-from markbook.server.app.uploads import for_the_page, on_disk, table_bytes
-from markbook.server.app.views import Json
+from markbook.server.app.uploads import on_disk
 from markbook.tables.identifiers import name_to_show
-from markbook.tables.wording import count
 
 _WAIT_FOR_GRADER = 20.0  # seconds
+_LONGEST_SHOWN = 400  # characters of an answer
+_NOT_READY = Notice(
+    "grader_not_ready", "The grader is not ready, so no new automatic marks are in this file."
+)
 
 Attempt = Literal["best", "first", "last", "average"]
 
@@ -40,7 +51,7 @@ router = APIRouter()
 class Export(BaseModel):
     to: Literal["moodle", "canvas", "table"]
     extension: Literal["csv", "xlsx"] = "csv"
-    attempt: Attempt = "best"
+    attempt: Attempt | None = None
     assessment: str | None = None
     title: str | None = None
     feedback: bool = False
@@ -49,6 +60,7 @@ class Export(BaseModel):
 
 class Feedback(BaseModel):
     extension: Literal["html", "zip"] = "html"
+    attempt: Attempt | None = None
     withhold_scheme: bool = False
 
 
@@ -58,112 +70,161 @@ class MarkerChosen(BaseModel):
 
 
 class ChangesDecided(BaseModel):
-    seen: dict[int, float]
+    seen: dict[int, float | None]
     accept: bool
 
 
+class FrozenMarkView(View):
+    mark: float | None  # None once the question is removed.
+    max_score: float
+
+
+class ListedAnswerView(View):
+    id: int
+    version: int
+    label: str
+    name: str | None
+    text: str
+
+
+class ChangedMarkView(ListedAnswerView):
+    old: FrozenMarkView
+    new: FrozenMarkView
+    is_new_text: bool
+    source: str | None
+
+
+class MarkersMarkView(View):
+    score: float
+    comment: str | None = None
+
+
+class DisputeView(ListedAnswerView):
+    marks: dict[str, MarkersMarkView]
+    score: float | None
+    maximum: float
+
+
+class FinishView(View):
+    assessments: list[str]
+    has_attempts: bool  # Some student's total depends on which one counts.
+    has_schemes: bool
+    frozen: int
+    left_out: int
+    stamp: list[int]  # Changes when a report may have.
+    changes: list[ChangedMarkView]
+    kept_back: list[ChangedMarkView]
+    conflicts: list[DisputeView]
+
+
+class DeliverySummaryView(View):
+    notes: list[Said]
+    warnings: list[Said]
+    students: int = 0
+    rows: int = 0
+    review: int = 0
+    left_out: Sequence[dict[str, str | None]] = ()
+    changes_waiting: int = 0
+
+
+class DeliveryView(View):
+    name: str
+    content: str  # In base 64.
+    summary: DeliverySummaryView
+
+
 @router.get("/api/finish")
-def overview(state: Current, names: bool = False, attempt: Attempt = "best") -> Json:
+def overview(state: Current, names: bool = False, attempt: Attempt = "best") -> FinishView:
     with state.locked() as session:
         book = session.book
-        questions, answers = book.layout.questions, book.answers.values()
-
+        questions = layout_as_exported(book)[0].questions
         quizzes = list(dict.fromkeys(question.assessment for question in questions.values()))
-        titles = {
-            at: one.title if quizzes[1:] else name_to_show(one.id, one.text) for at, one in questions.items()
-        }
 
-        def about(answer: Answer) -> Json:
-            name = name_of(answer) if names else None
-            return {
-                "id": answer.id,
-                "version": answer.version,
-                "label": titles[answer.question],
-                "name": name,
+        def about(answer: Answer, text: str) -> ListedAnswerView:
+            asked = questions[answer.question]
+            return ListedAnswerView(
+                id=answer.id,
+                version=answer.version,
+                label=asked.title if quizzes[1:] else name_to_show(asked.id, asked.text),
+                name=name_of(answer) if names else None,
+                text=text[:_LONGEST_SHOWN],
+            )
+
+        def changed(one: Change) -> ChangedMarkView:
+            return ChangedMarkView(
+                **vars(about(one.answer, one.new["answer"])),
+                old=FrozenMarkView.model_validate(one.old),
+                new=FrozenMarkView.model_validate(one.new),
+                is_new_text=one.new["answer"] != one.old["answer"],
+                source=one.answer.source,
+            )
+
+        def disputed(answer: Answer) -> DisputeView:
+            written = book.layout.written[answer.id]
+            marks = {
+                name: MarkersMarkView.model_validate(mark)
+                for name, mark in (answer.other_marks or {}).items()
             }
+            return DisputeView(
+                **vars(about(answer, written.text)), marks=marks, score=answer.score, maximum=written.maximum
+            )
 
-        def listed(changes: list[Change]) -> list[Json]:
-            return [
-                about(one.answer) | {"old": one.old, "new": one.new, "source": one.answer.source}
-                for one in changes
-            ]
-
-        students = totals(session, attempt) if book.answers else None
-        return {
-            "assessments": quizzes,
-            "has_attempts": any(attempt_of(answer) not in ("", "1") for answer in answers),
-            "has_schemes": any(question.scheme for question in questions.values()),
-            "frozen": sum(bool(answer.exported) for answer in answers),
-            "sources": Counter(answer.source for answer in answers if answer.score is not None),
-            "left_out": 0
-            if students is None
-            else students.filter(pl.col("waiting") > 0)["student_id"].n_unique(),
-            "changes": listed(later_changes(session)),
-            "kept_back": listed(later_changes(session, declined=True)),
-            "conflicts": [
-                about(answer)
-                | {"marks": answer.other_marks, "score": answer.score}
-                | {
-                    "text": book.layout.written[answer.id].text,
-                    "maximum": book.layout.written[answer.id].maximum,
-                }
-                for answer in markers.conflicts(book)
-            ],
-        }
+        found = totals_by(session, attempt) if book.answers else None
+        return FinishView(
+            assessments=quizzes,
+            has_attempts=bool(found and found.undecided.height),
+            has_schemes=any(question.scheme for question in questions.values()),
+            frozen=sum(bool(answer.exported) for answer in book.answers.values()),
+            left_out=found.students.filter(pl.col("waiting") > 0)["student_id"].n_unique() if found else 0,
+            stamp=[book.revision, session.suggestions.revision],
+            changes=list(map(changed, later_changes(session))),
+            kept_back=list(map(changed, later_changes(session, declined=True))),
+            conflicts=list(map(disputed, markers.conflicts(book))),
+        )
 
 
 @router.post("/api/changes")
-def decide_on_changes(state: Current, body: ChangesDecided) -> Json:
+def decide_on_changes(state: Current, body: ChangesDecided) -> View:
     with state.locked() as session:
         decide(session, body.seen, accept=body.accept)
-    return {}
+    return View()
 
 
 @router.post("/api/markers")
-def choose_a_marker(state: Current, body: MarkerChosen) -> Json:
+def choose_a_marker(state: Current, body: MarkerChosen) -> View:
     with state.locked() as session:
         markers.choose(session.book, body.seen, body.marker)
-    return {}
+    return View()
 
 
 @router.post("/api/export")
-def export(state: Current, body: Export) -> Json:
-    extension = body.extension if body.to == "table" else "csv"
-    with _exported(state, **body.model_dump(exclude={"extension"})) as result:
-        content = table_bytes(result.table, extension)
-    return _download(f"{state.book.path.stem}-{body.to}.{extension}", content) | {"summary": _said(result)}
+def export(state: Current, body: Export) -> DeliveryView:
+    name = f"{state.book.path.stem}-{body.to}.{body.extension if body.to == 'table' else 'csv'}"
+    with (
+        _settled(state) as (session, warnings),
+        exporting(session, **body.model_dump(exclude={"extension"})) as result,
+    ):
+        return _delivery(name, table_bytes(result.table, name), result, warnings)
 
 
 @router.post("/api/feedback")
-def feedback(state: Current, body: Feedback) -> Json:
-    """Handing marks back freezes them, as any export does."""
-    from markbook.reports.feedback import Sheets
+def feedback(state: Current, body: Feedback) -> DeliveryView:
+    from markbook.api.feedback import handing_back
 
-    with _exported(state, to="table") as result:
-        responses = read_responses(result.table)
-        sheets = Sheets(responses, body.withhold_scheme)
-        content = sheets.zipped() if body.extension == "zip" else sheets.html().encode(errors="replace")
-    warnings = [
-        *responses.table.warnings,
-        *(one for one in result.summary["warnings"] if "in review, with" not in one),
-    ]
-    result.summary.update(students=len(sheets.students), warnings=list(dict.fromkeys(warnings)))
-    return _download(f"{state.book.path.stem}-feedback.{body.extension}", content) | {
-        "summary": _said(result)
-    }
+    name, options = (
+        f"{state.book.path.stem}-feedback.{body.extension}",
+        body.model_dump(exclude={"extension"}),
+    )
+    with _settled(state) as (session, warnings), handing_back(session, **options) as (sheets, result):
+        return _delivery(name, sheets.as_file(name), result, warnings)
 
 
 @contextmanager
-def _exported(state: AppState, **options: Any) -> Iterator[Result]:
+def _settled(state: AppState) -> Iterator[tuple[ReviewSession, list[Notice]]]:
+    """Suggestions that are behind the marks must not be frozen."""
     _let_grader_catch_up(state)
     with state.locked() as session:
-        # Suggestions that are behind the marks must not be frozen.
-        source = session if session.is_up_to_date else ReviewSession(session.book)
-        with exporting(source, **options) as result:
-            if source is not session:
-                said = "The grader is not ready, so no new automatic marks are in this file."
-                result.summary["warnings"].append(said)
-            yield result
+        yield (session, []) if session.is_up_to_date else (ReviewSession(session.book), [_NOT_READY])
 
 
 @router.get("/reports/questions")
@@ -172,24 +233,24 @@ def question_report(state: Current) -> HTMLResponse:
     try:
         page = reports.render(analysis(state.session))
     except InputError as error:
-        said = escape(for_the_page(str(error)))
+        said = escape(error.on_page())
         page = f'<!doctype html><meta charset="utf-8"><p style="font: 16px system-ui">{said}</p>'
     return HTMLResponse(page, headers=REPORT_HEADERS)
 
 
 @router.post("/api/predict")
-def predict(state: Current, files: list[UploadFile]) -> Json:
+def predict(state: Current, files: list[UploadFile]) -> DeliveryView:
     _let_grader_catch_up(state)
     with on_disk(files) as paths:
-        state.prediction = result = prediction(state.session, paths)
-        summary = _said(result, paths)
-    return _download("predicted-difficulty.xlsx", table_bytes(result.table, "xlsx")) | {"summary": summary}
+        state.prediction = result = _for_page(prediction(state.session, paths))
+    name = "predicted-difficulty.xlsx"
+    return _delivery(name, table_bytes(result.table, name), result)
 
 
 @router.get("/reports/prediction")
 def prediction_report(state: Current) -> HTMLResponse:
     if state.prediction is None:
-        raise InputError("Choose a question bank first.")
+        raise InputError(Notice("no_bank", "Choose a question bank first."))
     return HTMLResponse(reports.render(state.prediction), headers=REPORT_HEADERS)
 
 
@@ -198,15 +259,17 @@ def _let_grader_catch_up(state: AppState) -> None:
     state.background.wait(_WAIT_FOR_GRADER)
 
 
-def _said(result: Result, paths: Sequence[Path] = ()) -> Json:
-    """The summary, whose sentences are reworded for the page and so for its report."""
+def _for_page(result: Result) -> Result:
     for name in ("warnings", "notes"):
-        result.summary[name] = [for_the_page(sentence, paths) for sentence in result.summary[name]]
-    return result.summary
+        result.summary[name] = list(map(on_page, result.summary[name]))
+    return result
 
 
-def _download(name: str, content: bytes) -> Json:
-    return {"name": name, "content": base64.b64encode(content).decode()}
+def _delivery(name: str, content: bytes, result: Result, warnings: Sequence[Notice] = ()) -> DeliveryView:
+    said = {name: result.summary[name] for name in ("notes", "warnings")}
+    figures = result.summary if result.summary["command"] != "predict" else said
+    summary = DeliverySummaryView.model_validate(figures | {"warnings": [*said["warnings"], *warnings]})
+    return DeliveryView(name=name, content=base64.b64encode(content).decode(), summary=summary)
 
 
 def analysis(session: ReviewSession) -> Result:
@@ -214,16 +277,14 @@ def analysis(session: ReviewSession) -> Result:
 
     with session.book.lock:
         if not session.book.answers:
-            raise InputError("There are no answers in this mark book yet.")
+            raise InputError(NO_ANSWERS)
         table = marks_table(session, frozen=False)
         changed = len(later_changes(session)) + len(later_changes(session, declined=True))
     result = analyze(table)
     if changed:
-        result.summary["warnings"].append(
-            f"This report has the marks as they stand, with {count(changed, 'change')} not yet in any export."
-        )
-    _said(result)
-    return result
+        template = "This report has the marks as they stand. Changes not yet in any export: {changes:,}."
+        result.summary["warnings"].append(Notice("not_exported", template, changes=changed))
+    return _for_page(result)
 
 
 def prediction(session: ReviewSession, bank: Sequence[Path]) -> Result:
@@ -245,11 +306,10 @@ def prediction(session: ReviewSession, bank: Sequence[Path]) -> Result:
             found = found.drop("flags")  # Even a small class teaches: each question weighs as its `n` does.
             measured = [found] if found.height and "question" in found.columns else []
     result = predict([*bank, *measured])
-    if not measured:
-        why = (
-            "the bank has difficulties of its own"
-            if has_own
-            else "no question with a wording is fully marked yet"
-        )
-        result.summary["warnings"].append(f"This class's results were not used, as {why}.")
+    if has_own:
+        template = "This class's results were not used, as the bank has difficulties of its own."
+        result.summary["warnings"].append(Notice("bank_has_labels", template))
+    elif not measured:
+        template = "This class's results were not used, as no question with a wording is fully marked yet."
+        result.summary["warnings"].append(Notice("nothing_measured", template))
     return result

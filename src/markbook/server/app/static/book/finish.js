@@ -13,29 +13,36 @@ import {
   redraw,
   shortened,
 } from "../page.js";
+import { markAgain } from "../marking/actions.js";
 import { address, download, get, post, postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { looking, state } from "../state.js";
 import { stackedTable } from "./contents.js";
 
+const chosenAttempt = () => byId("attempt").value || null;
+
 async function drawFinish() {
-  const attempt = byId("export").elements.attempt.value;
+  const attempt = chosenAttempt() ?? "best";
+  /** @type {Finish} */
   const overview = (state.book.overview = await get("api/finish", { names: looking.names, attempt }));
   const { meter } = state.screen;
-  const { teacher = 0, platform, file } = overview.sources;
   const marked = [
-    `${teacher} marked by you`,
-    platform && `${platform} by the platform`,
-    file && `${file} in your files`,
+    `${meter.teacher - meter.imported} marked by you`,
+    meter.imported && `${meter.imported} from your files`,
     `${meter.auto} automatic`,
   ];
+  const isDone = !meter.review && !meter.reopened && !meter.is_counting;
   fill(
     "finish-state",
-    `${marked.filter(Boolean).join(", ")}. `,
-    meter.review ? `${counted(meter.review, "answer")} still to mark.` : "Every answer has a mark.",
+    `${marked.filter(Boolean).join(", ")}.`,
+    meter.review > 0 && ` ${counted(meter.review, "answer")} still to mark.`,
+    isDone && " Every answer has a mark.",
     overview.left_out > 0 && ` For now a gradebook leaves out ${counted(overview.left_out, "student")}.`,
     overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`,
   );
+  redraw("finish-reopened", meter.reopened, () => drawReopened(meter.reopened));
+  redraw("analysis", overview.stamp, () => byId("analysis").hasChildNodes() && showAnalysis());
+  byId("attempts").hidden = !overview.has_attempts;
   redraw("quizzes", overview.assessments, () => {
     byId("export").elements.assessment.replaceChildren(
       ...overview.assessments.map((name) => element("option", { value: name }, name || "(no name)")),
@@ -47,10 +54,25 @@ async function drawFinish() {
   redraw("conflicts", overview.conflicts, () => drawConflicts(overview.conflicts));
 }
 
+function drawReopened(marks) {
+  const lookAgain = handling(async () => {
+    await markAgain();
+    location.hash = "mark";
+  });
+  fill(
+    "finish-reopened",
+    marks > 0 &&
+      element(
+        "p.notice",
+        `Marks given before you edited their question, and not looked at since: ${marks}. `,
+        element("button.plain", { onclick: lookAgain }, "Look at them"),
+      ),
+  );
+}
+
 function showExportOptions() {
   const isTotals = !byId("export").elements.to.value.startsWith("table");
   byId("export-quiz").hidden = !isTotals || state.book.overview.assessments.length < 2;
-  byId("export-attempt").hidden = !isTotals || !state.book.overview.has_attempts;
   byId("export-title").hidden = !isTotals;
   const { to, feedback } = byId("export").elements;
   byId("export-feedback").hidden = !to.value.startsWith("moodle");
@@ -60,31 +82,32 @@ function showExportOptions() {
 }
 
 const whose = (one) => [one.label, one.name && ` · ${one.name}`];
-const SOURCE_WORDS = { teacher: "yours", platform: "the platform's", file: "from a file" };
+const SOURCE_WORDS = { teacher: "yours", platform: "the platform's", file: "from a file", marker: "a colleague's" };
 
 const deciding = (chosen, accept) =>
   handling(async () => {
     const seen = Object.fromEntries(chosen.map((one) => [one.id, one.new.mark]));
-    await post("api/changes", { seen, accept }).finally(drawFinish);
+    await post("api/changes", { seen, accept }).finally(finish.open);
     const said = accept
       ? "Accepted. Export again to pass the changes on."
       : "Exports will keep the earlier mark.";
     fill("exported", element("p.notice.good", said));
   });
 
+const keeping = (one) => (one.new.mark === null ? "Put it back" : "Keep exported");
+
 function changeTable(changes, canKeep) {
   const rows = changes.map((one) => [
     whose(one),
-    [
-      shortened(one.new.answer, 160),
-      one.new.answer !== one.old.answer && element("span.quiet", " (a new text)"),
-    ],
+    [shortened(one.text, 160), one.is_new_text && element("span.quiet", " (a new text)")],
     outOf(one.old.mark, one.old.max_score),
-    `${outOf(one.new.mark, one.new.max_score)} (${SOURCE_WORDS[one.source] ?? "automatic"})`,
+    one.new.mark === null
+      ? "Question removed"
+      : `${outOf(one.new.mark, one.new.max_score)} (${SOURCE_WORDS[one.source] ?? "automatic"})`,
     element(
       "div.choices",
       element("button.plain", { onclick: deciding([one], true) }, "Accept"),
-      canKeep && element("button.plain", { onclick: deciding([one], false) }, "Keep exported"),
+      canKeep && element("button.plain", { onclick: deciding([one], false) }, keeping(one)),
     ),
   ]);
   return stackedTable(["Question", "Answer", "Exported", "Now", "Decision"], rows);
@@ -156,14 +179,14 @@ async function exportMarks() {
     to,
     extension,
     assessment,
-    attempt: form.attempt.value,
+    attempt: chosenAttempt(),
     title: form.title.value || null,
     feedback: to === "moodle" && form.feedback.checked,
     withhold_scheme: form.withhold.checked,
   }).finally(() => fill("exported"));
   const { summary } = file;
   const isEmpty = to === "table" ? summary.review === summary.rows : summary.students === 0;
-  const isWhole = !summary.review && !summary.left_out?.length && !summary.changes_waiting;
+  const isWhole = !summary.review && !summary.left_out.length && !summary.changes_waiting;
   if (to === "table" || !isEmpty) download(file);
   const what =
     to === "table" ? counted(summary.rows, "row") : `totals for ${counted(summary.students, "student")}`;
@@ -176,7 +199,7 @@ async function exportMarks() {
             ? `Nothing is marked yet, so ${file.name} holds no marks.`
             : "No student has a total yet, so there is no file.",
         )
-      : element(isWhole ? "p.notice.good" : "p.notice", `Exported ${what} as ${file.name}.`),
+      : element(isWhole && !state.screen.meter.reopened ? "p.notice.good" : "p.notice", `Exported ${what} as ${file.name}.`),
     notices(summary.warnings),
     summary.notes.map((note) => element("p.quiet", note)),
   );
@@ -186,12 +209,12 @@ async function exportMarks() {
 async function makeFeedback() {
   const { extension, withhold } = byId("feedback").elements;
   fill("feedback-made", element("p.quiet", "Writing the sheets…"));
-  const body = { extension: extension.value, withhold_scheme: withhold.checked };
+  const body = { extension: extension.value, attempt: chosenAttempt(), withhold_scheme: withhold.checked };
   const file = await post("api/feedback", body).finally(() => fill("feedback-made"));
   download(file);
-  const { students, warnings, review } = file.summary;
+  const { students, warnings } = file.summary;
   const said = `Saved sheets for ${counted(students, "student")} as ${file.name}.`;
-  fill("feedback-made", element(review ? "p.notice" : "p.notice.good", said), notices(warnings));
+  fill("feedback-made", element(warnings.length ? "p.notice" : "p.notice.good", said), notices(warnings));
   await drawFinish();
 }
 
@@ -202,6 +225,8 @@ function report(name, title) {
     element("a", { href: url, download: `${name}.html` }, "Save this report"),
   ];
 }
+
+const showAnalysis = () => fill("analysis", report("questions", "Question report"));
 
 async function predictDifficulty() {
   fill("prediction", element("p.quiet", "Reading the questions…"));
@@ -225,7 +250,8 @@ export const finish = {
   keepUp: () => drawFinish().catch(() => {}), // The look at the screen, just before, reports any failure.
 };
 byId("export").onsubmit = handling(exportMarks);
-byId("export").onchange = handling(() => (showExportOptions(), drawFinish()));
+byId("export").onchange = showExportOptions;
+byId("attempt").onchange = handling(drawFinish);
 byId("feedback").onsubmit = handling(makeFeedback);
-byId("analyze").onclick = () => fill("analysis", report("questions", "Question report"));
+byId("analyze").onclick = showAnalysis;
 byId("predict").onsubmit = handling(predictDifficulty);
