@@ -1,6 +1,8 @@
 """A stand-in for an OpenAI-compatible server, on loopback. Tests say what it replies."""
 
 import json
+import math
+import re
 import threading
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -8,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 import pytest
+
+from markbook.judge import trial
 
 
 @dataclass
@@ -23,8 +27,18 @@ class Received:
     @property
     def answer(self):
         """The student's, or None in a request about difficulty."""
-        _, found, answer = self.body["messages"][-1]["content"].partition("The student's answer: ")
-        return json.loads(answer) if found else None
+        found = re.match(r"(?:The student's answer|Answer): (.*)", self.body["messages"][-1]["content"])
+        return json.JSONDecoder().raw_decode(found[1])[0] if found else None
+
+    @property
+    def asks(self):
+        """The question that takes one token to answer, or ""."""
+        return self.body["messages"][-1]["content"].partition("\n")[2] if self.answer else ""
+
+    @property
+    def is_trial(self):
+        """It holds only Markbook's own text."""
+        return trial.QUESTION.text in self.text or self.text.endswith("Hello.")
 
     def marked(self, mark, **changes):
         """A sound reply, which quotes the whole answer."""
@@ -43,14 +57,18 @@ class Raw:
 
 
 class StandIn(ThreadingHTTPServer):
-    """`reply(request)` gives the model's JSON as a dict, or its text, or `says(...)` or `error(...)`."""
+    """`reply(request)` gives the model's JSON as a dict, or its text, or `says(...)` or `error(...)`.
+
+    Markbook's trial of the model is kept apart, in `trials`. By default, it leads to full replies.
+    """
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = (
             f"http://127.0.0.1:{self.server_port}/{uuid4().hex}/v1"  # Ports recur, and replies are cached.
         )
-        self.requests = []
+        self.requests, self.trials, self.listings = [], [], 0
+        self.reply_to_trial = lambda _: "Hmm"
         self.reply = lambda request: request.marked(1) if request.answer else {"percent_right": 60}
 
     @staticmethod
@@ -62,16 +80,34 @@ class StandIn(ThreadingHTTPServer):
         )
 
     @staticmethod
+    def chances(**tokens):
+        """One token, with the chance of each that it might have been."""
+        likeliest = [{"token": token, "logprob": math.log(chance)} for token, chance in tokens.items()]
+        reply = StandIn.says(max(tokens, key=tokens.get), "length")
+        reply.body["choices"][0]["logprobs"] = {"content": [{**likeliest[0], "top_logprobs": likeliest}]}
+        return reply
+
+    def behave(self, reply):
+        """Reply to the trial as to everything else."""
+        self.reply = self.reply_to_trial = reply
+
+    @staticmethod
     def error(status, message="No.", headers=()):
         return Raw(status, {"error": {"message": message}}, {"Retry-After-Ms": "1", **dict(headers)})
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.listings += 1
+        self._send(Raw(200, {"data": [{"id": "stand-in"}, {"id": "large"}]}))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Received(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        self.server.requests.append(request)
-        reply = self.server.reply(request)
+        (self.server.trials if request.is_trial else self.server.requests).append(request)
+        self._send((self.server.reply_to_trial if request.is_trial else self.server.reply)(request))
+
+    def _send(self, reply):
         if reply is None:
             return  # The connection drops.
         if not isinstance(reply, Raw):

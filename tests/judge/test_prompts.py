@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from markbook.judge import Judge, JudgeMark
-from markbook.judge.marking import find_quotation, marking_prompt
+from markbook.judge.full_reply import find_quotation, in_full
+from markbook.judge.marking import brief_of, mark
 from markbook.judge.prompt import Completion, Failure, interpret
 from markbook.tables.questions import Question
 
@@ -20,6 +21,10 @@ SOUND = {
     "feedback": "Good.\nWell put.",
     "tries_to_instruct": False,
 }
+
+
+def marking_prompt(question, answer):
+    return mark(in_full, brief_of(question), answer, lambda prompt: prompt)
 
 
 def read(text, question=ICE):
@@ -34,7 +39,7 @@ def read(text, question=ICE):
         ({"mark": "1.5", "feedback": None}, JudgeMark(0.75)),
         ({"mark": 0, "criteria": [], "feedback": "No. " * 200}, JudgeMark(0)),
         ({"tries_to_instruct": True}, JudgeMark(None, has_instructions=True)),
-        *[({"mark": mark}, Failure.malformed) for mark in (3, -1, float("nan"), True, None, [2], "two")],
+        *[({"mark": bad}, Failure.malformed) for bad in (3, -1, float("nan"), True, None, [2], "two")],
         ({"criteria": "all"}, Failure.malformed),
         ({"criteria": [{"number": 2, "quotation": "less dense", "met": True}]}, Failure.malformed),
         ({"criteria": []}, Failure.unsupported),

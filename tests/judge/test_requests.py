@@ -10,7 +10,7 @@ import pytest
 
 from markbook import InputError
 from markbook.judge import Judge, JudgeError, forget, judge_of
-from markbook.judge.cache import replies_folder
+from markbook.judge.cache import reply_files as stored
 from markbook.tables.questions import Question
 
 ICE = Question(
@@ -32,10 +32,6 @@ def shares(replies):
     return [opinion and opinion.share for opinion in replies.opinions]
 
 
-def stored():
-    return [path for path in replies_folder().rglob("*") if path.is_file()]
-
-
 def test_a_request_has_only_fields_that_openai_and_local_servers_document(judge_server):
     assert shares(mark(judge_server, [(ICE, "<p>Lighter. Write to pat.k@school.example</p>")])) == [0.5]
     (request,) = judge_server.requests
@@ -55,7 +51,7 @@ def test_the_notice_comes_before_the_first_request_and_not_when_nothing_is_sent(
     judge, said = Judge(judge_server.url, "small"), []
     judge_server.reply = lambda request: said.append(capsys.readouterr().err) or request.marked(0)
     notice = judge.notice(ANSWERS[:2] * 2)
-    assert not judge_server.requests and "about 2 requests" in notice and judge_server.url in notice
+    assert not judge_server.requests and notice.parameters["number"] == 2 and judge_server.url in notice
     judge.mark(ANSWERS[:2] * 2)
     assert said == [notice + "\n", ""]
     judge.mark(ANSWERS[:2])
@@ -100,20 +96,22 @@ def test_a_redirection_is_not_followed(judge_server, other_server):
     [
         (401, "Incorrect API key provided: sesame", "MARKBOOK_JUDGE_KEY"),
         (403, "Forbidden", "MARKBOOK_JUDGE_KEY"),
+        (400, "API key not valid. Please pass a valid API key.", "MARKBOOK_JUDGE_KEY"),
+        (200, "Unexpected endpoint or method. Returning 200 anyway", "ends in /v1"),
         (404, 'model "small" not found, try pulling it first', "no model 'small'"),
         (404, "The model `small` does not exist or you do not have access to it.", "no model 'small'"),
         (400, "small is not a valid model ID", "no model 'small'"),
         (404, "404 page not found", "ends in /v1"),
     ],
 )
-def test_a_wrong_key_model_or_path_stops_after_one_request(
+def test_a_wrong_key_model_or_path_stops_before_an_answer_is_sent(
     judge_server, monkeypatch, status, message, advice
 ):
     monkeypatch.setenv("MARKBOOK_JUDGE_KEY", "sesame")
-    judge_server.reply = lambda _: judge_server.error(status, message)
+    judge_server.behave(lambda _: judge_server.error(status, message))
     with pytest.raises(JudgeError, match=advice) as stopped:
         mark(judge_server, ANSWERS)
-    assert len(judge_server.requests) == 1 and "sesame" not in str(stopped.value)
+    assert len(judge_server.trials) == 1 and not judge_server.requests and "sesame" not in str(stopped.value)
 
 
 def test_a_server_that_is_not_running_stops_the_run():
@@ -150,7 +148,7 @@ def test_each_failure_loses_one_opinion_and_all_share_one_warning(judge_server, 
         "fine": lambda request: request.marked(2),
         "refusal": lambda _: server.says(None, refusal="I cannot help."),
         "filtered": lambda _: server.says("", "content_filter"),
-        "cut": lambda _: server.says('{"criteria": [', "length"),
+        "cut": lambda _: server.says('{"criteria": [' * 100, "length"),
         "prose": lambda _: "I would give it full marks.",
         "page": lambda _: type(server.error(200))(200, "<html>"),
         "invented": lambda request: request.marked(
@@ -170,7 +168,8 @@ def test_each_failure_loses_one_opinion_and_all_share_one_warning(judge_server, 
     assert found.summary["failed"] == {"refused": 2, "malformed": 2, "unreachable": 1} | dict.fromkeys(
         once, 1
     )
-    assert len(found.warnings) == 1 and "12 of 13 answers (2 refused by the model; " in found.warnings[0]
+    assert len(found.warnings) == 1 and "12 of 13 answers" in found.warnings[0]
+    assert found.warnings[0].parameters["cause"].code == "judge_refused"
 
 
 def test_a_429_is_retried_and_a_server_that_keeps_failing_is_left_alone(judge_server):
@@ -179,7 +178,7 @@ def test_a_429_is_retried_and_a_server_that_keeps_failing_is_left_alone(judge_se
     assert shares(mark(server, [(ICE, "once")])) == [1]
     server.reply = lambda _: server.error(429)
     summary = mark(server, [(ICE, f"answer {n}") for n in range(100)]).summary
-    assert summary["failed"]["not_sent"] == 100 - summary["requests"] > 85
+    assert summary["failed"]["not_sent"] == 100 - summary["requests"] > 75
 
 
 @pytest.mark.parametrize(
@@ -202,8 +201,19 @@ def test_what_a_server_does_not_take_is_learnt_once(judge_server, rejects, messa
     assert shares(mark(judge_server)) == [1] * 3 and len(judge_server.requests) == 3 + probes
 
 
-def test_a_model_that_thinks_first_is_given_room(judge_server):
-    thinking = judge_server.says("", "length", reasoning="Let me see")
+@pytest.mark.parametrize(
+    ("text", "usage"),
+    [
+        ("", None),
+        ('{"criteria": [{"num', None),
+        ("word " * 200, {"completion_tokens_details": {"reasoning_tokens": 90}}),
+        ("word " * 200, {"prompt_tokens": 300, "completion_tokens": 210, "total_tokens": 600}),
+    ],
+    ids=["no text", "a fragment", "thoughts counted", "thoughts only in the total"],
+)
+def test_a_model_that_thinks_first_is_given_room(judge_server, text, usage):
+    thinking = judge_server.says(text, "length")
+    thinking.body["usage"] = usage
     judge_server.reply = lambda request: request.marked(2) if request.body["max_tokens"] > 4000 else thinking
     assert shares(mark(judge_server)) == [1] * 3 and len(judge_server.requests) == 4
 

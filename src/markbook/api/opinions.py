@@ -7,7 +7,8 @@ import numpy as np
 
 from markbook.api.question_bank import LoadedBank
 from markbook.errors import InputError
-from markbook.judge import Judge, judge_of
+from markbook.judge import TWO_OPINIONS, Judge, judge_of
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import parse_numbers, why_not_a_number
 from markbook.tables.headers import header_key
 from markbook.tables.wording import listing
@@ -39,12 +40,20 @@ class OpinionSource:
         """The options, checked before anything is read or sent."""
         for name, value in (("opinion", opinion), ("students", students)):
             if not isinstance(value, str | None):
-                raise InputError(f"{name} is text, not {value!r}.")
+                raise InputError(
+                    Notice("not_text", "{name} is text, not {value}.", name=name, value=repr(value))
+                )
         model = judge_of(judge, judge_model)
         if model and opinion is not None:
-            raise InputError("Give --opinion or --judge, not both: one opinion is weighed at a time.")
+            raise InputError(TWO_OPINIONS)
         if students and not model:
-            raise InputError("--students describes the group to a judge, so it needs --judge.")
+            raise InputError(
+                Notice(
+                    "students_without_judge",
+                    "Only a judge reads a description of the students.",
+                    Remedy("--students needs --judge."),
+                )
+            )
         return cls(opinion, model, students or "")
 
     def read(
@@ -74,17 +83,30 @@ def _column(loaded: LoadedBank, header: str) -> np.ndarray:
     if name not in table.frame.columns:
         if len(alike) != 1:
             raise table.error(
-                f"There is no column '{header}' to read as the opinion. "
-                f"The columns are: {listing(table.frame.columns, 15)}."
+                Notice(
+                    "difficulty_opinion_missing",
+                    "There is no column '{header}' to read as the opinion. The columns are: {columns}.",
+                    header=header,
+                    columns=listing(table.frame.columns, 15),
+                )
             )
         name = alike[0]
     if name == "difficulty":
         raise table.error(
-            "This column is read as the labels. To make it an opinion, rename it.", None, header
+            Notice(
+                "opinion_is_labels", "This column is read as the labels. To make it an opinion, rename it."
+            ),
+            None,
+            header,
         )
     if name in table.earlier and name != "opinion":
         raise table.error(
-            "This column holds Markbook's own figures, which are no second opinion.", None, header
+            Notice(
+                "opinion_is_predicted",
+                "This column holds Markbook's own figures, which are no second opinion.",
+            ),
+            None,
+            header,
         )
     cells = table.text(name)
     numbers, bad = parse_numbers(cells, percent=True)
@@ -92,7 +114,13 @@ def _column(loaded: LoadedBank, header: str) -> np.ndarray:
         row = bad.arg_true()[0]
         raise table.error(why_not_a_number(cells[row]), row, name)
     if (huge := numbers.abs() > _LARGEST_OPINION).any():
-        raise table.error(f"An opinion must be within ±{_LARGEST_OPINION:g}.", huge.arg_true()[0], name)
+        raise table.error(
+            Notice("opinion_huge", "An opinion must be within ±{most:g}.", most=_LARGEST_OPINION),
+            huge.arg_true()[0],
+            name,
+        )
     if not numbers.count():
-        table.warnings.append(f"The column '{header}' is empty, so no opinion was used.")
+        table.warnings.append(
+            Notice("opinion_empty", "The column '{header}' is empty, so no opinion was used.", header=header)
+        )
     return numbers.to_numpy().astype(float)

@@ -1,28 +1,39 @@
 """`markbook cache`."""
 
-import shutil
 from typing import Annotated
 
 import typer
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 
 def cache(
-    clear: Annotated[bool, typer.Option("--clear", help="Delete the cached features and replies.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Delete the encoders' cached outputs.")] = False,
+    replies: Annotated[
+        bool,
+        typer.Option(
+            "--replies", help="With --clear, also delete a judge's replies, which may have cost money."
+        ),
+    ] = False,
 ) -> None:
     """Show where the encoders' outputs and a judge's replies are cached, or clear them."""
-    from markbook.encoders.cache import cache_files, cache_folder
-    from markbook.judge.cache import replies_folder
+    from markbook.encoders.cache import cache_files, cache_folder, erase_features
+    from markbook.judge.cache import forget_all, reply_files
 
-    features, replies = cache_files(), [path for path in replies_folder().rglob("*") if path.is_file()]
-    megabytes = sum(path.stat().st_size for path in [*features, *replies]) / 1e6
-    try:
-        for path in features if clear else ():
-            path.unlink(missing_ok=True)
-        if clear and replies_folder().is_dir():
-            shutil.rmtree(replies_folder())
-    except OSError as error:
-        raise InputError(f"This cannot be deleted: {error.strerror}.", file=error.filename) from error
-    judged = f", with {len(replies):,} of a judge's replies" if replies else ""
-    print(f"{'Cleared' if clear else 'Cached:'} {megabytes:.1f} MB in {cache_folder()}{judged}")
+    if replies and not clear:
+        raise InputError(
+            Notice("replies_without_clear", "Nothing was deleted.", Remedy("--replies goes with --clear."))
+        )
+    judged = reply_files()
+    counted = [*cache_files(), *(judged if replies or not clear else ())]
+    megabytes = sum(path.stat().st_size for path in counted) / 1e6
+    if clear:
+        erase_features()
+    if replies:
+        forget_all()
+    line = f"{'Cleared' if clear else 'Cached:'} {megabytes:.1f} MB in {cache_folder()}"
+    if judged and clear and not replies:
+        print(f"{line}. Kept {len(judged):,} of a judge's replies, which --clear --replies deletes.")
+    else:
+        print(f"{line}, with {len(judged):,} of a judge's replies" if judged else line)

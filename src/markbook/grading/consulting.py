@@ -9,7 +9,8 @@ from markbook.errors import InputError
 from markbook.grading.question import prepare
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import is_too_long
-from markbook.judge import Judge, JudgeMark, judge_of
+from markbook.judge import TWO_OPINIONS, Judge, JudgeMark, judge_of
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.wording import listing
@@ -28,7 +29,7 @@ class Consulted:
 
 def check_sources(opinion: str | None, judge: str | None, judge_model: str | None) -> Judge | None:
     if opinion is not None and judge is not None:
-        raise InputError("Give one second opinion: either a column with --opinion, or a model with --judge.")
+        raise InputError(TWO_OPINIONS)
     return judge_of(judge, judge_model)
 
 
@@ -80,16 +81,29 @@ def _from_column(responses: Responses, header: str) -> Responses:
     name = table.our_name(header)
     if name not in table.frame.columns:
         raise table.error(
-            f"There is no '{header}' column. The columns are: {listing(table.frame.columns, 30)}."
+            Notice(
+                "opinion_column_missing",
+                "There is no '{header}' column. The columns are: {columns}.",
+                header=header,
+                columns=listing(table.frame.columns, 30),
+            )
         )
     if name == "score" or (name in table.earlier and name != "opinion"):
-        message = "An opinion must come from another source than your marks or Markbook's own results."
+        message = Notice(
+            "opinion_is_own",
+            "An opinion must come from another source than your marks or Markbook's own results.",
+        )
         raise table.error(message, column=header)
     points, maxima = table.numbers(name), responses.rows["max_score"]
     is_beyond = ((points < 0) | (points > maxima + 0.0051)) & (maxima > 0)
     if is_beyond.any():
         row = is_beyond.arg_true()[0]
-        message = f"An opinion is a mark in points, from 0 to {maxima[row]:g} here, and not {points[row]:g}."
+        message = Notice(
+            "opinion_range",
+            "An opinion is a mark in points, from 0 to {maximum:g} here, and not {given:g}.",
+            maximum=maxima[row],
+            given=points[row],
+        )
         raise table.error(message, row, name)
     shares = (points / maxima).clip(0, 1).fill_nan(None)
     return replace(responses, rows=responses.rows.with_columns(opinion=shares))

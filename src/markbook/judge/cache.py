@@ -17,6 +17,7 @@ from markbook.encoders.cache import cache_folder
 from markbook.errors import InputError
 from markbook.files import atomic_path
 from markbook.judge.prompt import Completion, Prompt
+from markbook.notices import Notice
 from markbook.text.cleaning import fold
 
 # A reply of no use was paid for too, but the user may go on to mend the server's settings.
@@ -27,10 +28,19 @@ def replies_folder() -> Path:
     return cache_folder() / "judge-1"
 
 
+def reply_files() -> list[Path]:
+    return [path for path in replies_folder().glob("*/*") if path.parent.name != "trials"]
+
+
 def reply_path(url: str, model: str, prompt: Prompt[Any]) -> Path:
     return (
         replies_folder() / _digest(fold(prompt.subject)) / _digest(url, model, prompt.messages, prompt.schema)
     )
+
+
+def trial_path(url: str, model: str) -> Path:
+    """Where the way of asking that the trial chose is kept, as if it were a reply."""
+    return replies_folder() / "trials" / _digest(url, model)
 
 
 def load_reply(path: Path) -> Completion | None:
@@ -56,15 +66,24 @@ def store_reply(path: Path, completion: Completion, *, is_usable: bool) -> None:
 
 def forget(answers: Iterable[str]) -> None:
     """Remove every reply about these answers."""
-    for folder in {replies_folder() / _digest(fold(answer)) for answer in answers}:
+    _delete({replies_folder() / _digest(fold(answer)) for answer in answers})
+
+
+def forget_all() -> None:
+    _delete([replies_folder()])
+
+
+def _delete(folders: Iterable[Path]) -> None:
+    for folder in folders:
         try:
             shutil.rmtree(folder)
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            raise InputError(
-                f"The judge's replies cannot be deleted: {error.strerror}.", file=folder
-            ) from error
+            notice = Notice(
+                "judge_replies_kept", "The judge's replies cannot be deleted: {why}.", why=error.strerror
+            )
+            raise InputError(notice, file=folder) from error
 
 
 def _digest(*parts: object) -> str:

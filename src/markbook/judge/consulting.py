@@ -2,31 +2,48 @@
 
 import sys
 import threading
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import cache, partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any, Generic
 
 from markbook.errors import InputError
-from markbook.judge.cache import load_reply, reply_path, store_reply
+from markbook.judge import trial
+from markbook.judge.cache import load_reply, reply_path, store_reply, trial_path
 from markbook.judge.difficulty import difficulty_prompt
 from markbook.judge.endpoint import Endpoint, JudgeError, setting
-from markbook.judge.marking import JudgeMark, marking_prompt
-from markbook.judge.prompt import LONGEST_PROMPT, Failure, Json, NoOpinion, Prompt, Value, interpret
+from markbook.judge.marking import JudgeMark, brief_of, mark
+from markbook.judge.prompt import (
+    LONGEST_PROMPT,
+    Ask,
+    Completion,
+    Enquiry,
+    Failure,
+    Json,
+    NoOpinion,
+    Prompt,
+    Value,
+    interpret,
+)
+from markbook.notices import Notice, Remedy
 from markbook.progress import progress
 from markbook.tables.questions import Question
-from markbook.tables.wording import count
 
-# After so many requests in a row without a reply, the rest are not sent.
+# After so many failures in a row, the rest are not sent.
 _PATIENCE, _PATIENCE_BEFORE_A_REPLY = 20, 5
 
-_SENT = {
-    "answer": "Each holds a question, its mark scheme or references, and one student's answer, without name or id.",
-    "question": "Each holds one question, with its course and its answers.",
-}
+TWO_OPINIONS = Notice(
+    "two_opinions",
+    "Give one second opinion: either a column or a language model.",
+    Remedy("Give --opinion or --judge, not both."),
+)
+
+Pair = tuple[Question, str]  # A question, and an answer to it.
 
 
 @dataclass(frozen=True)
@@ -36,148 +53,258 @@ class JudgeReplies(Generic[Value]):
     warnings: list[str]
 
 
+@dataclass(frozen=True)
+class Sample:
+    """One reply, and the time that the answers which have none would take."""
+
+    question: Question
+    answer: str
+    mark: JudgeMark
+    seconds: float
+
+
+@dataclass(frozen=True)
+class _Unasked(Exception):
+    path: Path  # Of the first reply that an enquiry lacks. Equal enquiries lack the same one.
+
+
 class Judge:
-    """Nothing is sent until `mark` or `estimate` is called. Several threads may call them at once."""
+    """Nothing is sent until a method that asks is called. Several threads may call them at once."""
 
     def __init__(self, url: str, model: str) -> None:
         self._endpoint = Endpoint(url, model)
-        self.url, self.model = self._endpoint.url, self._endpoint.model
-        self._at_once = int(setting("MARKBOOK_JUDGE_REQUESTS", 4, 1, 64))
+        self.url, self.model, self.is_local = (
+            self._endpoint.url,
+            self._endpoint.model,
+            self._endpoint.is_local,
+        )
+        if not self.model or not self.model.isprintable():
+            remedy = Remedy("Name it with --judge-model, as its server lists it.", "Choose one.")
+            raise InputError(Notice("judge_model_missing", "The judge needs a model.", remedy))
+        # On this computer, requests side by side would only wait, and push each other out of the server's cache.
+        self._at_once = int(setting("MARKBOOK_JUDGE_REQUESTS", 1 if self.is_local else 4, 1, 64))
         self._places = threading.Semaphore(self._at_once)
+        self._failures_in_a_row = 0
+        chosen = load_reply(trial_path(self.url, self.model))
+        self._way = chosen.text if chosen and chosen.text in trial.WAYS else None
 
     @property
-    def destination(self) -> str:
+    def identity(self) -> str:
+        """Names the model and the way in which it is asked, wherever it runs. Its record is kept under this."""
+        return f"{self.model} {self.way}"
+
+    @property
+    def way(self) -> str:
+        return self._way or trial.FULL
+
+    @property
+    def destination(self) -> Notice:
         """Where text goes, for a sentence."""
-        if self._endpoint.is_local:
-            place = "on this computer"
-        else:
-            place = "outside this computer" + ("" if self._endpoint.is_encrypted else ", unencrypted")
-        return f"the model {self.model} at {self.url} ({place})"
+        names = {"model": self.model, "url": self.url}
+        if self.is_local:
+            return Notice("judge_here", "the model {model} at {url} (on this computer)", **names)
+        if self._endpoint.is_exposed:
+            return Notice(
+                "judge_exposed", "the model {model} at {url} (outside this computer, unencrypted)", **names
+            )
+        return Notice("judge_elsewhere", "the model {model} at {url} (outside this computer)", **names)
 
     def mark(
-        self, answers: Iterable[tuple[Question, str]], *, quiet: bool = False, send: bool = True
+        self, answers: Iterable[Pair], *, quiet: bool = False, send: bool = True, again: bool = False
     ) -> JudgeReplies[JudgeMark]:
-        """An opinion of each (question, answer). Without `send`, only those that are in the cache."""
-        return self._consult([marking_prompt(*pair) for pair in answers], "answer", quiet, send)
+        """An opinion of each answer. Without `send`, only those in the cache; with `again`, no failure from it."""
+        pairs = list(answers)
+        if send and self._way is None and (notice := self.notice(pairs)):
+            if not quiet:
+                print(notice, file=sys.stderr, flush=True)
+            self._hold_trial()
+            say = None
+        else:
+            say = self._answers_notice
+        return self._consult(self._enquiries(pairs), say, no_opinion_on_answers, quiet, send, again)
 
     def estimate(
         self, questions: Iterable[Question], students: str = "", *, quiet: bool = False, send: bool = True
     ) -> JudgeReplies[float]:
         """Each question's difficulty: 1 less the share of the described `students` who would be right."""
-        return self._consult([difficulty_prompt(one, students) for one in questions], "question", quiet, send)
+        enquiries = [partial(_just, difficulty_prompt(one, students)) for one in questions]
+        return self._consult(enquiries, self._questions_notice, _no_opinion_on_questions, quiet, send)
 
     def ask(self, instructions: str, material: str, schema: Json, *, tokens: int = 1500) -> Json:
         """One JSON object with some of the schema's keys. Its values are unchecked, as a server may ignore a schema.
 
         It is cached under `material`, which must hold no student's text. `JudgeError` says why there is none.
         """
-        prompt = Prompt(instructions, material, schema, tokens, subject=material, read=dict)
-        replies = self._consult([prompt], "question", quiet=True, send=True)
+        enquiry = partial(_just, Prompt(instructions, material, schema, tokens, subject=material, read=dict))
+        replies = self._consult([enquiry], None, _no_opinion_on_questions, quiet=True, send=True, again=True)
         if replies.opinions[0] is None:
-            [cause] = replies.summary["failed"]
-            raise JudgeError(f"The judge gave no reply ({Failure[cause].value}).")
+            raise _no_reply(Failure[next(iter(replies.summary["failed"]))])
         return replies.opinions[0]
 
-    @property
-    def identity(self) -> str:
-        """Names the model and the way in which it is asked, wherever it runs. Its record is kept under this."""
-        return f"{self.model} full-1"
-
-    def notice(self, answers: Iterable[tuple[Question, str]]) -> str:
+    def notice(self, answers: Iterable[Pair]) -> str:
         """What `mark` would send, and where. Empty if it would send nothing."""
-        _, _, unasked = self._look_up([marking_prompt(*pair) for pair in answers])
-        return self._notice(len(unasked), "answer") if unasked else ""
+        unasked = self._unasked(list(answers))
+        return self._answers_notice(len(unasked)) if unasked else ""
 
-    def _notice(self, requests: int, noun: str) -> str:
-        return f"Markbook will send about {count(requests, 'request')} to {self.destination}. {_SENT[noun]}"
+    def sample(self, answers: Iterable[Pair]) -> Sample:
+        """Time two answers to one question, since the server's cache speeds the second. Neither reply is kept.
 
-    def _look_up(self, prompts: Sequence[Any]) -> tuple[list[Any], dict[Path, Any], dict[Path, Prompt[Any]]]:
-        """Each prompt's place in the cache, or else its outcome; the cached outcomes; and the prompts without one."""
-        places, cached, unasked = [], {}, {}
-        for prompt in prompts:
-            if not isinstance(prompt, Prompt):
-                places.append(prompt)
-            elif len(prompt.instructions) + len(prompt.material) > LONGEST_PROMPT:
-                places.append(Failure.too_long)
-            else:
-                places.append(path := reply_path(self.url, self.model, prompt))
-                if path in cached or path in unasked:
-                    continue
-                if completion := load_reply(path):
-                    cached[path] = interpret(prompt, completion)
-                else:
-                    unasked[path] = prompt
-        return places, cached, unasked
-
-    def _consult(self, prompts: Sequence[Any], noun: str, quiet: bool, send: bool) -> JudgeReplies[Any]:
-        places, cached, unasked = self._look_up(prompts)
-        asked: dict[Path, Any] = {}
-        if unasked and send:
-            if not quiet:
-                print(self._notice(len(unasked), noun), file=sys.stderr, flush=True)
-            bar = nullcontext(lambda _: None) if quiet else progress("Asking the judge", len(unasked))
-            with bar as advance:
-                for path, outcome in self._ask_all(unasked, is_known=bool(cached)):
-                    asked[path] = outcome
-                    advance(1)
-        known = cached | asked
-        outcomes = [known.get(place) if isinstance(place, Path) else place for place in places]
-        failures = Counter(outcome for outcome in outcomes if isinstance(outcome, Failure))
-        failed = {failure: failures[failure] for failure in Failure if failure in failures}
-        reasons = "; ".join(f"{number:,} {failure.value}" for failure, number in failed.items())
-        warning = (
-            f"The judge gave no opinion on {failures.total():,} of {count(len(outcomes), noun)} ({reasons}). "
-            "Markbook's own model was used for those."
+        Students' answers are used only if they stay on this computer.
+        """
+        self._hold_trial()
+        waiting = self._unasked(list(answers))
+        own = [pair for pair in waiting if pair[0] == waiting[0][0]] if self.is_local else []
+        own.sort(key=lambda pair: len(pair[1]))
+        pairs = (
+            own[len(own) // 2 - 1 :][:2]
+            if len(own) > 1
+            else [(trial.QUESTION, one) for one in trial.ANSWERS][:2]
         )
+        seconds = []
+        with self._endpoint.connected() as client:
+            for enquiry in self._enquiries(pairs):
+                start = time.monotonic()
+                outcome = _outcome(enquiry, partial(self._ask_afresh, client))
+                seconds.append(time.monotonic() - start)
+        if isinstance(outcome, Failure):
+            raise self._endpoint.unreachable() if outcome is Failure.unreachable else _no_reply(outcome)
+        questions = len({question for question, _ in waiting})
+        total = questions * max(seconds) + (len(waiting) - questions) * seconds[1]
+        return Sample(*pairs[1], outcome, total / self._at_once)
+
+    def _answers_notice(self, number: int) -> Notice:
+        return Notice(
+            "judge_sends_answers",
+            "Markbook will send answers to {destination}: {number:,} in all, each in one request or a few very short "
+            "ones. Each goes with its question and its mark scheme or references, and without name or id.",
+            number=number,
+            destination=self.destination,
+        )
+
+    def _questions_notice(self, number: int) -> Notice:
+        return Notice(
+            "judge_sends_questions",
+            "Markbook will send questions to {destination}: {number:,} in all. Each request holds one, with its "
+            "course and its answers.",
+            number=number,
+            destination=self.destination,
+        )
+
+    def _hold_trial(self) -> None:
+        if self._way is None:
+            with self._endpoint.connected() as client:
+                way = _outcome(trial.choose_way, partial(self._ask_afresh, client))
+            self._way = trial.FULL if isinstance(way, Failure) else way
+            if not isinstance(way, Failure):
+                store_reply(trial_path(self.url, self.model), Completion(way, "stop"), is_usable=True)
+
+    def _enquiries(self, pairs: Sequence[Pair]) -> list[Enquiry[JudgeMark]]:
+        brief = cache(brief_of)
+        return [partial(mark, trial.WAYS[self.way], brief(question), answer) for question, answer in pairs]
+
+    def _unasked(self, pairs: Sequence[Pair]) -> list[Pair]:
+        outcomes = [_outcome(one, partial(self._recall, set(), False)) for one in self._enquiries(pairs)]
+        return list(
+            {
+                lack: pair for lack, pair in zip(outcomes, pairs, strict=True) if isinstance(lack, _Unasked)
+            }.values()
+        )
+
+    def _recall(self, recalled: set[Path], again: bool, prompt: Prompt[Value]) -> Value:
+        if prompt.length > LONGEST_PROMPT:
+            raise NoOpinion(Failure.too_long)
+        completion = load_reply(path := reply_path(self.url, self.model, prompt))
+        outcome = completion and interpret(prompt, completion)
+        if outcome is None or (again and isinstance(outcome, Failure)):
+            raise _Unasked(path)
+        recalled.add(path)
+        return _usable(outcome)
+
+    def _ask_afresh(self, client: Any, prompt: Prompt[Value]) -> Value:
+        return _usable(interpret(prompt, self._endpoint.complete(client, prompt)))
+
+    def _consult(
+        self,
+        enquiries: Sequence[Enquiry[Value]],
+        notice: Callable[[int], Notice] | None,
+        warning: Callable[[Counter[Failure], int], Notice],
+        quiet: bool,
+        send: bool,
+        again: bool = False,
+    ) -> JudgeReplies[Value]:
+        recalled: set[Path] = set()
+        recall = partial(self._recall, recalled, again)
+        outcomes = [_outcome(enquiry, recall) for enquiry in enquiries]
+        unasked = {
+            lack: one for lack, one in zip(outcomes, enquiries, strict=True) if isinstance(lack, _Unasked)
+        }
+        asked: dict[_Unasked, Any] = {}
+        sent: list[Path] = []
+        if unasked and send:
+            if notice and not quiet:
+                print(notice(len(unasked)), file=sys.stderr, flush=True)
+            with (
+                nullcontext(lambda _: None)
+                if quiet
+                else progress("Asking the judge", len(unasked)) as advance
+            ):
+                for lack, outcome in self._ask_all(unasked, recall, sent, is_known=bool(recalled)):
+                    asked[lack] = outcome
+                    advance(1)
+        outcomes = [asked.get(one) if isinstance(one, _Unasked) else one for one in outcomes]
+        failures = Counter(outcome for outcome in outcomes if isinstance(outcome, Failure))
         summary = {
             "url": self.url,
             "model": self.model,
-            "requests": sum(outcome is not Failure.not_sent for outcome in asked.values()),
-            "cached": len(cached),
-            "failed": {failure.name: number for failure, number in failed.items()},
+            "requests": len(sent),
+            "cached": len(recalled),
+            "failed": {failure.name: failures[failure] for failure in Failure if failure in failures},
         }
         opinions = [None if isinstance(outcome, Failure) else outcome for outcome in outcomes]
-        return JudgeReplies(opinions, summary, [warning] if failed else [])
+        return JudgeReplies(opinions, summary, [warning(failures, len(outcomes))] if failures else [])
 
-    def _ask_all(self, prompts: dict[Path, Prompt[Any]], *, is_known: bool) -> Iterator[tuple[Path, Any]]:
+    def _ask_all(
+        self, enquiries: dict[_Unasked, Enquiry[Any]], recall: Ask, sent: list[Path], *, is_known: bool
+    ) -> Iterator[tuple[_Unasked, Any]]:
         """The first goes alone: it finds a wrong key or name, and what the server takes, with one text."""
-        endpoint, stopped, silences = self._endpoint, threading.Event(), 0
+        endpoint, stopped = self._endpoint, threading.Event()
 
-        def ask(path: Path) -> tuple[Path, Any]:
-            nonlocal silences
+        def ask(prompt: Prompt[Value]) -> Value:
+            try:
+                return recall(prompt)
+            except _Unasked as lack:
+                path = lack.path
+            sent.append(path)
+            completion = endpoint.complete(client, prompt)
+            outcome = interpret(prompt, completion)
+            store_reply(path, completion, is_usable=not isinstance(outcome, Failure))
+            return _usable(outcome)
+
+        def follow(lack: _Unasked) -> tuple[_Unasked, Any]:
             with self._places:
                 if stopped.is_set():
-                    return path, Failure.not_sent
+                    return lack, Failure.not_sent
                 try:
-                    completion = endpoint.complete(client, prompts[path])
-                except NoOpinion as error:
-                    silences += 1
-                    if silences >= (
-                        _PATIENCE if endpoint.has_replied or is_known else _PATIENCE_BEFORE_A_REPLY
-                    ):
-                        stopped.set()
-                    return path, error.failure
+                    outcome = _outcome(enquiries[lack], ask)
                 except JudgeError:
                     stopped.set()
                     raise
-            silences = 0
-            outcome = interpret(prompts[path], completion)
-            store_reply(path, completion, is_usable=not isinstance(outcome, Failure))
-            return path, outcome
+                self._failures_in_a_row = self._failures_in_a_row + 1 if isinstance(outcome, Failure) else 0
+                if self._failures_in_a_row >= (
+                    _PATIENCE if endpoint.has_replied or is_known else _PATIENCE_BEFORE_A_REPLY
+                ):
+                    stopped.set()
+                return lack, outcome
 
-        paths = list(prompts)
+        first, *others = enquiries
         # Unlike an executor's, this pool's threads do not hold up Ctrl+C until their requests end.
         with endpoint.connected() as client, ThreadPool(self._at_once) as pool:
             try:
-                if not endpoint.has_replied:
-                    path, outcome = ask(paths.pop(0))
-                    if outcome is Failure.unreachable and not is_known:
-                        raise JudgeError(
-                            f"The judge at {self.url} cannot be reached. Check the address, and that its server "
-                            "is running."
-                        )
-                    yield path, outcome
-                yield from pool.imap_unordered(ask, paths)
+                _, outcome = follow(first)
+                if outcome is Failure.unreachable and not (is_known or endpoint.has_replied):
+                    raise endpoint.unreachable()
+                yield first, outcome
+                yield from pool.imap_unordered(follow, others)
             finally:
                 stopped.set()
 
@@ -187,5 +314,63 @@ def judge_of(url: str | None, model: str | None) -> Judge | None:
     if url is None and model is None:
         return None
     if url is None:
-        raise InputError("--judge-model needs --judge, the base URL of the model's server.")
+        remedy = Remedy("Give its server's base URL with --judge.", "Enter its server's address.")
+        raise InputError(Notice("judge_url_missing", "The judge's model needs an address.", remedy))
     return Judge(url, model or "")
+
+
+def models_at(url: str) -> list[str]:
+    """The models that a server lists."""
+    return Endpoint(url).models()
+
+
+def no_opinion_on_answers(failures: Counter[Failure], total: int) -> Notice:
+    return Notice(
+        "judge_no_opinion_on_answers",
+        "The judge gave no opinion on {number:,} of {total:,} answers, so Markbook's own model was used for those. "
+        "{cause}",
+        number=failures.total(),
+        total=total,
+        cause=_commonest(failures),
+    )
+
+
+def _no_opinion_on_questions(failures: Counter[Failure], total: int) -> Notice:
+    return Notice(
+        "judge_no_opinion_on_questions",
+        "The judge gave no opinion on {number:,} of {total:,} questions, so Markbook's own model was used for those. "
+        "{cause}",
+        number=failures.total(),
+        total=total,
+        cause=_commonest(failures),
+    )
+
+
+def _commonest(failures: Counter[Failure]) -> Notice:
+    return max(failures, key=lambda one: (one is not Failure.not_sent, failures[one])).value
+
+
+def _no_reply(failure: Failure) -> JudgeError:
+    return JudgeError(
+        Notice("judge_no_reply", "The judge gave no usable reply. {cause}", cause=failure.value)
+    )
+
+
+def _just(prompt: Prompt[Value], ask: Ask) -> Value:
+    return ask(prompt)
+
+
+def _usable(outcome: Value | Failure) -> Value:
+    if isinstance(outcome, Failure):
+        raise NoOpinion(outcome)
+    return outcome
+
+
+def _outcome(enquiry: Enquiry[Any], ask: Ask) -> Any:
+    """Its value, its `Failure`, or the reply that it lacks."""
+    try:
+        return enquiry(ask)
+    except NoOpinion as error:
+        return error.failure
+    except _Unasked as lack:
+        return lack.with_traceback(None)

@@ -9,6 +9,8 @@ from enum import Enum
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
+from markbook.notices import Notice, Remedy
+
 Value = TypeVar("Value")
 Json = dict[str, Any]
 
@@ -17,19 +19,29 @@ _MOST_BRACES = 50  # Places in a reply where the object may begin.
 
 
 class Failure(Enum):
-    """Why there is no opinion. The names are keys of the summary, and the values go in the warning."""
+    """Why there is no opinion. The names are keys of the summary."""
 
-    refused = "refused by the model"
-    cut_off = "cut off"
-    malformed = "not in the form asked for"
-    unsupported = "marked without a quotation that is in the answer"
-    too_long = "too long to send"
-    timed_out = "timed out"
-    rate_limited = "over the server's rate limit or quota"
-    rejected = "rejected by the server"
-    server_error = "met a fault in the server"
-    unreachable = "could not reach the server"
-    not_sent = "not sent, as the server kept failing"
+    refused = Notice("judge_refused", "The model declined to reply.")
+    cut_off = Notice("judge_cut_off", "The model's replies ran past their limit of length.")
+    malformed = Notice("judge_malformed", "The replies were not in the form asked for. Try a larger model.")
+    unsupported = Notice("judge_unsupported", "The model gave marks for words that are not in the answer.")
+    too_long = Notice("judge_too_long", "The text is too long to send.")
+    past_context = Notice(
+        "judge_past_context",
+        "The server dropped a part of the text. Raise the model's context length in the server's settings.",
+    )
+    timed_out = Notice(
+        "judge_timed_out",
+        "The server took too long.",
+        Remedy("Raise MARKBOOK_JUDGE_TIMEOUT, or try a smaller model.", "Try a smaller model."),
+    )
+    rate_limited = Notice("judge_rate_limited", "The server's rate limit or quota was reached.")
+    rejected = Notice("judge_rejected", "The server rejected the requests.")
+    server_error = Notice("judge_server_error", "The server reported a fault of its own.")
+    unreachable = Notice(
+        "judge_connection_lost", "The server could not be reached. Check that it is running."
+    )
+    not_sent = Notice("judge_not_sent", "The requests kept failing, so the rest were not sent.")
 
 
 class NoOpinion(Exception):
@@ -42,7 +54,7 @@ class NoOpinion(Exception):
 class Prompt(Generic[Value]):
     instructions: str  # The teacher's text and ours. A student's is never part of it.
     material: str
-    schema: Json
+    schema: Json | None  # Without one, the reply is one token, and `read` is given the chance of each.
     tokens: int  # Room for the reply.
     subject: str  # The reply is filed under this text, and is removed with it.
     read: Callable[[Json], Value]  # May raise `NoOpinion`.
@@ -51,10 +63,20 @@ class Prompt(Generic[Value]):
     def messages(self) -> list[Json]:
         return [{"role": "system", "content": self.instructions}, {"role": "user", "content": self.material}]
 
+    @property
+    def length(self) -> int:
+        return len(self.instructions) + len(self.material)
+
+
+Ask = Callable[[Prompt[Any]], Any]  # Gives what the prompt reads in its reply, or raises `NoOpinion`.
+Enquiry = Callable[
+    [Ask], Value
+]  # The requests about one answer or question. Later ones may depend on earlier.
+
 
 @dataclass(frozen=True)
 class Completion:
-    text: str
+    text: str  # For one token, a JSON object of the likeliest tokens' chances.
     ending: str  # "stop", "length" or "refusal"
 
 
@@ -62,6 +84,8 @@ def interpret(prompt: Prompt[Value], completion: Completion) -> Value | Failure:
     if completion.ending != "stop":
         return Failure.cut_off if completion.ending == "length" else Failure.refused
     try:
+        if prompt.schema is None:
+            return prompt.read(json.loads(completion.text))
         return prompt.read(_object_in(completion.text, prompt.schema["required"]))
     except NoOpinion as error:
         return error.failure

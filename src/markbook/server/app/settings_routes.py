@@ -1,21 +1,24 @@
 """How the book is marked: how far the model is trusted, and what it may go by besides the teacher's marks."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import APIRouter
-from fastapi.responses import JSONResponse
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.grading.acceptance.policy import check_max_error
 from markbook.grading.consulting import consult
-from markbook.judge import judge_of
+from markbook.judge import TWO_OPINIONS, Judge, judge_of, models_at
+from markbook.judge.trial import FULL
+from markbook.notices import Notice
 from markbook.review.earlier import books_beside, start_from
+from markbook.review.judging import answers_to_judge
 from markbook.server.app.marking_routes import ScreenRequest
+from markbook.server.app.replies import Said, View
 from markbook.server.app.state import Current
-from markbook.server.app.views import Json, screen
+from markbook.server.app.views import Screen, screen_of
 from markbook.tables.columns import GRADE_COLUMNS, IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, is_contract_column
 
 router = APIRouter(prefix="/api")
@@ -34,19 +37,56 @@ class BookSettings(ScreenRequest):
     judge_feedback: bool = False
 
 
+class OfferedBook(View):
+    path: str
+    name: str
+
+
+class SettingsView(View):
+    trust: str
+    max_error: float
+    earlier: list[str]
+    opinion: str | None
+    judge: str | None
+    judge_model: str | None
+    judge_feedback: bool
+    books: list[OfferedBook]
+    columns: list[str]
+
+
+class JudgeChoice(BaseModel):
+    url: str = Field(max_length=2000)
+    model: str = Field(default="", max_length=500)
+
+
+class JudgeModels(View):
+    models: list[str]
+
+
+class JudgeSample(View):
+    question: str
+    answer: str
+    mark: float | None  # None for an answer that gives orders to its marker.
+    maximum: float
+    feedback: str
+    is_full: bool
+    seconds: float  # For the answers that have no opinion yet.
+    is_local: bool
+    destination: Said
+
+
 @router.get("/settings")
-def choices(state: Current) -> Json:
+def choices(state: Current) -> SettingsView:
     with state.locked() as session:
         book = session.book
-        names = BookSettings.model_fields.keys() - {"then"}
-        return {name: book.settings[name] for name in names} | {
-            "books": [{"path": path, "name": Path(path).name} for path in _offered_books(book)],
-            "columns": _number_columns(book),
-        }
+        books = [OfferedBook(path=path, name=Path(path).name) for path in _offered_books(book)]
+        return SettingsView.model_validate(
+            {**book.settings, "books": books, "columns": _number_columns(book)}
+        )
 
 
 @router.post("/settings")
-def configure(state: Current, body: BookSettings) -> JSONResponse:
+def configure(state: Current, body: BookSettings) -> Screen:
     check_max_error(body.max_error)
     given = body.model_dump(exclude={"then", "earlier"}, exclude_unset=True)
     with state.locked() as session:
@@ -54,18 +94,54 @@ def configure(state: Current, body: BookSettings) -> JSONResponse:
         _check_second_opinion(book, book.settings | given)
         if "earlier" in body.model_fields_set and set(body.earlier) != set(book.settings["earlier"]):
             if set(body.earlier) - set(_offered_books(book)):
-                raise InputError("Choose among the mark books in this one's folder.")
+                raise InputError(
+                    Notice("earlier_not_beside", "Choose among the mark books in this one's folder.")
+                )
             said = start_from(book, [Path(path) for path in body.earlier])
+        if given.get("judge_model", book.settings["judge_model"]) != book.settings["judge_model"]:
+            given.setdefault(
+                "judge_agreed", None
+            )  # A server on this computer may pass some models' requests on.
         book.configure(**given)
         state.background.wake()
-        return JSONResponse(screen(state, body.then) | {"said": said})
+        return screen_of(state, body.then, said=said)
 
 
-def _check_second_opinion(book: Book, settings: Json) -> None:
+@router.post("/judge/models")
+def list_models(body: JudgeChoice) -> JudgeModels:
+    return JudgeModels(models=models_at(body.url))
+
+
+@router.post("/judge/try")
+def try_judge(state: Current, body: JudgeChoice) -> JudgeSample:
+    judge = Judge(body.url, body.model)
+    sample = judge.sample(answers_to_judge(state.book))
+    maximum = sample.question.max_score or 1.0
+    return JudgeSample(
+        question=sample.question.text or sample.question.title,
+        answer=sample.answer,
+        mark=sample.mark.share and sample.mark.share * maximum,
+        maximum=maximum,
+        feedback=sample.mark.feedback,
+        is_full=judge.way == FULL,
+        seconds=sample.seconds,
+        is_local=judge.is_local,
+        destination=judge.destination,
+    )
+
+
+@router.post("/judge/again")
+def ask_again(state: Current, body: ScreenRequest) -> Screen:
+    with state.locked():
+        state.background.judging.wake(again=True)
+        return screen_of(state, body.then)
+
+
+def _check_second_opinion(book: Book, settings: dict[str, Any]) -> None:
     if settings["opinion"] and settings["judge"]:
-        raise InputError("Choose one second opinion: a column, or a language model.")
+        raise InputError(TWO_OPINIONS)
     if bool(settings["judge"]) != bool(settings["judge_model"]):
-        raise InputError("A language model needs both an address and a name.")
+        raise InputError(Notice("judge_incomplete", "A language model needs both an address and a name."))
     judge_of(settings["judge"], settings["judge_model"])
     if settings["opinion"] not in (None, book.settings["opinion"]):
         consult(book.layout.responses(book.answers), settings["opinion"], None)

@@ -6,6 +6,9 @@ import { get } from "../requests.js";
 import { change } from "../screen.js";
 import { looking, state } from "../state.js";
 import { focusWork } from "./actions.js";
+import { judgeFields } from "./judge.js";
+
+export { drawJudgeNotice, judgeStatus } from "./judge.js";
 
 export const TRUST = {
   estimate: {
@@ -59,7 +62,7 @@ function earlierChoices({ books, earlier }) {
     element(
       "p.quiet",
       books.length
-        ? "The model learns how you mark from them and, for a question asked again, takes its references, marks and comments. Their students' answers stay in those books, and are not copied into this one."
+        ? "The model learns how you mark from them. Where you say that a question is the same as an earlier one, it takes that one's references, marks and comments. Their students' answers stay in those books, and are not copied into this one."
         : "There is no other mark book in this one's folder. Put last week's there to choose it.",
     ),
     books.map(({ path, name }) =>
@@ -79,12 +82,6 @@ function opinionChoices(settings) {
     element("option", { value: "judge" }, "A language model"),
   );
   source.value = settings.judge ? "judge" : settings.opinion ? `column ${settings.opinion}` : "";
-  const field = (words, name, placeholder) =>
-    element(
-      "label",
-      words,
-      element("input", { name, placeholder, value: settings[name] ?? "", spellcheck: "false" }),
-    );
   return element(
     "details",
     { open: source.value ? "" : null },
@@ -95,15 +92,7 @@ function opinionChoices(settings) {
       element(
         "div.stack",
         { id: "judge-fields", hidden: settings.judge ? null : "" },
-        element(
-          "div.columns",
-          field("Address", "judge", "http://localhost:11434/v1"),
-          field("Model's name", "judge_model", "As its server lists it"),
-        ),
-        element(
-          "p.quiet",
-          "You are asked before anything is sent. If it needs a key, put that in MARKBOOK_JUDGE_KEY before you start Markbook.",
-        ),
+        judgeFields(settings),
         element(
           "label.inline",
           element("input", {
@@ -146,23 +135,6 @@ async function save(event) {
   if (!error) return byId("settings").close();
   complain(null);
   fill("settings-error", element("p.notice", error.message));
-}
-
-/** @param {Meter} meter Nothing is sent to a language model until the teacher has read this and agreed. */
-export function drawJudgeNotice({ judge }) {
-  const button = (words, settings, saved) =>
-    element("button", { onclick: () => change("api/settings", settings, {}, () => saved, true) }, words);
-  byId("judge").hidden = !judge?.notice;
-  fill(
-    "judge",
-    element("h2", "Send the answers to a language model?"),
-    element("p.text", judge?.notice),
-    element(
-      "div.row",
-      button("Send them", { judge_agreed: judge?.url }, "Asking the language model. Mark on."),
-      button("Do not use it", { judge: null, judge_model: null }, "Nothing was sent."),
-    ),
-  );
 }
 
 export const openSettings = handling(async () => {
