@@ -2,7 +2,7 @@
 
     python scripts/make_graphs.py
 
-They are built from ONNX Runtime's fused operators, and not traced, which makes them about twice as fast. A test holds
+They are built from ONNX Runtime's fused operators, and not traced. A test holds
 each to the numbers of transformers. A graph's input is the word embeddings of texts of one length, so it has no mask.
 If a change here changes any number, rename the feature cache's file.
 """
@@ -118,22 +118,20 @@ class Deberta(Builder):
 
     def outputs(self) -> list[str]:
         """The logits, the first token's last state, and every token's state three quarters of the way up."""
-        op, asking = self.op, self.length
+        op = self.op
         states = self.flat(self.norm("embeddings", "words"))
         for done, layer in enumerate(self.layers):
             if done == 3 * len(self.layers) // 4:
                 inner = self.by_text(states)
-            names = {part: f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")}
-            key, value = (self.by_text(self.linear(names[part], states)) for part in ("key", "value"))
-            if layer == self.layers[-1]:  # Only its first token is read.
-                states, asking = op("Gather", self.by_text(states), 0, axis=1), op("Identity", [1])
-            query = self.by_text(self.linear(names["query"], states))
-            to_places = self.by_distance(query, names["key"], asking, self.length, sign=-1)
-            from_places = self.by_distance(key, names["query"], self.length, asking, sign=1)
+            names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+            query, key, value = (self.by_text(self.linear(name, states)) for name in names)
+            to_places, from_places = self.by_distance(query, names[1], -1), self.by_distance(key, names[0], 1)
             bias = op("Add", to_places, op("Transpose", from_places, perm=[0, 1, 3, 2]))
             attended = op(
                 "MultiHeadAttention", query, key, value, "", "", bias, num_heads=self.heads, scale=self.scale
             )
+            if layer == self.layers[-1]:  # Only its first token is read.
+                states, attended = (op("Gather", self.by_text(one), 0, axis=1) for one in (states, attended))
             states = self.finish(layer, states, attended)
         return [self.linear("classifier", op("Gelu", self.linear("pooler.dense", states))), states, inner]
 
@@ -153,26 +151,21 @@ class Deberta(Builder):
         scaled = op("Mul", projected, np.float32(self.scale))
         return op("Transpose", op("Reshape", scaled, [0, self.heads, -1]), perm=[1, 0, 2])
 
-    def by_distance(self, states: str, name: str, rows: str, columns: str, sign: int) -> str:
-        """(texts, heads, rows, columns): token i's product with the position at the distance sign x (j - i).
+    def by_distance(self, states: str, name: str, sign: int) -> str:
+        """(texts, heads, n, n): token i's product with the position at the distance sign x (j - i).
 
-        Each token meets every distance. Rows that are then read one shorter are each shifted one further, which lines
-        the products up far sooner than picking them out would (Huang et al. 2019, Music Transformer).
+        Each token meets the 2n + 1 distances from -n to n. With those products laid out in rows of n, every second
+        row is one that is wanted, which is far quicker than picking them out (as in Huang et al. 2019).
         """
-        op = self.op
-        distances = sign * np.arange(-511, 513)
+        op, n = self.op, self.length
+        distances = sign * np.arange(-512, 513)
         far = np.ceil(np.log(np.abs(distances).clip(128) / 128) / math.log(511 / 128) * 127) + 128
         buckets = np.where(np.abs(distances) <= 128, distances, far * np.sign(distances)) + 256
-        reach = op(
-            "Slice", buckets.clip(0, 511).astype(np.int32), op("Sub", [512], rows), op("Add", [512], columns)
-        )
+        reach = op("Slice", buckets.clip(0, 511).astype(np.int32), op("Sub", [512], n), op("Add", [513], n))
         heads = op("Transpose", op("Reshape", states, [0, 0, self.heads, -1]), perm=[0, 2, 1, 3])
         products = op("FusedMatMul", heads, op("Gather", self.places(name), reach, axis=1), transB=1)
-        start, shorter = op("Sub", rows, [1]), op("Sub", op("Add", rows, columns), [1])
-        end = op("Add", start, op("Mul", rows, shorter))
-        shifted = op("Slice", op("Reshape", products, [0, 0, -1]), start, end, [2])
         return op(
-            "Slice", op("Reshape", shifted, op("Concat", [0, 0], rows, shorter, axis=0)), [0], columns, [3]
+            "Slice", op("Reshape", products, op("Concat", [0, 0, -1], n, axis=0)), [1], [1025], [2], [2]
         )
 
 
