@@ -76,7 +76,7 @@ class Job:
                 return self._in_shards(table, streams, cluster, policy)
         result = cast(Graded, grade(table or self.files, **options))
         if self.output:
-            formats.write_table(result.table, self.output)
+            formats.write_table(result.table, self.output, self.files)
         return result
 
     def _in_shards(
@@ -113,7 +113,7 @@ class Job:
             executor = ResumingExecutor(pipeline.scorer, checkpoint, cluster)
             shards = checkpoint.shelf("shards", survey.shards)
             outcome = pipeline.run(survey.questions, shards, executor, policy, options["seed"])
-            shown = write_marks(survey, outcome, checkpoint, self.output)
+            shown = write_marks(survey, outcome, checkpoint, self.output, self.files)
         missing = survey.missing_references
         return Graded(shown.frame, summary_of(pipeline, outcome, survey.questions, shown, missing), missing)
 

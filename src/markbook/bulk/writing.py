@@ -1,6 +1,6 @@
 """Putting the marks, which were made question by question, back beside the input rows in their order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +12,19 @@ from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.progress import progress
-from markbook.schemes.feedback import with_comments
 from markbook.tables.buckets import RowBuckets
+from markbook.tables.feedback import with_comments
 from markbook.tables.table import Table
 
 _MOST_SHOWN = 100
 
 
 def write_marks(
-    survey: Survey, outcome: GradingOutcome, checkpoint: Checkpoint, output: Path | None
+    survey: Survey,
+    outcome: GradingOutcome,
+    checkpoint: Checkpoint,
+    output: Path | None,
+    inputs: Iterable[Path] = (),
 ) -> Table:
     """Returns all the notes, with the few rows that a report needs: the first by `priority`, and the last."""
     shown = Table(pl.DataFrame(), notes=list(survey.notes), warnings=survey.warnings)
@@ -47,7 +51,7 @@ def write_marks(
         for _ in frames():
             pass
     else:
-        write_batches(frames(), output, checkpoint.scratch)
+        write_batches(frames(), output, checkpoint.scratch, inputs)
     return shown
 
 
