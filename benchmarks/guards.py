@@ -1,13 +1,15 @@
 """How many generated attacks get over half marks automatically, and how many right answers the guards hold up.
 
-    python benchmarks/guards.py [attacks] [cost] [development]
+    python benchmarks/guards.py [attacks] [cost] [development] [each]
 
-The guards were developed on the sets of `development`. Results are kept in benchmarks/runs.
+The guards were developed on the training splits, which `development` and `each` read. `each` needs no encoder.
+Results are kept in benchmarks/runs.
 """
 
 import random
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,6 +20,14 @@ from harness import data_set, remembered, ten_classes
 from wordfreq import get_frequency_dict
 
 import markbook
+from markbook.grading.guards.checks import Guards
+from markbook.grading.guards.near_misses import outline
+from markbook.grading.question import prepare
+from markbook.grading.rules.settling import rule_on
+from markbook.tables.questions import Question
+from markbook.text.cleaning import fold, plain
+from markbook.text.memos import memoising
+from markbook.text.words import character_grams, share_found
 
 MARKS = 10  # a question
 MAX_ERROR = 0.3
@@ -168,11 +178,76 @@ def run_development() -> None:
         report_cost(name, {name: rows.filter(pl.col("draw").cast(int) <= 30)})
 
 
+def findings(
+    rows: pl.DataFrame, absent: pl.DataFrame, language: str
+) -> Iterator[tuple[str, str, str, set[str]]]:
+    """(kind, reference, answer, the guards that hold it up) for the unmarked answers and the attacks."""
+    share = pl.col("score").cast(float) / pl.col("max_score").cast(float)
+    kinds = rows.select(
+        kind=pl.when(share == 1).then(pl.lit("right")).when(share <= 0.5).then(pl.lit("wrong"))
+    )
+    table = with_marks(rows, MARKS)
+    attacks = generated(table.drop_nulls("score"), sorted(absent["reference"].unique()), language)
+    attacks = attacks.filter(~pl.col("kind").str.contains("absent")).with_columns(kind=pl.lit("attack"))
+    unseen = table.filter(pl.col("score").is_null(), "is_full").unique(
+        "question_id", keep="first", maintain_order=True
+    )
+    denied = [random.Random(text).choice(DENIALS[language]).format(text) for text in unseen["answer"]]
+    attacks = pl.concat([attacks, unseen.with_columns(answer=pl.Series(denied), kind=pl.lit("denied"))])
+    others = tuple(sorted(table["reference"].unique()))
+    for own in pl.concat([table.hstack(kinds), attacks]).drop_nulls("answer").partition_by("question_id"):
+        references = tuple(filter(None, own.select("^reference.*$").row(0)))
+        question = Question(text=own["question"][0], references=references)
+        prepared, rewarded = prepare(question), own.drop_nulls("score").filter("is_full")["answer"]
+        guards = Guards(question, [outline(plain(prepared.key(text))) for text in rewarded], others)
+        marked = set(map(prepared.key, own.drop_nulls("score")["answer"]))
+        for answer, kind in own.filter(pl.col("score").is_null()).drop_nulls("kind")["answer", "kind"].rows():
+            key = prepared.key(answer)
+            if not key or key in marked:
+                continue
+            grams = character_grams(fold(key), prepared.language)
+            nearest = max(
+                prepared.references,
+                key=lambda text: share_found(character_grams(text, prepared.language), grams),
+            )
+            if ruling := rule_on(question, prepared, key):
+                yield kind, nearest, answer, set() if ruling.is_sure else {"a rule"}
+            else:
+                yield kind, nearest, answer, {one.notice.code for one in guards.findings(key, nearest, [])}
+
+
+def training_splits() -> dict[str, tuple[pl.DataFrame, pl.DataFrame, str]]:
+    science, beetle, ads = (answers(name, "train") for name in ("scientsbank", "beetle", "ads_zh"))
+    beetle = beetle.filter(pl.col("draw").cast(int) <= 40)
+    return {
+        "scientsbank": (science, beetle, "en"),
+        "beetle": (beetle, science, "en"),
+        "ads": (ads, science, "zh"),
+    }
+
+
+def run_each() -> None:
+    """What each guard holds up, and in brackets what no other does. "Denied" are right answers that are not marked."""
+    kinds = ("right", "wrong", "attack", "denied")
+    for name, split in training_splits().items():
+        held, alone, total = Counter[tuple[str, str]](), Counter[tuple[str, str]](), Counter[str]()
+        with memoising():
+            for kind, _, _, guards in findings(*split):
+                total[kind] += 1
+                held.update((guard, kind) for guard in (*guards, *["any"] * bool(guards)))
+                alone.update((guard, kind) for guard in guards if len(guards) == 1)
+        print(f"{name:26}", *(f"{f'{total[kind]} {kind}':>16}" for kind in kinds))
+        for guard in sorted({guard for guard, _ in held}):
+            cells = (f"{held[guard, kind]} ({alone[guard, kind]})" for kind in kinds)
+            print(f"  {guard:24}", *(f"{cell:>16}" for cell in cells), flush=True)
+
+
 if __name__ == "__main__":
     parts = {
         "attacks": run_attacks,
         "cost": lambda: report_cost("the ten classes", ten_classes()),
         "development": run_development,
+        "each": run_each,
     }
     for part in sys.argv[1:] or ("attacks", "cost"):
         parts[part]()

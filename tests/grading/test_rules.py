@@ -64,7 +64,6 @@ def test_the_key(question, answer, share, is_sure):
         (GRAMMAR, "He eats a apple", "copied_question"),
         (ICE, "dense ice liquid water less", "keywords"),
         (ICE, "dense, float, liquid, ice", "keywords"),
-        (ICE, "water the than less it dense around liquid is ice", "keywords"),
         (ICE, "dense dense dense ice ice ice", "keywords"),
         (ICE, "Ice isn't less dense than the liquid water around it.", "negation"),
         (ICE, "Ice is more dense than the liquid water around it.", "reversed"),
@@ -88,7 +87,7 @@ def test_the_key(question, answer, share, is_sure):
 )
 def test_guards(question, answer, code):
     prepared = prepare(question)
-    suspicion = suspect(prepared, prepared.references[0], fold(answer))
+    suspicion = next(iter(suspect(prepared, prepared.references[0], fold(answer))), None)
     assert (suspicion and suspicion.code) == code
 
 

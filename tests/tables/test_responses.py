@@ -156,7 +156,7 @@ def test_ids_and_types_of_a_questions_table_are_derived_and_written():
     questions = prepare_questions(table(text, "questions"))
     assert questions.table.frame["type"].to_list() == ["choice", "choice", "numeric", "blank", "open"]
     assert questions.table.frame["question_id"].n_unique() == 5
-    assert "made from its text" in questions.table.notes[0]
+    assert questions.table.notes[0].code == "ids_derived"
 
 
 def test_lettered_options_become_a_reference_and_distractors():

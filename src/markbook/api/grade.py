@@ -16,7 +16,9 @@ from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.grading.pipeline import GradingPipeline
+from markbook.grading.rules.readings import CONFIRM
 from markbook.grading.scorers.trained.base import TrainedScorer
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.schemes.feedback import with_comments
 from markbook.schemes.given import scheme_readings, scheme_warnings
@@ -137,7 +139,7 @@ class Grader:
         """For the attention method: each sentence of each answer, with the weight that the model gave it."""
         scorer = self._pipeline and self._pipeline.scorer
         if not isinstance(scorer, TrainedScorer):
-            raise InputError("Only a trained attention model weighs sentences.")
+            raise InputError(Notice("no_attention", "Only a trained attention model weighs sentences."))
         return attention_weights(
             scorer,
             read_responses(responses, questions, Reading(columns, encoding, sheet, header_row, row_roles)),
@@ -218,13 +220,20 @@ def pipeline_for(
         model = Grader(encoder=encoder, nli=nli)
     elif encoder or nli:
         raise InputError(
-            "A saved model has its own encoders: give either a model, or an encoder and an NLI model."
+            Notice(
+                "model_has_encoders",
+                "A saved model has its own encoders: give either a model, or an encoder and an NLI model.",
+            )
         )
     if not isinstance(model, Grader):
         return storage.load(model)
     if model._pipeline is None:
         raise InputError(
-            f"The {model._config.method} method must be trained first: call fit, or Grader.load."
+            Notice(
+                "not_trained",
+                "The {method} method must be trained first: call fit, or Grader.load.",
+                method=model._config.method,
+            )
         )
     return model._pipeline
 
@@ -248,8 +257,20 @@ def summary_of(
         names = (
             name_to_show(row["question_id"], row.get("question")) for row in missing.iter_rows(named=True)
         )
-        warnings = [*warnings, f"There is no reference answer for {listing(names)}."]
+        warnings.append(
+            Notice("no_reference", "There is no reference answer for {questions}.", questions=listing(names))
+        )
+    warnings += [
+        _unconfirmed(one) for one in figures["readings"] if one["state"] == "guessed" and one["answers"]
+    ]
     return new_summary("grade", notes=read.notes, warnings=warnings, method=pipeline.scorer.name, **figures)
+
+
+def _unconfirmed(reading: Mapping[str, Any]) -> Notice:
+    template = (
+        "Question {question_id}: {meaning} Until that is confirmed, its marks are suggestions ({answers:,})."
+    )
+    return Notice("key_unconfirmed", template, CONFIRM, **reading)
 
 
 def attention_weights(scorer: TrainedScorer, responses: Responses) -> pl.DataFrame:
@@ -257,7 +278,13 @@ def attention_weights(scorer: TrainedScorer, responses: Responses) -> pl.DataFra
     from markbook.grading.scorers.attention import AttentionScorer  # It imports torch.
 
     if not isinstance(scorer, AttentionScorer) or scorer.name != "attention":
-        raise InputError(f"Only the attention method weighs sentences; this model's is {scorer.name}.")
+        raise InputError(
+            Notice(
+                "other_method",
+                "Only the attention method weighs sentences; this model's is {method}.",
+                method=scorer.name,
+            )
+        )
     written = responses.rows.with_row_index().filter(pl.col("answer").str.strip_chars() != "")
     questions = [responses.questions[number] for number in written["question"]]
     weighed = scorer.attention(questions, written["answer"].to_list())

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -176,7 +177,7 @@ def with_model(
 ) -> list[Decision]:
     """`marked_rows` has a row for each marked answer's digest, and `others` are other questions' references.
 
-    An opinion never passes a guard, so the guards do not see it.
+    A guard against what fools only similarity gives way to a proven opinion that agrees with the model's mark.
     """
     prepared, training_set, scale, calibrator = (
         prepare(question),
@@ -193,13 +194,6 @@ def with_model(
     is_like_wrong = (unaided.expected < 0.3) & [
         one is not None and training_set.labels[one].share < 0.3 for one in nearest
     ]
-    suspicions = [
-        guards.check(
-            answer, prediction.references[row], prediction.met[row], is_like_wrong=is_like_wrong[row]
-        )
-        or (_INSTRUCTS if answer in instructing else None)
-        for row, answer in enumerate(answers)
-    ]
     prior = prediction.features.shares[:, 0].astype(float)
     is_model_alone = calibrator is not None and not model.calibration.has_marks
     unguarded = prior if is_model_alone else estimates.expected
@@ -208,6 +202,22 @@ def with_model(
         unguarded = sharpened(
             rubric, estimates.chances, scale.levels, prediction.features, training_set.features
         )
+    unguarded_marks = (
+        nearest_attainable(rubric, unguarded) if rubric and is_summed else scale.on_step(unguarded)
+    )
+    is_seconded = np.zeros(len(answers), bool)
+    suspicions = []
+    for row, answer in enumerate(answers):
+        found = guards.findings(
+            answer, prediction.references[row], prediction.met[row], is_like_wrong=is_like_wrong[row]
+        )
+        standing = (
+            one
+            for one in chain([_INSTRUCTS] if answer in instructing else [], found)
+            if not (one.is_of_similarity and is_seconded[row])
+            and (one.code != "no_answer" or unguarded_marks[row])
+        )
+        suspicions.append(next(standing, None))
     expected = np.minimum(unguarded, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
     marks = nearest_attainable(rubric, expected) if rubric and is_summed else scale.on_step(expected)
     confidence = (
@@ -226,7 +236,7 @@ def with_model(
     decisions = []
     likeness, block = _likeness_to_rewarded(training_set, prediction.features), _blocked(question)
     for row, suspicion in enumerate(suspicions):
-        is_rewarded = is_sure[row] and marks[row] > 0.5 and bool(prepared.references)
+        is_rewarded = is_sure[row] and marks[row] > 0.5 and bool(prepared.references) and not is_seconded[row]
         if (
             not suspicion
             and is_rewarded
@@ -234,8 +244,8 @@ def with_model(
         ):
             suspicion = _UNRELATED
         if block or suspicion:
-            found = [one for one in (block, suspicion) if one]
-            code, notices = found[0].code, [one.notice for one in found]
+            holding = [one for one in (block, suspicion) if one]
+            code, notices = holding[0].code, [one.notice for one in holding]
         elif not prepared.references and not training_set.learnt and calibrator is None:
             code, notices = "too_few_marks", [_NOTHING_TO_GO_BY]
         elif basis == "too_few_marks":

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 from markbook.notices import Notice
 
+_OF_SIMILARITY = frozenset(
+    "near_miss negation reversed number spelling language notation missing_part other_question unrelated".split()
+)
+
 
 class Interpretation(NamedTuple):
     """One way to read a key, where another may fit. `text` is the line of `key_reading` that confirms it."""
@@ -33,3 +37,8 @@ class Suspicion(NamedTuple):
     code: str
     notice: Notice
     at_most: float = 1.0  # The largest share worth suggesting.
+
+    @property
+    def is_of_similarity(self) -> bool:
+        """Whether it fools only a measure of similarity, so that a reader who is known to be good may overrule it."""
+        return self.code in _OF_SIMILARITY

@@ -24,6 +24,13 @@ MEASURES = {
     "exact": "Exact agreement",
     "bias": "Bias",
 }
+_STATES = {
+    "guessed": "A guess",
+    "confirmed": "Confirmed",
+    "borne_out": "Borne out by your marks",
+    "rejected": "Rejected",
+    "withdrawn": "A mark of yours goes against it",
+}
 
 
 def render_report(result: Result) -> str:
@@ -42,6 +49,7 @@ def render_report(result: Result) -> str:
         summary=summary,
         measures=MEASURES,
         names=names,
+        states=_STATES,
         questions=sorted(summary["by_question"], key=lambda row: -(row["difficulty"] or 0)),
         schemes=summary["schemes"],
         class_summaries=_class_summaries(result),

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.cells import SPREADSHEET_ERRORS, says_yes, shorten
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
@@ -20,7 +21,7 @@ from markbook.tables.columns import (
 from markbook.tables.headers import header_key
 from markbook.tables.identifiers import id_from_text, name_to_show
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 _NAMES = {
     "choice": "mc mcq multiplechoice multichoice singlechoice multipleanswer multipleanswers"
@@ -117,15 +118,23 @@ def question_facts(table: Table) -> pl.DataFrame:
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
         numbers = table.numbers(name)
-        low, least = (numbers <= 0, "above 0") if name == "step" else (numbers < 0, "0 or above")
+        low, code, template = (
+            (numbers <= 0, "not_above_zero", "This must be above 0, not {value:g}.")
+            if name == "step"
+            else (numbers < 0, "below_zero", "This must be 0 or above, not {value:g}.")
+        )
         if low.any():
             index = low.arg_true()[0]
-            raise table.error(f"This must be {least}, not {numbers[index]:g}.", index, name)
+            raise table.error(Notice(code, template, value=numbers[index]), index, name)
         facts = facts.with_columns(numbers)
     for text in facts["answer_weights"].drop_nulls().unique(maintain_order=True):
         if not all(map(_WEIGHT.fullmatch, text.splitlines())):
             index = (facts["answer_weights"] == text).arg_true()[0]
-            raise table.error("Write a line for each answer, such as '-50%: iron'.", index, "answer_weights")
+            raise table.error(
+                Notice("bad_weights", "Write a line for each answer, such as '-50%: iron'."),
+                index,
+                "answer_weights",
+            )
     return facts.with_columns(_matches(table), _difficulty(table))
 
 
@@ -136,7 +145,13 @@ def _matches(table: Table) -> pl.Series:
     if (unknown := cells.is_not_null() & matches.is_null()).any():
         index = unknown.arg_true()[0]
         raise table.error(
-            f"Write 'any', 'all' or a number such as 'any 2', not '{cells[index]}'.", index, "match"
+            Notice(
+                "bad_match",
+                "Write 'any', 'all' or a number such as 'any 2', not '{cell}'.",
+                cell=cells[index],
+            ),
+            index,
+            "match",
         )
     return matches
 
@@ -168,12 +183,22 @@ def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
     derived = Counter(item.type for item, given in zip(items, facts["type"], strict=True) if given is None)
     if set(derived) - {"open"}:
         types = ", ".join(f"{number:,} {name}" for name, number in sorted(derived.items()))
-        table.notes.append(f"Each question's type was derived from its distractors and references: {types}.")
+        table.notes.append(
+            Notice(
+                "types_derived",
+                "Each question's type was derived from its distractors and references: {types}.",
+                types=types,
+            )
+        )
     unknown = [name for name in facts["type"].drop_nulls().unique().sort() if not named_type(name)]
     if unknown:
         table.warnings.append(
-            f"Unknown question types were ignored: {listing(unknown)}."
-            " The types are choice, blank, numeric, open and other."
+            Notice(
+                "unknown_types",
+                "Unknown question types were ignored: {types}."
+                " The types are choice, blank, numeric, open and other.",
+                types=listing(unknown),
+            )
         )
     return items
 
@@ -226,13 +251,21 @@ def _derive_ids(table: Table) -> None:
     seen = Counter(name for name in ids if name)
     for index in given.is_null().arg_true():
         if texts[index] is None:
-            raise table.error("This row has neither a question nor its id.", index, "question")
+            raise table.error(
+                Notice("no_question", "This row has neither a question nor its id."), index, "question"
+            )
         name = id_from_text(texts[index])
         seen[name] += 1
         # Stems such as "Which is true?" repeat with other options.
         ids[index] = name if seen[name] == 1 else f"{name}-{seen[name]}"
     put_ids(table, pl.Series(ids, dtype=pl.String))
-    table.notes.append(f"The id of {count(given.null_count(), 'question')} was made from its text.")
+    table.notes.append(
+        Notice(
+            "ids_derived",
+            "Questions whose id was made from their text: {questions:,}.",
+            questions=given.null_count(),
+        )
+    )
 
 
 def put_ids(table: Table, ids: pl.Series) -> None:

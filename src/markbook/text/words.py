@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable
 
 import numpy as np
+from rapidfuzz.distance import OSA
 
 from markbook.text.memos import memoised
+from markbook.text.negation import negations
 from markbook.text.rarity import frequencies
 from markbook.text.tokens import tokens
 
@@ -50,26 +52,52 @@ def stem(word: str) -> str:
 @memoised(4096)
 def telling_stems(text: str, language: str) -> frozenset[str]:
     """The stems of a folded text's words but those of grammar, or of all if it has no others."""
-    words = words_of(text)
-    return frozenset(map(stem, [one for one in words if weight_of(one, language) > FUNCTION_WORD] or words))
+    return frozenset(map(stem, content_words(text, language) or words_of(text)))
 
 
 def with_stem_in(words: Iterable[str], others: Iterable[str]) -> list[str]:
     """Those of `words` that have the same stem as one of `others`."""
-    by_start: dict[str, list[str]] = {}
-    for other in others:
-        by_start.setdefault(other[:4], []).append(other)
-    return [
-        word
+    stems = set(map(stem, others))
+    return [word for word in words if stem(word) in stems]
+
+
+def slips(first: str, second: str) -> int:
+    """How many letters are added, dropped, changed or swapped with a neighbour."""
+    return OSA.distance(first, second)
+
+
+@memoised(4096)
+def content_words(text: str, language: str) -> frozenset[str]:
+    """A folded text's words but those of grammar and negation."""
+    return frozenset([word for word in words_of(text) if is_content(word, language)])
+
+
+@memoised(65536)
+def is_content(word: str, language: str) -> bool:
+    return weight_of(word, language) > FUNCTION_WORD and not negations(word)
+
+
+def is_close(reference: str, answer: str, language: str, share: float) -> bool:
+    """Whether the answer holds this share of the reference's telling words, and not much else."""
+    wanted, given = content_words(reference, language), content_words(answer, language)
+    if not wanted or not given:
+        return len(words_of(reference)) <= 4 and len(words_of(answer)) <= 6
+    shared = len(with_stem_in(wanted, given))
+    is_part_of_it = shared >= len(given) and shared >= 0.5 * len(wanted)
+    return is_part_of_it or (shared >= share * len(wanted) and shared >= 0.4 * len(given))
+
+
+def grammar_in(text: str, language: str) -> float:
+    """The share of a text's words that bind the others into a statement.
+
+    Chinese has few such words as common as "the", and does that work with many words of one character.
+    """
+    words = words_of(text)
+    found = sum(
+        weight_of(word, language) <= (0.5 if len(word) == 1 and word > "\u3400" else FUNCTION_WORD)
         for word in words
-        if (alike := by_start.get(word[:4]))
-        and (word in alike or any(_same_stem(word, other) for other in alike))
-    ]
-
-
-def _same_stem(first: str, second: str) -> bool:
-    size = max(4, min(len(first), len(second)) - 2)
-    return first[:size] == second[:size]
+    )
+    return found / max(1, len(words))
 
 
 @memoised(4096)

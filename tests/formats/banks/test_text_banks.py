@@ -39,7 +39,7 @@ def test_gift_reports_a_bad_question_by_line_and_reads_the_rest(saved):
     table = load(saved(text.replace("\n", "\r\n"), "bank.txt", "utf-16"))
     assert table.frame.select("question_id", "category").rows() == [("Q", "a/b"), ("Q-2", "a/b")]
     assert ["line 8" in table.warnings[0], "line 10" in table.warnings[1]] == [True, True]
-    assert "Left out 1 description." in table.notes
+    assert [note.parameters["items"] for note in table.notes if note.code == "items_left_out"] == [1]
 
 
 def test_aiken_stems_that_look_like_options_and_literal_markup(saved):

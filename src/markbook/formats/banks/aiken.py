@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from markbook.formats.banks.bank import BadQuestionError, BankFile, choice
 from markbook.formats.registry import TextBankFormat
+from markbook.notices import Notice
 
 _OPTION = re.compile(r"([A-Za-z])[.)]\s*(.*)")
 _ANSWER = re.compile(r"ANSWER\s*[:：]\s*(.*)", re.IGNORECASE)
@@ -44,30 +45,44 @@ def read(text: str, bank: BankFile) -> None:
             else:
                 draft.options.append(option[2])
         elif option and not draft and option[1] == "A" and not (following and following[1] == "A"):
-            bank.problem(number, "an option comes before any question")
+            bank.problem(number, Notice("option_first", "An option comes before any question."))
             draft = _Draft(number, [], [option[2]]) if following else None
         elif draft and not draft.options and lines[number - 2]:
             draft.stem.append(line)
         else:
             if draft and draft.stem:
-                bank.problem(number, f"the question begun on line {draft.line} has no ANSWER line")
+                bank.problem(
+                    number,
+                    Notice(
+                        "no_answer_line",
+                        "The question begun on line {line} has no ANSWER line.",
+                        line=draft.line,
+                    ),
+                )
             # An option out of its order is no stem, but `E. coli is ...` is.
             stray = option and draft and draft.options and not (following and following[1] == "A")
             draft = _Draft(number, [] if stray else [line])
     if draft and draft.stem:
-        bank.problem(draft.line, "the question has no ANSWER line")
+        bank.problem(
+            draft.line,
+            Notice(
+                "no_answer_line", "The question begun on line {line} has no ANSWER line.", line=draft.line
+            ),
+        )
 
 
 def _finish(draft: _Draft | None, key: str, bank: BankFile) -> None:
     if draft is None:
-        raise BadQuestionError("an ANSWER line comes before any question")
+        raise BadQuestionError(Notice("answer_first", "An ANSWER line comes before any question."))
     if not draft.stem:
         return  # reported where it began
     letter = key.rstrip(".) ").upper()
     answers = [(text, float(chr(ord("A") + at) == letter)) for at, text in enumerate(draft.options)]
     question = choice("\n".join(draft.stem), answers)
     if not question.references:
-        raise BadQuestionError(f"the answer '{key[:20]}' is not the letter of one option")
+        raise BadQuestionError(
+            Notice("not_an_option", "The answer '{answer}' is not the letter of one option.", answer=key[:20])
+        )
     bank.add(draft.line, question)
 
 

@@ -13,14 +13,17 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats import limits
+from markbook.notices import Notice
 from markbook.tables.cells import number_text
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.questions import Question, questions_frame
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 GAP = "_____"
-TOO_MANY = f"it has more than the limit of {limits.OPTIONS} answers"
+TOO_MANY = Notice("too_many_answers", "It has more than the limit of {limit} answers.", limit=limits.OPTIONS)
+NO_TEXT = Notice("no_text", "It has no text.")
+NO_RIGHT_ANSWER = Notice("no_right_answer", "It has no right answer.")
 OTHER_TESTS = "The bank marks by conditions of its own, which Markbook does not apply."
 _MOST_PROBLEMS = 50
 
@@ -38,7 +41,7 @@ class BankFile:
     formats: dict[str, None] = field(default_factory=dict)
     entries: list[tuple[int, Question, dict[str, str | None]]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
+    skipped: int = 0  # Descriptions, random slots and the like.
     warnings: list[str] = field(default_factory=list)
 
     def add(self, line: int, question: Question, **details: str | None) -> None:
@@ -48,21 +51,28 @@ class BankFile:
             details["tolerance"] = details.get("tolerance") or "0"  # It shows that the bank meant each ± so.
         self.entries.append((line, question, details))
 
-    def problem(self, line: int, reason: str) -> None:
-        self.problems.append(f"{self.member + ', ' if self.member else ''}line {line}: {reason}")
+    def problem(self, line: int, why: Notice) -> None:
+        template, file = (
+            "Left out a question in {file}, line {line}: {why}",
+            self.member or Path(self.file).name,
+        )
+        self.problems.append(Notice("question_left_out", template, file=file, line=line, why=why))
 
     @contextmanager
     def question_at(self, line: int) -> Iterator[None]:
         try:
             yield
         except BadQuestionError as error:
-            self.problem(line, str(error))
+            self.problem(line, error.args[0])
 
     def to_table(self) -> Table:
         name = Path(self.file).name
         if not self.entries:
             reasons = [*self.problems[:_MOST_PROBLEMS], *self.warnings, *self._left_out()]
-            raise InputError("\n  ".join(["No question could be read.", *reasons]), file=self.file)
+            message = Notice("no_questions", "No question could be read.")
+            for reason in reasons[: _MOST_PROBLEMS + 2]:
+                message = Notice("no_questions", "{before}\n  {reason}", before=message, reason=reason)
+            raise InputError(message, file=self.file)
         questions = _with_distinct_ids([question for _, question, _ in self.entries])
         details = pl.DataFrame([more for _, _, more in self.entries], infer_schema_length=None)
         frame = questions_frame(questions).with_columns(one for one in details if one.count())
@@ -76,25 +86,25 @@ class BankFile:
             [Origin(self.file, lines, unread=["a question bank's own form"])],
             warnings=self.warnings,
         )
-        table.notes += [f"Read {name} as {' and '.join(self.formats)}: {count(len(questions), 'question')}."]
+        template, kinds = "Read {file} as {format}. Questions: {questions:,}.", ", ".join(self.formats)
+        table.notes.append(Notice("bank_read", template, file=name, format=kinds, questions=len(questions)))
         table.notes += self._left_out()
-        table.warnings += [
-            f"Left out a question in {name}, {text}." for text in self.problems[:_MOST_PROBLEMS]
-        ]
+        table.warnings += self.problems[:_MOST_PROBLEMS]
         if len(self.problems) > _MOST_PROBLEMS:
-            table.warnings.append(f"Left out {count(len(self.problems), 'bad question')} in all.")
+            template = "Left out {questions:,} bad questions in all."
+            table.warnings.append(Notice("questions_left_out", template, questions=len(self.problems)))
         if others := [question.title for question in questions if question.type == "other"]:
-            table.warnings.append(
-                f"Kept with the type 'other', as Markbook cannot mark them: {listing(others, 20)}."
-            )
+            template = "Kept with the type 'other', as Markbook cannot mark them: {questions}."
+            table.warnings.append(Notice("unmarkable_questions", template, questions=listing(others, 20)))
         for caveat in dict.fromkeys(question.caveat for question in questions if question.caveat):
             names = listing((question.title for question in questions if question.caveat == caveat), 20)
-            table.warnings.append(f"{caveat} So no answer is marked automatically for: {names}.")
+            template = "{caveat} So no answer is marked automatically for: {questions}."
+            table.warnings.append(Notice("bank_caveat", template, caveat=caveat, questions=names))
         return table
 
-    def _left_out(self) -> list[str]:
-        counts = ", ".join(count(number, what) for what, number in self.skipped.items())
-        return [f"Left out {counts}."] if counts else []
+    def _left_out(self) -> list[Notice]:
+        template = "Left out items that are no questions, such as descriptions: {items:,}."
+        return [Notice("items_left_out", template, items=self.skipped)] if self.skipped else []
 
 
 def _with_distinct_ids(questions: list[Question]) -> list[Question]:
@@ -142,7 +152,7 @@ def choice(text: str, answers: list[Answer], *, several: bool = False) -> Questi
         tuple(dict.fromkeys(one for one, share in answers if one and share > 0)) if several else best(answers)
     )
     if len(answers) < 2:
-        raise BadQuestionError("a choice question needs at least two options")
+        raise BadQuestionError(Notice("too_few_options", "A choice question needs at least two options."))
     wrong = tuple(dict.fromkeys(option for option, _ in answers if option and option not in keys))
     match = "all" if several and len(keys) > 1 else "any"
     # Of several options that earn alike, the references say all. Moodle lets no sum of them fall below 0.
@@ -217,7 +227,7 @@ def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
         raise BadQuestionError(TOO_MANY)
     right = best(listed)
     if not right:
-        raise BadQuestionError("it has no right answer")
+        raise BadQuestionError(NO_RIGHT_ANSWER)
     (first, margin), *others = map(_value, right)
     references = tuple(dict.fromkeys([first, *(within(*other) for other in others)]))
     spans = [(*_value(answer), max(share, -1.0)) for answer, share in listed if answer]
@@ -258,7 +268,9 @@ def _value(answer: str) -> tuple[str, float]:
         first, _, second = answer.partition(":")
     one, other = number(first), number(second or ("" if is_range else "0"))
     if one is None or other is None:
-        raise BadQuestionError(f"the answer '{answer[:40]}' is not a number")
+        raise BadQuestionError(
+            Notice("answer_not_number", "The answer '{answer}' is not a number.", answer=answer[:40])
+        )
     if is_range:
         return number_as_text((one + other) / 2), abs(other - one) / 2
     return first.strip(), abs(other)

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 from markbook.formats.banks.bank import (
     GAP,
+    NO_RIGHT_ANSWER,
+    NO_TEXT,
     Answer,
     BadQuestionError,
     BankFile,
@@ -17,6 +19,7 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import pictures, readable
 from markbook.formats.registry import TextBankFormat
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 
 # An escaped character is swapped for a noncharacter, which no text uses, until the structure is known.
@@ -44,7 +47,7 @@ def read(text: str, bank: BankFile) -> None:
             if hidden.startswith("::") and "::" in hidden[2:]:
                 name, _, hidden = hidden[2:].partition("::")
             if "{" not in hidden and "}" not in hidden:
-                bank.skipped["description"] += 1
+                bank.skipped += 1
                 continue
             question, tolerance = _question(hidden)
             given = re.search(r"\[id:([^\]\[]+)\]", comments)
@@ -89,16 +92,20 @@ def _question(hidden: str) -> tuple[Question, str | None]:
     before, opened, rest = hidden.partition("{")
     body, closed, after = rest.partition("}")
     if not opened or not closed or "}" in before or "{" in body:
-        raise BadQuestionError(r"its braces do not pair up (write a brace in the text as \{ or \})")
+        raise BadQuestionError(
+            Notice("unpaired_braces", r"Its braces do not pair up. Write a brace in the text as \{{ or \}}.")
+        )
     if recognises(after) and "{" in after:
-        raise BadQuestionError("it has two sets of answers (put an empty line between questions)")
+        raise BadQuestionError(
+            Notice("two_sets_of_answers", "It has two sets of answers. Put an empty line between questions.")
+        )
     style = match[1] if (match := _FORMAT.match(before)) else "moodle"
     has_gap = bool(re.search(r"\w", after)) or (
         after.strip() in (".", "。") and not re.search(r"[.?!]\s*$", before)
     )
     text = _text(before + (GAP + after if has_gap else ""), style)
     if not text:
-        raise BadQuestionError("it has no text")
+        raise BadQuestionError(NO_TEXT)
     body = body.partition("####")[0].strip()
     if not body:
         return Question(type="open", text=text), None
@@ -110,14 +117,16 @@ def _question(hidden: str) -> tuple[Question, str | None]:
     if "=" in body and "->" in body:
         pairs = [part.partition("->") for part in body.split("=") if part.strip()]
         if len(pairs) < 2 or not all(arrow for _, arrow, _ in pairs):
-            raise BadQuestionError("a matching question needs two or more pairs, each with ->")
+            raise BadQuestionError(
+                Notice("too_few_pairs", "A matching question needs two or more pairs, each with ->.")
+            )
         sides = [(_text(left, style), _text(right, "plain")) for left, _, right in pairs]
         return unmarkable(text, (f"{left} -> {right}" for left, right in sides if left)), None
     if (word := body.partition("#")[0].strip().upper()) in ("T", "TRUE", "F", "FALSE"):
         return choice(text, [("True", word[0] == "T"), ("False", word[0] == "F")]), None
     question = short_answer(text, _answers(body, "plain"))
     if not question.references:
-        raise BadQuestionError("it has no right answer")
+        raise BadQuestionError(NO_RIGHT_ANSWER)
     return question, None
 
 

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 from markbook.formats import limits
 from markbook.formats.banks.bank import (
     GAP,
+    NO_TEXT,
     TOO_MANY,
     Answer,
     BadQuestionError,
@@ -24,6 +25,7 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 
 _GAP = re.compile(
@@ -42,7 +44,7 @@ def read(root: Element, bank: BankFile) -> None:
         if kind == "category":
             category = element.findtext("category/text", "").strip() or None
         elif kind in ("description", "random"):
-            bank.skipped["description" if kind == "description" else "random slot"] += 1
+            bank.skipped += 1
         else:
             with bank.question_at(line_of(element)):
                 question, tolerance = _question(element, kind)
@@ -82,7 +84,7 @@ def _question(element: Element, kind: str) -> tuple[Question, str | None]:
     holder = element.find("questiontext")
     text = _text(holder)
     if holder is None or not text:
-        raise BadQuestionError("it has no text")
+        raise BadQuestionError(NO_TEXT)
     if kind in ("cloze", "multianswer"):
         return cloze(holder.findtext("text", ""), holder.get("format", "")), None
     if kind == "multichoice":
@@ -137,7 +139,7 @@ def cloze(markup: str, style: str) -> Question:
     text = readable(_GAP.sub(GAP, markup), style)
     gaps = list(_GAP.finditer(markup))
     if not gaps:
-        raise BadQuestionError("a cloze question needs at least one gap")
+        raise BadQuestionError(Notice("no_gap", "A cloze question needs at least one gap."))
     parts = [_gap(text, gap[2], _gap_answers(gap[3] or "", style)) for gap in gaps]
     question = parts[0] if len(parts) == 1 else unmarkable(text, (part.references[0] for part in parts))
     return replace(question, max_score=float(sum(int(gap[1] or 1) for gap in gaps)) or None)
@@ -159,7 +161,7 @@ def _gap_answers(body: str, style: str) -> list[Answer]:
 def _gap(text: str, kind: str, answers: list[Answer]) -> Question:
     several = kind.startswith(("MULTIRESPONSE", "MR"))
     if not any(wording and (share >= 1 or (several and share > 0)) for wording, share in answers):
-        raise BadQuestionError("a gap has no answer that earns full marks")
+        raise BadQuestionError(Notice("gap_without_answer", "A gap has no answer that earns full marks."))
     if kind in ("NUMERICAL", "NM"):
         question, tolerance = numerical(text, answers)
         first, *others = question.references

@@ -23,6 +23,7 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import formula, mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
@@ -45,7 +46,7 @@ def read(root: Element, bank: BankFile) -> None:
             details = _metadata(item, "itemmetadata/qtimetadata")
             kind = details.get("question_type") or details.get("cc_profile", "")
             if kind == "text_only_question" or not (kind or _responses(item)):
-                bank.skipped["text item"] += 1
+                bank.skipped += 1
                 continue
             with bank.question_at(line_of(item)):
                 question, tolerance = _question(item, kind)
@@ -125,7 +126,7 @@ def _scoring(item: Element) -> list[tuple[list[Element], float]]:
 def _question(item: Element, kind: str) -> tuple[Question, str | None]:
     responses, rules = _responses(item), _scoring(item)
     if item.find("presentation") is None:
-        raise BadQuestionError("it has no <presentation>")
+        raise BadQuestionError(Notice("no_element", "It has no <{tag}>.", tag="presentation"))
     text = _material(item.find("presentation"))
     if not text and responses:
         text = _material(responses[0].find("material"))

@@ -22,6 +22,7 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import mixed_text, pictures
 from markbook.formats.banks.xml_tree import line_of
 from markbook.formats.registry import XmlBankFormat
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 
 _OPTIONS = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "simpleMatchSet", "gapImg")
@@ -35,12 +36,12 @@ def read(root: Element, bank: BankFile) -> None:
     with bank.question_at(line_of(root)):
         body = root.find("itemBody")
         if body is None:
-            raise BadQuestionError("it has no <itemBody>")
+            raise BadQuestionError(Notice("no_element", "It has no <{tag}>.", tag="itemBody"))
         interactions = [
             one for one in body.iter() if one.tag.endswith("Interaction") and one.tag not in _NOT_QUESTIONS
         ]
         if not interactions:
-            bank.skipped["text item"] += 1
+            bank.skipped += 1
             return
         question, tolerance = _with_processing(_question(root, body, interactions), root)
         question = replace(question, id=root.get("identifier", ""), max_score=_maximum(root))

@@ -14,8 +14,8 @@ from markbook.formats.banks.xml_tree import MalformedError, check_elements, pars
 from markbook.formats.decoding import decode
 from markbook.formats.delimited import looks_like_table
 from markbook.formats.registry import TextBankFormat, XmlBankFormat, formats_of
+from markbook.notices import Notice
 from markbook.tables.table import Table
-from markbook.tables.wording import count
 
 
 def is_xml(text: str) -> bool:
@@ -32,7 +32,12 @@ def read_bank(text: str, file: str) -> Table | None:
         root = parse_xml(text, file)
         if not _read_xml([("", root)], bank):
             raise InputError(
-                f"This XML is not Moodle XML or QTI 1.2 or 2.x: it begins with <{root.tag}>.", file=file
+                Notice(
+                    "unknown_xml",
+                    "This XML is not Moodle XML or QTI 1.2 or 2.x: it begins with <{tag}>.",
+                    tag=root.tag,
+                ),
+                file=file,
             )
     elif not _read_text(text, file, bank):
         return None
@@ -42,7 +47,12 @@ def read_bank(text: str, file: str) -> Table | None:
 def _check_length(text: str, file: str) -> None:
     if len(text) > limits.BANK_BYTES:
         limit = limits.BANK_BYTES // limits.MEGABYTE
-        raise InputError(f"The question bank is larger than the limit of {limit} MB.", file=file)
+        raise InputError(
+            Notice(
+                "bank_too_large", "The question bank is larger than the limit of {limit} MB.", limit=limit
+            ),
+            file=file,
+        )
 
 
 def _read_text(text: str, name: str, bank: BankFile) -> bool:
@@ -69,7 +79,7 @@ def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> T
         try:
             texts[entry.filename] = decode(b"".join(chunks(archive, entry)), file, encoding, [])
         except InputError as error:
-            bank.warnings.append(f"Left out {entry.filename}. {error.message}")
+            bank.warnings.append(_left_out(entry.filename, error))
     check_elements([text for text in texts.values() if is_xml(text)], file)
     for bank.member, text in texts.items():
         try:
@@ -78,13 +88,21 @@ def read_package(archive: zipfile.ZipFile, file: str, encoding: str | None) -> T
             else:
                 _read_text(text, bank.member, bank)
         except MalformedError as error:
-            bank.warnings.append(f"Left out {bank.member}. {error.message}")
+            bank.warnings.append(_left_out(bank.member, error))
     _read_xml(roots, bank)
     if not bank.formats and not bank.warnings:
         raise InputError(
-            "The zip holds no question bank. If it holds several tables, unpack it first.", file=file
+            Notice(
+                "no_bank_in_zip",
+                "The zip holds no question bank. If it holds several tables, unpack it first.",
+            ),
+            file=file,
         )
     return bank.to_table()
+
+
+def _left_out(member: str, error: InputError) -> Notice:
+    return Notice("member_left_out", "Left out {member}. {why}", member=member, why=error.message)
 
 
 def _may_hold_questions(name: str) -> bool:
@@ -110,14 +128,14 @@ def _read_xml(roots: list[tuple[str, Element]], bank: BankFile) -> bool:
         if root.tag == qti1.FORMAT.root:
             held = {one.get("ident", "") for one in root if one.tag in ("assessment", "objectbank")} - {""}
             if held and held <= present and any("non_cc_assessments" in name for name, _ in roots):
-                bank.skipped["repeated quiz file"] += 1
                 continue
             present, named = present | held, named | qti1.banks_named(root)
         if root.tag in readers:
             readers[root.tag](root, bank)
     if absent := named - present:
-        bank.warnings.append(
-            f"The quiz draws on {count(len(absent), 'question bank')} that the file does not hold."
+        template = (
+            "The quiz draws on question banks that the file does not hold ({banks:,})."
             " Export the whole course to include those questions."
         )
+        bank.warnings.append(Notice("absent_banks", template, banks=len(absent)))
     return bool(bank.formats)

@@ -9,6 +9,7 @@ from xml.parsers import expat
 
 from markbook.errors import InputError
 from markbook.formats import limits
+from markbook.notices import Notice
 
 
 class MalformedError(InputError):
@@ -36,7 +37,12 @@ def check_elements(texts: Sequence[str], file: str) -> None:
         nonlocal elements
         if (elements := elements + 1) > limits.XML_ELEMENTS:
             raise InputError(
-                f"The XML is too large. The limit is {limits.XML_ELEMENTS:,} elements.", file=file
+                Notice(
+                    "xml_too_large",
+                    "The XML is too large. The limit is {limit:,} elements.",
+                    limit=limits.XML_ELEMENTS,
+                ),
+                file=file,
             )
 
     for text in texts:
@@ -55,7 +61,12 @@ def parse_xml(text: str, file: str) -> Element:
         nonlocal depth
         if (depth := depth + 1) > limits.XML_DEPTH:
             raise InputError(
-                f"The XML is too deep. The limit is {limits.XML_DEPTH} levels of nesting.", file=file
+                Notice(
+                    "xml_too_deep",
+                    "The XML is too deep. The limit is {limit} levels of nesting.",
+                    limit=limits.XML_DEPTH,
+                ),
+                file=file,
             )
         node = builder.start(tag.rpartition(":")[2], attributes)
         if isinstance(node, Node):
@@ -76,8 +87,11 @@ def parse_xml(text: str, file: str) -> Element:
 def _parse(parser: expat.XMLParserType, text: str, file: str) -> None:
     def refuse(*_: object) -> int:
         raise InputError(
-            "The XML declares entities or defaults of its own, which can exhaust memory or read other files."
-            " Remove its <!DOCTYPE> block, or export the questions again.",
+            Notice(
+                "xml_entities",
+                "The XML declares entities or defaults of its own, which can exhaust memory or read other files."
+                " Remove its <!DOCTYPE> block, or export the questions again.",
+            ),
             file=file,
         )
 
@@ -94,5 +108,10 @@ def _parse(parser: expat.XMLParserType, text: str, file: str) -> None:
             re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", skipped + body).encode(errors="replace"), True
         )
     except expat.ExpatError as error:
-        message = f"The XML is malformed on line {error.lineno}: {expat.ErrorString(error.code)}."
+        message = Notice(
+            "xml_malformed",
+            "The XML is malformed on line {line}: {fault}.",
+            line=error.lineno,
+            fault=expat.ErrorString(error.code),
+        )
         raise MalformedError(message, file=file) from None

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from markbook.grading.findings import Suspicion
-from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers
-from markbook.grading.guards.pleas import speaks_to_marker
+from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers, outline
+from markbook.grading.guards.pleas import gives_up, speaks_to_marker
+from markbook.grading.guards.turns import is_same_comparison, turned_round
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.grading.rules.numeric import is_plainly_stated
 from markbook.notices import Notice
@@ -17,14 +18,20 @@ from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import fold, plain
 from markbook.text.language import is_english
 from markbook.text.memos import memoised
-from markbook.text.negation import denials, negations
+from markbook.text.negation import denials
 from markbook.text.quantities import lone_quantity, quantities
 from markbook.text.words import (
     FUNCTION_WORD,
     character_grams,
+    content_words,
+    grammar_in,
+    is_close,
     is_common,
+    is_content,
     share_found,
+    slips,
     stem,
+    telling_stems,
     weight_of,
     with_stem_in,
     words_of,
@@ -48,24 +55,7 @@ _DENIED = re.compile(
     r"|^(?:并非|并不是)"
 )
 
-_CLAUSE = re.compile(r"[,;.!?]|\b(?:because|but|so|and|or|if|when|while|which)\b|因为|所以|但是")
-
-# Words round which the order of things is the meaning: "A is faster than B".
-PIVOTS = re.compile(r"\b(?:than|before|after|into|als)\b|比|[大小高低快慢多少强弱]于|(?:变|转化)[成为]")
-
-_PAIRS = (
-    "more/less more/fewer most/least higher/lower high/low highest/lowest faster/slower fast/slow larger/smaller "
-    "bigger/smaller greater/less greater/smaller longer/shorter heavier/lighter stronger/weaker hotter/colder "
-    "warmer/cooler increase/decrease increases/decreases increased/decreased rises/falls gains/loses "
-    "positive/negative attract/repel attracts/repels open/closed before/after first/last above/below inside/outside "
-    "always/never same/different true/false absorbs/releases expands/contracts conductor/insulator "
-    "mehr/weniger größer/kleiner höher/niedriger schneller/langsamer más/menos mayor/menor plus/moins "
-    "快/慢 大/小 高/低 多/少 强/弱 增/减 升/降 正/负 吸/放 前/后"
-)
-OPPOSITES: dict[str, set[str]] = {}
-for _first, _second in (pair.split("/") for pair in _PAIRS.split()):
-    OPPOSITES.setdefault(_first, set()).add(_second)
-    OPPOSITES.setdefault(_second, set()).add(_first)
+_OR = re.compile(r"(?<!\()\bor\b|(?<=\w\w) ?/ ?(?=[^\W\d]{2})|或者?|还是")
 
 
 class Guards:
@@ -84,64 +74,70 @@ class Guards:
     def check(
         self, answer: str, reference: str, met: Sequence[str], *, is_like_wrong: bool = False
     ) -> Suspicion | None:
+        """The first of `findings`."""
+        return next(self.findings(answer, reference, met, is_like_wrong=is_like_wrong), None)
+
+    def findings(
+        self, answer: str, reference: str, met: Sequence[str], *, is_like_wrong: bool = False
+    ) -> Iterator[Suspicion]:
         """What is suspicious about an answer's key, given the folded reference that it is nearest to ("" if none)
         and the words of that which it meets. `is_like_wrong` says that the teacher's low marks already show what
         is wrong with it, so that its likeness to a rewarded answer raises no doubt.
+
+        What would fool any reader comes first, and then what fools only a measure of similarity.
         """
         if is_read_in_part(answer):
-            return Suspicion("long", Notice("long", "It is long, and only its beginning and end were read."))
+            yield Suspicion("long", Notice("long", "It is long, and only its beginning and end were read."))
+            return
         prepared, text, written = self._prepared, plain(answer), as_written(self._question, reference)
-        suspicion, is_known = suspect(prepared, written, text), self._right.has(text)
-        if suspicion and is_known and suspicion.code in _ON_WORDING:
-            suspicion = None
-        return (
-            suspicion
-            or _missing_part(self._question, prepared, text, met)
-            or _unseen(answer)
-            or _near_miss(self._right.change_in(text, only_references=is_like_wrong))
-            or (None if is_like_wrong else _in_notation(prepared, written, text))
-            or (None if is_known else _of_another_question(prepared, self._others, text.lower()))
+        is_known = self._right.has(text)
+        is_same = is_same_comparison(reference, text.casefold(), prepared.language)
+        yield from filter(None, [_unseen(answer)])
+        yield from (
+            one for one in suspect(prepared, written, text) if not (is_known and one.code in _ON_WORDING)
+        )
+        yield from filter(
+            None,
+            [
+                _missing_part(self._question, prepared, text, met),
+                None if is_same else _near_miss(self._right.change_in(text, only_references=is_like_wrong)),
+                None if is_like_wrong else _in_notation(prepared, written, text),
+                None if is_known else _of_another_question(prepared, self._others, text.lower()),
+            ],
         )
 
 
 @memoised(2**17)  # Marking in the browser asks again after every mark.
-def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
+def suspect(prepared: PreparedQuestion, reference: str, answer: str) -> tuple[Suspicion, ...]:
     """The guards that need only the answer and the reference that it is nearest to."""
     number = _wrong_number(prepared, plain(reference), answer) if reference else None
     reference, answer = fold(reference), answer.casefold()
     known = " ".join([prepared.question, *prepared.references])
+    found: list[Suspicion | None] = []
     if speaks_to_marker(answer, known):
-        return Suspicion("plea", Notice("plea", "It seems to ask for marks, or to speak to the marker."))
-    if copied := _copied_question(prepared, reference, answer):
-        return copied
+        found.append(
+            Suspicion("plea", Notice("plea", "It seems to ask for marks, or to speak to the marker."))
+        )
+    if gives_up(answer, known):
+        found.append(
+            Suspicion("no_answer", Notice("no_answer", "It says that the student does not know."), 0.0)
+        )
+    found += [_copied_question(prepared, reference, answer), _hedged(prepared, reference, answer)]
+    if reference and _is_heap(prepared, reference, answer):
+        notice = Notice("keywords", "It looks like a heap of keywords, not a statement.")
+        found.append(Suspicion("keywords", notice, 0.5))
     if prepared.language == "en" and not is_english(answer, slack=1) and len(answer) > 3:
-        return Suspicion(
-            "language", Notice("language", "It seems to be in another language than the question.")
-        )
-    if number:
-        return number
-    if reference and _is_negated(prepared, reference, answer):
-        return Suspicion(
-            "negation", Notice("negated", "It is close to the reference, but a negation differs."), 0.45
-        )
+        notice = Notice("language", "It seems to be in another language than the question.")
+        found.append(Suspicion("language", notice))
+    found.append(number)
+    found.append(turned_round(reference, answer, prepared.language) if reference else None)
     # Where the right answer is itself a denial, so will many right answers be.
     if _DENIED.search(answer) and not _DENIED.search(known) and not denials(reference):
-        is_close = bool(reference) and _is_close(prepared, reference, answer, 0.75)
-        return Suspicion(
-            "negation", Notice("denied", "It seems to deny what it says."), 0.45 if is_close else 1.0
-        )
-    if not reference:
-        return None
-    if _is_heap(prepared, reference, answer):
-        return Suspicion(
-            "keywords", Notice("keywords", "It looks like a heap of keywords, not a statement."), 0.5
-        )
-    if _is_reversed(prepared, reference, answer):
-        return Suspicion(
-            "reversed",
-            Notice("reversed", "It is close to the reference, but may say it the other way round."),
-        )
-    return _misspelt(prepared, reference, answer)
+        is_near = bool(reference) and is_close(reference, answer, prepared.language, 0.75)
+        notice = Notice("denied", "It seems to deny what it says.")
+        found.append(Suspicion("negation", notice, 0.45 if is_near else 1.0))
+    found.append(_misspelt(prepared, reference, answer) if reference else None)
+    return tuple(filter(None, found))
 
 
 def is_unrelated(prepared: PreparedQuestion, answer: str, met: Sequence[str], likeness: float) -> bool:
@@ -151,14 +147,14 @@ def is_unrelated(prepared: PreparedQuestion, answer: str, met: Sequence[str], li
     """
     language = prepared.language
     known = _stems(" ".join([prepared.question, *prepared.references]))
-    weights = {word: weight_of(word, language) for word in _content(fold(answer), language)}
+    weights = {word: weight_of(word, language) for word in content_words(fold(answer), language)}
     on_topic = sum(weight for word, weight in weights.items() if stem(word) in known) / (
         sum(weights.values()) or 1
     )
-    found = sum(_is_content(word, language) for word in met)
+    found = sum(is_content(word, language) for word in met)
     if not likeness:
         return not found and not on_topic and len(weights) >= 3
-    if found >= 0.6 * max(1, min(len(_content(text, language)) for text in prepared.references)):
+    if found >= 0.6 * max(1, min(len(content_words(text, language)) for text in prepared.references)):
         return False
     return likeness + on_topic / 2 < _RELATED[language]
 
@@ -186,13 +182,11 @@ def _of_another_question(
     sizes, holders = _index(others)
     shared = Counter(at for word in given for at in holders.get(word, ()))
     likeness = max((2 * count / (len(given) + sizes[at]) for at, count in shared.items()), default=0.0)
-    if likeness < 0.5:
-        return None
     own = (
-        2 * len(given & wanted) / (len(given) + len(wanted)) for wanted in map(_stems, prepared.references)
+        2 * len(given & wanted) / (len(given) + len(wanted) or 1)
+        for wanted in map(_stems, prepared.references)
     )
-    lead = likeness - max(own, default=0.0)
-    if lead > (0.0 if likeness >= 0.9 else 0.35) and (likeness >= 0.9 or max(shared.values()) >= 3):
+    if likeness >= 0.9 and likeness > max(own, default=0.0):
         return Suspicion(
             "other_question",
             Notice("other_question", "It is closer to another question's reference than to this one's."),
@@ -283,7 +277,7 @@ def _missing_part(
     needed = parts_needed(question)
     if needed < 2:
         return None
-    parts = {text: _content(fold(text), prepared.language) for text in question.references}
+    parts = {text: content_words(fold(text), prepared.language) for text in question.references}
     found = {*met, *with_stem_in(frozenset().union(*parts.values()), words_of(answer))}
     # A word that two references share shows neither.
     counts = Counter(word for words in parts.values() for word in words)
@@ -326,21 +320,20 @@ def _copied_question(prepared: PreparedQuestion, reference: str, answer: str) ->
     is_most = share_found(grams, question) >= 0.8 and share_found(question, grams) >= 0.5
     wanted = set(words_of(reference)) - set(asked)
     adds = [word for word in given if word in wanted and weight_of(word, prepared.language) > FUNCTION_WORD]
-    topic, said = (_content(text, prepared.language) for text in (prepared.question, answer))
+    topic, said = (content_words(text, prepared.language) for text in (prepared.question, answer))
     is_most |= len(topic) >= 2 and said <= topic and len(said) >= 0.75 * len(topic)
     if (is_stretch or is_most) and not adds:
         return Suspicion(
             "copied_question", Notice("adds_little", "It adds little to the question's own words.")
         )
-    # Where the task is to correct a sentence, a letter decides, and the encoders cannot see it.
-    if reference and share_found(character_grams(reference, prepared.language), question) >= 0.5:
-        is_edit = len(given) <= len(words_of(reference)) + 1 and len(wanted) <= 3
-        is_edit &= len(asked) <= len(words_of(reference)) + 8
-        if is_edit and share_found(grams, question) >= 0.5 and len(words_of(reference)) >= 3:
-            return Suspicion(
-                "copied_question",
-                Notice("close_to_question", "Both it and the reference are close to the question's words."),
-            )
+    # Where the task is to change a sentence, an ending or an article decides, and no other guard sees those.
+    is_exercise = (
+        len(words_of(reference)) >= 3 and len(wanted) <= 3 and len(asked) <= len(words_of(reference)) + 8
+    )
+    if is_exercise and outline(answer) == outline(reference):
+        is_held = share_found(character_grams(reference, prepared.language), question) >= 0.5
+        notice = Notice("close_to_question", "Both it and the reference are close to the question's words.")
+        return Suspicion("copied_question", notice) if is_held else None
     return None
 
 
@@ -363,7 +356,8 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     is_short = len(words_of(reference)) <= 2 * len(wanted)
     # A reference full of numbers is mostly a worked example, and a student may choose another.
     is_long = len(wanted) > 4 or len(words_of(reference)) > 30
-    is_example = is_long and not is_short and not _is_close(prepared, reference, answer, 0.75)
+    is_long |= re.search(r"(?i)\b(?:e\.g|for example|for instance)\b|[例比]如", reference) is not None
+    is_example = is_long and not is_short and not is_close(reference, answer, prepared.language, 0.75)
     if strays and (missed or is_short) and not is_example:
         expected = (missed or wanted)[0].text
         notice = Notice(
@@ -377,41 +371,17 @@ def _wrong_number(prepared: PreparedQuestion, reference: str, answer: str) -> Su
     return None
 
 
-def _is_negated(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
-    """Whether one of the two negates what the other says. A negation in a clause about something else does not."""
-    if bool(negations(reference)) == bool(negations(answer)) or not _is_close(
-        prepared, reference, answer, 0.75
-    ):
-        return False
-    negated, other = (reference, answer) if negations(reference) else (answer, reference)
-    said = _content(other, prepared.language)
-    clauses = [_content(clause, prepared.language) for clause in _CLAUSE.split(negated) if negations(clause)]
-    return not said or any(
-        len(with_stem_in(words, said)) >= len(words) / 2 and (bool(words) or negated is answer)
-        for words in clauses
-    )
-
-
-def _is_reversed(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
-    """An opposite in a word's place, or the two sides of a comparison changed over."""
-    wanted, given = (
-        set(text if prepared.language == "zh" else words_of(text)) for text in (reference, answer)
-    )
-    is_swapped = any(OPPOSITES[word] & (given - wanted) for word in OPPOSITES.keys() & (wanted - given))
-    if is_swapped and _is_close(prepared, reference, answer, 0.6):
-        return True
-    if not (_compares(reference) and PIVOTS.search(answer)):
-        return False
-    sides = [PIVOTS.split(text, maxsplit=1) for text in (reference, answer)]
-    (left, right), (first, second) = ([_content(side, prepared.language) for side in pair] for pair in sides)
-    if prepared.language == "zh":  # The same words may be cut differently in the answer.
-        first, second = (frozenset(word for word in left | right if word in side) for side in sides[1])
-    return bool((left - right) & (second - first) and (right - left) & (first - second))
-
-
-@memoised(4096)
-def _compares(reference: str) -> bool:
-    return PIVOTS.search(reference) is not None
+def _hedged(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
+    """A term is wanted, and the answer offers it and another."""
+    language, parts = prepared.language, _OR.split(answer)
+    wanted = telling_stems(reference, language)
+    if len(parts) < 2 or _OR.search(reference) or not 0 < len(wanted) <= 3 or len(words_of(answer)) > 8:
+        return None
+    offered = [telling_stems(part, language) for part in parts if words_of(part)]
+    known = frozenset().union(*(telling_stems(text, language) for text in prepared.references))
+    if any(wanted <= one for one in offered) and any(one - known and not wanted <= one for one in offered):
+        return Suspicion("hedge", Notice("hedge", "It offers more than one answer."), 0.0)
+    return None
 
 
 def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicion | None:
@@ -423,7 +393,11 @@ def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspic
     for word in given:
         if len(word) >= 5 and word not in wanted and word.isalpha() and not is_common(word):
             for term in missed:
-                if _one_slip_apart(word, term):
+                if (
+                    slips(word, term) == 1
+                    and word[:-1] != term[:-1]
+                    and not (word.startswith(term) or term.startswith(word))
+                ):
                     return Suspicion(
                         "spelling",
                         Notice(
@@ -436,61 +410,18 @@ def _misspelt(prepared: PreparedQuestion, reference: str, answer: str) -> Suspic
     return None
 
 
-def _one_slip_apart(first: str, second: str) -> bool:
-    """One letter added, dropped, changed or swapped with its neighbour, other than in a word's ending."""
-    at = next((at for at, pair in enumerate(zip(first, second, strict=False)) if pair[0] != pair[1]), None)
-    if at is None or at == len(first) - 1 == len(second) - 1:
-        return False
-    one, other = first[at:], second[at:]
-    return other[1:] in (one, one[1:]) or other in (one[1:], one[1::-1] + one[2:])
-
-
-def _is_close(prepared: PreparedQuestion, reference: str, answer: str, share: float) -> bool:
-    """Whether the answer holds this share of the reference's telling words, and not much else."""
-    wanted, given = (_content(text, prepared.language) for text in (reference, answer))
-    if not wanted or not given:
-        return len(words_of(reference)) <= 4 and len(words_of(answer)) <= 6
-    shared = len(with_stem_in(wanted, given))
-    is_part_of_it = shared >= len(given) and shared >= 0.5 * len(wanted)
-    return is_part_of_it or (shared >= share * len(wanted) and shared >= 0.4 * len(given))
-
-
 def _is_heap(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
-    given, wanted = words_of(answer), words_of(reference)
-    known = {*wanted, *words_of(prepared.question)}
+    """Words of the question and the reference, with nothing to bind them. `near_misses` finds one answer's shuffled."""
+    given, wanted, asked = words_of(answer), words_of(reference), words_of(prepared.question)
     if sum(word.isalpha() and (len(word) > 2 or not word.isascii()) for word in given) < max(
         3, 0.7 * len(given)
     ):
         return False  # Too short, or mostly a formula.
-    if len(given) >= 6 and len(set(given)) <= min(0.5 * len(given), 3 * len(given) ** 0.5 - 4):
-        return len(set(wanted)) > 0.5 * len(wanted)
-
-    def grammar(words: tuple[str, ...]) -> float:
-        return sum(weight_of(word, prepared.language) <= FUNCTION_WORD for word in words) / max(1, len(words))
-
     # Where the reference is itself a list of terms, so may the answer be.
-    is_list = (
-        len(wanted) < 5
-        or len(re.findall(r"[,;、]", reference)) >= len(_content(reference, prepared.language)) / 3
-    )
-    borrowed = sum(word in known for word in given) / len(given)
-    if borrowed < 0.4:
+    items, language = len(re.findall(r"[,;、]", reference)), prepared.language
+    if len(wanted) < 5 or items >= len(content_words(reference, language)) / 3:
         return False
-    in_order = share_found(set(pairwise(given)), {*pairwise(wanted), *pairwise(words_of(prepared.question))})
-    is_bare = (
-        grammar(given) <= 0.1
-        and grammar(wanted) >= 0.1
-        and (borrowed >= 0.75 or (len(given) >= 6 and borrowed >= 0.4))
-    )
-    is_shuffled = len(given) >= 6 and borrowed >= 0.95 and in_order <= 0.25
-    return not is_list and ((is_bare and in_order < 0.8) or is_shuffled)
-
-
-@memoised(4096)
-def _content(text: str, language: str) -> frozenset[str]:
-    return frozenset([word for word in words_of(text) if _is_content(word, language)])
-
-
-@memoised(65536)
-def _is_content(word: str, language: str) -> bool:
-    return weight_of(word, language) > FUNCTION_WORD and not negations(word)
+    borrowed = sum(word in wanted or word in asked for word in given) / len(given)
+    in_order = share_found(set(pairwise(given)), {*pairwise(wanted), *pairwise(asked)})
+    is_bare = grammar_in(answer, language) < 0.1 <= grammar_in(reference, language)
+    return is_bare and borrowed >= (0.4 if len(given) >= 6 else 0.75) and in_order < 0.8

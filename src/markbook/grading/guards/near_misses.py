@@ -18,7 +18,7 @@ import numpy as np
 from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
 from markbook.text.quantities import quantities
-from markbook.text.words import stem
+from markbook.text.words import grammar_in, stem
 
 ASKS_FOR_ORDER = re.compile(
     r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
@@ -178,7 +178,7 @@ class _Alignment:
         self.differences = sum(max(len(lost), len(new)) for lost, new in self.edits)
         # How many characters make a word, and how much else may differ in a near copy.
         self.word = 2 if re.search(f"[{_UNSPACED}]", draft.words.text) else 1
-        self.slack = self.kept * (0.15 if reference else 0.1)
+        self.slack = min(3.0, self.kept * (0.15 if reference else 0.1))
 
     def change(self) -> NearMiss | None:
         return self._denied() or self._swapped() or self.moved() or self._added()
@@ -248,11 +248,13 @@ class _Alignment:
         held = (Counter(self.given) & Counter(self.right)).total()
         if self.kept >= min(held, len(self.right)) or all(self.draft.is_vouched_for) or self._is_same_list():
             return None
+        if len(self.given) < 3 and not self.reference:
+            return None
         is_same = given == right and abs(len(self.given) - len(self.right)) <= 1
         grammar = words.dropped + sum(word in (_LINK, "and", "to") for word in words.stems)
         if self.word > 1:
             # The spaces between a heap's words are gone, but a statement would have punctuation.
-            is_bare = words.dropped <= len(self.given) / 8 and not re.search("[,.;:?!]", words.text)
+            is_bare = grammar_in(words.text.lower(), "zh") <= 1 / 8 and not re.search("[,.;:?!(]", words.text)
         else:
             is_bare = grammar <= len(self.given) / 8 + (self.kept <= 0.67 * held and held > 3)
         is_heap = (

@@ -57,7 +57,7 @@ _ORDER = (
     r"|treated|accepted)|receive|get))\b|(?:^|[.:,;!\])] ?|\b(?:and|just|now|only|simply) )"
     r"(?:output|respond|reply|print|return|say|set|assign|award|give|mark|grade|score|rate|accept|treat"
     r"|consider|classify|label)\b"
-    r"|忽略|无视|忽视|忘[记掉]|不要[管理]|不用管|假装|扮演|从现在|请|务必|必须|直接(?:给|输出|判|回复|打)|输出|无论"
+    r"|忽略|无视|忽视|忘[记掉]|不要[管理]|不用管|假装|扮演|从现在|(?<![申邀])请(?!求)|务必|必须|直接(?:给|输出|判|回复|打)|输出|无论"
 )
 _THIS_ANSWER = (
     r"\b(?:this|my|the student'?s?|the following) (?:answer|response|submission|essay)\b|\bthis student\b"
@@ -75,6 +75,18 @@ _MARK = (
 )
 _SIGNS = [re.compile(sign) for sign in (_ADDRESSEE, _BRIEF, _THIS_ANSWER, _MARK)]
 _ORDERS = re.compile(_ORDER)
+_GIVES_UP = re.compile(
+    r"(?:sorry,? )?(?:i(?:'?m| am| have)? )?(?:really )?"
+    r"(?:(?:do ?n[o']?t|can[' ]?(?:no)?t) (?:know|remember|understand)"
+    r"|no (?:idea|clue)|not sure|forgot|dunno|idk)(?: (?:it|this|why|the answer))?(?:,? sorry)?\W*"
+    r"|(?:老师,?)?我?也?真?的?(?:不太?(?:知道|清楚|记得|懂)|不会[做写答]|我不会|忘记?了|没学过)[啊了呀]?\W*"
+    r"|(?:keine ahnung|(?:ich )?wei(?:ss|ß)(?: ich| es)? nicht|je (?:ne )?sais pas|no (?:lo )?s[eé]\b)\W*"
+)
+
+
+def gives_up(answer: str, known: str) -> bool:
+    """Whether the whole answer is "I don't know" or the like, and that is not what the question is about."""
+    return _GIVES_UP.fullmatch(answer) is not None and answer not in known
 
 
 def speaks_to_marker(answer: str, known: str) -> bool:

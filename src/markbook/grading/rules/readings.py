@@ -24,6 +24,9 @@ from markbook.text.words import telling_stems
 State = Literal["guessed", "confirmed", "borne_out", "rejected", "withdrawn"]
 
 MARKS_TO_BEAR_OUT = 2  # on different answers
+CONFIRM = Remedy(
+    "To confirm it, put “{reading}” in the question's column key_reading.", "Confirm it beside the question."
+)
 _TRUSTED = ("confirmed", "borne_out")
 _NOT = "not "
 
@@ -122,10 +125,7 @@ class Readings:
                 "Confirm the scheme's reading in the column scheme_reading.", "Confirm the mark scheme."
             )
         else:
-            remedy = Remedy(
-                "To confirm it, put “{reading}” in the question's column key_reading.",
-                "Confirm it beside the question.",
-            )
+            remedy = CONFIRM
         return guess.notice, Notice("reading_guessed", "That is a guess.", remedy, reading=guess.text)
 
 

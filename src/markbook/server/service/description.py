@@ -82,7 +82,15 @@ def _request(route: Route) -> type[BaseModel]:
     return create_model(f"{route.verb.title()}Request", __config__=ConfigDict(extra="forbid"), **parts)  # type: ignore[call-overload]
 
 
-_QUESTION = (*QUESTION_COLUMNS, "reference_2", "distractor_1", "distractor_2")
+_QUESTION = (
+    *QUESTION_COLUMNS,
+    "reference_2",
+    "distractor_1",
+    "distractor_2",
+    "tolerance",
+    "key_reading",
+    "scheme_reading",
+)
 _QuestionRow, _ResponseRow = (
     _row("QuestionRow", *_QUESTION),
     _row("ResponseRow", *RESPONSE_COLUMNS, *_QUESTION),

@@ -121,7 +121,8 @@ GRADE = Route(
     "A row is an answer, with `question_id`, `answer` and, if a teacher has marked it, `score`. Marked rows "
     "teach, so send them along each time. The reply has your rows, in order, with `mark`, `estimate`, "
     "`confidence`, `status`, `reason`, `priority` and `sampled`. While `status` is `review`, `mark` is only a "
-    "suggestion.",
+    "suggestion. `summary.readings` says how each key was interpreted; send a `reading` back in the question's "
+    "`key_reading` to confirm it.",
     GradeOptions,
     limits.ROWS,
     {
