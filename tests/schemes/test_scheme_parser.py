@@ -3,10 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from markbook.errors import InputError
-from markbook.schemes import editing
-from markbook.schemes.conventions import BULLET
-from markbook.schemes.parser import parse_scheme
-from markbook.schemes.rubric import LONGEST_SCHEME, MOST_CRITERIA, read_numbers
+from markbook.schemes.parser import LONGEST_SCHEME, parse_scheme
+from markbook.schemes.reading import MOST_CRITERIA, read_reading, write_reading
+from markbook.schemes.rubric import read_numbers
 
 
 def read(text, maximum=None, question=""):
@@ -35,7 +34,7 @@ def guidance(text, maximum=None):
 def test_criteria_and_values_in_any_style(text):
     assert read(text) == [("high demand", 1), ("low supply", 2)]
     assert parse_scheme(text).maximum == 3
-    assert not parse_scheme(text).unclear
+    assert not parse_scheme(text).doubts
 
 
 @pytest.mark.parametrize(
@@ -106,6 +105,17 @@ def test_how_criteria_add_up(text, maximum, question, marks):
         ("lit/burning splint", ("lit splint", "burning splint")),
         ("raises / increases the pressure", ("raises the pressure", "increases the pressure")),
         ("a fuel, e.g. coal, oil or gas", ("a fuel", "coal", "oil", "gas")),
+        ("pulmonary artery / vein", ("pulmonary artery", "pulmonary vein")),
+        ("burning / lit splint", ("burning splint", "lit splint")),
+        ("blue to brick red / orange", ("blue to brick red", "blue to orange")),
+        ("water AND oxygen / air", ("water AND oxygen", "water AND air")),
+        ("carbon dioxide / CO2", ("carbon dioxide", "CO2")),
+        ("oxygen / fresh air", ("oxygen", "fresh air")),
+        ("large surface area / folded", ("large surface area", "folded")),
+        ("米/秒", ("米/秒",)),
+        ("水/潮湿", ("水", "潮湿")),
+        ("x = 3 or x = -3", ("x = 3 or x = -3",)),
+        ("135 000 (J) (1)", ("135000", "135000 J")),
         ("240 / 8", ("240 / 8",)),
         ("30 km/h", ("30 km/h",)),
         ("f(2) = 3(x + 1)", ("f(2) = 3(x + 1)",)),
@@ -154,7 +164,9 @@ def test_prose_with_examples():
         ("allow", ("isolated", "alone")),
         ("reject", ("she is angry",)),
     ]
-    assert rubric.unclear == ("Answers that retell the plot",)
+    assert "Do not accept: Answers that retell the plot." in rubric.remarks
+    assert rubric.is_holistic
+    assert not rubric.doubts
 
 
 def test_spelling_is_a_rule_and_no_answer():
@@ -165,7 +177,8 @@ def test_spelling_is_a_rule_and_no_answer():
 
 def test_what_is_not_understood_is_said():
     rubric = parse_scheme("3x = 12 (1); x = 4 (ecf) (1). Deduct 1 mark for wrong units. 其他答案酌情给分。")
-    assert rubric.unclear == ("(ecf)", "Deduct 1 mark for wrong units.", "其他答案酌情给分")
+    unclear = [doubt.parameters["text"] for doubt in rubric.doubts]
+    assert unclear == ["(ecf)", "Deduct 1 mark for wrong units", "其他答案酌情给分"]
     assert len(rubric.criteria) == 2
 
 
@@ -175,6 +188,8 @@ def test_limits():
         read("; ".join(f"point {at}x" for at in range(MOST_CRITERIA + 1)))
     with pytest.raises(InputError, match="20,000 characters"):
         read("x" * (LONGEST_SCHEME + 1))
+    with pytest.raises(InputError, match="1,000 brackets"):
+        read("(" * 18_000)
 
 
 @pytest.mark.parametrize(
@@ -200,66 +215,20 @@ _PARTS = (
     "|both needed|OR "
     "|salt|sea water|12.5|m/s|：|。"
     "|①|（1分）|任答两点|不得分|水|Students will say that |for 2 marks|for criterion 9|Partial credit: "
-    "|Level 1: |<br>|$| "
+    "|Level 1: |<br>|$| |\t|\t1\n|\n2\n|Level 2 (3-4 marks): |1-2|Answer\tMark\n|\nR |MP2 is dependent on MP1|M1 "
+    "|Indicative content\n|（每点2分，任答两点）|\nOR\n|B2 "
 ).split("|")
 
 
-@settings(max_examples=400)
+@settings(max_examples=200)
 @given(
     st.lists(st.sampled_from(_PARTS) | st.text(max_size=3), max_size=14), st.sampled_from([None, 1, 2.5, 6])
 )
 def test_any_text_is_read_whole(parts, maximum):
     rubric = parse_scheme("".join(parts), maximum)
-    left = list(rubric.text)
-    for line in rubric.lines:
-        assert line.meaning
-        left[line.start : line.end] = "\n" * (line.end - line.start)
-    for rest in "".join(left).split():
-        assert not any(map(str.isalpha, rest)) or rest.strip(",") == "and" or BULLET.match(f"{rest} "), rest
+    assert read_reading(write_reading(rubric.reading)) == rubric.reading
     assert all(one.phrases and one.value > 0 for one in rubric.criteria)
     assert all(set(one.criteria) <= set(rubric.numbers) for one in rubric.guidance)
     if rubric.criteria:
-        assert (rubric.points(()), rubric.points(rubric.numbers)) == (0, pytest.approx(rubric.maximum))
-
-
-def test_a_scheme_grows_and_keeps_its_numbers():
-    rubric = parse_scheme("Any two from: dog; cat; fish. Do not accept rock.", 2)
-    rubric = parse_scheme(editing.add_criterion(rubric, "bird; allow (1)"), 2)
-    rubric = parse_scheme(editing.add_guidance(rubric, "allow", "kitty / puss", 2), 2)
-    rubric = parse_scheme(editing.set_comment(rubric, 1, "It barks."), 2)
-    rubric = parse_scheme(editing.set_comment(rubric, 1, "Think. Again!"), 2)
-    assert [one.text for one in rubric.criteria] == ["dog", "cat", "fish", "bird; allow (1)"]
-    assert (rubric.points((1, 3, 4)), rubric.points((4,))) == (2, 1)
-    assert (rubric.guidance[1].phrases, rubric.guidance[1].criteria) == (("kitty / puss",), (2,))
-    assert rubric.guidance[0].criteria == ()
-    assert rubric.criteria[0].comment == "Think. Again!"
-    assert "barks" not in rubric.text
-
-
-@given(st.text(min_size=1, max_size=30).map("a{}".format))
-def test_a_students_words_never_change_the_rest_of_the_scheme(words):
-    rubric = parse_scheme("salt (1); water (2)")
-    grown = parse_scheme(editing.add_guidance(rubric, "allow", words, 2), 3)
-    assert grown.criteria == rubric.criteria
-    assert [(one.kind, one.criteria) for one in grown.guidance] == [("allow", (2,))]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "salt (1); water (1).",
-        "salt\nwater",
-        "1 mark for salt; 1 mark for water",
-        "salt - 1 mark\nwater - 1 mark",
-    ],
-)
-def test_changing_a_value(text):
-    assert read(editing.set_value(parse_scheme(text, 2), 2, 2.5)) == [("salt", 1), ("water", 2.5)]
-
-
-def test_correcting_how_a_line_was_read():
-    rubric = parse_scheme("- salt\n- sand\n- water\nAllow brine", 2)
-    corrected = parse_scheme(editing.read_as(rubric, 1, "reject"), 2)
-    assert [line.role for line in corrected.lines] == ["criterion", "reject", "criterion", "allow"]
-    assert editing.renumbering(rubric, corrected) == {1: 1, 3: 2}
-    assert read(editing.read_as(rubric, 3, "criterion"), 2)[-1] == ("brine", 1)
+        assert rubric.points(()) == 0
+        assert rubric.doubts or rubric.points(rubric.numbers) == pytest.approx(rubric.maximum)

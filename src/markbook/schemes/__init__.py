@@ -1,1 +1,4 @@
-"""Mark schemes: reading them, finding their phrases in answers, and adding up their criteria. No network is used."""
+"""Mark schemes: the structure that a teacher confirms, a draft of it from her text, and its phrases in answers.
+
+`reading` is what is stored, and `rubric` what is marked by. `parser` drafts a reading. No network is used.
+"""

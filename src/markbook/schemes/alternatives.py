@@ -15,7 +15,8 @@ _SHORT = 4  # words in an item of a list
 # A slash between numbers or single letters divides, and in m/s it is part of a unit.
 _OR = re.compile(
     r"(?<![0-9)])(?<!\b[a-zA-Z])\s/{1,2}\s|\s/{1,2}\s(?![0-9(]|[a-zA-Z]\b)|\s\|\s|,?\s(?:OR|and/or)\s|,?\sor\s(?!more\b|less\b|not\b|equal\b)"
-    r"|(?<=[\u3400-\u9fff])[/／]|[/／](?=[\u3400-\u9fff])(?![秒时升])|[,，]?或者?是?"
+    r"|(?:(?<=[\u3400-\u9fff])[/／]|[/／](?=[\u3400-\u9fff]))(?!(?<=[米克焦牛尔摩元升里瓦吨人次转度帕耳顿a-zA-Z].)\(?"
+    r"(?:秒|小?时|分|毫?升|[立平]方|千?克|摩|[厘千]?米|天|年))|[,，]?或者?是?"
 )
 _COMMA = re.compile(r",\s(?:and\s|or\s)?|[，、]")
 _AND = re.compile(r",\s(?:and\s)?|\sand\s|[，、和]")
@@ -25,6 +26,13 @@ _UNIT = re.compile(
     re.I,
 )
 _ASIDE = re.compile(r"[^=+*^]*(?:[^\W\d]{2}|[\u3400-\u9fff])[^=+*^]*")
+_ROOTS = re.compile(r"([a-zθ])\s?=\s?([^=]+?),?\s(?:or|OR)\s(?:\1\s?=.+|[-−].+)|([a-z])\d?=[^=]+或\3\d?=.+")
+_OPTIONAL_UNIT = re.compile(r"(.*[0-9])\s\(((?:[^\W\d]|[°%£$])[^()+=]{0,11})\)")
+_GROUPED = re.compile(r"(?<![0-9.] )(?<![0-9.])[1-9][0-9]{0,2}(?:[ \u2009\u202f\xa0][0-9]{3})+(?![0-9])")
+_LINK = re.compile(r".*\b(?:to|and|of|in|by|from|with|into|is|are|the|an?|for|on|at|than|through)\s", re.I)
+_MODIFIER = re.compile(
+    r"\w{2,}(?:ing|ed|er|ary|al|ic|ous|ive)|more|less|high|low|large|small|lit|thin|thick", re.I
+)
 _ETC = re.compile(r",?\s?\betc\b\.?|等$|\.{3}|…")
 
 
@@ -39,6 +47,13 @@ def phrases_of(text: str, *, is_list: bool = False) -> tuple[str, ...]:
         text = _ETC.sub("", words.OTHER_WORDS.sub("", text)).strip(" .。")
     if QUOTED.fullmatch(text):
         return (text[1:-1].strip(),) if text[1:-1].strip() else ()
+    text = _GROUPED.sub(lambda number: "".join(number[0].split()), text)
+    if _ROOTS.fullmatch(text):  # An answer needs both.
+        return (text,)
+    if unit := _OPTIONAL_UNIT.fullmatch(text):
+        numbers = phrases_of(unit[1])
+        if all(re.search(r"[0-9]$", number) for number in numbers) and " " not in unit[2]:
+            return (*numbers, *(f"{number} {unit[2]}" for number in numbers))
     head, examples = split_examples(text)
     head, others = _without_asides(head)
     parts = items_of(head) if is_list or re.search(r",\s\S+(?:\s\S+)?,?\sor\s", head) else [head]
@@ -94,11 +109,35 @@ def _without_asides(text: str) -> tuple[str, list[str]]:
 
 def _alternatives(text: str) -> list[str]:
     parts = [re.sub(r"^either\s", "", part, flags=re.I) for part in either_of(text)]
-    for at in range(len(parts) - 2, -1, -1):
-        # In "raises / increases the rate", the first word alone says nothing.
-        if " " not in parts[at] and (rest := re.fullmatch(r"\S+(\s(?:the|an?)\s.+)", parts[at + 1])):
-            parts[at] += rest[1]
+    if " / " in text:
+        parts = _with_shared_words(parts)
     return [variant for part in parts for variant in _variants(part.strip(" .,:。，："))]
+
+
+def _with_shared_words(parts: list[str]) -> list[str]:
+    """One word beside several often stands for one of them: `pulmonary artery / vein`, `lit / burning splint`.
+
+    In doubt the words are shared, since half an answer must not earn the mark.
+    """
+    is_word = [bool(re.fullmatch(r"[A-Za-z]?[a-z'-]{2,}", part)) for part in parts]
+    first = next((at for at, part in enumerate(parts) if " " in part), None)
+    if first is None:
+        return parts
+    word, _, after = parts[first].partition(" ")
+    shared, longer = [], ""
+    for at, part in enumerate(parts):
+        longer = part if " " in part else longer
+        if is_word[at] and at < first:
+            is_alike = (
+                bool(_MODIFIER.fullmatch(part) and _MODIFIER.fullmatch(word)) or part[-1] == word[-1] == "s"
+            )
+            part = f"{part} {after}" if is_alike or re.match(r"(?:the|an?)\s", after) else part
+        elif is_word[at] and re.fullmatch("[a-z'-]+", last := longer.rpartition(" ")[2]):
+            link = _LINK.match(longer)
+            if link or part.endswith(("ed", "ing")) <= last.endswith(("ed", "ing")):
+                part = (link[0] if link else longer.removesuffix(last)) + part
+        shared.append(part)
+    return shared
 
 
 def _variants(text: str) -> list[str]:

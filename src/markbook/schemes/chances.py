@@ -35,8 +35,9 @@ def likeliest(rubric: Rubric, chances: np.ndarray, marks: np.ndarray) -> list[tu
     for row, mark in enumerate(marks.tolist()):
         nearest = float(totals[np.abs(totals - mark).argmin()])
         bits = int(paths[nearest][1][row])
-        met = [number for number in rubric.numbers if bits >> number & 1 and nearest]
-        found.append(_behind(rubric, met, chances[row]) if abs(nearest - mark) < 0.0051 else None)
+        met = [number for at, number in enumerate(rubric.numbers) if bits >> at & 1 and nearest]
+        adds_up = abs(rubric.points(met) - mark) < 0.0051
+        found.append(_behind(rubric, met, chances[row]) if adds_up else None)
     return found
 
 
@@ -54,6 +55,8 @@ def given_marks(rubric: Rubric, chances: np.ndarray, marks: np.ndarray) -> np.nd
 
 def _paths(rubric: Rubric, chances: np.ndarray, merge: Callable[[Path, Path], Path]) -> dict[float, Path]:
     chances = chances.astype(float).clip(_SURE, 1 - _SURE)
+    for at, one in enumerate(rubric.criteria):  # With a condition, the chance that it is met and counts.
+        chances[:, at] *= chances[:, [rubric.place(number) for number in one.needs]].prod(1)
     totals: dict[float, Path] = {0.0: (np.ones(len(chances)), np.zeros(len(chances), np.int64))}
 
     def put(paths: dict[Any, Path], state: State | float, path: Path) -> None:
@@ -62,7 +65,7 @@ def _paths(rubric: Rubric, chances: np.ndarray, merge: Callable[[Path, Path], Pa
     for pool in rubric.parts:
         states: dict[State, Path] = {(total, 0): path for total, path in totals.items()}
         for number in pool.members:
-            chance, before, states = chances[:, number - 1], states, {}
+            chance, before, states = chances[:, rubric.place(number)], states, {}
             for (total, counted), (so_far, bits) in before.items():
                 after = (total, counted)
                 if counted < pool.most:
@@ -71,7 +74,7 @@ def _paths(rubric: Rubric, chances: np.ndarray, merge: Callable[[Path, Path], Pa
                     )
                     after = (round(min(total + gain, rubric.maximum), 4), counted + 1)
                 put(states, (total, counted), (so_far * (1 - chance), bits))
-                put(states, after, (so_far * chance, bits | 1 << number))
+                put(states, after, (so_far * chance, bits | 1 << rubric.place(number)))
         totals = {}
         for (total, _), path in states.items():
             put(totals, total, path)
@@ -81,11 +84,11 @@ def _paths(rubric: Rubric, chances: np.ndarray, merge: Callable[[Path, Path], Pa
 def _behind(rubric: Rubric, met: list[int], chances: np.ndarray) -> tuple[int, ...]:
     """Without the least likely of those that are over a pool's count or the maximum, and so add nothing."""
     points = rubric.points(met)
-    for number in sorted(met, key=lambda number: chances[number - 1]):
+    for number in sorted(met, key=lambda number: chances[rubric.place(number)]):
         [pool] = [pool for pool in rubric.parts if number in pool.members]
         is_over = sum(one in pool.members for one in met) > pool.most or (
             points >= rubric.maximum and not pool.bands
         )
         if is_over and rubric.points(set(met) - {number}) == points:
             met.remove(number)
-    return tuple(met)
+    return tuple(sorted(met))

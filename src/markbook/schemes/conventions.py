@@ -65,7 +65,7 @@ LABEL = _pattern(
     r"(?:criterion|marking point|point|MP|要点|得分点)\s?[0-9]{0,2}\s?[:：]\s*|MP\s?[0-9]{1,2}\b[\s.)-]*"
 )
 CODE = _cased(
-    r"[MABC][1-9](?:dep|ft)?\b[:\s]+(?:for\s+)?(?=[^\s=+*/])"
+    r"[MABCP](?P<code>[1-9])(?:dep|ft)?\b[:\s]+(?:for\s+)?(?=[^\s=+*/])"
 )  # M1, A1: a mark for method or accuracy.
 
 BRACKETED_VALUE = _pattern(
@@ -79,7 +79,7 @@ TRAILING_VALUE = _pattern(
 )
 LEADING_VALUE = _pattern(
     rf"(?:(?:award|give|score|and|plus)\s)?(?:(?:a further|another)\s)?(?P<value>{_NUMBER}|a|no|zero)\s?{_MARKS}"
-    r"(?:\s?[:：=–—-]\s*|\s(?:(?:is )?(?:awarded|given) )?(?:for|if|when)\s+)"
+    r"(?:\s?[:：=–—-]\s*|\s(?:(?:is )?(?:awarded|given|earned) )?(?:for|if|when)\s+)"
     r"|(?:score|level|band)\s(?P<level>[0-9])\s?[:：=–—-]\s*"
     rf"|(?:level|band)\s[0-9]\s?\((?:[0-9]{{1,2}}\s?[-–]\s?)?(?P<top>[0-9]{{1,2}})(?:\s{_MARKS})?\)\s?[:–—-]?\s*"
     rf"|[0-9]{{1,2}}\s?[-–~～]\s?(?P<upper>[0-9]{{1,2}})\s?{_MARKS}\s?[:：–—-]\s*"
@@ -103,7 +103,7 @@ ANY_LATER = _pattern(
 )
 EACH = _pattern(
     rf"(?P<value>{_NUMBER})\s?{_MARKS}\s{_EACH}|\beach(?: \w+){{0,3}} (?P<worth>{_NUMBER})\s{_MARKS}"
-    rf"|(?:每|各)[\u3400-\u9fff]{{0,5}}?(?P<chinese>{_NUMBER})\s?分"
+    rf"|(?:每|各|[答写][对出]一[点项条个])[\u3400-\u9fff]{{0,5}}?(?P<chinese>{_NUMBER})\s?分"
 )
 TOTAL = _pattern(
     rf"(?:\b(?:max(?:imum)?|total|up to(?: a max(?:imum)?)?|out of)\b\.?(?: of)?\s?[:=]?\s?|共计?|满分"
@@ -176,14 +176,17 @@ FOR_CRITERION = _pattern(
     r"|第(?P<nth>[0-9一二三四五六七八九十])点"
 )
 FOR_MARKS = _pattern(
-    rf"\s?(?:\bfor|\bscores|\bgains|\bgets|\bearns|[得给])\s?(?:(?P<value>{_NUMBER})\s?{_MARKS}"
+    rf"\s?(?:\bfor|\baward|\bgive|\bscores|\bgains|\bgets|\bearns|[得给])\s?(?:(?P<value>{_NUMBER})\s?{_MARKS}"
     rf"|(?:full|both|all)(?: \w+)? (?:marks|credit)|满分)"
 )
 NO_WORKING = _pattern(
     r"\s?\b(?:with no|with or without|without(?: any)?) work(?:ing)?s?(?: shown)?"
     r"|[,，]?(?:没有|无)(?:计算|解题)?过程的?"
 )
-RIGHT_ANSWER = _pattern(r"(?:an? |the )?correct (?:final )?answer(?: only| alone)?|只?有?(?:答案|结果)正确")
+RIGHT_ANSWER = _pattern(
+    r"(?:(?:award|give)\s+)?(?:for )?(?:an? |the )?correct (?:final |numerical )?answer(?: only| alone)?"
+    r"|只?有?(?:答案|结果)正确"
+)
 
 LOOSE_SPELLING = _pattern(
     r"(?:,?\s(?:and|or)\s|,\s)?(?:(?:any |minor |close |reasonable |recogni[sz]able |phonetic(?:ally)? "
@@ -209,7 +212,7 @@ UNCLEAR = _pattern(
     r"|only (?:award|give|credit)"
     r"|(?:award|give|credit|marks?)\b.{0,30}\b(?:only if|unless)|max(?:imum)? \S+(?: marks?)? if|benefit of the doubt"
     r"|(?:professional|your) judge?ment|discretion|(?:any )?other (?:valid|reasonable|sensible|suitable|correct"
-    r"|relevant)"
+    r"|relevant|appropriate|acceptable|plausible)"
     r"|see (?:the )?(?:diagram|table|graph|figure|appendix|attached|page|overleaf))\b|\[image\]"
     r"|扣\s?[0-9一二两半]|酌情|言之[有成]理|合理即可|其[他它](?:合理)?答案|见[下附]?[图表]"
 )
@@ -265,4 +268,109 @@ ASKS_FOR = _pattern(
     rf"\b(?:list|name|give|state|identify|suggest|write|what are|which)s?(?: down)?(?: the| any"
     rf"| at least)? (?P<count>{COUNT})"
     rf"|(?:[写说举列答][出举]|哪)(?P<chinese>{COUNT})[个种点项条]"
+)
+
+# Tables and levels.
+COLUMN = _pattern(
+    r"(?P<answer>(?:expected |correct |model |acceptable )?answers?(?:/.*)?|(?:marking|key|mark) points?"
+    r"|criteri(?:a|on)"
+    r"|(?:level |band )?descript(?:ors?|ions?)|indicative content|working|response|solution|scheme"
+    r"|(?:参考)?答案(?:要点)?|[得采]分点|要点|描述|评分标准)"
+    r"|(?P<mark>(?:max |total )?(?:marks?|points?|scores?|pts)(?: range)?|分值|得分|分数)|(?P<level>levels?"
+    r"|bands?|等级|档次)"
+    r"|(?P<allow>accept|allow)|(?P<reject>reject|do not (?:accept|allow))|(?P<ignore>ignore)"
+    r"|(?P<guidance>.*(?:guidance|information|notes?|comments?|instructions)|说明|备注|评分细则)"
+    r"|(?P<other>q(?:uestion|u)?\.?(?: n\w*\.?)?|part|no\.?|AO\b.*|spec.*|total|题号|序号)"
+)
+_BAND = (
+    r"(?P<whole>(?P<open>[(\[（【]\s?)?(?P<band>(?:(?P<low>[0-9]{1,2})\s?(?:[-–—~～至到]|to)\s?)?"
+    rf"(?P<top>[0-9]{{1,2}}(?:\.[0-9])?))(?![0-9])(?:\s?(?P<unit>{_MARKS}))?(?(open){_CLOSE}))"
+)
+BAND_OF_MARKS = _pattern(_BAND)
+CLOSING_BAND = _pattern(rf"(?<![0-9.–-]){_BAND}[.。;；]?$")
+AFTER_BAND = _cased(r"\s*(?:[:：=–—-](?![0-9])|$)|\s+[A-Z][a-z ]|(?<=[)\]）】分s])")
+GRID_COLUMN = _pattern(
+    rf"(?:[^\W\d][^0-9]{{0,24}})?(?P<band>(?:[0-9]{{1,2}}[-–])?[0-9]{{1,2}})(?:\s?{_MARKS})?\)?"
+    rf"(?:\s?[-–:(][^0-9]{{0,24}})?"
+)
+MARK_CELL = _cased(r"[MABCP][1-4](?:\s?(?:dep|ft))?|[0-9] max|max [0-9]|[✓✔]")
+LEVEL_LABEL = _pattern(
+    r"(?:level|band|score(?: point| of)?|(?-i:L))\s?[0-9](?![0-9]|\s?[-–]\s?[0-9]+\s?:)"
+    r"|第?[一二三四五六][等档类级]文?(?=[\s(（:：0-9]|$)|(?:水平|层次|等级)\s?[0-9一二三四五]"
+)
+LEVEL_NAME = _pattern(
+    r"(?:excellent|exemplary|outstanding|advanced|(?:very )?good|strong|(?:partially )?proficient|competent|adequate"
+    r"|(?:un)?satisfactory|fair|developing|emerging|beginning|basic|limited|weak|poor|minimal|inadequate|novice"
+    r"|(?:exceeds|meets|approaching|below)(?: expectations| standards?)?|needs improvement|(?:full|partial|no) credit"
+    r"|优秀?|良好?|中等?|不?[及合]格|一般|较?差)(?=\s?[(（]\s?[0-9])"
+)
+NOTHING = _pattern(
+    r"(?:no|nothing) (?:relevant|rewardable|creditworthy|worthy of credit)(?: \w+)?\.?(?:\s\(?0(?: marks)?\)?)?"
+)
+INDICATIVE = _pattern(
+    r"(?:(?:indicative|possible|suggested|relevant)(?: \w+)? (?:content|points|answers|responses)"
+    r"|(?:answers|responses|candidates|students|points) (?:may|might|could) (?:include|refer to|mention|consider)"
+    r"|(?:sample|exemplar|model) (?:answer|response)s?|【?(?:参考答案|答案示例|参考要点|答案要点"
+    r"|示例)】?)(?:[^:：]{0,40}[:：]|$)"
+)
+
+# Lists.
+STEM = _pattern(r"an? (?:explanation|description|answer|comparison|suggestion)\b")
+STEP = _pattern(
+    r"\s*(?:substitution|evaluation|rearrangement|(?:unit )?conversion|recall)(?: and \w+)? \([1-3]\)"
+)
+LISTED = _pattern(
+    rf"\bany\s({COUNT})|\b({COUNT})\s(?:\w+\s){{0,3}}(?:of the following|of these|from\b(?= the following|\W*$|\s?\())"
+    rf"|任[意选答写举]*[出对]?(?:其中)?({COUNT})[点项条个种]"
+)
+EXAMPLES_BELOW = _pattern(
+    r"(?P<reject>.*\b(?:do not earn|unacceptable)\b.*)|accept (?:any )?one of the following.*"
+    r"|(?:examples of )?(?:acceptable|possible) \w+.*|(?:examples|responses) that earn.*"
+)
+
+# What shows that a piece speaks to the marker.
+_POINT = (
+    r"(?:(?:MP|M|(?:marking |mark )?point|mark)\s?[0-9]{1,2}"
+    r"|(?:the )?(?:first|second|third|fourth|fifth)(?: marking)?(?: mark| point)?)"
+)
+_POINTS = rf"{_POINT}(?:(?:,| and| &) (?:{_POINT}|[0-9])){{0,6}}"
+DEPENDS = _pattern(
+    rf"(?:note:? )?\(?(?:(?P<these>{_POINTS}) )?(?:(?:is |are )?(?:dep(?:endent|ends?|\.)?|conditional) (?:up)?on"
+    rf"|(?:can |may |is )?only (?:be )?(?:award(?:ed)?|given?|credit(?:ed)?|scores?"
+    rf"|available)?\s?(?:(?P<awarded>{_POINTS}) )?if"
+    rf"|(?:award|give) only if) (?:gaining |scoring )?(?P<needs>{_POINTS}|the previous (?:mark|point))\b"
+    r"(?: (?:is |has been |being )?(?:also )?(?:awarded|given|scored|gained|correct))?\)?"
+)
+CODE_WITH_CONDITION = _cased(r"\b[MABCP][1-9]\s?(?:dep|ft|FT)\b|\b(?:[dD]M|SC\s?B?)[1-9]\b")
+MARKS_WORDS = _pattern(
+    rf"\b(?:{_NUMBER}|full|no|both|half|this|each|first|second|method|last|max)\s(?:marks?|credit)\b"
+    rf"|\b[0-9] (?:points?|pts?)\b(?! that| on| of)"
+    r"|\bmarks? (?:for|if|only|each|can|is|are|as)\b|\baward(?:ed)?\b|\b(?:give|partial) credit"
+    r"|\bcredit (?:any|answers)"
+    r"|\bmax\.? ?[0-9]|[0-9] max\b|\bMP\s?[0-9]|(?-i:\b[MBPA][1-4] for\b)|[得给扣满计赋]分"
+    r"|[0-9一两半]\s?分(?![钟之子母米贝为成解布])"
+)
+MARKING_WORDS = _pattern(
+    r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG|SC[0-9]"
+    r"|guidance|(?:alternative )?method [0-9]"
+    r"|alternative method|(?:both|all|units?|working|comparison|comparative)(?: \w+){0,2} (?:needed|required|essential)"
+    r"|must (?:be (?:comparative|linked|stated|seen|shown|given)|see)|any (?:one|two|three|four|[1-9])\b"
+    r"|list (?:rule|principle)"
+    r"|if (?:no other|the answer|answer|neither|more than)|as long as|provided that)|(?-i:\b(?:ALLOW|ACCEPT"
+    r"|IGNORE|REJECT)\b)"
+    r"|即可|任[答选写]|评分|阅卷|考生|本题|顺序(?:不|可)|答[对错]|[多错漏少][答选写]|字数"
+)
+ANY_ORDER = _pattern(
+    r"\(?(?:accept |allow )?(?:answers )?(?:can be )?(?:in )?(?:either|any) order\)?|顺序不限|顺序可[互颠][换倒]"
+)
+COUNTING = _pattern(
+    rf"\b(?:any|max(?:imum)?|up to|at least|each|{COUNT} (?:\w+ ){{0,3}}(?:of|from))\b|任|最多|每|其中|即可|满分为止"
+)
+STATED_MARKS = _pattern(
+    rf"(?<![0-9.])(?P<value>{_NUMBER})\s?(?=mark|分){_MARKS}|\s[(\[](?P<bare>[1-9])[)\]][;.]?$", re.I | re.M
+)
+STATED_TOTAL = _pattern(
+    rf"(?:\btotal(?: for (?:this )?(?:question|part)(?: \S+)?)?(?: is| of| marks?)?\s?[:=]?\s?|共计?|满分"
+    rf"|总分)(?P<value>[0-9]{{1,3}}(?:\.[0-9])?)"
+    rf"(?=\s?(?:{_MARKS}|[)\]\n.]|$))|\b(?P<before>[0-9]{{1,3}}) {_MARKS} (?:in )?total"
 )

@@ -14,14 +14,15 @@ from markbook.schemes.alternatives import (
 )
 from markbook.schemes.outline import Entry
 from markbook.schemes.pieces import QUOTED, masked
-from markbook.schemes.rubric import Guidance, Kind, Rubric
+from markbook.schemes.reading import GuidanceKind
+from markbook.schemes.rubric import Guidance, Rubric
 from markbook.text.tokens import is_chinese, sentences
 from markbook.text.words import FUNCTION_WORD, weight_of, with_stem_in, words_of
 
 
 def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance | None:
-    """None if it names no answer that could be looked for."""
-    kind, text, worth = cast(Kind, entry.role), entry.text.removesuffix("."), None
+    """None if it is not understood. It has no phrases if it names a kind of answer and gives no example."""
+    kind, text, worth = cast(GuidanceKind, entry.role), entry.text.removesuffix("."), None
     is_known = entry.number in (None, *rubric.numbers)
     if not rubric.criteria or not is_known or words.UNCLEAR.search(masked(text, brackets=False)):
         return None
@@ -33,7 +34,9 @@ def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance
     if kind != "allow" and words.UNQUALIFIED.search(masked(text, brackets=False)):
         kind, text = "ignore", words.UNQUALIFIED.sub("", text)
     if not (phrases := _answers_in(text, entry.is_example)):
-        return None
+        # Beside words to look for, "accept any good reason" leaves the marking to a person.
+        is_open = kind == "allow" and not any(one.is_described for one in rubric.criteria)
+        return Guidance(kind, text, ()) if words.KIND_OF_ANSWER.match(text) and not is_open else None
     if "," in text and len(phrases) == 2 and any(phrases[0] in one.phrases for one in rubric.criteria):
         phrases = (text,)  # "Paris, France" is one answer.
     if entry.number:

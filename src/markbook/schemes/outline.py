@@ -2,21 +2,17 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from markbook.errors import InputError
 from markbook.schemes import conventions as words
 from markbook.schemes.alternatives import WHOLE_ANSWER, items_of, phrases_of, size_of
 from markbook.schemes.pieces import BRACKETED, Piece, masked, pieces_of
-from markbook.schemes.rubric import KINDS, MOST_CRITERIA, MOST_PHRASES, Role, Spelling, marks
+from markbook.schemes.reading import GUIDANCE, MOST_CRITERIA, MOST_PHRASES, TOO_LARGE, Spelling
 from markbook.schemes.statements import StatedValue, pool_in, value_in, verdict_in
 from markbook.schemes.values import StatedPool
 
-SPELLINGS = {
-    "exact": "Words must be spelt correctly.",
-    "phonetic": "A word that sounds right is accepted, however it is spelt.",
-}
-TOO_LARGE = f"A mark scheme may have {MOST_CRITERIA} criteria, and {MOST_PHRASES} phrases in all."
+Role = Literal["criterion", "rule", "allow", "ignore", "reject", "comment", "note", "unclear"]
 
 _COLON = re.compile(r"[:：](?!\s?[0-9]+\s?(?:marks?|points?|分|$))\s*")
 _OR = re.compile(r"(?:OR|Or|or)\s|或者?")
@@ -27,14 +23,12 @@ class Entry:
     piece: Piece
     role: Role
     text: str = ""
-    meaning: str = ""
     value: float | None = None
-    value_span: tuple[int, int] | None = None
     leads: bool = False  # Its value stood before its words.
     pool: StatedPool | None = None
     about: "Entry | None" = None  # The criterion before it.
     number: int | None = None  # A criterion's own, or the one that guidance names.
-    is_labelled: bool = False  # "Criterion: ...", as one that was added while marking is.
+    is_labelled: bool = False  # "Criterion: ..."
     is_example: bool = False  # Of a whole answer.
     more: list[str] = field(default_factory=list)  # A criterion's alternatives on other lines.
 
@@ -78,12 +72,15 @@ class Outline:
                 entry.piece, entry.is_labelled = replace(entry.piece, start=piece.start), True
         elif found := words.HEADING.match(body):
             self._section = self._section if body[:4].lower() == "part" else None
-            self._heading(piece, found.end(), "note", "A heading.")
+            self._heading(piece, found.end(), "rule")
         elif not (self._rule(piece) or self._guidance(piece)):
             if words.UNCLEAR.search(masked(body)) and not words.BRACKETED_VALUE.search(body):
                 self._add(piece, "unclear")
             else:
                 self._criterion(piece)
+
+    def written(self, entry: Entry) -> str:
+        return self.text[entry.piece.start : entry.piece.end].strip()
 
     def _body(self, piece: Piece) -> str:
         return self.text[piece.start : piece.end].removesuffix(".")
@@ -101,23 +98,23 @@ class Outline:
         entry.text = (entry.text + self.text[start : end or piece.end]).strip()
         entry.piece = replace(entry.piece, end=piece.end)
 
-    def _heading(self, piece: Piece, length: int, role: Role, meaning: str) -> None:
+    def _heading(self, piece: Piece, length: int, role: Role) -> None:
         """The start of a piece has a role of its own, and the rest is read afresh."""
         if self._body(piece)[length:].strip():
-            self._add(replace(piece, end=piece.start + length), role, meaning=meaning)
+            self._add(replace(piece, end=piece.start + length), role)
             self._unread.append(replace(piece, start=piece.start + length, joint="item"))
         else:
-            self._add(piece, role, meaning=meaning)
+            self._add(piece, role)
 
     def _rule(self, piece: Piece) -> bool:
         """Whether the piece says how criteria add up, or how strictly to read."""
         body = self._body(piece)
         if found := words.SPELLING_RULE.fullmatch(body):
             self.spelling = "exact" if found["exact"] else "phonetic"
-            self._add(piece, "rule", meaning=SPELLINGS[self.spelling])
+            self._add(piece, "rule")
             return True
         if words.OTHER_WORDS.fullmatch(body):
-            self._add(piece, "rule", meaning="Other words with the same meaning are accepted.")
+            self._add(piece, "rule")
             return True
         colon, opening = _COLON.search(masked(body)), words.ANY.match(body)
         for head in filter(None, (colon and body[: colon.end()], body, opening and opening[0])):
@@ -129,7 +126,7 @@ class Outline:
                     stated,
                     head != body or bool(colon) or has_list_below or not (is_after_list or self.criteria),
                 )
-                self._heading(piece, len(head), "rule", stated.sentence)
+                self._heading(piece, len(head), "rule")
                 return True
         return False
 
@@ -170,13 +167,13 @@ class Outline:
         if has_value:
             self._section = self._running = None
         ruling = self._running or self._section
-        if last and last.role in KINDS and last.text and (self._section or last.is_example):
+        if last and last.role in GUIDANCE and last.text and (self._section or last.is_example):
             is_long = size_of(last.text) >= WHOLE_ANSWER
             if piece.joint == "sentence" or (piece.joint == "semicolon" and is_long):
                 self._extend(last, piece)
                 return True
         if ruling and body.endswith((":", "：")):
-            self._add(piece, "note", meaning="A heading.")
+            self._add(piece, "note")
         elif ruling:
             self._add(
                 piece,
@@ -205,7 +202,7 @@ class Outline:
         elif before and self._belongs_to(before, piece, text, value):
             pass
         elif not value and text.endswith((":", "：")):
-            self._add(piece, "note", meaning="A heading.")
+            self._add(piece, "note")
         elif value and value.is_for_each:
             for entry in self._unvalued(piece.line):
                 entry.value = value.marks
@@ -228,11 +225,9 @@ class Outline:
         elif not value and piece.indent > before.piece.indent:
             if before.text.endswith((":", "：")):
                 before.more.append(text)
-                self._add(piece, "note", meaning="One way to meet the criterion above.")
+                self._add(piece, "rule")
             else:
-                self._add(
-                    piece, "note", text, meaning="It explains the criterion above, and earns nothing itself."
-                )
+                self._add(piece, "note", text)
         elif is_next and before.leads and not value and piece.joint in ("sentence", "semicolon"):
             self._extend(before, piece)
         elif is_next and not before.value and piece.joint == "sentence" and (piece.is_in_list or value):
@@ -240,7 +235,7 @@ class Outline:
         else:
             return False
         if value and not before.value:
-            before.value, before.value_span = value.marks, (value.start, value.end)
+            before.value = value.marks
         return True
 
     def _ends_list(self, piece: Piece, value: StatedValue | None) -> bool:
@@ -269,8 +264,7 @@ class Outline:
             self._share_out(run, value)
         else:
             self.total = value.marks
-        what = "What stands above" if run else "The question"
-        self._add(piece, "rule", meaning=f"{what} is worth {marks(value.marks)}.")
+        self._add(piece, "rule")
 
     def _share_out(self, run: list[Entry], value: StatedValue) -> None:
         """A value after several criteria is theirs together."""
@@ -279,7 +273,7 @@ class Outline:
             run = run[-1:]  # The list is not over.
         others = [entry for entry in criteria if entry.pool is pool and entry not in run]
         if len(run) == 1 and (others or not pool.count or len(items_of(run[0].text)) <= pool.count):
-            run[0].value, run[0].value_span = value.marks, (value.start, value.end)
+            run[0].value = value.marks
             return
         if others and not pool.count:
             pool = StatedPool()

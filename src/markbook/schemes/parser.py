@@ -1,81 +1,188 @@
-"""Reading a mark scheme as a teacher types it. Every piece gets a role, if only that it was not understood.
+"""Drafting a reading from a mark scheme's text. What is not understood, or does not add up, becomes a doubt.
 
-text -> `pieces` -> an `Outline` of entries with roles -> criteria, their `values` and `guidance` -> `Rubric`
+text -> its `layout` -> `pieces` -> an `Outline` of entries with roles -> rows, their `values` and `guidance`
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from typing import Literal, Protocol, cast
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
+from markbook.schemes import checks
 from markbook.schemes import conventions as words
 from markbook.schemes.alternatives import WHOLE_ANSWER, either_of, items_of, phrases_of, size_of
 from markbook.schemes.guidance import guidance_of
-from markbook.schemes.outline import SPELLINGS, TOO_LARGE, Entry, Outline
+from markbook.schemes.layout import laid_out
+from markbook.schemes.outline import Entry, Outline, Role
 from markbook.schemes.pieces import BRACKETED, QUOTED, masked
-from markbook.schemes.rubric import (
-    KINDS,
-    LONGEST_SCHEME,
-    MOST_CRITERIA,
-    MOST_PHRASES,
-    Criterion,
-    Guidance,
-    Role,
-    Rubric,
-    SchemeLine,
-    marks,
+from markbook.schemes.reading import (
+    GUIDANCE,
+    Row,
+    RowKind,
+    SchemeReading,
+    checked,
+    digest_of,
+    read_reading,
+    write_reading,
 )
+from markbook.schemes.rubric import Criterion, Rubric, ladders, numbered_after, rubric_from
 from markbook.schemes.statements import verdict_in
 from markbook.schemes.values import StatedPool, valued
-from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 from markbook.text.memos import memoised
 
+LONGEST_SCHEME = 20_000  # characters
+MOST_LINES = 500
+MOST_BRACKETS = 1_000
+
 _MARKUP = re.compile(r"</(?:p|li|div)>|<br\s?/?>")
-_VERBS = {"allow": "Allowed", "ignore": "Earns nothing", "reject": "Not accepted"}
-_MEANINGS = {
-    "note": "A note for the marker. It is not used.",
-    "unclear": "Not understood, so it is not used: apply it yourself, or reword it.",
-}
+_STALE = Notice(
+    "scheme_reading_stale",
+    "The scheme's text has changed since its reading was confirmed.",
+    Remedy(
+        command="Put the summary's new reading in scheme_reading.", page="Confirm it under Edit question."
+    ),
+)
+
+
+class SchemedQuestion(Protocol):
+    @property
+    def text(self) -> str: ...
+    @property
+    def references(self) -> tuple[str, ...]: ...
+    @property
+    def max_score(self) -> float | None: ...
+    @property
+    def scheme(self) -> str: ...
+    @property
+    def scheme_reading(self) -> str: ...
 
 
 @memoised(4096)
-def rubric_of(question: Question) -> Rubric | None:
-    """None if the question has no scheme or carries no marks, or if no criterion was found."""
+def rubric_of(question: SchemedQuestion) -> Rubric | None:
+    """The confirmed reading, or else a draft. None if the question has no scheme, no marks or no criterion."""
     if not question.scheme or question.max_score == 0:
         return None
     # A bank's information for graders is its reference too, for programs that know no scheme.
     references = tuple(text for text in question.references if text != question.scheme)
-    rubric = parse_scheme(question.scheme, question.max_score, question.text, references)
+    facts = (question.max_score, question.text, references)
+    stored = rubric_from(read_reading(question.scheme_reading), *facts) if question.scheme_reading else None
+    if stored and stored.reading.scheme == digest_of(question.scheme):
+        rubric = replace(stored, is_confirmed=True)
+    else:
+        rubric = parse_scheme(question.scheme, *facts)
+        if stored:
+            rubric = replace(
+                rubric_from(numbered_after(stored, rubric), *facts), notes=(_STALE, *rubric.notes)
+            )
     return rubric if rubric.criteria else None
+
+
+def confirmed(question: SchemedQuestion) -> str:
+    """The text for `scheme_reading` that confirms the question's reading as it stands."""
+    return write_reading(rubric.reading) if (rubric := rubric_of(question)) else ""
 
 
 def parse_scheme(
     text: str, maximum: float | None = None, question: str = "", references: tuple[str, ...] = ()
 ) -> Rubric:
-    """`question` may say how many things it asks for. `references` serve a scheme that names no right answer."""
-    if len(text) > LONGEST_SCHEME:
-        raise InputError(f"A mark scheme may have {LONGEST_SCHEME:,} characters, and this has {len(text):,}.")
-    outline = Outline(clean(text) if _MARKUP.search(masked(text, brackets=False)) else text)
-    _accepted_as_criteria(outline, bool(references))
+    """A draft. `question` may say how many things it asks for. `references` serve a scheme that names no answer."""
+    plain = _plain(text)
+    layout = laid_out(plain, maximum)
+    levels = [row for row in layout.rows if row.kind == "level"]
+    in_levels = sum(max(row.value for row in ladder) for ladder in ladders(levels))
+    left = maximum and maximum - in_levels
+    outline = Outline(layout.text)
+    checks.set_aside(outline, left, bool(levels))
+    if not levels:
+        _split(outline, maximum, bool(references))
+    reading, notes = _valued(
+        outline, left if left and left > 0 else None, question, () if levels else references
+    )
+    count = len(reading.rows_of("criterion", "level"))
+    numbers = iter(range(count + 1, count + len(levels) + 1))
+    laid = [replace(row, number=next(numbers)) if row.kind == "level" else row for row in layout.rows]
+    if levels:
+        reading = replace(reading, maximum=maximum or in_levels + (reading.maximum if count else 0))
+    rubric = rubric_from(replace(reading, rows=(*reading.rows, *laid)))
+    reading = _with_guidance(rubric, outline)
+    rubric = rubric_from(checked(replace(reading, scheme=digest_of(text))), maximum, question, references)
+    return replace(rubric, notes=(*notes, *checks.disagreements(plain, rubric, question)))
+
+
+def released_numbers(question: SchemedQuestion) -> dict[int, int]:
+    """Today's number for each criterion as mark books of format 2 numbered it, which took no heed of layout."""
+
+    def is_same(text: str, one: Criterion) -> bool:
+        return text == one.text or (one.lowest is not None and one.text.endswith(f": {text}"))
+
+    if not (rubric := rubric_of(question)):
+        return {}
+    outline = Outline(_plain(question.scheme))
+    _split(outline, question.max_score, bool(set(question.references) - {question.scheme}))
+    texts = [criterion_in(entry.text).text for entry in outline.criteria] or [rubric.criteria[0].text]
+    today = [one.text for one in rubric.criteria]
+    if texts == today:
+        return dict(enumerate(rubric.numbers, 1))
+    found = {
+        at: [one.number for one in rubric.criteria if is_same(text, one)] for at, text in enumerate(texts, 1)
+    }
+    return {at: numbers[0] for at, numbers in found.items() if len(numbers) == 1}
+
+
+def _plain(text: str) -> str:
+    brackets = sum(map(text.count, "()[]（）【】"))
+    if len(text) > LONGEST_SCHEME or len(text.splitlines()) > MOST_LINES or brackets > MOST_BRACKETS:
+        raise InputError(
+            Notice(
+                "scheme_too_long",
+                "A mark scheme may have {characters:,} characters, {lines} lines and {brackets:,} brackets.",
+                characters=LONGEST_SCHEME,
+                lines=MOST_LINES,
+                brackets=MOST_BRACKETS,
+            )
+        )
+    return clean(text) if _MARKUP.search(masked(text, brackets=False)) else text
+
+
+def _split(outline: Outline, maximum: float | None, has_references: bool) -> None:
+    _accepted_as_criteria(outline, has_references)
     _split_lists(outline, maximum or outline.total)
     _split_lengths(outline)
-    entries = outline.criteria
-    if len(entries) > MOST_CRITERIA:
-        raise InputError(TOO_LARGE)
+
+
+def _valued(
+    outline: Outline, maximum: float | None, question: str, references: tuple[str, ...]
+) -> tuple[SchemeReading, list[Notice]]:
+    """The outline's criteria and limits. "2 marks: ... 1 mark: ..." describes levels, of which one is reached."""
+    entries, first, top = outline.criteria, outline.pools[0], maximum or outline.total
     for number, entry in enumerate(entries, 1):
         assert entry.pool is not None
         entry.number = number
         entry.pool.members.append(number)
-    criteria, values = [_criterion_of(entry) for entry in entries], _with_levels(outline, maximum)
-    if references and not criteria:
-        criteria, values = [Criterion(1, " / ".join(references), 0.0, references)], [None]
+    rows = [criterion_in(entry.text, at, entry.more) for at, entry in enumerate(entries, 1)]
+    stated = [entry.value and max(entry.value, -entry.value * (top or 2)) for entry in entries]
+    distinct = set(filter(None, stated))
+    is_ladder = len(distinct) == len(stated) > 1 and all(entry.leads for entry in entries)
+    if is_ladder := is_ladder and len(outline.pools) == 1 and (outline.has_levels or max(distinct) == top):
+        first.count = 1
+    if references and not rows:
+        rows, stated = [Row("criterion", " / ".join(references), 1, wordings=references)], [None]
         outline.pools[-1].members.append(1)
-    if not any(values) and outline.pools[0] == StatedPool(list(range(1, len(criteria) + 1))):
-        outline.pools[0].count = _count_asked_for(criteria, maximum, question)
-    facts = (outline.text, question, references, maximum or 1.0, outline.total, tuple(criteria))
-    rubric = Rubric(*facts, is_exact=not outline.has_levels)
-    return _with_lines(valued(rubric, values, outline.pools, maximum) if criteria else rubric, outline)
+    if not any(stated) and first == StatedPool(list(range(1, len(rows) + 1))):
+        first.count = _count_asked_for(rows, maximum, question)
+    found = valued(stated, outline.pools, maximum, outline.total, any(row.style != "words" for row in rows))
+    rows = [replace(row, value=found.values[row.number]) for row in rows]
+    if is_ladder:
+        rows = [replace(row, kind="level", lowest=row.value) for row in rows]
+    else:
+        limits = [pool for pool in found.pools if len(pool.members) > 1]
+        rows += [Row("limit", criteria=pool.members, most=pool.most, bands=pool.bands) for pool in limits]
+    found.notes.extend(checks.half_valued(outline))
+    part_marks = found.part_marks or outline.has_levels
+    return SchemeReading(1, "", found.maximum, tuple(rows), outline.spelling, part_marks), found.notes
 
 
 def _accepted_as_criteria(outline: Outline, has_references: bool) -> None:
@@ -88,7 +195,7 @@ def _accepted_as_criteria(outline: Outline, has_references: bool) -> None:
         listed = allowed[0].text.rpartition(":")[2].strip()
         if 1 < count <= len(items_of(listed)):
             pool.count, pool.total = count, criteria[0].value
-            criteria[0].role, criteria[0].meaning = "rule", pool.sentence
+            criteria[0].role = "rule"
             allowed[0].text, criteria = listed, []
     if allowed and not (criteria or has_references or words.UNCLEAR.search(allowed[0].text)):
         for entry in allowed if pool.count else allowed[:1]:
@@ -128,20 +235,9 @@ def _split_lengths(outline: Outline) -> None:
                 entry.text = f"Must {rest.removeprefix(' and ')}"
 
 
-def _with_levels(outline: Outline, maximum: float | None) -> list[float | None]:
-    """The stated values. "2 marks: ... 1 mark: ..." describes levels, of which an answer reaches one."""
-    top, entries = maximum or outline.total, outline.criteria
-    values = [entry.value and max(entry.value, -entry.value * (top or 2)) for entry in entries]
-    stated = set(filter(None, values))
-    is_ladder = len(stated) == len(values) > 1 and all(entry.leads for entry in entries)
-    if is_ladder and len(outline.pools) == 1 and (outline.has_levels or max(stated) == top):
-        outline.pools[0].count, outline.has_levels = 1, True
-    return values
-
-
-def _count_asked_for(criteria: list[Criterion], maximum: float | None, question: str) -> int | None:
+def _count_asked_for(criteria: list[Row], maximum: float | None, question: str) -> int | None:
     """A bare list under "Name two..." is any two, and short answers to a one-mark question are any one."""
-    if len(criteria) < 2 or any(criterion.is_described for criterion in criteria):
+    if len(criteria) < 2 or any(criterion.style != "words" for criterion in criteria):
         return None
     if asked := words.ASKS_FOR.search(question):
         count = int(words.number_of(asked["count"] or asked["chinese"]))
@@ -151,8 +247,9 @@ def _count_asked_for(criteria: list[Criterion], maximum: float | None, question:
     return 1 if maximum == 1 and all(size_of(criterion.text) <= 3 for criterion in criteria) else None
 
 
-def _criterion_of(entry: Entry) -> Criterion:
-    text = claim = entry.text.rstrip(":：. ")
+def criterion_in(written: str, number: int = 0, more: Sequence[str] = ()) -> Row:
+    """A row for a criterion's words, with no value. `more` are its alternatives on other lines."""
+    text = claim = written.rstrip(":：. ")
     described = words.DESCRIBED.match(text)
     if lead := words.REPORTED.match(text) or described:
         claim = text[lead.end() :]
@@ -162,104 +259,63 @@ def _criterion_of(entry: Entry) -> Criterion:
         limit = (length["limit"] or "").lower()
         sentences = (first, LONGEST_SCHEME) if limit == "at least" else (1, last) if limit else (first, last)
     is_prose = size_of(claim) > 2 * WHOLE_ANSWER and " / " not in claim and described
-    phrases = (claim,) if is_prose else phrases_of(claim) or phrases_of(entry.text)
-    return Criterion(
-        number=entry.number or 0,
-        text=text[1:-1] if QUOTED.fullmatch(text) else text,
-        value=0.0,
-        phrases=(*phrases, *(phrase for other in entry.more for phrase in phrases_of(other, is_list=True))),
-        is_described=bool(described) and not entry.more,
-        is_stated=not described or bool(words.REPORTED.match(text) or entry.more),
+    phrases = (claim,) if is_prose else phrases_of(claim) or phrases_of(written)
+    style: Literal["words", "reported", "described"] = "words"
+    if described and not more:
+        style = "reported" if words.REPORTED.match(text) else "described"
+    return Row(
+        "criterion",
+        text[1:-1] if QUOTED.fullmatch(text) else text,
+        number,
+        wordings=(*phrases, *(phrase for other in more for phrase in phrases_of(other, is_list=True))),
+        style=style,
         sentences=sentences,
-        end=entry.piece.end,
-        value_span=entry.value_span,
     )
 
 
-def _with_lines(rubric: Rubric, outline: Outline) -> Rubric:
-    """With the guidance and comments, which need the criteria's numbers, and what each entry was taken to mean."""
-    criteria, entries, spelling = list(rubric.criteria), outline.criteria, outline.spelling
-    guidance, lines = [], []
-
-    def say(
-        entry: Entry, role: Role, meaning: str = "", numbers: tuple[int, ...] = (), text: str = ""
-    ) -> None:
-        start, end = entry.piece.start, entry.piece.end
-        text = text or rubric.text[start:end].strip()
-        lines.append(SchemeLine(start, end, text, role, meaning or _MEANINGS[role], numbers))
-
+def _with_guidance(rubric: Rubric, outline: Outline) -> SchemeReading:
+    """The reading with all that needs the criteria's numbers, and with its rows in the order written."""
+    reading, criteria, rows = rubric.reading, outline.criteria, []
+    waiting, spelling = {row.number: row for row in reading.rows if row.number}, reading.spelling
+    comments = {}
     for entry in [one for whole in outline.entries for one in (whole, *_asides(whole))]:
-        shown = entry.meaning if entry not in outline.entries else ""
-        if entry.role == "criterion" and entry.number:
-            say(entry, "criterion", _criterion_sentence(rubric, criteria[entry.number - 1]), (entry.number,))
+        written = outline.written(entry)
+        if entry.role == "criterion":
+            rows.append(waiting.pop(entry.number or 0))
+            rows += checks.instructions_in(entry, written, rubric.numbers)
         elif entry.role == "comment":
-            number = entry.number or (entry.about and entry.about.number) or 0
-            if number in rubric.numbers:
-                text = entry.text[1:-1] if QUOTED.fullmatch(entry.text) else entry.text
-                criteria[number - 1] = replace(criteria[number - 1], comment=text)
-                say(entry, "comment", f"A comment for students who miss criterion {number}.", (number,))
+            if (number := entry.number or (entry.about and entry.about.number)) in rubric.numbers:
+                comments[number] = entry.text[1:-1] if QUOTED.fullmatch(entry.text) else entry.text
             else:
-                say(entry, "unclear")
-        elif entry.role in KINDS and entry.text:
-            meaning = ""
+                rows.append(Row("unclear", written))
+        elif entry.role in GUIDANCE and entry.text:
             if loose := words.LOOSE_SPELLING.search(masked(entry.text)):
                 spelling = "exact" if entry.role == "reject" else "phonetic"
-                meaning = SPELLINGS[spelling]
                 entry.text = entry.text.replace(loose[0], "").strip().removeprefix("and ")
-            if found := guidance_of(entry, entries, rubric):
-                guidance.append(found)
-                say(
-                    entry,
-                    found.kind,
-                    f"{_guidance_sentence(found, rubric)} {meaning}".strip(),
-                    found.criteria,
-                    shown,
-                )
-            else:
-                say(entry, "rule" if loose else "unclear", meaning, text=shown)
-        elif entry.role in KINDS:
-            say(entry, entry.role, f"{_VERBS[entry.role]}: what follows.")
-        else:
-            say(entry, entry.role, "" if shown else entry.meaning, text=shown)
-    if sum(len(one.phrases) for one in criteria) + sum(len(one.phrases) for one in guidance) > MOST_PHRASES:
-        raise InputError(TOO_LARGE)
-    return replace(
-        rubric, criteria=tuple(criteria), guidance=tuple(guidance), spelling=spelling, lines=tuple(lines)
-    )
+            found = guidance_of(entry, criteria, rubric)
+            if found and not checks.is_about_marks(found.text):
+                rows.append(Row(found.kind, found.text, wordings=found.phrases, criteria=found.criteria))
+            elif found or not loose:
+                rows.append(Row("unclear", written))
+        elif entry.role in ("note", "unclear"):
+            rows.append(checks.remark(cast(RowKind, entry.role), entry, written, rubric.numbers))
+    laid = [row for row in reading.rows if not row.number or row.number in waiting]
+    rows = [*laid, *rows] if waiting else [*rows, *laid]
+    rows = [replace(row, comment=comments.get(row.number, "")) for row in dict.fromkeys(rows)]
+    return replace(reading, rows=tuple(rows), spelling=spelling)
 
 
 def _asides(entry: Entry) -> list[Entry]:
-    """Guidance within a criterion, as in "lit (allow burning) splint". Its `meaning` holds its words."""
-    if entry.role != "criterion" or QUOTED.fullmatch(entry.text):
-        return []
-    found = []
-    for aside in BRACKETED.findall(entry.text):
-        if (verdict := verdict_in(aside[1:-1])) and verdict.text:
-            role = cast(Role, "allow" if verdict.kind == "example" else verdict.kind)
-            found.append(Entry(entry.piece, role, verdict.text, aside, number=entry.number))
-        elif words.UNCLEAR.search(aside):
-            found.append(Entry(entry.piece, "unclear", meaning=aside))
-    if unclear := words.UNCLEAR.search(masked(entry.text)):
-        found.append(Entry(entry.piece, "unclear", meaning=entry.text[unclear.start() :]))
-    return found
-
-
-def _quoted(phrases: tuple[str, ...]) -> str:
-    return " or ".join(f"“{phrase}”" for phrase in phrases)
-
-
-def _criterion_sentence(rubric: Rubric, criterion: Criterion) -> str:
-    is_banded = any(pool.bands and criterion.number in pool.members for pool in rubric.pools)
-    worth = "" if is_banded else f", {marks(criterion.value)}"
-    phrases = (criterion.text,) if criterion.is_described else criterion.phrases
-    return f"Criterion {criterion.number}{worth}: {_quoted(phrases)}."
-
-
-def _guidance_sentence(guidance: Guidance, rubric: Rubric) -> str:
-    about = " for the criterion that it is most like" if guidance.kind == "allow" else ""
-    if guidance.kind == "ignore" or guidance.criteria == rubric.numbers:
-        about = ""
-    elif guidance.criteria:
-        noun = "criterion" if len(guidance.criteria) == 1 else "criteria"
-        about = f" for {noun} {' and '.join(map(str, guidance.criteria))}"
-    return f"{_VERBS[guidance.kind]}{about}: {_quoted(guidance.phrases)}."
+    """Guidance within a criterion, as in "lit (allow burning) splint"."""
+    is_read = entry.role == "criterion" and not QUOTED.fullmatch(entry.text)
+    verdicts = [verdict_in(aside[1:-1]) for aside in BRACKETED.findall(entry.text) if is_read]
+    return [
+        Entry(
+            entry.piece,
+            cast(Role, "allow" if one.kind == "example" else one.kind),
+            one.text,
+            number=entry.number,
+        )
+        for one in verdicts
+        if one and one.text
+    ]

@@ -277,10 +277,10 @@ class PhraseFinder:
             spread[row] = 0
         return Coverage(exact, total, key, relevant, explained, opposed, spread, spans)
 
-    def cancelling(self, coverage: Coverage, number: int, row: int, fits: np.ndarray) -> str:
+    def cancelling(self, coverage: Coverage, place: int, row: int, fits: np.ndarray) -> str:
         """The forbidden answer, if any, that cancels a criterion. `row` is its phrase that `fits` best."""
         held = coverage.whole.max(1)
-        for at in np.flatnonzero(self.about[number - 1] & (held >= HELD)).tolist():
+        for at in np.flatnonzero(self.about[place] & (held >= HELD)).tolist():
             wrong, right = self.phrases[at], self.phrases[row]
             # "Energy" does not cancel "kinetic energy", nor does a wrong example cancel a like one that fits better.
             is_part = wrong.text != right.text and wrong.text in right.text and held[row] >= HELD

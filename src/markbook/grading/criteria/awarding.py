@@ -103,7 +103,7 @@ def criteria_cells(
     cells = []
     for (key, text), one, given, likely in zip(answers, found, ticked, inferred, strict=True):
         met = likely if given is None else given
-        words = [_as_written(text, one.words[number - 1]) for number in met or ()]
+        words = [_as_written(text, one.words[rubric.place(number)]) for number in met or ()]
         reason = _sentence(rubric, met, words, one.forbidden) if key in evidence else ""
         cells.append((write_numbers(met or ()) or None, words, reason))
     return cells
@@ -121,12 +121,12 @@ def _sentence(rubric: Rubric, met: tuple[int, ...] | None, words: list[str], for
     if rubric.is_holistic and len(rubric.criteria) > 1:
         return f"{'Meets all' if met else 'Does not meet all'} the criteria.{refused}"
     meets = [
-        f"{number} ({_short(rubric.criteria[number - 1].text)})" + (f" with “{_short(said)}”" if said else "")
+        f"{number} ({_short(rubric.criterion(number).text)})" + (f" with “{_short(said)}”" if said else "")
         for number, said in zip(met, words, strict=True)
     ]
     missed = rubric.missed(met)
     misses = [
-        f"{number} ({_short(rubric.criteria[number - 1].text)})" if len(missed) <= 3 else str(number)
+        f"{number} ({_short(rubric.criterion(number).text)})" if len(missed) <= 3 else str(number)
         for number in missed
     ]
     parts = [f"Meets {'; '.join(meets)}." * bool(met), f"Misses {', '.join(misses)}." * bool(missed)]

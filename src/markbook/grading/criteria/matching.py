@@ -172,7 +172,7 @@ class _Matcher:
             # A term that is there word for word needs no cross-encoder, which is erratic on so few words.
             is_plain = coverage.whole[row, passage] >= HELD and not (match.wordiness[at] or match.doubts[at])
             is_settled = finder.is_symbolic[row] or (is_plain and match.odds[at] > 0)
-            if forbidden := finder.cancelling(coverage, at + 1, row, odds.max(1)):
+            if forbidden := finder.cancelling(coverage, at, row, odds.max(1)):
                 match.is_barred[at], match.forbidden = True, forbidden
             elif not is_settled and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
                 match.pairs.append(_Pair(at, finder.phrases[row].text, _premise(answer, passage)))

@@ -88,7 +88,10 @@ class SchemeScorer(Scorer):
             weight = (1 - say) * (_MOST_WHOLE_UNJUDGED if is_unjudged else _MOST_WHOLE)
             summed, leverage = _expected(rubric, chances)
             # What a forbidden answer has cancelled, no likeness to the scheme restores.
-            most = [rubric.points(np.flatnonzero(~match.is_barred) + 1) / rubric.maximum for match in matches]
+            most = [
+                rubric.points(np.compress(~match.is_barred, rubric.numbers)) / rubric.maximum
+                for match in matches
+            ]
             reading = np.minimum(whole.features.shares[:, int(rubric.maximum > 1)], most)
             shares, leverage = (1 - weight) * summed + weight * reading, leverage * (1 - weight[:, None])
         coverage = whole.features.coverage
@@ -148,7 +151,7 @@ class SchemeScorer(Scorer):
 
 
 def _with_references(question: Question, references: tuple[str, ...]) -> Question:
-    return replace(question, scheme="", references=references, match="any")
+    return replace(question, scheme="", scheme_reading="", references=references, match="any")
 
 
 def _best_fitting(rubric: Rubric, odds: np.ndarray, answer: str) -> Rubric:
@@ -159,7 +162,7 @@ def _best_fitting(rubric: Rubric, odds: np.ndarray, answer: str) -> Rubric:
         room -= len(words_of(rubric.criteria[at].text))
         if chosen and (room < 0 or rubric.points(chosen) >= rubric.maximum):
             break
-        chosen.append(at + 1)
+        chosen.append(rubric.numbers[at])
     return replace(rubric, criteria=tuple(one for one in rubric.criteria if one.number in chosen))
 
 

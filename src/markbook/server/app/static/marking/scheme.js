@@ -1,115 +1,106 @@
 // @ts-check
-// In the editor: how each line of a mark scheme was read, and ways to correct that.
+// In the question's editor: pasting a mark scheme, correcting the table drafted from it, and confirming that.
 
-import { byId, element, fill, notices, points, written } from "../page.js";
+import { element, notices } from "../page.js";
 import { post } from "../requests.js";
-import { state } from "../state.js";
+import { schemeTable } from "./scheme-table.js";
 
-const ROLES = {
-  criterion: "Earns marks",
-  allow: "Allow",
-  ignore: "Ignore",
-  reject: "Do not accept",
-  note: "Only a note",
-};
-const FIXED_ROLES = { rule: "A rule", comment: "A comment", unclear: "Not understood" };
+const EXAMPLE =
+  "Paste it as you wrote it. For example:\nAny two from: light; water; carbon dioxide. Allow CO2. Do not accept air.";
 
-/** @param {object} [change] A correction, which the server writes into the text. */
-export function readScheme(change) {
-  const turn = ++state.readings;
-  const read = async () => {
-    const text = byId("scheme").value;
-    if (!change && turn !== state.readings) return;
-    if (!text.trim()) return fill("reading");
-    const maximum = Number(byId("maximum").value);
-    const body = { text, maximum: maximum > 0 ? maximum : null, change };
-    /** @type {SchemeReading} */
-    const reading = await post(`api/questions/${state.screen.question.id}/scheme`, body);
-    if (change) [byId("scheme").value, byId("maximum").value] = [reading.text, reading.maximum];
-    fill("editor-error");
-    if (turn === state.readings) drawReading(reading);
+/**
+ * @param {{id: number, scheme: string}} question
+ * @param {HTMLInputElement} maximumInput It is changed only by a button that says so.
+ */
+export function schemeEditor(question, maximumInput) {
+  const saved = question.scheme.replaceAll("\r", "");
+  const maximum = () => Number(maximumInput.value) || 1;
+  const box = element("textarea", { id: "scheme", rows: 3, dir: "auto", value: saved, placeholder: EXAMPLE });
+  const agreed = element("input", { type: "checkbox" });
+  const trouble = element("div.stack", { role: "status" });
+  const panel = element("div.stack", { id: "scheme-reading" });
+  /** @type {ReturnType<typeof schemeTable> | null} */
+  let shown = null;
+  let readText = ""; // The text that the table is a reading of.
+  let isHers = false; // The table is more than the parser's draft, so only she may replace it.
+  let isEdited = false; // It has changes that confirming alone can keep.
+  let queue = Promise.resolve();
+  let turn = 0;
+
+  const changed = () => panel.dispatchEvent(new Event("input", { bubbles: true }));
+  const onEdit = () => (isHers = isEdited = agreed.checked = true);
+  const setMaximum = (total) => {
+    maximumInput.value = String(Math.round(total * 100) / 100);
+    onEdit();
+    maximumInput.dispatchEvent(new Event("input", { bubbles: true }));
   };
-  state.reading = state.reading.then(read).catch((error) => {
-    fill("editor-error", element("p.notice", error.message));
-    byId("editor-error").scrollIntoView({ block: "center" });
-  });
-}
 
-/** @param {SchemeReading} reading */
-function drawReading({ lines, criteria, notes, total }) {
-  const useTotal = () => {
-    byId("maximum").value = total;
-    readScheme();
-  };
-  const isOpen = byId("values")?.open;
-  fill(
-    "reading",
-    element("h3", "How it was read"),
-    !criteria.length && element("p.notice", "Nothing in it earns marks yet. Say which lines do."),
-    lines.map(lineRead),
-    notices(notes),
-    total !== null &&
-      total !== Number(byId("maximum").value) &&
+  async function draft(by_judge) {
+    const text = box.value;
+    /** @type {SchemeDraft | ""} */
+    const drafted = text.trim() && (await post(`api/questions/${question.id}/scheme`, { text, maximum: maximum(), by_judge }));
+    readText = text;
+    trouble.replaceChildren();
+    isEdited = by_judge;
+    agreed.checked = Boolean(drafted && drafted.is_confirmed);
+    isHers = agreed.checked || by_judge;
+    shown = drafted ? schemeTable(question.id, drafted, { text: () => box.value, maximum, setMaximum, onEdit }) : null;
+    if (!drafted) return panel.replaceChildren();
+    const askJudge = () => {
+      trouble.replaceChildren(...notices(["The language model is reading the scheme…"]));
+      changed();
+      read(true);
+    };
+    panel.replaceChildren(
       element(
-        "p.notice",
-        `The scheme comes to ${points(total)}, but the question is out of ${byId("maximum").value}. `,
-        element("button.plain", { onclick: useTotal }, `Make it out of ${points(total)}`),
+        "div.spread",
+        element("h3", drafted.is_confirmed ? "The table that you confirmed" : "How it was read: please check"),
+        drafted.judge !== "" &&
+          element("button.plain", { onclick: askJudge, title: drafted.judge }, "Ask the language model to read it"),
       ),
-    criteria.length > 0 &&
-      element(
-        "details",
-        { id: "values", open: isOpen ? "" : null },
-        element("summary", "Change a value, or add a comment for students who miss a criterion"),
-        element("div.stack", criteria.map(valueAndComment)),
-      ),
-  );
-}
+      shown.element,
+      element("label.inline.confirm", agreed, "This table is right. Mark by it, and do not read the text again."),
+    );
+  }
 
-/** @type {(line: SchemeReading["lines"][number], at: number) => HTMLElement} */
-function lineRead({ text, role, meaning }, at) {
-  const words = { ...(role in FIXED_ROLES && { [role]: FIXED_ROLES[role] }), ...ROLES };
-  const select = element(
-    "select",
-    {
-      id: `role-${at}`,
-      "aria-label": `How to read “${text}”`,
-      onchange: () => readScheme({ kind: "role", line: at, role: select.value }),
+  function read(byJudge = false) {
+    const mine = ++turn;
+    queue = queue
+      .then(() => (mine === turn ? draft(byJudge) : undefined))
+      .catch((error) => trouble.replaceChildren(...notices([error.message])));
+  }
+
+  function onText() {
+    if (!isHers || !box.value.trim()) return read();
+    const keep = () => {
+      readText = box.value;
+      onEdit();
+      trouble.replaceChildren();
+    };
+    const choice = element(
+      "p.notice",
+      "The text has changed. Reading it again replaces the table below. ",
+      element("button.plain", { onclick: () => read() }, "Read it again"),
+      element("button.plain", { onclick: keep }, "Keep the table"),
+    );
+    trouble.replaceChildren(...(box.value === readText ? [] : [choice]));
+  }
+
+  box.addEventListener("input", onText);
+  agreed.addEventListener("change", () => (isHers ||= agreed.checked));
+  maximumInput.addEventListener("input", () => (isHers ? shown?.recheck() : read()));
+  read();
+  return {
+    element: element("div.stack", element("label", "Mark scheme (optional)", box), trouble, panel),
+    async edit() {
+      await queue;
+      const scheme = box.value === saved ? null : box.value;
+      if (box.value !== readText)
+        throw new Error(isHers ? "The scheme's text has changed. Read it again, or keep the table." : trouble.textContent);
+      if (isEdited && !agreed.checked) throw new Error("Tick “This table is right” to save the table.");
+      return { scheme, scheme_reading: shown && agreed.checked ? await shown.confirmed() : "" };
     },
-    Object.entries(words).map(([value, name]) => element("option", { value }, name)),
-  );
-  select.value = role;
-  return element(
-    `div.read${role === "unclear" ? ".unclear" : ""}`,
-    element("div", written("p", text), written("p.quiet", meaning)),
-    select,
-  );
+  };
 }
 
-/** @param {Criterion} criterion */
-function valueAndComment({ number, text, value, comment }) {
-  const field = (name, attributes, change) =>
-    element("input", {
-      id: `${name}-${number}`,
-      ...attributes,
-      onchange: ({ target }) => readScheme({ kind: name, criterion: number, ...change(target.value) }),
-    });
-  return element(
-    "div.valued",
-    written("p", `${number}. ${text}`),
-    field(
-      "value",
-      { type: "number", min: 0.01, step: "any", value, "aria-label": `Marks for criterion ${number}` },
-      (typed) => ({ value: Number(typed) }),
-    ),
-    field(
-      "comment",
-      {
-        value: comment,
-        dir: "auto",
-        placeholder: "Comment if missed",
-        "aria-label": `Comment for missing criterion ${number}`,
-      },
-      (typed) => ({ text: typed }),
-    ),
-  );
-}
+export function readScheme() {}
