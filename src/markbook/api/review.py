@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from markbook.book import imports, sheets
+from markbook.api.book_settings import check_opinion, checked, configure
+from markbook.book import imports, sheets, students
 from markbook.book.doubts import Undecided
 from markbook.book.preview import ImportReport
 from markbook.book.questions import merge_questions, question_named, remove_question
@@ -15,12 +16,10 @@ from markbook.book.store import Book
 from markbook.book.undoing import undo_import
 from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
-from markbook.grading.acceptance.policy import check_max_error
-from markbook.judge import judge_of
+from markbook.notices import Notice
+from markbook.tables.responses import Responses
 
 UNNAMED = Path(f"marks{SUFFIX}")
-_NONE = Path("none")
-TRUSTS = ("estimate", "bound", "none")
 
 
 def open_book(
@@ -44,10 +43,17 @@ def open_book(
     turns off the opinion, the judge or the earlier books.
     """
     path, files, must_exist = _book_and_files(sources, path)
-    settings = _settings(model, max_error, trust, opinion, judge, judge_model)
-    for earlier in start_from:
-        if earlier != _NONE:
-            Book(earlier.expanduser(), read_only=True).close()
+    given = {"max_error": max_error, "trust": trust, "judge_model": judge_model}
+    settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    for name, value, off in (
+        ("model", model, "default"),
+        ("opinion", opinion, "none"),
+        ("judge", judge, "none"),
+    ):
+        if value is not None:
+            settings[name] = None if value == off else value
+    if start_from:
+        settings["earlier"] = [earlier for earlier in start_from if earlier != Path("none")]
     is_new = not must_exist and not path.exists()
     if is_new:
         settings.setdefault("trust", "estimate" if max_error is None else "bound")
@@ -55,16 +61,49 @@ def open_book(
         if is_new:
             on_failure.callback(path.unlink, missing_ok=True)
         book = on_failure.enter_context(closing(Book(path, create=not must_exist)))
-        said: list[str] = []
+        settings, said = checked(settings, book.settings), []
         if files or questions:
-            report, said = _add(book, path, files, questions, reading, decide, opinion=opinion)
-            said = [*report.sentences(), *said]
-        else:
-            _check_opinion(opinion, book.settings["columns"])
-        book.configure(**settings)
-        said += _start_from(book, start_from, has_files=bool(files))
+            responses, report = add_files(
+                book, files, questions, reading, decide, opinion=settings.get("opinion")
+            )
+            said = [*report.sentences(), *responses.table.warnings, *responses.table.notes]
+        said += configure(book, settings)
         on_failure.pop_all()
-    return book, said
+    return book, list(dict.fromkeys(said))
+
+
+def add_files(
+    book: Book,
+    files: Sequence[Path],
+    questions: Path | None = None,
+    reading: Reading = AS_GUESSED,
+    decide: Mapping[str, str] | None = None,
+    *,
+    is_preview: bool = False,
+    opinion: str | None = None,
+    beside: Path | None = None,
+) -> tuple[Responses, ImportReport]:
+    """What was read and what it changed, for the command line and the app alike.
+
+    The table's notes and warnings are made true of the book. `opinion` is a column that must be there, and
+    `beside` the place of a book that is yet to be made, whose neighbours may know how to read the files.
+    """
+    reading, settings, notes = sheets.settle(
+        beside or book.path, book.settings["column_roles"], files, reading
+    )
+    responses = imports.read_files(book, files, questions, reading)
+    table = responses.table
+    check_opinion(opinion, [*book.settings["columns"], *table.frame.columns])
+    names = [file.name for file in [*files, *filter(None, [questions])]]
+    report = imports.run_import(
+        book, responses, decide, is_preview=is_preview, names=names, settings=settings
+    )
+    table.notes[:] = [*notes, *filter(_holds_in_a_book, table.notes)]
+    table.warnings[:] = [*filter(_holds_in_a_book, table.warnings), *report.warnings]
+    if book.settings["earlier"] and not is_preview:  # New questions may repeat theirs.
+        with suppress(InputError):  # The page says so if one of them is missing.
+            table.notes.extend(configure(book, {"earlier": book.settings["earlier"]}))
+    return responses, report
 
 
 def preview_import(
@@ -80,9 +119,12 @@ def preview_import(
     with TemporaryDirectory(prefix="markbook-") as folder:
         stand_in = path if must_exist or path.exists() else Path(folder, path.name)
         with closing(Book(stand_in, create=not must_exist)) as book:
-            report, said = _add(book, path, files, questions, reading, decide, is_preview=True)
+            responses, report = add_files(
+                book, files, questions, reading, decide, is_preview=True, beside=path
+            )
+    said = [*responses.table.warnings, *responses.table.notes]
     undecided = [doubt for doubt in report.doubts if doubt.chosen is None]
-    last = str(Undecided(undecided)) if undecided else "Nothing was changed."
+    last = str(Undecided(undecided)) if undecided else Notice("only_previewed", "Nothing was changed.")
     return [*report.lines(), *report.sentences(only_left_out=True), *said, last]
 
 
@@ -93,22 +135,32 @@ def change_book(
     undo: bool = False,
     merge: Sequence[str] | None = None,
     remove: str | None = None,
+    merge_student: Sequence[str] | None = None,
+    separate_student: tuple[str, int] | None = None,
     decide: Mapping[str, str] | None = None,
 ) -> str:
-    """Undo the latest import, merge one question into another, or remove one. Says what was done."""
+    """Undo the latest import, merge or remove questions, or merge or separate students. Says what was done."""
     path, files, _ = _book_and_files(sources, path)
-    if files or undo + bool(merge) + (remove is not None) != 1:
-        raise InputError("Name a mark book alone, and make one change to it at a time.")
+    if files or sum(map(bool, (undo, merge, remove is not None, merge_student, separate_student))) != 1:
+        raise InputError(Notice("one_change", "Name a mark book alone, and make one change to it at a time."))
     with closing(Book(path)) as book:
         if undo:
             return undo_import(book, None, decide)
+        if merge_student:
+            return students.merge_students(
+                book, *(students.student_named(book, name) for name in merge_student)
+            )
+        if separate_student:
+            name, sitting = separate_student
+            return students.separate_student(book, students.student_named(book, name), sitting)
         numbers = [question_named(book, name) for name in merge or [remove or ""]]
         titles = [book.layout.questions[number].title for number in numbers]
         if merge:
             merge_questions(book, *numbers)
-            return f"Merged '{titles[0]}' into '{titles[1]}'."
+            return Notice("questions_merged", "Merged '{one}' into '{into}'.", one=titles[0], into=titles[1])
         remove_question(book, *numbers)
-        return f"Removed '{titles[0]}'. It can be put back in the app, under Add files."
+        template = "Removed '{question}'. It can be put back in the app, under Add files."
+        return Notice("question_removed", template, question=titles[0])
 
 
 def _book_and_files(sources: Sequence[Path], path: Path | None) -> tuple[Path, list[Path], bool]:
@@ -116,91 +168,14 @@ def _book_and_files(sources: Sequence[Path], path: Path | None) -> tuple[Path, l
     named = books_among(sources)
     files = [source for source in sources if source.expanduser() not in named]
     if len({book.resolve() for book in [*named, *filter(None, [path])]}) > 1:
-        raise InputError("Name one mark book at a time.")
+        raise InputError(Notice("several_books", "Name one mark book at a time."))
     for file in files:
         if not file.expanduser().exists():
-            raise InputError("There is no such file.", file=file)
+            raise InputError(Notice("no_such_file", "There is no such file."), file=file)
     path = named[0] if named else path or (files[0].expanduser().with_suffix(SUFFIX) if files else UNNAMED)
     return path, files, bool(named)
 
 
-def _settings(
-    model: str | None,
-    max_error: float | None,
-    trust: str | None,
-    opinion: str | None,
-    judge: str | None,
-    judge_model: str | None,
-) -> dict[str, object]:
-    settings: dict[str, object] = {}
-    if max_error is not None:
-        check_max_error(max_error)
-        settings["max_error"] = max_error
-    if trust is not None:
-        if trust not in TRUSTS:
-            raise InputError(f"The trust is one of {', '.join(TRUSTS)}, not '{trust}'.")
-        settings["trust"] = trust
-    if model == "default":
-        settings["model"] = None
-    elif model is not None:
-        from markbook.api.grade import Grader
-
-        Grader.load(model)
-        settings["model"] = str(Path(model).resolve())
-    if "none" not in (opinion or "none", judge or "none"):
-        raise InputError("Give one second opinion: either a column with --opinion, or a model with --judge.")
-    if opinion is not None:
-        settings |= (
-            {"opinion": None}
-            if opinion == "none"
-            else {"opinion": opinion, "judge": None, "judge_model": None}
-        )
-    if judge == "none":
-        settings |= dict.fromkeys(("judge", "judge_model", "judge_agreed"))
-    elif judge_of(judge, judge_model):
-        settings |= {"judge": judge, "judge_model": judge_model, "opinion": None}
-    return settings
-
-
-def _add(
-    book: Book,
-    path: Path,
-    files: list[Path],
-    questions: Path | None,
-    reading: Reading,
-    decide: Mapping[str, str] | None,
-    *,
-    opinion: str | None = None,
-    is_preview: bool = False,
-) -> tuple[ImportReport, list[str]]:
-    first = sheets.first_sheet([file.expanduser() for file in files], reading)
-    columns = reading.columns
-    recalled = sheets.recall(path, first) if first and not columns else {}
-    responses = imports.read_files(book, files, questions, replace(reading, columns=columns or recalled))
-    _check_opinion(opinion, [*book.settings["columns"], *responses.table.frame.columns])
-    settings = (
-        {"column_roles": sheets.with_choice(book.settings["column_roles"], first, columns)}
-        if first and columns
-        else {}
-    )
-    names = [file.name for file in [*files, *filter(None, [questions])]]
-    report = imports.run_import(
-        book, responses, decide, is_preview=is_preview, names=names, settings=settings
-    )
-    return report, [*responses.table.warnings, *[sheets.REMEMBERED] * bool(recalled), *responses.table.notes]
-
-
-def _start_from(book: Book, paths: Sequence[Path], *, has_files: bool) -> list[str]:
-    """New questions may repeat those of the books that it already starts from."""
-    from markbook.review.earlier import start_from
-
-    if paths:
-        return start_from(book, [path for path in paths if path != _NONE])
-    with suppress(InputError):  # The page says so if one of them is missing.
-        return start_from(book, list(map(Path, book.settings["earlier"]))) if has_files else []
-    return []
-
-
-def _check_opinion(opinion: str | None, columns: Sequence[str]) -> None:
-    if opinion not in (None, "none", *columns):
-        raise InputError(f"There is no column '{opinion}' to take as the opinion.")
+def _holds_in_a_book(said: str) -> bool:
+    """The reader guesses a maximum from the file alone. The import says which the book does not know either."""
+    return getattr(said, "code", None) != "maximum_guessed"

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from markbook.book.arrivals import Arrival, Row, Starts, text_of
+from markbook.book.people import attempt_in
 from markbook.book.schema import Answer
 
 _MOST_BETWEEN_ZONES = 26 * 60  # minutes
 
 
 def attempt_of(row: Row) -> str:
-    return row.cells.get("attempt", "").strip().removesuffix(".0")
+    return attempt_in(row.cells)
 
 
 def may_be_one_attempt(row: Row, other: Row, starts: Starts) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 # Each kind of doubt with its choices. The first loses nothing, and is what a preview supposes.
 CHOICES = {
@@ -28,19 +29,29 @@ class Undecided(InputError):
 
     def __init__(self, doubts: list[Doubt]) -> None:
         self.doubts = doubts
-        lines = []
+        said: list[str] = []
         for doubt in doubts[:_MOST_SAID]:
             is_alone = {other.key for other in doubts if other.kind == doubt.kind} == {f"{doubt.kind}1"}
             name = doubt.kind if is_alone else doubt.key
             ways = (f"--decide {name}={choice} ({words})" for choice, words in doubt.choices.items())
-            lines.append(f"{doubt.text} Give {' or '.join(ways)}.")
-        if len(doubts) > _MOST_SAID:
-            lines.append(f"There are {len(doubts) - _MOST_SAID} more.")
-        if len(doubts) > 1:
-            lines.append(
-                "Without its number, a decision such as --decide student=new holds for all of its kind."
+            said.append(
+                Notice("doubt", "{doubt}", Remedy("Give {ways}."), doubt=doubt.text, ways=" or ".join(ways))
             )
-        super().__init__(" ".join([*lines, "Nothing was changed."]))
+        if len(doubts) > _MOST_SAID:
+            said.append(Notice("more_doubts", "There are {more} more.", more=len(doubts) - _MOST_SAID))
+        if len(doubts) > 1:
+            said.append(
+                Notice(
+                    "doubts_of_a_kind",
+                    "",
+                    Remedy("Without its number, a decision holds for all of its kind."),
+                )
+            )
+        fields = {f"doubt{at}": one for at, one in enumerate(said)}
+        template = " ".join(f"{{{name}}}" for name in fields)
+        super().__init__(
+            Notice("undecided", "{doubts} Nothing was changed.", doubts=Notice("doubts", template, **fields))
+        )
 
 
 class Decisions:
@@ -50,7 +61,15 @@ class Decisions:
         for key, choice in self._given.items():
             if choice not in CHOICES.get(key.rstrip("0123456789"), ()):
                 known = ", ".join(f"{kind}={'|'.join(choices)}" for kind, choices in CHOICES.items())
-                raise InputError(f"'{key}={choice}' decides nothing. The decisions are {known}.")
+                raise InputError(
+                    Notice(
+                        "no_such_decision",
+                        "'{key}={choice}' decides nothing. The decisions are {known}.",
+                        key=key,
+                        choice=choice,
+                        known=known,
+                    )
+                )
 
     def ask(self, kind: str, text: str, **choices: str) -> str:
         key = f"{kind}{sum(doubt.kind == kind for doubt in self.doubts) + 1}"

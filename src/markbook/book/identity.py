@@ -7,7 +7,7 @@ are all that stays of a deleted student.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
 from itertools import product
@@ -15,12 +15,15 @@ from typing import Any
 
 from markbook.book.arrivals import Row, Starts, plain_text, text_of
 from markbook.book.doubts import Decisions
+from markbook.book.people import attempt_in
+from markbook.notices import Notice
 from markbook.tables.columns import IDENTIFIER_COLUMNS
 
 TELLING = 12  # Characters. Many students give a shorter answer alike, and to many questions.
 # An id made from a row's number shifts when a late submission is sorted in above it.
 _ROW_NUMBER = re.compile(r"(?:^| ?\()row \d+\)?$")
 _SETS = ("words", "work", "telling", "starts", "asked", "format_1")
+SAME_NAME = Notice("same_name", "They have the same name, but nothing else shows it.")
 
 Identifier = tuple[str, str]  # A column and its value.
 
@@ -42,6 +45,24 @@ class Person:
         """All that stays of a deleted student, so that a later download does not bring them back."""
         sets = {name: sorted(getattr(self, name)) for name in ("identifiers", *_SETS) if name != "format_1"}
         return {"name": self.name, **sets}
+
+
+def traces_of(
+    rows: Sequence[Row], shared: Collection[str | None], ids: Mapping[int, str]
+) -> list[dict[str, Any]]:
+    """What stays of deleted answers. Where the files give another student the same key, only each sitting's digest."""
+    people = people_in([row for row in rows if row.student not in shared], ids, Starts(rows))
+    sittings = sitting_digests([row for row in rows if row.student in shared])
+    return [*(person.trace() for person in people), *({"sitting": one} for one in sorted(set(sittings)))]
+
+
+def sitting_digests(rows: Sequence[Row]) -> list[str]:
+    """For each row, a digest of the name and all the answers of its attempt."""
+    texts = defaultdict(set)
+    sittings = [(row.student, row.cells.get("assessment"), attempt_in(row.cells)) for row in rows]
+    for sitting, row in zip(sittings, rows, strict=True):
+        texts[sitting] |= {text_of(row), row.cells.get("student_name", "")}
+    return [_hash("\n".join(sorted(texts[sitting]))) for sitting in sittings]
 
 
 def deleted_person(trace: dict[str, Any] | str) -> Person:
@@ -126,6 +147,7 @@ class Recognition:
 
     def __init__(self, newcomers: Sequence[Person], known: Sequence[Person], decisions: Decisions) -> None:
         self.found: dict[Person, Person] = {}
+        self.by_name: set[Person] = set()  # Those found by their name alone.
         self._newcomers, self._free, self._decisions = newcomers, dict.fromkeys(known), decisions
         self._names = {person.name for person in newcomers}
         self._apart: set[tuple[Person, Person]] = set()
@@ -166,9 +188,13 @@ class Recognition:
     def _ask(self, person: Person, other: Person, why: str) -> None:
         if not self._is_open(person, other):
             return
+        if other.key:
+            template = "Is {student} in the file {other} of this book? {why}"
+        else:
+            template = "Is {student} in the file a student whom you deleted? {why}"
         if self._decisions.is_same(
             "student",
-            f"Is {person.shown} in the file {other.shown}{' of this book' * bool(other.key)}? {why}",
+            Notice("same_student", template, student=person.shown, other=other.shown, why=why),
             same="the same student" if other.key else "the same student, who stays deleted",
             new="another student",
         ):
@@ -193,12 +219,20 @@ class Recognition:
             if is_named or is_own_key or is_own_work or (is_alike and not _conflict(one, other)):
                 self._take(one, other)
             else:
-                self._ask(one, other, "They share an id or an address, but differ otherwise.")
+                self._ask(
+                    one, other, Notice("shared_id", "They share an id or an address, but differ otherwise.")
+                )
 
     def _by_name(self, people: list[Person], others: list[Person]) -> None:
         is_lone = len(people) == len(others) == 1
         one, other = people[0], others[0]
-        if is_lone and not _conflict(one, other) and (other.key or not _did_otherwise(one, other)):
+        # A name alone never gives a known student another's ids. With none, `by_name` is judged quiz by quiz.
+        if (
+            is_lone
+            and not _conflict(one, other)
+            and ((other.key and not one.identifiers) or not _did_otherwise(one, other))
+        ):
+            self.by_name.add(one)
             return self._take(one, other)
         pairs = sorted(product(people, others), key=lambda pair: -_overlap(*pair))
         for one, other in pairs:
@@ -207,7 +241,7 @@ class Recognition:
             if self._is_open(one, other) and _did_the_same(one, other) and is_own:
                 self._take(one, other)
         for one, other in pairs:
-            self._ask(one, other, "They have the same name, but nothing else shows it.")
+            self._ask(one, other, SAME_NAME)
 
     def _by_key(self, people: list[Person], others: list[Person]) -> None:
         """One file may give as the id what another gives as the name."""
@@ -219,7 +253,7 @@ class Recognition:
         if len(people) == 1:
             return self._take(people[0], others[0])
         for one in people:
-            self._ask(one, others[0], "They have the same name.")
+            self._ask(one, others[0], SAME_NAME)
 
     def _by_all_work(self, people: list[Person], others: list[Person]) -> None:
         for one, other in zip(people, others, strict=False):
@@ -237,7 +271,7 @@ class Recognition:
         if one.starts and other.starts and not one.starts & other.starts:
             return
         if shared + bool(one.words & other.words) + (not _conflict(one, other)) > 2 - (not other.key):
-            self._ask(one, other, "They wrote the same.")
+            self._ask(one, other, Notice("same_work", "They wrote the same."))
 
 
 def _is_nameless(person: Person) -> bool:

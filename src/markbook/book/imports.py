@@ -16,20 +16,24 @@ from markbook.book import updates
 from markbook.book.arrivals import Arrival, Facts, FilePart, Starts, parts_of, text_of
 from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
 from markbook.book.doubts import Decisions
-from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in
+from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in, sitting_digests
 from markbook.book.layout import text_frame
 from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
 from markbook.book.preview import ImportReport
-from markbook.book.schema import Answer, StoredQuestion, read_answers, read_questions
+from markbook.book.schema import Answer, StoredQuestion, all_answers, all_questions
 from markbook.book.standing import carried
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.responses import read_responses
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import is_yes
+from markbook.tables.columns import IDENTIFIER_COLUMNS
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
+from markbook.tables.wording import count, listing
 
+LONGEST_CELL = 100_000  # characters
 _OWN = "answer of the book"  # A column that says which, when the book's own rows are read again.
 
 
@@ -46,16 +50,20 @@ def read_files(
         if not (book and book.answers) and "answer" not in table.frame.columns:
             if "platform_slot" in table.frame.columns:
                 raise table.error(
-                    "This download has marks but no answers. Add the Responses download with it, or first."
+                    Notice(
+                        "grades_alone",
+                        "This download has marks but no answers. Add the Responses download with it, or first.",
+                    )
                 )
             table.require("answer")
         return responses
     if questions is None or book is None or not book.answers:
-        raise InputError("Give a file of answers as well.", file=questions)
+        raise InputError(Notice("questions_alone", "Give a file of answers as well."), file=questions)
     with book.lock:
         rows = [
             book.questions[answer.question].facts | answer.cells | {_OWN: str(answer.id)}
-            for answer in book.answers.values()
+            for answer in all_answers(book.database, as_filed=True).values()
+            if answer.id in book.answers
         ]
         frame = text_frame(rows, book.settings["columns"]).drop("guessed_max", strict=False)
     return prepare_responses(
@@ -78,6 +86,7 @@ def run_import(
     settings: Mapping[str, Any] | None = None,
 ) -> ImportReport:
     """`names` are the files', for the history. `settings` change with the import, and go back if it is undone."""
+    _check_sizes(responses.table)
     decisions, parts = Decisions(decide), parts_of(responses)
     with book.changing("import", reshapes=True, is_rehearsal=is_preview) as action:
         run = _Import(book, action, parts, decisions)
@@ -95,8 +104,11 @@ def run_import(
             and all(one.chosen for one in decisions.doubts)
         ):
             raise responses.table.error(
-                "This file has marks but no answers, and none of its marks is for an answer in this book. Add the"
-                " answers with it, or say which column holds them."
+                Notice(
+                    "marks_alone",
+                    "This file has marks but no answers, and none of its marks is for an answer in this book."
+                    " Add the answers with it, or say which column holds them.",
+                )
             )
         if not is_preview:
             decisions.require_all()
@@ -109,7 +121,18 @@ def run_import(
         if action.has_changes:
             action.record("files", None, list(names) or list(dict.fromkeys(part.file_name for part in parts)))
         run.report.has_changes = action.has_changes
+        run.check_maxima()
     return run.report
+
+
+def _check_sizes(table: Table) -> None:
+    for column in table.frame.select(pl.col(pl.String)):
+        for at in (column.str.len_chars() > LONGEST_CELL).arg_true()[:1]:
+            template = (
+                "This has {size:,} characters, and a mark book takes at most {most:,} in a cell. Shorten it."
+            )
+            notice = Notice("cell_too_long", template, size=len(column[at]), most=LONGEST_CELL)
+            raise table.error(notice, at, column.name)
 
 
 class _Import:
@@ -117,11 +140,17 @@ class _Import:
 
     def __init__(self, book: Book, action: Action, parts: list[FilePart], decisions: Decisions) -> None:
         self.action, self.decisions, self.report = action, decisions, ImportReport(decisions.doubts)
-        self.questions = read_questions(book.database, removed=True) | book.questions
-        self.answers = dict(sorted((read_answers(book.database, removed=True) | book.answers).items()))
+        self.questions = all_questions(book.database)
+        self.answers = all_answers(book.database, as_filed=True)
         self.starts = Starts([*self.answers.values(), *(row for part in parts for row in part.arrivals)])
-        self.deleted = list(map(deleted_person, book.settings["deleted"]))
+        traces = book.settings["deleted"]
+        self.deleted_sittings = {one["sitting"] for one in traces if "sitting" in one}
+        self.deleted = [deleted_person(one) for one in traces if "sitting" not in one]
+        self.by_name: dict[
+            str | None, Arrival
+        ] = {}  # Who is known by name alone, with a row as the file has it.
         self.met: set[int] = set()  # The answers that an earlier part brought or repeated.
+        self.numbers: dict[int, int] = {}  # The book's question for each of the files'.
         self.new_quizzes: set[str] = set()
         self.regraded: set[int] = set()
         self.markers: defaultdict[int, list[str | None]] = defaultdict(list)  # Whose marks each has brought.
@@ -132,6 +161,7 @@ class _Import:
         pairs = [(self.answers.get(int(row.cells.pop(_OWN))), row) for row in part.arrivals]
         for at, number in {row.question: answer.question for answer, row in pairs if answer}.items():
             self._update_question(number, part.questions[at])
+            self.numbers[at] = number
         for answer, row in pairs:
             if answer and text_of(row) == text_of(answer):
                 row = self._on_its_scale(replace(row, question=answer.question))
@@ -155,14 +185,12 @@ class _Import:
             just_added=self.new_quizzes,
         )
         numbers = self._take_questions(part, match)
+        self.numbers |= numbers
         arriving, present = defaultdict(list), defaultdict(list)
         for row in self._without_doubles(part, numbers):
             arriving[row.student].append(self._on_its_scale(row))
         for answer in answers:
-            if (
-                not answer.removed
-                and self.questions[answer.question].facts.get("assessment", "") == match.quiz
-            ):
+            if not answer.removed and self.questions[answer.question].quiz == match.quiz:
                 present[answer.student].append(answer)
         added = []
         for student, rows in arriving.items():
@@ -173,8 +201,46 @@ class _Import:
         for row, attempt in sorted(added, key=lambda pair: order[id(pair[0].cells)]):
             self._add_answer(row, attempt)
 
+    def check_maxima(self) -> None:
+        """Say which are only guessed. The reader's guess is of the file alone, and the book may know better."""
+        questions = [self.questions[number] for number in dict.fromkeys(self.numbers.values())]
+        self.report.maxima = {at: self.questions[number].maximum for at, number in self.numbers.items()}
+        if guessed := [
+            f"{title_of(one.facts)}: {one.maximum:g}" for one in questions if one.is_maximum_guessed
+        ]:
+            template = (
+                "No maximum is given for {count}, so the highest mark, or 1, is a guess at it ({guesses})."
+            )
+            remedy = Remedy(*["Give the maximum when you come to mark the question."] * 2)
+            about = {"count": count(len(guessed), "question"), "guesses": listing(guessed)}
+            self.report.warnings.append(Notice("maximum_still_guessed", template, remedy, **about))
+        for answer in map(self.answers.__getitem__, sorted(self.met)):
+            question = self.questions[answer.question]
+            if "max_score" not in answer.cells and any(
+                mark.score > question.maximum > 0 for mark in answer.marks
+            ):
+                template = "{student} has a mark of {score:g} for {question}, which is out of {maximum:g} in this book."
+                remedy = Remedy(*["Correct the mark, or give the file's maximum in a max_score column."] * 2)
+                about = {"student": name_of(answer), "question": title_of(question.facts)}
+                score = max(mark.score for mark in answer.marks)
+                raise InputError(
+                    Notice(
+                        "above_books_maximum",
+                        template,
+                        remedy,
+                        score=score,
+                        maximum=question.maximum,
+                        **about,
+                    )
+                )
+
     def _with_known_students(self, part: FilePart) -> FilePart:
         """The part with the book's key for each student, and without the deleted ones."""
+        if self.deleted_sittings:
+            digests = zip(part.arrivals, sitting_digests(part.arrivals), strict=True)
+            kept = [row for row, digest in digests if digest not in self.deleted_sittings]
+            self.report.count("answers", "deleted", times=len(part.arrivals) - len(kept))
+            part = replace(part, arrivals=kept)
         ids = {number: question.facts["question_id"] for number, question in self.questions.items()}
         answers = [
             answer
@@ -185,18 +251,21 @@ class _Import:
         newcomers = people_in(
             part.arrivals, {at: facts["question_id"] for at, facts in part.questions.items()}, self.starts
         )
-        found = Recognition(newcomers, [*known, *self.deleted], self.decisions).found
+        recognition = Recognition(newcomers, [*known, *self.deleted], self.decisions)
+        found = recognition.found
         rows, held = defaultdict(list), defaultdict(list)
         for row in part.arrivals:
             rows[row.student].append(row)
         for answer in self.answers.values():
             held[answer.student].append(answer)
-        taken = set(held)
+        taken, self.by_name = set(held), {}
         identities: dict[str | None, Facts | None] = {None: {}}
         for person in sorted(newcomers, key=lambda person: person not in found):
             identities[person.key] = self._identify(
                 person, found.get(person), rows[person.key][0], held, taken
             )
+            if person in recognition.by_name and (identity := identities[person.key]):
+                self.by_name[identity["student_id"]] = rows[person.key][0]
         arrivals = []
         for row in part.arrivals:
             if (identity := identities[row.student]) is None:
@@ -238,12 +307,15 @@ class _Import:
     def _take_questions(self, part: FilePart, match: QuizMatch) -> dict[int, int]:
         """The book's number for each of the part's questions that is not left out."""
         numbers = {}
-        quizzes = {question.facts.get("assessment", "") for question in self.questions.values()}
+        quizzes = {question.quiz for question in self.questions.values()}
         if match.quiz not in quizzes and part.has_answers:
             self.new_quizzes.add(match.quiz)
-            self.report.said += [f"Added '{match.quiz}' as another quiz."] * bool(quizzes)
+            self.report.said += [
+                Notice("quiz_added", "Added '{quiz}' as another quiz.", quiz=match.quiz)
+            ] * bool(quizzes)
         elif part.quiz and match.quiz and part.quiz != match.quiz and match.quiz in quizzes:
-            self.report.said.append(f"Took '{part.quiz}' to be the quiz '{match.quiz}' of this book.")
+            template = "Took '{name}' to be the quiz '{quiz}' of this book."
+            self.report.said.append(Notice("quiz_matched", template, name=part.quiz, quiz=match.quiz))
         asked = {row.question for row in part.arrivals}
         for at, facts in part.questions.items():
             if number := match.questions.get(at):
@@ -261,11 +333,7 @@ class _Import:
         return numbers
 
     def _add_question(self, facts: Facts, quiz: str) -> int:
-        taken = {
-            one.facts["question_id"]
-            for one in self.questions.values()
-            if one.facts.get("assessment", "") == quiz
-        }
+        taken = {one.facts["question_id"] for one in self.questions.values() if one.quiz == quiz}
         ids = (
             facts["question_id"] + (f"-{number}" if number > 1 else "") for number in range(1, len(taken) + 2)
         )
@@ -323,25 +391,19 @@ class _Import:
         self, part: FilePart, match: QuizMatch, rows: list[Arrival], answers: list[Answer]
     ) -> list[tuple[Arrival, str]]:
         """Update the student's known answers. Gives the new ones, each with its attempt."""
-        found = pair_up(rows, answers, self.starts)
-        if (
-            not match.is_decided
-            and updates.may_be_a_namesake(rows, found)
-            and not self.decisions.is_same(
-                "student",
-                f"Is {name_of(rows[0])} in the file the student of that name in this book? Every answer differs.",
-                same="the same student, whose answers are marked again",
-                new="another student",
+        if self._is_a_namesake(rows, answers, match):
+            as_filed = self.by_name.pop(rows[0].student)
+            identity, _ = updates.merged_identity(
+                as_filed, [], {one.student for one in self.answers.values()}
             )
-        ):
-            identity, _ = updates.merged_identity(rows[0], [], {one.student for one in self.answers.values()})
             self.report.count("students", "new", identity["student_id"], identity["student_id"])
             self.report.forget("students", rows[0].student)
             for row in rows:
+                for name in IDENTIFIER_COLUMNS:
+                    row.cells.pop(name, None)
                 row.cells.update(identity)
-            return self._take_student(
-                part, match, [replace(row, student=identity["student_id"]) for row in rows], []
-            )
+            rows, answers = [replace(row, student=identity["student_id"]) for row in rows], []
+        found = pair_up(rows, answers, self.starts)
         # Files given together do not rewrite each other: another text there is another attempt.
         found = [
             None
@@ -374,6 +436,21 @@ class _Import:
                 self._set(answer, {"cells": answer.cells | {"attempt": attempt}})
         return [(row, attempt) for row, old, attempt in zip(rows, found, attempts, strict=True) if not old]
 
+    def _is_a_namesake(self, rows: list[Arrival], answers: list[Answer], match: QuizMatch) -> bool:
+        if (
+            match.is_decided
+            or rows[0].student not in self.by_name
+            or not updates.may_be_a_namesake(rows, answers)
+        ):
+            return False
+        template = "Is {student} in the file the student of that name in this book? Their answers differ."
+        return not self.decisions.is_same(
+            "student",
+            Notice("namesake", template, student=name_of(self.by_name[rows[0].student])),
+            same="the same student, whose changed answers are marked again",
+            new="another student",
+        )
+
     def _update_answer(self, answer: Answer, row: Arrival, part: FilePart) -> list[str]:
         answer = self.answers[answer.id]
         row = updates.under_its_marker(answer, row, self.markers[answer.id])
@@ -382,7 +459,8 @@ class _Import:
         self._set(answer, values)
         self._meet(answer.id, row)
         where = f"{name_of(answer)}, {title_of(self.questions[answer.question].facts)}"
-        self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)
+        if row.cells.get("state") != "not_shown":
+            self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)
         if mark:
             label = updates.mark_change(where, mark, answer, row, self.answers[answer.id].marks)
             self.report.count("marks", mark, answer.id, label)
@@ -398,7 +476,8 @@ class _Import:
         self.action.record("added", None, row.score, answer=number)
         self.answers[number] = Answer(number, **values).with_marks(marks)
         self._meet(number, row)
-        self.report.count("answers", "new", number)
+        if cells.get("state") != "not_shown":
+            self.report.count("answers", "new", number)
         if row.score is not None:
             self.report.count("marks", "new", number)
 

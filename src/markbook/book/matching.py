@@ -12,6 +12,7 @@ from markbook.book.attempts import may_be_one_attempt
 from markbook.book.doubts import Decisions
 from markbook.book.identity import TELLING
 from markbook.book.schema import Answer, StoredQuestion
+from markbook.notices import Notice
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import LABEL, name_to_show, text_key
 from markbook.tables.wording import count
@@ -55,10 +56,13 @@ class SharedAnswers(NamedTuple):
     @property
     def words(self) -> str:
         if not self.compared:
-            return "No student's answers show it."
+            return Notice("no_answers_compared", "No student's answers show it.")
         if self.same == self.compared:
-            return "The same students gave the same answers."
-        return f"The same students' answers differ in {self.compared - self.same:,} of {count(self.compared, 'case')}."
+            return Notice("same_answers", "The same students gave the same answers.")
+        template = "The same students' answers differ in {differing:,} of {cases}."
+        return Notice(
+            "other_answers", template, differing=self.compared - self.same, cases=count(self.compared, "case")
+        )
 
 
 class QuestionPair(NamedTuple):
@@ -141,10 +145,14 @@ def match_quiz(
         if why := _why_another_quiz(part, pairs[name], quizzes[name], evidence[name], len(namesakes), starts):
             if name != part.quiz and all(one.is_reworded for one in pairs[name]):
                 return QuizMatch(fresh, {})
-            called = f"'{name}' of" if name else "in"
+            template = (
+                "Is {file} the quiz '{quiz}' of this book? {why}"
+                if name
+                else "Is {file} the quiz in this book? {why}"
+            )
             is_decided = decisions.is_same(
                 "quiz",
-                f"Is {part.file_name or 'this'} the quiz {called} this book? {why}",
+                Notice("same_quiz", template, file=part.file_name or "this", quiz=name, why=why),
                 same="the same quiz, whose changed answers are marked again",
                 new=f"another quiz, to be called '{fresh}'",
             )
@@ -276,9 +284,17 @@ def _why_another_quiz(
 ) -> str | None:
     """What speaks against a quiz of the same name, whose answers do not show it to be the same."""
     if not pairs:
-        return "It has the same name, but none of its questions." if part.quiz else None
+        return (
+            Notice("no_question_shared", "It has the same name, but none of its questions.")
+            if part.quiz
+            else None
+        )
     if 2 * sum(not one.is_sure and one.is_reworded for one in pairs) > len(pairs):
-        return f"Its {title_of(pairs[0].new.facts)} is another question than the book's, or was reworded."
+        return Notice(
+            "question_differs",
+            "Its {question} is another question than the book's, or was reworded.",
+            question=title_of(pairs[0].new.facts),
+        )
     students = {student for one in pairs for student in one.new.rows.keys() & one.old.rows.keys()}
     is_anonymous = students == {None} or not any(student for one in pairs for student in one.new.rows)
     is_worded = all(one.new.wording == one.old.wording != "" for one in pairs)
@@ -291,9 +307,12 @@ def _why_another_quiz(
         return evidence.words
     if part.has_answers and not is_worded and not evidence.compared:
         if namesakes > 1:
-            return "The book has several quizzes of that name."
+            return Notice("several_quizzes", "The book has several quizzes of that name.")
         if len(students) > 2 and 2 * len(students) > len({student for one in old for student in one.rows}):
-            return "Most of its students have another attempt here, and no wording shows what was asked."
+            return Notice(
+                "other_attempts",
+                "Most of its students have another attempt here, and no wording shows what was asked.",
+            )
     return None
 
 
@@ -321,7 +340,13 @@ def _ask(pair: QuestionPair, decisions: Decisions) -> bool:
     evidence = pair.evidence
     return decisions.is_same(
         "question",
-        f"Is '{new}' in the file the question '{old}' of this book? {evidence.words}",
+        Notice(
+            "same_question",
+            "Is '{new}' in the file the question '{old}' of this book? {why}",
+            new=new,
+            old=old,
+            why=evidence.words,
+        ),
         same="the same question"
         + ", whose changed answers are marked again" * (evidence.compared > evidence.same),
         new="another question",

@@ -102,11 +102,13 @@ def old_copies(path: Path, recorded: Collection[str]) -> Iterator[list[Database]
                 database.execute("COMMIT")
 
 
-def delete_from_copy(copy: Database, answers: Collection[int], trace: object, key_traces: list[str]) -> None:
+def delete_from_copy(
+    copy: Database, answers: Collection[int], traces: list[Any], key_traces: list[str]
+) -> None:
     """As the release that wrote the copy would, and from the reasons that quote a classmate."""
     for answer in answers:
         copy.execute("DELETE FROM answers WHERE id = ?", (answer,))
-    traces = key_traces if version_of(copy) == 1 else [trace]
+    traces = key_traces if version_of(copy) == 1 else [one for one in traces if "sitting" not in one]
     copy.put_setting("deleted", [*copy.settings().get("deleted", []), *traces])
     copy.create_function("unquoted", 1, lambda text: text and json.dumps(_unquoted(json.loads(text))))
     copy.execute("UPDATE answers SET exported = unquoted(exported)")

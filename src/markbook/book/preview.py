@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from markbook.book.doubts import Doubt
+from markbook.notices import Notice
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.responses import Responses
@@ -68,6 +69,8 @@ class ImportReport:
     def __init__(self, doubts: list[Doubt]) -> None:
         self.doubts, self.has_changes = doubts, False
         self.said: list[str] = []
+        self.warnings: list[str] = []
+        self.maxima: dict[int, float] = {}  # The book's, for each of the files' questions.
         self._things: defaultdict[str, dict[Hashable, tuple[str, str | None]]] = defaultdict(dict)
 
     def count(
@@ -94,7 +97,7 @@ class ImportReport:
                 outcome in _COLUMNS["left out"] or not only_left_out
             ):
                 named = listing(self.labels(kind, outcome))
-                said.append(words.format(answers=count(number, "answer"), named=named))
+                said.append(Notice(f"{kind}_{outcome}", words, answers=count(number, "answer"), named=named))
         return said + list(dict.fromkeys(self.said))
 
     def table(self) -> list[dict[str, Any]]:
@@ -128,7 +131,7 @@ class ImportReport:
         return lines
 
 
-def preview(responses: Responses) -> dict[str, Any]:
+def preview(responses: Responses, report: ImportReport | None = None) -> dict[str, Any]:
     rows, table = responses.rows, responses.table
     sizes = Counter(rows["question"])
     students = table.text("student_name").fill_null(rows["student_id"])
@@ -148,7 +151,7 @@ def preview(responses: Responses) -> dict[str, Any]:
                 "title": titles[at],
                 "text": question.text,
                 "reference": next(iter(question.references), ""),
-                "maximum": question.max_score,
+                "maximum": report.maxima.get(at, question.max_score) if report else question.max_score,
                 "answers": sizes[at],
             }
             for at, question in enumerate(responses.questions[:_QUESTIONS])

@@ -7,10 +7,11 @@ from markbook.book.arrivals import text_of
 from markbook.book.attempts import attempt_of
 from markbook.book.identity import name_of
 from markbook.book.matching import title_of
-from markbook.book.schema import Answer, Conflict, StoredQuestion, read_questions
+from markbook.book.schema import Answer, Conflict, StoredQuestion, all_answers, read_questions
 from markbook.book.standing import carried, marks_of
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.tables.wording import listing
 
 
@@ -33,14 +34,23 @@ def question_named(book: Book, name: str) -> int:
     if name.isdecimal() and 0 < int(name) <= len(book.layout.questions) and not found:
         return list(book.layout.questions)[int(name) - 1]
     titles = (f"{at}. {one.title}" for at, one in enumerate(book.layout.questions.values(), start=1))
-    raise InputError(f"No single question is called '{name}'. The questions are: {listing(titles, 50)}.")
+    raise InputError(
+        Notice(
+            "no_such_question",
+            "No single question is called '{name}'. The questions are: {questions}.",
+            name=name,
+            questions=listing(titles, 50),
+        )
+    )
 
 
 def remove_question(book: Book, number: int) -> None:
     """It leaves the marking and the totals, and later files do not bring it back. Its marks are kept."""
     with book.changing("remove", reshapes=True) as action:
         if len(book.questions) == 1 and number in book.questions:
-            raise InputError("This is the book's only question. Undo the import instead.")
+            raise InputError(
+                Notice("only_question", "This is the book's only question. Undo the import instead.")
+            )
         action.set_question(_present(book, number), removed=True)
 
 
@@ -56,11 +66,12 @@ def merge_questions(book: Book, number: int, into: int) -> None:
     with book.changing("merge", reshapes=True) as action:
         source, target = _present(book, number), _present(book, into)
         if number == into:
-            raise InputError("Choose two different questions.")
+            raise InputError(Notice("one_question_twice", "Choose two different questions."))
         was, maximum = (book.layout.questions[one].max_score or 0.0 for one in (number, into))
         factor = maximum / was if was and maximum else 1.0
-        present = {_sitting(answer): answer for answer in book.answers.values() if answer.question == into}
-        for answer in [answer for answer in book.answers.values() if answer.question == number]:
+        answers = [one for one in all_answers(book.database, as_filed=True).values() if not one.removed]
+        present = {_sitting(answer): answer for answer in answers if answer.question == into}
+        for answer in [answer for answer in answers if answer.question == number]:
             marks = carried(answer.marks, source.edition, target.edition)
             moved: dict[str, Any] = {"question": into, "marks": marks}
             if "max_score" in answer.cells or "max_score" in target.facts:
@@ -82,8 +93,12 @@ def _sitting(answer: Answer) -> object:
 def _keep_one(action: Action, moved: Answer, other: Answer) -> None:
     if text_of(moved) and text_of(other) and text_of(moved) != text_of(other):
         raise InputError(
-            f"{name_of(moved)} gave different answers to these questions, so they cannot be one. If one of them"
-            " should not count, remove it."
+            Notice(
+                "questions_differ",
+                "{student} gave different answers to these questions, so they cannot be one. If one of them"
+                " should not count, remove it.",
+                student=name_of(moved),
+            )
         )
     kept, double = sorted(
         (other, moved),
@@ -110,5 +125,7 @@ def _keep_one(action: Action, moved: Answer, other: Answer) -> None:
 
 def _present(book: Book, number: int) -> StoredQuestion:
     if number not in book.questions:
-        raise Conflict("This question is no longer in the book. Nothing was changed.")
+        raise Conflict(
+            Notice("question_gone", "This question is no longer in the book. Nothing was changed.")
+        )
     return book.questions[number]

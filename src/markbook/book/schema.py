@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+from markbook.book.people import lay_over
 from markbook.book.standing import Mark, Marks, by_markers, marks_of, standing_fields
 from markbook.errors import InputError
 from markbook.files import atomic_path
@@ -36,7 +37,7 @@ TABLES = {
         id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL REFERENCES questions, student TEXT,
         cells TEXT NOT NULL, comment TEXT NOT NULL DEFAULT '', apart INTEGER NOT NULL DEFAULT 0, checked REAL,
         exported TEXT, declined REAL, version INTEGER NOT NULL DEFAULT 0, drawn TEXT, aliases TEXT,
-        removed INTEGER NOT NULL DEFAULT 0""",
+        removed INTEGER NOT NULL DEFAULT 0, person TEXT""",
     "marks": """
         answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, score REAL NOT NULL, source TEXT NOT NULL,
         marker TEXT, criteria TEXT, comment TEXT NOT NULL, edition INTEGER NOT NULL, sampled INTEGER,
@@ -51,7 +52,7 @@ TABLES = {
         question INTEGER REFERENCES questions, field TEXT NOT NULL, old TEXT, new TEXT, suggested REAL""",
 }
 _INDEXES = (("changes", "action"), ("changes", "answer"), ("marks", "answer"))
-_AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases")
+_AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases", "person")
 _AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
 _NOT_COLUMNS = ("scales_marks", "asked_before")  # Of a question's edits.
 
@@ -222,6 +223,14 @@ class StoredQuestion:
     removed: bool = False  # Out of the marking and the totals, but kept so that it can be put back.
 
     @property
+    def quiz(self) -> str:
+        return self.facts.get("assessment", "")
+
+    @property
+    def maximum(self) -> float:
+        return float(self.cells()["max_score"] or 0)
+
+    @property
     def is_maximum_guessed(self) -> bool:
         return "max_score" not in self.facts and "max_score" not in self.edits
 
@@ -268,6 +277,7 @@ class Answer:
     drawn: dict[str, Any] | None = None  # The spot `check` that drew it, and its automatic `share` then.
     aliases: list[list[str]] | None = None  # The student's former identifiers, as (column, value).
     removed: bool = False  # As a double, when two questions were merged.
+    person: dict[str, Any] | None = None  # Whose it is, if the teacher has merged or separated its student.
     marks: Marks = ()  # People's and a platform's, and never the model's.
     # The mark that stands. These are derived from `marks`, and not stored.
     score: float | None = None
@@ -296,26 +306,36 @@ class Answer:
 
 
 def read_questions(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, StoredQuestion]:
-    return {
-        row["id"]: StoredQuestion(**row) for row in rows_of(database, "questions", f"removed = {removed:d}")
-    }
+    return {number: one for number, one in all_questions(database).items() if one.removed == removed}
+
+
+def all_questions(database: sqlite3.Connection) -> dict[int, StoredQuestion]:
+    return {row["id"]: StoredQuestion(**row) for row in rows_of(database, "questions")}
 
 
 def read_answers(database: sqlite3.Connection, *, removed: bool = False) -> dict[int, Answer]:
     """With `removed`, the others: doubles, and the answers to removed questions."""
-    where = f"(removed OR question IN (SELECT id FROM questions WHERE removed)) = {removed:d}"
-    given = defaultdict(list)
-    for row in rows_of(database, "marks", f"answer IN (SELECT id FROM answers WHERE {where})"):
+    gone = read_questions(database, removed=True)
+    answers = all_answers(database).values()
+    return {one.id: one for one in answers if (one.removed or one.question in gone) == removed}
+
+
+def all_answers(database: sqlite3.Connection, *, as_filed: bool = False) -> dict[int, Answer]:
+    """`as_filed` gives each the student and attempt that its file gave. Only those cells may be written back."""
+    rows, given = rows_of(database, "answers"), defaultdict(list)
+    for row in rows_of(database, "marks"):
         given[row.pop("answer")].append(Mark(**row))
-    answers = {}
-    for row in rows_of(database, "answers", where):
-        marks = marks_of(given.get(row["id"], ()))
-        answers[row["id"]] = Answer(**row, marks=marks, **standing_fields(marks))
-    return answers
+    if not as_filed:
+        lay_over(rows, {one.id: one.quiz for one in all_questions(database).values()})
+    marks = (marks_of(given.get(row["id"], ())) for row in rows)
+    return {
+        row["id"]: Answer(**row, marks=own, **standing_fields(own))
+        for row, own in zip(rows, marks, strict=True)
+    }
 
 
-def rows_of(database: sqlite3.Connection, table: str, where: str = "1") -> list[dict[str, Any]]:
-    cursor = database.execute(f"SELECT * FROM {table} WHERE {where} ORDER BY rowid")
+def rows_of(database: sqlite3.Connection, table: str) -> list[dict[str, Any]]:
+    cursor = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
     names = [column[0] for column in cursor.description]
     return [dict(zip(names, map(_restored, names, row), strict=True)) for row in cursor.fetchall()]
 

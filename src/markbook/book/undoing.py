@@ -1,4 +1,4 @@
-"""Taking back the latest import or merge, by playing its history backwards."""
+"""Taking back the latest import, merge or separation, by playing its history backwards."""
 
 import json
 from collections import defaultdict
@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 from markbook.book.arrivals import plain_text
 from markbook.book.doubts import Decisions
-from markbook.book.schema import Answer, Conflict, StoredQuestion, read_answers, read_questions
+from markbook.book.schema import Answer, Conflict, StoredQuestion, all_answers, all_questions
 from markbook.book.standing import Marks, marks_of
 from markbook.book.store import Book
 from markbook.book.updates import maximum_in
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.tables.wording import count
 
 _LATEST = """
 SELECT id, kind, time, (SELECT new FROM changes WHERE action = id AND field = 'files') FROM actions
-WHERE kind IN ('import', 'merge') AND NOT undone ORDER BY id DESC LIMIT 1
+WHERE kind IN ('import', 'merge', 'merge of students', 'separation') AND NOT undone ORDER BY id DESC LIMIT 1
 """
 # An action that was taken back and the one that took it back cancel out.
 _SINCE = """
@@ -24,11 +25,17 @@ SELECT action, answer, question, field, old, new FROM changes JOIN actions ON ac
 WHERE action >= ? AND NOT undone AND kind NOT IN ('undo', 'restore') ORDER BY changes.rowid
 """
 _FILES = "SELECT 1 FROM changes WHERE action = ? AND field = 'files'"
+_UNDONE = {
+    "import": "Undid the import of {names}.",
+    "merge": "Undid the merge of {names}.",
+    "merge of students": "Undid the merge of two students.",
+    "separation": "Undid the separation of a student.",
+}
 
 
 class Undoable(NamedTuple):
     id: int
-    kind: str  # "import" or "merge"
+    kind: str  # "import", "merge" (of questions), "merge of students" or "separation"
     time: str
     names: list[str]  # The files, or the two questions.
 
@@ -52,11 +59,16 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
     with book.changing("restore", reshapes=True) as action:
         latest = undoable_import(book)
         if latest is None:
-            raise InputError("There is no import to undo.")
+            raise InputError(Notice("nothing_to_undo", "There is no import, merge or separation to undo."))
         if number not in (None, latest.id):
-            raise Conflict("The book has changed since, perhaps in another tab, so nothing was undone.")
-        answers = read_answers(book.database, removed=True) | book.answers
-        questions = read_questions(book.database, removed=True) | book.questions
+            raise Conflict(
+                Notice(
+                    "undo_outdated",
+                    "The book has changed since, perhaps in another tab, so nothing was undone.",
+                )
+            )
+        answers = all_answers(book.database, as_filed=True)
+        questions = all_questions(book.database)
         of_answer, of_question, settings = _history(book, latest.id)
         rescaled = {
             number for number, lines in of_question.items() if _changed_the_scale(questions[number], lines)
@@ -75,15 +87,22 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
             restored = set(marks_of(values.get("marks", ()))) - set(answer.marks)
             if any(mark.score for mark in restored) and answer.question in edited and not is_void:
                 raise InputError(
-                    "A question's maximum has been edited since, so the earlier marks would not fit."
+                    Notice(
+                        "undo_would_not_fit",
+                        "A question's maximum has been edited since, so the earlier marks would not fit.",
+                    )
                 )
             action.set(answer, **values)
         if lost:
-            text = f"You have since marked or commented on {count(lost, 'answer')} that this takes away or changes."
+            text = Notice(
+                "undo_loses_work",
+                "You have since marked or commented on {answers} that this takes away or changes.",
+                answers=count(lost, "answer"),
+            )
             choice = decisions.ask("marks", text, keep="undo nothing", discard="undo it, and lose that work")
             decisions.require_all()
             if choice == "keep":
-                raise InputError(f"{text} Nothing was changed.")
+                raise InputError(Notice("undo_declined", "{why} Nothing was changed.", why=text))
         added = {
             number for number, lines in of_question.items() if any(line.field == "added" for line in lines)
         }
@@ -97,11 +116,17 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
             if book.settings[line.field] == line.new:
                 action.set_setting(line.field, line.new, line.old)
         # Format 1 recorded neither the files of an import nor the questions that it added.
-        _drop_unanswered(book, added if book.query(_FILES, latest.id) else questions)
+        _drop_unanswered(
+            book, questions if latest.kind == "import" and not book.query(_FILES, latest.id) else added
+        )
         action.database.execute("UPDATE actions SET undone = 1 WHERE id = ?", (latest.id,))
         action.record("undone", None, latest.id)
-    what = " and ".join(f"'{name}'" for name in latest.names)
-    return f"Undid the {latest.kind}{f' of {what}' if what else ''}."
+    names = " and ".join(f"'{name}'" for name in latest.names)
+    return Notice(
+        "undone",
+        _UNDONE[latest.kind] if names or latest.kind != "import" else "Undid the import.",
+        names=names,
+    )
 
 
 def _history(book: Book, first: int) -> tuple[dict[int, list[_Line]], dict[int, list[_Line]], list[_Line]]:
@@ -125,10 +150,8 @@ def _changed_what_was_marked(lines: list[_Line], questions: Mapping[int, StoredQ
             and len({plain_text(one.get("answer", "")) for one in (line.old, line.new)}) > 1
         ):
             return True
-        if line.field == "question":
-            old, new = (float(questions[one].cells()["max_score"] or 0) for one in (line.old, line.new))
-            if old != new:
-                return True
+        if line.field == "question" and questions[line.old].maximum != questions[line.new].maximum:
+            return True
     return False
 
 

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from markbook.book.arrivals import Arrival, Facts, Row, text_of, without_copy_number
-from markbook.book.identity import bare_key, identifiers_of, plain_identifier
+from markbook.book.identity import TELLING, bare_key, identifiers_of, plain_identifier
 from markbook.book.matching import title_of, wording_of
 from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.standing import Mark, Marks, by_markers, giver_of, marks_of
@@ -65,17 +65,20 @@ def identified(row: Arrival, identity: Facts) -> Arrival:
     return replace(row, student=identity.get("student_id"), cells=with_identity(row.cells, identity))
 
 
-def may_be_a_namesake(rows: Sequence[Arrival], found: Sequence[Answer | None]) -> bool:
-    """Known by name alone, and with none of the same answers."""
-    texts = [(text_of(new), text_of(old)) for new, old in zip(rows, found, strict=True) if old]
-    texts = [pair for pair in texts if all(pair)]
-    is_by_name = rows[0].student and not identifiers_of(rows[0]) and not is_nameless(rows[0])
-    return bool(is_by_name and len(texts) > 1) and all(new != old for new, old in texts)
+def may_be_a_namesake(rows: Sequence[Arrival], answers: Sequence[Answer]) -> bool:
+    """Whether the work of one who is known by name alone fails to show that they gave these answers to the quiz."""
+    asked = {row.question for row in rows} & {answer.question for answer in answers}
+    new, old = (
+        {(row.question, text) for row in side if row.question in asked and (text := text_of(row))}
+        for side in (rows, answers)
+    )
+    is_own = any(len(text.encode()) >= TELLING for _, text in new & old)
+    return bool(new and old) and not is_own and 2 * len(new & old) <= min(len(new), len(old))
 
 
 def merged_question(
     question: StoredQuestion, new: Facts, is_marked: bool
-) -> tuple[Facts, dict[str, Any], list[str]]:
+) -> tuple[Facts, dict[str, Any], list[Notice]]:
     """Its facts, the teacher's edits as they then stand, and anything to say. It keeps its id and its quiz."""
     old = question.facts
     new = {name: cell for name, cell in new.items() if name not in ("assessment", "question_id")}

@@ -11,6 +11,7 @@ import typer
 from markbook.cli import options
 from markbook.cli.output import printable
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.progress import show_progress
 
 Sources = Annotated[
@@ -72,7 +73,9 @@ Decide = Annotated[
         "--decide", metavar="DOUBT=CHOICE", help="Settle what is doubtful, such as quiz=new or student=same."
     ),
 ]
-UndoImport = Annotated[bool, typer.Option("--undo-import", help="Undo the latest import or merge, and stop.")]
+UndoImport = Annotated[
+    bool, typer.Option("--undo-import", help="Undo the latest import, merge or separation, and stop.")
+]
 Merge = Annotated[
     tuple[str, str] | None,
     typer.Option(
@@ -81,6 +84,18 @@ Merge = Annotated[
 ]
 Remove = Annotated[
     str | None, typer.Option("--remove-question", metavar="QUESTION", help="Remove a question, and stop.")
+]
+MergeStudent = Annotated[
+    tuple[str, str] | None,
+    typer.Option("--merge-student", metavar="STUDENT INTO", help="Merge a student into another, and stop."),
+]
+SeparateStudent = Annotated[
+    tuple[str, int] | None,
+    typer.Option(
+        "--separate-student",
+        metavar="STUDENT N",
+        help="Make a student's Nth sitting another student's, and stop. 0 lists the sittings.",
+    ),
 ]
 
 
@@ -103,6 +118,8 @@ def review(
     undo_import: UndoImport = False,
     merge_question: Merge = None,
     remove_question: Remove = None,
+    merge_student: MergeStudent = None,
+    separate_student: SeparateStudent = None,
     *,
     reading: options.ReadingFlags,
 ) -> None:
@@ -114,15 +131,17 @@ def review(
     decided = {
         name.strip(): choice.strip() for name, _, choice in (one.partition("=") for one in decide or [])
     }
-    if undo_import or merge_question or remove_question is not None:
+    if undo_import or merge_question or merge_student or separate_student or remove_question is not None:
         if preview:
-            raise InputError("--preview is for adding files.")
+            raise InputError(Notice("preview_of_nothing", "", Remedy("--preview is for adding files.")))
         said = change_book(
             sources or [],
             book,
             undo=undo_import,
             merge=merge_question,
             remove=remove_question,
+            merge_student=merge_student,
+            separate_student=separate_student,
             decide=decided,
         )
         return print(printable(said))
@@ -157,9 +176,11 @@ def review(
 
             show_progress(False)  # The page shows it.
             serve(opened, address, notes)
+    if opened.stopped:
+        print(printable(str(opened.stopped)), file=sys.stderr)
     # The grader's thread may be inside a network, and tearing Python down around it can abort.
     sys.stderr.flush()
-    os._exit(0)
+    os._exit(bool(opened.stopped))
 
 
 def _open_browser(url: str) -> None:
