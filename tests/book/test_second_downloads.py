@@ -159,7 +159,7 @@ def test_a_deleted_students_namesake_can_be_added(teacher, tmp_path):
 def test_a_namesake_takes_nobodys_marks(teacher, tmp_path):
     teacher.add_files(sheet(tmp_path / "class.csv", CLASS))
     teacher.mark_the_rest(2)
-    with pytest.raises(Undecided, match="Every answer differs"):
+    with pytest.raises(Undecided, match="Their answers differ"):
         teacher.add_files(sheet(tmp_path / "class.csv", [NAMESAKE]))
     teacher.add_files(sheet(tmp_path / "class.csv", [NAMESAKE]), student="new")
     teacher.add_files(sheet(tmp_path / "class.csv", [NAMESAKE, *CLASS]))

@@ -391,6 +391,8 @@ class _Import:
         self, part: FilePart, match: QuizMatch, rows: list[Arrival], answers: list[Answer]
     ) -> list[tuple[Arrival, str]]:
         """Update the student's known answers. Gives the new ones, each with its attempt."""
+        if all(row.cells.get("state") == "not_shown" for row in rows) and any(map(text_of, answers)):
+            return []  # A sheet from before they handed it in.
         if self._is_a_namesake(rows, answers, match):
             as_filed = self.by_name.pop(rows[0].student)
             identity, _ = updates.merged_identity(
@@ -460,6 +462,7 @@ class _Import:
         self._meet(answer.id, row)
         where = f"{name_of(answer)}, {title_of(self.questions[answer.question].facts)}"
         if row.cells.get("state") != "not_shown":
+            outcome = "new" if answer.cells.get("state") == "not_shown" else outcome
             self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)
         if mark:
             label = updates.mark_change(where, mark, answer, row, self.answers[answer.id].marks)

@@ -34,11 +34,11 @@ _SHOWN = (
 _PAST = "SELECT field, old FROM changes WHERE answer = ? AND field IN ('student', 'cells')"
 
 
-def students(book: Book) -> list[dict[str, str]]:
+def students(book: Book) -> dict[str, str]:
+    """Each one's name, by their key, in alphabetical order."""
     with book.lock:
         names = {answer.student: name_of(answer) for answer in book.answers.values() if answer.student}
-    ordered = sorted(names.items(), key=lambda pair: (without_accents(pair[1]), pair[1]))
-    return [{"id": key, "name": name} for key, name in ordered]
+    return dict(sorted(names.items(), key=lambda pair: (without_accents(pair[1]), pair[1])))
 
 
 def answers_of(book: Book, student: str) -> list[Answer]:

@@ -1,5 +1,5 @@
 // @ts-check
-// The class's totals, and one student's record: for an appeal, or to delete.
+// The class's totals, and one student's record: for an appeal, or to merge, separate or delete.
 
 import {
   STATUS_WORDS,
@@ -40,7 +40,7 @@ const KIND_WORDS = {
 const typed = (state.book.typed = new Map());
 
 const totalWords = ({ total, out_of, waiting }) =>
-  waiting ? `${waiting} to mark` : total === null ? "No finished attempt" : outOf(total, out_of);
+  waiting ? `${waiting} to mark` : total === null ? "Absent, or not finished" : outOf(total, out_of);
 
 function classTable(everyone) {
   const quizzes = [...new Set(everyone.flatMap(({ totals }) => totals.map((one) => one.assessment)))];
@@ -56,6 +56,7 @@ function classTable(everyone) {
 async function showStudent(savedAnswer = null) {
   const student = byId("student").value;
   if (!student) return fill("record", classTable(await get("api/students")));
+  /** @type {StudentRecord} */
   const record = await post("api/student", { student });
   if (student !== byId("student").value) return;
   const remove = async () => {
@@ -84,7 +85,57 @@ async function showStudent(savedAnswer = null) {
         element("button.danger", { onclick: handling(remove) }, "Delete this student"),
       ),
     ),
+    whoIsThis(student, record),
     record.answers.map((answer) => answerRecord(answer, record, answer.id === savedAnswer)),
+  );
+}
+
+// Makes a change to who is who, shows the student or else everyone, and offers to undo it.
+async function changeStudents(route, body, student) {
+  /** @type {StudentChange} */
+  const { said, action } = await post(`api/student/${route}`, body);
+  await students.open(student);
+  const undo = handling(() => changeStudents("undo", { action }, ""));
+  byId("record").prepend(
+    element(
+      "div.notice.good.row.middle",
+      { role: "status" },
+      written("span", said),
+      action !== null && element("button", { onclick: undo }, "Undo"),
+    ),
+  );
+}
+
+/** @type {(student: string, record: StudentRecord) => HTMLElement} */
+function whoIsThis(student, record) {
+  const others = [...byId("student").options].filter(({ value }) => value && value !== student);
+  const into = element(
+    "select",
+    { id: "merge-into", required: "" },
+    element("option", { value: "" }, "Choose a student"),
+    others.map(({ value, text }) => element("option", { value }, text)),
+  );
+  const merge = handling(() => changeStudents("merge", { student, into: into.value }, into.value));
+  const separate = (answer) => handling(() => changeStudents("separate", { student, answer }, ""));
+  return element(
+    "details.panel",
+    { id: "who" },
+    element("summary", "Merge or separate"),
+    element(
+      "form.row",
+      { onsubmit: merge },
+      element("label.grow", "This is the same person as", into),
+      element("button", { type: "submit" }, "Merge"),
+    ),
+    element("p.quiet", "Every mark stays. If both sat the same quiz, their answers become two attempts."),
+    record.sittings.length > 1 &&
+      record.sittings.map(({ answer, words }) =>
+        element(
+          "div.spread.wrapping.sitting",
+          written("span", words),
+          element("button", { onclick: separate(answer) }, "This is another student"),
+        ),
+      ),
   );
 }
 
@@ -104,8 +155,8 @@ function answerRecord(answer, record, isJustSaved) {
       heading,
       element("p.quiet", "Not shown to this student, or not finished."),
     );
-  const others = Object.entries(answer.other_marks ?? {}).map(
-    ([name, one]) => `${name} gave ${points(one.score)}`,
+  const others = Object.entries(answer.other_marks).map(
+    ([name, score]) => `${name} gave ${points(score)}`,
   );
   const whose = now.status === "teacher" ? answer.whose : STATUS_WORDS[now.status];
   const style = now.status === "teacher" && answer.source !== "teacher" ? "imported" : now.status;
@@ -218,9 +269,11 @@ function markForm(answer, isJustSaved) {
 }
 
 export const students = {
-  async open() {
+  /** @param {string} [student] Whom to show, if not the one who is chosen. */
+  async open(student) {
+    /** @type {ListedStudent[]} */
     const everyone = await get("api/students");
-    const chosen = byId("student").value;
+    const chosen = student ?? byId("student").value;
     const first = everyone.length ? "Everyone" : "These answers have no students' names or ids";
     fill(
       "student",
