@@ -20,8 +20,8 @@ from markbook.grading.rules.readings import CONFIRM
 from markbook.grading.scorers.trained.base import TrainedScorer
 from markbook.notices import Notice
 from markbook.result import Result, new_summary
-from markbook.schemes.feedback import with_comments
 from markbook.schemes.given import scheme_readings, scheme_warnings
+from markbook.tables.feedback import with_comments
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
@@ -193,7 +193,7 @@ def grade(
     `seed` chooses the random sample that is put forward, and changes no mark.
     """
     asked = check_sources(opinion, judge, judge_model)
-    policy = policy_for(trust, max_error, bool(opinion or asked))
+    policy = policy_for(trust, max_error)
     seed, pipeline = check_seed(seed), pipeline_for(model, encoder, nli)
     consulted = consult(
         read_responses(responses, questions, Reading(columns, encoding, sheet, header_row, row_roles)),

@@ -14,6 +14,7 @@ from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.adaptation.training_set import TrainingSet, digest
 from markbook.grading.criteria.awarding import is_binding, nearest_attainable, sharpened
 from markbook.grading.findings import Suspicion
+from markbook.grading.folder_1 import saved_label
 from markbook.grading.grouping import like_answers
 from markbook.grading.guards.checks import Guards, is_unrelated
 from markbook.grading.question import prepare
@@ -22,7 +23,7 @@ from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
 from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
-from markbook.tables.equality import coarse_key, is_lost
+from markbook.tables.equality import is_lost
 from markbook.tables.questions import Question
 
 # With these bases the model alone decided, so that a teacher's mark there would test it.
@@ -109,24 +110,18 @@ def _blocked(question: Question) -> Suspicion | None:
 
 
 def _from_marks(question: Question, training_set: TrainingSet, answer: str) -> Decision | None:
-    label, prepared = training_set.labels.get(digest(answer)), prepare(question)
-    coarse = answer if label and not label.is_coarse else coarse_key(question, answer)
-    if label is None or label.is_coarse:
-        label = training_set.labels.get(digest(coarse))
-        if label is None or not label.is_coarse:
-            return None
-        # Unless the hash kept its capitals, the saved mark may be that of `Bb`, and this `bb`.
-        if prepared.equality.is_finer_for(answer, is_cased=coarse_key(question, "A") == "A"):
-            ruling = rule_on(question, prepared, answer)
-            if ruling and ruling.is_sure and not is_wrong(np.array(ruling.share), np.array(label.share)):
-                return None
-            share = ruling.share if ruling and ruling.is_sure else label.share
-            template = (
-                "The saved grader has a mark of {mark:g} for this answer, "
-                "or for one that differs from it in capitals, punctuation or layout."
-            )
-            notice = Notice("saved_mark", template, mark=label.share * training_set.maximum)
-            return Decision(share, share, 0.5, False, "saved_mark", (notice,))
+    label, doubtful_share = training_set.labels.get(digest(answer)), None
+    if training_set.labels and (label is None or label.is_coarse):
+        label, doubtful_share = saved_label(question, training_set, answer)
+    if label is None:
+        return None
+    if doubtful_share is not None:
+        template = (
+            "The saved grader has a mark of {mark:g} for this answer, "
+            "or for one that differs from it in capitals, punctuation or layout."
+        )
+        notice = Notice("saved_mark", template, mark=label.share * training_set.maximum)
+        return Decision(doubtful_share, doubtful_share, 0.5, False, "saved_mark", (notice,))
     if label.agree:
         notice = Notice("same_answer", "You marked the same answer.")
         return Decision(label.share, label.share, 1.0, True, "same_answer", (notice,))
@@ -206,6 +201,8 @@ def with_model(
         nearest_attainable(rubric, unguarded) if rubric and is_summed else scale.on_step(unguarded)
     )
     is_seconded = np.zeros(len(answers), bool)
+    if opinions is not None and model.opinion_is_proven:
+        is_seconded = ~np.isnan(opinions) & ~is_wrong(opinions, unguarded_marks)
     suspicions = []
     for row, answer in enumerate(answers):
         found = guards.findings(

@@ -72,7 +72,7 @@ def name_of(question: Question) -> str:
 def question_key(question: Question) -> str:
     """Names a question by its content, since "Q1" of two files is seldom one question."""
     content = [question.text, *sorted(question.references)]
-    # A grader saved by the first release knows a bank's information for graders as a reference.
+    # A bank's information for graders is both the reference and the scheme, and counts once.
     if (rubric := rubric_of(question)) and question.references != (question.scheme,):
         content += [criterion.text for criterion in rubric.criteria]
     if not any(content):

@@ -150,7 +150,3 @@ def nearest_notice(row: int | None, points: float) -> Notice:
         )
     template, remedy = "The nearest answer that you marked got {mark:g}.", Remedy("It is in row {row}.")
     return Notice("nearest_mark", template, remedy, mark=mark, row=row + 2)
-
-
-def without_quotation(reason: str) -> str:
-    return reason

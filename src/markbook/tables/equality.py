@@ -87,16 +87,12 @@ class Equality:
         """Answers are equal when their keys are. A key is still the answer, tidied; a blank's is empty."""
         return _key(self, answer)
 
-    def is_finer_for(self, key: str, *, is_cased: bool) -> bool:
-        """Whether `coarse_key` confuses this answer with some other. `is_cased` says that it kept capitals."""
-        if self.stop or self.layout or self.markup or "\n" in key or plain(key) != key:
-            return True
-        tokens = _TOKEN.findall(key)
-        is_symbol = len(words_of(key)) <= _SHORT and any(
-            _keeps_case(self, token, is_short=True) for token in _TOKEN.finditer(key)
-        )
-        return not is_cased and (
-            self.case or is_symbol or any(token.lower() in self.symbols for token in tokens)
+    def counts_case_in(self, key: str) -> bool:
+        """Whether this answer with other capitals might be another answer."""
+        is_short = len(words_of(key)) <= _SHORT
+        return self.case or any(
+            token[0].lower() in self.symbols or (is_short and _keeps_case(self, token, is_short))
+            for token in _TOKEN.finditer(key)
         )
 
 
@@ -137,7 +133,7 @@ def equality_of(question: Question) -> Equality:
         or is_exercise
         or is_edit
         or (not is_picked and bool(references) and _ASKS_FOR_OUTPUT.search(asked) is not None)
-        or _is_cased_in_folders(question)
+        or shows_case(question)
         or (not is_picked and _ASKS_FOR_CAPITALS.search(asked) is not None)
         or _are_confused(question, [text.lower() for text in stripped], stripped),
         stop=is_code
@@ -157,14 +153,12 @@ def equality_of(question: Question) -> Equality:
     )
 
 
-def coarse_key(question: Question, key: str) -> str:
-    """The key under which the first release hashed an answer. Model folders hold those hashes, so it never changes."""
-    return plain(key) if _is_cased_in_folders(question) else fold(key)
-
-
 @memoised(4096)
-def _is_cased_in_folders(question: Question) -> bool:
-    """Capitals must go on counting on these questions, or a saved mark could not be found from a key."""
+def shows_case(question: Question) -> bool:
+    """Whether a reference is a symbol, or only capitals tell it from an option or from the question's words.
+
+    Model folders hash answers by it, so it never changes.
+    """
     wrong = {fold(option) for option in question.distractors}
     for reference in map(plain, question.references):
         short = len(words_of(reference)) <= 3
