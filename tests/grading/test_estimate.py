@@ -53,7 +53,7 @@ def a_class(words, questions=4, students=40, marks=4):
 
 def graded(rows, trust="estimate", opinion=None, max_error=0.05):
     responses = consult(read_responses(rows), opinion, None).responses
-    outcome = GradingPipeline(HintScorer()).mark(responses, policy_for(trust, max_error, bool(opinion)), 0)
+    outcome = GradingPipeline(HintScorer()).mark(responses, policy_for(trust, max_error), 0)
     return rows.hstack(outcome.all_columns()), outcome
 
 
@@ -63,15 +63,23 @@ def accepted(confidence, sizes=1):
     return found
 
 
+def with_allowance(risks):
+    """The confidences whose chances of an error come to these, once the allowance for stopping is made."""
+    odds = np.array(risks) / (1 - np.array(risks)) / STOPPING_ALLOWANCE
+    return 1 / (1 + odds)
+
+
 def test_the_estimate_takes_the_surest_marks_while_their_mean_risk_is_allowed():
-    acceptance, errors = EstimatePolicy(0.05, True).settle(
-        NO_TESTS, accepted([0.85, 0.99, 0.9, 0.97]), Errors()
+    confidence = with_allowance([0.15, 0.01, 0.1, 0.03])
+    acceptance, errors = EstimatePolicy(0.05).settle(NO_TESTS, accepted(confidence), Errors())
+    assert acceptance.threshold == confidence[2] and (errors.rows, errors.expected) == (
+        3,
+        pytest.approx(0.14),
     )
-    assert acceptance.threshold == 0.9 and (errors.rows, errors.expected) == (3, pytest.approx(0.14))
 
 
 def test_blanks_make_no_room_for_worse_marks_and_doubtful_copies_take_room_away():
-    policy, marks = EstimatePolicy(0.05, True), accepted([0.99, 0.9], [30, 20])
+    policy, marks = EstimatePolicy(0.05), accepted(with_allowance([0.01, 0.1]), [30, 20])
     assert policy.settle(NO_TESTS, marks, Errors())[1].rows == 50
     assert policy.settle(NO_TESTS, marks, Errors(10, 1.0))[1].rows == 30
     assert policy.settle(NO_TESTS, accepted([0.9]), Errors(1000))[1].rows == 0
@@ -199,11 +207,49 @@ def test_an_opinion_is_not_trusted_on_the_one_question_that_it_misreads_or_where
     assert automatic.height > 40 and automatic.filter(is_misread | has_none).is_empty()
 
 
-def test_an_untested_opinion_is_no_label_and_a_random_sample_comes_first():
+def test_an_untested_opinion_is_no_label_and_costs_no_random_marks():
     table, outcome = graded(with_opinion(pl.col("truth"), marks=0), opinion="second")
     assert outcome.figures["counts"] == {"teacher": 0, "auto": 0, "review": 160, "not_answered": 0}
-    first = table.filter(pl.col("priority") <= 16)
-    assert first["sampled"].all() and first["question_id"].value_counts()["count"].to_list() == [4] * 4
+    assert not table["sampled"].any()
+
+
+def test_a_useless_opinion_soon_changes_next_to_nothing():
+    rows = a_class(("cold", "light"), marks=8).with_columns(
+        second=np.random.default_rng(0).integers(2, size=160)
+    )
+    alone, helped = graded(rows)[0], graded(rows, opinion="second")[0]
+    assert helped["status"].equals(alone["status"]) and helped["mark"].equals(alone["mark"])
+
+
+def test_marks_on_other_questions_speak_for_the_opinion_but_never_settle_a_question_with_none():
+    rows = with_opinion(pl.col("truth"))
+    day = pl.col("answer").str.extract(r"(\d+)$").cast(int)
+    kept = pl.col("question_id").replace_strict({"q0": 0, "q1": 2}, default=12)
+    table = graded(
+        rows.with_columns(score=pl.when(day < kept).then("score")), opinion="second", max_error=0.1
+    )[0]
+    automatic = table.filter(status="auto")
+    assert automatic.filter(question_id="q1").height > 30 and automatic.filter(question_id="q0").is_empty()
+
+
+def test_a_lenient_models_chances_are_read_on_their_own_scale():
+    table = graded(
+        with_opinion(pl.when(truth=1).then(0.99999).otherwise(0.7)), opinion="second", max_error=0.1
+    )[0]
+    automatic = table.filter(status="auto")
+    assert automatic.height > 56 and (automatic["mark"] == automatic["truth"]).all()
+
+
+def test_no_bound_rests_on_marks_that_are_plainly_unlike_the_rest():
+    rows = a_class(("cold", "light"), students=80, marks=30)
+    assert graded(rows, "bound")[1].figures["trust"]["kind"] == "bound"
+    is_chosen = (pl.col("truth") == 1) | pl.col("answer").str.contains("day [024]$")
+    only_right = a_class(("cold", "light"), students=100, marks=60).with_columns(
+        score=pl.when(is_chosen).then("score")
+    )
+    outcome = graded(only_right, "bound")[1]
+    assert outcome.figures["trust"]["kind"] == "none" and outcome.figures["counts"]["auto"] == 0
+    assert "marks-unlike-the-rest" in [one.code for one in outcome.figures["trust"]["sentences"]]
 
 
 def test_an_opinion_passes_no_guard():

@@ -31,6 +31,20 @@ def test_the_promise_is_kept_nine_times_in_ten(marks):
     assert used > 150 and broken <= 0.1 * 400
 
 
+def test_a_bound_that_is_retested_after_every_mark_still_fails_under_one_time_in_ten():
+    """The model is wrong just too often, so any bound at any moment is a failure."""
+    errors, counts = (np.random.default_rng(0).random((400, 600)) < 0.052).cumsum(1), np.arange(1, 601)
+    ever = {
+        is_retested: np.mean(
+            [BoundPolicy(0.05, is_retested)._passes(run, counts, 0.05).any() for run in errors]
+        )
+        for is_retested in (False, True)
+    }
+    assert ever[True] <= 0.1 < 0.15 < ever[False]
+    acceptance = BoundPolicy(0.05, True).fit(np.linspace(0.9, 1, 200), np.arange(200) == 7)
+    assert upper_limit(200, 1) < acceptance.bound < 0.05
+
+
 def test_no_error_allowed_means_no_automatic_marks():
     assert BoundPolicy(0).fit(np.ones(500), np.zeros(500, bool)).threshold is None
 

@@ -75,7 +75,7 @@ def policy_for(
     check_max_error(max_error)
     policies: tuple[AcceptancePolicy, ...] = (
         BoundPolicy(float(max_error), is_retested),
-        EstimatePolicy(float(max_error), has_opinion),
+        EstimatePolicy(float(max_error)),
         CheckEverything(),
     )
     for policy in policies:

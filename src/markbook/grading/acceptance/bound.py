@@ -1,9 +1,14 @@
-"""The policy that bounds the share of wrong automatic marks, at 90% confidence, from a random sample."""
+"""The policy that bounds the share of wrong automatic marks, at 90% confidence, from a random sample.
+
+Marks that come all at once take an exact binomial test. Marks that are retested as they come in would pass that by
+luck sooner or later, so they take a test that holds at every moment together: a mixture of likelihood ratios, which
+by Ville's inequality ever reaches 1 / RISK with a chance of at most RISK.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, bdtri
+from scipy.special import bdtr, bdtri, logsumexp, xlog1py, xlogy
 
 from markbook.grading.acceptance.policy import RISK, Acceptance, Errors, Tests, error_curve
 from markbook.grading.acceptance.selection import SampleAndDoubtful, SelectionStrategy
@@ -12,6 +17,8 @@ FEWEST_MARKS = 3  # on a question, before the errors on the other questions are 
 # Many thresholds are tried, and one may pass by luck, so each is tested more strictly. In simulations this keeps
 # the risk of the whole search under RISK. A run with no error at all is a single test, and needs no allowance.
 _RISK_OF_EACH = 0.07
+# The error rates that the mixture bets on, as shares of the rate that it tests, and its stake on each.
+_RIVALS, _STAKES = np.array([[0.0, 0.2, 0.4, 0.6], [0.25, 0.3, 0.3, 0.15]])
 _MOST_TO_ASK_FOR = 20_000
 
 
@@ -25,7 +32,7 @@ class BoundPolicy:
         """The lowest threshold at which the left-out marks bound the share wrong by `max_error`."""
         if passing := self._passing(confidence, wrong):
             return passing[0]
-        more = _more_marks(*error_curve(confidence, wrong)[1:], self.max_error)
+        more = self._more_marks(*error_curve(confidence, wrong)[1:])
         return Acceptance(None, len(wrong), more_marks=more, fewest_marks=FEWEST_MARKS)
 
     def settle(self, tests: Tests, accepted: np.ndarray, others: Errors) -> tuple[Acceptance, Errors]:
@@ -52,22 +59,52 @@ class BoundPolicy:
             missed = int(wrong.sum())
             return [Acceptance(0.0, len(wrong), len(wrong), missed, bound=upper_limit(len(wrong), missed))]
         thresholds, counts, errors = error_curve(confidence, wrong)
-        passes = _passes(errors, counts, self.max_error)
+        passes = self._passes(errors, counts, self.max_error)
+        thresholds, counts, errors = (row[passes][::-1] for row in (thresholds, counts, errors.astype(int)))
+        rows = (row.tolist() for row in (thresholds, counts, errors, self._limits(errors, counts)))
         return [
-            Acceptance(
-                threshold,
-                len(wrong),
-                passed,
-                int(missed),
-                0,
-                upper_limit(passed, int(missed)),
-                FEWEST_MARKS,
-                FEWEST_MARKS + 1,
-            )
-            for threshold, passed, missed in zip(
-                *(row[passes][::-1].tolist() for row in (thresholds, counts, errors)), strict=True
-            )
+            Acceptance(threshold, len(wrong), passed, missed, 0, limit, FEWEST_MARKS, FEWEST_MARKS + 1)
+            for threshold, passed, missed, limit in zip(*rows, strict=True)
         ]
+
+    def _passes(self, errors: np.ndarray, counts: np.ndarray, rate: np.ndarray | float) -> np.ndarray:
+        """Whether so few errors rule out this rate of them."""
+        if not self.is_retested or self.max_error <= 0:
+            return bdtr(errors, counts, rate) <= _risk(errors)
+        rate, rivals = np.asarray(rate), _RIVALS[:, None]
+        right = counts - errors
+        ratios = xlogy(errors, rivals) + xlog1py(right, -rivals * rate) - xlog1py(right, -rate)
+        return logsumexp(ratios, axis=0, b=_STAKES[:, None]) >= -np.log(RISK)
+
+    def _limits(self, errors: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The lowest rate that is ruled out, for marks that rule out `max_error`."""
+        if not self.is_retested:
+            return bdtri(errors, counts, _risk(errors))
+        low, high = np.zeros(len(counts)), np.full(len(counts), self.max_error)
+        for _ in range(16 if len(counts) else 0):
+            passes = self._passes(errors, counts, middle := (low + high) / 2)
+            low, high = np.where(passes, low, middle), np.where(passes, middle, high)
+        return high
+
+    def _more_marks(self, counts: np.ndarray, errors: np.ndarray) -> int:
+        """How many more marks would pass the test, if the surest marks keep the error rate seen so far."""
+        if (max_error := self.max_error) <= 0:
+            return 0
+        checked = int(counts[-1]) if len(counts) else 0
+        # With little to go by: the surer half, wrong at a quarter of the rate allowed.
+        plans = [(0.5, max_error / 4)] if checked * max_error < 3 else []
+        for share in (0.2, 0.35, 0.5, 0.7, 1.0) if checked else ():
+            at = np.searchsorted(counts, share * checked)
+            plans.append((counts[at] / checked, (errors[at] + 0.25) / (counts[at] + 1)))
+        sizes = np.unique(np.geomspace(1, _MOST_TO_ASK_FOR, 600).round().astype(int))
+        needs = []
+        for share, rate in plans:
+            enough = np.flatnonzero(self._passes(np.round(rate * sizes), sizes, max_error))
+            if rate < 0.8 * max_error and enough.size:
+                needs.append(int(np.ceil(sizes[enough[0]] / share)) - checked)
+        # Where no rate seen so far would pass, the model needs to learn more, and twice the marks is the next try.
+        fallback = max(checked, 45)
+        return max(10, min(needs)) if needs and (not checked or min(needs) < 4 * fallback) else fallback
 
 
 def upper_limit(passed: int, wrong: int) -> float | None:
@@ -79,28 +116,3 @@ def upper_limit(passed: int, wrong: int) -> float | None:
 
 def _risk(errors: np.ndarray | int) -> np.ndarray:
     return np.where(errors, _RISK_OF_EACH, RISK)
-
-
-def _passes(errors: np.ndarray, counts: np.ndarray, max_error: float) -> np.ndarray:
-    return bdtr(errors, counts, max_error) <= _risk(errors)
-
-
-def _more_marks(counts: np.ndarray, errors: np.ndarray, max_error: float) -> int:
-    """How many more marks would pass the test, if the surest marks keep the error rate seen so far."""
-    if max_error <= 0:
-        return 0
-    checked = int(counts[-1]) if len(counts) else 0
-    # With little to go by: the surer half, wrong at a quarter of the rate allowed.
-    plans = [(0.5, max_error / 4)] if checked * max_error < 3 else []
-    for share in (0.2, 0.35, 0.5, 0.7, 1.0) if checked else ():
-        at = np.searchsorted(counts, share * checked)
-        plans.append((counts[at] / checked, (errors[at] + 0.25) / (counts[at] + 1)))
-    sizes = np.arange(1, _MOST_TO_ASK_FOR)
-    needs = []
-    for share, rate in plans:
-        enough = np.flatnonzero(_passes(np.round(rate * sizes), sizes, max_error))
-        if rate < 0.8 * max_error and enough.size:
-            needs.append(int(np.ceil(sizes[enough[0]] / share)) - checked)
-    # Where no rate seen so far would pass, the model needs to learn more, and twice the marks is the next try.
-    fallback = max(checked, 45)
-    return max(10, min(needs)) if needs and (not checked or min(needs) < 4 * fallback) else fallback

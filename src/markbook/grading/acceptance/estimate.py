@@ -16,15 +16,14 @@ FEWEST_MARKS = 2  # on a question, to show how the teacher marks it
 # factor on the odds of an error keeps the true share wrong under the 5% allowed on each English development set.
 STOPPING_ALLOWANCE = 1.3
 SCHEME_ALLOWANCE = 1.5  # The same on the development classes that have mark schemes.
-# The confidence was calibrated on questions with references. A second opinion or a mark scheme can be sure and wrong
-# throughout a question, which only random marks would show.
+# The confidence was calibrated on questions with references. A mark scheme can be sure and wrong throughout a question,
+# which only random marks or a proven second opinion would show.
 TEST_SAMPLE = 4  # marks a question
 
 
 @dataclass(frozen=True)
 class EstimatePolicy:
     max_error: float
-    has_opinion: bool = False
     trust = "estimate"
 
     def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
@@ -34,11 +33,7 @@ class EstimatePolicy:
     def settle(self, tests: Tests, accepted: np.ndarray, others: Errors) -> tuple[Acceptance, Errors]:
         """The surest marks. Easy rows, such as blanks, never make room for worse marks from the model."""
         confidence = accepted["confidence"]
-        odds = (
-            1.0
-            if self.has_opinion
-            else np.where(accepted["has_scheme"], SCHEME_ALLOWANCE, STOPPING_ALLOWANCE)
-        )
+        odds = np.where(accepted["has_scheme"], SCHEME_ALLOWANCE, STOPPING_ALLOWANCE)
         risks = odds * (1 - confidence) / (odds * (1 - confidence) + confidence)
         thresholds, counts, errors = error_curve(confidence, risks, accepted["size"].astype(float))
         passes = errors <= self.max_error * counts + 1e-9
@@ -49,12 +44,12 @@ class EstimatePolicy:
         return self._accepting(float(thresholds[last]), tests), Errors(int(counts[last]), float(errors[last]))
 
     def strategy(self, acceptance: Acceptance) -> SelectionStrategy:
-        """With no opinion or scheme to test, marks on doubtful answers teach more than random ones do."""
-        return LeastSureFirst(TEST_SAMPLE if self.has_opinion else 0, TEST_SAMPLE, FEWEST_MARKS)
+        """With no scheme to test, marks on doubtful answers teach more than random ones do."""
+        return LeastSureFirst(acceptance.fewest_with_scheme, FEWEST_MARKS)
 
     def _accepting(self, threshold: float, tests: Tests) -> Acceptance:
         wrong = tests[1][tests[0] >= threshold]
-        fewest = 0 if self.max_error >= 1 else TEST_SAMPLE if self.has_opinion else FEWEST_MARKS
+        fewest = 0 if self.max_error >= 1 else FEWEST_MARKS
         return Acceptance(
             threshold,
             len(tests[1]),

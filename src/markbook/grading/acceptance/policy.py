@@ -9,6 +9,7 @@ from scipy.special import betaincinv
 
 from markbook.errors import InputError
 from markbook.grading.acceptance.selection import LeastSureFirst, SelectionStrategy
+from markbook.notices import Notice
 
 RISK = 0.1  # An upper limit holds at 90% confidence.
 
@@ -120,7 +121,7 @@ class CheckEverything:
         return self.fit(*tests), Errors()
 
     def strategy(self, acceptance: Acceptance) -> SelectionStrategy:
-        return LeastSureFirst(first_sample=0)
+        return LeastSureFirst()
 
 
 def error_curve(
@@ -137,4 +138,5 @@ def error_curve(
 
 def check_max_error(max_error: object) -> None:
     if not isinstance(max_error, Real) or not 0 <= float(max_error) <= 1:
-        raise InputError(f"The maximum error is a share from 0 to 1, such as 0.05, not {max_error!r}.")
+        template = "The maximum error is a share from 0 to 1, such as 0.05, not {given!r}."
+        raise InputError(Notice("bad-max-error", template, given=max_error))

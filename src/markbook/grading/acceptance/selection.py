@@ -154,8 +154,7 @@ class SampleAndDoubtful:
 class LeastSureFirst:
     """For an estimate: the answers in review, the least sure first, after any random sample of each question."""
 
-    first_sample: int
-    with_scheme: int = 0  # The first sample of a question that has a mark scheme.
+    with_scheme: int = 0  # The random sample of a question that has a mark scheme.
     fewest_marks: int = 0  # Until every question has these, an answer that is nearly sure enough can wait.
 
     def select(self, candidates: np.ndarray) -> Selection:
@@ -168,11 +167,7 @@ class LeastSureFirst:
             _turns(candidates, can_check),
             np.bincount(question, in_review & can_check)[question] > 0,
         )
-        is_sampled = (
-            can_check
-            & is_open
-            & (turns < np.where(candidates["has_scheme"], self.with_scheme, self.first_sample))
-        )
+        is_sampled = can_check & is_open & (turns < candidates["has_scheme"] * self.with_scheme)
         sample = _sorted(is_sampled, turns, candidates["lot"])
         order = np.concatenate([sample, _by_worth(candidates, in_review & ~is_sampled)])
         is_thin = in_review & can_check & (candidates["taught"] < self.fewest_marks)

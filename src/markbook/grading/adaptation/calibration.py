@@ -30,6 +30,7 @@ from markbook.grading.scale import Scale, scales_of
 from markbook.grading.shards import Executor
 
 _Item = TypeVar("_Item")
+_PROVEN_ELSEWHERE = 0.7  # The chance that an opinion is strong on a question that has no marks yet.
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class QuestionModel:
     check: LeftOut | None
     calibrator: ValidationCalibrator | None
     opinion_weight: np.ndarray  # Its log posterior, as `opinion.fit_weights` gives it.
+
+    @property
+    def opinion_is_proven(self) -> bool:
+        """On this question, by marks of its own and by the others'."""
+        return self.check is not None and opinion.is_proven(self.opinion_weight)
 
     def estimate(self, features: Features) -> Estimates:
         chances, terms = self.chances(features)
@@ -116,10 +122,6 @@ class QuestionModels:
     repeats: tuple[float, float]  # Marks that test the copying of marks, and how many go against it.
     rulings: tuple[float, float]  # The same for the rules.
 
-    @property
-    def has_opinion(self) -> bool:
-        return len(self.opinion_weights) > 1
-
     def for_shard(self, shard: int) -> dict[str, QuestionModel]:
         solved = self.solved[shard]
         return {
@@ -147,6 +149,8 @@ def fit_models(
         solved, process, summaries, scales, usual
     )
     acceptance = policy.fit(*tested(checks.values()))
+    if opinion.is_proven(opinion_weights[""], _PROVEN_ELSEWHERE):  # It tests a scheme as random marks would.
+        acceptance = replace(acceptance, fewest_with_scheme=0)
     calibrators = calibrators_for(executor.scorer.validation, summaries, scales, policy.max_error)
     contradicts = is_contradicted(calibrators, checks, policy.max_error)
     repeats, rulings = (
@@ -265,7 +269,15 @@ def _check(found: Estimates, truth: np.ndarray, prior: np.ndarray, summary: Trai
     counts = summary.is_fair_test & (summary.learnt >= FEWEST_MARKS)
     confidence = found.confidence_in(found.marks)
     return LeftOut(
-        found.scale, truth, found.expected, found.marks, confidence, prior, counts, summary.opinions
+        found.scale,
+        truth,
+        found.expected,
+        found.marks,
+        confidence,
+        prior,
+        counts,
+        summary.opinions,
+        summary.is_drawn,
     )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, softmax
 
 from markbook.grading.adaptation import opinion
 from markbook.grading.adaptation.probabilities import PLACES, is_wrong
@@ -35,19 +35,18 @@ class Estimates:
         return np.round(np.minimum(1 - self.risks[np.arange(len(marks)), nearest], MOST_SURE), PLACES)
 
     def opinion_evidence(self, opinions: np.ndarray, truth: np.ndarray) -> np.ndarray:
-        """(answer, weight): what each of the teacher's marks says of an opinion's weight."""
-        return opinion.likelihoods(self._by_weight(opinions), self.scale.levels, truth)
+        """(answer, state): what each of the teacher's marks says of an opinion."""
+        return opinion.likelihoods(self._by_state(opinions), self.scale.levels, truth)
 
     def with_opinions(self, opinions: np.ndarray, log_weight: np.ndarray) -> "Estimates":
-        """Answers that have no opinion stay as they are."""
-        chances, has_none = (
-            opinion.combined(self._by_weight(opinions), log_weight),
-            np.isnan(opinions)[:, None],
-        )
-        risks = np.where(has_none, self.risks, raw_risks(chances, self.scale.levels))
-        return estimates_from(np.where(has_none, self.chances, chances), risks, self.scale)
+        """`log_weight` may have a row for each answer. Where the opinion is missing or useless, nothing changes."""
+        heeded = softmax(log_weight, axis=-1) * ~opinion.IGNORED * ~np.isnan(opinions)[:, None]
+        moved = (heeded[..., None] * self._by_state(opinions)).sum(1)
+        rest = 1 - heeded.sum(1, keepdims=True)
+        risks = rest * self.risks + raw_risks(moved, self.scale.levels)
+        return estimates_from(rest * self.chances + moved, risks, self.scale)
 
-    def _by_weight(self, opinions: np.ndarray) -> np.ndarray:
+    def _by_state(self, opinions: np.ndarray) -> np.ndarray:
         """The chances are first made to agree with the confidence."""
         is_far, sure = (
             is_wrong(self.marks[:, None], self.scale.levels),
@@ -55,7 +54,7 @@ class Estimates:
         )
         near, far = ((self.chances + 1e-9) * side for side in (~is_far, is_far))
         near, far = (side / np.maximum(side.sum(1, keepdims=True), 1e-12) for side in (near, far))
-        return opinion.by_weight(sure * near + (1 - sure) * far, self.scale.levels, opinions)
+        return opinion.by_state(sure * near + (1 - sure) * far, self.scale.levels, opinions)
 
 
 def estimates_from(chances: np.ndarray, risks: np.ndarray, scale: Scale) -> Estimates:
@@ -104,6 +103,7 @@ class LeftOut:
     prior: np.ndarray
     counts: np.ndarray  # Whether each is a fair test of the model, and so counts towards the bound.
     opinions: np.ndarray  # NaN where there is none.
+    is_drawn: np.ndarray  # Whether each was put forward at random, and so was not the teacher's own choice.
 
     @property
     def wrong(self) -> np.ndarray:
@@ -113,7 +113,8 @@ class LeftOut:
 def tested(checks: Iterable[LeftOut]) -> tuple[np.ndarray, np.ndarray]:
     """Confidence, and whether the model was wrong, for the marks that are a fair test of it."""
     checks = list(checks)
-    return (
-        np.concatenate([np.empty(0), *(check.confidence[check.counts] for check in checks)]),
-        np.concatenate([np.empty(0, bool), *(check.wrong[check.counts] for check in checks)]),
-    )
+    return of_tests(checks, "confidence"), of_tests(checks, "wrong").astype(bool)
+
+
+def of_tests(checks: Iterable[LeftOut], name: str) -> np.ndarray:
+    return np.concatenate([np.empty(0), *(getattr(check, name)[check.counts] for check in checks)])

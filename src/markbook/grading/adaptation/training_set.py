@@ -42,6 +42,7 @@ class Label:
     outline: Outline = ()  # If it got full marks.
     is_single: bool = False  # Given once, in this table, and so perhaps a slip.
     opinion: float = nan  # Another source's share for it. Never saved.
+    is_drawn: bool = False  # Put forward in the random sample. Never saved.
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class TrainingSummary:
     step: float | None
     is_fair_test: np.ndarray  # An entry for each answer that was learnt from.
     opinions: np.ndarray  # Likewise.
+    is_drawn: np.ndarray  # Likewise.
     repeats: tuple[float, float]
     rulings: tuple[float, float]
 
@@ -90,7 +92,7 @@ class TrainingSet:
 
     def summary(self) -> TrainingSummary:
         facts = self.content, self.maximum, self.has_reference
-        columns = self.column("is_fair_test"), self.column("opinion")
+        columns = self.column("is_fair_test"), self.column("opinion"), self.column("is_drawn")
         return TrainingSummary(*facts, np.array(self.points), self.step, *columns, self.repeats, self.rulings)
 
     def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
@@ -190,7 +192,8 @@ def _training_set(
                 and not guards.check(key, reference, met)
                 and not work.instructs(answers.marked[key])
             ):
-                labels[digest(key)] = replace(labels[digest(key)], is_fair_test=True)
+                is_drawn = any(work.sampled[row] for row in answers.marked[key])
+                labels[digest(key)] = replace(labels[digest(key)], is_fair_test=True, is_drawn=is_drawn)
     points = np.concatenate([np.empty(0), *shares.values()]) * answers.maximum
     given = tuple(sorted(points[(points >= 0) & (points <= answers.maximum + 1e-6)].round(6).tolist()))
     features, step = prediction.features if prediction else None, question.step
