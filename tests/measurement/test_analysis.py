@@ -23,6 +23,22 @@ def test_the_headline_weighs_questions_by_their_marks():
     assert result.summary["share_earned"] == 10 / 40 and "<b>25%</b>of the marks" in render(result)
 
 
+def test_discrimination_is_called_negative_only_when_chance_cannot_explain_it():
+    ability = np.arange(24) / 4
+    found = analyze(
+        log(
+            a=(6, ability),
+            b=(6, ability),
+            unrelated=(1, [1, 0] * 12),
+            inverse=(6, 6 - ability),
+            c=(6, ability),
+        )
+    )
+    rows = {row["question_id"]: row for row in found.table.to_dicts()}
+    assert rows["unrelated"]["discrimination"] < 0 and rows["unrelated"]["flags"] == "low_discrimination"
+    assert rows["inverse"]["flags"] == "negative_discrimination"
+
+
 def test_steps_are_named_by_the_score_that_they_lead_to():
     random = np.random.default_rng(0)
     ability = random.normal(size=300)

@@ -42,10 +42,17 @@ def test_wrong_ideas_without_a_scheme():
     ]
 
 
+def test_no_idea_is_called_wrong_on_a_machines_marks_or_when_a_right_answer_says_the_same():
+    question = Question(text=TEXT, references=("The Earth's tilt makes the light more direct.",))
+    answers, shares = ["the axis leans over", "its axis leans", "an axis that leans"], [0, 0, 0]
+    assert class_summary(question, answers, shares, [None] * 3)["wrong_ideas"]
+    assert not class_summary(question, answers, shares, [None] * 3, [False] * 3)["wrong_ideas"]
+    right = ["the axis leans over so rays are steeper", *(f"tilt, as on page {at}" for at in range(20))]
+    assert not class_summary(question, answers + right, shares + [1] * 21, [None] * 24)["wrong_ideas"]
+
+
 def test_the_science_class_holds_that_the_enzyme_is_killed(shared):
     folder = shared / "cases" / "marking"
-    responses = read_responses(
-        folder / "science.answers.csv", folder / "science.schemes.csv", None, None, None
-    )
+    responses = read_responses(folder / "science.answers.csv", folder / "science.schemes.csv")
     first = class_summaries(responses)[2]["wrong_ideas"][0]
     assert (first["idea"], first["count"]) == ("enzyme is killed or dies", 6)

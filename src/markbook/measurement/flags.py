@@ -41,10 +41,10 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
     disputed = pl.col("disputed_option").is_not_null()
     raised = {
         "probably_miskeyed": enough & (disputed | (surely_negative & (pl.col("type") == "choice"))),
-        "negative_discrimination": enough & (r < 0),
+        "negative_discrimination": enough & surely_negative,
         "differs_by_group": pl.col("harder_for").is_not_null(),
         "too_hard": enough & (facility < TOO_HARD),
-        "low_discrimination": enough & (r >= 0) & (r < LOW_DISCRIMINATION),
+        "low_discrimination": enough & ~surely_negative.fill_null(False) & (r < LOW_DISCRIMINATION),
         "too_easy": enough & (facility > TOO_EASY),
         "review_pending": (pl.col("n_review") > 0) & (pl.col("n_review") >= REVIEW_SHARE * n),
         "too_few_responses": ~enough,
@@ -93,12 +93,8 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
             pl.format("Students earned {}% of its marks. Keep it as a warm-up, or make it harder.", percent),
         ),
         (
-            raised["negative_discrimination"],
-            "Stronger students did worse on it, though that may be chance. Check the key and the wording.",
-        ),
-        (
             raised["low_discrimination"],
-            "It hardly separated strong students from weak. Look for unclear wording or an easy guess.",
+            "It was not seen to separate strong students from weak. Look for unclear wording or an easy guess.",
         ),
         (raised["review_pending"], "Finish the marks in review before you rely on its figures."),
         (r.is_null(), "Its difficulty is reasonable; whether it separates strong from weak cannot be told."),

@@ -7,18 +7,18 @@ the key nor the good answers. No encoder is used, so ideas that share no word ar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from markbook.schemes.chances import likeliest
-from markbook.schemes.feedback import agreeing, as_shown, criteria_of, language_of
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.phrases import HELD, finder_for, span_of
 from markbook.schemes.rubric import Rubric, write_numbers
 from markbook.schemes.terms import rarity, root, terms_of
+from markbook.tables.feedback import agreeing, as_shown, criteria_of, language_of
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.totals import settled_marks
@@ -45,6 +45,7 @@ class _Answer:
     folded: str
     share: float
     met: tuple[int, ...] | None
+    is_by_hand: bool  # A person gave its mark.
 
 
 def class_summaries(responses: Responses, *, include_review: bool = False) -> list[dict[str, Any]]:
@@ -56,12 +57,18 @@ def class_summaries(responses: Responses, *, include_review: bool = False) -> li
     if include_review and "mark" in responses.table.earlier:
         marks = marks.fill_null(responses.table.numbers("mark"))
     rows = responses.rows.select(
-        "question", "answer", criteria_of(responses, results), share=marks / pl.col("max_score")
+        "question",
+        "answer",
+        criteria_of(responses, results),
+        by_hand=pl.col("score").is_not_null(),
+        share=marks / pl.col("max_score"),
     )
     found = []
     for (at,), some in sorted(rows.partition_by("question", as_dict=True).items()):
         question = responses.questions[at]
-        summary = class_summary(question, *(some[name].to_list() for name in ("answer", "share", "criteria")))
+        summary = class_summary(
+            question, *(some[name].to_list() for name in ("answer", "share", "criteria", "by_hand"))
+        )
         if summary["criteria"] or summary["wrong_ideas"]:
             names = {"question_id": question.id, "assessment": question.assessment, "title": question.title}
             found.append({**names, "question": question.text, **summary})
@@ -73,17 +80,27 @@ def class_summary(
     answers: Sequence[str],
     shares: Sequence[float | None],
     criteria: Sequence[str | Sequence[int] | None],
+    by_hand: Sequence[bool] | None = None,
 ) -> dict[str, Any]:
-    """An answer whose share is None has no mark yet, and is not counted. Its criteria may be unknown."""
+    """An answer whose share is None has no mark yet, and is not counted. Its criteria may be unknown.
+
+    `by_hand` says which marks a person gave, if not all. Only those can show that an idea is wrong.
+    """
     with memoising():
         rubric = rubric_of(question)
         marked = []
-        for text, share, numbers in zip(answers, shares, criteria, strict=True):
+        for text, share, numbers, is_by_hand in zip(
+            answers, shares, criteria, by_hand or [True] * len(answers), strict=True
+        ):
             if share is not None and np.isfinite(share):
                 cell = numbers if numbers is None or isinstance(numbers, str) else write_numbers(numbers)
                 marked.append(
                     _Answer(
-                        as_shown(text), fold(text), share, agreeing(rubric, share, cell) if rubric else None
+                        as_shown(text),
+                        fold(text),
+                        share,
+                        agreeing(rubric, share, cell) if rubric else None,
+                        is_by_hand,
                     )
                 )
         named: dict[str, list[_Answer]] = {}
@@ -122,7 +139,7 @@ def _with_criteria(rubric: Rubric, answers: list[_Answer]) -> list[_Answer]:
     chances = 0.1 + 0.8 * (held[:, None] * (finder.about & finder.earns)).max(2, initial=0.0)
     marks = np.array([answer.share * rubric.maximum for answer in unknown])
     found = dict(zip(unknown, likeliest(rubric, chances, marks), strict=True))
-    return [_Answer(one.text, one.folded, one.share, found.get(one, one.met)) for one in answers]
+    return [replace(one, met=found.get(one, one.met)) for one in answers]
 
 
 def _named_ideas(rubric: Rubric, answers: list[_Answer]) -> dict[str, list[_Answer]]:
@@ -181,8 +198,13 @@ def _recurring_ideas(
         some = holders.pop(max(sorted(holders), key=lambda word: len(holders[word])))
         worthless = {at: clause for at, clause in some.items() if not poor[at].share}
         # Words in an answer that earned some marks may be right ones, in other words than the scheme's.
-        if len(some) >= fewest and 3 * len(worthless) >= len(some):
-            at, clause = _commonest(worthless)
+        shown = {
+            at: clause
+            for at, clause in worthless.items()
+            if poor[at].is_by_hand and not any(_roots(clause) <= words for words in good)
+        }
+        if len(some) >= fewest and 3 * len(worthless) >= len(some) and shown:
+            at, clause = _commonest(shown)
             span = span_of(poor[at].text, clause)
             found[poor[at].text[span[0] : span[1]] if span else clause] = [poor[at] for at in some]
             holders = {
@@ -208,6 +230,9 @@ def _roots(text: str) -> set[str]:
 
 
 def _quotation(idea: str, holders: list[_Answer]) -> str:
-    """A poor answer in the student's own words, if there is one that says more than the idea does."""
-    text = min(holders, key=lambda one: (one.share, one.folded == fold(idea), len(one.text), one.text)).text
+    """An answer to which a person gave nothing, and if possible one that says more than the idea does."""
+    sure = [one for one in holders if one.is_by_hand and not one.share]
+    text = (
+        min(sure, key=lambda one: (one.folded == fold(idea), len(one.text), one.text)).text if sure else idea
+    )
     return text if len(text) <= _QUOTED else f"{text[: _QUOTED - 1]}…"
