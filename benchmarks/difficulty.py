@@ -1,4 +1,4 @@
-"""The figures of docs/measurements/difficulty.md: `python benchmarks/difficulty.py [cjeval few naep kvl memory]`."""
+"""The figures of difficulty.md: `python benchmarks/difficulty.py [cjeval few naep kvl unlabelled memory]`."""
 
 import json
 import resource
@@ -15,10 +15,10 @@ from difficulty_choices import FEW, config_without, subjects, subjects_fitter
 from harness import DATA, ROOT, data_set, remembered
 
 import markbook
-from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import Item, QuestionBank, rows_by
 from markbook.difficulty.default.prior import from_prior
 from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.loading import read_bank
 from markbook.difficulty.model import Forecast
 from markbook.metrics import bootstrap, rmse, spearman
 
@@ -151,6 +151,19 @@ def kvl() -> None:
     print("KVL, Chinese learners, train to test:", json.dumps(remembered("difficulty/kvl", measure)))
 
 
+def unlabelled() -> None:
+    """With no labels at all: the share of true difficulties inside the 80% interval, on every 20th of CJEval."""
+    for name, every in (("smartpaper", 1), ("cjeval_zh", 20), ("naep", 1)):
+        bank = data_set(f"questions/{name}").gather_every(every)
+        found, truth = markbook.predict(bank.drop("difficulty")).table, bank["difficulty"].cast(float)
+        inside, width = (
+            truth.is_between(found["low"], found["high"]).mean(),
+            (found["high"] - found["low"]).mean(),
+        )
+        errors = rmse(truth, found["predicted"]), rmse(truth, np.full(len(truth), 0.5))
+        print(f"{name}: {inside:.0%} inside {width:.2f}; RMSE {errors[0]:.3f}, and {errors[1]:.3f} for 0.5")
+
+
 def peak_memory(*flags: str) -> dict[str, float]:
     """`markbook predict` on all of CJEval, with physics unlabelled, in a process of its own."""
     unlabelled = pl.when(pl.col("course") != "physics").then("difficulty")
@@ -167,6 +180,6 @@ def memory() -> None:
 
 
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (cjeval, few, naep, kvl, memory)}
+    sections = {section.__name__: section for section in (cjeval, few, naep, kvl, unlabelled, memory)}
     for wanted in sys.argv[1:] or sections:
         sections[wanted]()

@@ -12,13 +12,13 @@ import polars as pl
 from harness import data_set, remembered
 from scipy.optimize import nnls
 
-from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import QuestionBank, centred, rows_by
 from markbook.difficulty.default.experts import EXPERTS, SHARED, BlendConfig, CourseSimilarity, Experts
 from markbook.difficulty.default.features import COUNTED
 from markbook.difficulty.default.fitting import across_courses
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.levels import Levels
+from markbook.difficulty.loading import read_bank
 from markbook.metrics import spearman
 
 FEW = 30

@@ -17,10 +17,10 @@ from difficulty_choices import subjects
 from harness import remembered
 from torch import Tensor, nn
 
-from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import QuestionBank, centred, rows_by
 from markbook.difficulty.default import features
 from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.loading import read_bank
 from markbook.difficulty.neural.inputs import readability_of
 from markbook.difficulty.neural.network import Perceptron
 from markbook.difficulty.neural.stan import StimulusModule, TaskModule

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import polars as pl
 
-from markbook.api.question_bank import read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.default.experts import BlendConfig
 from markbook.difficulty.default.prior import SHIPPED, as_prior
 from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.loading import read_bank
 from markbook.difficulty.model import DifficultyModel
 
 # TAL has ten times NAEP's questions, all in maths, and its levels were not measured on students.

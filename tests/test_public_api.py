@@ -22,9 +22,9 @@ SIGNATURES = {
     + READING,
     "predict": f"_, /, *, method=None, model=None, seed=0, encoder=None, settings=None, opinion=None, judge=None, "
     f"judge_model=None, students=None, {READING}",
-    "export": f"_, /, *, to, attempt='best', assessment=None, title=None, "
+    "export": f"_, /, *, to, output=None, attempt=None, assessment=None, title=None, "
     f"feedback=False, withhold_scheme=False, {READING}",
-    "feedback": "_, /, *, output=None, withhold_scheme=False, judge_feedback=False, questions=None, "
+    "feedback": "_, /, *, output=None, attempt=None, withhold_scheme=False, judge_feedback=False, questions=None, "
     + READING,
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
@@ -55,10 +55,10 @@ COMMANDS = {
     "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "convert": f"{TABLE} --questions --kind",
-    "export": f"{TABLE} --to --attempt=best --assessment --title --feedback --withhold-scheme",
+    "export": f"{TABLE} --to --attempt --assessment --title --feedback --withhold-scheme",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
     " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question",
-    "feedback": f"{TABLE} --withhold-scheme --judge-feedback --questions",
+    "feedback": f"{TABLE} --attempt --withhold-scheme --judge-feedback --questions",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model --time-limit=600 --judge --judge-model",
     "train": "",
     "train grader": f"{TABLE} {FITTING} --questions --method=default --label",
@@ -69,7 +69,7 @@ COMMANDS = {
     "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds"
     " --opinion --judge --judge-model --students",
     "example": "",
-    "cache": "--clear",
+    "cache": "--clear --replies",
     "install-parsers": "",
 }
 

@@ -10,10 +10,10 @@ import polars as pl
 from difficulty_choices import config_without
 from harness import RUNS, data_set, remembered
 
-from markbook.api.question_bank import read_bank
 from markbook.difficulty.bank import QuestionBank
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.levels import similarities
+from markbook.difficulty.loading import read_bank
 from markbook.difficulty.neural.fitting import corpus
 from markbook.difficulty.settings import NETWORKS, NetworkSettings
 from markbook.encoders.word_vectors import skip_gram, vocabulary

@@ -159,8 +159,18 @@ def test_a_network_learns_from_responses_by_their_number(quick):
 def test_without_labels_the_prior_is_used_and_says_so():
     result = markbook.predict(ODD)
     assert is_sound(result) and result.summary["prior"]
-    assert "shipped prior" in result.summary["warnings"][0]
+    assert result.summary["warnings"][0].code == "no-labels"
     assert "constant" in result.summary["validation"][0]["verdict"]
+
+
+def test_without_labels_nothing_is_ranked_or_assembled_and_the_interval_allows_for_any_class():
+    table = markbook.predict(
+        [{"question": f"Explain why {thing} floats."} for thing in ("ice", "a ship")]
+    ).table
+    assert table["rank"].count() == table["drivers"].count() == 0
+    assert (table["low"] < 0.3).all() and (table["high"] > 0.7).all()
+    with pytest.raises(markbook.InputError, match="nothing places as hard or easy"):
+        markbook.assemble(table, count=1)
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(48, None)])

@@ -272,7 +272,7 @@ def test_a_judge_without_labels_gives_the_order_and_says_what_it_rests_on(cli, j
     run = cli("predict", tmp_path / "bank.csv", *flags, "-o", tmp_path / "out.csv")
     table = pl.read_csv(tmp_path / "out.csv")
     assert run.code == 0 and "rests on no labels" in run.err
-    assert table["rank"].to_list() == [3, 1, 2] and table["opinion"].round(2).to_list() == [0.1, 0.9, None]
+    assert table["rank"].to_list() == [2, 1, None] and table["opinion"].round(2).to_list() == [0.1, 0.9, None]
     assert all("Year 8 in Wales" in request.text for request in judge_server.requests)
 
 

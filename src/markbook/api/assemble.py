@@ -140,6 +140,9 @@ def _eligible(table: Table, questions: list[Question], pool: ItemPool, count: in
     left = np.ones(len(questions), bool)
     for why, rows in {
         "with no difficulty (`markbook predict` gives one)": np.isnan(pool.difficulty),
+        "that nothing places as hard or easy yet (`predict` needs 30 difficulties, or responses)": _unplaced(
+            table
+        ),
         "worth no marks": pool.marks == 0,
         "whose key is probably wrong": _flagged(table, "probably_miskeyed"),
     }.items():
@@ -156,6 +159,14 @@ def _eligible(table: Table, questions: list[Question], pool: ItemPool, count: in
             f"Counted 1 mark each for {wording.count(unmarked, 'question')} with no max_score."
         )
     return np.flatnonzero(left)
+
+
+def _unplaced(table: Table) -> np.ndarray:
+    """`predict` gave these no rank, and no student has answered them."""
+    if "rank" not in table.frame.columns:
+        return np.zeros(table.frame.height, bool)
+    is_unranked = table.text("predicted").is_not_null() & table.text("rank").is_null()
+    return (is_unranked & (table.numbers("n").fill_null(0) == 0)).to_numpy()
 
 
 def _topic_column(table: Table, header: str | None, *, is_needed: bool) -> pl.Series:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -12,15 +12,11 @@ from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
-from markbook.grading.acceptance.policy import AcceptancePolicy
-from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
-from markbook.grading.evaluation import agreement_intervals, assign_folds, length_groups, question_means
-from markbook.grading.question import prepare
-from markbook.grading.rules.settling import rule_on
+from markbook.grading.cross_validation import cross_validate, measure_marks, opinion_alone
+from markbook.grading.evaluation import assign_folds, length_groups, question_means
 from markbook.grading.scorer import needs_training
-from markbook.progress import progress
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
 from markbook.tables.wording import count, listing
@@ -79,21 +75,17 @@ def evaluate_grader(
             responses, is_written, folds or (10 if set(graders) <= {"default"} else 3), hold_out, seed
         )
     predictions = {
-        method: _cross_validate(grader, responses, fold_of, policy) for method, grader in graders.items()
+        method: cross_validate(grader, responses, fold_of, policy) for method, grader in graders.items()
     }
     means, judged = question_means(responses, fold_of), None
     if opinion or asked:
         # Rows that have no mark play no part, so they are not sent.
         state = pl.when(pl.Series(is_written)).then("state").otherwise(pl.lit("not_shown"))
         consulted = consult(replace(responses, rows=rows.with_columns(state=state)), opinion, asked)
-        name, judged, policy = (
-            "judge" if asked else "opinion",
-            consulted.summary,
-            policy_for(trust, max_error, True),
-        )
+        name, judged = "judge" if asked else "opinion", consulted.summary
         for method, grader in graders.items():
-            predictions[f"{method}+{name}"] = _cross_validate(grader, consulted.responses, fold_of, policy)
-        predictions[name] = _alone(consulted.responses, is_written, means)
+            predictions[f"{method}+{name}"] = cross_validate(grader, consulted.responses, fold_of, policy)
+        predictions[name] = opinion_alone(consulted.responses, is_written, means)
     predictions[BASELINE] = means
 
     maxima = rows["max_score"].to_numpy()[is_written]
@@ -103,7 +95,9 @@ def evaluate_grader(
     for group in [None, *sorted(set(groups))]:
         chosen = np.full(len(truth), True) if group is None else groups == group
         for method, predicted in predictions.items():
-            measured = _measure(truth[chosen], predicted[is_written][chosen], maxima[chosen], is_points, seed)
+            measured = measure_marks(
+                truth[chosen], predicted[is_written][chosen], maxima[chosen], is_points, seed
+            )
             figures.append({"method": method, "group": group, **measured})
     summary = new_summary(
         "evaluate grader",
@@ -141,65 +135,6 @@ def _graders(
         if not needs_training(method)
         else GraderConfig(method, encoder, None, seed, {"compare": False, **(settings or {})})
         for method in methods
-    }
-
-
-def _cross_validate(
-    config: GraderConfig, responses: Responses, fold_of: np.ndarray, policy: AcceptancePolicy
-) -> np.ndarray:
-    """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
-    predicted = np.zeros((len(fold_of), 3))
-    with progress(f"Cross-validating the {config.method} method", fold_of.max() + 1) as advance:
-        for fold in range(fold_of.max() + 1):
-            hidden = pl.lit(pl.Series(fold_of == fold))
-            # Rows that were never marked play no part, and need not be read.
-            state = (
-                pl.when(hidden)
-                .then(pl.lit("awaiting"))
-                .when(pl.col("score").is_null())
-                .then(pl.lit("not_shown"))
-            )
-            rows = responses.rows.with_columns(
-                score=pl.when(~hidden).then("score"), state=state.otherwise("state")
-            )
-            masked = replace(responses, rows=rows)
-            pipeline = config.unfitted or config.fit(masked)
-            table = pipeline.mark(masked, policy, config.seed).all_columns()
-            found = table.select("estimate", "mark", (pl.col("status") == "auto").cast(float)).to_numpy()
-            predicted[fold_of == fold] = found[fold_of == fold]
-            advance(1)
-    return predicted
-
-
-def _alone(responses: Responses, is_written: np.ndarray, means: np.ndarray) -> np.ndarray:
-    """The opinion taken as the mark. Where it has none, a rule gives the mark, or else the question's mean does."""
-    rows, predicted = responses.rows, means.copy()
-    shares, missing = rows["opinion"].to_numpy().copy(), 0
-    with memoising():
-        for row in np.flatnonzero(is_written & np.isnan(shares)).tolist():
-            question = responses.questions[rows["question"][row]]
-            ruling = rule_on(question, prepare(question), prepare(question).key(rows["answer"][row]))
-            shares[row], missing = ruling.share if ruling else np.nan, missing + (not ruling)
-    if missing:
-        responses.table.notes.append(
-            f"For the opinion alone, the question's mean stands in on {count(missing, 'answer')} without one."
-        )
-    known = ~np.isnan(shares)
-    predicted[known, :2] = (shares * rows["max_score"].to_numpy())[known, None]
-    return predicted
-
-
-def _measure(
-    truth: np.ndarray, predicted: np.ndarray, maxima: np.ndarray, is_points: bool, seed: int
-) -> dict[str, Any]:
-    estimates, marks, automatic = predicted.T
-    wrong, unit = is_wrong(marks / maxima, truth / maxima), 1.0 if is_points else maxima
-    return {
-        "n": len(truth),
-        **agreement_intervals(truth / unit, estimates / unit, marks / unit, seed),
-        "wrong": wrong.mean(),
-        "automatic": automatic.mean(),
-        "wrong_of_automatic": wrong[automatic > 0].mean() if automatic.any() else None,
     }
 
 

@@ -8,9 +8,9 @@ import polars as pl
 
 from markbook.api.opinions import OpinionSource
 from markbook.api.predict import naming_files
-from markbook.api.question_bank import read_bank
 from markbook.difficulty.evaluation import choose_folds, evaluate, evaluate_opinion
 from markbook.difficulty.fitting import MIN_LABELS, Fitter
+from markbook.difficulty.loading import read_bank
 from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
 from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from markbook.api.question_bank import LoadedBank
+from markbook.difficulty.loading import LoadedBank
 from markbook.errors import InputError
 from markbook.judge import TWO_OPINIONS, Judge, judge_of
 from markbook.notices import Notice, Remedy

@@ -12,14 +12,14 @@ import numpy as np
 import polars as pl
 
 from markbook.api.opinions import DifficultyOpinions, OpinionSource
-from markbook.api.pilot import has_counts_from_a_log
-from markbook.api.question_bank import LoadedBank, read_bank
 from markbook.difficulty import storage
 from markbook.difficulty.bank import LabelError
 from markbook.difficulty.estimates import DifficultyEstimates, estimate
 from markbook.difficulty.fitting import Fitter
+from markbook.difficulty.loading import LoadedBank, read_bank
 from markbook.difficulty.model import DifficultyModel, Forecast
 from markbook.difficulty.opinion import describe_opinion, with_opinion
+from markbook.difficulty.pilot import has_counts_from_a_log
 from markbook.difficulty.settings import NetworkSettings
 from markbook.difficulty.summary import (
     cautions,
@@ -307,13 +307,18 @@ def _table(
             "drivers": pl.Series(explain(forecast, model.spread), dtype=pl.String),
         }
     ).select(pl.when(pl.Series(loaded.to_predict)).then(pl.all()))
-    rank = pl.col("predicted").rank("min", descending=True).over(pl.lit(pl.Series(loaded.bank.courses)))
+    # The shipped prior has no skill at ordering questions, so with it only an opinion can place one.
+    is_placed = np.full(len(loaded.bank), not model.is_prior)
+    if opinions:
+        is_placed |= ~np.isnan(opinions.values)
+    predictions = predictions.with_columns(placed=is_placed, course=loaded.bank.courses)
+    rank = pl.when("placed").then("predicted").rank("min", descending=True).over("course")
     results = predictions.select(
         "predicted",
         "low",
         "high",
         rank.cast(pl.Int64).alias("rank"),
-        "drivers",
+        pl.when("placed").then("drivers"),
         estimate=estimates.estimate,
         estimate_low=estimates.low,
         estimate_high=estimates.high,

@@ -68,7 +68,7 @@ def predict(
 
 def _loses_rows(files: list[Path], output: Path, reading: options.ReadingFlags) -> bool:
     """From a file of responses only the questions are taken, so the output cannot stand in for it."""
-    from markbook.api.pilot import is_log
+    from markbook.difficulty.pilot import is_log
     from markbook.formats import load_each
     from markbook.formats.reading import Reading
 
@@ -102,14 +102,16 @@ def _lines(result: Result) -> list[str]:
             f"{shorten(name) or '(no course)'} ({value:.2f})"
             for name, value in list(course["similarity"].items())[:3]
         ]
-        title = f"{course['course'] or 'Questions'}, hardest first."
+        title = f"{course['course'] or 'Questions'}, " + (
+            "hardest first." if rows[0]["rank"] else "in the order given."
+        )
         lines += ["", title + (f" Most similar labelled courses: {', '.join(nearest)}." if nearest else "")]
         shown = rows if len(rows) <= _PRINTED else [*rows[: _PRINTED // 2], *rows[-_PRINTED // 2 :]]
         cells = [
             [
-                str(row["rank"]),
+                str(row["rank"] or "-"),
                 *([f"{row['n']:,}"] if piloted else []),
-                f"{row['predicted']:.{digits}f}",
+                f"{row['predicted']:.{digits}f}" if row["rank"] else "cannot tell",
                 f"{row['low']:.{digits}f} to {row['high']:.{digits}f}",
                 shorten(" ".join((row["question"] or row["question_id"]).split()), 70),
             ]
@@ -120,7 +122,7 @@ def _lines(result: Result) -> list[str]:
         )
     if len(courses) > 5 or any(len(rows) > _PRINTED for _, rows in courses):
         lines.append(
-            f"These are the hardest and easiest. -o writes all {sum(len(rows) for _, rows in courses):,}."
+            f"These are the first and the last. -o writes all {sum(len(rows) for _, rows in courses):,}."
         )
     if piloted:
         cells = [

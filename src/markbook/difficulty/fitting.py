@@ -29,6 +29,7 @@ from markbook.difficulty.validation import LeftOut, PredictionIntervals, measure
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
+from markbook.training.extra import train_extra
 
 # With fewer, an order learnt from the user's labels is mostly chance.
 MIN_LABELS = 30
@@ -123,7 +124,8 @@ class Fitter:
         if self.method == "default":
             return default.fit(*self._read, bank, self.similarity, self.seed, self.config)
         if self.method in NETWORKS:
-            from markbook.difficulty.neural.fitting import fit
+            with train_extra():
+                from markbook.difficulty.neural.fitting import fit
 
             encoder = self.encoder or MULTILINGUAL
             return fit(bank, self.method, self._settings, self.seed, encoder, checkpoint, observer)

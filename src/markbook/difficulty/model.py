@@ -152,7 +152,7 @@ def describe_encoder(encoder: PretrainedModel) -> dict[str, str]:
 
 
 def find_encoder(description: dict[str, Any]) -> PretrainedModel:
-    encoder = locate(description["name"])
+    encoder = locate(description["name"], description["revision"])
     if encoder.fingerprint != description["fingerprint"]:
         raise InputError(
             f"The weights of the encoder {encoder.name} are not those that this model was fitted with "

@@ -15,6 +15,7 @@ from markbook.difficulty.validation import PredictionIntervals
 from markbook.errors import InputError
 from markbook.tables.wording import count
 from markbook.training import folder
+from markbook.training.extra import train_extra
 
 
 def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
@@ -85,7 +86,8 @@ def load(path: str | Path) -> DifficultyModel:
 
 def _restore(method: str, state: ScorerState) -> ItemScorer:
     if method in NETWORKS:
-        from markbook.difficulty.neural import methods
+        with train_extra():
+            from markbook.difficulty.neural import methods
 
         return methods.restore(state)
     return baselines.restore(state) if method in PLAIN else blend.restore(state)

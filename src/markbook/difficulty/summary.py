@@ -97,7 +97,7 @@ def _similarity(model: DifficultyModel, bank: QuestionBank) -> np.ndarray:
 
 def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> list[str]:
     """Warnings for the courses of `rows` in which the model has shown no skill, or has not been tried."""
-    if model.method == "constant" or not len(rows):
+    if model.method == "constant" or model.is_prior or not len(rows):
         return []
     if not model.skill:
         return ["No labelled question could be left out to try the model, so its skill is unknown."]

@@ -201,7 +201,7 @@ def _recurring_ideas(
         shown = {
             at: clause
             for at, clause in worthless.items()
-            if poor[at].is_by_hand and not any(_roots(clause) <= words for words in good)
+            if poor[at].is_by_hand and not _is_said_in(clause, good, language)
         }
         if len(some) >= fewest and 3 * len(worthless) >= len(some) and shown:
             at, clause = _commonest(shown)
@@ -214,6 +214,15 @@ def _recurring_ideas(
         elif len(some) < fewest:
             break
     return found
+
+
+def _is_said_in(clause: str, answers: list[set[str]], language: str) -> bool:
+    telling = {
+        root(term.word)
+        for term in terms_of(clause)
+        if term.is_negation or rarity(term.word, language) > _TELLING
+    }
+    return any(telling <= words for words in answers)
 
 
 def _commonest(clauses: dict[int, str]) -> tuple[int, str]:

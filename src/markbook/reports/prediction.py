@@ -52,8 +52,10 @@ def _section(course: dict[str, Any], rows: list[dict[str, Any]], scale: list[flo
         }
         for row, parts in zip(shown, drivers, strict=True)
     ]
-    plots = [_intervals(rows), *([_similarity(course["similarity"])] if course["similarity"] else [])]
-    return course | {"rows": questions, "ranked": len(rows), "plots": plots}
+    ranked = [row for row in rows if row["rank"] is not None]
+    plots = [_intervals(ranked)] if ranked else []
+    plots += [_similarity(course["similarity"])] if course["similarity"] else []
+    return course | {"rows": questions, "ranked": len(rows), "is_ordered": bool(ranked), "plots": plots}
 
 
 def _drivers(cell: str | None) -> list[tuple[str, str, float]]:

@@ -18,6 +18,7 @@ def course_rows(result: Result) -> Iterator[tuple[dict[str, Any], list[dict[str,
     """Each course that has predictions: its entry in the summary, and its predicted rows, hardest first.
 
     Where there are responses, the rows are all that have an interval, and their estimates stand as `predicted`.
+    Rows that nothing places have no `rank`, and come last in the order given.
     """
     table = result.table
     names = pl.col("course").str.strip_chars().fill_null("") if "course" in table.columns else pl.lit("")
@@ -28,10 +29,11 @@ def course_rows(result: Result) -> Iterator[tuple[dict[str, Any], list[dict[str,
             predicted="estimate",
             low="estimate_low",
             high="estimate_high",
-            rank=pl.col("estimate").rank("min", descending=True).over("course"),
             n=parse_numbers(table["n"].cast(pl.String))[0].fill_null(0).cast(pl.Int64),
         )
-    shown = table.drop_nulls("predicted").sort("rank", maintain_order=True)
+        placed = pl.when((pl.col("n") > 0) | pl.col("rank").is_not_null()).then("estimate")
+        table = table.with_columns(rank=placed.rank("min", descending=True).over("course"))
+    shown = table.drop_nulls("predicted").sort("rank", nulls_last=True, maintain_order=True)
     shown = shown.select(pl.col("^(question_id|question|predicted|low|high|rank|drivers|course|n)$"))
     by_course = shown.partition_by("course", as_dict=True)
     for course in result.summary["courses"]:

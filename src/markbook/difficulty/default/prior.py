@@ -10,11 +10,16 @@ from markbook.difficulty.bank import LabelError, QuestionBank
 from markbook.difficulty.default.blend import Blend
 from markbook.difficulty.levels import Levels
 from markbook.difficulty.model import Courses, DifficultyModel, scale_of
-from markbook.tables.wording import count
+from markbook.notices import Notice
+from markbook.tables.columns import TYPES
 
 SHIPPED = Path(__file__).parent / "shipped"
 # On a scale from 0 to 1, the prior's spread counts as this many of the user's labels.
 _PRIOR_LABELS = 8
+_GUESSED = 0.25
+_BETWEEN_CLASSES = (
+    0.6 / 12**0.5
+)  # The standard deviation, if a class loses anything from 20% to 80% of the marks.
 
 
 def as_prior(model: DifficultyModel) -> DifficultyModel:
@@ -39,7 +44,7 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
     prior = prior or storage.load(SHIPPED)
     assert isinstance(prior.scorer, Blend)
     labels = bank.labels[bank.labelled]
-    scale, levels, spread = scale_of(labels), prior.levels, prior.spread
+    scale, levels, spread = scale_of(labels), _any_class(prior.levels), prior.spread
     if scale != (0, 1):
         if np.ptp(labels) == 0:
             raise LabelError(
@@ -68,6 +73,16 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
     )
 
 
+def _any_class(fitted: Levels) -> Levels:
+    """The level of a class that nothing is known of.
+
+    The prior's courses are all of choices, a quarter of which a guess gets right, so other types are harder by that
+    much. They come from two sources only, so their likeness says nothing of how far classes differ.
+    """
+    lost = np.where(np.array(TYPES) == "choice", 1 - _GUESSED, 1.0)[None]
+    return Levels([], fitted.mean[-1:] / (1 - _GUESSED) * lost, _BETWEEN_CLASSES * lost)
+
+
 def _levels(start: Levels, bank: QuestionBank, scores: np.ndarray, spread: float) -> Levels:
     """A course's own labels set its level. One without any takes the level of all the labels together."""
     own = start.updated(bank, scores, spread)
@@ -81,13 +96,19 @@ def _levels(start: Levels, bank: QuestionBank, scores: np.ndarray, spread: float
     return Levels(own.courses, mean, sd)
 
 
-def _why(labels: np.ndarray) -> str:
-    prior = "the order comes from the shipped prior, which has not been tried on your questions."
+def _why(labels: np.ndarray) -> Notice:
     if not len(labels):
-        return (
-            f"No question has a difficulty, so {prior} Predictions run from 0 (easy) to 1 (hard), and their "
-            "overall level is a guess that may be far off."
+        return Notice(
+            "no-labels",
+            "No question has a difficulty, so Markbook cannot yet tell which of them are hard. Each interval, from 0 "
+            "(easy) to 1 (hard), is about that of any question in any class.",
         )
     if len(labels) > 1 and np.ptp(labels) == 0:
-        return f"All {len(labels):,} difficulties are equal, so they set only the level, and {prior}"
-    return f"With only {count(len(labels), 'labelled question')}, the labels set the level, and {prior}"
+        template = (
+            "All {labels:,} difficulties are equal, so they set the level but do not show which are hard."
+        )
+        return Notice("equal-labels", template, labels=len(labels))
+    template = (
+        "The questions with a difficulty ({labels:,}) set the level, but are too few to show which are hard."
+    )
+    return Notice("few-labels", template, labels=len(labels))

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from markbook.api.pilot import join_sources
 from markbook.difficulty.bank import MAX_CHARACTERS, QuestionBank
 from markbook.difficulty.estimates import Observations
+from markbook.difficulty.pilot import join_sources
 from markbook.formats import Source, load_each
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.tables.questions import Question, prepare_questions
