@@ -15,7 +15,7 @@ from markbook.formats.opening import open_file
 from markbook.formats.platforms import moodle
 from markbook.formats.reading import Reading
 from markbook.formats.registry import PlatformFormat, formats_of
-from markbook.formats.roles import column_roles, columns_for
+from markbook.formats.roles import column_roles, columns_for, shape_of
 from markbook.formats.sheet import Sheet
 from markbook.tables.cells import shorten
 
@@ -30,7 +30,7 @@ Choice = dict[str, Any]  # A sheet's `headers`, the `columns` chosen, and the `r
 def first_sheet(files: Sequence[Path], reading: Reading) -> Sheet | None:
     for path in filter(Path.is_file, files[:1]):  # Reading from a pipe would use it up.
         with suppress(InputError):
-            if isinstance(opened := open_file(path, reading.encoding, reading.sheet, ()), Sheet):
+            if isinstance(opened := open_file(path, reading), Sheet):
                 return opened
     return None
 
@@ -50,7 +50,8 @@ def settle(
 def roles_of(sheet: Sheet, columns: Mapping[str, str] | None) -> list[dict[str, Any]] | None:
     """Needed most when the sheet could not be understood: then nothing is left out, and the teacher says the rest."""
     try:
-        return column_roles(sheet, columns)
+        shape = shape_of(sheet, columns)
+        return shape and column_roles(shape)
     except InputError:
         return [{"header": header, "role": "answer", "question": None} for header in sheet.headers]
 

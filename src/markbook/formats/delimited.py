@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
 
 import polars as pl
@@ -12,8 +12,11 @@ import polars as pl
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.escaping import escape
+from markbook.formats.grid import below_header
+from markbook.formats.header_rows import TITLE_ROWS, header_positions, known_headers
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
-from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, header_position, known_headers
+from markbook.formats.sheet import Sheet
 from markbook.tables.cells import number_text
 
 _NO_SEPARATOR = "\x1f"
@@ -21,17 +24,17 @@ _BATCH = 20_000
 
 
 def read(source: InputFile) -> Sheet:
-    text, file, extra = source.text, source.name, source.expected_headers
+    text, file, reading = source.text, source.name, source.reading
     if not re.search(r'[^\s,;"]', text):
         raise InputError("The file is empty.", file=file)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = find_separator(text[:500_000], extra)
-    return sheet_of(read_records(_lines(text), text, separator, file), file, extra)
+        separator = find_separator(text[:500_000], reading)
+    return sheet_of(read_records(_lines(text), text, separator, file), file, reading)
 
 
-def sheet_of(records: Iterator[list[str]], file: str, extra: Collection[str]) -> Sheet:
+def sheet_of(records: Iterator[list[str]], file: str, reading: Reading) -> Sheet:
     batches, widths = [], []
     while batch := list(islice(records, _BATCH)):
         widths += [len(record) for record in batch]
@@ -43,10 +46,10 @@ def sheet_of(records: Iterator[list[str]], file: str, extra: Collection[str]) ->
         schema = {str(position): pl.String for position in range(width)}
         batches.append(pl.DataFrame(padded, schema, orient="row").select(pl.all().replace("", None)))
     grid = pl.concat(batches, how="diagonal", rechunk=True) if batches else pl.DataFrame()
-    return below_header(grid, file, extra, pl.Series(widths, dtype=pl.Int64))
+    return below_header(grid, file, reading, pl.Series(widths, dtype=pl.Int64))
 
 
-def find_separator(sample: str, extra: Collection[str] = ()) -> str:
+def find_separator(sample: str, reading: Reading = AS_GUESSED) -> str:
     """The separator under which the header has known names and the rows are as wide as it."""
     _allow_long_cells()
 
@@ -55,13 +58,13 @@ def find_separator(sample: str, extra: Collection[str] = ()) -> str:
         rows = list(islice((row for row in reader if any(map(str.strip, row))), TITLE_ROWS + 20))
         if not rows:
             return 0, 0.0, 0
-        at = header_position([row[:200] for row in rows[:TITLE_ROWS]], extra) if _any(rows) else 0
+        at = header_positions([row[:200] for row in rows[:TITLE_ROWS]], reading)[0] if _any(rows) else 0
         width = len(rows[at])
         if width == 1 and separator != _NO_SEPARATOR:
             return 0, 0.0, 0
         even = Counter(map(len, rows[at:]))[width] / len(rows[at:])
         # A lone known word on a line is a one-column table only if nothing else makes a table.
-        known = known_headers(rows[at][:200], extra)
+        known = known_headers(rows[at][:200], reading)
         if separator == _NO_SEPARATOR:
             return known * (at == 0), 0.5, 1
         return known, round(even, 1), width

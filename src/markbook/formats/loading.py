@@ -9,19 +9,23 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats.frames import from_pandas, from_polars, from_records
+from markbook.formats.grid import say_what_is_above, without_skipped_rows
 from markbook.formats.opening import open_file
 from markbook.formats.plain import kind_of, possible_columns, read_plain
-from markbook.formats.platforms import moodle, read_download, wide, wide_layout
+from markbook.formats.platforms import moodle, read_download, wide
 from markbook.formats.platforms.download import Download
 from markbook.formats.platforms.moodle import MoodleReport
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice, Remedy
 from markbook.tables.columns import Kind, set_aside
 from markbook.tables.headers import chosen_positions, earlier_output, sheet_role
 from markbook.tables.identifiers import text_key
 from markbook.tables.inline import distinct_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
+
+_AS_QUESTIONS = Remedy("Give the questions with --questions.", "Choose the questions' file under Questions.")
 
 
 class _PandasFrame(Protocol):
@@ -56,11 +60,17 @@ def load_each(
     sources = list(source) if isinstance(source, list | tuple) and not _is_records(source) else [source]
     if not sources:
         raise InputError("No file was given.")
-    columns, encoding, sheet = reading.columns, reading.encoding, reading.sheet
-    extra = [*(columns or {}).values()]
-    opened = [_open(one, encoding, sheet, extra) for one in sources]
-    _check_columns([one for one in opened if isinstance(one, Sheet)], columns or {})
-    found = _recognise(opened, kind, columns)
+    if reading.row_roles and len(sources) > 1:
+        raise InputError(
+            Notice("row_roles_of_several", "A row's number suits only one file, so give that file by itself.")
+        )
+    opened = [_open(one, reading) for one in sources]
+    sheets = [one for one in opened if isinstance(one, Sheet)]
+    for sheet in sheets:
+        if sheet.refusal:
+            raise sheet.refusal
+    _check_columns(sheets, reading.columns or {})
+    found = _recognise(opened, kind, reading.columns)
     stems = [_quiz_name(one) for one in found]
     return [
         one.to_table(name) if isinstance(one, Download) else one
@@ -80,14 +90,16 @@ def _recognise(
     for place, one in enumerate(opened):
         if isinstance(one, Table):
             found[place] = one
-        elif wide_layout.is_described(one, columns):
-            found[place] = wide.read(one, wide_layout.layout_of(one, columns))
+            continue
+        if wide.is_described(one, columns):
+            found[place] = wide.read(wide.shape_of(one, columns))
         elif report := moodle.read_report(one, columns):
             reports[place] = report
         else:
             lists_questions = kind == "questions" and "question" in possible_columns(one, columns, kind)
             download = read_download(one, columns, may_be_wide=not lists_questions)
             found[place] = download or read_plain(one, kind_of(one, columns, kind), columns)
+        say_what_is_above(one)
     places = {id(report): place for place, report in reports.items()}
     for report, grades in moodle.pair_up(list(reports.values())):
         found[places[id(report)]] = moodle.read(report, grades)
@@ -102,15 +114,30 @@ def _quiz_name(found: Download | Table) -> str:
 
 def _as_kind(table: Table, kind: Kind | None) -> Table:
     if kind == "responses" and table.kind == "questions":
-        raise table.error("This is a question bank, with no responses in it. Give it with --questions.")
+        raise table.error(
+            Notice("bank_for_responses", "This is a question bank, with no responses in it.", _AS_QUESTIONS)
+        )
     if kind == "questions" and table.kind == "responses":
         return distinct_questions(table)
     return table
 
 
-def _open(source: object, encoding: str | None, sheet: str | int | None, extra: list[str]) -> Sheet | Table:
-    if isinstance(source, str | os.PathLike):
-        return open_file(Path(source).expanduser(), encoding, sheet, extra)
+def _open(source: object, reading: Reading) -> Sheet | Table:
+    opened = (
+        open_file(Path(source).expanduser(), reading)
+        if isinstance(source, str | os.PathLike)
+        else _given(source)
+    )
+    if isinstance(opened, Table) or opened.header_row is not None:
+        return opened
+    if reading.header_row not in (None, 1):
+        raise opened.error(
+            Notice("no_header_row", "This table has named columns, so no row can be its header.")
+        )
+    return without_skipped_rows(opened, reading.row_roles or {})
+
+
+def _given(source: object) -> Sheet | Table:
     if isinstance(source, Sheet):
         return source
     if isinstance(source, Table):
@@ -145,8 +172,11 @@ def combine(tables: list[Table]) -> Table:
     for table in tables:
         if table.kind != tables[0].kind:
             raise table.error(
-                f"This file holds {table.kind}, but the first holds {tables[0].kind}."
-                " Give the questions apart from the responses. On the command line, that is --questions."
+                Notice(
+                    "mixed_kinds",
+                    "One of these files holds questions, and another holds responses.",
+                    _AS_QUESTIONS,
+                )
             )
     if any("answer" in table.frame.columns for table in tables):
         for table in tables:

@@ -2,7 +2,6 @@
 
 import re
 import zipfile
-from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -11,6 +10,7 @@ from markbook.formats import delimited, limits
 from markbook.formats.archives import chunks, is_zip, open_archive
 from markbook.formats.banks.reading import read_bank, read_package
 from markbook.formats.decoding import decode
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.registry import FileFormat, InputFile, formats_of
 from markbook.formats.sheet import Sheet
 from markbook.tables.table import Table
@@ -25,11 +25,9 @@ _NOT_TABLES = {
 }
 
 
-def open_file(
-    path: Path, encoding: str | None, sheet: str | int | None, extra: Collection[str]
-) -> Sheet | Table:
-    """A grid of cells or, for a question bank, its questions. `extra` are headers to expect."""
-    return _open(InputFile(str(path), _read_bytes(path), "", encoding, sheet, extra), may_unpack=True)
+def open_file(path: Path, reading: Reading = AS_GUESSED, *_: object) -> Sheet | Table:
+    """A grid of cells or, for a question bank, its questions."""
+    return _open(InputFile(str(path), _read_bytes(path), "", reading or AS_GUESSED), may_unpack=True)
 
 
 def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
@@ -38,7 +36,7 @@ def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
     if is_zip(source.data):
         with open_archive(source.data, source.name) as archive:
             if not may_unpack or (entry := _lone_table(archive)) is None:
-                return read_package(archive, source.name, source.encoding)
+                return read_package(archive, source.name, source.reading.encoding)
             data = b"".join(chunks(archive, entry))
         opened = _open(replace(source, name=f"{source.name}/{entry.filename}", data=data), may_unpack=False)
         if isinstance(opened, Sheet):
@@ -46,7 +44,7 @@ def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
         return opened
     _refuse_other_files(source.data, source.name)
     notes: list[str] = []
-    source = replace(source, data=b"", text=decode(source.data, source.name, source.encoding, notes))
+    source = replace(source, data=b"", text=decode(source.data, source.name, source.reading.encoding, notes))
     opened = _open_text(source)
     opened.notes[:0] = notes
     return opened

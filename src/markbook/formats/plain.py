@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.tables.cells import filled, full_name, is_yes
+from markbook.tables.cells import filled, full_name, is_yes, parse_numbers
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
     STATES,
@@ -66,6 +66,8 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     for header, name in list(renamed.items()):
         if name not in columns and _means_something_else(frame[header], name):
             renamed[header] = set_aside(name, headers) if header == name else header
+    if kind == "responses" and "score" not in columns:
+        _prefer_points_to_shares(frame, renamed)
     table = Table(frame.rename(renamed), kind, notes=sheet.notes, warnings=sheet.warnings)
     table.origins = [
         Origin(sheet.file, sheet.rows, {name: old for old, name in renamed.items()}, sheet.unread)
@@ -106,6 +108,32 @@ def _distinct_headers(sheet: Sheet, kind: Kind, chosen: Mapping[int, str]) -> li
             name = f"{header or 'column'}_{number}"
         headers[name] = None
     return list(headers)
+
+
+def _prefer_points_to_shares(frame: pl.DataFrame, renamed: dict[str, str]) -> None:
+    """Where another column is the score times the maximum, that is the mark, and the score is only a share."""
+    headers = {name: header for header, name in renamed.items()}
+    if headers.get("score", "score") == "score" or "max_score" not in headers:
+        return
+    rows = frame.head(2000)
+    scores, maxima = (
+        parse_numbers(rows[headers[name]].str.strip_suffix("%"))[0] for name in ("score", "max_score")
+    )
+    for header in (header for header in frame.columns if header not in renamed):
+        points = parse_numbers(rows[header])[0]
+        differs = ((points - scores).abs() > 0.011).fill_null(False)
+        # With several submissions, only the last one's share gives the points.
+        fits = max(
+            ((points - scores * maxima / whole).abs() <= 0.011 * maxima).filter(differs).sum()
+            for whole in (1, 100)
+        )
+        if (
+            2 * fits > differs.sum() > 1
+            and (points <= maxima).all()
+            and not points.equals(maxima, check_names=False)
+        ):
+            renamed[header], renamed[headers["score"]] = "score", set_aside("score", frame.columns)
+            return
 
 
 def _is_graded(frame: pl.DataFrame) -> bool:

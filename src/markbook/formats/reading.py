@@ -1,7 +1,14 @@
-"""What the user says of how to read their files. Whatever they leave unsaid is guessed."""
+"""What the user says of how to read their files. Whatever they leave unsaid is guessed, or else asked."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+
+from markbook.errors import InputError
+from markbook.notices import Notice
+
+# A row that describes the questions has the name of the questions table's column that it fills.
+DESCRIBING_ROLES = ("question", "reference", "scheme", "max_score")
+ROW_ROLES = ("student", "skip", "header", *DESCRIBING_ROLES)
 
 
 @dataclass(frozen=True)
@@ -16,3 +23,19 @@ class Reading:
 
 
 AS_GUESSED = Reading()
+
+
+class Ambiguous(InputError):
+    """Several readings fit the file. Each of `answers` is what the user might say, and what that adds to a reading."""
+
+    def __init__(
+        self,
+        question: Notice,
+        answers: Sequence[tuple[Notice, Reading]] = (),
+        *,
+        file: str | None = None,
+        row: int | None = None,
+        column: str | None = None,
+    ) -> None:
+        super().__init__(question, file=file, row=row, column=column)
+        self.answers = answers

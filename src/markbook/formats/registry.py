@@ -2,7 +2,7 @@
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from xml.etree.ElementTree import Element
 
 import polars as pl
 
+from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.sheet import Sheet
 from markbook.tables.table import Table
 
@@ -26,9 +27,7 @@ class InputFile:
     name: str
     data: bytes = b""
     text: str = ""
-    encoding: str | None = None
-    sheet: str | int | None = None
-    expected_headers: Collection[str] = ()
+    reading: Reading = AS_GUESSED
 
     @property
     def suffix(self) -> str:

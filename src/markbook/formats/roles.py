@@ -5,36 +5,42 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markbook.errors import InputError
-from markbook.formats.platforms import has_a_row_a_response, moodle, wide, wide_layout
-from markbook.formats.platforms.download import STUDENT_ROLES
+from markbook.formats.platforms import has_a_row_a_response, moodle, wide
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
+from markbook.tables.headers import STUDENT_ROLES
 
-ROLES = (*STUDENT_ROLES, "answer", "score", "keep", "ignore")
+ROLES = (*STUDENT_ROLES, "answer", "score", "part", "keep", "ignore")
 
 
-def column_roles(sheet: Sheet, columns: Mapping[str, str] | None = None) -> list[dict[str, Any]] | None:
+def is_download(sheet: Sheet) -> bool:
+    """A platform has said what its columns are."""
+    return bool(moodle.read_report(sheet)) or any(one.recognises(sheet) for one in formats_of(PlatformFormat))
+
+
+def shape_of(sheet: Sheet, columns: Mapping[str, str] | None) -> wide.Shape | None:
+    """None for a platform's download, or a table with a row a response."""
+    if not wide.is_described(sheet, columns) and (is_download(sheet) or has_a_row_a_response(sheet, columns)):
+        return None
+    return wide.shape_of(sheet, columns)
+
+
+def column_roles(shape: wide.Shape) -> list[dict[str, Any]]:
     """Each column's `header` and `role` and, for marks, the position of their answers as `question`.
 
-    None for a platform's download, or a table with a row a response.
+    A `part` gives a question's maximum, key or wording.
     """
-    if not wide_layout.is_described(sheet, columns) and (
-        moodle.read_report(sheet)
-        or any(platform.recognises(sheet) for platform in formats_of(PlatformFormat))
-        or has_a_row_a_response(sheet, columns)
-    ):
-        return None
-    layout = wide_layout.layout_of(sheet, columns)
-    marks_alone = wide.guessed_marks(sheet, layout)
+    layout, marks_alone = shape.layout, wide.marks_alone(shape)
     roles = dict.fromkeys(layout.kept, "keep") | {at: role for role, at in layout.roles.items()}
     answers = {}
     for one in layout.questions:
+        roles |= dict.fromkeys(one.parts.values(), "part")
         roles[one.cells] = "score" if one.cells in marks_alone or one.marks == one.cells else "answer"
         if one.marks is not None and one.marks != one.cells:
             roles[one.marks], answers[one.marks] = "score", one.cells
     return [
         {"header": header, "role": roles.get(at, "ignore"), "question": answers.get(at)}
-        for at, header in enumerate(sheet.headers)
+        for at, header in enumerate(shape.sheet.headers)
     ]
 
 
@@ -45,6 +51,8 @@ def columns_for(headers: Sequence[str], roles: Sequence[Mapping[str, Any]]) -> d
     times, columns = Counter(headers), dict[str, str]()
     for at, (header, one) in enumerate(zip(headers, roles, strict=True)):
         role, of, title = one["role"], one.get("question"), header or f"column {at + 1}"
+        if role == "part":  # It finds its question by its header or its place.
+            continue
         if role != "score" or of is None:
             of = at
         elif not isinstance(of, int) or not 0 <= of < len(roles) or roles[of]["role"] != "answer":

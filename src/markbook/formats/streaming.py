@@ -113,7 +113,7 @@ class TableStream:
 
         Each batch is read below the file's first row. Where that is not the header, the sheet has a note.
         """
-        file, extra = str(self.file), [*(self.columns or {}).values()]
+        file = str(self.file)
         size = min(ROWS_A_TABLE, 1 + _BYTES_A_TABLE * self.expected_rows // os.path.getsize(file))
         with open(file, encoding="utf-8-sig", newline="") as lines:
             start = lines.readline(_SAMPLE_BYTES)
@@ -124,7 +124,7 @@ class TableStream:
                 raise IrregularError("Its first row is not the header.", file=file)
             while batch := list(islice(records, size)):
                 try:
-                    sheet = sheet_of(iter([header, *batch]), file, extra)
+                    sheet = sheet_of(iter([header, *batch]), file, Reading(self.columns))
                 except InputError as error:
                     row = error.row and error.row + done
                     raise InputError(error.message, file=file, row=row, column=error.column) from None
@@ -212,9 +212,7 @@ def _stream(source: object, columns: Mapping[str, str] | None) -> TableStream | 
     lines = sample.count(b"\n")
     if not lines or b"\0" in sample or sample.lstrip().startswith((b"{", b"[", b"<")):
         return None
-    separator = find_separator(
-        sample[: sample.rindex(b"\n")].decode("utf-8-sig"), [*(columns or {}).values()]
-    )
+    separator = find_separator(sample[: sample.rindex(b"\n")].decode("utf-8-sig"), Reading(columns))
     scan = pl.scan_csv(path.resolve(), separator=separator, infer_schema=False, glob=False)
     return TableStream(str(path), scan, path.stat().st_size * lines // len(sample), columns, separator)
 

@@ -14,8 +14,10 @@ from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.archives import is_zip, open_archive
 from markbook.formats.escaping import protect
+from markbook.formats.grid import below_header
+from markbook.formats.header_rows import TITLE_ROWS, known_headers
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
-from markbook.formats.sheet import TITLE_ROWS, Sheet, below_header, known_headers
+from markbook.formats.sheet import Sheet
 from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
 from markbook.tables.wording import listing
 
@@ -36,7 +38,7 @@ def read(source: InputFile) -> Sheet:
     """The sheet asked for, or else the first that looks like one of our tables."""
     import fastexcel
 
-    data, file, wanted, extra = source.data, source.name, source.sheet, source.expected_headers
+    data, file, reading, wanted = source.data, source.name, source.reading, source.reading.sheet
     survey = WorkbookSurvey()
     if is_zip(data):
         with open_archive(data, file) as archive:
@@ -60,11 +62,11 @@ def read(source: InputFile) -> Sheet:
     if not grids:
         raise InputError("The workbook is empty.", file=file)
     known = {
-        name: min(2, max(known_headers(row, extra) for row in grid.head(TITLE_ROWS).rows()))
+        name: min(2, max(known_headers(row, reading) for row in grid.head(TITLE_ROWS).rows()))
         for name, grid in grids.items()
     }
     chosen = max(known, key=lambda name: (known[name], min(grids[name].shape) > 1))
-    sheet = below_header(grids.pop(chosen), file, extra)
+    sheet = below_header(grids.pop(chosen), file, reading)
     sheet.is_as_shown = survey.needs_copy
     if survey.errors:
         sheet.warnings.append(

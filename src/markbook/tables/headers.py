@@ -103,6 +103,21 @@ def _ranked(spellings: _Spellings) -> dict[str, tuple[str, int]]:
 _RANKED = {"responses": _ranked(_RESPONSE_SPELLINGS), "questions": _ranked(_QUESTION_SPELLINGS)}
 _REFERENCE = re.compile(r"(?:reference|referenceanswer|modelanswer|correctanswer|参考答案)([1-9]\d{0,3})")
 _DISTRACTOR = re.compile(r"(?:distractor|distracter|wronganswer|incorrectanswer|干扰项)([1-9]\d{0,3})?")
+_STUDENT_HEADERS = {
+    "student_id": "(?:your|enteryour|whatisyour|你的|您的)?(?:id|studentid|studentnumber|学号)|quizattempt",
+    "student_name": "(?:your|enteryour|whatisyour|你的|您的)?(?:name|fullname|姓名|名字)|firstandlastname"
+    "|who|nomeecognome|cognomeenome|nombrecompleto|nombreyapellidos?|nometprénom",
+    "first_name": "firstnames?|first|givennames?|given|forenames?|christianname|vorname|prénom|nombre|nome|voornaam|名",
+    "last_name": "lastname|last|surname|familyname|family|nachname|nom|nomdefamille|apellidos?|cognome|sobrenome"
+    "|achternaam|姓|姓氏",
+    "email": "(?:your|school)?email(?:address|adresse|adres)?|adresse(?:decourriel|e?mail)|courriel"
+    "|(?:direcciónde)?correo(?:electrónico)?|メールアドレス|indirizzoemail"
+    "|endereçodeemail|电子邮件地址|email地址",
+    "time": "starttime|completiontime|date|zeitstempel|horodateur|marcatemporal|提交答卷时间|时间戳记",
+}
+_PATTERNS = {role: re.compile(pattern) for role, pattern in _STUDENT_HEADERS.items()}
+IDENTITY = ("student_id", "student_name", "email", "platform_id", "attempt", "time")
+STUDENT_ROLES = (*IDENTITY, "first_name", "last_name")
 
 
 def meaning(header: str, kind: Kind) -> tuple[str, int] | None:
@@ -114,6 +129,16 @@ def meaning(header: str, kind: Kind) -> tuple[str, int] | None:
     if found is None and (match := _DISTRACTOR.fullmatch(key)):
         found = (f"distractor_{match[1] or 1}", 2)
     return (header, 0) if found and found[0] == header else found
+
+
+def student_role(header: str) -> str | None:
+    """Which of `STUDENT_ROLES` the column has, in a sheet with a row a student."""
+    header = re.sub(r"^\d+\s*[、.．)]\s*|[(（].*[)）]$", "", header[:200])
+    found = meaning(header, "responses")
+    if found and found[0] in IDENTITY and header.strip() != "Sid":
+        return found[0]
+    key = header_key(header)
+    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), None)
 
 
 def recognise_headers(

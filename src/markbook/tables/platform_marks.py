@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.cells import is_yes
 from markbook.tables.questions import Question
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
+
+_HELD = "Canvas shows 0, which may be your mark or may mean that it is not marked yet."
 
 
 def set_aside_marks(table: Table, regrade: pl.Series) -> None:
@@ -46,6 +49,48 @@ def with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
             scores = scores.set(certain, 0.0)
             table.frame = table.frame.with_columns(table.text("score").set(certain, "0"))
     return scores
+
+
+def held_zeros(table: Table) -> pl.Series:
+    """The rows whose 0 may be a real one, since the platform has marks for other answers to the question."""
+    if not {"platform_score", "question_id"} <= set(table.frame.columns):
+        return pl.repeat(False, table.frame.height, eager=True)
+    rows = pl.DataFrame(
+        [*map(table.text, ("assessment", "question_id", "score", "state")), table.numbers("platform_score")]
+    )
+    theirs = pl.col("platform_score")
+    is_held = (theirs == 0) & pl.col("score").is_null() & (pl.col("state") == "awaiting")
+    return (
+        rows.select(is_held & (theirs.max().over("assessment", "question_id") > 0))
+        .to_series()
+        .fill_null(False)
+    )
+
+
+def with_held_zeros_counted(table: Table) -> Table:
+    """For analysis. Without its zeros, a question that is fully marked would seem to be one that nobody got wrong."""
+    if not (held := held_zeros(table)).any():
+        return table
+    table = table.copy()
+    table.frame = table.frame.with_columns(table.text("score").set(held, "0"))
+    table.warnings = [one for one in table.warnings if getattr(one, "code", "") != "canvas_zeros"]
+    template = (
+        "Zeros ({number:,}) count as the platform gave them. Canvas also shows 0 for an essay that is not yet"
+        " marked."
+    )
+    table.notes.append(Notice("zeros_counted", template, number=int(held.sum())))
+    return table
+
+
+def with_zeros_for_review(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl.DataFrame:
+    """The questions' facts, with a caveat so that no automatic mark replaces a 0 that the teacher gave."""
+    if not (held := held_zeros(table)).any():
+        return facts
+    is_held = pl.int_range(pl.len()).is_in(position.filter(held).implode()) & ~is_yes(
+        pl.col("regrade")
+    ).fill_null(False)
+    caveat = pl.when(is_held & pl.col("type").ne_missing("choice")).then(pl.lit(_HELD))
+    return facts.with_columns(pl.col("marking_caveat").fill_null(caveat))
 
 
 def warn_of_contradictions(table: Table, questions: Sequence[Question], rows: pl.DataFrame) -> None:

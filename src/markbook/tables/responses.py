@@ -10,7 +10,12 @@ from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.inline import identify_questions, inline_questions
 from markbook.tables.matching import add_question_table
-from markbook.tables.platform_marks import set_aside_marks, warn_of_contradictions, with_certain_zeros
+from markbook.tables.platform_marks import (
+    set_aside_marks,
+    warn_of_contradictions,
+    with_certain_zeros,
+    with_zeros_for_review,
+)
 from markbook.tables.questions import Question, to_questions
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
@@ -71,7 +76,7 @@ def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl
     if differs.any():
         ids = _titles(facts[position.filter(differs).unique().sort()])
         table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
-    described = to_questions(facts, table)
+    described = to_questions(with_zeros_for_review(table, facts, position), table)
     for question in described:
         needed = int(question.match.partition(" ")[2] or 1)
         if 0 < len(question.references) < needed and not question.scheme:

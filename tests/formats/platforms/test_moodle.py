@@ -176,3 +176,39 @@ def test_the_table_of_missing_references_reads_back_once_filled_in(saved, tmp_pa
 
 def test_a_download_also_gives_its_questions(saved):
     assert load(saved(RESPONSES), kind="questions").frame["type"].to_list() == [None, "choice", None]
+
+
+def first_tries(*rows):
+    header = [
+        "Last name",
+        "First name",
+        "Email address",
+        "Status",
+        "Started",
+        "Completed",
+        "Duration",
+        "Grade/1.00",
+    ]
+    times = ["4 May 2026 8:00 AM", "4 May 2026 8:09 AM", "9 mins"]
+    return [[*header, "Response 1"], *([*who, state, *times, "", answer] for *who, state, answer in rows)]
+
+
+def test_a_first_try_is_not_joined_to_the_next_students(saved):
+    rows = [
+        ("Ash", "Al", "a@example.org", "", "one"),
+        ("Ash", "Al", "b@example.org", "", "two"),
+        ("Bay", "Bo", "", "Finished", "three"),
+    ]
+    frame = load(saved(first_tries(*rows))).frame
+    assert frame.select("student_id", "answer").rows() == [
+        ("a@example.org", "one"),
+        ("b@example.org", "two"),
+        ("Bo Bay", "three"),
+    ]
+
+
+def test_namesakes_without_an_address_are_two_students(saved):
+    frame = load(
+        saved(first_tries(("Ash", "Al", "", "Finished", "one"), ("Ash", "Al", "", "Finished", "two")))
+    ).frame
+    assert frame["student_id"].to_list() == ["Al Ash (row 2)", "Al Ash (row 3)"]

@@ -1,5 +1,6 @@
 import pytest
 
+import markbook
 from markbook.errors import InputError
 from markbook.formats import Reading, load
 from markbook.tables.responses import prepare_responses
@@ -40,9 +41,9 @@ def test_canvas_zeros_stand_where_the_question_is_a_choice(saved):
     assert cells(read(saved(canvas(("iron", 0))), bank)) == [("iron", 0, "marked")]
 
 
-def test_canvas_zeros_stay_doubtful_while_copies_of_an_answer_are_unmarked(saved):
+def test_canvas_zeros_stand_where_a_copy_of_the_answer_would_give_them_marks(saved):
     rows = read(saved(canvas(("neon", 2), ("neon", 0), ("iron", 0), ("iron", 0)))).rows
-    assert rows["score"].to_list() == [2, None, None, None]
+    assert rows["score"].to_list() == [2, 0, None, None]
 
 
 def test_canvas_zeros_stand_beside_a_word_that_many_got_right(saved):
@@ -53,6 +54,13 @@ def test_canvas_zeros_stand_beside_a_word_that_many_got_right(saved):
 def test_canvas_zeros_can_be_trusted_once_all_is_marked(saved):
     converted = load(saved(canvas(("light", 2), ("cold", 0)))).frame
     assert read(converted, columns={"score": "platform_score"}).rows["score"].to_list() == [2, 0]
+
+
+def test_canvas_zeros_beside_marks_go_to_review_and_count_in_analysis(saved):
+    path = saved(canvas(("It is lighter", 2), ("It is cold", 0), ("Less dense", 2), ("It is wet", 0)))
+    assert read(path).questions[0].caveat
+    assert markbook.analyze(path).table.select("n", "facility").row(0) == (4, 0.5)
+    assert not read(saved(canvas(("It is lighter", 0), ("It is cold", 0)))).questions[0].caveat
 
 
 def test_canvas_parts_and_their_escaped_commas(saved):

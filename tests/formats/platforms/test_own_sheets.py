@@ -6,9 +6,9 @@ import xlsxwriter
 from markbook.api.read import convert
 from markbook.errors import InputError
 from markbook.formats.opening import open_file
-from markbook.formats.roles import column_roles, columns_for
+from markbook.formats.roles import column_roles, columns_for, shape_of
 from markbook.formats.streaming import check_replaceable
-from markbook.tables.wording import without_flags
+from markbook.notices import on_page
 
 LONG, OTHER = "Salt lowers the freezing point", "The heat has nowhere to go"
 
@@ -53,7 +53,7 @@ def test_the_sheet_is_found_behind_a_cover_page(workbook):
         (f"Name,Freezing,Heat\nA B,{LONG},{OTHER}\nC D,so,no", 2, "A B"),
         (f"Name,Freezing\nA B,{LONG}\nC D,{OTHER}", 1, "A B"),
         ("Name,Q1,Q2,Q3,Extension\nA B,a,b,c,d", 4, "A B"),
-        (f"Name,Q1,Q2,Q3,Freezing\nA B,a,b,c,{LONG}", 4, "A B"),
+        (f"Name,Why salt?,Freezing,Why hot?\nA B,a,{LONG},c", 3, "A B"),
         (f"Name,Form group,Date of birth,Why salt?,Marker's notes\nA B,8C,1 May,a,{LONG}", 1, "A B"),
         ("Last,First,Why salt?\nB,A,a", 1, "A B"),
     ],
@@ -66,15 +66,14 @@ def test_which_columns_are_questions(saved, text, questions, student):
 @pytest.mark.parametrize(
     ("text", "header"),
     [
-        ("Name,Q1,Q2,Q3,Riddle\nA,a,b,c,d", "Riddle"),
-        ("Name,Q1,Q2,Q3,Oral\nA,1,2,3,4", "Oral"),
+        ("Name,Oral,Q1,Q2,Q3\nA,1,2,3,4", "Oral"),
         (f"Name,Why salt?,Time,Group\nA,a,9:00,{LONG}", "Group"),
         ("Name,Q1,Q2,Mark\nA,a,b,2", "Mark"),
     ],
 )
 def test_what_may_be_answers_or_marks_is_never_dropped_with_only_a_note(saved, text, header):
     [warning] = doubts(saved(text))
-    assert without_flags(warning).endswith(f"were not read as such: {header}.")
+    assert on_page(warning).endswith(f"were not read as such: {header}.")
 
 
 SHEET = f"Kin,Called,Desk,Freezing,x,Time,x,Oral,Rubbish here too\nB,A,4,{LONG},3,{OTHER},1,2,z"
@@ -95,8 +94,8 @@ def test_the_teacher_says_what_each_column_is(saved, cli, tmp_path):
 
 def test_a_preview_shows_the_roles_and_gives_them_back(saved):
     path = saved(SHEET)
-    sheet = open_file(path, None, None, ())
-    roles = column_roles(sheet, CHOICES)
+    sheet = open_file(path)
+    roles = column_roles(shape_of(sheet, CHOICES))
     assert [(one["role"], one["question"]) for one in roles[2:]] == [
         *[("keep", None), ("answer", None), ("score", 3), ("answer", None), ("score", 5)],
         *[("score", None), ("ignore", None)],
@@ -105,17 +104,17 @@ def test_a_preview_shows_the_roles_and_gives_them_back(saved):
     roles[4]["question"] = 5
     with pytest.raises(InputError, match="both be the marks for 'Time'"):
         columns_for(sheet.headers, roles)
-    assert column_roles(open_file(saved("question,answer\nq,a"), None, None, ())) is None
+    assert shape_of(open_file(saved("question,answer\nq,a")), None) is None
 
 
 @pytest.mark.parametrize(
     "text", ["Name,Q1,Q2,Total\nOut of,2,3,5\nA,1,2,3", "Name,Set,Q1,Mark,Q2\nA,b,c,1,d"]
 )
 def test_the_guessed_roles_confirmed_change_nothing(saved, text):
-    sheet = open_file(path := saved(text), None, None, ())
-    assert convert(path, columns=columns_for(sheet.headers, column_roles(sheet))).table.equals(
-        convert(path).table
-    )
+    sheet = open_file(path := saved(text))
+    assert convert(
+        path, columns=columns_for(sheet.headers, column_roles(shape_of(sheet, None)))
+    ).table.equals(convert(path).table)
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 
 from markbook.formats.plain import possible_columns
-from markbook.formats.platforms import wide, wide_layout
+from markbook.formats.platforms import wide
 from markbook.formats.platforms.download import Download, refuse_other_choices
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
+from markbook.tables.headers import meaning
+from markbook.tables.question_headers import is_label
 
 
 def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wide: bool) -> Download | None:
@@ -21,9 +23,13 @@ def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wid
         raise sheet.error(
             "This is a Canvas gradebook, which holds only totals. Download the quiz's Student Analysis."
         )
-    layout = wide_layout.layout_of(sheet, columns)
-    return wide.read(sheet, layout) if wide.is_likely(sheet, layout) else None
+    shape = wide.shape_of(sheet, columns)
+    return wide.read(shape) if wide.is_likely(shape) else None
 
 
 def has_a_row_a_response(sheet: Sheet, columns: Mapping[str, str] | None) -> bool:
-    return bool(possible_columns(sheet, columns) & {"question", "question_id", "answer"})
+    """`Question` before `1a, 1b, 2` is the title of the header's row, and of no column."""
+    found = possible_columns(sheet, columns) & {"question", "question_id", "answer"}
+    first = meaning(sheet.headers[0], "responses")
+    is_title = first is not None and found == {first[0]} - {"answer"} and len(sheet.headers) > 2
+    return bool(found) and not (is_title and all(map(is_label, sheet.headers[1:3])))

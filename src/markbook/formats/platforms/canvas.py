@@ -15,9 +15,10 @@ from markbook.formats.platforms.download import (
 )
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.cells import as_text, parse_numbers
-from markbook.tables.wording import count, listing
-from markbook.text.cleaning import clean
+from markbook.tables.wording import listing
+from markbook.text.cleaning import clean, fold
 
 _QUESTION = re.compile(r"(\d+):\s?(.*)", re.DOTALL)
 # In bytes, which makes a Chinese character count as three letters.
@@ -151,7 +152,10 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
             worthless.append(clean(match[2]) or match[1])
             continue
         is_closed = _is_closed(answer, score)
-        doubtful = (score == 0).fill_null(False) & answer.is_not_null() & (maximum > 0 and not is_closed)
+        # A copy of an answer that has marks would take those marks, so its own 0 has to stand.
+        texts = pl.Series([text and fold(text) for text in answer], dtype=pl.String)
+        is_copy = texts.is_in(texts.filter(score > 0).implode())
+        doubtful = ((score == 0) & ~is_copy).fill_null(False) & (maximum > 0 and not is_closed)
         zeros += int(doubtful.sum())
         absent = answer.is_null() & score.is_null()
         slots.append(
@@ -171,9 +175,12 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
         sheet.notes.append(f"Left out questions worth no points: {listing(worthless)}.")
     if zeros:
         sheet.warnings.append(
-            f"Canvas shows an unmarked essay as 0, so a 0 is read as unmarked for {count(zeros, 'answer')}"
-            " that may be written work. To keep such a 0, give it again as your own mark. If all is"
-            " marked, convert the file and read the result with --column score=platform_score."
+            Notice(
+                "canvas_zeros",
+                "Canvas shows an unmarked essay as 0, so its zeros ({number:,}) are not taken as your marks."
+                " Where Canvas has marks for the question's other answers, they go to review.",
+                number=zeros,
+            )
         )
     return slots
 

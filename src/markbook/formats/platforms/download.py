@@ -1,12 +1,12 @@
 """What the platforms' readers share: who answered and when, and from a row an attempt to a row a response."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import as_text, full_name, number_text, parse_numbers
 from markbook.tables.columns import (
     GRADE_COLUMNS,
@@ -17,7 +17,14 @@ from markbook.tables.columns import (
     question_columns,
     set_aside,
 )
-from markbook.tables.headers import chosen_positions, header_key, meaning, sheet_role
+from markbook.tables.headers import (
+    IDENTITY,
+    STUDENT_ROLES,
+    chosen_positions,
+    meaning,
+    sheet_role,
+    student_role,
+)
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.states import rounding
 from markbook.tables.table import Origin, Table
@@ -29,21 +36,7 @@ Slot = Mapping[str, pl.Series | str | float | None]
 
 _FIRST = ("assessment", "student_id", "student_name", "email", "platform_id", "attempt", "time")
 _UPLOAD = r"^https://(?:drive\.google\.com|[\w.-]+\.sharepoint\.com)/\S+(?:[;,]\s*https://\S+)*$"
-_ROLES = {
-    "student_id": "(?:your|enteryour|whatisyour|你的|您的)?(?:id|studentid|studentnumber|学号)|quizattempt",
-    "student_name": "(?:your|enteryour|whatisyour|你的|您的)?(?:name|fullname|姓名|名字)|firstandlastname"
-    "|who|nomeecognome|cognomeenome|nombrecompleto|nombreyapellidos?|nometprénom",
-    "first_name": "firstnames?|first|givennames?|given|forenames?|christianname|vorname|prénom|nombre|nome|voornaam|名",
-    "last_name": "lastname|last|surname|familyname|family|nachname|nom|nomdefamille|apellidos?|cognome|sobrenome"
-    "|achternaam|姓|姓氏",
-    "email": "(?:your|school)?email(?:address|adresse|adres)?|adresse(?:decourriel|e?mail)|courriel"
-    "|(?:direcciónde)?correo(?:electrónico)?|メールアドレス|indirizzoemail"
-    "|endereçodeemail|电子邮件地址|email地址",
-    "time": "starttime|completiontime|date|zeitstempel|horodateur|marcatemporal|提交答卷时间|时间戳记",
-}
-_PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
-_IDENTITY = ("student_id", "student_name", "email", "platform_id", "attempt", "time")
-STUDENT_ROLES = (*_IDENTITY, "first_name", "last_name")
+_PERSON = ("student", "pupil", "learner", "candidate", "学生", "schüler", "élève")  # May head names, or ids.
 _RESERVED = (*GRADE_COLUMNS, *PLATFORM_COLUMNS, *SETTING_COLUMNS, "row", "attachments")
 
 
@@ -187,37 +180,38 @@ def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.select(name for name in order if name in kept)
 
 
-def role_of(header: str) -> str | None:
-    header = re.sub(r"^\d+\s*[、.．)]\s*|[(（].*[)）]$", "", header[:200])
-    found = meaning(header, "responses")
-    if found and found[0] in _IDENTITY:
-        return found[0]
-    key = header_key(header)
-    return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(key)), None)
-
-
 def find_roles(sheet: Sheet, positions: Iterable[int], columns: Mapping[str, str] | None) -> dict[str, int]:
     """For each role the user's choice, or else the first of `positions` that has it and is filled."""
     roles: dict[str, int] = {}
     for position in positions:
-        role = role_of(sheet.headers[position])
+        role = student_role(sheet.headers[position])
         # `ID` is often the row's number, so `Student ID` after it is the better choice.
         free = role not in roles or sheet.keys[roles[role]] == "id"
         if role and free and _stated(sheet.column(position)).count():
             roles[role] = position
     chosen = chosen_positions(sheet.headers, columns, file=sheet.file)
     roles = {role: at for role, at in roles.items() if at not in chosen}
+    if "student_id" in roles and sheet.keys[roles["student_id"]] in _PERSON and "student_name" not in roles:
+        place = roles.pop("student_id")
+        roles[id_or_name(sheet.column(place))] = place
     if {"first_name", "last_name"} & set(chosen.values()):
         roles.pop("student_name", None)
     return roles | {name: at for at, name in chosen.items() if name in STUDENT_ROLES}
+
+
+def id_or_name(cells: pl.Series) -> str:
+    """The role of a column of students whose header does not say. Two students may share a name, but not an id."""
+    is_code = cells.str.contains(r"^[!-~]*[0-9@][!-~]*$").all()
+    return "student_id" if is_code else "student_name"
 
 
 def refuse_other_choices(sheet: Sheet, columns: Mapping[str, str] | None) -> None:
     """A platform's layout settles all but who answered and when. A choice that cannot count is not passed over."""
     for at, name in chosen_positions(sheet.headers, columns, file=sheet.file).items():
         if name not in STUDENT_ROLES and sheet_role(name) != "keep":
-            message = f"This is a platform's download, in which no column can be chosen as {name}."
-            raise sheet.error(f"{message} Convert it to a plain table first, with `markbook convert`.", at=at)
+            template = "This is a platform's download, in which no column can be chosen as {name}."
+            remedy = Remedy("Convert it to a plain table first, with `markbook convert`.")
+            raise sheet.error(Notice("fixed_columns", template, remedy, name=name), at=at)
 
 
 def _stated(cells: pl.Series) -> pl.Series:
@@ -226,7 +220,7 @@ def _stated(cells: pl.Series) -> pl.Series:
 
 def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -> pl.DataFrame:
     """Each row's student. The columns at `others` are carried along, for a teacher's own use."""
-    cells = {role: _stated(sheet.column(roles.get(role))) for role in (*_IDENTITY, *_ROLES)}
+    cells = {role: _stated(sheet.column(roles.get(role))) for role in STUDENT_ROLES}
     name = cells["student_name"].fill_null(full_name(cells["first_name"], cells["last_name"]))
     given, email = cells["student_id"], cells["email"]
     if email.null_count() == len(email) and given.str.contains(r"^\S+@\S+$").all():
@@ -243,19 +237,30 @@ def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -
         sheet.warnings.append(
             f"These rows do not say whose they are: {listing(sheet.rows.filter(nameless))}."
         )
-    unknown = _told_apart(name.set(known.is_not_null(), None), sheet)
-    people = pl.DataFrame({role: cells[role] for role in _IDENTITY})
+    if not {"time", "attempt"} & roles.keys():
+        known = known.set(_is_shared(known, name), None)
+    unknown = told_apart(name.set(known.is_not_null(), None), sheet)
+    people = pl.DataFrame({role: cells[role] for role in IDENTITY})
     people = people.with_columns(student_id=known.fill_null(unknown), student_name=name, email=email)
     return with_others(people, sheet, others)
 
 
-def _told_apart(names: pl.Series, sheet: Sheet) -> pl.Series:
+def _is_shared(ids: pl.Series, names: pl.Series) -> pl.Series:
+    """Twins may give one address, and `0` may stand for everyone who has no number yet."""
+    plain = names.str.to_lowercase().str.replace_all(r"\W", "")
+    rows = pl.DataFrame({"id": ids, "name": plain})
+    return (
+        rows.select(pl.col("name").drop_nulls().n_unique().over("id") > 1).to_series() & names.is_not_null()
+    )
+
+
+def told_apart(names: pl.Series, sheet: Sheet) -> pl.Series:
     """Two rows of one name may be two students. Merging them would lose one's marks."""
     by_row = "row " + sheet.rows.cast(pl.String)
     shared = names.is_duplicated() & names.is_not_null()
     if shared.any():
         sheet.warnings.append(
-            "With no id or e-mail address, rows of the same name are taken as different students:"
+            "With no id or e-mail address of their own, rows of the same name are taken as different students:"
             f" {listing(names.filter(shared).unique().sort())}."
         )
     return (names + " (" + by_row + ")").zip_with(shared, names).fill_null(by_row)

@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, role_of, stated_totals
+from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
+from markbook.tables.headers import student_role
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import count, listing
 
@@ -47,7 +48,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     for at, found in companions.items():
         title = sheet.headers[at]
         score = sheet.numbers(next(found[word] for word in _POINTS if word in found))
-        if (role_of(title) or title in (columns or {}).values()) and not (score > 0).any():
+        if (student_role(title) or title in (columns or {}).values()) and not (score > 0).any():
             continue  # "Your name" has a points column like any other item
         feedback = next((found[word] for word in _FEEDBACK if word in found), None)
         slots.append(

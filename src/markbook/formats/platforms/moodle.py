@@ -12,14 +12,15 @@ from markbook.formats.platforms.download import (
     Slot,
     find_roles,
     refuse_other_choices,
-    role_of,
     states_where,
+    told_apart,
     with_others,
 )
 from markbook.formats.platforms.moodle_questions import identify
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.cells import full_name, parse_numbers
-from markbook.tables.headers import header_key
+from markbook.tables.headers import header_key, student_role
 from markbook.tables.times import readings
 from markbook.tables.wording import count, listing
 
@@ -109,7 +110,8 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
         sheet.notes.append(f"Left out {count(int(averages.sum()), 'row')} of averages.")
         sheet = sheet.keep(~averages)
     refuse_other_choices(sheet, columns)
-    sheet = _last_tries(sheet, state, started, [parts["response"] for parts in responses.values()])
+    if responses:
+        sheet = _last_tries(sheet, state, [at for at in range(start) if at not in (state, total)])
     finished = sheet.column(state).str.contains(_FINISHED) | sheet.column(completed).str.contains(r"\d")
     unmarked = sheet.column(state).str.contains("(?i)^submitted") | (sheet.column(total) == "-")
     stated = [
@@ -132,11 +134,16 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
     return MoodleReport(sheet, people, *masks, totals, durations, maximum, decimals, grades, responses)
 
 
-def _last_tries(sheet: Sheet, state: int, started: int, responses: list[int]) -> Sheet:
-    """The All tries download has a row a try, with the address on the first only and the state on the last only."""
-    start = sheet.column(started)
-    goes_on = (sheet.column(state).is_null() & (start == start.shift(-1))).fill_null(False)
-    if not responses or not goes_on.any():
+def _last_tries(sheet: Sheet, state: int, same: list[int]) -> Sheet:
+    """The All tries download has a row a try, with the address on the first only and the state on the last only.
+
+    The columns at `same` say whose attempt it is, and when.
+    """
+    goes_on = sheet.column(state).is_null() & (sheet.rows != sheet.rows.max())
+    # In a First try download the state is empty too, and the next row is another attempt: it says something new.
+    for cells in (sheet.column(at) for at in same):
+        goes_on = goes_on & (cells.shift(-1).is_null() | (cells.shift(-1) == cells)).fill_null(False)
+    if not goes_on.any():
         return sheet
     attempt = (~goes_on).shift(1, fill_value=False).cum_sum().alias("attempt")
     cells = sheet.cells.group_by(attempt, maintain_order=True).agg(
@@ -236,7 +243,7 @@ def _begins_with_question(sheet: Sheet, labels: dict[str, int]) -> bool:
 
 
 def _people(sheet: Sheet, positions: list[int], columns: Mapping[str, str] | None) -> pl.DataFrame:
-    roles = {role_of(sheet.headers[at]): at for at in reversed(positions)}
+    roles = {student_role(sheet.headers[at]): at for at in reversed(positions)}
     places = {name: sheet.find(*spellings) for name, spellings in _IDENTIFIERS.items()}
     addresses = (at for at in positions if sheet.column(at).str.contains(r"^\S+@\S+$").any())
     places["email"] = roles.get("email", next((at for at in addresses if at not in places.values()), None))
@@ -255,10 +262,17 @@ def _people(sheet: Sheet, positions: list[int], columns: Mapping[str, str] | Non
     ).to_series()
     if student.has_nulls():
         sheet.warnings.append(
-            f"{sheet.name} has no e-mail address, username or ID number for some students. Students of the"
-            " same name are taken as one, and their marks cannot be uploaded."
+            Notice(
+                "no_moodle_ids",
+                "{file} has no e-mail address, username or ID number for some students,"
+                " so their marks cannot be uploaded.",
+                file=sheet.name,
+            )
         )
-    people = people.with_columns(student_id=student.fill_null(name), student_name=name)
+    people = people.with_columns(
+        student_id=student.fill_null(told_apart(name.set(student.is_not_null(), None), sheet)),
+        student_name=name,
+    )
     people = people.with_columns(
         **{role: sheet.column(chosen[role]) for role in ("platform_id", "attempt") if role in chosen}
     )
