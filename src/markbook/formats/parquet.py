@@ -1,10 +1,8 @@
 """Parquet."""
 
-import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import BytesIO
+from io import BytesIO, FileIO
+from typing import Any
 
 import polars as pl
 
@@ -31,28 +29,34 @@ def read(source: InputFile) -> Sheet:
 def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
     """Without a scratch folder, all the frames must fit in memory."""
     if output.scratch is None:
-        whole = pl.concat(frames)
-        with _as_os_error():
-            return whole.write_parquet(output.temporary)
+        with _Sink(output.temporary, "w") as sink:
+            return pl.concat(frames).write_parquet(sink)
     # Polars cannot append to a Parquet file, but it can stream several into one.
     pieces = []
     for at, frame in enumerate(frames):
         pieces.append(output.scratch / f"written-{at}.parquet")
-        with _as_os_error():
-            frame.write_parquet(pieces[-1], compression="lz4")
-    scan = pl.scan_parquet(pieces, glob=False, hive_partitioning=False)
-    with _as_os_error(), output.temporary.open("wb") as out:
-        scan.sink_parquet(out, row_group_size=50_000)
+        with _Sink(pieces[-1], "w") as sink:
+            frame.write_parquet(sink, compression="lz4")
+    with _Sink(output.temporary, "w") as sink:
+        pl.scan_parquet(pieces, glob=False, hive_partitioning=False).sink_parquet(sink, row_group_size=50_000)
 
 
-@contextmanager
-def _as_os_error() -> Iterator[None]:
-    """Polars wraps the system's refusal, such as a full disk, in an error of its own."""
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        found = re.search(r"os error (\d+)", str(error))
-        raise OSError(os.strerror(int(found[1])) if found else str(error).partition("\n")[0]) from None
+class _Sink(FileIO):
+    """Raises the system's refusal, such as a full disk, which Polars would report as a damaged file."""
+
+    refusal: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.refusal = error
+            raise
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+        if self.refusal:
+            raise self.refusal
 
 
 FORMAT = FileFormat(

@@ -16,6 +16,7 @@ from markbook.formats.archives import is_zip, open_archive
 from markbook.formats.escaping import protect
 from markbook.formats.grid import below_header
 from markbook.formats.header_rows import TITLE_ROWS, known_headers
+from markbook.formats.long_cells import join_long_cells, split_long_cells
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
 from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
@@ -24,7 +25,7 @@ from markbook.tables.wording import listing
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ROWS = 1_048_576
 _INSTEAD = "Write .csv or .parquet instead."
-_CHARACTERS = 32_767
+_CELLS_IN_MEMORY = 1_000_000  # The rows of a larger table wait in a temporary folder.
 
 
 def recognises(source: InputFile) -> bool:
@@ -55,6 +56,7 @@ def read(source: InputFile) -> Sheet:
                 if survey.exponents:
                     numbers = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="float").to_polars()
                     grids[name] = pl.DataFrame(list(map(_unrounded, grids[name], numbers)))
+                grids[name] = join_long_cells(grids[name])
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         message = f"The workbook is damaged or locked with a password ({reason})."
@@ -101,11 +103,10 @@ def _sheet_named(wanted: str | int, names: list[str], file: str) -> str:
 
 
 def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
-    frame = pl.concat(frames)
-    _check_fits(frame, output.path)
+    frame = split_long_cells(pl.DataFrame([_for_excel(column) for column in pl.concat(frames)]))
+    check_rows_fit(frame.height, output.path, frame.width)
     header = pl.DataFrame({"name": frame.columns}).select(protect(pl.col("name"))).to_series()
-    frame = pl.DataFrame([_for_excel(column) for column in frame])
-    with _workbook(output.temporary) as book:
+    with _workbook(output.temporary, in_memory=frame.height * frame.width <= _CELLS_IN_MEMORY) as book:
         sheet = book.add_worksheet("Markbook")
         # The text format keeps 00123 and 1.10 as they are when a teacher edits the cell.
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
@@ -124,13 +125,13 @@ def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
 
 
 @contextmanager
-def _workbook(path: Path) -> Iterator[Any]:
+def _workbook(path: Path, *, in_memory: bool) -> Iterator[Any]:
     """A full disk, here or where the rows wait, is met as an `OSError`."""
     import xlsxwriter
 
     packed = BytesIO()
     with tempfile.TemporaryDirectory(prefix="markbook-", ignore_cleanup_errors=True) as rows:
-        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": rows})
+        book = xlsxwriter.Workbook(packed, {"in_memory": in_memory, "constant_memory": True, "tmpdir": rows})
         yield book
         try:
             book.close()
@@ -159,16 +160,6 @@ def _for_excel(column: pl.Series) -> pl.Series:
 def check_rows_fit(rows: int, file: Path, columns: int = 0) -> None:
     if rows >= _ROWS or columns > limits.COLUMNS:
         raise InputError(f"A worksheet holds at most {_ROWS:,} rows. {_INSTEAD}", file=file)
-
-
-def _check_fits(frame: pl.DataFrame, file: Path) -> None:
-    check_rows_fit(frame.height, file, frame.width)
-    for column in frame.select(pl.col(pl.String)):
-        # Excel counts UTF-16 units, of which an emoji or a rare Chinese character takes two.
-        long = column.str.len_chars() + column.str.count_matches(r"[\x{10000}-\x{10FFFF}]") >= _CHARACTERS
-        if long.any():
-            message = f"Excel would cut this cell off at {_CHARACTERS:,} characters. {_INSTEAD}"
-            raise InputError(message, file=file, row=long.arg_true()[0] + 2, column=column.name)
 
 
 FORMAT = FileFormat(recognises=recognises, read=read, suffixes=(".xlsx",), write=write)

@@ -15,12 +15,24 @@ LABEL = re.compile(
 )
 # Ours, made from a text, and those of Canvas's question banks.
 _HASHED = re.compile(r"(?:q[0-9a-f]{10}(?:-[0-9a-f]{10})?|[gi][0-9a-f]{32})(?:-\d+)?")
+# Moodle's reports write italics as _word_ and a picture as [description].
+_DECORATION = str.maketrans("‘’“”", "''\"\"", "_[]")
 
 
 def text_key(text: str) -> str:
     """Equal for two copies of a question that differ in case, spacing or the length of a blank."""
     text = unicodedata.normalize("NFKC", html.unescape(text)).casefold()
     return re.sub(r"_+", "_", "".join(text.split()))
+
+
+def plain_wording(text: str) -> str:
+    """Also without the quotes and the closing punctuation in which two copies of a question may differ."""
+    return text_key(text).translate(_DECORATION).rstrip(":.?!*。")
+
+
+def wording_key(text: str) -> str:
+    """Equal for two copies of a question. Empty for a label such as `Q1`, which any quiz may have."""
+    return "" if LABEL.fullmatch(text.strip()) else plain_wording(text)
 
 
 def id_from_text(text: str) -> str:

@@ -8,25 +8,16 @@ from dataclasses import replace
 import polars as pl
 
 from markbook.tables.columns import SETTING_COLUMNS, numbered
-from markbook.tables.identifiers import LABEL, name_to_show, text_key
+from markbook.tables.identifiers import name_to_show, plain_wording, text_key, wording_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
-
-# Moodle's reports write italics as _word_ and a picture as [description].
-_DECORATION = str.maketrans("‘’“”", "''\"\"", "_[]")
-
-
-def _wording(question: Question) -> str:
-    if LABEL.fullmatch(question.text):
-        return ""
-    return text_key(question.text).translate(_DECORATION).rstrip(":.?。")
 
 
 def _flattened(text: str) -> str:
     """Without what a platform's report adds to a wording or loses from it: bullets, pictures, raised figures."""
     text = re.sub(r"(?m)^\s*(?:[*•]|\d{1,2}\.)\s|\[[^\[\]]*[^\W\d_]{3}[^\[\]]*\]|\^\(([^()]*)\)", r"\1", text)
-    return text_key(text).replace("^", "").translate(_DECORATION).rstrip(":.?。")
+    return plain_wording(text.replace("^", ""))
 
 
 def _as_reported(text: str, pictures: Iterable[str]) -> set[str]:
@@ -54,13 +45,13 @@ class QuestionFinder:
         for index, (item, pictures) in enumerate(zip(self.items, self.table.text("pictures"), strict=True)):
             self.by_id[item.id].append(index)
             self.by_number[_number(item.id)].append(index)
-            if wording := _wording(item):
+            if wording := wording_key(item.text):
                 self.by_text[wording].append(index)
                 for reported in _as_reported(item.text, (pictures or "").splitlines()):
                     self.by_report[reported].append(index)
 
     def same_wording(self, asked: Question) -> list[int]:
-        return self.by_text.get(_wording(asked)) or self.by_report.get(_flattened(asked.text), [])
+        return self.by_text.get(wording_key(asked.text)) or self.by_report.get(_flattened(asked.text), [])
 
     def find(self, asked: Question) -> int | None:
         scopes = (asked.assessment, "")
@@ -148,8 +139,8 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
         one.title
         for one, index in zip(asked, found, strict=True)
         if index is not None
-        and _wording(one)
-        and _wording(bank[index])
+        and wording_key(one.text)
+        and wording_key(bank[index].text)
         and index not in finder.same_wording(one)
     ]
     if reworded:
@@ -168,4 +159,4 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
 def _name(question: Question) -> str:
     if name_to_show(question.id, question.text) != question.id:
         return question.text
-    return f"{question.id} ({question.text})" if _wording(question) else question.id
+    return f"{question.id} ({question.text})" if wording_key(question.text) else question.id

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from markbook.schemes.given import scheme_maxima, with_criteria_given
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import SPREADSHEET_ERRORS, number_text, parse_numbers
 from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import name_to_show
@@ -17,6 +17,7 @@ from markbook.tables.platform_marks import (
     with_zeros_for_review,
 )
 from markbook.tables.questions import Question, to_questions
+from markbook.tables.schemes import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -61,7 +62,7 @@ def identify_rows(table: Table) -> None:
         raise table.error("There are no responses below the header.")
     table.require("score", "answer")
     identify_questions(table)
-    _split_fractions(table)
+    split_fractions(table)
 
 
 def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl.Series]:
@@ -125,7 +126,7 @@ def counted_scores(table: Table, scores: pl.Series) -> pl.Series:
     return read_states(table.copy(), scores)["score"]
 
 
-def _split_fractions(table: Table) -> None:
+def split_fractions(table: Table) -> None:
     """A score written `3/5` is 3, and says that the maximum is 5."""
     if "score" not in table.frame.columns or not table.frame["score"].str.contains("/", literal=True).any():
         return
@@ -187,7 +188,11 @@ def _derive_maxima(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl
     guessed = (f"{name}: {top:g}" for name, top in zip(ids, guess.filter(missing), strict=True))
     right_or_wrong = rows["score"].is_in([0.0, 1.0]).all() and rows["score"].is_not_null().any()
     (table.notes if right_or_wrong else table.warnings).append(
-        f"No max_score is given for {count(len(ids), 'question')}, so the highest score, or 1, is"
-        f" taken as the maximum ({listing(guessed)}). Add a max_score column if that is wrong."
+        Notice(
+            "maximum_guessed",
+            "No max_score is given for these questions, so the highest score, or 1, is taken for it: {maxima}.",
+            Remedy("Add a max_score column if that is wrong."),
+            maxima=listing(guessed),
+        )
     )
     return facts.with_columns(pl.col("max_score").fill_null(guess))
