@@ -42,7 +42,10 @@ def asked(reference, text="What is it?", **fields):
         (asked("9"), "nine"),
         (asked("4.6"), "4,6"),
         (asked("408", "一共有多少本书？"), "四百零八"),
-        (asked("B, D", type="choice"), "D, B"),
+        (asked("BD", type="choice"), "D, B"),
+        (asked("B, D", type="choice"), "BD"),
+        (asked("3 mg", "A box has mass m. What do three weigh?"), "0.003 g"),
+        (asked("90 Calories"), "90 cal"),
     ],
 )
 def test_a_mark_that_rests_on_an_interpretation_waits_until_she_confirms_it(question, answer):
@@ -65,6 +68,7 @@ def test_a_mark_that_rests_on_an_interpretation_waits_until_she_confirms_it(ques
         (asked("6 s"), "6 seconds"),
         (asked("2400"), "2,400"),
         (asked("0.2"), "1/5"),
+        (asked("B, D", type="choice"), "b,d"),
         (asked("-9"), "\u20109"),
         (asked("390 J/kg°C"), "0.39 kJ/kg°C"),
         (asked("7 ± 4", has_tolerance=True), "8"),
@@ -114,6 +118,15 @@ def test_each_alternative_of_an_unconfirmed_scheme_earns_its_own_trust():
 )
 def test_what_is_suggested(question, answer, share):
     assert decide(question, answer) == (share, False)
+
+
+def test_a_doubt_about_the_scheme_blocks_every_automatic_mark_and_is_named():
+    rows = pl.DataFrame(
+        {"question": "Where is DNA kept?", "scheme": "nucleus (1) allow ecf", "max_score": 1}
+        | {"answer": ["nucleus", "inside the nucleus of a cell"]}
+    )
+    table = markbook.grade(rows, max_error=1).table
+    assert table["status"].to_list() == ["review"] * 2 and table["reason"].str.contains("allow ecf").all()
 
 
 def test_a_program_gets_a_reading_back_and_sends_it_confirmed():

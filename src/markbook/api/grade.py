@@ -20,11 +20,11 @@ from markbook.grading.rules.readings import CONFIRM
 from markbook.grading.scorers.trained.base import TrainedScorer
 from markbook.notices import Notice
 from markbook.result import Result, new_summary
-from markbook.schemes.given import scheme_readings, scheme_warnings
 from markbook.tables.feedback import with_comments
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
+from markbook.tables.schemes import scheme_readings, scheme_warnings
 from markbook.tables.table import Table
 from markbook.tables.wording import listing
 from markbook.training.settings import check_seed

@@ -174,6 +174,11 @@ def could_be(unit: Unit, other: Unit) -> bool:
     return any(name[0] == "?" for name in names) and loosely(unit.terms) == loosely(other.terms)
 
 
+def has_two_meanings(written: str) -> bool:
+    """A calorie may be a food's, 度 a kilowatt-hour, and 时 the time of day."""
+    return re.fullmatch(r"(?i) ?(?:cal(?:orie)?s?|度|时)", written) is not None
+
+
 def in_binary(unit: Unit) -> int:
     """How many bytes it is if a kilo is 1024, or 0 if it is no such unit."""
     name = unit.terms[0][0] if len(unit.terms) == 1 else ""

@@ -15,7 +15,7 @@ from markbook.text.cleaning import plain
 from markbook.text.memos import memoised
 from markbook.text.negation import denials
 from markbook.text.quantities import Quantity, lone_quantity, placed
-from markbook.text.units import Unit, conversion, could_be, in_binary, leading_unit
+from markbook.text.units import Unit, conversion, could_be, has_two_meanings, in_binary, leading_unit
 from markbook.text.words import words_of
 
 _RANGE = re.compile(r"\(?(.+?) ?(?:±|\+/-) ?([^()]+)(?:\)(.*))?")
@@ -79,12 +79,7 @@ def _interpretations(
         return ()
     found = []
     number, unit = _parts_of(target)
-    # After a space, several letters are a unit. So is one, unless the question uses it or may have.
-    is_algebra = re.fullmatch(r"[A-Za-z].*", unit) or (
-        re.fullmatch(r" [A-Za-z]", unit)
-        and (not question.text or re.search(rf"(?<![A-Za-z']){unit[1]}(?![A-Za-z])", question.text))
-    )
-    is_plain = _PLAIN_KEY.fullmatch(number) and not is_algebra and not _RANGE.fullmatch(key)
+    is_plain = _PLAIN_KEY.fullmatch(number) and not _RANGE.fullmatch(key) and _is_plain_unit(question, unit)
     if not (is_plain or question.has_tolerance):
         value, name = target.values[0], target.unit.name
         if wanted.margin:
@@ -101,6 +96,15 @@ def _interpretations(
         template = "For the key {key}, numbers in words or with a decimal comma were read as their values."
         found.append(Interpretation(f"any numeral: {key}", Notice("read_numerals", template, key=key)))
     return tuple(found)
+
+
+def _is_plain_unit(question: Question, unit: str) -> bool:
+    """Letters may be variables if they touch the number or the question uses them, and some names are two units'."""
+    if re.fullmatch(r" [A-Za-z]", unit):
+        return bool(question.text) and not re.search(rf"(?<![A-Za-z']){unit[1]}(?![A-Za-z])", question.text)
+    variables = re.findall(r"(?<![\w'/])(?<!\d )[b-zB-HJ-Z](?![\w/])", question.text)
+    is_algebra = re.match("[A-Za-z]", unit) or (len(unit) == 3 and not set(unit).isdisjoint(variables))
+    return not is_algebra and not has_two_meanings(unit)
 
 
 def _parts_of(quantity: Quantity) -> tuple[str, str]:

@@ -86,7 +86,7 @@ def _by_scheme(question: Question, rubric: Rubric, prepared: PreparedQuestion, a
             ruling if ruling and ruling.is_sure and (ruling.share == 1 or ruling.code == "weight") else None
         )
 
-    ruling = against(rubric.references)
+    ruling = against(tuple(text for text in question.references if text in rubric.references))
     if ruling or rubric.is_holistic or parts_needed(question) > 1 or not against(rubric.whole_answers):
         return ruling
     [first, *others] = rubric.criteria
@@ -193,7 +193,11 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
         keys = [prepared.key(part) for part in question.references[0].split(" ; ")]
         needed = len(set(keys))
     wrong = [prepared.key(option) for option in question.distractors]
-    if answer in keys and needed == 1:
+    if (
+        needed == 1
+        and _closed_up(answer) in map(_closed_up, keys)
+        and (answer in keys or _LETTERS.fullmatch(answer))
+    ):
         return _IS_KEY
     is_ordered = ASKS_FOR_ORDER.search(prepared.question) is not None
     labels = _BETWEEN_LETTERS.sub(" ", answer).strip()
@@ -233,17 +237,18 @@ def _on_chosen(
     right, picked = len(set(chosen) & set(keys)), len(set(chosen))
     is_sure = picked == 1 or not question.weights  # The bank's weights would have to be added up.
     if right == picked and right >= needed:
-        if not 1 < needed == len(keys) or chosen == keys:
+        key = plain(question.references[0])
+        if not 1 < needed == len(keys) or (chosen == keys and (is_ordered or "," not in key)):
             return _IS_KEY
         if is_ordered:
-            return Ruling(
-                0.0, False, Notice("other_order", "It has the key's options in another order."), "option"
-            )
+            notice = Notice("other_order", "It has the key's options in another order.")
+            return Ruling(0.0, False, notice, "option")
         if len(question.references) > 1:
             return _IS_KEY
-        key = plain(question.references[0])
         notice = Notice(
-            "read_in_any_order", "The key {key} was read as several options, in any order.", key=key
+            "read_in_any_order",
+            "The key {key} was read as options that are all needed, in any order.",
+            key=key,
         )
         return _IS_KEY._replace(rests_on=(Interpretation(f"any order: {key}", notice),))
     if not right:
