@@ -1,10 +1,11 @@
 """The work that Markbook saves in one ordinary class, and whether the error that it states is true.
 
-    python benchmarks/one_class.py [estimate] [bound] [groups] [weeks] [stated] [opinion]
+    python benchmarks/one_class.py [estimate] [bound] [groups] [weeks] [stated] [development] [opinion] [local]
 
 Results are kept in benchmarks/runs, class by class, so an interrupted run goes on where it stopped.
 """
 
+import os
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
@@ -19,6 +20,7 @@ from harness import RUNS, classes_of, data_set, khans_classes, remembered, ten_c
 from simulated_teacher import by_groups, by_priority, described, in_the_app
 
 Run = Callable[[pl.DataFrame], dict[str, Any]]
+Opinion = Callable[[pl.DataFrame], pl.Series]
 MOST_CLASSES = 8  # of a set
 PACES = (1, 2, 3)  # marks that the teacher gives before the model has learnt again
 RECORDED = ("OpenAI o4 Mini", "GPT-4o", "Llama 3.1 8b")
@@ -96,17 +98,62 @@ def stated() -> None:
         print(f"{name}: {described(each(f'stated-{name}', cut_into_classes(name), run))}", flush=True)
 
 
+def with_opinions(
+    name: str, classes: list[pl.DataFrame], opinions: Mapping[str, Opinion], **options: Any
+) -> None:
+    for source, opinion_of in {"none": None, **opinions}.items():
+        given = [rows.with_columns(second=opinion_of(rows)) if opinion_of else rows for rows in classes]
+        run = partial(app, every=4, trust="estimate", opinion=opinion_of and "second", **options)
+        runs = each(f"opinion-{name}-{source}", dict(enumerate(given)), run)
+        print(f"{name}, {source}: {described(runs)}", flush=True)
+
+
+def simulated(right: float) -> Opinion:
+    """For questions out of 1: a marker who agrees with this share of the marks."""
+
+    def opinion_of(rows: pl.DataFrame) -> pl.Series:
+        slips = np.random.default_rng(rows["answer"].str.len_chars().sum()).random(rows.height) > right
+        return (rows["score"].cast(float) - pl.Series(slips * 1.0)).abs()
+
+    return opinion_of
+
+
+def misreading(opinion_of: Opinion) -> Opinion:
+    """The same, but sure and wrong throughout the class's last question."""
+
+    def misread(rows: pl.DataFrame) -> pl.Series:
+        is_last = rows["question_id"] == rows["question_id"][-1]
+        return (1 - rows["score"].cast(float)).zip_with(is_last, opinion_of(rows))
+
+    return misread
+
+
+def looked_up(found: pl.DataFrame, *keys: str) -> Opinion:
+    return lambda rows: rows.join(found, on=keys, how="left", maintain_order="left")["opinion"].cast(float)
+
+
+def development() -> None:
+    """Simulated opinions on classes from SciEntsBank's training split, on which the weighing of opinions was tried."""
+    classes = classes_of(data_set("answers/scientsbank").filter(split="train"))[::6]
+    opinions = {f"{right:.0%} right": simulated(right) for right in (0.96, 0.85, 0.5)}
+    with_opinions("development", classes, opinions | {"misreading": misreading(simulated(0.96))})
+
+
 def opinion() -> None:
-    recorded = data_set("recordings/khan")
-    ids = data_set("answers/khan").select("answer_id")
-    opinions = {name: recorded.filter(model=name).select("answer_id", second="run_1") for name in RECORDED}
-    opinions["random"] = ids.with_columns(second=np.random.default_rng(0).integers(2, size=ids.height))
-    opinions["inverted"] = opinions[RECORDED[0]].with_columns(1 - pl.col("second").cast(float))
-    for name, given in {"none": None, **opinions}.items():
-        classes = [rows if given is None else rows.join(given, on="answer_id") for rows in khans_classes()]
-        options = {"trust": "estimate", "opinion": None if given is None else "second"}
-        runs = each(f"opinion-{name}-app", dict(enumerate(classes)), partial(app, every=4, **options))
-        print(f"{name}: {described(runs)}", flush=True)
+    recorded = data_set("recordings/khan").select("model", "answer_id", opinion="run_1")
+    opinions = {name: looked_up(recorded.filter(model=name), "answer_id") for name in RECORDED}
+    others = {"random": simulated(0.5), "misreading": misreading(opinions[RECORDED[0]])}
+    with_opinions("khan", khans_classes(), opinions | others)
+
+
+def local() -> None:
+    """A local model's opinions, from the folder that benchmarks/judge.py wrote and MARKBOOK_OPINIONS names."""
+    for name in ("khan", "scientsbank", "ads_zh"):
+        found = pl.read_csv(Path(os.environ["MARKBOOK_OPINIONS"], f"{name}.csv"), infer_schema=False)
+        share = looked_up(found.select("question_id", "draw", "opinion"), "question_id", "draw")
+        classes = khans_classes() if name == "khan" else [*cut_into_classes(name).values()][:2]
+        opinions = {"local": lambda rows, share=share: share(rows) * rows["max_score"].cast(float)}
+        with_opinions(name, classes, opinions, model=model_for(name))
 
 
 PARTS = {
@@ -115,7 +162,9 @@ PARTS = {
     "groups": groups,
     "weeks": weeks,
     "stated": stated,
+    "development": development,
     "opinion": opinion,
+    "local": local,
 }
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from markbook.review.groups import AnswerGroup
 from markbook.review.learner import Learner
 from markbook.review.marking import give_mark
 from markbook.review.session import ReviewSession
+from markbook.schemes.parser import confirmed
 
 ROWS_A_ROUND = 10  # marked from the top of a file, between one run of `grade` and the next
 
@@ -36,12 +37,17 @@ class Tally:
     corrections: int = 0  # of suggestions that were wrong
     exact_corrections: int = 0  # of suggestions that differed at all
     visits: int = 0  # to questions
+    guarded: int = 0  # Screens that a rule or a guard put forward, and not the model's doubt.
     left_wrong: int = 0  # Wrong marks among all the answers, were the suggestions in review taken too.
 
 
 def visible(rows: pl.DataFrame) -> pl.DataFrame:
-    """What the grader may see: no score, and no column that is for evaluation."""
-    return rows.select(pl.col("^(question.*|reference.*|scheme|answer|max_score|second)$"))
+    """What the grader may see: no score, and no column that is for evaluation. Schemes are confirmed as drafted."""
+    rows = rows.select(pl.col("^(question.*|reference.*|scheme|answer|max_score|second)$"))
+    if "scheme" not in rows.columns:
+        return rows
+    readings = {one.id: confirmed(one) for one in read_responses(rows).questions if one.scheme}
+    return rows.with_columns(scheme_reading=pl.col("question_id").replace_strict(readings, default=None))
 
 
 def one_at_a_time(session: ReviewSession) -> Iterator[tuple[list[AnswerGroup], bool | None]]:
@@ -87,6 +93,7 @@ def in_the_app(
                     seen = {answer.id: answer.version for answer in group.answers}
                     give_mark(book, seen, score, session.suggestions, sampled=sampled)
                 tally.screens += 1
+                tally.guarded += not groups[0].can_be_sampled
                 tally.visits += groups[0].first.question != question
                 question = groups[0].first.question
                 if tally.screens == most:
@@ -145,5 +152,5 @@ def described(runs: list[dict[str, Any]]) -> str:
     return (
         f"marks {np.mean([run['marked'] / run['answers'] for run in runs]):.1%}; of {total['automatic']} automatic, "
         f"{total['wrong'] / automatic:.1%} wrong, {total['stated_wrong'] / automatic:.1%} stated; "
-        f"{total['visits'] / len(runs):.1f} visits to questions"
+        f"{total['guarded'] / total['answers']:.1%} held up by rules and guards"
     )

@@ -1,4 +1,4 @@
-"""The command line that both papers share, which puts tables and plots in docs/measurements/papers.md."""
+"""The command line that both papers share, which puts tables and plots in results.md."""
 
 import argparse
 import re
@@ -11,14 +11,14 @@ from harness import ROOT, RUNS
 
 from markbook.files import atomic_path
 
-PAGE = ROOT / "docs" / "measurements" / "papers.md"
+PAGE = ROOT / "benchmarks" / "papers" / "results.md"
 Plots = Mapping[str, matplotlib.figure.Figure]
 
 
 def arguments(description: str | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--full", action="store_true", help="use the product's default sizes, which is slow")
-    parser.add_argument("--write", action="store_true", help="put the tables and plots in docs/ as well")
+    parser.add_argument("--write", action="store_true", help="put the tables and plots in results.md as well")
     return parser.parse_args()
 
 

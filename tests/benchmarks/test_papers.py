@@ -1,4 +1,4 @@
-"""What the verdicts of docs/measurements/papers.md rest on: no leak across a split, and an honest tie rule."""
+"""What the verdicts of benchmarks/papers/results.md rest on: no leak across a split, and an honest tie rule."""
 
 from importlib import import_module
 from pathlib import Path
