@@ -1,16 +1,17 @@
 """Speed and memory of the default grader, each against a peer in the same run.
 
-    python benchmarks/grading_speed.py [cold] [costliest] [relearning] [again] [precision] [memory]
+    python benchmarks/grading_speed.py cold --release CHECKOUT [--rounds 1]
+    python benchmarks/grading_speed.py [costliest] [relearning] [again] [precision] [memory]
 
-With no argument it runs the first three, which take a few minutes. Run them on an idle machine. Each measurement is
-a new process with its own cache, and with as many threads as there are cores.
+Run it on an idle machine. Each measurement is a new process with its own cache, and with as many threads as there are
+cores. `cold` takes about two minutes a round, and is always measured afresh. The other results are kept.
 """
 
+import argparse
 import compileall
 import json
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -23,14 +24,13 @@ from grading import answers, first_marks, visible
 from harness import ROOT, remembered
 
 import markbook
-from markbook.encoders.embedder import ENGLISH
+from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
+from markbook.encoders.entailment import NLI
 from markbook.encoders.pretrained import locate
 from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS
+from markbook.grading.scorers.default.evidence import CHINESE_NLI
 
-RELEASE = "a884121"  # 0.1.0
-RELEASE_NLI = "cross-encoder/nli-deberta-v3-small"
-ROUNDS = 3
-
+# The Chinese NLI model is stored in float16, which a CPU would emulate.
 _PEER = """
 import csv, sys
 from sentence_transformers import CrossEncoder, SentenceTransformer
@@ -38,7 +38,7 @@ with open(sys.argv[1], encoding="utf-8", newline="") as file:
     pairs = [(row["answer"], row["reference"]) for row in csv.DictReader(file)]
 answers, references = zip(*pairs)
 SentenceTransformer(sys.argv[2]).encode([*answers, *set(references)])
-CrossEncoder(sys.argv[3]).predict(pairs)
+CrossEncoder(sys.argv[3], model_kwargs={"dtype": "float32"}).predict(pairs)
 """
 
 
@@ -72,30 +72,44 @@ def two_classes() -> pl.DataFrame:
     return visible(rows, first_marks(rows, 10))
 
 
-def cold(folder: Path) -> dict[str, object]:
-    """The whole process on an empty cache, in turn with the release and with sentence-transformers' defaults."""
-    path, release = folder / "in.csv", folder / "release"
-    two_classes().write_csv(path)
-    subprocess.run(["git", "-C", ROOT, "archive", "-o", folder / "release.tar", RELEASE, "src"], check=True)
-    shutil.unpack_archive(folder / "release.tar", release)
-    for source in (release, ROOT / "src"):
+def chinese_class() -> pl.DataFrame:
+    """Eight written answers to each of ADS's questions."""
+    rows = answers("ads_zh").drop_nulls("answer")
+    rows = rows.filter(pl.Series(first_marks(rows, 8)))
+    return visible(rows, first_marks(rows, 3))
+
+
+def cold(folder: Path, release: Path | None, rounds: int) -> dict[str, object]:
+    """The whole process on an empty cache, in turn with a release and with sentence-transformers on the same models."""
+    sources = {"now": ROOT / "src"} | ({"release": release.resolve() / "src"} if release else {})
+    for source in sources.values():
         compileall.compile_dir(source, quiet=2)
-    grade = ["-m", "markbook", "grade", path, "-o", folder / "out.csv"]
-    sides = {
-        "now": (grade, {"PYTHONPATH": str(ROOT / "src")}),
-        "release": (grade, {"PYTHONPATH": str(release / "src")}),
-        "peer": (["-c", _PEER, path, *(locate(name).folder for name in (ENGLISH, RELEASE_NLI))], {}),
+    classes = {
+        "english": (two_classes(), ENGLISH, NLI),
+        "chinese": (chinese_class(), MULTILINGUAL, CHINESE_NLI),
     }
-    runs: dict[str, list] = {side: [] for side in sides}
-    for turn in range(ROUNDS):
-        for side, (command, environment) in sides.items():
-            runs[side].append(run(folder / f"cache-{side}-{turn}", *command, **environment))
-    figures = {}
-    for kind in ("clock", "cpu"):
-        seconds = {side: float(np.median([one[kind] for one in runs[side]])) for side in sides}
-        figures[kind] = seconds | {
-            f"{side} / now": seconds[side] / seconds["now"] for side in ("release", "peer")
+    figures: dict[str, object] = {}
+    for language, (rows, *names) in classes.items():
+        rows.write_csv(path := folder / f"{language}.csv")
+        models = [locate(name).folder for name in names]
+        for model in models:  # So that whichever program goes first does not pay for the disk.
+            (model / "model.safetensors").read_bytes()
+        sides = {
+            side: (["-m", "markbook", "grade", path, "-o", folder / "out.csv"], {"PYTHONPATH": str(source)})
+            for side, source in sources.items()
         }
+        sides["peer"] = (["-c", _PEER, path, *models], {})
+        runs: dict[str, list] = {side: [] for side in sides}
+        for turn in range(rounds):
+            for side, (command, environment) in sides.items():
+                runs[side].append(run(folder / f"cache-{language}-{side}-{turn}", *command, **environment))
+                (folder / "out.csv").unlink(missing_ok=True)
+        for kind in ("clock", "cpu"):
+            seconds = {side: float(np.median([one[kind] for one in runs[side]])) for side in sides}
+            ratios = {f"{side} / now": seconds[side] / seconds["now"] for side in list(sides)[1:]}
+            figures[f"{language}, {kind}"] = {
+                key: round(value, 2) for key, value in (seconds | ratios).items()
+            }
     return figures
 
 
@@ -179,16 +193,20 @@ def again(folder: Path) -> dict[str, object]:
 
 
 def precision(folder: Path) -> dict[str, object]:
-    """It needs a CPU with bfloat16: any other emulates that, a hundred times slower."""
-    path, outputs = some_of_mohler(folder, 3), [folder / "float32.parquet", folder / "bfloat16.parquet"]
-    for output in outputs:
-        run(folder, "-m", "markbook", "grade", path, "-o", output, MARKBOOK_PRECISION=output.stem)
+    """What int8 changes, on a third of Mohler's questions."""
+    path, outputs = some_of_mohler(folder, 3), [folder / "float32.parquet", folder / "int8.parquet"]
+    for output, chosen in zip(outputs, ("float32", ""), strict=True):
+        run(folder, "-m", "markbook", "grade", path, "-o", output, MARKBOOK_PRECISION=chosen)
     exact, rounded = (pl.read_parquet(output).filter(pl.col("status") != "teacher") for output in outputs)
-    return {"answers": exact.height, "marks changed": int((exact["mark"] != rounded["mark"]).sum())}
+    return {
+        "answers": exact.height,
+        "marks changed": int((exact["mark"] != rounded["mark"]).sum()),
+        "mean change of an estimate": (exact["estimate"] - rounded["estimate"]).abs().mean(),
+    }
 
 
 def memory(folder: Path) -> dict[str, object]:
-    """English and Chinese together, so that all three networks are loaded."""
+    """English and Chinese together, so that all four networks are loaded."""
     rows = pl.concat([answers("scientsbank").head(9500), answers("ads_zh").head(500)], how="diagonal")
     visible(rows, first_marks(rows, 10)).write_csv(folder / "in.csv")
     measured = run(folder, "-m", "markbook", "grade", folder / "in.csv", "-o", folder / "out.csv")
@@ -196,8 +214,16 @@ def memory(folder: Path) -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cold, costliest, relearning, again, precision, memory)}
-    for name in sys.argv[1:] or list(parts)[:3]:
+    parts = {part.__name__: part for part in (costliest, relearning, again, precision, memory)}
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["cold", *parts])
+    parser.add_argument("--release", type=Path, help="a checkout of the release to compare with")
+    parser.add_argument("--rounds", type=int, default=1)
+    chosen = parser.parse_args()
+    for name in chosen.parts:
         with tempfile.TemporaryDirectory() as scratch:
-            figures = remembered(f"grading/speed-{name}", lambda: parts[name](Path(scratch)))  # noqa: B023
+            if name == "cold":
+                figures = cold(Path(scratch), chosen.release, chosen.rounds)
+            else:
+                figures = remembered(f"grading/speed-{name}", lambda: parts[name](Path(scratch)))  # noqa: B023
             print(name, json.dumps(figures, indent=1), flush=True)

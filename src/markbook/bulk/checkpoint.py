@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from markbook.bulk.packing import is_whole, pack, unpack
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.progress import say
 
 _LOCK = "markbook.lock"
@@ -92,14 +93,14 @@ def _opened(home: Path, job: str) -> Iterator[Checkpoint]:
         _claim(home)
         lock.acquire()
     except Timeout:
-        raise InputError(
-            "Another run is writing this output. Wait for it, or choose another name.", file=home
-        ) from None
+        template = "Another run is writing this output. Wait for it, or choose another name."
+        raise InputError(Notice("output_in_use", template), file=home) from None
     except OSError as error:
         raise _unusable(home, error) from None
     try:
         if stale := [entry for entry in _work_in(home) if entry != checkpoint.folder]:
-            say("The interrupted run had another input, model or options, so this one starts afresh.")
+            template = "The interrupted run had another input, model or options, so this one starts afresh."
+            say(Notice("starting_afresh", template))
         for entry in (*stale, checkpoint.scratch):
             shutil.rmtree(entry, ignore_errors=True)
         checkpoint.scratch.mkdir(parents=True)
@@ -117,7 +118,8 @@ def _opened(home: Path, job: str) -> Iterator[Checkpoint]:
                 (home / _LOCK).unlink(missing_ok=True)
                 home.rmdir()
         elif home.name.endswith(".checkpoint"):
-            say(f"Repeat the command to resume. Until then {home} holds the students' answers.")
+            template = "Repeat the command to resume. Until then {folder} holds the students' answers."
+            say(Notice("resume_later", template, folder=home))
 
 
 def _claim(home: Path) -> None:
@@ -128,7 +130,11 @@ def _claim(home: Path) -> None:
     )
     # Hidden files are a file manager's.
     if not is_ours or set(home.glob("[!.]*")) - {home / _LOCK, *_work_in(home)}:
-        message = "This name is needed for unfinished work, but it is taken. Move what is there, or rename the output."
+        template = (
+            "This name is needed for unfinished work, but it is taken. Move what is there, or rename the "
+            "output."
+        )
+        message = Notice("checkpoint_name_taken", template)
         raise InputError(message, file=home)
     home.chmod(0o700)
 
@@ -138,4 +144,11 @@ def _work_in(home: Path) -> list[Path]:
 
 
 def _unusable(home: Path, error: OSError) -> InputError:
-    return InputError(f"Unfinished work cannot be kept here: {error.strerror or error}.", file=home)
+    return InputError(
+        Notice(
+            "checkpoint_unusable",
+            "Unfinished work cannot be kept here: {cause}.",
+            cause=error.strerror or error,
+        ),
+        file=home,
+    )

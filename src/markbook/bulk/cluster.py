@@ -16,6 +16,7 @@ from distributed import Client, Future, KilledWorker, Security, comm, wait
 
 from markbook.bulk import worker
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 SECONDS_TO_CONNECT = 10.0
 SECONDS_FOR_A_WORKER = 15.0
@@ -71,9 +72,9 @@ class Cluster:
         if count:
             self._seen_workers = time.monotonic()
         elif time.monotonic() - self._seen_workers > patience:
-            raise InputError(
-                f"The scheduler at {self._address} has no workers. Start one with: dask worker {self._address}"
-            )
+            template = "The scheduler at {address} has no workers."
+            remedy = Remedy("Start one with: dask worker {address}")
+            raise InputError(Notice("cluster_no_workers", template, remedy, address=self._address))
         return count
 
     def _finished(self, futures: list[Future]) -> list[tuple[Future, Any]]:
@@ -95,14 +96,19 @@ class Cluster:
         try:
             yield
         except KilledWorker:
-            raise InputError("Several workers died on the same part. Give them more memory.") from None
+            template = "Several workers died on the same part. Give them more memory."
+            raise InputError(Notice("cluster_workers_died", template)) from None
         except (Exception, CancelledError) as error:  # Whatever a worker or the network raised.
             if isinstance(error, OSError | CancelledError) or self._client.status != "running":
-                raise InputError(f"The connection to the scheduler at {self._address} was lost.") from None
+                template = "The connection to the scheduler at {address} was lost."
+                raise InputError(Notice("cluster_lost", template, address=self._address)) from None
             reason = " ".join(str(error).split())[:300]
+            template = (
+                "The cluster failed with {kind}: {cause} The scheduler and each worker need the same Python, "
+                "Markbook and Dask as here."
+            )
             raise InputError(
-                f"The cluster failed with {type(error).__name__}: {reason} The scheduler and each worker need "
-                "the same Python, Markbook and Dask as here."
+                Notice("cluster_failed", template, kind=type(error).__name__, cause=reason)
             ) from None
 
 
@@ -130,9 +136,10 @@ def _client_of(address: str) -> Client:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except Exception as error:  # Each kind of wrong address fails in its own way.
         reason = "" if isinstance(error, OSError) else f" ({str(error)[:200]})"
+        template = "No Dask scheduler answers at '{address}'{cause}."
+        remedy = Remedy("`dask scheduler` prints its address, such as tcp://127.0.0.1:8786.")
         raise InputError(
-            f"No Dask scheduler answers at '{address}'{reason}. `dask scheduler` prints its address, such as "
-            "tcp://127.0.0.1:8786."
+            Notice("cluster_not_found", template, remedy, address=address, cause=reason)
         ) from None
 
 

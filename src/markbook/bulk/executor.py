@@ -7,6 +7,7 @@ from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import pack
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Done, LocalExecutor
+from markbook.notices import Notice
 from markbook.progress import progress, say, silenced
 from markbook.text.memos import memoising
 
@@ -43,7 +44,8 @@ class ResumingExecutor(LocalExecutor):
         """A shard has one place for its result, so one that a cluster runs twice still counts once."""
         shards = [shard for shard in range(count) if not self._checkpoint.has(stage, shard)]
         if stage == "marked" and len(shards) < count:
-            say(f"Resuming: {count - len(shards):,} of {count:,} parts were already marked.")
+            template = "Resuming: {done:,} of {count:,} parts were already marked."
+            say(Notice("resuming", template, done=count - len(shards), count=count))
         with progress(_LABELS.get(stage, "Learning from your marks"), len(shards)) as advance:
             for shard, packed in run(shards):
                 self._checkpoint.put_packed(stage, shard, packed)

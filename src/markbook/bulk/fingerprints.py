@@ -14,6 +14,7 @@ from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
 from markbook.grading.scorer import Scorer
 from markbook.grading.scorers.default.scorer import DefaultScorer
+from markbook.notices import Notice
 from markbook.tables.table import Table
 
 _VARIABLES = ("MARKBOOK_PRECISION", "MARKBOOK_MODELS", "MARKBOOK_DEVICE")
@@ -38,7 +39,9 @@ def of_file(path: Path) -> str:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.", file=path) from None
+        raise InputError(
+            Notice("file_unreadable", "The file cannot be read: {cause}.", cause=error.strerror), file=path
+        ) from None
 
 
 def of_table(table: Table) -> object:

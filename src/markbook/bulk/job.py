@@ -26,6 +26,7 @@ from markbook.formats.workbook import check_rows_fit
 from markbook.grading.acceptance.policy import AcceptancePolicy
 from markbook.grading.config import policy_for
 from markbook.grading.consulting import check_sources, consult
+from markbook.notices import Notice, Remedy
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
@@ -58,12 +59,12 @@ class Job:
     def run(self) -> Graded:
         """Write the output. Of a large table, the result has only the rows that a report shows."""
         options = self.options
-        policy = policy_for(options["trust"], options["max_error"], options["opinion"] is not None)
+        policy = policy_for(options["trust"], options["max_error"])
         has_judge = check_sources(options["opinion"], options["judge"], options["judge_model"]) is not None
         if has_judge and self.scheduler:
-            raise InputError(
-                "A judge is asked from this computer alone, so --judge cannot go with --scheduler."
-            )
+            template = "A judge is asked from this computer alone."
+            remedy = Remedy("So --judge cannot go with --scheduler.")
+            raise InputError(Notice("judge_with_scheduler", template, remedy))
         check_seed(options["seed"])
         with self._connected() as cluster:
             streams = streams_of(self.files, columns=options["columns"], encoding=options["encoding"])
@@ -103,7 +104,8 @@ class Job:
             if not is_read(checkpoint):
                 survey = self._read(table, streams, bank, checkpoint)
                 if table is None and stamps != self._stamps():
-                    raise InputError("The file changed while it was being read.", file=self.files[0])
+                    template = "The file changed while it was being read."
+                    raise InputError(Notice("file_changed", template), file=self.files[0])
                 if self.output and self.output.suffix.lower() == ".xlsx":
                     check_rows_fit(sum(survey.batches), self.output)
                 checkpoint.put("survey", 0, survey)
@@ -125,11 +127,15 @@ class Job:
                 return read_streams(streams, bank, checkpoint)
             except IrregularError as error:
                 if sum(stream.expected_rows for stream in streams) > MOST_ROWS_LOADED:
-                    message = (
-                        f"{error.message} Over {MOST_ROWS_LOADED:,} rows, a table must be plain and regular."
+                    template = "{cause} Over {most:,} rows, a table must be plain and regular."
+                    message = Notice(
+                        "too_large_to_load", template, cause=error.message, most=MOST_ROWS_LOADED
                     )
                     raise InputError(message, file=error.file, row=error.row, column=error.column) from None
-                say("The input is not one plain, regular table, so it is read whole. That takes more memory.")
+                template = (
+                    "The input is not one plain, regular table, so it is read whole. That takes more memory."
+                )
+                say(Notice("reading_whole", template))
         responses = prepare_responses(table or self._load(), bank)
         return read_loaded(consult(responses, self.options["opinion"], None).responses, checkpoint)
 
@@ -148,9 +154,9 @@ class Job:
             return nullcontext()
         if find_spec("distributed") is None:
             # Named as itself: asking an index for markbook[dask] could fetch someone else's package.
-            raise InputError(
-                '--scheduler needs the extra markbook[dask]. Add it with: pip install "distributed>=2025.1"'
-            )
+            template = "A cluster needs the extra markbook[dask]."
+            remedy = Remedy('Add it with: pip install "distributed>=2025.1"')
+            raise InputError(Notice("needs_dask_extra", template, remedy))
         from markbook.bulk.cluster import connect
 
         return connect(self.scheduler)

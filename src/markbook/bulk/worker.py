@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from distributed import WorkerPlugin, get_worker
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.text.memos import memoising
 
 if TYPE_CHECKING:
@@ -39,15 +40,17 @@ class SentModel(WorkerPlugin):
         from markbook.bulk import fingerprints
 
         if fingerprints.code() != self.code:
+            template = "It has Markbook {found}, not {wanted}. Install the same everywhere."
             raise InputError(
-                f"It has Markbook {fingerprints.code()}, not {self.code}. Install the same everywhere."
+                Notice("worker_other_version", template, found=fingerprints.code(), wanted=self.code)
             )
         with tempfile.TemporaryDirectory(prefix="markbook-") as folder:
             for name, content in self.files.items():
                 Path(folder, name).write_bytes(content)
             scorer = pipeline_for(folder if self.files else None, self.encoder, self.nli).scorer
         if fingerprints.of_encoders(scorer) != self.encoders:
-            raise InputError(f"Its copy of {' or '.join(self.encoders)} has other weights than the one here.")
+            template = "Its copy of {names} has other weights than the one here."
+            raise InputError(Notice("worker_other_weights", template, names=" or ".join(self.encoders)))
         return scorer
 
 
@@ -72,4 +75,11 @@ def run(task: ShardTask) -> bytes | InputError:
         with memoising():
             return pack(work(scorer, *arguments))
     except InputError as error:
-        return InputError(f"The worker at {worker.address} cannot mark: {error}")
+        return InputError(
+            Notice(
+                "worker_failed",
+                "The worker at {address} cannot mark: {cause}",
+                address=worker.address,
+                cause=str(error),
+            )
+        )

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.training.extra import train_extra
 
@@ -106,16 +107,21 @@ def from_file(path: str | Path, texts: Texts = ()) -> WordVectors:
     except InputError:
         raise
     except OSError as error:
-        raise InputError(f"The word vectors cannot be read: {error.strerror or error}.", file=path) from error
+        template = "The word vectors cannot be read: {cause}."
+        raise InputError(
+            Notice("word_vectors_unreadable", template, cause=error.strerror or error), file=path
+        ) from error
     except (ValueError, EOFError, MemoryError, zlib.error) as error:
-        raise InputError(f"This is not a whole word2vec file: {error}.", file=path) from error
+        template = "This is not a whole word2vec file: {cause}."
+        raise InputError(Notice("word_vectors_damaged", template, cause=str(error)), file=path) from error
     rows: dict[str, int] = {}
     for spelling, row in read.key_to_index.items():
         if row < MAX_WORDS or spelling.casefold() in wanted:
             rows.setdefault(spelling.casefold(), row)
     vectors = read.vectors[list(rows.values())]
     if not vectors.size or not np.isfinite(vectors).all():
-        raise InputError("This word2vec file holds no words, or a word without its numbers.", file=path)
+        template = "This word2vec file holds no words, or a word without its numbers."
+        raise InputError(Notice("word_vectors_empty", template), file=path)
     return WordVectors.of(list(rows), vectors)
 
 
@@ -151,7 +157,7 @@ def vocabulary(texts: Texts, min_count: int) -> Counter[str]:
     counts = Counter(token for text in texts for token in text).most_common(MAX_WORDS)
     kept = Counter({word: count for word, count in counts if count >= min_count})
     if len(kept) < 2:
-        raise InputError("There is too little text to learn word vectors from.")
+        raise InputError(Notice("too_little_text", "There is too little text to learn word vectors from."))
     return kept
 
 

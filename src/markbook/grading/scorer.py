@@ -21,6 +21,7 @@ from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.gaussian_process import Hyperparameters
 from markbook.grading.question import PreparedQuestion, prepare
 from markbook.grading.scorers.default.prior import general_hyperparameters
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 from markbook.tables.wording import listing
 from markbook.text.cleaning import fold
@@ -193,7 +194,8 @@ def _modules() -> dict[str, str]:
 def module_of(method: str) -> ModuleType:
     """Imported on demand, because most methods need torch."""
     if method not in methods():
-        raise InputError(f"There is no method '{method}'. The methods are: {listing(methods())}.")
+        template = "There is no method '{method}'. The methods are: {methods}."
+        raise InputError(Notice("unknown_method", template, method=method, methods=listing(methods())))
     with train_extra():
         return import_module(f"{scorers.__name__}.{_modules()[method]}")
 

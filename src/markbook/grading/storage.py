@@ -17,6 +17,7 @@ from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.scorer import methods, module_of, needs_training
 from markbook.grading.shards import LocalExecutor
 from markbook.grading.summary import left_out_agreement
+from markbook.notices import Notice
 from markbook.tables.wording import count
 from markbook.training import folder as model_folder
 from markbook.training.extra import MissingExtraError
@@ -47,10 +48,8 @@ def load(folder: str | os.PathLike[str]) -> GradingPipeline:
     folder = Path(folder)
     saved = model_folder.load(folder, "grader")
     if saved.method not in methods():
-        raise InputError(
-            f'This Markbook has no trained method "{saved.method}". A newer one may read the model.',
-            file=folder,
-        )
+        template = 'This Markbook has no trained method "{method}". A newer one may read the model.'
+        raise InputError(Notice("unknown_saved_method", template, method=saved.method), file=folder)
     module = module_of(saved.method)
     try:
         return GradingPipeline(

@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 Kind = Literal["grader", "predictor"]
 
@@ -22,7 +23,10 @@ FORMAT = "markbook-model"
 FORMAT_VERSION = 2  # The latest that can be read.
 MANIFEST, WEIGHTS, CARD = "manifest.json", "weights.safetensors", "README.md"
 MAX_MANIFEST_BYTES = 50_000_000
-_USED_BY = {"grader": "markbook grade", "predictor": "markbook predict"}
+_USED_BY = {
+    "grader": Remedy("Use it with `markbook grade --model`."),
+    "predictor": Remedy("Use it with `markbook predict --model`."),
+}
 # Left by file managers; they do not make a folder the user's own.
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -56,19 +60,23 @@ def check_destination(folder: str | Path) -> None:
     folder = Path(folder)
     if folder.exists():
         if not folder.is_dir():
-            raise InputError("This is a file; a model is saved as a folder.", file=folder)
+            raise InputError(
+                Notice("model_is_file", "This is a file; a model is saved as a folder."), file=folder
+            )
         names = {entry.name for entry in folder.iterdir()} - _LITTER
         if names and not (names <= {MANIFEST, WEIGHTS, CARD} and _is_model(folder)):
-            raise InputError(
-                "This folder holds files that are not part of a Markbook model, so it will not be "
-                "replaced. Name a new or empty folder.",
-                file=folder,
+            template = (
+                "This folder holds files that are not part of a Markbook model, so it will not be replaced. "
+                "Name a new or empty folder."
             )
+            raise InputError(Notice("model_folder_taken", template), file=folder)
         if folder.resolve() == Path.cwd():
-            raise InputError("A model needs a folder of its own, not the current one.", file=folder)
+            template = "A model needs a folder of its own, not the current one."
+            raise InputError(Notice("model_in_current_folder", template), file=folder)
     parent = next(above for above in folder.resolve().parents if above.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
-        raise InputError(f"A folder cannot be made in {parent}.", file=folder)
+        template = "A folder cannot be made in {parent}."
+        raise InputError(Notice("model_folder_not_made", template, parent=parent), file=folder)
 
 
 def save(folder: str | Path, model: SavedModel) -> None:
@@ -84,7 +92,9 @@ def save(folder: str | Path, model: SavedModel) -> None:
             target.rename(earlier)
         fresh.rename(target)
     except (OSError, SafetensorError) as error:
-        raise InputError(f"The model could not be saved: {error}", file=folder) from error
+        raise InputError(
+            Notice("model_not_saved", "The model could not be saved: {cause}", cause=str(error)), file=folder
+        ) from error
     finally:
         if earlier.exists() and not target.exists():
             earlier.rename(target)
@@ -100,14 +110,16 @@ def load(folder: str | Path, kind: Kind) -> SavedModel:
     if not isinstance(version, int) or version < 1:
         raise damaged(folder, f"{MANIFEST} has no format version")
     if version > FORMAT_VERSION:
+        template = (
+            "This model is in format {version}, and this Markbook reads up to format {latest}. Upgrade "
+            "Markbook to use it."
+        )
         raise InputError(
-            f"This model is in format {version}, and this Markbook reads up to format "
-            f"{FORMAT_VERSION}. Upgrade Markbook to use it.",
-            file=folder,
+            Notice("model_too_new", template, version=version, latest=FORMAT_VERSION), file=folder
         )
     if found != kind:
-        hint = f" Use it with `{_USED_BY[found]} --model`." if str(found) in _USED_BY else ""  # type: ignore[index]
-        raise InputError(f"This model is a {found}, not a {kind}.{hint}", file=folder)
+        template, remedy = "This model is a {found}, not a {kind}.", _USED_BY.get(str(found))
+        raise InputError(Notice("model_other_kind", template, remedy, found=found, kind=kind), file=folder)
     shapes = {"method": str, "config": dict, "features": list, "encoder": dict, "validation": dict}
     for name, shape in shapes.items():
         if not isinstance(manifest.get(name), shape):
@@ -134,7 +146,11 @@ def kind_of(folder: str | Path) -> Kind:
 def damaged(folder: str | Path, why: str) -> InputError:
     """The error for a folder whose contents do not make a model."""
     return InputError(
-        f"This model folder is damaged: {why}. Copy it again, or train the model again.",
+        Notice(
+            "model_folder_damaged",
+            "This model folder is damaged: {cause}. Copy it again, or train the model again.",
+            cause=why,
+        ),
         file=folder,
     )
 
@@ -162,9 +178,10 @@ def _write(folder: Path, model: SavedModel) -> None:
 def _read_manifest(folder: Path) -> dict[str, Any]:
     path = folder / MANIFEST
     if not folder.is_dir():
-        raise InputError("There is no model folder here.", file=folder)
+        raise InputError(Notice("model_not_found", "There is no model folder here."), file=folder)
     if not path.is_file():
-        raise InputError(f"This is not a Markbook model: it has no {MANIFEST}.", file=folder)
+        template = "This is not a Markbook model: it has no {manifest}."
+        raise InputError(Notice("model_no_manifest", template, manifest=MANIFEST), file=folder)
     if path.stat().st_size > MAX_MANIFEST_BYTES:
         raise damaged(folder, f"{MANIFEST} is over {MAX_MANIFEST_BYTES // 1_000_000} MB")
     try:
@@ -172,7 +189,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
     except (OSError, ValueError, RecursionError) as error:
         raise damaged(folder, f"{MANIFEST} cannot be read as JSON") from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
-        raise InputError(f"This is not a Markbook model: its {MANIFEST} is not ours.", file=folder)
+        template = "This is not a Markbook model: its {manifest} is not ours."
+        raise InputError(Notice("model_not_ours", template, manifest=MANIFEST), file=folder)
     return manifest
 
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.training.checkpoint import History, TrainingCheckpoint, changing_weights, fingerprint
 from markbook.training.hardware import autocast, reseed, seeded
@@ -106,7 +107,8 @@ def train(
 
 def _descend(loss: Tensor, model: nn.Module, optimizer: torch.optim.Optimizer, clip: float | None) -> None:
     if not torch.isfinite(loss):
-        raise InputError("Training diverged: the loss is not a number. Try a lower learning rate.")
+        template = "Training diverged: the loss is not a number. Try a lower learning rate."
+        raise InputError(Notice("training_diverged", template))
     model.zero_grad()
     torch.autograd.backward(loss)
     if clip is not None:

@@ -8,13 +8,15 @@ from numbers import Integral
 from typing import Any, get_args
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 _SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
 
 
 def check_seed(seed: object) -> int:
     if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
-        raise InputError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed!r}.")
+        template = "The seed is a whole number from 0 to {most}, not {value}."
+        raise InputError(Notice("bad_seed", template, most=2**32 - 1, value=repr(seed)))
     return int(seed)
 
 
@@ -26,17 +28,21 @@ def parse_settings(
     Ranges are for the dataclass to check. None leaves a setting at its default.
     """
     if not isinstance(given, Mapping | None):
-        raise InputError(f'settings maps names to values, as in {{"batch_size": 16}}, and is not {given!r}.')
+        template = 'settings maps names to values, as in {{"batch_size": 16}}, and is not {value}.'
+        raise InputError(Notice("settings_not_mapping", template, value=repr(given)))
     kinds = {field.name: get_args(field.type) or (field.type,) for field in fields(declared)}
     names = [name for name in kinds if name not in apart]
     values = {}
     for written, value in (given or {}).items():
         name = str(written).strip().replace("-", "_")
         if name in apart:
-            raise InputError(f"{name} is not a setting, but an option of its own: --{name}.")
+            template = "{name} is not a setting, but an option of its own."
+            remedy = Remedy("Use --{name}.")
+            raise InputError(Notice("setting_is_option", template, remedy, name=name))
         if name not in names:
             choices = get_close_matches(name, names) or names
-            raise InputError(f"There is no setting '{name}'. Try: {', '.join(choices)}.")
+            template = "There is no setting '{name}'. Try: {choices}."
+            raise InputError(Notice("unknown_setting", template, name=name, choices=", ".join(choices)))
         if value is not None:
             values[name] = _typed(name, str(value), kinds[name][0])
     return values
@@ -47,12 +53,17 @@ def _typed(name: str, text: str, kind: object) -> object:
         return text
     if kind is bool:
         if (word := text.strip().lower()) not in _SWITCH:
-            raise InputError(f"The setting {name} is on or off, not '{text}'.")
+            template = "The setting {name} is on or off, not '{value}'."
+            raise InputError(Notice("setting_not_switch", template, name=name, value=text))
         return _SWITCH[word]
     try:
         number = float(text)
     except ValueError:
         number = math.nan
     if not math.isfinite(number) or (kind is int and not number.is_integer()):
-        raise InputError(f"The setting {name} is a {'whole ' if kind is int else ''}number, not '{text}'.")
+        if kind is int:
+            template = "The setting {name} is a whole number, not '{value}'."
+            raise InputError(Notice("setting_not_whole", template, name=name, value=text))
+        template = "The setting {name} is a number, not '{value}'."
+        raise InputError(Notice("setting_not_number", template, name=name, value=text))
     return int(number) if kind is int else number

@@ -28,6 +28,7 @@ from markbook.grading.scorers.trained.cross_encoder import (
 )
 from markbook.grading.scorers.trained.examples import Examples, Rows
 from markbook.grading.scorers.trained.options import TrainingOptions
+from markbook.notices import Notice
 from markbook.text.language import is_english
 from markbook.training.batches import Batches, by_length
 from markbook.training.checkpoint import History, fingerprint, from_arrays
@@ -64,9 +65,8 @@ def fit(job: TrainingJob) -> Fitted:
     held_out = model.output_of(*model.logits([tuning.pairs[row] for row in job.split.held_out]))
     notes = resumed(first, tuning.final_stage())
     if cut := sum(any(map(model.reader.is_cut, pairs)) for pairs in tuning.pairs):
-        notes.append(
-            f"{cut} answers were cut short: the encoder reads {model.reader.max_tokens} tokens at a time."
-        )
+        template = "{count} answers were cut short: the encoder reads {tokens} tokens at a time."
+        notes.append(Notice("answers_cut_short", template, count=cut, tokens=model.reader.max_tokens))
     return Fitted(model, held_out, notes)
 
 
@@ -214,9 +214,11 @@ def starting_point(examples: Examples, options: TrainingOptions) -> TransformerS
         backend = tokenizer.backend_tokenizer
     except Exception as error:  # tokenizers raises a bare Exception for a damaged file.
         reason = str(error).partition("\n")[0]
-        raise InputError(f'The encoder "{found.name}" cannot be fine-tuned: {reason}') from error
+        template = 'The encoder "{name}" cannot be fine-tuned: {cause}'
+        raise InputError(Notice("encoder_not_tunable", template, name=found.name, cause=reason)) from error
     if network.config.is_encoder_decoder or tokenizer.pad_token_id is None:
-        raise InputError(f'"{found.name}" generates text. Name an encoder, such as {ENGLISH_ENCODER}.')
+        template = '"{name}" generates text. Name an encoder, such as {example}.'
+        raise InputError(Notice("encoder_generates", template, name=found.name, example=ENGLISH_ENCODER))
 
     # RoBERTa's positions start at 2.
     positions = getattr(network.config, "max_position_embeddings", MAX_TOKENS + 2) - 2

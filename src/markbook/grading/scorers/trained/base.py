@@ -14,6 +14,7 @@ from markbook.grading.scorer import HeldOut, Prediction, Scorer, Validation, Wor
 from markbook.grading.scorers.trained.card import card, losses_to_default
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, Split
 from markbook.grading.scorers.trained.options import TrainingOptions
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 from markbook.text.tokens import tokens
@@ -119,7 +120,11 @@ def right_answers(question: Question) -> list[str]:
 def resumed(*stages: "History") -> list[str]:
     """A note for the user if training picked up from a checkpoint."""
     steps = sum(stage.resumed_from for stage in stages)
-    return [f"Resumed an interrupted run after {steps} steps."] if steps else []
+    return (
+        [Notice("training_resumed", "Resumed an interrupted run after {steps} steps.", steps=steps)]
+        if steps
+        else []
+    )
 
 
 def corpus(examples: Examples) -> list[list[str]]:
@@ -137,7 +142,8 @@ def starting_vectors(examples: Examples, options: TrainingOptions) -> tuple[Word
         found = word_vectors.from_file(options.word_vectors, texts)
         ids = np.array([row for text in texts for row in found.ids(text)])
         known = np.mean(ids != word_vectors.UNKNOWN) if len(ids) else 0.0
-        notes.append(f"The word vectors cover {known:.0%} of the words in the training text.")
+        template = "The word vectors cover {share:.0%} of the words in the training text."
+        notes.append(Notice("word_vectors_cover", template, share=known))
     else:
         found = word_vectors.skip_gram(texts, WORD_DIMENSIONS, seed=options.seed)
     # Vectors from different sources differ in offset and length; the network should meet one scale.

@@ -8,6 +8,7 @@ import numpy as np
 from markbook.grading.question import question_key
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput
 from markbook.metrics import mae, mse, qwk
+from markbook.notices import Notice, Remedy
 
 HEADER = ("Held-out answers to", "Questions", "Answers", "MSE", "Constant's MSE", "MAE", "QWK")
 
@@ -46,9 +47,19 @@ def verdict_figures(truth: list[str], predicted: list[str]) -> dict[str, float]:
 def losses_to_default(figures: dict[str, Any]) -> list[str]:
     """A sentence for each kind of held-out answer on which the model did not beat the default grader."""
     return [
-        f"On {name} questions this model did not beat the default grader: an MSE of {part['compared_mse']:.3f}"
-        f" against {part['default_mse']:.3f}, on {part['compared_answers']:,} held-out answers. There, plain"
-        " `markbook grade` with the same marks is likely to be at least as accurate."
+        Notice(
+            "lost_to_default",
+            "On {part} questions this model did not beat the default grader: an MSE of {ours:.3f} against"
+            " {default:.3f}, on {count:,} held-out answers.",
+            Remedy(
+                "There, plain `markbook grade` with the same marks is likely to be at least as accurate.",
+                "There, the default grader with the same marks is likely to be at least as accurate.",
+            ),
+            part=name,
+            ours=part["compared_mse"],
+            default=part["default_mse"],
+            count=part["compared_answers"],
+        )
         for name in ("seen", "unseen")
         if "default_mse" in (part := figures.get(name) or {}) and part["compared_mse"] >= part["default_mse"]
     ]

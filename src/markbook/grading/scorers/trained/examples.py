@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from markbook.grading.question import question_key
+from markbook.notices import Notice
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.table import Table
@@ -52,13 +53,15 @@ def marked_examples(responses: Responses, label: str | None = None) -> Examples:
     rows = responses.rows.with_row_index().filter(pl.col("state") == "marked", pl.col("score").is_not_null())
     usable = rows.filter(pl.col("question").is_in(written), pl.col("answer").str.strip_chars() != "")
     if left_out := len(rows) - len(usable):
-        table.notes.append(f"Left out of training: {count(left_out, 'marked row')} with no written answer.")
+        template = "Left out of training: {rows} with no written answer."
+        table.notes.append(Notice("left_out_of_training", template, rows=count(left_out, "marked row")))
     bare = [questions[i].label for i in usable["question"].unique().sort() if not questions[i].references]
     if bare:
-        table.warnings.append(
-            f"There is no reference answer for {listing(bare)}. A model can learn such a question from its "
+        template = (
+            "There is no reference answer for {questions}. A model can learn such a question from its "
             "marks, but learns nothing from it about new questions."
         )
+        table.warnings.append(Notice("training_without_reference", template, questions=listing(bare)))
     return Examples(
         [questions[number] for number in usable["question"]],
         usable["answer"].to_list(),
@@ -71,20 +74,27 @@ def _verdicts(table: Table, label: str, rows: pl.Series) -> list[str]:
     """Each row's verdict, or "" where it has none. Spellings that differ only in case are one verdict."""
     column = table.our_name(label)
     if column not in table.frame.columns:
+        template = "There is no '{label}' column. The columns are: {columns}."
         raise table.error(
-            f"There is no '{label}' column. The columns are: {listing(table.frame.columns, 30)}."
+            Notice("no_label_column", template, label=label, columns=listing(table.frame.columns, 30))
         )
     # Verdicts are saved with the model, so a student's words or name must not pass for one.
     if column in ("answer", "student_id", "student_name", "email", "platform_id") or column in table.earlier:
-        raise table.error("A verdict is the teacher's word for an answer, which this is not.", column=label)
+        template = "A verdict is the teacher's word for an answer, which this is not."
+        raise table.error(Notice("label_not_verdict", template), column=label)
     cells = table.text(column).gather(rows).fill_null("")
     spellings: dict[str, str] = {}
     verdicts = [spellings.setdefault(cell.casefold(), cell) for cell in cells]
     kinds = set(verdicts) - {""}
     if len(rows) and not (2 <= len(kinds) <= MAX_VERDICTS and max(map(len, kinds)) <= MAX_VERDICT_LENGTH):
+        template = (
+            "A verdict column holds 2 to {most} short values, such as correct and incorrect. The marked "
+            "answers have {found} here."
+        )
         raise table.error(
-            f"A verdict column holds 2 to {MAX_VERDICTS} short values, such as correct and incorrect. "
-            f"The marked answers have {count(len(kinds), 'different value')} here.",
+            Notice(
+                "bad_verdict_column", template, most=MAX_VERDICTS, found=count(len(kinds), "different value")
+            ),
             column=label,
         )
     return verdicts

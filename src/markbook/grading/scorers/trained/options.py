@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 
 CHOICES = {
     "use": ("both", "same-questions", "new-questions"),
@@ -51,17 +52,32 @@ class TrainingOptions:
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in (*allowed, getattr(TrainingOptions, name)):
-                raise InputError(f'{name} is one of {", ".join(allowed)}, not "{getattr(self, name)}".')
+                template = '{name} is one of {choices}, not "{value}".'
+                raise InputError(
+                    Notice(
+                        "setting_not_choice",
+                        template,
+                        name=name,
+                        choices=", ".join(allowed),
+                        value=getattr(self, name),
+                    )
+                )
         for name, least in _WHOLE.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int) and least <= value < 2**32):
-                raise InputError(f"{name} is a whole number from {least} to {2**32 - 1}, not {value}.")
+                template = "{name} is a whole number from {least} to {most}, not {value}."
+                raise InputError(
+                    Notice(
+                        "setting_out_of_range", template, name=name, least=least, most=2**32 - 1, value=value
+                    )
+                )
         for name in _FRACTIONS:
             value = getattr(self, name)
             if value is not None and not (math.isfinite(value) and 0 <= value < 1):
-                raise InputError(f"{name} is at least 0 and below 1, not {value}.")
+                template = "{name} is at least 0 and below 1, not {value}."
+                raise InputError(Notice("setting_not_fraction", template, name=name, value=value))
         if self.learning_rate == 0:
-            raise InputError("learning_rate must be above 0.")
+            raise InputError(Notice("learning_rate_zero", "learning_rate must be above 0."))
 
     def ignored_by(self, method: str) -> list[str]:
         """The settings that were changed, but mean nothing to `method`."""

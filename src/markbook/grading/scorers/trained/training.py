@@ -13,6 +13,7 @@ from markbook.grading.scorers.trained.card import losses_to_default, measure
 from markbook.grading.scorers.trained.comparison import compare_with_default
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, Rows, hold_out, take
 from markbook.grading.scorers.trained.options import TrainingOptions
+from markbook.notices import Notice, Remedy
 
 MIN_MARKS = 50
 ADVISED_MARKS = 500
@@ -32,26 +33,27 @@ def train(
     keys = frozenset(map(question_key, set(examples.questions)))
     figures: dict[str, Any] = {"answers": len(examples.answers), "questions": len(keys)}
     validation: dict[str, HeldOut] = {}
+    template = "The {method} method does not use the setting {name}."
     warnings = [
-        f"The {method} method does not use the setting {name}." for name in options.ignored_by(method)
+        Notice("setting_ignored", template, method=method, name=name) for name in options.ignored_by(method)
     ]
     constant = float(examples.shares[split.train].mean())
     for name, rows, start in (("seen", split.seen, 0), ("unseen", split.unseen, len(split.seen))):
         truth, output = take(examples, rows), _part(fitted.held_out, start + np.arange(len(rows)))
         figures[name] = found = measure(truth, output, constant) if len(rows) else None
         if found is None or len(rows) < MIN_VALIDATION:
-            warnings.append(
-                f"Too few answers to {name} questions could be held out ({len(rows)}) to estimate the "
-                "error there, so on such questions the model needs some marks before it marks by itself."
+            template = (
+                "Too few answers to {part} questions could be held out ({count}) to estimate the error there,"
+                " so on such questions the model needs some marks before it marks by itself."
             )
+            warnings.append(Notice("too_few_held_out", template, part=name, count=len(rows)))
             continue
         # Sorted, so that the saved marks cannot be matched to rows of the training file.
         order = np.lexsort((output.shares, truth.shares))
         validation[name] = HeldOut(output.shares[order], truth.shares[order])
         if found["mse"] >= found["constant_mse"]:
-            warnings.append(
-                f"On {name} questions the model did no better than giving everyone the mean mark."
-            )
+            template = "On {part} questions the model did no better than giving everyone the mean mark."
+            warnings.append(Notice("no_better_than_mean", template, part=name))
     if options.compare:
         try:
             for name, found in compare_with_default(
@@ -61,12 +63,12 @@ def train(
         except (
             InputError
         ) as error:  # Such as a model that cannot be downloaded. The training must not be lost.
-            warnings.append(
-                f"The model was not compared with the default grader, which may be better. {error}"
-            )
+            template = "The model was not compared with the default grader, which may be better. {cause}"
+            warnings.append(Notice("not_compared", template, cause=str(error)))
     warnings += losses_to_default(figures)
     if len(examples.answers) < ADVISED_MARKS:
-        warnings.append(f"With fewer than {ADVISED_MARKS} marks, plain `markbook grade` is usually better.")
+        template = "With fewer than {advised} marks, the default grader is usually better."
+        warnings.append(Notice("few_training_marks", template, advised=ADVISED_MARKS))
     learnt = frozenset(map(answer_key, examples.questions, examples.answers))
     scorer = fitted.scorer
     scorer.name, scorer.figures, scorer.notes, scorer.warnings = method, figures, fitted.notes, warnings
@@ -76,19 +78,19 @@ def train(
 
 def _check(examples: Examples, method: str) -> None:
     if len(examples.answers) < MIN_MARKS:
+        template = "Training needs at least {least} marked answers, and works best with thousands; there are {count}."
+        remedy = Remedy("Use plain `markbook grade`, which learns from a handful of marks.")
         raise InputError(
-            f"Training needs at least {MIN_MARKS} marked answers, and works best with thousands; there are "
-            f"{len(examples.answers)}. Use plain `markbook grade`, which learns from a handful of marks."
+            Notice("too_few_training_marks", template, remedy, least=MIN_MARKS, count=len(examples.answers))
         )
     if np.ptp(examples.shares) == 0:
-        raise InputError(
-            "Every marked answer has the same share of its maximum, so there is nothing to learn. "
-            "Add answers with other marks, or use plain `markbook grade`."
-        )
+        template = "Every marked answer has the same share of its maximum, so there is nothing to learn."
+        remedy = Remedy("Add answers with other marks, or use plain `markbook grade`.")
+        raise InputError(Notice("marks_all_alike", template, remedy))
     if examples.labels is not None and method != "transformer":
-        raise InputError(
-            "Only the transformer learns verdicts. Use --method transformer, or leave out --label."
-        )
+        template = "Only the transformer learns verdicts."
+        remedy = Remedy("Use --method transformer, or leave out --label.")
+        raise InputError(Notice("verdicts_need_transformer", template, remedy))
 
 
 def _part(output: NetworkOutput, rows: Rows) -> NetworkOutput:
