@@ -28,7 +28,7 @@ async function drawFinish() {
   const { meter } = state.screen;
   const marked = [
     `${meter.teacher - meter.imported} marked by you`,
-    meter.imported && `${meter.imported} from your files`,
+    meter.imported && `${meter.imported} in your files`,
     `${meter.auto} automatic`,
   ];
   const isDone = !meter.review && !meter.reopened && !meter.is_counting;
