@@ -16,6 +16,7 @@ from markbook.encoders.cache import cache_folder
 from markbook.errors import InputError
 from markbook.files import atomic_path, is_same
 from markbook.formats.opening import open_file
+from markbook.formats.reading import Reading
 from markbook.formats.sheet import Sheet
 from markbook.formats.streaming import streams_of
 from markbook.notices import Notice, Remedy
@@ -126,7 +127,9 @@ class Replacement:
 def check_results(path: Path, names: Collection[str] = ("mark",)) -> None:
     """Refuse an earlier output in which one of these results was typed over, since a new run works them out again."""
     for stream in streams_of(path):
-        if stream.expected_rows > 2 * _MOST_ROWS or not {*names} & {*stream.scan.collect_schema()}:
+        if stream.expected_rows > 2 * _MOST_ROWS or not {*names} & {
+            *(getattr(stream, "headers", None) or stream.scan.collect_schema())
+        }:
             return
     if not path.is_file() or (sheet := _sheet(path)) is None:
         return
@@ -161,9 +164,10 @@ def _is_far_from_estimate(cells: pl.DataFrame) -> pl.Series:
 
 
 def _sheet(path: Path) -> Sheet | None:
-    with suppress(InputError):
-        if isinstance(opened := open_file(path, None, None, ()), Sheet):
-            return opened
+    for reading in (Reading(), Reading(header_row=1)):  # A doubt about the header must not hide the cells.
+        with suppress(InputError):
+            if isinstance(opened := open_file(path, reading), Sheet):
+                return opened
     return None
 
 

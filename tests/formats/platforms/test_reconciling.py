@@ -318,4 +318,7 @@ def test_a_download_that_was_edited_out_of_shape_is_not_silently_another_sheet(s
     with pytest.raises(InputError, match="holds no questions"):
         convert(saved([[*header[:6], "Why?", *header[7:]], row]))
     moved = [["Svar 1", "Betyg/1,00", "Klar", "Startad", "Email"], ["so", 1, START, START, "a@example.org"]]
-    assert "columns were moved" in convert(saved(moved)).summary["warnings"][0]
+    assert (
+        "columns were moved"
+        in convert(saved(moved), columns={"keep_1": "Klar", "keep_2": "Startad"}).summary["warnings"][0]
+    )

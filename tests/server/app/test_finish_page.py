@@ -54,7 +54,6 @@ def test_finish_asks_for_what_it_cannot_know_and_follows_the_book(start, browser
     expect(report).not_to_contain_text("Which metal?")
     expect(page.locator("#finish-reopened")).to_contain_text("not looked at since: 3")
     expect(page.locator("#finish-state")).not_to_contain_text("Every answer has a mark")
-    page.screenshot(path="/tmp/outputs-finish.png", full_page=True)
     assert exported(page) == [1, 1]
     page.get_by_role("button", name="Accept all").click()
     expect(page.locator("#changes")).to_be_hidden()
