@@ -6,10 +6,11 @@ from itertools import combinations, pairwise
 
 from markbook.notices import Notice
 from markbook.schemes import conventions as words
+from markbook.schemes.alternatives import size_of
 from markbook.schemes.outline import Entry, Outline
 from markbook.schemes.pieces import BRACKETED, QUOTED, masked
 from markbook.schemes.reading import Row, RowKind
-from markbook.schemes.rubric import Rubric, ladders
+from markbook.schemes.rubric import Guidance, Rubric, ladders
 from markbook.schemes.statements import verdict_in
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
@@ -29,22 +30,34 @@ def set_aside(outline: Outline, maximum: float | None, has_levels: bool) -> None
         elif not QUOTED.fullmatch(entry.text) and len(outline.criteria) > 1:
             is_surplus = is_all_valued and entry.pool and not (entry.pool.count or entry.is_labelled)
             said = entry.text if BRACKETED.fullmatch(entry.text) else masked(entry.text)
-            if (entry.leads and is_about_marks(said)) if entry.value else is_surplus or _instruction(said):
+            if is_about_marks(said) or (not entry.value and (is_surplus or _instruction(said))):
                 entry.role = "unclear"
 
 
-def half_valued(outline: Outline) -> list[Notice]:
-    """In a list whose items have values, one without may be no item."""
-    valued = [
-        entry.pool
-        for entry in outline.criteria
-        if entry.value and entry.pool and (entry.pool.count or entry.pool.total)
-    ]
-    return [
-        Notice("scheme_item_assumed", "“{text}” has no value, and is taken for a criterion.", text=entry.text)
-        for entry in outline.criteria
-        if not (entry.value or entry.is_labelled) and any(entry.pool is pool for pool in valued)
-    ]
+def odd_items(outline: Outline) -> list[Notice]:
+    """Criteria with no value that are unlike the rest of their list. Under a limit, the total cannot betray them."""
+    odd = []
+    for pool in outline.pools:
+        items = [entry for entry in outline.criteria if entry.pool is pool and not entry.is_labelled]
+        is_limited = bool(pool.count or pool.total)
+        for entry in items:
+            others = [one for one in items if one is not entry]
+            if entry.value or not others or all(words.DESCRIBED.match(one.text) for one in items):
+                continue
+            is_unlisted = not entry.piece.is_in_list and all(one.piece.is_in_list for one in others)
+            is_long = size_of(entry.text) > 2 + 2 * max(size_of(one.text) for one in others)
+            is_apart = entry.piece.joint == "sentence" and others[-1].piece.joint in ("semicolon", "item")
+            is_unlike = any(one.value for one in others) or is_apart or (is_long and entry in (items[0], items[-1]))
+            if (is_limited and is_unlike) or (is_unlisted and not words.DESCRIBED.match(entry.text)):
+                odd.append(Notice("scheme_item_assumed", "“{text}” is taken for a criterion.", text=entry.text))
+    return odd
+
+
+def is_for_a_person(guidance: Guidance, rubric: Rubric) -> bool:
+    """Whether guidance is more than answers to look for. Prose gives whole answers, which may have any words."""
+    is_prose = any(one.is_described for one in rubric.criteria)
+    said = masked(guidance.text, brackets=False)
+    return is_about_marks(said) or (not is_prose and bool(words.PROVISO.search(said)))
 
 
 def is_about_marks(text: str) -> bool:
@@ -72,9 +85,8 @@ def remark(kind: RowKind, entry: Entry, written: str, numbers: Collection[int]) 
         return _condition(found, entry.about and entry.about.number, numbers) or Row("unclear", written)
     label = words.NOTE.match(written)
     text = written[label.end() :] if label else written
-    is_unclear = (
-        words.UNCLEAR.search(text) or is_about_marks(text) or (not entry.text and words.COUNTING.search(text))
-    )
+    hint = words.PROVISO if label else None if entry.text else words.COUNTING  # A heading has no text.
+    is_unclear = words.UNCLEAR.search(text) or is_about_marks(text) or (hint and hint.search(text))
     return Row("unclear" if is_unclear else kind, text or written)
 
 
@@ -88,7 +100,7 @@ def disagreements(text: str, rubric: Rubric, question: str) -> list[Notice]:
         template = "The scheme says that it is out of {stated:g}, but its criteria come to {total:g}."
         found.append(Notice("scheme_stated_total", template, stated=totals[-1], total=round(rubric.total, 2)))
     if not (rubric.doubts or found) and (unexplained := _unexplained_marks(text, rubric)):
-        template = "The scheme speaks of {marks:g} marks, and nothing in its reading is worth that."
+        template = "The scheme names a mark of {marks:g}, and nothing in its reading is worth that."
         found.append(Notice("scheme_marks_unexplained", template, marks=min(unexplained)))
     limits = [row for row in rubric.reading.rows_of("limit") if row.most < len(row.criteria)]
     is_licensed = words.COUNTING.search(text) or words.ASKS_FOR.search(question) or words.BAND.search(text)

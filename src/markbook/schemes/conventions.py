@@ -210,7 +210,7 @@ UNCLEAR = _pattern(
     r"\b(?:ecf|e\.c\.f|error carried forward|follow[- ]through|ora|reverse argument|converse|AVP|deduct|penali[sz]e"
     r"|(?:lose|subtract|minus|take off) \S+ (?:marks?|points?)|dependent on (?:M|the (?:first|previous))"
     r"|only (?:award|give|credit)"
-    r"|(?:award|give|credit|marks?)\b.{0,30}\b(?:only if|unless)|max(?:imum)? \S+(?: marks?)? if|benefit of the doubt"
+    r"|(?:award|give|credit|marks?)\b.{0,30}\b(?:only if|unless)|max(?:imum)? \S+(?: marks?)? if|benefit of the doubt|(?:any|one) pair"
     r"|(?:professional|your) judge?ment|discretion|(?:any )?other (?:valid|reasonable|sensible|suitable|correct"
     r"|relevant|appropriate|acceptable|plausible)"
     r"|see (?:the )?(?:diagram|table|graph|figure|appendix|attached|page|overleaf))\b|\[image\]"
@@ -287,7 +287,7 @@ _BAND = (
     rf"(?P<top>[0-9]{{1,2}}(?:\.[0-9])?))(?![0-9])(?:\s?(?P<unit>{_MARKS}))?(?(open){_CLOSE}))"
 )
 BAND_OF_MARKS = _pattern(_BAND)
-CLOSING_BAND = _pattern(rf"(?<![0-9.–-]){_BAND}[.。;；]?$")
+CLOSING_BAND = _pattern(rf"(?<![0-9a-z.–-]){_BAND}[.。;；]?$")
 AFTER_BAND = _cased(r"\s*(?:[:：=–—-](?![0-9])|$)|\s+[A-Z][a-z ]|(?<=[)\]）】分s])")
 GRID_COLUMN = _pattern(
     rf"(?:[^\W\d][^0-9]{{0,24}})?(?P<band>(?:[0-9]{{1,2}}[-–])?[0-9]{{1,2}})(?:\s?{_MARKS})?\)?"
@@ -359,6 +359,12 @@ MARKING_WORDS = _pattern(
     r"|if (?:no other|the answer|answer|neither|more than)|as long as|provided that)|(?-i:\b(?:ALLOW|ACCEPT"
     r"|IGNORE|REJECT)\b)"
     r"|即可|任[答选写]|评分|阅卷|考生|本题|顺序(?:不|可)|答[对错]|[多错漏少][答选写]|字数"
+)
+# In guidance or a note: it is no answer to look for, but depends on something that a person must judge.
+PROVISO = _pattern(
+    r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*|either side|rounding"
+    r"|(?:without|no|missing|incorrect|wrong) (?:\w+ )?(?:working|reason|explanation|reference|units?)"
+    r"|(?:sig\w*|decimal) (?:fig|place)\w*)\b|[则若须未漏缺]|才[可能得给]|没有|过程|前提|错误|不写|单位"
 )
 ANY_ORDER = _pattern(
     r"\(?(?:accept |allow )?(?:answers )?(?:can be )?(?:in )?(?:either|any) order\)?|顺序不限|顺序可[互颠][换倒]"

@@ -33,6 +33,11 @@ def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance
             text = next((one.text for one in rubric.criteria[::-1] if re.search("[0-9]", one.text)), "")
     if kind != "allow" and words.UNQUALIFIED.search(masked(text, brackets=False)):
         kind, text = "ignore", words.UNQUALIFIED.sub("", text)
+    if kind == "allow" and (swap := re.fullmatch(r"(.+?) (?:for|in place of|instead of) (.+)", text)):
+        for one in rubric.criteria:  # "Allow CO2 for carbon dioxide" rewords a criterion.
+            if held := [phrase for phrase in one.phrases if swap[2] in phrase]:
+                reworded = [phrase.replace(swap[2], other) for phrase in held for other in phrases_of(swap[1])]
+                return Guidance(kind, text, tuple(reworded), (one.number,))
     if not (phrases := _answers_in(text, entry.is_example)):
         # Beside words to look for, "accept any good reason" leaves the marking to a person.
         is_open = kind == "allow" and not any(one.is_described for one in rubric.criteria)

@@ -31,8 +31,8 @@ def laid_out(text: str, maximum: float | None) -> Layout:
     lines = [line.rstrip(" \u3000") for line in text.replace("«", "(").replace("»", ")").splitlines()]
     lines = list(_from_columns([line for line in lines if line.strip()], rows))
     lines = _with_marks(_without_levels(lines, maximum, rows), maximum)
-    lines = [one for line in _in_plain_words(lines) for one in _with_notes_apart(line, rows)]
-    return Layout("\n".join(_with_lists(lines)), rows)
+    lines = list(_with_lists(list(_in_plain_words(_unwrapped(lines)))))
+    return Layout("\n".join(one for line in lines for one in _with_notes_apart(line, rows)), rows)
 
 
 def _cells(line: str) -> list[str]:
@@ -91,7 +91,7 @@ def _from_cells(cells: list[str], header: list[str], rows: list[Row]) -> Iterato
         if verdict_in(guidance) or words.DEPENDS.fullmatch(guidance) or words.OTHER_WORDS.fullmatch(guidance):
             yield f"  {guidance}"
         else:
-            rows.append(Row("unclear", guidance))
+            rows.append(Row("note" if guidance.startswith("for ") else "unclear", guidance))
 
 
 def _is_mark(cell: str) -> bool:
@@ -197,7 +197,7 @@ def _without_levels(lines: list[str], maximum: float | None, rows: list[Row]) ->
             and _opens(found[at + 1 : at + 2], levels)
         ):
             strand = text.strip(_EDGE)
-        elif section == "content" and not is_instruction:
+        elif section == "content" and not (is_instruction or words.MARKING_WORDS.search(text)):
             content.append(text)
         elif (
             section == "level" and not is_instruction and (any(found[at:]) or _runs_on(levels, bool(bullet)))
@@ -240,6 +240,18 @@ def _with_marks(lines: list[str], maximum: float | None) -> list[str]:
         if words.STEP.fullmatch(before) and not value_in(line):  # "substitution (1)", and then the working.
             marked[-2:] = [f"{line} {before[before.index('(') :]}"]
     return marked
+
+
+def _unwrapped(lines: list[str]) -> list[str]:
+    """A bullet's words that were wrapped on to the next line, as they are when copied from a PDF."""
+    whole = lines[:1]
+    for line, below in pairwise([*lines[1:], ""]):
+        is_open = re.fullmatch(r"\s*[•●▪].*[a-z,]", whole[-1]) and re.match("[a-z]", line) and not verdict_in(line)
+        if is_open and (below.lstrip()[:1] == whole[-1].lstrip()[0] or re.search(r"\(1\)$", line)):
+            whole[-1] += f" {line}"
+        else:
+            whole.append(line)
+    return whole
 
 
 def _in_plain_words(lines: list[str]) -> Iterator[str]:
@@ -308,6 +320,8 @@ def _with_lists(lines: list[str]) -> Iterator[str]:
             kind = "Reject" if examples["reject"] else "Allow"
             yield from (f"  {kind}: {words.BULLET.sub('', one.lstrip(), 1)}" for one in below)
             at += len(below)
+        elif is_head and words.STEM.match(head) and below and not (rest.strip() or words.LISTED.search(head)):
+            continue  # "An explanation that links:" leaves the marks to its list.
         elif is_head and not pool_in(f"{head}:") and (rule := _rule_in(head, len(below))):
             title = re.split(r"\s[-–—]\s|\s?[(（\[,，]", head)[0]
             yield from [f"Note: {title}"] if title != head and not _rule_in(title, 0) else []

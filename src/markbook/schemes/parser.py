@@ -180,7 +180,7 @@ def _valued(
     else:
         limits = [pool for pool in found.pools if len(pool.members) > 1]
         rows += [Row("limit", criteria=pool.members, most=pool.most, bands=pool.bands) for pool in limits]
-    found.notes.extend(checks.half_valued(outline))
+    found.notes.extend(checks.odd_items(outline))
     part_marks = found.part_marks or outline.has_levels
     return SchemeReading(1, "", found.maximum, tuple(rows), outline.spelling, part_marks), found.notes
 
@@ -293,7 +293,7 @@ def _with_guidance(rubric: Rubric, outline: Outline) -> SchemeReading:
                 spelling = "exact" if entry.role == "reject" else "phonetic"
                 entry.text = entry.text.replace(loose[0], "").strip().removeprefix("and ")
             found = guidance_of(entry, criteria, rubric)
-            if found and not checks.is_about_marks(found.text):
+            if found and not checks.is_for_a_person(found, rubric):
                 rows.append(Row(found.kind, found.text, wordings=found.phrases, criteria=found.criteria))
             elif found or not loose:
                 rows.append(Row("unclear", written))

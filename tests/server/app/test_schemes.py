@@ -1,7 +1,5 @@
 """From pasting a mark scheme to the students' sheets, in Chromium, with the real grader."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -27,12 +25,10 @@ def test_a_scheme_is_pasted_ticked_grown_revalued_and_handed_back(open_tab):
     page = open_tab("gas")
     page.get_by_role("button", name="Add a reference or a mark scheme").click()
     page.get_by_label("Mark scheme (optional)").fill(SCHEME)
-    lines = page.locator("#reading select")
+    lines = page.locator("#editor .kind select")
     expect(lines).to_have_count(3)
     assert lines.evaluate_all("all => all.map(one => one.value)") == ["criterion", "criterion", "reject"]
     lines.last.select_option("ignore")
-    expect(page.locator("#scheme")).to_have_value(re.compile("Ignore: glowing splint"))
-    page.get_by_text("Change a value").click()
     page.get_by_label("Comment for missing criterion 1").fill("Say what you hold to the tube.")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator(".criterion")).to_have_count(2)
@@ -61,9 +57,8 @@ def test_a_scheme_is_pasted_ticked_grown_revalued_and_handed_back(open_tab):
         press(page, key)
 
     page.get_by_role("button", name="Edit question").click()
-    page.get_by_text("Change a value").click()
     page.get_by_label("Marks for criterion 2").fill("2")
-    page.keyboard.press("Tab")
+    page.get_by_role("button", name="Make it out of 3").click()
     expect(page.locator("#maximum")).to_have_value("3")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#moved .tag")).to_have_text(["2 → 3 / 3", "1 → 2 / 3", "1 → 2 / 3"])
