@@ -66,7 +66,9 @@ def test_what_does_not_add_up_is_a_doubt(text, maximum, code):
 
 
 def test_a_mark_inside_a_band_has_its_level():
-    rubric = parse_scheme("Level 2 (3-4 marks): Linked\nLevel 1 (1-2 marks): Listed\nIndicative content\n- tides", 4)
+    rubric = parse_scheme(
+        "Level 2 (3-4 marks): Linked\nLevel 1 (1-2 marks): Listed\nIndicative content\n- tides", 4
+    )
     assert [rubric.level_of(mark).text for mark in (1, 3)] == ["Level 1: Listed", "Level 2: Linked"]
     assert (rubric.level_of(0), rubric.points((1, 2)), rubric.references) == (None, 4, ("tides",))
 
@@ -100,7 +102,11 @@ def test_a_piece_not_understood_is_in_doubt_until_it_is_given_a_kind():
 
 def test_a_reading_of_another_text_is_not_confirmed_but_lends_its_numbers():
     rubric = rubric_of(replace(edited(SEA), scheme="kelp (1); sand (1); salt (1)"))
-    assert (rubric.is_confirmed, codes(rubric), rubric.numbers) == (False, ["scheme_reading_stale"], (4, 3, 1))
+    assert (rubric.is_confirmed, codes(rubric), rubric.numbers) == (
+        False,
+        ["scheme_reading_stale"],
+        (4, 3, 1),
+    )
 
 
 def test_ticks_keep_their_meaning_through_splits_joins_and_deletions():
@@ -151,7 +157,10 @@ def test_a_program_gets_the_draft_and_sends_it_confirmed():
         (edited(SEA, [criterion(1, "salt") | {"valu": 2}]).scheme_reading, "valu"),
         (edited(SEA, [criterion(1, "salt"), criterion(1, "sand")]).scheme_reading, "number of its own"),
         (edited(SEA, [criterion(1, "salt", -1)]).scheme_reading, "above 0"),
-        (edited(SEA, [criterion(1, "salt"), {"kind": "reject", "criteria": [2]}]).scheme_reading, "criterion 2"),
+        (
+            edited(SEA, [criterion(1, "salt"), {"kind": "reject", "criteria": [2]}]).scheme_reading,
+            "criterion 2",
+        ),
     ],
 )
 def test_a_broken_reading_is_refused_with_its_place(reading, said):

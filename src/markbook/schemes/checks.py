@@ -47,9 +47,13 @@ def odd_items(outline: Outline) -> list[Notice]:
             is_unlisted = not entry.piece.is_in_list and all(one.piece.is_in_list for one in others)
             is_long = size_of(entry.text) > 2 + 2 * max(size_of(one.text) for one in others)
             is_apart = entry.piece.joint == "sentence" and others[-1].piece.joint in ("semicolon", "item")
-            is_unlike = any(one.value for one in others) or is_apart or (is_long and entry in (items[0], items[-1]))
+            is_unlike = (
+                any(one.value for one in others) or is_apart or (is_long and entry in (items[0], items[-1]))
+            )
             if (is_limited and is_unlike) or (is_unlisted and not words.DESCRIBED.match(entry.text)):
-                odd.append(Notice("scheme_item_assumed", "“{text}” is taken for a criterion.", text=entry.text))
+                odd.append(
+                    Notice("scheme_item_assumed", "“{text}” is taken for a criterion.", text=entry.text)
+                )
     return odd
 
 

@@ -36,7 +36,9 @@ def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance
     if kind == "allow" and (swap := re.fullmatch(r"(.+?) (?:for|in place of|instead of) (.+)", text)):
         for one in rubric.criteria:  # "Allow CO2 for carbon dioxide" rewords a criterion.
             if held := [phrase for phrase in one.phrases if swap[2] in phrase]:
-                reworded = [phrase.replace(swap[2], other) for phrase in held for other in phrases_of(swap[1])]
+                reworded = [
+                    phrase.replace(swap[2], other) for phrase in held for other in phrases_of(swap[1])
+                ]
                 return Guidance(kind, text, tuple(reworded), (one.number,))
     if not (phrases := _answers_in(text, entry.is_example)):
         # Beside words to look for, "accept any good reason" leaves the marking to a person.

@@ -31,7 +31,7 @@ def laid_out(text: str, maximum: float | None) -> Layout:
     lines = [line.rstrip(" \u3000") for line in text.replace("«", "(").replace("»", ")").splitlines()]
     lines = list(_from_columns([line for line in lines if line.strip()], rows))
     lines = _with_marks(_without_levels(lines, maximum, rows), maximum)
-    lines = list(_with_lists(list(_in_plain_words(_unwrapped(lines)))))
+    lines = list(_with_lists(list(_in_plain_words(_unwrapped(lines))), rows))
     return Layout("\n".join(one for line in lines for one in _with_notes_apart(line, rows)), rows)
 
 
@@ -246,7 +246,9 @@ def _unwrapped(lines: list[str]) -> list[str]:
     """A bullet's words that were wrapped on to the next line, as they are when copied from a PDF."""
     whole = lines[:1]
     for line, below in pairwise([*lines[1:], ""]):
-        is_open = re.fullmatch(r"\s*[•●▪].*[a-z,]", whole[-1]) and re.match("[a-z]", line) and not verdict_in(line)
+        is_open = (
+            re.fullmatch(r"\s*[•●▪].*[a-z,]", whole[-1]) and re.match("[a-z]", line) and not verdict_in(line)
+        )
         if is_open and (below.lstrip()[:1] == whole[-1].lstrip()[0] or re.search(r"\(1\)$", line)):
             whole[-1] += f" {line}"
         else:
@@ -306,7 +308,7 @@ def _with_notes_apart(line: str, rows: list[Row]) -> list[str]:
     return [before, *lines] if before.strip() else lines
 
 
-def _with_lists(lines: list[str]) -> Iterator[str]:
+def _with_lists(lines: list[str], rows: list[Row]) -> Iterator[str]:
     """The line that opens a list says how it adds up, in whatever words: "Advantages - any two from:"."""
     at = 0
     while at < len(lines):
@@ -321,15 +323,18 @@ def _with_lists(lines: list[str]) -> Iterator[str]:
             yield from (f"  {kind}: {words.BULLET.sub('', one.lstrip(), 1)}" for one in below)
             at += len(below)
         elif is_head and words.STEM.match(head) and below and not (rest.strip() or words.LISTED.search(head)):
-            continue  # "An explanation that links:" leaves the marks to its list.
+            rows += _proviso_in(head)  # "An explanation that links:" leaves the marks to its list.
         elif is_head and not pool_in(f"{head}:") and (rule := _rule_in(head, len(below))):
             title = re.split(r"\s[-–—]\s|\s?[(（\[,，]", head)[0]
             yield from [f"Note: {title}"] if title != head and not _rule_in(title, 0) else []
             yield f"{rule}: {rest}"
+            rows += _proviso_in(head)
         else:
-            yield (
-                f"{line}:" if below and not colon and words.STEM.match(head) and not value_in(head) else line
-            )
+            yield line
+
+
+def _proviso_in(head: str) -> list[Row]:
+    return [Row("unclear", head)] if words.PROVISO.search(head) or words.UNCLEAR.search(head) else []
 
 
 def _list_at(lines: list[str]) -> list[str]:
