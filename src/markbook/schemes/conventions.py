@@ -65,7 +65,7 @@ LABEL = _pattern(
     r"(?:criterion|marking point|point|MP|要点|得分点)\s?[0-9]{0,2}\s?[:：]\s*|MP\s?[0-9]{1,2}\b[\s.)-]*"
 )
 CODE = _cased(
-    r"[MABCP](?P<code>[1-9])(?:dep|ft)?\b[:\s]+(?:for\s+)?(?=[^\s=+*/])"
+    r"[MABC](?P<code>[1-9])(?:dep|ft)?\b[:\s]+(?:for\s+)?(?=[^\s=+*/])"
 )  # M1, A1: a mark for method or accuracy.
 
 BRACKETED_VALUE = _pattern(
@@ -79,7 +79,7 @@ TRAILING_VALUE = _pattern(
 )
 LEADING_VALUE = _pattern(
     rf"(?:(?:award|give|score|and|plus)\s)?(?:(?:a further|another)\s)?(?P<value>{_NUMBER}|a|no|zero)\s?{_MARKS}"
-    r"(?:\s?[:：=–—-]\s*|\s(?:(?:is )?(?:awarded|given|earned) )?(?:for|if|when)\s+)"
+    r"(?:\s?[:：=–—-]\s*|\s(?:(?:is )?(?:awarded|given) )?(?:for|if|when)\s+)"
     r"|(?:score|level|band)\s(?P<level>[0-9])\s?[:：=–—-]\s*"
     rf"|(?:level|band)\s[0-9]\s?\((?:[0-9]{{1,2}}\s?[-–]\s?)?(?P<top>[0-9]{{1,2}})(?:\s{_MARKS})?\)\s?[:–—-]?\s*"
     rf"|[0-9]{{1,2}}\s?[-–~～]\s?(?P<upper>[0-9]{{1,2}})\s?{_MARKS}\s?[:：–—-]\s*"
@@ -103,7 +103,7 @@ ANY_LATER = _pattern(
 )
 EACH = _pattern(
     rf"(?P<value>{_NUMBER})\s?{_MARKS}\s{_EACH}|\beach(?: \w+){{0,3}} (?P<worth>{_NUMBER})\s{_MARKS}"
-    rf"|(?:每|各|[答写][对出]一[点项条个])[\u3400-\u9fff]{{0,5}}?(?P<chinese>{_NUMBER})\s?分"
+    rf"|(?:每|各)[\u3400-\u9fff]{{0,5}}?(?P<chinese>{_NUMBER})\s?分"
 )
 TOTAL = _pattern(
     rf"(?:\b(?:max(?:imum)?|total|up to(?: a max(?:imum)?)?|out of)\b\.?(?: of)?\s?[:=]?\s?|共计?|满分"
@@ -176,7 +176,7 @@ FOR_CRITERION = _pattern(
     r"|第(?P<nth>[0-9一二三四五六七八九十])点"
 )
 FOR_MARKS = _pattern(
-    rf"\s?(?:\bfor|\baward|\bgive|\bscores|\bgains|\bgets|\bearns|[得给])\s?(?:(?P<value>{_NUMBER})\s?{_MARKS}"
+    rf"\s?(?:\bfor|\bscores|\bgains|\bgets|\bearns|[得给])\s?(?:(?P<value>{_NUMBER})\s?{_MARKS}"
     rf"|(?:full|both|all)(?: \w+)? (?:marks|credit)|满分)"
 )
 NO_WORKING = _pattern(
@@ -184,7 +184,7 @@ NO_WORKING = _pattern(
     r"|[,，]?(?:没有|无)(?:计算|解题)?过程的?"
 )
 RIGHT_ANSWER = _pattern(
-    r"(?:(?:award|give)\s+)?(?:for )?(?:an? |the )?correct (?:final |numerical )?answer(?: only| alone)?"
+    r"(?:an? |the )?correct (?:final |numerical )?answer(?: only| alone)?"
     r"|只?有?(?:答案|结果)正确"
 )
 
@@ -210,9 +210,9 @@ UNCLEAR = _pattern(
     r"\b(?:ecf|e\.c\.f|error carried forward|follow[- ]through|ora|reverse argument|converse|AVP|deduct|penali[sz]e"
     r"|(?:lose|subtract|minus|take off) \S+ (?:marks?|points?)|dependent on (?:M|the (?:first|previous))"
     r"|only (?:award|give|credit)"
-    r"|(?:award|give|credit|marks?)\b.{0,30}\b(?:only if|unless)|max(?:imum)? \S+(?: marks?)? if|benefit of the doubt|(?:any|one) pair"
+    r"|(?:award|give|credit|marks?)\b.{0,30}\b(?:only if|unless)|max(?:imum)? \S+(?: marks?)? if|benefit of the doubt"
     r"|(?:professional|your) judge?ment|discretion|(?:any )?other (?:valid|reasonable|sensible|suitable|correct"
-    r"|relevant|appropriate|acceptable|plausible)"
+    r"|relevant)"
     r"|see (?:the )?(?:diagram|table|graph|figure|appendix|attached|page|overleaf))\b|\[image\]"
     r"|扣\s?[0-9一二两半]|酌情|言之[有成]理|合理即可|其[他它](?:合理)?答案|见[下附]?[图表]"
 )
@@ -314,6 +314,20 @@ INDICATIVE = _pattern(
     r"|示例)】?)(?:[^:：]{0,40}[:：]|$)"
 )
 
+# Other ways to say what the patterns above read.
+REWORDINGS = (
+    (_pattern(r"^\s*(?:award|give) (full marks) for (.+?)\.?$"), r"Allow \2 for \1"),
+    (_pattern(r"(points?) (?:is |are )?earned for"), r"\1 for"),
+    (
+        _cased(
+            r"(?<![^：。（，\s])[答写][对出]一([点项条个])(?=[得给][0-9一两]分(?!.*[点项条个](?:及?以上)?[得给]))"
+        ),
+        r"每\1",
+    ),
+    (_cased(r"^(?![MABP][0-9])(.*\S) ([MABP][1-4])$"), r"\2 \1"),
+    (_cased(r"^\s*P([1-4]) "), r"M\1 "),
+)
+
 # Lists.
 STEM = _pattern(r"an? (?:explanation|description|answer|comparison|suggestion)\b")
 STEP = _pattern(
@@ -362,7 +376,7 @@ MARKING_WORDS = _pattern(
 )
 # In guidance or a note: it is no answer to look for, but depends on something that a person must judge.
 PROVISO = _pattern(
-    r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*|either side|rounding"
+    r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*|either side|any other|pair from"
     r"|(?:without|no|missing|incorrect|wrong) (?:\w+ )?(?:working|reason|explanation|reference|units?)"
     r"|(?:sig\w*|decimal) (?:fig|place)\w*)\b|[则若须未漏缺]|才[可能得给]|没有|过程|前提|错误|不写|单位"
 )

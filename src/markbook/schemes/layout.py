@@ -81,7 +81,7 @@ def _from_cells(cells: list[str], header: list[str], rows: list[Row]) -> Iterato
     elif band:
         yield f"{answer.rstrip('; ')} ({mark} marks)"
     elif answer or mark:
-        yield f"{mark} {answer}" if words.CODE.match(f"{mark} {answer}") else f"{answer} {mark}"
+        yield f"{mark} {answer}" if re.match("[MABCP]", mark) else f"{answer} {mark}"
     yield from (
         f"  {role.title()}: {found[role]}" for role in ("allow", "reject", "ignore") if found.get(role)
     )
@@ -280,7 +280,8 @@ def _in_plain_words(lines: list[str]) -> Iterator[str]:
             line = f"{verdict.kind} for criterion {numbered[1]}: {verdict.text}"
         line = re.sub(r"\b[MBP]([0-9])\b", r"MP\1", line) if is_labelled else line
         line = re.sub(r"^([0-9]{1,2}) ", r"\1. ", line) if is_numbered else line
-        line = re.sub(r"^(?![MABP]\d)(.*\S) ([MABP][1-4])$", r"\2 \1", line)
+        for pattern, plain in words.REWORDINGS:
+            line = pattern.sub(plain, line)
         if re.match(r"\s*Award \[", line):
             line = re.sub(r"\[([0-9])(?: max)?\]", r"\1 marks", line)
         yield from filter(None, (joining + line).split("\n"))

@@ -113,7 +113,10 @@ def parse_scheme(
 
 
 def released_numbers(question: SchemedQuestion) -> dict[int, int]:
-    """Today's number for each criterion as mark books of format 2 numbered it, which took no heed of layout."""
+    """Today's number for each criterion as mark books of format 2 numbered it, which took no heed of layout.
+
+    So `Outline` must go on cutting a text as it does, and a new style belongs in `layout`.
+    """
 
     def is_same(text: str, one: Criterion) -> bool:
         return text == one.text or (one.lowest is not None and one.text.endswith(f": {text}"))
