@@ -320,7 +320,8 @@ REWORDINGS = (
     (_pattern(r"(points?) (?:is |are )?earned for"), r"\1 for"),
     (
         _cased(
-            r"(?<![^：。（，\s])[答写][对出]一([点项条个])(?=[得给][0-9一两]分(?!.*[点项条个](?:及?以上)?[得给]))"
+            r"(?<![^：。（，\s])[答写][对出]一([点项条个])"
+            r"(?=[得给][0-9一两]分(?!.*[点项条个](?:及?以上)?[得给]))"
         ),
         r"每\1",
     ),
@@ -368,7 +369,7 @@ MARKING_WORDS = _pattern(
     r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG|SC[0-9]"
     r"|guidance|(?:alternative )?method [0-9]"
     r"|alternative method|(?:both|all|units?|working|comparison|comparative)(?: \w+){0,2} (?:needed|required|essential)"
-    r"|must (?:be (?:comparative|linked|stated|seen|shown|given)|see)|any (?:one|two|three|four|[1-9])\b"
+    r"|must (?:be (?:comparative|linked|stated|seen|shown|given)|see)|any (?:other|one|two|three|four|[1-9])\b"
     r"|list (?:rule|principle)"
     r"|if (?:no other|the answer|answer|neither|more than)|as long as|provided that)|(?-i:\b(?:ALLOW|ACCEPT"
     r"|IGNORE|REJECT)\b)"
@@ -376,7 +377,8 @@ MARKING_WORDS = _pattern(
 )
 # In guidance or a note: it is no answer to look for, but depends on something that a person must judge.
 PROVISO = _pattern(
-    r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*|either side|any other|pair from"
+    r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*"
+    r"|either side|any other|pair from"
     r"|(?:without|no|missing|incorrect|wrong) (?:\w+ )?(?:working|reason|explanation|reference|units?)"
     r"|(?:sig\w*|decimal) (?:fig|place)\w*)\b|[则若须未漏缺]|才[可能得给]|没有|过程|前提|错误|不写|单位"
 )
