@@ -32,6 +32,16 @@ async function openSection() {
 
 listeners.news.push(() => sections[currentSection()].keepUp?.());
 addEventListener("hashchange", handling(openSection));
+
+// Escape closes a dialog only while nothing has been typed or chosen in it. Cancel is there for the rest.
+const dialogOf = (event) => event.target.closest?.("dialog");
+for (const type of ["input", "change"])
+  addEventListener(type, (event) => dialogOf(event)?.open && dialogOf(event).classList.add("edited"), true);
+addEventListener("close", (event) => dialogOf(event)?.classList.remove("edited"), true);
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && document.querySelector("dialog[open].edited")) event.preventDefault();
+});
+
 byId("names").checked = false;
 byId("names").onchange = handling(async () => {
   await lookAt({ names: byId("names").checked });

@@ -1,6 +1,8 @@
 // @ts-check
 // All that the page remembers. Other modules keep nothing between events.
 
+import { NO_ENTRY } from "./marking/entry.js";
+
 // A copy of a tab inherits its storage, so the tab's name is stored only across a reload.
 const tab = sessionStorage.tab ?? Math.random().toString(36).slice(2);
 const forgetTab = () => sessionStorage.removeItem("tab");
@@ -8,26 +10,41 @@ forgetTab();
 addEventListener("pageshow", forgetTab);
 addEventListener("pagehide", () => (sessionStorage.tab = tab));
 
-/** Comments typed and not yet saved, by answer. They outlast a reload, and go when the tab is closed. */
-export const drafts = {
-  /** @type {(answer: number) => string | null} */
-  get: (answer) => sessionStorage.getItem(`draft ${answer}`),
-  /** @type {(answer: number, text: string | null) => void} */
-  set: (answer, text) =>
+/** Comments typed and not yet saved. Like the drafts of marks, they outlast a reload, and go with the tab. */
+export const comments = {
+  /** @type {(name: number | string) => string | null} */
+  get: (name) => sessionStorage.getItem(`comment ${name}`),
+  /** @type {(name: number | string, text: string | null) => void} */
+  set: (name, text) =>
     text === null
-      ? sessionStorage.removeItem(`draft ${answer}`)
-      : sessionStorage.setItem(`draft ${answer}`, text),
+      ? sessionStorage.removeItem(`comment ${name}`)
+      : sessionStorage.setItem(`comment ${name}`, text),
 };
 
-const wasOpen = Number(sessionStorage.answer);
+/** A group's comment is never taken for that of its first answer. */
+export const commentName = () => state.screen.card?.id ?? `group ${state.screen.batch?.rows[0].id}`;
+
+/** @param {import("./marking/entry.js").Entry} entry */
+export const keepDrafts = ({ drafts }) => (sessionStorage.drafts = JSON.stringify(drafts));
+
+// What was open comes back after a reload if it has work that is not saved.
+addEventListener("pagehide", () => {
+  const { slots, drafts, typed } = state.entry;
+  const hasWork =
+    slots.length > 0 && (typed || slots.some(({ stamp }) => stamp in drafts) || comments.get(commentName()));
+  const { answer, batch, marking_again } = looking;
+  sessionStorage.open = JSON.stringify(hasWork ? { answer, batch, marking_again } : {});
+});
+const wasOpen = JSON.parse(sessionStorage.open ?? "{}");
 
 /** Where the teacher is. It goes with each request, and the server answers with the screen for it. */
 export const looking = {
   tab,
   question: Number(sessionStorage.question) || null,
-  answer: drafts.get(wasOpen) === null ? null : wasOpen,
+  /** @type {number | null} */
+  answer: wasOpen.answer ?? null,
   /** @type {number[]} */
-  batch: [],
+  batch: wasOpen.batch ?? [],
   /** @type {number[]} */
   skipped: [],
   /** @type {string[]} */
@@ -38,7 +55,7 @@ export const looking = {
   checking: false,
   /** @type {boolean | null} Null leaves it to the book's setting. */
   in_batches: JSON.parse(sessionStorage.in_batches ?? "null"),
-  marking_again: false,
+  marking_again: Boolean(wasOpen.marking_again),
 };
 
 export const state = {
@@ -49,11 +66,8 @@ export const state = {
   /** @type {Promise<unknown>} Requests go one at a time, so that each sees what the last one left. */
   queue: Promise.resolve(),
   timer: 0,
-  isSaving: false,
-  /** Until this time, what is on the card cannot have been read, and no mark is taken for it. */
-  readyAt: 0,
-  /** The same for Enter, which often follows a digit out of habit. */
-  acceptAt: 0,
+  /** What the teacher has entered for what is open. */
+  entry: { ...NO_ENTRY, drafts: JSON.parse(sessionStorage.drafts ?? "{}") },
   /** The open answer was put forward as needing a mark. */
   wasAsked: false,
   /** @type {number | null} A question that the teacher chose out of turn. */
@@ -61,19 +75,7 @@ export const state = {
   hasJustChecked: false,
   willNotWait: false,
   showsSource: false,
-  /** @type {{digit: string, timer: number} | null} A digit that may yet become a longer number. */
-  typing: null,
-  /** @type {{digit: string, answer: number, at: number} | null} The last digit saved as a mark. */
-  lastDigit: null,
-  /** @type {string | null} What is typed while the page goes back to that digit's answer. */
-  amending: null,
-  /** @type {Map<number, number>} The marks that the teacher has corrected in a batch, by answer. */
-  corrections: new Map(),
   hasSeenRows: false,
-  /** @type {number | null} The row of the batch that a digit goes to. With none it goes to all. */
-  row: null,
-  /** @type {{criteria: number[], points: Promise<number>, shown: number | null} | null} Once the teacher has ticked. */
-  ticks: null,
   /** Counts the readings of a scheme asked for, so that only the latest is shown. */
   readings: 0,
   /** @type {Promise<unknown>} */
@@ -82,5 +84,5 @@ export const state = {
   book: { upload: { columns: {}, turn: 0 }, overview: null },
 };
 
-/** @type {{screen: ((before: BookScreen | null, isNews: boolean) => void)[], news: (() => void)[]}} */
-export const listeners = { screen: [], news: [] };
+/** @type {{screen: ((before: BookScreen | null, isNews: boolean) => void)[], news: (() => void)[], entry: (() => void)[]}} */
+export const listeners = { screen: [], news: [], entry: [] };

@@ -2,48 +2,17 @@
 // What the teacher can do while marking.
 
 import { byId, complain, counted, element, fill, outOf, points, shortened } from "../page.js";
-import { get } from "../requests.js";
 import { change, lookAt } from "../screen.js";
-import { drafts, looking, state } from "../state.js";
-
-const READING_TIME = 400; // milliseconds
+import { commentName, comments, looking, state } from "../state.js";
+import { step } from "./entry.js";
 
 const NOTHING_OPEN = { answer: null, batch: [] };
 const AS_USUAL = { ...NOTHING_OPEN, checking: false, marking_again: false };
 
 export const focusWork = () => byId("work").focus({ preventScroll: true });
 
-/** What is on the card is new. A key or click that comes at once was meant for what was there before. */
-export function allowTimeToRead(time = READING_TIME) {
-  state.readyAt = Math.max(state.readyAt, performance.now() + time);
-}
-
-export function isReady(from = state.readyAt) {
-  if (state.isSaving) return false;
-  if (performance.now() >= Math.max(from, state.readyAt)) return true;
-  hint("That came too soon to be for this answer, so it was ignored.");
-  return false;
-}
-
-function hint(words) {
-  fill("hint", words);
-  byId("hint").getAnimations()[0]?.cancel();
-  byId("hint").animate({ visibility: ["visible", "visible"] }, 2000);
-}
-
-/** A batch is not confirmed until its last row has been on the screen. */
-export function noteRowsSeen() {
-  const end = byId("batch")?.getBoundingClientRect().bottom;
-  state.hasSeenRows ||= end < byId("dock").getBoundingClientRect().top + 12;
-  return state.hasSeenRows;
-}
-
-/** @type {(card: Card) => number | null} What Enter gives. */
-export const offeredMark = (card) =>
-  state.ticks?.shown ?? card.instead ?? (card.status === "teacher" ? null : (card.suggestion?.mark ?? null));
-
-/** @type {(row: BatchRow) => number} */
-export const markInBatch = (row) => state.corrections.get(row.id) ?? row.mark;
+/** @type {(groups: Group[]) => number} */
+export const sizeOf = (groups) => groups.reduce((sum, group) => sum + group.size, 0);
 
 /** The teacher's place after a mark. A question chosen although nothing on it was due is stayed on until it is done. */
 function onward() {
@@ -94,9 +63,9 @@ function askAgain(doubts) {
 }
 
 /** Saves marks for what is open now, after a second look if the server asks for one. */
-async function saveMarks(path, body, where, onSaved) {
+async function send(path, body, where, onSaved) {
   const open = JSON.stringify([looking.answer, looking.batch]);
-  const send = (may_ask) =>
+  const ask = (may_ask) =>
     change(
       path,
       () => {
@@ -107,10 +76,8 @@ async function saveMarks(path, body, where, onSaved) {
       where,
       onSaved,
     );
-  state.isSaving = true;
-  const { doubts } = await send(true);
-  if (doubts && (await askAgain(doubts))) await send(false);
-  state.isSaving = false;
+  const { doubts } = await ask(true);
+  if (doubts && (await askAgain(doubts))) await ask(false);
   if (byId("sheet").contains(document.activeElement) || document.activeElement === document.body) focusWork();
 }
 
@@ -120,78 +87,33 @@ function typedComment() {
 }
 
 /**
- * @param {number | null} score Null takes the teacher's mark away. In a batch, the mark waits to be confirmed.
- * @param {number[] | null} [criteria] Those that come to it. Without them it is a plain total.
+ * @param {import("./entry.js").Draft[]} marks One for the card, or one a row. No score takes the teacher's mark away.
+ * @param {() => void} onSaved
  */
-export async function giveMark(score, criteria) {
+export function saveMarks(marks, onSaved) {
   const { card, batch } = state.screen;
-  if (batch && score !== null) return correct(state.row, score);
-  if (!card || !isReady()) return;
+  const saved = (words) => {
+    comments.set(commentName(), null);
+    onSaved();
+    return words;
+  };
+  if (batch) {
+    const rows = batch.rows.map(({ seen }, at) => ({ seen, ...marks[at] }));
+    const body = () => ({ rows, comment: typedComment() });
+    return send("api/confirm", body, onward(), () => saved(`Saved your marks for ${counted(sizeOf(batch.rows), "answer")}.`));
+  }
+  if (!card) return;
+  const [{ score, criteria }] = marks;
   const what = score === null ? "Cleared your mark on" : `Saved ${outOf(score, card.maximum)} for`;
-  await saveMarks(
+  return send(
     "api/mark",
     () => ({ seen: state.screen.card?.seen, score, criteria, comment: typedComment() }),
     score === null ? {} : onward(),
     (reply) => {
-      drafts.set(card.id, null);
       state.hasJustChecked = card.is_check && !reply.meter.spot_check.left;
       const model = card.is_check && reply.checked !== null && ` (the model gave ${points(reply.checked)})`;
-      return [`${what} “`, element("bdi", shortened(card.text, 50)), "”", model];
+      return saved([`${what} “`, element("bdi", shortened(card.text, 50)), "”", model]);
     },
-  );
-}
-
-/** @type {(at: number | null, score: number) => void} With no row, for all of them. */
-export function correct(at, score) {
-  const rows = state.screen.batch?.rows ?? [];
-  if (!isReady()) return;
-  for (const row of at === null ? rows : [rows[at]])
-    state.corrections.set(row.id, Math.min(score, row.maximum));
-  state.row = at;
-  byId("card").dispatchEvent(new Event("corrected"));
-}
-
-export async function accept() {
-  const { card, batch } = state.screen;
-  if (!isReady(state.acceptAt)) return;
-  if (card && (state.ticks || offeredMark(card) !== null)) {
-    const criteria = state.ticks?.criteria ?? (card.instead === null ? card.criteria : null);
-    const score = state.ticks ? await state.ticks.points : offeredMark(card);
-    if (looking.answer === card.id) giveMark(score, criteria);
-  }
-  if (!batch) return;
-  if (!noteRowsSeen()) {
-    scrollBy(0, 0.8 * byId("dock").getBoundingClientRect().top);
-    allowTimeToRead();
-    return hint("There were more below. Read these too, then confirm.");
-  }
-  const rows = batch.rows.map((row) => ({ seen: row.seen, score: markInBatch(row) }));
-  const size = batch.rows.reduce((sum, row) => sum + row.size, 0);
-  saveMarks(
-    "api/confirm",
-    () => ({ rows, comment: typedComment() }),
-    onward(),
-    () => {
-      drafts.set(batch.rows[0].id, null);
-      return `Saved your marks for ${counted(size, "answer")}.`;
-    },
-  );
-}
-
-/** @param {number} number A criterion to award, or to take back. The scheme's rules for adding up are the server's. */
-export function tick(number) {
-  const { card, question } = state.screen;
-  if (!card || !isReady()) return;
-  const before = state.ticks?.criteria ?? card.criteria ?? [];
-  const criteria = before.includes(number) ? before.filter((one) => one !== number) : [...before, number];
-  const points = get(`api/questions/${question.id}/points`, { criteria }).then((reply) => reply.points);
-  const ticks = (state.ticks = { criteria, points, shown: offeredMark(card) });
-  const redraw = () => byId("card").dispatchEvent(new Event("corrected"));
-  state.acceptAt = 0;
-  redraw();
-  points.then(
-    (shown) => Object.assign(ticks, { shown }) === state.ticks && redraw(),
-    (error) => complain(error.message),
   );
 }
 
@@ -213,7 +135,7 @@ export function saveComment() {
     () => ({ seen: (looking.answer === card.id ? state.screen.card : card)?.seen, comment }),
     {},
     (reply) => {
-      if (drafts.get(card.id) === comment) drafts.set(card.id, null);
+      if (comments.get(card.id) === comment) comments.set(card.id, null);
       if (reply.card?.id === card.id && state.screen.card)
         Object.assign(state.screen.card, { seen: reply.card.seen, comment: reply.card.comment });
       return "Saved the comment.";
@@ -241,7 +163,7 @@ export async function undo() {
 async function goTo(where) {
   complain(null);
   await lookAt(where);
-  state.readyAt = state.acceptAt = 0;
+  [state.entry] = step(state.entry, { type: "ready", at: 0 });
   byId("moved-on").hidden = true;
   focusWork();
 }
@@ -249,7 +171,13 @@ async function goTo(where) {
 export const relist = (listing, shown) => lookAt({ listing, shown }, true);
 export const openAnswer = (answer) => goTo({ ...AS_USUAL, answer });
 export const startSpotCheck = () => goTo({ ...AS_USUAL, checking: true });
-export const markAgain = () => goTo({ ...AS_USUAL, marking_again: true, skipped: [] });
+
+/** The marks that an edit reopened: this question's, or else those of the first that has any. */
+export function markAgain() {
+  const reopened = state.screen.questions.filter((one) => one.reopened).map((one) => one.id);
+  const question = reopened.find((id) => id === looking.question) ?? reopened[0] ?? looking.question;
+  return goTo({ ...AS_USUAL, question, marking_again: true, skipped: [] });
+}
 
 export async function goToQuestion(question) {
   state.hasJustChecked = false;
@@ -262,8 +190,8 @@ export function showBatches(in_batches) {
   return goTo({ ...AS_USUAL, in_batches });
 }
 
-/** The marks that an edit goes against are given again as they are. */
-export function keepMarks() {
-  const rows = state.screen.reopened.map(({ seen, score }) => ({ seen, score }));
-  change("api/confirm", { rows }, AS_USUAL, () => "Kept your marks.");
+/** A change to the open question, as it is shown. */
+export function changeQuestion(path, body, words) {
+  const { id, version } = state.screen.question;
+  return change(`api/questions/${id}${path}`, { version, ...body }, NOTHING_OPEN, () => words);
 }

@@ -1,32 +1,39 @@
 // @ts-check
 // Like answers with one suggested mark: the teacher corrects the odd ones and confirms the rest.
 
-import { byId, counted, element, fill, keyHint, outOf, points } from "../page.js";
+import { counted, element, fill, keyHint, outOf, points, shortened, written } from "../page.js";
 import { state } from "../state.js";
-import { correct, markInBatch, openAnswer, skip } from "./actions.js";
+import { openAnswer, sizeOf, skip } from "./actions.js";
 import {
   acceptButton,
   commentBox,
   drawReferences,
   markButtons,
   offerComments,
+  rest,
   sourceButton,
 } from "./card.js";
+import { marksOf } from "./entry.js";
+import { enter } from "./input.js";
 import { answerText, hasFormula } from "./rich.js";
 
 const MOST_BUTTONS = 6; // a row
 
-/** @type {(batch: Batch) => number} */
-const sizeOf = (batch) => batch.rows.reduce((sum, row) => sum + row.size, 0);
+/** @param {Batch} batch */
+function heading({ mark, rows: [first] }) {
+  const usual = outOf(mark, first.maximum);
+  if (!first.is_reopened) return `Do these all deserve ${usual}?`;
+  if (first.instead === null || first.instead === mark) return `Do these still deserve ${usual}?`;
+  return `Do these still deserve ${usual}? The edited question suggests ${points(first.instead)}.`;
+}
 
 /** @param {Batch} batch */
 export function drawBatch(batch) {
-  const [first] = batch.rows;
   fill(
     "card",
     element(
       "div.about",
-      element("h2", `Do these all deserve ${outOf(batch.mark, first.maximum)}?`),
+      element("h2", heading(batch)),
       element("span.quiet", "Correct any that do not. What differs is highlighted."),
       element(
         "span.tools",
@@ -36,7 +43,7 @@ export function drawBatch(batch) {
     ),
     element("div.beside.above", element("div.references", { id: "reference" })),
     element("ol.batch", { id: "batch" }),
-    commentBox(first.id, sizeOf(batch), "", null),
+    commentBox(sizeOf(batch.rows), null, null),
   );
   drawReferences();
   offerComments(batch.comments);
@@ -45,15 +52,20 @@ export function drawBatch(batch) {
 
 /** @param {Batch} batch */
 export function drawRows(batch) {
+  const entered = marksOf(state.entry);
   const rows = batch.rows.map((row, at) =>
     element(
-      `li${markInBatch(row) === batch.mark ? "" : ".corrected"}`,
-      { "aria-current": at === state.row ? "true" : null },
+      `li${entered[at].score === batch.mark ? "" : ".corrected"}`,
+      { "aria-current": at === state.entry.row ? "true" : null },
       element(
         "div.said",
         answerText("span", row),
         row.size > 1 && element("span.tag", `× ${row.size}`),
         row.name && element("span.tag", { dir: "auto" }, row.name),
+        row.score !== null && element("span.tag.teacher", `Saved as ${points(row.score)}`),
+        entered[at].isEntered && entered[at].score !== row.score && element("span.tag.review", "Not saved yet"),
+        row.comment && written("p.quiet", `Comment: ${shortened(row.comment, 160)}`),
+        rest(row),
       ),
       element(
         "div.scores",
@@ -61,9 +73,9 @@ export function drawRows(batch) {
         markButtons(
           `row-${at}`,
           row.maximum,
-          markInBatch(row),
+          entered[at].score,
           null,
-          (score) => correct(at, score),
+          (score) => enter({ type: "score", score, row: at }),
           MOST_BUTTONS,
         ),
         element(
@@ -75,8 +87,8 @@ export function drawRows(batch) {
     ),
   );
   fill("batch", rows);
-  const marks = new Set(batch.rows.map(markInBatch));
-  const size = sizeOf(batch);
+  const marks = new Set(entered.map(({ score }) => score));
+  const size = sizeOf(batch.rows);
   fill("scores", element("span.quiet.hint", keyHint("↓"), keyHint("↑"), " then a digit corrects one"));
   fill(
     "confirm",
@@ -84,12 +96,4 @@ export function drawRows(batch) {
       marks.size > 1 ? `Confirm ${counted(size, "mark")}` : `Give ${points([...marks][0])} to all ${size}`,
     ),
   );
-}
-
-/** @type {(batch: Batch, by: number) => void} Above the first row, no row is chosen. */
-export function stepRow(batch, by) {
-  const at = Math.min((state.row ?? -1) + by, batch.rows.length - 1);
-  state.row = at < 0 ? null : at;
-  drawRows(batch);
-  byId("batch").children[at]?.scrollIntoView({ block: "nearest" });
 }

@@ -13,11 +13,14 @@ import {
   shortened,
   written,
 } from "../page.js";
+import { address } from "../requests.js";
 import { lookAt } from "../screen.js";
-import { drafts, state } from "../state.js";
-import { accept, giveMark, offeredMark, pullOut, saveComment, skip } from "./actions.js";
+import { commentName, comments, state } from "../state.js";
+import { pullOut, saveComment, skip } from "./actions.js";
 import { drawCriteria } from "./criteria.js";
 import { editQuestion } from "./editor.js";
+import { marksOf } from "./entry.js";
+import { enter } from "./input.js";
 import { answerText, hasFormula, richText } from "./rich.js";
 
 const MOST_BUTTONS = 11;
@@ -33,14 +36,14 @@ export function drawCard(card) {
     element("div.about", { id: "about" }),
     element(
       `div.reading${isLong ? ".long" : ""}`,
-      element("div", answerOf(card), card.size > 1 && members(card)),
+      element("div", answerOf(card), rest(card), card.size > 1 && members(card)),
       element(
         state.screen.question.criteria.length ? "div.beside.ticking" : "div.beside",
         element("div.references", { id: "reference" }),
         element("div", { id: "suggestion" }),
       ),
     ),
-    commentBox(card.id, card.size, card.comment, saveComment),
+    commentBox(card.size, card.comment, saveComment),
   );
   updateCard(card);
 }
@@ -70,13 +73,15 @@ export function updateCard(card, hasChanged = false) {
   else drawReferences();
   drawSuggestion(card, hasChanged);
   offerComments([card.suggestion?.comment, ...card.comments]);
-  const offered = offeredMark(card);
-  fill("scores", markButtons("give", card.maximum, card.score, offered, giveMark));
+  const [{ score, isEntered }] = marksOf(state.entry);
+  const give = (score) => enter({ type: "score", score });
+  const verb = isEntered ? "Give" : card.is_reopened ? "Keep" : "Accept";
+  fill("scores", markButtons("give", card.maximum, card.score, score, give));
   fill(
     "confirm",
-    offered !== null && acceptButton(`${state.ticks ? "Give" : "Accept"} ${points(offered)}`),
+    (score !== null || isEntered) && acceptButton(`${verb} ${score === null ? "…" : points(score)}`),
     card.status === "teacher" &&
-      element("button.clear", { id: "clear", onclick: () => giveMark(null) }, "Clear my mark"),
+      element("button.clear", { id: "clear", onclick: () => enter({ type: "clear" }) }, "Clear my mark"),
   );
 }
 
@@ -84,19 +89,31 @@ export function updateCard(card, hasChanged = false) {
 export const isAsking = (card) =>
   card.status === "review" ||
   card.is_check ||
-  card.instead !== null ||
+  card.is_reopened ||
   (card.status === "auto" && card.sampled === true && !state.screen.meter.can_stop);
 
 /** @param {Card} card */
 function whyShown(card) {
   if (card.is_check) return `Spot check, ${state.screen.meter.spot_check.left} to go`;
-  if (card.instead !== null) return `You gave ${points(card.score)} before the question was edited`;
+  if (card.is_reopened) return `You gave ${points(card.score)} before the question was edited`;
   if (!isAsking(card)) return card.given_by ?? STATUS_WORDS[card.status];
   if (card.other_marks.length)
     return card.other_marks.map(([marker, score]) => `${marker} gave ${points(score)}`).join(", ");
   if (card.is_apart) return "Pulled out of its group";
   return card.sampled ? "Drawn at random, to test the model" : "Needs your judgement";
 }
+
+/** @param {Group} group A very long answer comes only in part. */
+export const rest = ({ id, is_cut, length }) =>
+  is_cut &&
+  element(
+    "p.rest",
+    element(
+      "a",
+      { href: address(`api/answers/${id}`), target: "_blank", rel: "noreferrer" },
+      `This is only the start. Read all ${length.toLocaleString("en")} characters`,
+    ),
+  );
 
 export function sourceButton() {
   const toggle = () => {
@@ -156,23 +173,26 @@ function drawSuggestion(card, hasChanged) {
       outOf(value, card.maximum),
       note && element("span.quiet", ` · ${note}`),
     );
-  const isOwn = card.status === "teacher" && card.instead === null;
+  const isOwn = card.status === "teacher" && !card.is_reopened;
   const none = state.screen.meter.trouble ? "None." : "The model is getting ready. You need not wait for it.";
   /** @type {unknown} */
   let body = element("p.quiet", none);
   if (card.is_check) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
   else if (isOwn) body = mark(card.score);
-  else if (card.instead !== null) body = mark(card.instead, "by the question as it is now");
+  else if (card.instead !== null) body = mark(card.instead, "by the question alone, as it is now");
   else if (suggestion && suggestion.mark !== null)
     body = [
-      mark(suggestion.mark, `${percent(Math.floor(100 * suggestion.confidence) / 100)} sure`),
+      mark(suggestion.mark, `${percent(Math.floor(100 * (suggestion.confidence ?? 0)) / 100)} sure`),
       element("p.quiet.text", suggestion.reason),
+      suggestion.opinion !== null &&
+        element("p", { id: "opinion" }, `The language model's mark: ${outOf(suggestion.opinion, card.maximum)}`),
     ];
   fill("suggestion", element("h2.caption", isOwn ? (card.given_by ?? "Your mark") : "Suggested"), body);
 }
 
-/** @type {(id: number, size: number, saved: string | null, onchange: (() => void) | null) => HTMLElement} */
-export function commentBox(id, size, saved, onchange) {
+/** @type {(size: number, saved: string | null, onchange: (() => void) | null) => HTMLElement} */
+export function commentBox(size, saved, onchange) {
+  const name = commentName();
   return element(
     "div.comment",
     element(
@@ -183,10 +203,9 @@ export function commentBox(id, size, saved, onchange) {
         rows: 1,
         dir: "auto",
         maxlength: 5000,
-        value: drafts.get(id) ?? saved ?? "",
-        placeholder:
-          saved === null ? "They have different comments. One typed here replaces them all." : null,
-        oninput: (event) => drafts.set(id, event.target.value),
+        value: comments.get(name) ?? saved ?? "",
+        placeholder: saved === null ? "It is added after any comment that a student has already." : null,
+        oninput: (event) => comments.set(name, event.target.value),
         onchange,
       }),
     ),
@@ -194,8 +213,8 @@ export function commentBox(id, size, saved, onchange) {
   );
 }
 
-/** @param {(string | null | undefined)[]} comments Those left on other answers, to use again. */
-export function offerComments(comments) {
+/** @param {(string | null | undefined)[]} others Those left on other answers, to use again. */
+export function offerComments(others) {
   const use = (text) => () => {
     const box = byId("comment");
     box.value = box.value.includes(text) ? box.value : `${box.value} ${text}`.trim();
@@ -210,7 +229,7 @@ export function offerComments(comments) {
       written("span", sentence),
       element("button.plain", { id: "use-feedback", onclick: use(sentence) }, "Use as the comment"),
     );
-  const offers = [...new Set(comments)].flatMap((text) =>
+  const offers = [...new Set(others)].flatMap((text) =>
     text
       ? [element("button.offer", { title: text, dir: "auto", onclick: use(text) }, shortened(text, 60))]
       : [],
@@ -219,7 +238,7 @@ export function offerComments(comments) {
 }
 
 export const acceptButton = (words) =>
-  element("button.primary", { id: "accept", onclick: accept }, words, " ", keyHint("Enter"));
+  element("button.primary", { id: "accept", onclick: () => enter({ type: "accept" }) }, words, " ", keyHint("Enter"));
 
 /** @type {(id: string, maximum: number, given: number | null, offered: number | null, give: (score: number) => void, most?: number) => HTMLElement[]} */
 export function markButtons(id, maximum, given, offered, give, most = MOST_BUTTONS) {

@@ -5,15 +5,14 @@ import { byId, complain, element, fill, keyHint, points, shortened, written } fr
 import { post } from "../requests.js";
 import { change } from "../screen.js";
 import { state } from "../state.js";
-import { focusWork, tick } from "./actions.js";
+import { focusWork } from "./actions.js";
+import { CRITERION_KEYS, marksOf } from "./entry.js";
+import { enter } from "./input.js";
 import { richText } from "./rich.js";
-
-// The top row of letters, less U for undo. Digits give a plain total.
-export const CRITERION_KEYS = "qwertyiop";
 
 /** @param {Card} card */
 export function drawCriteria(card) {
-  const ticked = state.ticks?.criteria ?? card.criteria ?? [];
+  const ticked = marksOf(state.entry)[0].criteria ?? [];
   const boxes = state.screen.question.criteria.map(({ number, rich, value }, at) =>
     element(
       "button.criterion",
@@ -21,7 +20,7 @@ export function drawCriteria(card) {
         id: `criterion-${number}`,
         role: "checkbox",
         "aria-checked": String(ticked.includes(number)),
-        onclick: () => tick(number),
+        onclick: () => enter({ type: "tick", number }),
       },
       element("span.quiet", number),
       richText("span", rich),

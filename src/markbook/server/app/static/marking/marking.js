@@ -4,18 +4,37 @@
 import { byId, fill, redraw, shortened } from "../page.js";
 import { lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
-import { allowTimeToRead, focusWork, noteRowsSeen, offeredMark, undo } from "./actions.js";
+import { focusWork, undo } from "./actions.js";
 import { drawBatch, drawRows } from "./batch.js";
 import { answerOf, drawCard, isAsking, updateCard } from "./card.js";
-import { onKey, saveDigit } from "./keys.js";
+import { drawGuesses } from "./guesses.js";
+import { enter, noteRowsSeen, onKey } from "./input.js";
 import { drawMeter, drawQuestions } from "./meter.js";
 import { drawPause } from "./pause.js";
-import { drawContradicted, drawListing, drawMoved, drawQuestion } from "./question.js";
+import { drawListing, drawMoved, drawQuestion, drawReopened } from "./question.js";
 import { drawJudgeNotice } from "./settings.js";
 
 const TIME_FOR_A_QUESTION = 900; // milliseconds
 
 const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
+
+/** @type {(card: Card) => number | null} What Enter gives. After an edit that is the teacher's own mark. */
+const offeredMark = (card) =>
+  card.status === "teacher" ? (card.is_reopened ? card.score : null) : (card.suggestion?.mark ?? null);
+
+/** @type {(screen: BookScreen, wait?: number) => void} Tells the entry what is open. */
+function show({ book, card, batch, question }, wait = 0) {
+  const values = question.criteria.map(({ number, text, value }) => [number, text, value]);
+  /** @type {(open: OpenGroup, offered: number | null, criteria: number[] | null) => import("./entry.js").Slot} */
+  const slot = ({ id, maximum, highest, score }, offered, criteria) => {
+    const stamp = JSON.stringify([book, id, maximum, score, values]);
+    return { id, stamp, maximum, highest, offered, criteria };
+  };
+  const slots = card
+    ? [slot(card, offeredMark(card), card.criteria)]
+    : (batch?.rows ?? []).map((row) => slot(row, row.mark, null));
+  enter({ type: "shown", slots, criteria: question.criteria.map(({ number }) => number), wait });
+}
 
 /** @type {(before: BookScreen | null, isNews: boolean) => void} */
 function draw(before, isNews) {
@@ -37,11 +56,12 @@ function draw(before, isNews) {
     leaves: isWaiting || isUnsettled ? ["done", "enough"] : [],
   });
   sessionStorage.question = question.id;
-  sessionStorage.answer = looking.answer;
   const { is_counting } = meter;
   redraw("questions", [screen.questions, question.id, is_counting], () => drawQuestions(screen));
   redraw("question", [question, is_counting, screen.in_batches], () => drawQuestion(screen));
-  redraw("contradicted", [screen.reopened, screen.is_marking_again], () => drawContradicted(screen));
+  redraw("reopened", [screen.reopened, question.reopened, screen.is_marking_again], () => drawReopened(screen));
+  const { id, version, repeat, doubts, is_held, readings } = question;
+  redraw("guesses", [id, version, repeat, doubts, is_held, readings], () => drawGuesses(question));
   redraw("judge", meter.judge?.notice, () => drawJudgeNotice(meter));
   redraw("moved", [screen.moved, is_counting], () => drawMoved(screen));
   redraw("listing", [screen.listed, screen.unlike, screen.class_summary, question, looking, is_counting], () =>
@@ -71,7 +91,7 @@ function keepOpen(before) {
   if (isEdited && card.score === old.score && card.comment === old.comment) return false;
   const kept = (screen.card = same(card.seen, old.seen) ? card : old);
   const hasChanged = offeredMark(kept) !== offeredMark(old);
-  if (hasChanged) state.acceptAt = Math.max(state.acceptAt, performance.now() + 500);
+  show(screen);
   if (!same(kept.rich, old.rich)) byId("answer").replaceWith(answerOf(kept));
   const { meter, question } = screen;
   redraw("card", [kept, question.version, meter.trouble, meter.can_stop, meter.spot_check], () =>
@@ -86,7 +106,7 @@ function drawOpen(before, isNews) {
   const { card, batch, question } = screen;
   byId("give").hidden = !card && !batch;
   if (!card && !batch) {
-    if (before?.card || before?.batch) allowTimeToRead();
+    show(screen);
     byId("moved-on").hidden = true;
     const facts = [question, screen.next_question, screen.meter, state.hasJustChecked];
     return redraw("pause", facts, () => drawPause(screen));
@@ -94,10 +114,8 @@ function drawOpen(before, isNews) {
   const last = before?.question;
   const isNewQuestion = last !== undefined && last.id !== question.id;
   const isEdited = isNews && last?.id === question.id && last.version !== question.version;
-  const isSame =
-    looking.answer === card?.id && before?.card?.id === card.id && same(before.card.seen, card.seen);
-  if (before && (!isSame || isEdited))
-    allowTimeToRead(isNewQuestion || isEdited ? TIME_FOR_A_QUESTION : undefined);
+  show(screen, isNewQuestion || isEdited ? TIME_FOR_A_QUESTION : 0);
+  if (!before) enter({ type: "ready" });
   const isDone = screen.questions.some((one) => one.id === last?.id && !one.review);
   const check = state.hasJustChecked ? "The spot check is finished. " : "";
   let news = state.hasJustChecked ? `${check}These answers need your marks.` : "";
@@ -107,9 +125,8 @@ function drawOpen(before, isNews) {
   fill("moved-on", news);
   byId("moved-on").hidden = !news;
   if (isNewQuestion) looking.skipped = [];
-  state.drawn.pause = state.drawn.card = state.row = null;
+  state.drawn.pause = state.drawn.card = null;
   state.hasSeenRows = false;
-  if (!isSame) [state.ticks, byId("typed").value] = [null, ""];
   state.hasJustChecked = false;
   state.wasAsked = Boolean(card && isAsking(card));
   if (batch) drawBatch(batch);
@@ -123,7 +140,7 @@ function bringIntoView(isNewQuestion) {
   const fits =
     (isNewQuestion ? heading : top) >= 0 && byId("sheet").getBoundingClientRect().bottom <= innerHeight;
   if (byId("page-mark").hidden || fits) return;
-  const hasNews = ["judge", "moved", "contradicted"].some((id) => !byId(id).hidden);
+  const hasNews = ["guesses", "judge", "moved", "reopened"].some((id) => !byId(id).hidden);
   byId(
     isNewQuestion || hasNews || top - heading < 0.35 * innerHeight ? "question" : "sheet",
   ).scrollIntoView();
@@ -140,12 +157,13 @@ export const marking = { open: () => lookAt({}) };
 
 listeners.screen.push(draw);
 byId("undo").onclick = undo;
-byId("card").addEventListener("corrected", () => {
+listeners.entry.push(() => {
   const { card, batch } = state.screen;
   if (batch) drawRows(batch);
   else if (card) updateCard(card);
 });
 byId("page-mark").addEventListener("click", onClick, { capture: true });
 addEventListener("scroll", noteRowsSeen);
-document.addEventListener("pointerdown", saveDigit);
+byId("typed").oninput = () => enter({ type: "type", text: byId("typed").value });
+document.addEventListener("pointerdown", () => enter({ type: "wake" }));
 document.addEventListener("keydown", onKey);

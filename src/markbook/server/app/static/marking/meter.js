@@ -3,7 +3,7 @@
 
 import { byId, counted, element, fill, notices, percent } from "../page.js";
 import { looking } from "../state.js";
-import { goToQuestion, startSpotCheck } from "./actions.js";
+import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
 import { TRUST, openSettings } from "./settings.js";
 
 /** @type {(counts: Counts, isCounting: boolean) => HTMLElement} */
@@ -91,13 +91,20 @@ export function drawMeter(meter, isAsked) {
       bar(meter, meter.is_counting),
       element(
         "dl.figures",
-        figure("teacher", "Marked by you", meter.teacher),
+        figure("teacher", "Marked by you", meter.teacher - meter.imported),
+        meter.imported > 0 && figure("imported", "From your files", meter.imported),
         figure("auto", "Automatic", known(meter.auto)),
         meter.error !== null &&
           meter.kind !== "none" &&
           figure(null, "Estimated share wrong", percent(meter.error, 1)),
       ),
       meter.can_stop && !isAsked ? advice(meter) : activity(meter),
+      meter.reopened > 0 &&
+        element(
+          "p.notice",
+          `To look at again after an edit: ${counted(meter.reopened, "mark")}. `,
+          element("button.plain", { id: "look-again", onclick: markAgain }, "Show me"),
+        ),
     ),
     element(
       "div.part.trust",

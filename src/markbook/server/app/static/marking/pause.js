@@ -4,7 +4,7 @@
 import { counted, element, fill, keyHint, shortened } from "../page.js";
 import { lookAt } from "../screen.js";
 import { state } from "../state.js";
-import { goToQuestion, startSpotCheck } from "./actions.js";
+import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
 import { verdict } from "./meter.js";
 
 const main = (words, onclick) =>
@@ -50,6 +50,12 @@ function pause({ meter, question, questions, next_question }) {
       element("button", { onclick: begin }, "Mark without waiting"),
     ];
   }
+  if (question.reopened || (meter.reopened && !next))
+    return [
+      "Some marks came before an edit",
+      `To look at again: ${counted(question.reopened || meter.reopened, "mark")}.`,
+      main("Look again", markAgain),
+    ];
   if (next)
     return [
       "This question is done",

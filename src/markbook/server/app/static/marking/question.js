@@ -1,9 +1,9 @@
 // @ts-check
-// Around the card: the question's heading, the marks that an edit goes against, and its other answers.
+// Around the card: the question's heading, the marks that an edit moved or reopened, and its other answers.
 
 import { byId, counted, element, fill, outOf, percent, points, written } from "../page.js";
 import { looking } from "../state.js";
-import { keepMarks, markAgain, openAnswer, relist, showBatches, undo } from "./actions.js";
+import { changeQuestion, markAgain, openAnswer, relist, showBatches, sizeOf, undo } from "./actions.js";
 import { editQuestion } from "./editor.js";
 import { answerText, richText } from "./rich.js";
 
@@ -37,11 +37,6 @@ export function drawQuestion({ question, meter, in_batches }) {
       ),
     ),
     richText("h1", question.rich),
-    question.is_maximum_guessed &&
-      element(
-        "p.notice",
-        `Your files gave no maximum, so it is taken to be ${points(question.maximum)}. Edit the question to set or confirm it.`,
-      ),
   );
 }
 
@@ -58,33 +53,31 @@ function listedAnswer(group, tag) {
 }
 
 /** @param {BookScreen} screen */
-export function drawContradicted({ reopened: contradicted, is_marking_again }) {
-  const size = contradicted.reduce((sum, group) => sum + group.size, 0);
-  const rows = contradicted.map((group) =>
-    element(
-      "li",
-      listedAnswer(
-        group,
-        element("span.tag", `You gave ${points(group.score)}; now ${points(group.instead)}?`),
-      ),
-    ),
-  );
-  byId("contradicted").hidden = !size || is_marking_again;
+export function drawReopened({ question, reopened, is_marking_again }) {
+  const tag = ({ score, instead }) =>
+    instead === null || instead === score
+      ? `You gave ${points(score)}`
+      : `You gave ${points(score)}; now ${points(instead)}?`;
+  const rows = reopened.map((group) => element("li", listedAnswer(group, element("span.tag", tag(group)))));
+  const others = question.reopened - sizeOf(reopened);
+  const keep = () => changeQuestion("/keep", {}, "Kept your marks.");
+  byId("reopened").hidden = !question.reopened || is_marking_again;
   fill(
-    "contradicted",
-    element("h2", `The edited question goes against ${counted(size, "earlier mark")} of yours`),
+    "reopened",
+    element("h2", `${counted(question.reopened, "mark")} given before the question was edited`),
     element("ul.listed", rows),
+    others > 0 && element("p.quiet", `These are the likeliest to change. There are ${others} more.`),
     element(
       "div.row",
-      element("button.primary", { id: "mark-again", onclick: markAgain }, "Mark them again"),
-      element("button", { id: "keep-marks", onclick: keepMarks }, "Keep my marks"),
+      element("button.primary", { id: "mark-again", onclick: markAgain }, "Look at them again"),
+      element("button", { id: "keep-marks", onclick: keep }, "Keep my marks"),
     ),
   );
 }
 
 /** @param {BookScreen} screen */
 export function drawMoved({ moved, meter }) {
-  const size = moved.reduce((sum, group) => sum + group.size, 0);
+  const size = sizeOf(moved);
   const rows = moved.map((group) => {
     const now = `${points(group.before)} → ${outOf(group.score ?? group.suggestion?.mark, group.maximum)}`;
     return element("li", listedAnswer(group, element(`span.tag.${group.status}`, now)));
