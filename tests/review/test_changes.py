@@ -4,8 +4,6 @@ import pytest
 
 from markbook import InputError
 from markbook.book.marks import edit_question, latest_action, undo, undoable
-from markbook.review.contradictions import find_contradictions
-from markbook.review.learner import Learner
 from markbook.review.likeness import differences
 from markbook.review.marking import second_look
 
@@ -16,12 +14,6 @@ def edit(teacher, **changes):
     question = teacher.book.layout.questions[1]
     usual = {"text": question.text, "references": question.references, "max_score": question.max_score}
     edit_question(teacher.book, 1, teacher.book.questions[1].version, **usual | changes)
-
-
-def contradicted(teacher):
-    teacher.session.contradictions = find_contradictions(teacher.book, Learner(teacher.book).unaided)
-    found = teacher.session.contradicted(teacher.session.groups_of(1))
-    return {group.first.student: mark for group, mark in found}
 
 
 def test_a_mark_on_appeal_is_that_students_alone(teacher):
@@ -45,21 +37,6 @@ def test_a_second_look_is_only_for_many_answers_against_a_firm_view(teacher):
     assert second_look(teacher.session, teacher.seen("a"), 0)["size"] == 4  # It would be copied.
     assert second_look(teacher.session, teacher.seen(*"abcd"), 2) is None
     assert second_look(teacher.session, teacher.seen("e"), 2) is None
-
-
-def test_only_marks_that_the_edit_turned_against_are_contradicted(teacher):
-    teacher.add(
-        {"a": "Iron", "b": "Wood", "c": "Glass", "d": "Paper"}, distractor_2="Glass", distractor_3="Paper"
-    )
-    for student, score in {"a": 2, "b": 0, "c": 2}.items():  # The key never agreed about c.
-        teacher.mark(student, score)
-    edit(teacher, text="Which one is a metal?")
-    assert contradicted(teacher) == {}
-    edit(teacher, references=["Iron", "Wood", "Paper"])
-    teacher.mark("d", 0)  # Given in full knowledge of the edit.
-    assert contradicted(teacher) == contradicted(teacher.reopened()) == {"b": 2}
-    teacher.mark("b", 0)
-    assert contradicted(teacher) == {}
 
 
 def test_a_tab_undoes_its_own_actions_and_none_that_another_has_built_on(teacher):

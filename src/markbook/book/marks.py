@@ -2,23 +2,24 @@
 
 import json
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from markbook.book.schema import Answer, Conflict, StoredQuestion
+from markbook.book.standing import Mark, carried
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
-from markbook.schemes.rubric import read_numbers, write_numbers
+from markbook.schemes.rubric import Rubric, read_numbers, write_numbers
 from markbook.tables.questions import Question
 
 LONGEST_COMMENT = 5000  # characters
 
 _HIGHEST_MAXIMUM = 1_000_000
 
-_UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit")
+_UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit", "keep marks")
 _STANDING = """
 SELECT id, kind, tab FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'draw')
 ORDER BY id DESC LIMIT 500
@@ -123,6 +124,15 @@ def question_as_seen(book: Book, number: int, version: int) -> tuple[StoredQuest
     return book.questions[number], book.layout.questions[number]
 
 
+def waiting_for_maximum(questions: Mapping[int, StoredQuestion], answers: Iterable[Answer]) -> set[int]:
+    """The questions whose maximum is only the highest mark in a file. Nothing on them is automatic."""
+    return {
+        answer.question
+        for answer in answers
+        if questions[answer.question].is_maximum_guessed and any(mark.is_imported for mark in answer.marks)
+    }
+
+
 def score_range(book: Book, answer: Answer) -> tuple[float, float]:
     """A platform's bonus or penalty may be given again, and a question out of nothing takes any bonus."""
     maximum, platform = book.layout.written[answer.id].maximum, float(answer.cells.get("platform_score", 0))
@@ -198,54 +208,68 @@ def edit_question(
             "step": (step, question.step),
         }
         edits = {name: new for name, (new, old) in pairs.items() if new != old}
-        if edits.keys() & {"max_score", "scheme", "scheme_reading"}:
-            edited = replace(
-                question,
-                scheme=pairs["scheme"][0],
-                scheme_reading=pairs["scheme_reading"][0],
-                max_score=max_score,
-                references=tuple(pairs["references"][0]),
-                text=text.strip(),
-            )
-            _rescore(book, action, number, edited)
         if "max_score" in edits:
             edits["scales_marks"] = scale_marks
-            _rescale(book, action, number, max_score, scale_marks)
-        if edits.keys() & {"max_score", "scheme", "scheme_reading"}:
-            _outdate_answers(action, number)
-        action.set_question(stored, edits=stored.edits | edits)
+        edited = replace(
+            question,
+            text=text.strip(),
+            references=tuple(pairs["references"][0]),
+            max_score=max_score,
+            scheme=pairs["scheme"][0],
+            scheme_reading=pairs["scheme_reading"][0],
+        )
+        _carry_marks(book, action, number, edited, edits)
+        apply_edits(action, stored, edits)
 
 
-def _rescore(book: Book, action: Action, number: int, edited: Question) -> None:
-    """Ticks follow their criteria. Where they cannot, a mark stays as a plain total."""
+def read_key_as(book: Book, number: int, version: int, key_reading: str, tab: str = "") -> None:
+    """Store the teacher's yes or no to how the question's references are read."""
+    with book.changing("edit", reshapes=True, tab=tab) as action:
+        apply_edits(action, question_as_seen(book, number, version)[0], {"key_reading": key_reading})
+
+
+def apply_edits(action: Action, stored: StoredQuestion, edits: Mapping[str, Any]) -> None:
+    edited = replace(stored, edits={**stored.edits, **edits})
+    if "max_score" in edits or edited.edition != stored.edition:
+        _outdate_answers(action, stored.id)
+    action.set_question(stored, edits=edited.edits)
+
+
+def _carry_marks(book: Book, action: Action, number: int, edited: Question, edits: Mapping[str, Any]) -> None:
+    """Every marker's marks follow an edit: ticks their criteria and, where they cannot, a plain total its scale."""
+    stored, maximum = book.questions[number], edited.max_score or 0.0
     old, new = rubric_of(book.layout.questions[number]), rubric_of(edited)
-    for answer in (book.answers[row] for row in book.layout.answers_to[number]):
-        if answer.criteria and answer.score is not None:
-            met = new.carried(old, read_numbers(answer.criteria) or ()) if old and new else None
+    follows_ticks = bool(edits.keys() & {"max_score", "scheme", "scheme_reading"})
+    is_only_confirmed = edits.keys() == {"scheme_reading"} and _substance(old) == _substance(new)
+
+    def carry(mark: Mark, before: float) -> Mark:
+        if mark.criteria and follows_ticks:
+            met = new.carried(old, read_numbers(mark.criteria) or ()) if old and new else None
             if new and met is not None:
-                action.set(answer, score=new.points(met), criteria=write_numbers(met) or "0")
-            else:
-                action.set(answer, criteria=None)
+                return replace(mark, score=new.points(met), criteria=write_numbers(met) or "0")
+            mark = replace(mark, criteria=None)
+        if "max_score" not in edits or not (before and maximum) or before == maximum:
+            return mark  # To or from a maximum of 0 there is no scale.
+        if edits["scales_marks"]:
+            return replace(mark, score=_tidied(mark.score / before * maximum))
+        if maximum < mark.score <= before:
+            template = "You gave {score:g}, which is above {maximum:g}. Scale your marks too."
+            raise InputError(Notice("mark_above_maximum", template, score=mark.score, maximum=maximum))
+        # The same points are now another share, and are reopened. A file's were always out of the true maximum.
+        return mark if mark.is_imported and stored.is_maximum_guessed else replace(mark, edition=0)
 
-
-def _rescale(book: Book, action: Action, number: int, maximum: float, scale_marks: bool) -> None:
-    """To or from a maximum of 0 there is no scale, and marks keep their points."""
     for answer in (book.answers[row] for row in book.layout.answers_to[number]):
-        before = book.layout.written[answer.id].maximum
-        if answer.score is None or action.answers.get(answer.id, answer).criteria or not (before and maximum):
-            continue
-        if scale_marks:
-            checked = answer.checked and answer.checked / before * maximum
-            action.set(answer, score=_tidied(answer.score / before * maximum), checked=checked)
-        elif maximum < answer.score <= before:
-            raise InputError(
-                Notice(
-                    "mark_above_maximum",
-                    "You gave {score:g}, which is above {maximum:g}. Scale your marks too.",
-                    score=answer.score,
-                    maximum=maximum,
-                )
-            )
+        before, checked = book.layout.written[answer.id].maximum, answer.checked
+        marks = tuple(carry(mark, before) for mark in answer.marks)
+        if is_only_confirmed:
+            marks = carried(marks, stored.edition, replace(stored, edits={**stored.edits, **edits}).edition)
+        if checked and before and maximum and edits.get("scales_marks"):
+            checked *= maximum / before
+        action.set(answer, marks=marks, checked=checked)
+
+
+def _substance(rubric: Rubric | None) -> object:
+    return rubric and (rubric.criteria, rubric.parts, rubric.remarks)
 
 
 def _tidied(score: float) -> float:
@@ -254,5 +278,5 @@ def _tidied(score: float) -> float:
 
 
 def _outdate_answers(action: Action, question: int) -> None:
-    """A page that still shows the old maximum or scheme must not mark against it."""
+    """A page that still shows the old question must not mark against it."""
     action.database.execute("UPDATE answers SET version = version + 1 WHERE question = ?", (question,))

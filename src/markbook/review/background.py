@@ -5,9 +5,9 @@ import threading
 import time
 
 from markbook.errors import InputError
-from markbook.review.contradictions import find_contradictions
 from markbook.review.judging import Judging
 from markbook.review.learner import Learner
+from markbook.review.reopened import find_reopened
 from markbook.review.session import ReviewSession
 
 _ANSWERS_AT_ONCE = 96  # Few enough that the meter moves, and that turning to another question is noticed.
@@ -70,7 +70,8 @@ class Background:
             except Exception as error:  # Marking by hand can go on, whatever went wrong.
                 if not isinstance(error, InputError):
                     logging.getLogger(__name__).exception("The grader failed.")
-                self.trouble, self._failed_at, self.unread = str(error) or repr(error), revision, 0
+                trouble = error.on_page() if isinstance(error, InputError) else str(error) or repr(error)
+                self.trouble, self._failed_at, self.unread = trouble, revision, 0
 
     def _take_opinions(self) -> None:
         self._has_opinions = True
@@ -112,8 +113,8 @@ class Background:
             number = self.focus if self.focus is not None and self.focus in waiting else waiting[0]
             learner.read(layout.questions[number], unread[number][:_ANSWERS_AT_ONCE])
             del unread[number][:_ANSWERS_AT_ONCE]
-        if self._session.contradictions.layout is not layout:
-            self._session.contradictions = find_contradictions(book, learner.unaided)
+        if self._session.reopened.layout is not layout:
+            self._session.reopened = find_reopened(book, learner.unaided)
         self._publish(None)
         self.unread = 0
 

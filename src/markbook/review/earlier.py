@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from markbook.book.marks import question_as_seen
+from markbook.book.marks import apply_edits, question_as_seen
 from markbook.book.schema import SUFFIX, Answer, StoredQuestion
 from markbook.book.store import Book
 from markbook.errors import InputError
@@ -109,7 +109,7 @@ def decide_repeat(book: Book, number: int, version: int, *, is_same: bool, tab: 
             taken = {name: getattr(before, name) for name in ("scheme", "scheme_reading", "key_reading")}
             taken["references"] = list(before.references)
             edits |= {name: value for name, value in taken.items() if value}
-        action.set_question(stored, edits=stored.edits | edits)
+        apply_edits(action, stored, edits)
 
 
 class EarlierBooks:
@@ -178,7 +178,6 @@ def _marks_in(book: Book, settings: Mapping[str, Any], scorer: Scorer) -> Earlie
     consulted, _ = with_opinion(layout.responses(book.answers), settings)
     fitted = GradingPipeline(scorer).fitted(consulted.responses, *marking_flags(answers))
     for marks in fitted.training_sets.values():
-        marks = replace(marks, labels={key: replace(label, text="") for key, label in marks.labels.items()})
         before = found.training_sets.get(marks.content)
         found.training_sets[marks.content] = marks.with_earlier(before) if before else marks
     for answer in answers:

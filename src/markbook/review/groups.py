@@ -65,8 +65,12 @@ class QuestionGroups:
         self.counts = Counter({"teacher": 0, "auto": 0, "review": 0})
         for group in self.groups:
             self.counts[group.status] += len(group.answers)
+        self.reopened = [group for group in self.groups if any(map(book.is_outdated, group.answers))]
+        self.reopened_answers = sum(book.is_outdated(one) for group in self.reopened for one in group.answers)
         self.imported = sum(
-            answer.source != "teacher" for group in self.having("teacher") for answer in group.answers
+            answer.source in ("file", "platform")
+            for group in self.having("teacher")
+            for answer in group.answers
         )
         marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
         self.checked = [group for group in self.groups if group.first.checked is not None]

@@ -14,6 +14,7 @@ import polars as pl
 
 from markbook import __version__
 from markbook.book.layout import Layout
+from markbook.book.marks import waiting_for_maximum
 from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.store import Book
 from markbook.grading import storage
@@ -27,9 +28,12 @@ from markbook.grading.guards.checks import References
 from markbook.grading.outcome import withhold
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import name_of, question_key
+from markbook.grading.reasons import opening
+from markbook.grading.rules.readings import KeyReading, readings_of
 from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
+from markbook.notices import Notice, Remedy
 from markbook.review.earlier import EarlierBooks, EarlierMarks, marking_flags, with_opinion
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
@@ -44,6 +48,12 @@ _MARKS_A_REFIT = 20  # In a larger one, that waits until the marks have grown by
 _IN_MEANING = 0.9
 _IN_SPELLING = 0.75
 _MOST = 20  # pairs a question
+
+_NEEDS_MAXIMUM = Notice(
+    "maximum_guessed",
+    "The question's maximum was only guessed from its highest mark.",
+    Remedy("Give it in `markbook review`, or in a max_score column.", "Say what it is out of, above."),
+)
 
 
 @dataclass(frozen=True)
@@ -111,11 +121,11 @@ class Learner:
         with memoising(self._memos):
             self.scorer.predict([(question, answers)])
 
-    def unaided(self, responses: Responses) -> list[tuple[float, float]]:
+    def unaided(self, responses: Responses) -> list[tuple[float | None, float | None]]:
         """Each row's mark and estimate from its question alone."""
         with memoising(self._memos):
             outcome = GradingPipeline(self.scorer).mark(responses, policy_for("bound", 0.0), 0)
-        return outcome.all_columns().select("mark", "estimate").fill_null(0.0).rows()
+        return outcome.all_columns().select("mark", "estimate").rows()
 
     def suggest(self, only: Collection[int] | None = None) -> Suggestions:
         """Learn from the marks as they stand. `only` keeps to some questions, while the rest are being read."""
@@ -148,6 +158,7 @@ class Learner:
             {number: model.scale.step for number, model in models.items()},
             outcome.figures["trust"],
             {number: _unlike_marks(now, number, model) for number, model in models.items()},
+            {number: self._readings(now, number) for number in models},
             [*earlier.warnings, *warnings],
             dict.fromkeys(models, object()),
         )
@@ -207,6 +218,7 @@ class Learner:
             is_whole=False,
             answers=before.answers | found,
             unlike_marks=before.unlike_marks | {number: _unlike_marks(now, number, model)},
+            readings=before.readings | {number: self._readings(now, number)},
             stamps=before.stamps | {number: object()},
         )
         return fit.suggestions
@@ -223,15 +235,31 @@ class Learner:
                 book.touched.copy(),
             )
 
+    def _readings(self, now: _Snapshot, number: int) -> list[KeyReading]:
+        found = ((now.answers[row], now.layout.written[row]) for row in now.layout.answers_to[number])
+        answers = [
+            (written.text, None if answer.score is None else answer.score / (written.maximum or 1.0))
+            for answer, written in found
+            if not answer.apart
+        ]
+        with memoising(self._memos):
+            return readings_of(now.layout.questions[number], answers)
+
     def _suggestions(
         self, now: _Snapshot, rows: list[Answer], columns: pl.DataFrame
     ) -> dict[int, Suggestion]:
         columns = columns.with_columns(can_check=pl.col("basis").is_in(CAN_CHECK).fill_null(False))
+        if held := waiting_for_maximum(now.questions, rows):
+            is_held = pl.lit(pl.Series([one.question in held for one in rows])) & (pl.col("status") == "auto")
+            status = pl.when(is_held).then(pl.lit("review")).otherwise("status")
+            columns = columns.with_columns(*opening(is_held, _NEEDS_MAXIMUM), status=status)
+        among = [answer.id for answer in rows]
         cells = columns.select(
-            name if name in columns else pl.lit(None).alias(name) for name in Suggestion._fields
+            name if name in columns else pl.lit(None).alias(name) for name in Suggestion._fields[:-1]
         )
         found = {
-            answer.id: Suggestion._make(row) for answer, row in zip(rows, cells.iter_rows(), strict=True)
+            answer.id: Suggestion._make((*row, among))
+            for answer, row in zip(rows, cells.iter_rows(), strict=True)
         }
         if comments := self._earlier.comments:
             contents = {number: question_key(question) for number, question in now.layout.questions.items()}

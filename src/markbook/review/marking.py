@@ -1,6 +1,6 @@
 """Giving marks, with a record of what was suggested and why each answer was put forward."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from markbook.book.marks import Seen, as_seen, check_score, commented, have_own_comments
@@ -48,13 +48,18 @@ def confirm_batch(
     suggestions: Suggestions,
     *,
     comment: str | None = None,
+    criteria: Mapping[int, Sequence[int] | None] | None = None,
     tab: str = "",
 ) -> None:
-    """Several groups' marks as one action. They are the teacher's, but none of them tests the model."""
+    """Several groups' marks as one action. They are the teacher's, but no new one tests the model.
+
+    `criteria` are by answer. The comment follows any that a student has already.
+    """
     with book.changing("confirm", suggestions.model, tab=tab) as action:
         for seen, score in marks:
             for answer in as_seen(book, seen):
                 values: dict[str, Any] = commented(answer, comment, is_added=True)
+                values["criteria"] = _ticked(book, answer, (criteria or {}).get(answer.id), score)
                 if answer.score is None:
                     values["in_bulk"] = True
                 _set_mark(book, action, answer, score, suggestions, False, values)
@@ -93,8 +98,6 @@ def _set_mark(
         values |= {"sampled": True, "checked": answer.drawn["share"] * book.layout.written[answer.id].maximum}
     elif answer.score is None:
         values["sampled"] = sampled
-    elif score == answer.score:  # The history shows that it was looked at again, as after an edit.
-        action.record("score", score, score, answer=answer.id)
     action.set(answer, suggestion.mark if suggestion else None, score=score, **values)
 
 

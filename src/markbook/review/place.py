@@ -87,6 +87,5 @@ def _opened(session: ReviewSession, looking: Looking) -> list[AnswerGroup]:
     if looking.checking:
         return spot_check.waiting(session)[:1]
     if looking.marking_again and looking.question in book.layout.questions:
-        groups = [group for group, _ in session.contradicted(session.groups_of(looking.question))]
-        return [group for group in groups if group.first.id not in looking.skipped][:1]
+        return session.reopened.batch(session.groups_of(looking.question), looking.skipped)
     return []

@@ -5,9 +5,9 @@ from copy import copy
 from typing import Any
 
 from markbook.book.store import Book
-from markbook.review.contradictions import Contradictions
 from markbook.review.groups import AnswerGroup, QuestionGroups
 from markbook.review.queue import Queue
+from markbook.review.reopened import Reopened
 from markbook.review.suggestions import Suggestions
 
 
@@ -16,7 +16,7 @@ class ReviewSession:
 
     def __init__(self, book: Book) -> None:
         self.book, self.suggestions = book, Suggestions()
-        self.contradictions = Contradictions()
+        self._reopened = Reopened()
         self._questions: dict[int, tuple[object, QuestionGroups]] = {}
 
     @property
@@ -32,6 +32,14 @@ class ReviewSession:
     @property
     def trust(self) -> dict[str, Any]:
         return self.suggestions.trust if self.suggestions.layout is self.book.layout else {}
+
+    @property
+    def reopened(self) -> Reopened:
+        return self._reopened if self._reopened.layout is self.book.layout else Reopened()
+
+    @reopened.setter
+    def reopened(self, found: Reopened) -> None:
+        self._reopened = found
 
     def adopt(self, suggestions: Suggestions) -> None:
         """Take newer suggestions. The one method to call without the lock: its work is done before taking it."""
@@ -82,15 +90,6 @@ class ReviewSession:
                 shares += [group.share(group.mark)] * len(group.answers)
                 criteria += [met] * len(group.answers)
         return class_summary(self.book.layout.questions[grouped.question], texts, shares, criteria)
-
-    def contradicted(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, float]]:
-        """The teacher's marks that an edit to the question goes against, each with the mark now suggested."""
-        if not self.contradictions.found:
-            return []
-        found = (
-            (group, self.contradictions.of(self.book, group.first)) for group in grouped.having("teacher")
-        )
-        return [(group, mark) for group, mark in found if mark is not None]
 
     def unlike_marks(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, AnswerGroup]]:
         """Equal answers with different marks, then like ones. Any that were pulled out have been seen to."""

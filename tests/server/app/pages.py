@@ -13,7 +13,7 @@ expect.set_options(timeout=120_000)
 
 _READ = """async () => {
   const { state } = await import("./static/state.js");
-  while (state.isSaving || performance.now() < Math.max(state.readyAt, state.acceptAt))
+  while (state.entry.saving || performance.now() < Math.max(state.entry.readyAt, state.entry.acceptAt))
     await new Promise((done) => setTimeout(done, 20));
 }"""
 

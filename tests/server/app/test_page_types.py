@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from markbook.notices import Notice, Remedy
-from markbook.server.app.views import SuggestionView
+from markbook.server.app.replies import Said, View
 
 SCRIPT = Path(__file__).parents[3] / "scripts" / "app_types.py"
 
@@ -23,7 +23,10 @@ def test_each_reply_is_declared_field_by_field():
         assert line in declared.splitlines()
 
 
+class Warned(View):
+    warnings: list[Said]
+
+
 def test_a_reply_words_a_notice_with_its_control_and_no_flag():
     notice = Notice("sample", "It is off.", Remedy("Give --on.", "Press On."))
-    fields = dict.fromkeys(SuggestionView.model_fields) | {"reason": notice}
-    assert SuggestionView(**fields).model_dump()["reason"] == "It is off. Press On."
+    assert Warned(warnings=[notice]).model_dump() == {"warnings": ["It is off. Press On."]}

@@ -6,13 +6,14 @@ from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from markbook.book.marks import edit_question, leave_comment, pull_out
+from markbook.book.marks import edit_question, leave_comment, pull_out, read_key_as
 from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.review import spot_check
 from markbook.review.earlier import decide_repeat
 from markbook.review.marking import confirm_batch, give_mark, second_look
 from markbook.review.place import Looking
+from markbook.review.reopened import keep_marks
 from markbook.review.session import ReviewSession
 from markbook.server.app.replies import View
 from markbook.server.app.state import Current
@@ -41,6 +42,7 @@ class GivenMark(OnAnswers):
 class BatchRow(BaseModel):
     seen: dict[int, int] = Field(min_length=1)
     score: float
+    criteria: list[int] | None = None
 
 
 class BatchMarks(ScreenRequest):
@@ -61,8 +63,11 @@ class Undo(ScreenRequest):
     action: int
 
 
-class Edit(ScreenRequest):
+class OnQuestion(ScreenRequest):
     version: int
+
+
+class Edit(OnQuestion):
     text: str = Field(max_length=20_000)
     references: list[Annotated[str, Field(max_length=20_000)]] = Field(max_length=500)
     max_score: float
@@ -72,8 +77,11 @@ class Edit(ScreenRequest):
     scale_marks: bool = False
 
 
-class SameQuestion(ScreenRequest):
-    version: int
+class KeyVerdict(OnQuestion):
+    key_reading: str = Field(max_length=100_000)
+
+
+class SameQuestion(OnQuestion):
     is_same: bool
 
 
@@ -133,7 +141,15 @@ def confirm(state: Current, body: BatchMarks) -> Screen | SecondLookView:
         if body.may_ask and (question := _second_look(session, body.rows)):
             return question
         marks = [(row.seen, row.score) for row in body.rows]
-        confirm_batch(session.book, marks, session.suggestions, comment=body.comment, tab=body.then.tab)
+        criteria = {answer: row.criteria for row in body.rows for answer in row.seen}
+        confirm_batch(
+            session.book,
+            marks,
+            session.suggestions,
+            comment=body.comment,
+            criteria=criteria,
+            tab=body.then.tab,
+        )
         return screen_of(state, body.then)
 
 
@@ -159,7 +175,7 @@ def undo_latest(state: Current, body: Undo) -> Screen:
         kind, then.question, answers = state.marker(then.tab).undo(body.action)
         if kind == "confirm":
             then.batch = [answer.id for answer in answers]
-        elif kind != "edit":
+        elif kind not in ("edit", "keep marks"):
             then.answer, then.checking = answers[0].id, kind == "spot check"
         return screen_of(state, then)
 
@@ -177,6 +193,20 @@ def edit(state: Current, number: int, body: Edit) -> Screen:
 def repeat(state: Current, number: int, body: SameQuestion) -> Screen:
     with state.locked() as session:
         decide_repeat(session.book, number, body.version, is_same=body.is_same, tab=body.then.tab)
+        return screen_of(state, body.then)
+
+
+@router.post("/questions/{number}/key-reading")
+def judge_key_reading(state: Current, number: int, body: KeyVerdict) -> Screen:
+    with state.locked() as session:
+        read_key_as(session.book, number, body.version, body.key_reading, body.then.tab)
+        return screen_of(state, body.then)
+
+
+@router.post("/questions/{number}/keep")
+def keep(state: Current, number: int, body: OnQuestion) -> Screen:
+    with state.locked() as session:
+        keep_marks(session.book, number, body.version, body.then.tab)
         return screen_of(state, body.then)
 
 

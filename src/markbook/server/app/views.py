@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from markbook.book.marks import last_score, score_range
+from markbook.book.marks import last_score, score_range, waiting_for_maximum
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.book.students import name_of
+from markbook.grading.reasons import decoded, for_page
+from markbook.grading.rules.readings import State
 from markbook.grading.scale import infer_step
-from markbook.notices import Notice
+from markbook.notices import Notice, on_page
 from markbook.review import spot_check
 from markbook.review.earlier import repeat_of
 from markbook.review.groups import AnswerGroup, QuestionGroups, Status, is_drawn
@@ -26,6 +28,7 @@ from markbook.server.app.state import AppState
 Json = dict[str, Any]
 
 _MEMBERS_SHOWN = 200
+_REOPENED_SHOWN = 8
 # Characters. The whole of a longer answer is a request of its own.
 _LONGEST_LISTED = 160
 _LONGEST_OPEN = 20_000
@@ -40,7 +43,6 @@ class Counts(View):
 class SuggestionView(View):
     mark: float | None
     confidence: float | None
-    reason: Said | None
     comment: str | None
     opinion: float | None
     judge_feedback: str | None
@@ -77,6 +79,8 @@ class MemberView(View):
 
 
 class CardView(OpenGroupView):
+    reason: str
+    nearest: str | None  # The marked answer that the reason speaks of.
     comments: list[str]
     criteria: list[int] | None
     given_by: Said | None
@@ -116,7 +120,16 @@ class RepeatView(View):
     scheme: str
 
 
+class KeyReadingView(View):
+    words: Said
+    state: State
+    answers: int
+    to_confirm: str
+    to_reject: str
+
+
 class QuestionView(Counts):
+    reopened: int
     id: int
     version: int
     label: str
@@ -131,6 +144,8 @@ class QuestionView(Counts):
     wants_code: bool
     maximum: float
     is_maximum_guessed: bool
+    is_held: bool  # Nothing is automatic until the maximum is given.
+    readings: list[KeyReadingView]
     step: float | None
     buttons_step: float
     repeat: RepeatView | None
@@ -201,6 +216,7 @@ class EmptyScreen(View):
     """All that a book with no answers has."""
 
     book: str
+    stopped: str | None  # Why nothing more can be saved.
     undo: int | None
     notes: list[Said]
     questions: list[ListedQuestionView]
@@ -240,6 +256,7 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     queue, questions = session.queue(), _questions(session)
     common: Json = {
         "book": session.book.path.name,
+        "stopped": session.book.stopped and on_page(session.book.stopped.message),
         "undo": marker.undoable(),
         "notes": state.notes,
         "questions": questions,
@@ -257,14 +274,14 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     def shown(group: AnswerGroup) -> Json:
         return _group(group, place.is_sampled(group))
 
-    listed, reopened = place.listed(looking.listing), session.contradicted(grouped)
+    listed, reopened = place.listed(looking.listing), session.reopened.in_order(grouped)
     return BookScreen(
         **common,
         question=_question(session, grouped),
         is_opened=place.is_opened,
         in_batches=place.in_batches,
         is_checking=bool(looking.checking and card and is_drawn(card.first)),
-        is_marking_again=looking.marking_again and any(group in place.open for group, _ in reopened),
+        is_marking_again=looking.marking_again and any(group in reopened for group in place.open),
         stage=queue.stage(grouped),
         next_question=queue.next_question(grouped.question),
         card=card and _card(session, card, marker.was_sampled([card.first.id]), looking.names),
@@ -274,7 +291,7 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
         unlike=[[shown(group) for group in pair] for pair in session.unlike_marks(grouped)],
         class_summary=session.class_summary(grouped) if looking.listing == "class" else None,
         moved=[MovedView(**shown(group), before=old) for group, old in marker.moved(grouped)],
-        reopened=[shown(group) | _open(session, group) for group, _ in reopened],
+        reopened=[shown(group) | _open(session, group) for group in reopened[:_REOPENED_SHOWN]],
     )
 
 
@@ -288,7 +305,7 @@ def _questions(session: ReviewSession) -> list[ListedQuestionView]:
             id=number,
             label=question.title,
             text=cut(question.text),
-            reopened=len(session.contradicted(session.groups_of(number))),
+            reopened=session.groups_of(number).reopened_answers,
             **session.groups_of(number).counts,
         )
         for number, question in session.book.layout.questions.items()
@@ -316,7 +333,7 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
         is_learning=not session.is_read or session.suggestions.revision != session.book.revision,
         is_counting=is_counting,
         is_resuming=is_counting and state.was_begun and session.suggestions.layout is None,
-        can_stop=queue.next_question() is None and (session.is_up_to_date or bool(trouble)),
+        can_stop=not reopened and queue.next_question() is None and (session.is_up_to_date or bool(trouble)),
         unread=state.background.unread,
         trouble=trouble,
         warnings=[*session.suggestions.warnings, *filter(None, [judging.trouble])],
@@ -329,10 +346,10 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
 
 
 def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
-    book = session.book
+    book, suggestions = session.book, session.suggestions
     question, stored = book.layout.questions[grouped.question], book.questions[grouped.question]
     rubric = rubric_of(question)
-    inferred = session.suggestions.steps.get(grouped.question)
+    inferred = suggestions.steps.get(grouped.question)
     usual = infer_step(question.max_score or 1.0, [], []) or 1.0
     return QuestionView(
         id=stored.id,
@@ -349,6 +366,22 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
         wants_code=any(map(is_code, question.references)),
         maximum=question.max_score,
         is_maximum_guessed=stored.is_maximum_guessed,
+        is_held=bool(
+            waiting_for_maximum(
+                book.questions, (book.answers[row] for row in book.layout.answers_to[stored.id])
+            )
+        ),
+        readings=[
+            KeyReadingView(
+                words=one.notice,
+                state=one.state,
+                answers=one.answers,
+                to_confirm=one.to_store,
+                to_reject=one.to_reject,
+            )
+            for one in (suggestions.readings.get(stored.id, ()) if suggestions.layout is book.layout else ())
+        ],
+        reopened=grouped.reopened_answers,
         step=question.step,
         buttons_step=question.step or min(usual, inferred or usual),
         repeat=_repeat(book, stored.id),
@@ -395,21 +428,27 @@ def _group(group: AnswerGroup, is_sampled: bool | None, highlights: list[Highlig
 
 def _open(session: ReviewSession, group: AnswerGroup) -> Json:
     comments = {answer.comment for answer in group.answers}
-    instead = session.contradictions.of(session.book, group.first)
+    is_reopened = any(map(session.book.is_outdated, group.answers))
     return {
         "seen": {answer.id: answer.version for answer in group.answers},
         "highest": score_range(session.book, group.first)[1],
         "comment": next(iter(comments)) if len(comments) == 1 else None,
-        "is_reopened": instead is not None,
-        "instead": instead,
+        "is_reopened": is_reopened,
+        "instead": session.reopened.instead(group) if is_reopened else None,
     }
 
 
 def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, names: bool) -> CardView:
     layout, first = session.book.layout, group.first
+    suggestion = None if is_drawn(first) else group.suggestion
+    notices = suggestion and suggestion.notices
+    rows = (one.parameters["row"] - 2 for one in decoded(notices) if one.code == "nearest_mark")
+    nearest = next((layout.written.get(suggestion.among[row]) for row in rows if suggestion), None)
     return CardView(
         **_group(group, is_sampled, _evidence(group)),
         **_open(session, group),
+        reason=for_page(notices),
+        nearest=nearest and cut(nearest.text),
         comments=comments_for(group, session.groups_of(first.question)),
         criteria=_ticks(group, rubric_of(layout.questions[first.question])),
         given_by=_given_by(first),

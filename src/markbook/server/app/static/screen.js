@@ -31,8 +31,17 @@ function show(screen, isNews) {
   const before = state.screen;
   state.screen = screen;
   byId("book").textContent = screen.book;
+  stop(screen.stopped);
   keepUp();
   for (const listener of listeners.screen) listener(before, isNews);
+}
+
+/** @param {string | null} why The book takes no more changes, so nothing on the page can be used. */
+function stop(why) {
+  if (!why) return;
+  byId("stopped-why").textContent = why;
+  if (!byId("stopped").open) byId("stopped").showModal();
+  complain(null);
 }
 
 async function lookForNews() {
@@ -90,10 +99,13 @@ export function change(path, body, where, onSaved, isNews = false) {
       complain(error.message);
       fill("saved", "Not saved.");
       if (error.status === 409) lookAt({});
+      if (error.status === 503) lookForNews();
       return { error };
     }
   });
 }
+
+byId("stopped").onclose = () => stop(state.screen.stopped);
 
 // Coming back to this tab, the teacher must not mark against what another has changed.
 const catchUp = () => state.screen && lookForNews();

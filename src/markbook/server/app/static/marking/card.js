@@ -20,6 +20,7 @@ import { pullOut, saveComment, skip } from "./actions.js";
 import { drawCriteria } from "./criteria.js";
 import { editQuestion } from "./editor.js";
 import { marksOf } from "./entry.js";
+import { settledReadings } from "./guesses.js";
 import { enter } from "./input.js";
 import { answerText, hasFormula, richText } from "./rich.js";
 
@@ -160,6 +161,7 @@ export function drawReferences() {
     "reference",
     element("h2.caption", texts.length > 1 ? "References" : "Reference"),
     texts.length ? texts : none,
+    settledReadings(state.screen.question),
   );
 }
 
@@ -183,7 +185,8 @@ function drawSuggestion(card, hasChanged) {
   else if (suggestion && suggestion.mark !== null)
     body = [
       mark(suggestion.mark, `${percent(Math.floor(100 * (suggestion.confidence ?? 0)) / 100)} sure`),
-      element("p.quiet.text", suggestion.reason),
+      element("p.quiet.text", card.reason),
+      card.nearest && written("p.quiet", `That answer: “${card.nearest}”`),
       suggestion.opinion !== null &&
         element("p", { id: "opinion" }, `The language model's mark: ${outOf(suggestion.opinion, card.maximum)}`),
     ];

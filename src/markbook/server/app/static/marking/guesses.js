@@ -12,7 +12,7 @@ export function drawGuesses(question) {
   const guesses = [
     question.is_maximum_guessed && maximum(question),
     question.repeat && repeat(question.repeat),
-    ...question.readings.map(reading),
+    ...question.readings.filter(isAsked).map(askAbout),
     ...question.doubts.map((doubt) =>
       element("div.guess", written("p", doubt), button("Check the scheme", editQuestion)),
     ),
@@ -68,17 +68,49 @@ function repeat({ book, label, references, scheme }) {
   );
 }
 
-/** @type {(reading: KeyReading, at: number) => HTMLElement} */
-function reading({ words, answers, to_confirm, to_reject }) {
-  const say = (key_reading, words) => () => changeQuestion("/key-reading", { key_reading }, words);
+/** @type {(reading: KeyReading, isRight: boolean) => () => unknown} */
+const decide = ({ to_confirm, to_reject }, isRight) => () =>
+  changeQuestion(
+    "/key-reading",
+    { key_reading: isRight ? to_confirm : to_reject },
+    isRight ? "Confirmed how the key is read." : "That reading of the key is not used.",
+  );
+
+/** @param {KeyReading} reading */
+const isAsked = ({ state, answers }) => state === "guessed" && answers > 0;
+
+/** @param {KeyReading} reading */
+function askAbout(reading) {
   return element(
     "div.guess",
     element(
       "p.text",
       element("b", "Is the key read rightly?"),
-      ` ${words} Waiting for your word: ${counted(answers, "answer")}.`,
+      ` ${reading.words} Waiting for your word: ${counted(reading.answers, "answer")}.`,
     ),
-    button("Yes", say(to_confirm, "Confirmed how the key is read.")),
-    button("No", say(to_reject, "That reading of the key is not used.")),
+    button("Yes, it is", decide(reading, true)),
+    button("No", decide(reading, false)),
   );
 }
+
+const STATES = {
+  guessed: "That is a guess.",
+  confirmed: "You confirmed this.",
+  borne_out: "Your marks bear this out.",
+  rejected: "You said that this is wrong.",
+  withdrawn: "One of your marks goes against this, so it is not used.",
+};
+
+/** @param {Question} question Beside the references, so that the teacher can change her mind. */
+export const settledReadings = ({ readings }) =>
+  readings
+    .filter((reading) => !isAsked(reading))
+    .map((reading) => {
+      const isUsed = ["confirmed", "borne_out"].includes(reading.state);
+      return element(
+        "p.quiet.text",
+        `${reading.words} ${STATES[reading.state]} `,
+        reading.state !== "withdrawn" &&
+          element("button.plain", { onclick: decide(reading, !isUsed) }, isUsed ? "Reject" : "Confirm"),
+      );
+    });

@@ -94,7 +94,7 @@ function keepOpen(before) {
   show(screen);
   if (!same(kept.rich, old.rich)) byId("answer").replaceWith(answerOf(kept));
   const { meter, question } = screen;
-  redraw("card", [kept, question.version, meter.trouble, meter.can_stop, meter.spot_check], () =>
+  redraw("card", [kept, question.version, question.readings, meter.trouble, meter.can_stop, meter.spot_check], () =>
     updateCard(kept, hasChanged),
   );
   return true;

@@ -6,7 +6,7 @@ import { looking } from "../state.js";
 import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
 import { TRUST, openSettings } from "./settings.js";
 
-/** @type {(counts: Counts, isCounting: boolean) => HTMLElement} */
+/** @type {(counts: Record<Group["status"], number>, isCounting: boolean) => HTMLElement} */
 function bar(counts, isCounting) {
   const parts = ["teacher", "auto", "review"].map((status) => {
     const part = element(isCounting && status !== "teacher" ? "span" : `span.${status}`);

@@ -11,7 +11,7 @@ const main = (words, onclick) =>
   element("button.primary", { id: "onward", onclick }, words, " ", keyHint("Enter"));
 const finish = () => (location.hash = "finish");
 
-/** @type {(counts: Counts) => string} */
+/** @type {(counts: Record<Group["status"], number>) => string} */
 const shares = ({ teacher, auto }) =>
   `You marked ${counted(teacher, "answer")}, and ${auto} ${auto === 1 ? "is" : "are"} automatic.`;
 
