@@ -2,9 +2,12 @@
 
 import csv
 import re
+from contextlib import closing
 from pathlib import Path
 
 from playwright.sync_api import expect
+
+from markbook.book.store import Book
 
 SMALL_MODEL = Path(__file__).parents[2] / "grading" / "trained" / "format_1" / "lsa"  # It needs no encoder.
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 375, "height": 667}
@@ -67,6 +70,33 @@ def go_to(page, question):
         page.locator("#questions button").filter(has=page.get_by_text(question, exact=True)).click()
     expect(page.locator("#question .caption")).to_contain_text(question)
     expect(page.locator("#work")).to_be_focused()
+
+
+def stored(server, question, field="score"):
+    """From the file at `server.book`, in the order of the students."""
+    with closing(Book(server.book, read_only=True)) as book:
+        asked = book.layout.questions
+        return [getattr(one, field) for one in book.answers.values() if asked[one.question].id == question]
+
+
+def given(server, question):
+    return sorted(score for score in stored(server, question) if score is not None)
+
+
+def edit(page, fields):
+    page.get_by_role("button", name="Edit question").click()
+    for label, value in fields.items():
+        page.get_by_label(label, exact=True).fill(value)
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#editor")).to_be_hidden()
+
+
+def stop_the_clock(page):
+    """So that how fast the keys come does not depend on how busy this machine is."""
+    page.clock.install()
+    page.reload()
+    expect(page.locator("#accept")).to_be_visible()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
 
 
 def caught_up(page):

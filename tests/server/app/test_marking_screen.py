@@ -1,13 +1,25 @@
 """The marking screen at speed, in Chromium. The tests share a server, and each has a question of its own."""
 
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
-from .pages import LAPTOP, PHONE, SMALL_MODEL, caught_up, go_to, open_answer, press, read, write_class
+from .pages import (
+    LAPTOP,
+    PHONE,
+    SMALL_MODEL,
+    caught_up,
+    edit,
+    given,
+    go_to,
+    open_answer,
+    press,
+    read,
+    stop_the_clock,
+    stored,
+    write_class,
+)
 
 OPEN = {"question": "What becomes of the salt?", "reference": "salt stays", "type": "open", "max_score": 3}
 METAL = {"question": "Which is a metal?", "reference": "Iron", "distractor_1": "Wood", "max_score": 2}
@@ -23,7 +35,7 @@ QUESTIONS = {
     "maths": (OPEN | {"question": r"Give \(\sqrt{x}\)"}, [FORMULA, CODE]),
     "pull": (METAL, ["Iron"] * 5),
     "second": (METAL, ["Iron"] * 5),
-    "edited": (METAL, [("Iron", 2), ("Wood", 0), ("Iron", 2)]),
+    "edited": (METAL | {"distractor_2": "Tin"}, [("Iron", 2), ("Wood", 2), ("Iron", 2), ("Tin", 2)]),
 }
 
 
@@ -41,33 +53,6 @@ def key_settles(server):
     server.client.post("/api/settings", json={"trust": "bound"})
     yield
     server.client.post("/api/settings", json={"trust": "none"})
-
-
-def stored(server, question, column="score"):
-    """From the file, in the order of the students."""
-    query = f"SELECT {column} FROM answers JOIN questions ON question = questions.id WHERE facts ->> 'question_id' = ?"
-    with closing(sqlite3.connect(server.book)) as database:
-        return [value for (value,) in database.execute(f"{query} ORDER BY answers.id", [question])]
-
-
-def given(server, question):
-    return sorted(score for score in stored(server, question) if score is not None)
-
-
-def edit(page, fields):
-    page.get_by_role("button", name="Edit question").click()
-    for label, value in fields.items():
-        page.get_by_label(label, exact=True).fill(value)
-    page.get_by_role("button", name="Save", exact=True).click()
-    expect(page.locator("#editor")).to_be_hidden()
-
-
-def stop_the_clock(page):
-    """So that how fast the keys come does not depend on how busy this machine is."""
-    page.clock.install()
-    page.reload()
-    expect(page.locator("#accept")).to_be_visible()
-    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
 
 
 def test_a_number_is_taken_whole_and_no_key_spills_onto_the_next_answer(open_tab, server):
@@ -245,20 +230,26 @@ def test_a_mark_for_many_against_a_firm_view_is_asked_about_once(open_tab, serve
         assert given(server, "second") == marks
 
 
-def test_an_edited_reference_lists_the_marks_that_it_contradicts(open_tab, server):
+def test_an_edit_reopens_every_earlier_mark_until_she_has_looked_or_kept_them(open_tab, server):
     page = open_tab("edited")
     edit(page, {"Reference 1": "Wood"})
-    panel = page.locator("#contradicted")
-    expect(panel).to_contain_text("goes against 3 earlier marks")
-    expect(panel.locator("li")).to_have_text(["Iron× 2You gave 2; now 0?", "WoodYou gave 0; now 2?"])
-    page.get_by_role("button", name="Mark them again").click()
+    panel = page.locator("#reopened")
+    expect(panel).to_contain_text("4 marks given before the question was edited")
+    expect(panel.locator("li")).to_have_text(
+        ["Iron× 2You gave 2; now 0?", "TinYou gave 2; now 0?", "WoodYou gave 2"]
+    )
+    expect(page.locator("#meter")).to_contain_text("To look at again after an edit: 4 marks")
+    page.get_by_role("button", name="Look at them again").click()
+    expect(page.locator("#card h2").first).to_contain_text("The edited question suggests 0")
+    read(page)
+    page.keyboard.type("0\n")
     expect(page.locator("#card")).to_contain_text("You gave 2 before")
-    press(page, "Enter")
-    expect(page.locator("#card")).to_contain_text("You gave 0 before")
+    expect(page.locator("#accept")).to_contain_text("Keep 2")
     go_to(page, "edited")
     page.get_by_role("button", name="Keep my marks").click()
     expect(panel).to_be_hidden()
-    assert stored(server, "edited") == [0, 0, 0]
+    expect(page.locator("#look-again")).to_be_hidden()
+    assert stored(server, "edited") == [0, 2, 0, 0]
 
 
 @pytest.mark.parametrize("width", WIDTHS)

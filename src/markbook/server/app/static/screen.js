@@ -6,6 +6,7 @@ import { get, post } from "./requests.js";
 import { listeners, looking, state } from "./state.js";
 
 const PATIENCE = 2500; // milliseconds
+const LONGEST_CLICK = 1000;
 const NO_ANSWER = "Markbook is not answering. Nothing more is saved until it does. Still waiting…";
 
 /** @type {<T>(work: () => Promise<T>) => Promise<T>} */
@@ -47,7 +48,11 @@ function stop(why) {
 async function lookForNews() {
   if (document.hidden) return keepUp();
   try {
-    await inTurn(async () => show(await get("api/screen", looking), true));
+    await inTurn(async () => {
+      const screen = await get("api/screen", looking);
+      await state.released;
+      show(screen, true);
+    });
     for (const listener of listeners.news) listener();
   } catch (error) {
     complain(error.message);
@@ -106,6 +111,14 @@ export function change(path, body, where, onSaved, isNews = false) {
 }
 
 byId("stopped").onclose = () => stop(state.screen.stopped);
+
+// News waits for a click to end, which would be lost if its button were drawn again.
+addEventListener("pointerdown", () => {
+  state.released = new Promise((done) => {
+    addEventListener("pointerup", () => setTimeout(done), { once: true });
+    setTimeout(done, LONGEST_CLICK);
+  });
+});
 
 // Coming back to this tab, the teacher must not mark against what another has changed.
 const catchUp = () => state.screen && lookForNews();

@@ -65,6 +65,8 @@ export const state = {
   drawn: {},
   /** @type {Promise<unknown>} Requests go one at a time, so that each sees what the last one left. */
   queue: Promise.resolve(),
+  /** @type {Promise<unknown>} Pending while a click is under way. */
+  released: Promise.resolve(),
   timer: 0,
   /** What the teacher has entered for what is open. */
   entry: { ...NO_ENTRY, drafts: JSON.parse(sessionStorage.drafts ?? "{}") },
