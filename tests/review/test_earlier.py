@@ -144,7 +144,7 @@ def test_the_judge_is_asked_in_the_background_and_only_once_the_teacher_agrees(t
     replies = []
     judging = Judging(teacher.book, lambda: replies.append(True))
     judging.wake()
-    wait_for(lambda: "about 3 requests" in judging.notice)
+    wait_for(lambda: judging.notice and judging.notice.parameters["number"] == 3)
     teacher.learn()
     assert not judge_server.requests
     before = suggestion(teacher, "s0").estimate

@@ -269,7 +269,7 @@ def _carry_marks(book: Book, action: Action, number: int, edited: Question, edit
 
 
 def _substance(rubric: Rubric | None) -> object:
-    return rubric and (rubric.criteria, rubric.parts, rubric.remarks)
+    return rubric and (rubric.criteria, rubric.pools, rubric.guidance)
 
 
 def _tidied(score: float) -> float:

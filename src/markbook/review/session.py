@@ -82,14 +82,15 @@ class ReviewSession:
         """The share that met each criterion, and the common wrong ideas, among the answers that have a mark."""
         from markbook.measurement.misconceptions import class_summary
 
-        texts, shares, criteria = [], [], []
+        texts, shares, criteria, by_hand = [], [], [], []
         for group in grouped.groups:
             if group.status != "review" and group.mark is not None:
                 met = group.suggestion.criteria_met if group.suggestion else group.first.criteria
                 texts += [self.book.layout.written[answer.id].text for answer in group.answers]
                 shares += [group.share(group.mark)] * len(group.answers)
                 criteria += [met] * len(group.answers)
-        return class_summary(self.book.layout.questions[grouped.question], texts, shares, criteria)
+                by_hand += [group.status == "teacher"] * len(group.answers)
+        return class_summary(self.book.layout.questions[grouped.question], texts, shares, criteria, by_hand)
 
     def unlike_marks(self, grouped: QuestionGroups) -> list[tuple[AnswerGroup, AnswerGroup]]:
         """Equal answers with different marks, then like ones. Any that were pulled out have been seen to."""

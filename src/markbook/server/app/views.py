@@ -168,8 +168,11 @@ class SpotCheckView(View):
 
 class JudgingView(View):
     url: str
+    model: str
     notice: Said
     left: int
+    judged: int
+    trouble: Said | None
 
 
 class MeterView(Counts):
@@ -246,10 +249,6 @@ class BookScreen(EmptyScreen):
 Screen = BookScreen | EmptyScreen
 
 
-def screen(state: AppState, looking: Looking) -> Json:
-    return screen_of(state, looking).model_dump()
-
-
 def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     """`news` is what came of a change: `said` or `checked`."""
     session, marker = state.session, state.marker(looking.tab)
@@ -267,7 +266,7 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
         return EmptyScreen(**common)
     place = place_of(session, queue, looking)
     grouped, card = place.grouped, place.card
-    state.background.focus = grouped.question
+    state.background.focus = state.background.judging.first = grouped.question
     if card:
         marker.put_forward(card, place.is_sampled(card), is_new=not place.is_opened)
 
@@ -314,7 +313,7 @@ def _questions(session: ReviewSession) -> list[ListedQuestionView]:
 
 def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
     session, trust, trouble = state.session, state.session.trust, state.background.trouble
-    settings, judging = session.book.settings, state.background.judging
+    settings = session.book.settings
     is_counting = not session.is_read and not trouble
     return MeterView(
         **{
@@ -336,10 +335,8 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
         can_stop=not reopened and queue.next_question() is None and (session.is_up_to_date or bool(trouble)),
         unread=state.background.unread,
         trouble=trouble,
-        warnings=[*session.suggestions.warnings, *filter(None, [judging.trouble])],
-        judge={"url": settings["judge"], "notice": judging.notice, "left": judging.unjudged}
-        if settings["judge"]
-        else None,
+        warnings=session.suggestions.warnings,
+        judge=state.background.judging.view(),
         starts_from=len(settings["earlier"]),
         spot_check=spot_check.tally(session),
     )
@@ -360,7 +357,7 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
         references=question.references,
         rich_references=[rich_text(text) for text in question.references],
         scheme=question.scheme,
-        criteria=criteria_of(rubric) if rubric else [],
+        criteria=_criteria(rubric) if rubric else [],
         guidance=" ".join(rubric.remarks) if rubric else "",
         doubts=rubric.doubts if rubric else [],
         wants_code=any(map(is_code, question.references)),
@@ -396,7 +393,7 @@ def _repeat(book: Book, number: int) -> RepeatView | None:
     return RepeatView(book=name, label=before.title, references=before.references, scheme=before.scheme)
 
 
-def criteria_of(rubric: Rubric) -> list[CriterionView]:
+def _criteria(rubric: Rubric) -> list[CriterionView]:
     return [
         CriterionView(
             number=one.number, text=one.text, rich=rich_text(one.text), value=one.value, comment=one.comment

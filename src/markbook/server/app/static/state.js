@@ -78,10 +78,6 @@ export const state = {
   willNotWait: false,
   showsSource: false,
   hasSeenRows: false,
-  /** Counts the readings of a scheme asked for, so that only the latest is shown. */
-  readings: 0,
-  /** @type {Promise<unknown>} */
-  reading: Promise.resolve(),
   /** @type {Record<string, any>} What the sections in book/ remember. */
   book: { upload: { columns: {}, turn: 0 }, overview: null },
 };

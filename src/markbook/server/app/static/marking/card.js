@@ -70,7 +70,7 @@ export function updateCard(card, hasChanged = false) {
         element("button.plain", { id: "skip", onclick: skip }, isAsking(card) ? "Skip" : "Move on"),
     ),
   );
-  if (state.screen.question.criteria.length) drawCriteria(card);
+  if (state.screen.question.criteria.length) drawCriteria();
   else drawReferences();
   drawSuggestion(card, hasChanged);
   offerComments([card.suggestion?.comment, ...card.comments]);

@@ -5,7 +5,7 @@ import { byId, complain, element, fill } from "../page.js";
 import { change } from "../screen.js";
 import { state } from "../state.js";
 import { focusWork } from "./actions.js";
-import { readScheme } from "./scheme.js";
+import { schemeEditor } from "./scheme.js";
 
 export function editQuestion() {
   const { question } = state.screen;
@@ -17,19 +17,22 @@ export function editQuestion() {
     );
   const number = (name, value, extra) =>
     element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
+  const maximum = number("maximum", question.maximum, { id: "maximum", min: 0, required: "" });
+  const scheme = schemeEditor(question, maximum);
   const addReference = () => {
     byId("references").append(reference("", byId("references").children.length));
     byId("references").lastChild.lastChild.focus();
   };
   const save = async (event) => {
     event.preventDefault();
-    await state.reading;
+    const read = await scheme.edit().catch((error) => fill("editor-error", element("p.notice", error.message)));
+    if (!read) return;
     const form = new FormData(event.target);
     const edit = {
+      ...read,
       version: question.version,
       text: form.get("text") === question.text.replaceAll("\r", "") ? question.text : form.get("text"),
       references: form.getAll("reference"),
-      scheme: form.get("scheme") === question.scheme.replaceAll("\r", "") ? null : form.get("scheme"),
       max_score: Number(form.get("maximum")),
       step: form.get("step") ? Number(form.get("step")) : null,
       scale_marks: form.has("scale"),
@@ -61,33 +64,10 @@ export function editQuestion() {
         (question.references.length ? question.references : [""]).map(reference),
       ),
       element("button.plain", { onclick: addReference }, "Add another right answer"),
-      element(
-        "label",
-        "Mark scheme (optional)",
-        element("textarea", {
-          id: "scheme",
-          name: "scheme",
-          rows: 3,
-          dir: "auto",
-          value: question.scheme,
-          placeholder:
-            "Paste it as you wrote it. For example:\nAny two from: light; water; carbon dioxide. Allow CO2. Do not accept air.",
-          oninput: () => readScheme(),
-        }),
-      ),
-      element("div.panel", { id: "reading", "aria-live": "polite" }),
+      scheme.element,
       element(
         "div.columns",
-        element(
-          "label",
-          "Maximum mark",
-          number("maximum", question.maximum, {
-            id: "maximum",
-            min: 0,
-            required: "",
-            onchange: () => readScheme(),
-          }),
-        ),
+        element("label", "Maximum mark", maximum),
         element("label", "Smallest step", number("step", question.step, { placeholder: "As in your marks" })),
       ),
       question.teacher > 0 &&
@@ -110,5 +90,4 @@ export function editQuestion() {
   );
   byId("editor").onclose = focusWork;
   byId("editor").showModal();
-  readScheme();
 }

@@ -9,10 +9,10 @@ import { drawBatch, drawRows } from "./batch.js";
 import { answerOf, drawCard, isAsking, updateCard } from "./card.js";
 import { drawGuesses } from "./guesses.js";
 import { enter, noteRowsSeen, onKey } from "./input.js";
+import { drawJudgeNotice } from "./judge.js";
 import { drawMeter, drawQuestions } from "./meter.js";
 import { drawPause } from "./pause.js";
 import { drawListing, drawMoved, drawQuestion, drawReopened } from "./question.js";
-import { drawJudgeNotice } from "./settings.js";
 
 const TIME_FOR_A_QUESTION = 900; // milliseconds
 

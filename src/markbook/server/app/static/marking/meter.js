@@ -4,6 +4,7 @@
 import { byId, counted, element, fill, notices, percent } from "../page.js";
 import { looking } from "../state.js";
 import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
+import { judgeStatus } from "./judge.js";
 import { TRUST, openSettings } from "./settings.js";
 
 /** @type {(counts: Record<Group["status"], number>, isCounting: boolean) => HTMLElement} */
@@ -128,15 +129,7 @@ export function drawMeter(meter, isAsked) {
             : "Start from an earlier book",
         ),
       ),
-      meter.judge &&
-        !meter.judge.notice &&
-        element(
-          "p.quiet.text",
-          { id: "judging" },
-          meter.judge.left
-            ? `Asking ${meter.judge.url}: ${counted(meter.judge.left, "answer")} to go.`
-            : `With a second opinion from ${meter.judge.url}.`,
-        ),
+      judgeStatus(meter),
       notices(meter.warnings),
     ),
   );
