@@ -3,6 +3,7 @@
 The names in ``__all__`` are the whole public API. Every submodule is private and may change in any release.
 """
 
+import os as _os
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -18,6 +19,9 @@ if _TYPE_CHECKING:
     from markbook.result import Result
 
 __version__ = "0.2.0"
+
+# ONNX Runtime would report to Microsoft from the moment that anything imports it.
+_os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 __all__ = [
     "DifficultyPredictor",
     "Grader",

@@ -1,6 +1,9 @@
 """The shipped graphs give the numbers of the libraries that define the models."""
 
+import os
 import runpy
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -85,3 +88,10 @@ def test_no_two_neighbouring_weights_can_overflow_sixteen_bits():
 def test_the_script_makes_the_shipped_graphs(name):
     graph_of = runpy.run_path(str(Path(__file__).parents[2] / "scripts" / "make_graphs.py"))["graph_of"]
     assert graph_of(name, "int8") == runtime.graph_file(name, "int8").read_bytes()
+
+
+def test_onnx_runtime_keeps_no_identifier_or_events_to_report(tmp_path):
+    program = f"from markbook.encoders.embedder import Embedder; Embedder({str(locate(ENGLISH).folder)!r}).embed(['a'])"
+    environment = {"PYTHONPATH": os.pathsep.join(sys.path), "HOME": str(tmp_path), "MARKBOOK_CACHE_MB": "0"}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True)
+    assert list(tmp_path.iterdir()) == []

@@ -28,7 +28,7 @@ class Graph:
     def __init__(self, checkpoint: PretrainedModel, precision: str, pool: Executor) -> None:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # For Windows's own tracing, which ignores the variable.
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Each core runs a batch of its own.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
