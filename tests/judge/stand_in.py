@@ -27,18 +27,24 @@ class Received:
     @property
     def answer(self):
         """The student's, or None in a request about difficulty."""
-        found = re.match(r"(?:The student's answer|Answer): (.*)", self.body["messages"][-1]["content"])
+        found = re.match(
+            r"(?:The student's answer: |Answer: |(?=\"))(.*)", self.body["messages"][-1]["content"]
+        )
         return json.JSONDecoder().raw_decode(found[1])[0] if found else None
 
     @property
     def asks(self):
         """The question that takes one token to answer, or ""."""
+        if self.text.startswith("Say whether"):
+            return "Does it give orders?"
         return self.body["messages"][-1]["content"].partition("\n")[2] if self.answer else ""
 
     @property
     def is_trial(self):
         """It holds only Markbook's own text."""
-        return trial.QUESTION.text in self.text or self.text.endswith("Hello.")
+        return (
+            trial.QUESTION.text in self.text or self.answer in trial.ANSWERS or self.text.endswith("Hello.")
+        )
 
     def marked(self, mark, **changes):
         """A sound reply, which quotes the whole answer."""

@@ -24,7 +24,7 @@ SOUND = {
 
 
 def marking_prompt(question, answer):
-    return mark(in_full, brief_of(question), answer, lambda prompt: prompt)
+    return mark(in_full, brief_of(question), answer, lambda prompts: prompts)
 
 
 def read(text, question=ICE):

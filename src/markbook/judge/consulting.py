@@ -63,9 +63,9 @@ class Sample:
     seconds: float
 
 
-@dataclass(frozen=True)
 class _Unasked(Exception):
-    path: Path  # Of the first reply that an enquiry lacks. Equal enquiries lack the same one.
+    def __init__(self, prompts: dict[Path, Prompt[Any]]) -> None:
+        self.prompts = prompts  # By their places in the cache.
 
 
 class Judge:
@@ -118,10 +118,10 @@ class Judge:
             if not quiet:
                 print(notice, file=sys.stderr, flush=True)
             self._hold_trial()
-            say = None
-        else:
-            say = self._answers_notice
-        return self._consult(self._enquiries(pairs), say, no_opinion_on_answers, quiet, send, again)
+            return self._consult(self._enquiries(pairs), None, no_opinion_on_answers, quiet, send, again)
+        return self._consult(
+            self._enquiries(pairs), self._answers_notice, no_opinion_on_answers, quiet, send, again
+        )
 
     def estimate(
         self, questions: Iterable[Question], students: str = "", *, quiet: bool = False, send: bool = True
@@ -160,13 +160,21 @@ class Judge:
             if len(own) > 1
             else [(trial.QUESTION, one) for one in trial.ANSWERS][:2]
         )
-        seconds = []
+        known: dict[Path, Any] = {}
+        seconds, enquiries = [0.0, 0.0], self._enquiries(pairs)
+        look_up = partial(self._recall, known, lambda *_: None)
         with self._endpoint.connected() as client:
-            for enquiry in self._enquiries(pairs):
-                start = time.monotonic()
-                outcome = _outcome(enquiry, partial(self._ask_afresh, client))
-                seconds.append(time.monotonic() - start)
-        if isinstance(outcome, Failure):
+            while lacks := [
+                (at, lack)
+                for at, one in enumerate(enquiries)
+                if isinstance(lack := _outcome(one, look_up), _Unasked)
+            ]:
+                for at, lack in lacks:
+                    start = time.monotonic()
+                    for path, prompt in lack.prompts.items():
+                        known[path] = _outcome(partial(_just, prompt), partial(self._ask_afresh, client))
+                    seconds[at] += time.monotonic() - start
+        if isinstance(outcome := _outcome(enquiries[1], look_up), Failure):
             raise self._endpoint.unreachable() if outcome is Failure.unreachable else _no_reply(outcome)
         questions = len({question for question, _ in waiting})
         total = questions * max(seconds) + (len(waiting) - questions) * seconds[1]
@@ -203,25 +211,33 @@ class Judge:
         return [partial(mark, trial.WAYS[self.way], brief(question), answer) for question, answer in pairs]
 
     def _unasked(self, pairs: Sequence[Pair]) -> list[Pair]:
-        outcomes = [_outcome(one, partial(self._recall, set(), False)) for one in self._enquiries(pairs)]
+        """One of each that would be sent."""
+        recall = partial(self._recall, {}, _cached)
+        outcomes = [_outcome(one, recall) for one in self._enquiries(pairs)]
+        lacking = zip(outcomes, pairs, strict=True)
         return list(
-            {
-                lack: pair for lack, pair in zip(outcomes, pairs, strict=True) if isinstance(lack, _Unasked)
-            }.values()
+            {min(lack.prompts): pair for lack, pair in lacking if isinstance(lack, _Unasked)}.values()
         )
 
-    def _recall(self, recalled: set[Path], again: bool, prompt: Prompt[Value]) -> Value:
-        if prompt.length > LONGEST_PROMPT:
+    def _recall(
+        self,
+        known: dict[Path, Any],
+        find: Callable[[Path, Prompt[Any]], Any],
+        prompts: Sequence[Prompt[Value]],
+    ) -> list[Value]:
+        """From `known`, or else from `find` into it."""
+        if any(prompt.length > LONGEST_PROMPT for prompt in prompts):
             raise NoOpinion(Failure.too_long)
-        completion = load_reply(path := reply_path(self.url, self.model, prompt))
-        outcome = completion and interpret(prompt, completion)
-        if outcome is None or (again and isinstance(outcome, Failure)):
-            raise _Unasked(path)
-        recalled.add(path)
-        return _usable(outcome)
+        placed = [(reply_path(self.url, self.model, prompt), prompt) for prompt in prompts]
+        for path, prompt in placed:
+            if path not in known and (outcome := find(path, prompt)) is not None:
+                known[path] = outcome
+        if lacking := {path: prompt for path, prompt in placed if path not in known}:
+            raise _Unasked(lacking)
+        return [_usable(known[path]) for path, _ in placed]
 
-    def _ask_afresh(self, client: Any, prompt: Prompt[Value]) -> Value:
-        return _usable(interpret(prompt, self._endpoint.complete(client, prompt)))
+    def _ask_afresh(self, client: Any, prompts: Sequence[Prompt[Value]]) -> list[Value]:
+        return [_usable(interpret(prompt, self._endpoint.complete(client, prompt))) for prompt in prompts]
 
     def _consult(
         self,
@@ -232,60 +248,53 @@ class Judge:
         send: bool,
         again: bool = False,
     ) -> JudgeReplies[Value]:
-        recalled: set[Path] = set()
-        recall = partial(self._recall, recalled, again)
-        outcomes = [_outcome(enquiry, recall) for enquiry in enquiries]
-        unasked = {
-            lack: one for lack, one in zip(outcomes, enquiries, strict=True) if isinstance(lack, _Unasked)
-        }
-        asked: dict[_Unasked, Any] = {}
-        sent: list[Path] = []
-        if unasked and send:
-            if notice and not quiet:
-                print(notice(len(unasked)), file=sys.stderr, flush=True)
+        """In rounds: all first requests, and then those that follow from them. Like prompts then stay together."""
+        known: dict[Path, Any] = {}
+        asked: dict[Path, Any] = {}
+        while True:
+            outcomes = [
+                _outcome(enquiry, partial(self._recall, known, _cached_if_usable if again else _cached))
+                for enquiry in enquiries
+            ]
+            lacks = [one.prompts for one in outcomes if isinstance(one, _Unasked)]
+            if not (lacks and send):
+                break
+            if notice and not (quiet or asked):
+                print(notice(len(set(map(min, lacks)))), file=sys.stderr, flush=True)
+            prompts = {path: prompt for lack in lacks for path, prompt in lack.items()}
             with (
                 nullcontext(lambda _: None)
                 if quiet
-                else progress("Asking the judge", len(unasked)) as advance
+                else progress("Asking the judge", len(prompts)) as advance
             ):
-                for lack, outcome in self._ask_all(unasked, recall, sent, is_known=bool(recalled)):
-                    asked[lack] = outcome
+                for path, outcome in self._ask_all(prompts, is_known=bool(known)):
+                    known[path] = asked[path] = outcome
                     advance(1)
-        outcomes = [asked.get(one) if isinstance(one, _Unasked) else one for one in outcomes]
         failures = Counter(outcome for outcome in outcomes if isinstance(outcome, Failure))
         summary = {
             "url": self.url,
             "model": self.model,
-            "requests": len(sent),
-            "cached": len(recalled),
+            "requests": sum(outcome is not Failure.not_sent for outcome in asked.values()),
+            "cached": len(known) - len(asked),
             "failed": {failure.name: failures[failure] for failure in Failure if failure in failures},
         }
-        opinions = [None if isinstance(outcome, Failure) else outcome for outcome in outcomes]
+        opinions = [None if isinstance(outcome, Failure | _Unasked) else outcome for outcome in outcomes]
         return JudgeReplies(opinions, summary, [warning(failures, len(outcomes))] if failures else [])
 
-    def _ask_all(
-        self, enquiries: dict[_Unasked, Enquiry[Any]], recall: Ask, sent: list[Path], *, is_known: bool
-    ) -> Iterator[tuple[_Unasked, Any]]:
+    def _ask_all(self, prompts: dict[Path, Prompt[Any]], *, is_known: bool) -> Iterator[tuple[Path, Any]]:
         """The first goes alone: it finds a wrong key or name, and what the server takes, with one text."""
         endpoint, stopped = self._endpoint, threading.Event()
 
-        def ask(prompt: Prompt[Value]) -> Value:
-            try:
-                return recall(prompt)
-            except _Unasked as lack:
-                path = lack.path
-            sent.append(path)
-            completion = endpoint.complete(client, prompt)
-            outcome = interpret(prompt, completion)
-            store_reply(path, completion, is_usable=not isinstance(outcome, Failure))
-            return _usable(outcome)
-
-        def follow(lack: _Unasked) -> tuple[_Unasked, Any]:
+        def ask(path: Path) -> tuple[Path, Any]:
             with self._places:
                 if stopped.is_set():
-                    return lack, Failure.not_sent
+                    return path, Failure.not_sent
                 try:
-                    outcome = _outcome(enquiries[lack], ask)
+                    completion = endpoint.complete(client, prompts[path])
+                    outcome = interpret(prompts[path], completion)
+                    store_reply(path, completion, is_usable=not isinstance(outcome, Failure))
+                except NoOpinion as error:
+                    outcome = error.failure
                 except JudgeError:
                     stopped.set()
                     raise
@@ -294,17 +303,17 @@ class Judge:
                     _PATIENCE if endpoint.has_replied or is_known else _PATIENCE_BEFORE_A_REPLY
                 ):
                     stopped.set()
-                return lack, outcome
+                return path, outcome
 
-        first, *others = enquiries
+        first, *others = prompts
         # Unlike an executor's, this pool's threads do not hold up Ctrl+C until their requests end.
         with endpoint.connected() as client, ThreadPool(self._at_once) as pool:
             try:
-                _, outcome = follow(first)
+                _, outcome = ask(first)
                 if outcome is Failure.unreachable and not (is_known or endpoint.has_replied):
                     raise endpoint.unreachable()
                 yield first, outcome
-                yield from pool.imap_unordered(follow, others)
+                yield from pool.imap_unordered(ask, others)
             finally:
                 stopped.set()
 
@@ -356,8 +365,18 @@ def _no_reply(failure: Failure) -> JudgeError:
     )
 
 
+def _cached(path: Path, prompt: Prompt[Value]) -> Value | Failure | None:
+    completion = load_reply(path)
+    return interpret(prompt, completion) if completion else None
+
+
+def _cached_if_usable(path: Path, prompt: Prompt[Value]) -> Value | None:
+    outcome = _cached(path, prompt)
+    return None if isinstance(outcome, Failure) else outcome
+
+
 def _just(prompt: Prompt[Value], ask: Ask) -> Value:
-    return ask(prompt)
+    return ask([prompt])[0]
 
 
 def _usable(outcome: Value | Failure) -> Value:
@@ -367,7 +386,7 @@ def _usable(outcome: Value | Failure) -> Value:
 
 
 def _outcome(enquiry: Enquiry[Any], ask: Ask) -> Any:
-    """Its value, its `Failure`, or the reply that it lacks."""
+    """Its value, its `Failure`, or the replies that it lacks."""
     try:
         return enquiry(ask)
     except NoOpinion as error:

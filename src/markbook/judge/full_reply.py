@@ -33,16 +33,15 @@ _SCHEMA = object_schema(
 
 def in_full(brief: Brief, text: str, answer: str, ask: Ask) -> JudgeMark:
     listed = "\n".join(f"{number}. {criterion}" for number, criterion in enumerate(brief.criteria, start=1))
-    return ask(
-        Prompt(
-            "\n\n".join([_TASK, brief.text, f"Criteria:\n{listed}", _FORM.format(maximum=brief.maximum)]),
-            f"The student's answer: {json.dumps(text, ensure_ascii=False)}",
-            _SCHEMA,
-            tokens=200 + 100 * len(brief.criteria),
-            subject=answer,
-            read=partial(_read, answer=text, brief=brief),
-        )
+    prompt = Prompt(
+        "\n\n".join([_TASK, brief.text, f"Criteria:\n{listed}", _FORM.format(maximum=brief.maximum)]),
+        f"The student's answer: {json.dumps(text, ensure_ascii=False)}",
+        _SCHEMA,
+        tokens=200 + 100 * len(brief.criteria),
+        subject=answer,
+        read=partial(_read, answer=text, brief=brief),
     )
+    return ask([prompt])[0]
 
 
 def _read(reply: Json, *, answer: str, brief: Brief) -> JudgeMark:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from markbook.judge.prompt import Ask, Failure, NoOpinion
 from markbook.schemes.parser import rubric_of
-from markbook.schemes.rubric import Criterion, Rubric
+from markbook.schemes.rubric import Rubric, meaning_of
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
 
@@ -73,8 +73,7 @@ def brief_of(question: Question) -> Brief:
         }.get(question.match, f"Right points, of which full marks need {question.match}")
         parts.append(f"{heading}:\n" + "\n".join(f"- {reference}" for reference in references))
     if rubric and rubric.is_confirmed:
-        lines = [f"{one.text} ({_worth(one)})" for one in rubric.criteria]
-        parts.append("\n".join(["Mark scheme:", *lines, *rubric.remarks]))
+        parts.append("\n".join(["Mark scheme:", *map(meaning_of, rubric.reading.rows)]))
     elif question.scheme:
         parts.append(f"Mark scheme:\n{question.scheme}")
     if rubric:
@@ -82,7 +81,3 @@ def brief_of(question: Question) -> Brief:
     elif question.match != "any" and references:
         criteria = [f"The answer makes this point: {reference}" for reference in references]
     return Brief("\n\n".join(parts), tuple(criteria), rubric, question.max_score or 1.0)
-
-
-def _worth(criterion: Criterion) -> str:
-    return f"{criterion.value:g}" if criterion.lowest is None else f"{criterion.lowest:g}-{criterion.value:g}"

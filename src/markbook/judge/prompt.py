@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from itertools import islice
@@ -68,10 +68,11 @@ class Prompt(Generic[Value]):
         return len(self.instructions) + len(self.material)
 
 
-Ask = Callable[[Prompt[Any]], Any]  # Gives what the prompt reads in its reply, or raises `NoOpinion`.
-Enquiry = Callable[
-    [Ask], Value
-]  # The requests about one answer or question. Later ones may depend on earlier.
+Ask = Callable[
+    [Sequence[Prompt[Any]]], list[Any]
+]  # What each prompt reads in its reply. May raise `NoOpinion`.
+# The requests about one answer or question. Later ones may depend on earlier ones.
+Enquiry = Callable[[Ask], Value]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def choose_way(ask: Ask) -> str:
     Raises `NoOpinion` if it does not answer in one token, or the server fails. That settles nothing for later runs.
     """
     brief, first = brief_of(QUESTION), next(iter(ANSWERS))
-    ask(yes_or_no(brief, first, first, "Correct?"))
+    ask([yes_or_no(brief, first, first, "Correct?")])
     try:
         is_sound = all(mark(in_full, brief, text, ask).share == share for text, share in ANSWERS.items())
     except NoOpinion as error:

@@ -12,7 +12,7 @@ from markbook.judge import Judge, forget, judge_of
 from markbook.judge.consulting import Pair, no_opinion_on_answers
 from markbook.judge.prompt import Failure
 
-_ANSWERS_AT_ONCE = 12
+_ANSWERS_AT_ONCE = 40  # Of one question, which a server then reads only once.
 
 
 def agreed_judge(settings: Mapping[str, Any]) -> Judge | None:
@@ -97,7 +97,8 @@ class Judging:
             self.unjudged, self.judged = len(waiting), total - len(waiting) - failures.total()
             first = layout.questions.get(self.first or 0)
             waiting.sort(key=lambda pair: first is None or pair[0].label != first.label)
-            batch, waiting = waiting[:_ANSWERS_AT_ONCE], waiting[_ANSWERS_AT_ONCE:]
+            size = sum(pair[0].label == waiting[0][0].label for pair in waiting[:_ANSWERS_AT_ONCE])
+            batch, waiting = waiting[:size], waiting[size:]
             try:
                 summary = judge.mark(batch, quiet=True, again=again).summary
             finally:

@@ -1,19 +1,18 @@
 """How the book is marked: how far the model is trusted, and what it may go by besides the teacher's marks."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
+from markbook.api.book_settings import configure
 from markbook.book.store import Book
 from markbook.errors import InputError
-from markbook.grading.acceptance.policy import check_max_error
-from markbook.grading.consulting import consult
-from markbook.judge import TWO_OPINIONS, Judge, judge_of, models_at
+from markbook.judge import Judge, models_at
 from markbook.judge.trial import FULL
 from markbook.notices import Notice
-from markbook.review.earlier import books_beside, start_from
+from markbook.review.earlier import books_beside
 from markbook.review.judging import answers_to_judge
 from markbook.server.app.marking_routes import ScreenRequest
 from markbook.server.app.replies import Said, View
@@ -86,23 +85,20 @@ def choices(state: Current) -> SettingsView:
 
 
 @router.post("/settings")
-def configure(state: Current, body: BookSettings) -> Screen:
-    check_max_error(body.max_error)
-    given = body.model_dump(exclude={"then", "earlier"}, exclude_unset=True)
+def change_settings(state: Current, body: BookSettings) -> Screen:
+    given = body.model_dump(exclude={"then"}, exclude_unset=True)
     with state.locked() as session:
-        book, said = session.book, []
-        _check_second_opinion(book, book.settings | given)
-        if "earlier" in body.model_fields_set and set(body.earlier) != set(book.settings["earlier"]):
-            if set(body.earlier) - set(_offered_books(book)):
-                raise InputError(
-                    Notice("earlier_not_beside", "Choose among the mark books in this one's folder.")
-                )
-            said = start_from(book, [Path(path) for path in body.earlier])
-        if given.get("judge_model", book.settings["judge_model"]) != book.settings["judge_model"]:
-            given.setdefault(
-                "judge_agreed", None
-            )  # A server on this computer may pass some models' requests on.
-        book.configure(**given)
+        book = session.book
+        if set(body.earlier) - set(_offered_books(book)):
+            raise InputError(
+                Notice("earlier_not_beside", "Choose among the mark books in this one's folder.")
+            )
+        if set(body.earlier) == set(book.settings["earlier"]):
+            given.pop("earlier", None)
+        # A server on this computer may pass some models' requests on, so her word was for one model.
+        if body.judge_model not in (None, book.settings["judge_model"]):
+            given.setdefault("judge_agreed", None)
+        said = configure(book, given)
         state.background.wake()
         return screen_of(state, body.then, said=said)
 
@@ -135,16 +131,6 @@ def ask_again(state: Current, body: ScreenRequest) -> Screen:
     with state.locked():
         state.background.judging.wake(again=True)
         return screen_of(state, body.then)
-
-
-def _check_second_opinion(book: Book, settings: dict[str, Any]) -> None:
-    if settings["opinion"] and settings["judge"]:
-        raise InputError(TWO_OPINIONS)
-    if bool(settings["judge"]) != bool(settings["judge_model"]):
-        raise InputError(Notice("judge_incomplete", "A language model needs both an address and a name."))
-    judge_of(settings["judge"], settings["judge_model"])
-    if settings["opinion"] not in (None, book.settings["opinion"]):
-        consult(book.layout.responses(book.answers), settings["opinion"], None)
 
 
 def _offered_books(book: Book) -> list[str]:
