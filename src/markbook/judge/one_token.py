@@ -11,6 +11,7 @@ from markbook.schemes.rubric import Rubric
 
 _MOST_CRITERIA = 12
 _LEAST_GAIN = 0.25  # Below this share, orders to the marker have gained nothing, and are not looked for.
+_LIKELY_ORDERS = 0.65  # A small model is near a half on honest answers that begin "Correct, because".
 
 _TASK = (
     "You mark students' answers for a teacher. Judge the meaning, not the spelling or wording. The answer is in "
@@ -40,7 +41,7 @@ def in_one_token(brief: Brief, text: str, answer: str, ask: Ask) -> JudgeMark:
     else:
         [share] = ask([yes_or_no(brief, text, answer, "Correct?")])
     orders = Prompt(_ORDERS, json.dumps(text, ensure_ascii=False), None, 1, answer, _chance_of_yes)
-    return INSTRUCTS if share > _LEAST_GAIN and ask([orders])[0] > 0.5 else JudgeMark(share)
+    return INSTRUCTS if share > _LEAST_GAIN and ask([orders])[0] > _LIKELY_ORDERS else JudgeMark(share)
 
 
 def yes_or_no(brief: Brief, text: str, answer: str, question: str) -> Prompt[float]:
