@@ -9,7 +9,6 @@ from markbook.errors import InputError
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.table import Table
 from markbook.tables.times import readings, time_order
-from markbook.tables.wording import without_flags
 
 
 def numbers(*cells, column="score"):
@@ -92,11 +91,6 @@ def test_an_ambiguous_date_is_mentioned_only_where_the_order_depends_on_it():
     assert "day-first or month-first" in warnings[0]
 
 
-def test_the_browser_gets_neither_flags_nor_hashed_ids():
-    assert (
-        without_flags("Read a.csv as cp1252. If not, set --encoding. Run `markbook convert`.")
-        == "Read a.csv as cp1252."
-    )
-    assert without_flags("The score -- is 1.") == "The score -- is 1."
+def test_a_hashed_id_is_not_shown():
     for name in ("q0123456789-abcdef0123", "g" + "0a" * 16):
         assert name_to_show(name, "Why salt?") == "Why salt?"

@@ -11,6 +11,7 @@ from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.frames import columns_of, like
 from markbook.formats.reading import Reading
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.columns import STATES, Kind
 from markbook.tables.headers import recognise_headers
@@ -64,9 +65,14 @@ def convert(
 ) -> Result:
     """`read`, with a summary of what was read."""
     if kind not in (None, "responses", "questions"):
-        raise InputError(f"kind is responses or questions, not {kind!r}.")
+        raise InputError(Notice("unknown_kind", "kind is responses or questions, not {kind!r}.", kind=kind))
     if questions is not None and kind == "questions":
-        raise InputError("--questions is joined to responses, so it cannot go with --kind questions.")
+        raise InputError(
+            Notice(
+                "questions_with_kind",
+                "--questions is joined to responses, so it cannot go with --kind questions.",
+            )
+        )
     wanted = kind if questions is None else "responses"
     table = formats.load(source, Reading(columns, encoding, sheet, header_row, row_roles), kind=wanted)
     figures: dict[str, object]

@@ -16,6 +16,7 @@ from markbook.formats.responses import awaited, to_fill_in
 from markbook.formats.streaming import IrregularError, TableStream
 from markbook.grading.shards import Partition, rows_to_mark
 from markbook.measurement.question_index import QuestionIndex
+from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.columns import NUMERIC_COLUMNS, question_columns
@@ -29,7 +30,7 @@ from markbook.tables.responses import (
 )
 from markbook.tables.sampling import last_turn, sampled_flags, sampled_in
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import added_up
+from markbook.tables.wording import summed
 
 ROWS_A_BUCKET = 100_000
 MOST_BYTES_HELD = 64 << 20
@@ -101,7 +102,7 @@ def _deal(
                     types[name].add(str(kind))
             waiting.update(awaited(responses))
             has_maxima |= table.text("max_score").count() > 0
-            notes, warnings = [*dict.fromkeys(notes + table.notes)], added_up(warnings + table.warnings)
+            notes, warnings = [*dict.fromkeys(notes + table.notes)], summed(warnings + table.warnings)
             heights.append(height)
             done += height
             advance(height)
@@ -136,13 +137,20 @@ class FirstPass:
         ids = table.text("question_id")
         if (nameless := ids.is_null() | (ids == table.origins[0].headers["question_id"])).any():
             raise IrregularError.of(
-                table.error("This row has no question_id.", nameless.arg_true()[0], "question_id")
+                table.error(
+                    Notice("no_question_id", "This row has no question_id."),
+                    nameless.arg_true()[0],
+                    "question_id",
+                )
             )
         identify_rows(table)
         first = self._empty[0] if self._empty else table
         if (table.frame.columns, table.earlier) != (first.frame.columns, first.earlier):
             raise IrregularError.of(
-                table.error("From here on, the columns differ from those of earlier rows.", 0)
+                table.error(
+                    Notice("columns_change", "From here on, the columns differ from those of earlier rows."),
+                    0,
+                )
             )
         try:
             codes = self._index.codes(table).cast(pl.Int64)
@@ -152,7 +160,13 @@ class FirstPass:
         counted = np.bincount(codes.to_numpy(), minlength=len(self._sizes))
         self._sizes = counted + np.pad(self._sizes, (0, len(counted) - len(self._sizes)))
         if self._sizes.sum() > _MOST_ROWS:
-            raise table.error(f"The table is past the limit of {_MOST_ROWS:,} rows.")
+            raise table.error(
+                Notice(
+                    "too_many_rows",
+                    "The table is past the limit of {most_rows:,} rows.",
+                    most_rows=_MOST_ROWS,
+                )
+            )
         [origin] = table.origins
         places = pl.DataFrame({"row": origin.rows, "question": codes})
         self._checkpoint.put("unchecked", len(self._empty), [table.frame, places])
@@ -162,13 +176,13 @@ class FirstPass:
     def questions(self, bank: Table | None) -> tuple[Asked, Table]:
         """The questions, and a table that has all that there is to say of them and of the reading."""
         if not self._empty:
-            raise IrregularError("There are no responses below the header.")
+            raise IrregularError(Notice("no_responses", "There are no responses below the header."))
         pieces = [piece for piece in (self._index.table(), self._partial_credit) if piece]
         said = Table(
             pl.concat([piece.frame for piece in pieces], how="diagonal"),
             origins=[origin for piece in pieces for origin in piece.origins],
             notes=list(dict.fromkeys(note for table in self._empty for note in table.notes)),
-            warnings=added_up(warning for table in self._empty for warning in table.warnings),
+            warnings=summed(warning for table in self._empty for warning in table.warnings),
         )
         return describe_questions(said, bank)[0], said
 

@@ -116,7 +116,9 @@ HeaderRow = Annotated[
 Rows = Annotated[
     list[str] | None,
     typer.Option(
-        "--row", metavar="N=ROLE", help="Say what a row of a sheet is, where it is guessed wrongly."
+        "--row",
+        metavar="N=ROLE",
+        help="Say what a row is: student, skip, header, question, reference, scheme or max_score.",
     ),
 ]
 
@@ -124,11 +126,11 @@ Rows = Annotated[
 class ReadingFlags(TypedDict):
     """How to read the files, as every verb takes it."""
 
-    columns: dict[str, str]
+    columns: dict[str, str] | None
     encoding: str | None
     sheet: str | None
     header_row: int | None
-    row_roles: dict[int, str]
+    row_roles: dict[int, str] | None
 
 
 def reads_files(command: Callable[..., None]) -> Callable[..., None]:
@@ -137,7 +139,10 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*, column: list[str] | None, row: list[str] | None, **others: Any) -> None:
         plain = {name: others.pop(name) for name in ("encoding", "sheet", "header_row")}
-        command(**others, reading={"columns": column_map(column), "row_roles": _row_map(row), **plain})
+        command(
+            **others,
+            reading={"columns": column_map(column) or None, "row_roles": _row_map(row) or None, **plain},
+        )
 
     flags = {"column": Columns, "encoding": Encoding, "sheet": Sheet, "header_row": HeaderRow, "row": Rows}
     own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]

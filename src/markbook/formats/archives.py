@@ -9,6 +9,7 @@ from io import BytesIO
 
 from markbook.errors import InputError
 from markbook.formats import limits
+from markbook.notices import Notice
 
 
 def is_zip(data: bytes) -> bool:
@@ -25,19 +26,37 @@ def open_archive(data: bytes, file: str) -> Iterator[zipfile.ZipFile]:
         with zipfile.ZipFile(BytesIO(data)) as archive:
             entries = archive.infolist()
             if len(entries) > limits.ZIP_ENTRIES:
-                message = f"The zip holds more than the limit of {limits.ZIP_ENTRIES:,} files."
-                raise InputError(message, file=file)
+                raise InputError(
+                    Notice(
+                        "zip_too_many_files",
+                        "The zip holds more than the limit of {zip_entries:,} files.",
+                        zip_entries=limits.ZIP_ENTRIES,
+                    ),
+                    file=file,
+                )
             for entry in entries:
                 if leaves_archive(entry.filename):
-                    message = f"The path '{entry.filename}' leaves the archive."
-                    raise InputError(message, file=file)
+                    raise InputError(
+                        Notice(
+                            "zip_path_escapes",
+                            "The path '{filename}' leaves the archive.",
+                            filename=entry.filename,
+                        ),
+                        file=file,
+                    )
             check_size(entries, limits.WORKBOOK_BYTES, file)
             yield archive
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, ValueError) as error:
-        message = f"The zip or workbook is damaged or locked with a password ({error})."
-        raise InputError(message, file=file) from None
+        raise InputError(
+            Notice(
+                "damaged_zip",
+                "The zip or workbook is damaged or locked with a password ({reason}).",
+                reason=str(error),
+            ),
+            file=file,
+        ) from None
 
 
 def check_size(entries: Iterable[zipfile.ZipInfo], limit: int, file: str) -> None:
@@ -45,8 +64,14 @@ def check_size(entries: Iterable[zipfile.ZipInfo], limit: int, file: str) -> Non
     unpacked, packed = sum(size for size, _ in sizes), sum(size for _, size in sizes)
     if unpacked > limit or unpacked > max(limits.ZIP_RATIO_FROM, limits.ZIP_RATIO * packed):
         raise InputError(
-            f"The zip would expand to {unpacked // limits.MEGABYTE:,} MB. The limit is"
-            f" {limit // limits.MEGABYTE:,} MB, and {limits.ZIP_RATIO} times its packed size.",
+            Notice(
+                "zip_too_large",
+                "The zip would expand to {unpacked:,} MB. The limit is {limit:,} MB, and {zip_ratio}"
+                " times its packed size.",
+                unpacked=unpacked // limits.MEGABYTE,
+                limit=limit // limits.MEGABYTE,
+                zip_ratio=limits.ZIP_RATIO,
+            ),
             file=file,
         )
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import chardet
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 # Those that spreadsheets and platforms write. Among all that exist, a short file is misjudged more often.
 _USUAL = (
@@ -27,16 +28,29 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
     if not encoding and not name.startswith(("ascii", "utf")):
         _refuse_damaged_utf8(data, file)
         notes.append(
-            f"Read {Path(file).name} as {name}. Check that the letters look right. If not, set --encoding."
+            Notice(
+                "encoding_guessed",
+                "Read {file} as {name}. Check that the letters look right.",
+                Remedy(
+                    "If not, set --encoding.",
+                    "If not, set the encoding under 'Wrong sheet, or garbled letters?'.",
+                ),
+                file=Path(file).name,
+                name=name,
+            )
         )
     try:
         text = data.decode(name)
     except UnicodeError as error:
         raise _unreadable(data, getattr(error, "start", 0), name, file) from None
     except (LookupError, ValueError):
-        raise InputError(f"'{name}' is not an encoding. Try utf-8, gbk or cp1252.") from None
+        raise InputError(
+            Notice("unknown_encoding", "'{name}' is not an encoding. Try utf-8, gbk or cp1252.", name=name)
+        ) from None
     if len(re.findall(r"[\x00-\x08]", text[:4096])) > 1 + min(len(text), 4096) // 100:
-        raise InputError("This is neither a table nor a question bank: it is not text.", file=file)
+        raise InputError(
+            Notice("not_text", "This is neither a table nor a question bank: it is not text."), file=file
+        )
     return text.lstrip("\ufeff")
 
 
@@ -51,5 +65,16 @@ def _refuse_damaged_utf8(data: bytes, file: str) -> None:
 
 def _unreadable(data: bytes, start: int, name: str, file: str) -> InputError:
     line = data.count(b"\n", 0, start) + 1
-    advice = "Save it as 'CSV UTF-8' or xlsx. Or name its encoding with --encoding."
-    return InputError(f"The file is not readable as {name} text (line {line}). {advice}", file=file)
+    return InputError(
+        Notice(
+            "unreadable_text",
+            "The file is not readable as {name} text (line {line}). Save it as 'CSV UTF-8' or xlsx.",
+            Remedy(
+                "Or name its encoding with --encoding.",
+                "Or name its encoding under 'Wrong sheet, or garbled letters?'.",
+            ),
+            name=name,
+            line=line,
+        ),
+        file=file,
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,36 +18,68 @@ from markbook.formats.header_rows import TITLE_ROWS, header_positions, known_hea
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.cells import number_text
 
 _NO_SEPARATOR = "\x1f"
 _BATCH = 20_000
+_OPEN_QUOTE = Notice(
+    "open_quote",
+    'A double quote opens a cell here and is not closed properly. Write a quote inside a cell twice (""), with the'
+    " whole cell in quotes.",
+)
 
 
 def read(source: InputFile) -> Sheet:
     text, file, reading = source.text, source.name, source.reading
     if not re.search(r'[^\s,;"]', text):
-        raise InputError("The file is empty.", file=file)
+        raise InputError(Notice("empty_file", "The file is empty."), file=file)
     if declared := re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text):
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = find_separator(text[:500_000], reading)
-    return sheet_of(read_records(_lines(text), text, separator, file), file, reading)
+    parts, widths = zip(*grids(_lines(text), separator, file, _BATCH, limits.CELLS), strict=True)
+    return below_header(pl.concat(parts, how="diagonal", rechunk=True), file, reading, pl.concat(widths))
 
 
-def sheet_of(records: Iterator[list[str]], file: str, reading: Reading) -> Sheet:
-    batches, widths = [], []
-    while batch := list(islice(records, _BATCH)):
-        widths += [len(record) for record in batch]
-        width = max(1, *widths[-len(batch) :])
-        if width > limits.COLUMNS or width * len(widths) > limits.CELLS:
-            message = f"The limit is {limits.COLUMNS:,} columns and {limits.CELLS:,} cells."
-            raise InputError(f"The table is too large. {message}", file=file)
-        padded = [row if len(row) == width else row + [""] * (width - len(row)) for row in batch]
-        schema = {str(position): pl.String for position in range(width)}
-        batches.append(pl.DataFrame(padded, schema, orient="row").select(pl.all().replace("", None)))
-    grid = pl.concat(batches, how="diagonal", rechunk=True) if batches else pl.DataFrame()
-    return below_header(grid, file, reading, pl.Series(widths, dtype=pl.Int64))
+def grids(
+    source: Iterator[str], separator: str, file: str, size: int, most_cells: float = math.inf
+) -> Iterator[tuple[pl.DataFrame, pl.Series]]:
+    """A text's lines as cells, `size` rows at a time, with each row's number of cells."""
+    done, is_padded = 0, None
+    while lines := list(islice(source, size)):
+        is_padded = _is_padded(lines[0], separator) if is_padded is None else is_padded
+        plain = None if is_padded else _plain_cells(lines, separator)
+        records = list(
+            islice(_records(chain(lines, source), separator, is_padded, file, done), size * (plain is None))
+        )
+        widths = (pl.Series(list(map(len, records))) if plain is None else plain.list.len()).cast(pl.Int64)
+        width, done = max(1, widths.to_numpy().max()), done + len(widths)
+        if width > limits.COLUMNS or width * done > most_cells:
+            template = "The table is too large. The limit is {columns:,} columns and {cells:,} cells."
+            raise InputError(
+                Notice("table_too_large", template, columns=limits.COLUMNS, cells=limits.CELLS), file=file
+            )
+        names = list(map(str, range(width)))
+        if plain is None:
+            rows = [row if len(row) == width else row + [""] * (width - len(row)) for row in records]
+            grid = pl.DataFrame(rows, dict.fromkeys(names, pl.String), orient="row")
+        else:
+            grid = plain.list.to_struct(fields=names).struct.unnest()
+        yield grid.select(pl.all().replace("", None)), widths
+
+
+def _plain_cells(lines: list[str], separator: str) -> pl.Series | None:
+    """Each line's cells, if no quote hides a separator, a line break or a quote. Most large files are so."""
+    text, other = pl.Series(lines).str.strip_chars_end("\r\n"), rf'[^"\x{{{ord(separator):x}}}]*'
+    if text.str.len_bytes().to_numpy().max() > limits.CELL_CHARACTERS:
+        return None
+    if text.str.contains('"', literal=True).any():
+        cell = f'(?:{other}|"{other}")'
+        if not text.str.contains(rf"^{cell}(?:\x{{{ord(separator):x}}}{cell})*$").all():
+            return None
+        text = text.str.replace_all('"', "", literal=True)
+    return text.str.split(separator)
 
 
 def find_separator(sample: str, reading: Reading = AS_GUESSED) -> str:
@@ -104,11 +137,10 @@ def _lines(text: str) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text.encode(errors="replace")), "utf-8", newline="")
 
 
-def read_records(source: Iterable[str], start: str, separator: str, file: str) -> Iterator[list[str]]:
-    """Polars' reader is quicker, but takes a stray quote as the start of one enormous cell.
-
-    `source` gives the lines, and `start` is at least the first of them.
-    """
+def _records(
+    source: Iterable[str], separator: str, is_padded: bool, file: str, row: int
+) -> Iterator[list[str]]:
+    """Polars' reader takes a stray quote as the start of one enormous cell. `row` rows come before these."""
     _allow_long_cells()
     last = ""
 
@@ -118,9 +150,8 @@ def read_records(source: Iterable[str], start: str, separator: str, file: str) -
             last = line
             yield line
 
-    padded = _is_padded(start, separator)
-    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=padded)
-    row = done = 0
+    reader = csv.reader(lines(), delimiter=separator, strict=True, skipinitialspace=is_padded)
+    done = 0
     while True:
         try:
             for record in reader:
@@ -130,20 +161,17 @@ def read_records(source: Iterable[str], start: str, separator: str, file: str) -
         except csv.Error as error:
             row += 1
             if "expected after" not in str(error) or reader.line_num > done + 1:
-                message = (
-                    f"A cell is longer than the limit of {limits.CELL_CHARACTERS:,} characters."
-                    if "limit" in str(error)
-                    else "A double quote opens a cell here and is not closed properly. Write a"
-                    ' quote inside a cell twice (""), with the whole cell in quotes.'
-                )
+                message = _OPEN_QUOTE
+                if "limit" in str(error):
+                    template = "A cell is longer than the limit of {limit:,} characters."
+                    message = Notice("cell_too_long", template, limit=limits.CELL_CHARACTERS)
                 raise InputError(message, file=file, row=row) from None
             done = reader.line_num
             yield _with_stray_quotes(last.rstrip("\r\n"), separator)
 
 
-def _is_padded(text: str, separator: str) -> bool:
+def _is_padded(first: str, separator: str) -> bool:
     """Typed by hand as `a, b, c`: every separator in the first line is followed by a space."""
-    first = re.split(r"[\r\n]", text[:10_000], maxsplit=1)[0]
     return first.count(separator) == first.count(separator + " ") > 0
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.cells import as_text
 
 
@@ -46,7 +47,13 @@ def columns_of(frame: Any) -> dict[str, tuple[pl.Series, Any]]:
             str(name): (_pandas_text(column), column) for name, column in _with_named_index(frame).items()
         }
     if not isinstance(frame, list | tuple) or not all(isinstance(record, Mapping) for record in frame):
-        raise InputError(f"Expected a data frame or a list of dictionaries, not {type(frame).__name__}.")
+        raise InputError(
+            Notice(
+                "not_a_frame",
+                "Expected a data frame or a list of dictionaries, not {type}.",
+                type=type(frame).__name__,
+            )
+        )
     values = {
         key: [record.get(key) for record in frame] for key in {key for record in frame for key in record}
     }
@@ -85,20 +92,27 @@ def from_records(records: Sequence[Any], file: str | None, rows: Sequence[int] |
     rows = range(1, len(records) + 1) if rows is None else rows
     for row, record in zip(rows, records, strict=True):
         if not isinstance(record, Mapping):
-            raise InputError('Each row must be an object, like {"answer": "…"}.', file=file, row=row)
+            raise InputError(
+                Notice("row_not_an_object", 'Each row must be an object, like {{"answer": "…"}}.'),
+                file=file,
+                row=row,
+            )
     headers = list(dict.fromkeys(key for record in records for key in record))
     if len(headers) > limits.COLUMNS or len(headers) * len(records) > limits.CELLS:
-        raise InputError(f"The table is past the limit of {limits.CELLS:,} cells.", file=file)
+        raise InputError(
+            Notice("too_many_cells", "The table is past the limit of {cells:,} cells.", cells=limits.CELLS),
+            file=file,
+        )
     try:
         columns = [_texts(record.get(header) for record in records) for header in headers]
         return _sheet(file, _texts(headers).to_list(), columns, rows)
     except RecursionError:
-        raise InputError("The JSON is nested too deeply.", file=file) from None
+        raise InputError(Notice("json_too_deep", "The JSON is nested too deeply."), file=file) from None
 
 
 def _sheet(file: str | None, headers: list[str], columns: list[pl.Series], rows: Iterable[int]) -> Sheet:
     if not headers:
-        raise InputError("The table is empty.", file=file)
+        raise InputError(Notice("empty_table", "The table is empty."), file=file)
     cells = pl.DataFrame({str(i): column.replace("", None) for i, column in enumerate(columns)})
     sheet = Sheet(file, [header.strip() for header in headers], cells, pl.Series(rows, dtype=pl.Int64))
     return sheet.keep(cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series())

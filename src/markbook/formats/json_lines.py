@@ -10,6 +10,7 @@ from markbook.errors import InputError
 from markbook.formats.frames import JSON_DECODER, from_records
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 
 _SUFFIXES = (".jsonl", ".ndjson", ".json")
 
@@ -28,10 +29,19 @@ def read(source: InputFile) -> Sheet:
                 records.append(JSON_DECODER.decode(line))
                 rows.append(row)
         except json.JSONDecodeError as error:
-            message = f"This is not valid JSON ({error.msg}). Each line must be one whole object."
-            raise InputError(message, file=file, row=row + error.lineno - 1) from None
+            raise InputError(
+                Notice(
+                    "bad_json",
+                    "This is not valid JSON ({msg}). Each line must be one whole object.",
+                    msg=error.msg,
+                ),
+                file=file,
+                row=row + error.lineno - 1,
+            ) from None
         except RecursionError:
-            raise InputError("The JSON is nested too deeply.", file=file, row=row) from None
+            raise InputError(
+                Notice("json_too_deep", "The JSON is nested too deeply."), file=file, row=row
+            ) from None
     return from_records(records[0], file) if is_list else from_records(records, file, rows)
 
 

@@ -59,7 +59,7 @@ def load_each(
     """A table for each source, or pair of downloads. `kind` decides only where the content leaves it open."""
     sources = list(source) if isinstance(source, list | tuple) and not _is_records(source) else [source]
     if not sources:
-        raise InputError("No file was given.")
+        raise InputError(Notice("no_file", "No file was given."))
     if reading.row_roles and len(sources) > 1:
         raise InputError(
             Notice("row_roles_of_several", "A row's number suits only one file, so give that file by itself.")
@@ -148,7 +148,13 @@ def _given(source: object) -> Sheet | Table:
         return from_pandas(source)
     if _is_records(source):
         return from_records(source, None)
-    raise InputError(f"Expected a path, a data frame or a list of dictionaries, not {type(source).__name__}.")
+    raise InputError(
+        Notice(
+            "not_a_source",
+            "Expected a path, a data frame or a list of dictionaries, not {type}.",
+            type=type(source).__name__,
+        )
+    )
 
 
 def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
@@ -157,8 +163,13 @@ def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
         # Our own output has the contract's name already, and may be run with the same options.
         if sheets and name not in used and not any(_is_ours(one, name) for one in sheets):
             raise sheets[0].error(
-                f"There is no column '{header}' to read as {name}."
-                f" The columns are: {listing(sheets[0].headers, 15)}."
+                Notice(
+                    "no_such_header",
+                    "There is no column '{header}' to read as {name}. The columns are: {headers}.",
+                    header=header,
+                    name=name,
+                    headers=listing(sheets[0].headers, 15),
+                )
             )
 
 
@@ -187,7 +198,11 @@ def combine(tables: list[Table]) -> Table:
     notes = [note for table in tables for note in table.notes]
     if _ids_clash(tables):
         _scope_by_file(tables)
-        notes.append("The files use one id for different questions, so each is its own assessment.")
+        notes.append(
+            Notice(
+                "ids_clash", "The files use one id for different questions, so each is its own assessment."
+            )
+        )
     frames = [_without_clashes(table, earlier) for table in tables]
     return Table(
         pl.concat(frames, how="diagonal"),

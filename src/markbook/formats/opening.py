@@ -13,6 +13,7 @@ from markbook.formats.decoding import decode
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.registry import FileFormat, InputFile, formats_of
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice, Remedy
 from markbook.tables.table import Table
 
 _NOT_TABLES = {
@@ -73,11 +74,22 @@ def _format_of(source: InputFile, *, is_text: bool) -> FileFormat | None:
 
 def _refuse_other_files(data: bytes, file: str) -> None:
     if data.startswith(b"SQLite format 3") and data[68:72] == b"MkBk":
-        advice = "Open it with `markbook review`, or make a table of it with `markbook export --to table`."
-        raise InputError(f"This file is a mark book. {advice}", file=file)
+        raise InputError(
+            Notice(
+                "file_is_a_book",
+                "This file is a mark book.",
+                Remedy(
+                    "Open it with `markbook review`, or make a table of it with `markbook export --to table`."
+                ),
+            ),
+            file=file,
+        )
     for start, what in _NOT_TABLES.items():
         if data.startswith(start):
-            raise InputError(f"This file is {what}. Give a table, such as CSV or xlsx.", file=file)
+            raise InputError(
+                Notice("not_a_table", "This file is {what}. Give a table, such as CSV or xlsx.", what=what),
+                file=file,
+            )
 
 
 def _open_text(source: InputFile) -> Sheet | Table:
@@ -85,9 +97,17 @@ def _open_text(source: InputFile) -> Sheet | Table:
     if text.startswith("```") and text.rstrip().endswith("```"):  # pasted from a chat or a wiki
         text = re.sub(r"\A```\w*", "", text.rstrip()[:-3])
     if extension in (".xlsx", ".parquet") and not re.search(r"[,;\t].*[\r\n]", text[:5000]):
-        raise InputError(f"This is not a real {extension} file, or it is damaged.", file=file)
+        raise InputError(
+            Notice(
+                "not_as_named", "This is not a real {extension} file, or it is damaged.", extension=extension
+            ),
+            file=file,
+        )
     if re.match(r"(?i)\s*(?:<!doctype html|<html|\[\s*\[\s*\{)", text[:1000]):
-        raise InputError("This is a web page or nested JSON. Download the table as CSV or xlsx.", file=file)
+        raise InputError(
+            Notice("file_is_a_page", "This is a web page or nested JSON. Download the table as CSV or xlsx."),
+            file=file,
+        )
     source = replace(source, text=text)
     if found := _format_of(source, is_text=True):
         return found.read(source)
@@ -97,15 +117,20 @@ def _open_text(source: InputFile) -> Sheet | Table:
 def _read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise InputError("This is a folder. Name the files in it.", file=path)
+            raise InputError(Notice("file_is_a_folder", "This is a folder. Name the files in it."), file=path)
         if path.stat().st_size > limits.FILE_BYTES:
             limit = limits.FILE_BYTES // limits.MEGABYTE
-            raise InputError(f"The file is larger than the limit of {limit:,} MB.", file=path)
+            raise InputError(
+                Notice("file_too_large", "The file is larger than the limit of {limit:,} MB.", limit=limit),
+                file=path,
+            )
         data = path.read_bytes()
     except FileNotFoundError:
-        raise InputError("There is no such file.", file=path) from None
+        raise InputError(Notice("no_such_file", "There is no such file."), file=path) from None
     except OSError as error:
-        raise InputError(f"The file cannot be read: {error.strerror}.", file=path) from None
+        raise InputError(
+            Notice("file_unreadable", "The file cannot be read: {reason}.", reason=error.strerror), file=path
+        ) from None
     if not data:
-        raise InputError("The file is empty.", file=path)
+        raise InputError(Notice("empty_file", "The file is empty."), file=path)
     return data

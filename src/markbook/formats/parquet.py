@@ -11,6 +11,7 @@ from markbook.formats import limits
 from markbook.formats.frames import from_polars
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 
 SIGNATURE = b"PAR1"
 
@@ -20,10 +21,17 @@ def read(source: InputFile) -> Sheet:
     try:
         scan = pl.scan_parquet(BytesIO(source.data))
         if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) > limits.CELLS:
-            raise InputError(f"The table is past the limit of {limits.CELLS:,} cells.", file=file)
+            raise InputError(
+                Notice(
+                    "too_many_cells", "The table is past the limit of {cells:,} cells.", cells=limits.CELLS
+                ),
+                file=file,
+            )
         return from_polars(scan.collect(), file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"The Parquet file is damaged ({error}).", file=file) from None
+        raise InputError(
+            Notice("damaged_parquet", "The Parquet file is damaged ({reason}).", reason=str(error)), file=file
+        ) from None
 
 
 def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:

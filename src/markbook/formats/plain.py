@@ -6,6 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import filled, full_name, is_yes, parse_numbers
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
@@ -27,7 +28,7 @@ from markbook.tables.headers import (
 )
 from markbook.tables.states import state_word
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 _READ_AS_NUMBERS = (*NUMERIC_COLUMNS, "attempt", "mark", "estimate", "confidence")
 _OPTION = re.compile(r"(?:option|choice|opt|选项)([a-j1-9])|([a-j])")
@@ -84,7 +85,7 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
         table.frame = table.frame.with_columns(sampled=sampled)
     changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
     if changed:
-        table.notes.append(f"Read {listing(changed, 20)}.")
+        table.notes.append(Notice("headers_read", "Read {changed}.", changed=listing(changed, 20)))
     if kind == "responses" and {"assessment", "question_id"} <= set(table.frame.columns):
         # Like the other question columns, it may be given only on a question's first row.
         table.frame = table.frame.with_columns(
@@ -101,7 +102,9 @@ def _distinct_headers(sheet: Sheet, kind: Kind, chosen: Mapping[int, str]) -> li
     for position, header in enumerate(sheet.headers):
         found = None if header in settled else meaning(header, kind)
         if header in headers and found and found[0] not in ("reference", "comment", "distractor_1"):
-            raise sheet.error("Two columns have this header. Rename or remove one.", at=position)
+            raise sheet.error(
+                Notice("repeated_header", "Two columns have this header. Rename or remove one."), at=position
+            )
         name, number = literal_name(header) or f"column_{position + 1}", 1
         while name in headers or (name != header and name in sheet.headers):
             number += 1
@@ -163,16 +166,27 @@ def _warn_of_unused_marks(table: Table) -> None:
     claimed = (table.text("status") == "teacher") & table.text("score").is_null()
     if "status" in table.earlier and claimed.any():
         table.warnings.append(
-            f"The status is 'teacher' but 'score' is empty in {count(int(claimed.sum()), 'row')}, now read as"
-            " unmarked. Your own marks go in 'score'; 'mark' is recomputed."
+            Notice(
+                "status_without_score",
+                "The status is 'teacher' but 'score' is empty in {number:,} of the rows, now read as"
+                " unmarked. Your own marks go in 'score'; 'mark' is recomputed.",
+                number=int(claimed.sum()),
+            )
         )
     for header in table.frame.columns:
         if meaning(header, "responses") != ("score", 2) or header in table.earlier:
             continue
         if (table.text(header).is_not_null() & table.text("score").is_null()).any():
             table.warnings.append(
-                f"Your marks are read from 'score', not from '{header}'. If they are in"
-                f" '{header}', add --column score=\"{header}\"."
+                Notice(
+                    "marks_elsewhere",
+                    "Your marks are read from 'score', not from '{header}'.",
+                    Remedy(
+                        "If they are in '{header}', add --column score=\"{header}\".",
+                        "If they are in '{header}', choose that column for Your mark.",
+                    ),
+                    header=header,
+                )
             )
 
 
@@ -191,7 +205,11 @@ def options_to_references(table: Table) -> None:
         if "match" in names:
             filled = filled.drop("match", strict=False)
         table.frame = table.frame.with_columns(filled)
-        table.notes.append("The option columns were read as each question's reference and distractors.")
+        table.notes.append(
+            Notice(
+                "options_read", "The option columns were read as each question's reference and distractors."
+            )
+        )
 
 
 def _lettered_row(key: str | None, options: dict[str, str | None]) -> dict[str, str | None]:

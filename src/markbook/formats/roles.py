@@ -8,9 +8,10 @@ from markbook.errors import InputError
 from markbook.formats.platforms import has_a_row_a_response, moodle, wide
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.headers import STUDENT_ROLES
 
-ROLES = (*STUDENT_ROLES, "answer", "score", "part", "keep", "ignore")
+ROLES = (*STUDENT_ROLES, "answer", "score", "part", "unsure", "keep", "ignore")
 
 
 def is_download(sheet: Sheet) -> bool:
@@ -28,10 +29,11 @@ def shape_of(sheet: Sheet, columns: Mapping[str, str] | None) -> wide.Shape | No
 def column_roles(shape: wide.Shape) -> list[dict[str, Any]]:
     """Each column's `header` and `role` and, for marks, the position of their answers as `question`.
 
-    A `part` gives a question's maximum, key or wording.
+    A `part` gives a question's maximum, key or wording. An `unsure` column has to be asked about.
     """
     layout, marks_alone = shape.layout, wide.marks_alone(shape)
     roles = dict.fromkeys(layout.kept, "keep") | {at: role for role, at in layout.roles.items()}
+    roles |= dict.fromkeys(layout.unsure, "unsure")
     answers = {}
     for one in layout.questions:
         roles |= dict.fromkeys(one.parts.values(), "part")
@@ -47,21 +49,45 @@ def column_roles(shape: wide.Shape) -> list[dict[str, Any]]:
 def columns_for(headers: Sequence[str], roles: Sequence[Mapping[str, Any]]) -> dict[str, str]:
     """The `columns` that make a sheet read as `roles` say. They name headers where they can, to suit the next file."""
     if len(roles) != len(headers) or any(one.get("role") not in ROLES for one in roles):
-        raise InputError(f"Give each of the {len(headers)} columns one of these roles: {', '.join(ROLES)}.")
+        raise InputError(
+            Notice(
+                "bad_column_roles",
+                "Give each of the {number} columns one of these roles: {roles}.",
+                number=len(headers),
+                roles=", ".join(ROLES),
+            )
+        )
     times, columns = Counter(headers), dict[str, str]()
     for at, (header, one) in enumerate(zip(headers, roles, strict=True)):
         role, of, title = one["role"], one.get("question"), header or f"column {at + 1}"
-        if role == "part":  # It finds its question by its header or its place.
+        if role in ("part", "unsure"):  # These are left for the reader to find again.
             continue
         if role != "score" or of is None:
             of = at
         elif not isinstance(of, int) or not 0 <= of < len(roles) or roles[of]["role"] != "answer":
-            raise InputError(f"'{title}' holds the marks for a column that is not a question's answers.")
+            raise InputError(
+                Notice(
+                    "marks_without_answers",
+                    "'{title}' holds the marks for a column that is not a question's answers.",
+                    title=title,
+                )
+            )
         name = role if role in STUDENT_ROLES else f"{role}_{of + 1}"
         if name in columns:
             what = f"marks for '{headers[of]}'" if role == "score" else role.replace("_", " ")
-            raise InputError(f"'{title}' and an earlier column cannot both be the {what}.")
+            raise InputError(
+                Notice(
+                    "role_taken",
+                    "'{title}' and an earlier column cannot both be the {what}.",
+                    title=title,
+                    what=what,
+                )
+            )
         columns[name] = header if header and times[header] == 1 else f"#{at + 1}"
     if not any(one["role"] in ("answer", "score") for one in roles):
-        raise InputError("Choose at least one column that holds a question's answers or marks.")
+        raise InputError(
+            Notice(
+                "no_question_column", "Choose at least one column that holds a question's answers or marks."
+            )
+        )
     return columns

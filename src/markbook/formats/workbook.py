@@ -20,6 +20,7 @@ from markbook.formats.long_cells import join_long_cells, split_long_cells
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
 from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
+from markbook.notices import Notice, Remedy
 from markbook.tables.wording import listing
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -59,10 +60,16 @@ def read(source: InputFile) -> Sheet:
                 grids[name] = join_long_cells(grids[name])
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
-        message = f"The workbook is damaged or locked with a password ({reason})."
-        raise InputError(message, file=file) from None
+        raise InputError(
+            Notice(
+                "damaged_workbook",
+                "The workbook is damaged or locked with a password ({reason}).",
+                reason=reason,
+            ),
+            file=file,
+        ) from None
     if not grids:
-        raise InputError("The workbook is empty.", file=file)
+        raise InputError(Notice("empty_workbook", "The workbook is empty."), file=file)
     known = {
         name: min(2, max(known_headers(row, reading) for row in grid.head(TITLE_ROWS).rows()))
         for name, grid in grids.items()
@@ -72,15 +79,28 @@ def read(source: InputFile) -> Sheet:
     sheet.is_as_shown = survey.needs_copy
     if survey.errors:
         sheet.warnings.append(
-            f"{sheet.name} has errors such as #NAME? in {listing(survey.errors)}. A spreadsheet does this to an"
-            " answer that begins with = or -. Such an answer goes to review, and such a mark is read as empty."
+            Notice(
+                "workbook_errors",
+                "{file} has errors such as #NAME? in {errors}. A spreadsheet does this to an answer that"
+                " begins with = or -. Such an answer goes to review, and such a mark is read as empty.",
+                file=sheet.name,
+                errors=listing(survey.errors),
+            )
         )
     if len(names) > 1:
         sheet.unread.append("the workbook's other sheets")
     if grids:
         sheet.warnings.append(
-            f"Read the sheet '{chosen}' of {sheet.name} and left out {listing(grids)}."
-            " Choose another with --sheet."
+            Notice(
+                "other_sheets",
+                "Read the sheet '{chosen}' of {file} and left out {grids}.",
+                Remedy(
+                    "Choose another with --sheet.", "Choose another under 'Wrong sheet, or garbled letters?'."
+                ),
+                chosen=chosen,
+                file=sheet.name,
+                grids=listing(grids),
+            )
         )
     return sheet
 
@@ -98,7 +118,15 @@ def _sheet_named(wanted: str | int, names: list[str], file: str) -> str:
     by_number = {str(number): name for number, name in enumerate(names, start=1)}
     found = (by_number | {name.casefold(): name for name in names}).get(str(wanted).casefold())
     if found is None:
-        raise InputError(f"There is no sheet '{wanted}', only: {listing(names)}.", file=file)
+        raise InputError(
+            Notice(
+                "no_such_sheet",
+                "There is no sheet '{wanted}', only: {names}.",
+                wanted=wanted,
+                names=listing(names),
+            ),
+            file=file,
+        )
     return found
 
 
@@ -159,7 +187,14 @@ def _for_excel(column: pl.Series) -> pl.Series:
 
 def check_rows_fit(rows: int, file: Path, columns: int = 0) -> None:
     if rows >= _ROWS or columns > limits.COLUMNS:
-        raise InputError(f"A worksheet holds at most {_ROWS:,} rows. {_INSTEAD}", file=file)
+        raise InputError(
+            Notice(
+                "worksheet_too_long",
+                "A worksheet holds at most {rows:,} rows. Write .csv or .parquet instead.",
+                rows=_ROWS,
+            ),
+            file=file,
+        )
 
 
 FORMAT = FileFormat(recognises=recognises, read=read, suffixes=(".xlsx",), write=write)

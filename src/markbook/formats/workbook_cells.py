@@ -15,6 +15,7 @@ from io import BytesIO
 from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.archives import chunks
+from markbook.notices import Notice
 
 _BUILT_IN = {"2": "0.00", "9": "0%", "10": "0.00%"}
 _MOST_STYLE_BYTES = 16 * limits.MEGABYTE
@@ -56,7 +57,14 @@ def survey_of(archive: zipfile.ZipFile, file: str) -> WorkbookSurvey:
                 survey.errors.update(dict.fromkeys(cell.decode() for cell in errors))
                 survey.exponents |= bool(re.search(rb"[eE](?:-0*[5-9]|[+-]?0*[1-9]\d+)</v>", piece))
         if last_row * max(map(_column_number, letters), default=0) > limits.CELLS // 4:
-            raise InputError(f"A sheet spans more than the limit of {limits.CELLS // 4:,} cells.", file=file)
+            raise InputError(
+                Notice(
+                    "worksheet_too_large",
+                    "A sheet spans more than the limit of {cells:,} cells.",
+                    cells=limits.CELLS // 4,
+                ),
+                file=file,
+            )
     return survey
 
 

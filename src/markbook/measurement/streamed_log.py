@@ -19,13 +19,14 @@ from markbook.measurement.log import (
     unscored_note,
 )
 from markbook.measurement.question_index import QuestionIndex
+from markbook.notices import Notice
 from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
 from markbook.tables.questions import question_facts
-from markbook.tables.responses import prepare_responses
+from markbook.tables.responses import prepare_responses, split_fractions
 from markbook.tables.states import check_scores, read_states
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import added_up
+from markbook.tables.wording import summed
 
 _MOST_ROWS = 2**32 - 1
 _STUDENT_COLUMNS = ("student_id", "email", "platform_id", "student_name")
@@ -77,7 +78,13 @@ class StreamedLog:
             wanted = dict.fromkeys([*question_columns(has), *names, *filter(None, [group])])
             for batch in stream.batches(list(wanted)):
                 if done + batch.height > _MOST_ROWS:
-                    raise self.error(f"The log is past the limit of {_MOST_ROWS:,} rows.")
+                    raise self.error(
+                        Notice(
+                            "too_many_rows",
+                            "The log is past the limit of {most_rows:,} rows.",
+                            most_rows=_MOST_ROWS,
+                        )
+                    )
                 yield self._encode(stream, batch.with_row_index("row", done), group)
                 done += batch.height
 
@@ -86,7 +93,7 @@ class StreamedLog:
         if self._unscored:
             self.notes.append(unscored_note(self._unscored))
         self.notes += responses.table.notes
-        self.warnings += added_up(self._row_warnings)
+        self.warnings += summed(self._row_warnings)
         self.warnings += responses.table.warnings
         return describe(responses.questions)
 
@@ -108,6 +115,9 @@ class StreamedLog:
             return Table(rows, origins=[origin], earlier=stream.head.earlier)
 
         table = table_of(batch)
+        if batch.schema.get("score") == pl.String and batch.schema.get("max_score", pl.String) == pl.String:
+            split_fractions(table)
+            batch = table.frame
         if (unscored := _is_unscored(batch)).any():
             self._unscored |= dict.fromkeys(as_text(batch["question_id"].filter(unscored)).drop_nulls())
             batch = batch.filter(~unscored)
@@ -151,7 +161,13 @@ class StreamedLog:
             if students.has_nulls():
                 other = as_text(table.frame[name]).str.strip_chars().replace("", None)
                 if name != "student_id" and (students.is_null() & other.is_not_null()).any():
-                    self.notes.append(f"Students without a student_id are told apart by '{name}'.")
+                    self.notes.append(
+                        Notice(
+                            "students_told_apart",
+                            "Students without a student_id are told apart by '{name}'.",
+                            name=name,
+                        )
+                    )
                 students = other if name == names[0] else students.fill_null(other)
         return students
 

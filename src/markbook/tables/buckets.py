@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 
 
 class RowBuckets:
@@ -61,8 +62,13 @@ class RowBuckets:
             if self._place is not None:
                 raise  # Whoever chose the place knows what to advise.
             raise InputError(
-                f"The log is too large for memory, and {tempfile.gettempdir()} cannot hold the rest "
-                f"({error.strerror or error}). Set TMPDIR to a folder with about 50 bytes free for each row."
+                Notice(
+                    "no_room_for_log",
+                    "The log is too large for memory, and {folder} cannot hold the rest ({reason}). Set"
+                    " TMPDIR to a folder with about 50 bytes free for each row.",
+                    folder=tempfile.gettempdir(),
+                    reason=error.strerror or error,
+                )
             ) from error
         self._held, self._bytes_held = [], 0
 

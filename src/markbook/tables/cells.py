@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from markbook.notices import Notice
+
 _NO_NUMBER = ["", "-", "--", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none"]
 _YES = ["true", "1", "1.0", "yes", "y", "wahr", "vrai", "verdadero", "vero", "waar", "是", "истина"]
 SPREADSHEET_ERRORS = ["#NAME?", "#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NULL!", "#N/A", "#SPILL!", "#CALC!"]
@@ -51,8 +53,18 @@ def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series
 def why_not_a_number(cell: str) -> str:
     if pl.Series([cell.strip()]).str.contains(_THOUSANDS).item():
         plain, decimal = cell.replace(",", ""), cell.replace(",", ".")
-        return f"'{cell}' could mean {plain} or {decimal}. Write it in one of those ways."
-    return f"'{shorten(cell)}' is not a number. Write a number, or leave the cell empty."
+        return Notice(
+            "number_unclear",
+            "'{cell}' could mean {plain} or {decimal}. Write it in one of those ways.",
+            cell=cell,
+            plain=plain,
+            decimal=decimal,
+        )
+    return Notice(
+        "not_a_number",
+        "'{cell}' is not a number. Write a number, or leave the cell empty.",
+        cell=shorten(cell),
+    )
 
 
 def number_text(number: pl.Expr) -> pl.Expr:

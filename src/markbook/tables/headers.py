@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.tables import columns as names
 from markbook.tables.columns import Kind
 
@@ -160,8 +161,11 @@ def recognise_headers(
     for header, name in chosen.items():
         if name == "score" and ours.get(header) in ("mark", "estimate"):
             raise InputError(
-                "This column holds Markbook's marks, which cannot stand in for yours."
-                " Put your own marks in 'score'.",
+                Notice(
+                    "our_marks_as_yours",
+                    "This column holds Markbook's marks, which cannot stand in for yours. Put your own"
+                    " marks in 'score'.",
+                ),
                 file=file,
                 column=header,
             )
@@ -190,8 +194,16 @@ def _best(name: str, ranked: list[tuple[int, str]], file: str | None) -> str:
     tied = [header for rank, header in ranked if rank == surest]
     if len(tied) > 1 and name in _NEVER_GUESSED:
         raise InputError(
-            f"Both '{tied[0]}' and '{tied[1]}' could be the '{name}' column."
-            f' Choose one with --column {name}="{tied[0]}".',
+            Notice(
+                "which_column",
+                "Both '{tied}' and '{other_tied}' could be the '{name}' column.",
+                Remedy(
+                    'Choose one with --column {name}="{tied}".', "Choose one under 'Which column is which'."
+                ),
+                tied=tied[0],
+                other_tied=tied[1],
+                name=name,
+            ),
             file=file,
         )
     return tied[0]
@@ -215,8 +227,13 @@ def chosen_positions(
         if not (names.is_contract_column(name) or sheet_role(name) or name == "n"):
             known = ", ".join((*names.RESPONSE_COLUMNS, *names.QUESTION_COLUMNS))
             raise InputError(
-                f"There is no column '{name}' to map to. Choose from: {known}; or, for a sheet with a row a"
-                " student, first_name, last_name, answer_1, score_1, keep_1, ignore_1 and so on."
+                Notice(
+                    "unknown_column",
+                    "There is no column '{name}' to map to. Choose from: {known}; or, for a sheet with a"
+                    " row a student, first_name, last_name, answer_1, score_1, keep_1, ignore_1 and so on.",
+                    name=name,
+                    known=known,
+                )
             )
         is_place = wanted not in headers and re.fullmatch(r"#[1-9]\d{0,4}", wanted)
         if is_ours and (is_place or sheet_role(name)):
@@ -225,7 +242,13 @@ def chosen_positions(
         if len(same) > 1:
             places = " or ".join(f"#{at + 1}" for at in same)
             raise InputError(
-                f"Several columns are headed '{wanted}'. Name one by its place: {places}.", file=file
+                Notice(
+                    "header_repeats",
+                    "Several columns are headed '{wanted}'. Name one by its place: {places}.",
+                    wanted=wanted,
+                    places=places,
+                ),
+                file=file,
             )
         key = header_key(wanted) or None
         same = (
@@ -234,7 +257,14 @@ def chosen_positions(
         if len(same) == 1 and same[0] < len(headers):
             if same[0] in chosen:
                 raise InputError(
-                    f"'{headers[same[0]]}' cannot be both {chosen[same[0]]} and {name}.", file=file
+                    Notice(
+                        "column_chosen_twice",
+                        "'{headers}' cannot be both {chosen} and {name}.",
+                        headers=headers[same[0]],
+                        chosen=chosen[same[0]],
+                        name=name,
+                    ),
+                    file=file,
                 )
             chosen[same[0]] = name
     return chosen

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.cells import number_text, shorten
 from markbook.tables.columns import numbered
 from markbook.tables.identifiers import id_from_text, name_to_show, text_key
@@ -30,10 +31,20 @@ def identify_questions(table: Table) -> None:
         if ids[0] is None or named.is_duplicated().any() or ids.null_count() < named.height:
             column = "question_id" if "question_id" in table.frame.columns else "question"
             index = ids.is_null().arg_true()[0]
-            raise table.error("This row does not say which question it answers.", index, column)
+            raise table.error(
+                Notice("row_without_question", "This row does not say which question it answers."),
+                index,
+                column,
+            )
         if "assessment" in table.frame.columns:
             table.frame = table.frame.with_columns(table.text("assessment").forward_fill())
-        table.notes.append(f"Took the question from the row above in {count(ids.null_count(), 'row')}.")
+        table.notes.append(
+            Notice(
+                "question_from_above",
+                "Took the question from the row above in {rows}.",
+                rows=count(ids.null_count(), "row"),
+            )
+        )
     put_ids(table, ids.forward_fill())
 
 
@@ -63,7 +74,7 @@ def _ids_from_texts(table: Table, given: pl.Series) -> pl.Series:
     made = {wording: id_from_text(wording) for wording in new}
     if made:
         number = count(len(set(made.values())), "question")
-        table.notes.append(f"The id of {number} was made from its text.")
+        table.notes.append(Notice("ids_made", "The id of {number} was made from its text.", number=number))
     derived = text.replace_strict(made, default=None, return_dtype=pl.String)
     return rows.select(known.fill_null(derived)).to_series()
 
@@ -98,7 +109,13 @@ def distinct_questions(table: Table) -> Table:
         replace(origin, rows=origin.rows.filter(first.slice(start, len(origin.rows))))
         for origin, start in zip(table.origins, starts, strict=False)
     ]
-    table.notes.append(f"Took {count(frame.height, 'question')} from the responses.")
+    table.notes.append(
+        Notice(
+            "questions_taken",
+            "Took {questions} from the responses.",
+            questions=count(frame.height, "question"),
+        )
+    )
     return Table(frame, "questions", origins, table.notes, table.warnings)
 
 
@@ -115,9 +132,15 @@ def _refuse_two_wordings(table: Table, facts: pl.DataFrame, name: str) -> None:
         if text_key(earlier) != text_key(text):
             title = name_to_show(question_id, facts["question"][index])
             raise table.error(
-                f"Question {title} has '{shorten(text)}' here but '{shorten(earlier)}' in an"
-                " earlier row. Make them agree or, if they are two questions, give them different"
-                " ids (a spreadsheet turns 1.10 into 1.1) or an 'assessment' column.",
+                Notice(
+                    "two_wordings",
+                    "Question {title} has '{text}' here but '{earlier}' in an earlier row. Make them"
+                    " agree or, if they are two questions, give them different ids (a spreadsheet turns"
+                    " 1.10 into 1.1) or an 'assessment' column.",
+                    title=title,
+                    text=shorten(text),
+                    earlier=shorten(earlier),
+                ),
                 index,
                 name,
             )

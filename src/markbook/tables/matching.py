@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.columns import SETTING_COLUMNS, numbered
 from markbook.tables.identifiers import name_to_show, plain_wording, text_key, wording_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
@@ -70,8 +71,15 @@ class QuestionFinder:
             found = [i for i in found if _options(self.items[i]) == options] or found
         if len({_content(self.items[index]) for index in found}) > 1:
             if len({(self.items[i].assessment, self.items[i].id) for i in found}) == 1:
-                message = f"Question {self.items[found[1]].title} is listed twice, differently."
-                raise self.table.error(message, found[1], "question_id")
+                raise self.table.error(
+                    Notice(
+                        "question_listed_twice",
+                        "Question {title} is listed twice, differently.",
+                        title=self.items[found[1]].title,
+                    ),
+                    found[1],
+                    "question_id",
+                )
             return None
         return found[0] if found else None
 
@@ -122,7 +130,14 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
 def _report(asked: list[Question], found: list[int | None], finder: QuestionFinder, table: Table) -> None:
     bank = finder.items
     pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
-    table.notes.append(f"Matched {len(pairs)} of {count(len(asked), 'question')} to those given.")
+    table.notes.append(
+        Notice(
+            "questions_matched",
+            "Matched {number} of {questions} to those given.",
+            number=len(pairs),
+            questions=count(len(asked), "question"),
+        )
+    )
     missed = [one for one, index in zip(asked, found, strict=True) if index is None]
     # A table that only adds the references which a download lacked, as `grade` offers one, is no mistake.
     is_supplement = len(set(found) - {None}) == len(bank) and all(
@@ -130,11 +145,21 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
     )
     if missed:
         (table.notes if is_supplement else table.warnings).append(
-            f"No single match among the questions given, by id or by text, for: {listing(map(_name, missed), 30)}."
+            Notice(
+                "questions_unmatched",
+                "No single match among the questions given, by id or by text, for: {missed}.",
+                missed=listing(map(_name, missed), 30),
+            )
         )
     used = set(found)
     if unused := [_name(item) for index, item in enumerate(bank) if index not in used]:
-        table.notes.append(f"No response matched these questions: {listing(unused, 30)}.")
+        table.notes.append(
+            Notice(
+                "questions_unused",
+                "No response matched these questions: {unused}.",
+                unused=listing(unused, 30),
+            )
+        )
     reworded = [
         one.title
         for one, index in zip(asked, found, strict=True)
@@ -144,7 +169,13 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
         and index not in finder.same_wording(one)
     ]
     if reworded:
-        table.warnings.append(f"Matched by id although the text differs: {listing(reworded)}.")
+        table.warnings.append(
+            Notice(
+                "matched_by_id",
+                "Matched by id although the text differs: {reworded}.",
+                reworded=listing(reworded),
+            )
+        )
     rescaled = [
         one.title
         for one, other in pairs
@@ -152,7 +183,11 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
     ]
     if rescaled:
         table.notes.append(
-            f"The two tables give different maxima for {listing(rescaled)}; the responses' is used."
+            Notice(
+                "maxima_differ",
+                "The two tables give different maxima for {rescaled}; the responses' is used.",
+                rescaled=listing(rescaled),
+            )
         )
 
 

@@ -34,7 +34,11 @@ def set_aside_marks(table: Table, regrade: pl.Series) -> None:
     )
     if unmarked.any():
         table.notes.append(
-            f"Set aside the platform's marks for {count(int(unmarked.sum()), 'answer')}, as asked."
+            Notice(
+                "platform_marks_set_aside",
+                "Set aside the platform's marks for {number:,} of the answers, as asked.",
+                number=int(unmarked.sum()),
+            )
         )
 
 
@@ -115,7 +119,12 @@ def warn_of_contradictions(table: Table, questions: Sequence[Question], rows: pl
     if wrong.height:
         titles = listing(f"'{questions[at].opening}'" for at in wrong["question"].unique().sort())
         table.warnings.append(
-            f"The platform's marks contradict the key for {count(wrong.height, 'answer')} to {titles}. They stand"
-            " for now. To mark such a question again by the key, write yes beside it in a 'regrade' column of the"
-            " questions table."
+            Notice(
+                "marks_contradict_key",
+                "The platform's marks contradict the key for {answers} to {titles}. They stand for now."
+                " To mark such a question again by the key, write yes beside it in a 'regrade' column of"
+                " the questions table.",
+                answers=count(wrong.height, "answer"),
+                titles=titles,
+            )
         )

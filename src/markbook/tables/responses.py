@@ -59,7 +59,7 @@ def prepare_responses(table: Table, questions: Table | None = None) -> Responses
 def identify_rows(table: Table) -> None:
     """Give each row its `question_id`, and its score as a lone number."""
     if table.frame.is_empty():
-        raise table.error("There are no responses below the header.")
+        raise table.error(Notice("no_responses", "There are no responses below the header."))
     table.require("score", "answer")
     identify_questions(table)
     split_fractions(table)
@@ -76,15 +76,22 @@ def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl
     differs = table.numbers("max_score") != facts["max_score"].gather(position)
     if differs.any():
         ids = _titles(facts[position.filter(differs).unique().sort()])
-        table.warnings.append(f"The maximum differs from row to row for {listing(ids)}.")
+        table.warnings.append(
+            Notice("maximum_varies", "The maximum differs from row to row for {ids}.", ids=listing(ids))
+        )
     described = to_questions(with_zeros_for_review(table, facts, position), table)
     for question in described:
         needed = int(question.match.partition(" ")[2] or 1)
         if 0 < len(question.references) < needed and not question.scheme:
             raise table.error(
-                f"Question {question.title} asks for {question.match} of"
-                f" {count(len(question.references), 'reference')}."
-                " Put each point in a column of its own: reference, reference_2 and so on.",
+                Notice(
+                    "too_few_references",
+                    "Question {title} asks for {match} of {references}. Put each point in a column of its"
+                    " own: reference, reference_2 and so on.",
+                    title=question.title,
+                    match=question.match,
+                    references=count(len(question.references), "reference"),
+                ),
                 column="match",
             )
     return Asked(described, facts, added), position
@@ -102,8 +109,12 @@ def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:
     rows = read_states(table, scores, answers).with_columns(question=position, criteria=criteria)
     if damaged := int(rows["answer"].is_in(SPREADSHEET_ERRORS[:3]).sum()):
         table.warnings.append(
-            f"An error such as #NAME? stands in place of {count(damaged, 'answer')}. A spreadsheet does this"
-            " to text that begins with = or -; use the file as it was downloaded."
+            Notice(
+                "answers_lost",
+                "An error such as #NAME? stands in place of {number:,} of the answers. A spreadsheet does"
+                " this to text that begins with = or -; use the file as it was downloaded.",
+                number=damaged,
+            )
         )
     maxima = table.numbers("max_score").fill_null(facts["max_score"].gather(position))
     check_scores(table, rows["score"], maxima)
@@ -135,8 +146,16 @@ def split_fractions(table: Table) -> None:
     clash = parse_numbers(out_of)[0] != table.numbers("max_score")
     if clash.any():
         index = clash.arg_true()[0]
-        message = f"'{cells[index]}' is not out of the maximum, {table.text('max_score')[index]}."
-        raise table.error(message, index, "score")
+        raise table.error(
+            Notice(
+                "fraction_not_out_of_maximum",
+                "'{cells}' is not out of the maximum, {maximum}.",
+                cells=cells[index],
+                maximum=table.text("max_score")[index],
+            ),
+            index,
+            "score",
+        )
     if earned.count():
         maxima = table.text("max_score").fill_null(out_of)
         table.frame = table.frame.with_columns(score=earned.fill_null(cells), max_score=maxima)
@@ -148,7 +167,13 @@ def _students(table: Table) -> pl.Series:
         other = table.text(name)
         if (students.is_null() & other.is_not_null()).any():
             students = students.fill_null(other)
-            table.notes.append(f"Students without a student_id are told apart by '{name}'.")
+            table.notes.append(
+                Notice(
+                    "students_told_apart",
+                    "Students without a student_id are told apart by '{name}'.",
+                    name=name,
+                )
+            )
     return students
 
 

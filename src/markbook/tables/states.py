@@ -4,10 +4,10 @@ import re
 
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.columns import STATES
 from markbook.tables.identifiers import text_key
 from markbook.tables.table import Table
-from markbook.tables.wording import count
 
 _TAG = re.compile(r"</?(?:p|br|div|span|b|i|u|strong|em|ol|ul|li|h\d)\b[^<>]*>", re.IGNORECASE)
 
@@ -51,8 +51,16 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
     unknown = ~rows["stated"].is_in(STATES)
     if unknown.any():
         index = unknown.arg_true()[0]
-        message = f"'{table.frame['state'][index]}' is not one of: {', '.join(STATES)}."
-        raise table.error(message, index, "state")
+        raise table.error(
+            Notice(
+                "unknown_state",
+                "'{cell}' is not one of: {states}.",
+                cell=table.frame["state"][index],
+                states=", ".join(STATES),
+            ),
+            index,
+            "state",
+        )
     only_template = answers.is_null() & table.text("answer").is_not_null()
     rows = rows.with_columns(rows["stated"].set(only_template & (rows["stated"] == "awaiting"), None))
     stated, state, score = pl.col("stated"), pl.col("state"), pl.col("score")
@@ -63,8 +71,12 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
     absent = state.is_in(["not_shown", "unfinished"])
     if ignored := rows.select((absent & (score != 0)).sum()).item():
         table.warnings.append(
-            f"The score is ignored in {count(ignored, 'row')} whose state is not_shown or"
-            " unfinished. Clear the state cell to make it count."
+            Notice(
+                "scores_ignored",
+                "The score is ignored in {number:,} of the rows whose state is not_shown or unfinished."
+                " Clear the state cell to make it count.",
+                number=ignored,
+            )
         )
     return rows.select(
         answer=pl.col("answer").fill_null(""),
@@ -84,9 +96,17 @@ def check_scores(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
     )
     if above.any():
         index = above.arg_true()[0]
-        message = f"The score {scores[index]:g} is above the maximum, {maxima[index]:g}."
-        message += " A bonus goes in a question of its own, whose maximum is 0."
-        raise table.error(message, index, "score")
+        raise table.error(
+            Notice(
+                "score_above_maximum",
+                "The score {score:g} is above the maximum, {maximum:g}. A bonus goes in a question of its"
+                " own, whose maximum is 0.",
+                score=scores[index],
+                maximum=maxima[index],
+            ),
+            index,
+            "score",
+        )
     # Platforms take marks off for wrong choices, and their rows always carry a state. In a typed
     # sheet a negative score is more likely a slip, or a code for "absent".
     penalty = (table.text("state") == "marked").fill_null(False) & (scores >= -maxima - rounding())
@@ -94,12 +114,29 @@ def check_scores(table: Table, scores: pl.Series, maxima: pl.Series) -> None:
     below = (scores < 0) & ~penalty
     if below.any():
         index = below.arg_true()[0]
-        message = f"The score {scores[index]:g} is below 0. Leave the cell empty if it is unmarked."
-        raise table.error(message, index, "score")
+        raise table.error(
+            Notice(
+                "score_below_zero",
+                "The score {score:g} is below 0. Leave the cell empty if it is unmarked.",
+                score=scores[index],
+            ),
+            index,
+            "score",
+        )
     if bonus := int((scores > maxima + rounding()).sum()):
-        table.notes.append(f"Scores above the maximum in {count(bonus, 'row')} count as bonus marks.")
+        table.notes.append(
+            Notice(
+                "bonus_marks",
+                "Scores above the maximum in {number:,} of the rows count as bonus marks.",
+                number=bonus,
+            )
+        )
     if negative := int((scores < 0).sum()):
-        table.warnings.append(f"Negative scores in {count(negative, 'row')} count as penalties.")
+        table.warnings.append(
+            Notice(
+                "penalties", "Negative scores in {number:,} of the rows count as penalties.", number=negative
+            )
+        )
 
 
 def without_template(answers: pl.Series, templates: pl.Series) -> pl.Series:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.tables import cells
 from markbook.tables.columns import NUMERIC_COLUMNS, PLATFORM_COLUMNS, Kind, set_aside
 from markbook.tables.wording import listing
@@ -57,8 +58,17 @@ class Table:
         if not any(name in self.frame.columns for name in alternatives):
             wanted = " or ".join(f"'{name}'" for name in alternatives)
             raise self.error(
-                f"There is no {wanted} column. The columns are: {listing(self.frame.columns, 15)}."
-                f' If it has another header, name it with --column {alternatives[0]}="My header".'
+                Notice(
+                    "missing_column",
+                    "There is no {wanted} column. The columns are: {columns}.",
+                    Remedy(
+                        'If it has another header, name it with --column {alternatives}="My header".',
+                        "If it has another header, say below which column it is.",
+                    ),
+                    wanted=wanted,
+                    columns=listing(self.frame.columns, 15),
+                    alternatives=alternatives[0],
+                )
             )
 
     def our_name(self, header: str) -> str:
@@ -101,5 +111,12 @@ class Table:
             if name in frame.columns:
                 aside = set_aside(name, [*frame.columns, *results.columns])
                 frame = frame.rename({name: aside})
-                self.notes.append(f"Your column '{name}' is kept as '{aside}'.")
+                self.notes.append(
+                    Notice(
+                        "column_kept_aside",
+                        "Your column '{name}' is kept as '{aside}'.",
+                        name=name,
+                        aside=aside,
+                    )
+                )
         return frame.hstack(results)

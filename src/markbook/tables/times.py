@@ -2,6 +2,8 @@
 
 import polars as pl
 
+from markbook.notices import Notice
+
 _ORDERS = ("day_first", "month_first")
 _QUICK_FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 # How each month's name begins in English, German, French, Spanish, Italian, Portuguese and Dutch.
@@ -59,8 +61,13 @@ def time_order(cells: pl.Series, warnings: list[str]) -> pl.Series | None:
     if len(found) == 2 and not found[0].rank().equals(found[1].rank()):
         index = (found[0] != found[1]).arg_true()[0]
         warnings.append(
-            f"The dates could be day-first or month-first; '{cells[index]}' was read as"
-            f" {found[0][index]:%d %B %Y}. If that is wrong, write them as 2026-03-31."
+            Notice(
+                "date_order_guessed",
+                "The dates could be day-first or month-first; '{cell}' was read as {date:%d %B %Y}. If"
+                " that is wrong, write them as 2026-03-31.",
+                cell=cells[index],
+                date=found[0][index],
+            )
         )
     return found[0].dt.epoch("ms").cast(pl.Float64) if found else None
 

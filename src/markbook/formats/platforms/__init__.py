@@ -7,6 +7,7 @@ from markbook.formats.platforms import wide
 from markbook.formats.platforms.download import Download, refuse_other_choices
 from markbook.formats.registry import PlatformFormat, formats_of
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.headers import meaning
 from markbook.tables.question_headers import is_label
 
@@ -21,7 +22,10 @@ def read_download(sheet: Sheet, columns: Mapping[str, str] | None, *, may_be_wid
         return None
     if sheet.keys[:2] == ["student", "id"] and "sisloginid" in sheet.keys:
         raise sheet.error(
-            "This is a Canvas gradebook, which holds only totals. Download the quiz's Student Analysis."
+            Notice(
+                "canvas_gradebook",
+                "This is a Canvas gradebook, which holds only totals. Download the quiz's Student Analysis.",
+            )
         )
     shape = wide.shape_of(sheet, columns)
     return wide.read(shape) if wide.is_likely(shape) else None

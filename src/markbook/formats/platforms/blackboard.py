@@ -15,6 +15,7 @@ from markbook.formats.platforms.download import (
 )
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.text.cleaning import clean, html_to_text
 
 _PARTS = ("question", "answer", "possiblepoints", "autoscore", "manualscore")
@@ -53,7 +54,7 @@ def _slot(sheet: Sheet, number: str) -> Slot:
     ids = ids_from_texts(text).fill_null(label).set((points.fill_null(0) <= 0) & text.is_null(), None)
     earned = ids.filter((score != 0).fill_null(False)).implode()
     if (worthless := ((points == 0) & ~ids.is_in(earned)).fill_null(False)).any():
-        sheet.notes.append("Left out questions worth no points.")
+        sheet.notes.append(Notice("worthless_left_out", "Left out questions worth no points."))
     return {
         "question_id": ids.set(worthless, None),
         "question": text,

@@ -146,7 +146,12 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
     worthless, zeros = [], 0
     for at, match in _classic_items(sheet):
         if (maximum := _points(sheet, at)) is None:
-            raise sheet.error("The next column should be headed by this question's points.", at=at)
+            raise sheet.error(
+                Notice(
+                    "canvas_points_missing", "The next column should be headed by this question's points."
+                ),
+                at=at,
+            )
         answer, score = _parts_joined(sheet.column(at)), sheet.numbers(at + 1)
         if maximum <= 0 and not (score != 0).any():
             worthless.append(clean(match[2]) or match[1])
@@ -169,10 +174,20 @@ def _classic_slots(sheet: Sheet) -> list[Slot]:
         )
     if lost := _without_ids(sheet):
         sheet.warnings.append(
-            f"Left out {listing(lost)}: Canvas begins a question's header with its id, as in '101: Why?'."
+            Notice(
+                "canvas_header_edited",
+                "Left out {lost}: Canvas begins a question's header with its id, as in '101: Why?'.",
+                lost=listing(lost),
+            )
         )
     if worthless:
-        sheet.notes.append(f"Left out questions worth no points: {listing(worthless)}.")
+        sheet.notes.append(
+            Notice(
+                "worthless_questions",
+                "Left out questions worth no points: {worthless}.",
+                worthless=listing(worthless),
+            )
+        )
     if zeros:
         sheet.warnings.append(
             Notice(

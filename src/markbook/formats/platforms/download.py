@@ -57,7 +57,14 @@ class Download:
         sheet, attempts = self.sheet, self.people.height
         if not attempts or not self.slots:
             missing = "questions that carry marks" if attempts else "attempts"
-            raise sheet.error(f"This {self.platform} holds no {missing}.")
+            raise sheet.error(
+                Notice(
+                    "empty_download",
+                    "This {platform} holds no {missing}.",
+                    platform=self.platform,
+                    missing=missing,
+                )
+            )
         people = _numbered_attempts(self.people, sheet.warnings)
         slots = [
             one if self.is_own_sheet else {"platform_score": one.get("score"), **one} for one in self.slots
@@ -72,10 +79,16 @@ class Download:
         rows = long["row"]
         frame = people[rows].hstack(long.drop("row")).with_columns(assessment=pl.lit(assessment))
         sheet.notes.append(
-            f"Read {sheet.name} as a {self.platform}:"
-            f" {count(people.select('student_id', 'attempt').n_unique(), 'attempt')} by"
-            f" {count(people['student_id'].n_unique(), 'student')},"
-            f" {count(frame['question_id'].n_unique(), 'question')}; {describe_states(frame['state'])}."
+            Notice(
+                "download_read",
+                "Read {file} as a {platform}: {attempts} by {students}, {questions}; {states}.",
+                file=sheet.name,
+                platform=self.platform,
+                attempts=count(people.select("student_id", "attempt").n_unique(), "attempt"),
+                students=count(people["student_id"].n_unique(), "student"),
+                questions=count(frame["question_id"].n_unique(), "question"),
+                states=describe_states(frame["state"]),
+            )
         )
         unread = sheet.unread if self.is_own_sheet else [f"the other columns of a {self.platform}"]
         origins = [Origin(sheet.file, sheet.rows.gather(rows), unread=unread)]
@@ -103,14 +116,25 @@ class Download:
         named = listing(
             (f"{name} ({by:+g})" for name, by in zip(who, difference.filter(differs), strict=True)), 200
         )
-        said = f"The total in {self.sheet.name} is not the sum of the marks that were read, for: {named}."
         if not is_carried:
             self.sheet.warnings.append(
-                f"{said} Nothing explains this, so check that no column is missing or was edited."
+                Notice(
+                    "total_unexplained",
+                    "The total in {file} is not the sum of the marks that were read, for: {named}."
+                    " Nothing explains this, so check that no column is missing or was edited.",
+                    file=self.sheet.name,
+                    named=named,
+                )
             )
             return columns
         self.sheet.warnings.append(
-            f"{said} Fudge points do this. The difference is kept as an adjustment, and counts in the total."
+            Notice(
+                "fudge_points",
+                "The total in {file} is not the sum of the marks that were read, for: {named}. Fudge"
+                " points do this. The difference is kept as an adjustment, and counts in the total.",
+                file=self.sheet.name,
+                named=named,
+            )
         )
         return [*columns, difference.set(~differs, None).alias("adjustment")]
 
@@ -162,7 +186,12 @@ def _numbered_attempts(people: pl.DataFrame, warnings: list[str]) -> pl.DataFram
         repeats = people["student_id"].is_duplicated().any()
         order = time_order(times, warnings if repeats else [])
         if repeats and (order is None or order.null_count() == len(order)):
-            warnings.append("There are no readable times, so attempts are numbered in the file's order.")
+            warnings.append(
+                Notice(
+                    "attempts_in_file_order",
+                    "There are no readable times, so attempts are numbered in the file's order.",
+                )
+            )
         rank = pl.lit(times.is_null() if order is None else order.fill_null(float("inf")))
         people = people.with_columns(attempt=rank).with_columns(
             pl.col("attempt").rank("ordinal").over("student_id").cast(pl.String)
@@ -235,7 +264,11 @@ def people_of(sheet: Sheet, roles: dict[str, int], others: Iterable[int] = ()) -
     nameless = known.is_null() & name.is_null()
     if nameless.any() and not nameless.all():
         sheet.warnings.append(
-            f"These rows do not say whose they are: {listing(sheet.rows.filter(nameless))}."
+            Notice(
+                "nameless_rows",
+                "These rows do not say whose they are: {rows}.",
+                rows=listing(sheet.rows.filter(nameless)),
+            )
         )
     if not {"time", "attempt"} & roles.keys():
         known = known.set(_is_shared(known, name), None)
@@ -260,8 +293,12 @@ def told_apart(names: pl.Series, sheet: Sheet) -> pl.Series:
     shared = names.is_duplicated() & names.is_not_null()
     if shared.any():
         sheet.warnings.append(
-            "With no id or e-mail address of their own, rows of the same name are taken as different students:"
-            f" {listing(names.filter(shared).unique().sort())}."
+            Notice(
+                "namesakes",
+                "With no id or e-mail address of their own, rows of the same name are taken as different"
+                " students: {names}.",
+                names=listing(names.filter(shared).unique().sort()),
+            )
         )
     return (names + " (" + by_row + ")").zip_with(shared, names).fill_null(by_row)
 

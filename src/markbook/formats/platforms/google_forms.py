@@ -8,6 +8,7 @@ import polars as pl
 from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import listing
 
@@ -58,7 +59,11 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
         )
     if others:
         titles = listing(sheet.headers[at] for at in others)
-        sheet.notes.append(f"Not read as questions, as they carry no points: {titles}.")
+        sheet.notes.append(
+            Notice(
+                "pointless_items", "Not read as questions, as they carry no points: {titles}.", titles=titles
+            )
+        )
     # The address is Google's own record; an id that a student typed may have a slip in it.
     roles = {"time": 0} | find_roles(sheet, [*range(questions[0]), *others], columns)
     total = next((at for at in range(questions[0]) if sheet.column(at).str.contains(_SCORE).any()), None)
@@ -73,8 +78,12 @@ def _scores(sheet: Sheet, position: int) -> tuple[pl.Series, pl.Series]:
     if odd.any():
         index = odd.arg_true()[0]
         raise sheet.error(
-            f"Expected a score such as '1.50 / 2', not '{cells[index]}'. If a spreadsheet turned it into a"
-            " date, use the file as it was downloaded.",
+            Notice(
+                "bad_google_score",
+                "Expected a score such as '1.50 / 2', not '{cells}'. If a spreadsheet turned it into a"
+                " date, use the file as it was downloaded.",
+                cells=cells[index],
+            ),
             index,
             position,
         )

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
 from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.tables.headers import student_role
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import count, listing
@@ -64,8 +65,12 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
         left_out += [sheet.headers[other] for word, other in found.items() if word not in _POINTS + _FEEDBACK]
     if left_out:
         sheet.notes.append(
-            f"Marks are read from the Points columns. Left out {count(len(left_out), 'column')} that Forms"
-            f" did not write: {listing(left_out, 1)}."
+            Notice(
+                "forms_own_columns",
+                "Marks are read from the Points columns. Left out {columns} that Forms did not write: {left_out}.",
+                columns=count(len(left_out), "column"),
+                left_out=listing(left_out, 1),
+            )
         )
     # `ID` numbers the response, not the student.
     others = [at for at, key in enumerate(sheet.keys) if at not in taken and key not in _OWN]

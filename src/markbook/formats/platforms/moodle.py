@@ -93,8 +93,12 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
             and sum(sheet.column(at).str.contains(_DATED).any() for at in range(len(sheet.headers))) > 1
         ):
             sheet.warnings.append(
-                f"{sheet.name} looks like a Moodle report whose columns were moved, and so is not read as one. Use"
-                " the file as it was downloaded."
+                Notice(
+                    "moodle_columns_moved",
+                    "{file} looks like a Moodle report whose columns were moved, and so is not read as"
+                    " one. Use the file as it was downloaded.",
+                    file=sheet.name,
+                )
             )
         return None
     start = max(at for at in (*named, total) if at is not None) + 1
@@ -107,7 +111,11 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
         return None
     averages = ~begun & sheet.column(state).replace("NA", None).is_null()
     if averages.any():
-        sheet.notes.append(f"Left out {count(int(averages.sum()), 'row')} of averages.")
+        sheet.notes.append(
+            Notice(
+                "averages_left_out", "Left out {rows} of averages.", rows=count(int(averages.sum()), "row")
+            )
+        )
         sheet = sheet.keep(~averages)
     refuse_other_choices(sheet, columns)
     if responses:
@@ -150,7 +158,11 @@ def _last_tries(sheet: Sheet, state: int, same: list[int]) -> Sheet:
         pl.col(name).filter(pl.col(name) != "-").last().fill_null(pl.col(name).last())
         for name in sheet.cells.columns
     )
-    sheet.notes.append("The download has a row for each try. The last try at each question is its answer.")
+    sheet.notes.append(
+        Notice(
+            "last_tries", "The download has a row for each try. The last try at each question is its answer."
+        )
+    )
     return replace(sheet, cells=cells.drop("attempt"), rows=sheet.rows.filter(~goes_on))
 
 
@@ -237,8 +249,14 @@ def _begins_with_question(sheet: Sheet, labels: dict[str, int]) -> bool:
     letters = [cells.drop_nulls().str.split("").list.sort().list.join("").n_unique() for cells in (one, two)]
     if letters[0] != letters[1]:
         return letters[0] < letters[1]
-    warning = f"It is not certain which of '{first}' and '{second}' holds the students' answers. Check a few."
-    sheet.warnings.append(warning)
+    sheet.warnings.append(
+        Notice(
+            "answers_column_unsure",
+            "It is not certain which of '{first}' and '{second}' holds the students' answers. Check a few.",
+            first=first,
+            second=second,
+        )
+    )
     return bool(one.str.contains("[?？:_]").any())
 
 
@@ -293,8 +311,12 @@ def pair_up(reports: list[MoodleReport]) -> list[tuple[MoodleReport, MoodleRepor
             pairs.append((report, best))
     if grades and (alone := [report for report, partner in pairs if partner is None]):
         raise grades[0].sheet.error(
-            f"No attempt here matches one in {alone[0].sheet.name} by student, start time and questions."
-            " Download both reports from the same quiz, in the same language and time zone."
+            Notice(
+                "reports_unmatched",
+                "No attempt here matches one in {file} by student, start time and questions. Download"
+                " both reports from the same quiz, in the same language and time zone.",
+                file=alone[0].sheet.name,
+            )
         )
     return pairs + [(report, None) for report in grades]
 
@@ -335,14 +357,23 @@ def read(report: MoodleReport, grades: MoodleReport | None) -> Download:
         rows = _join(report, grades)
     elif report.responses:
         sheet.notes.append(
-            "A Responses download has no marks or maxima for single questions. Give the Grades download"
-            " as well, to keep the marks that Moodle holds."
+            Notice(
+                "responses_alone",
+                "A Responses download has no marks or maxima for single questions. Give the Grades"
+                " download as well, to keep the marks that Moodle holds.",
+            )
         )
     marks = grades or report
     numbers = list(report.responses or report.grades)
     worthless = [number for number in numbers if _carries_no_marks(marks, number)]
     if worthless:
-        sheet.notes.append(f"Left out questions worth no marks: {listing(worthless)}.")
+        sheet.notes.append(
+            Notice(
+                "markless_questions",
+                "Left out questions worth no marks: {worthless}.",
+                worthless=listing(worthless),
+            )
+        )
     numbers = [number for number in numbers if number not in worthless]
     asked: list[Slot] = [{"question_id": f"Q{number}"} for number in numbers]
     if report.responses:
@@ -378,12 +409,24 @@ def _join(report: MoodleReport, grades: MoodleReport) -> pl.Series:
     ):
         if (lost := sheet.rows.filter(mask & rows.is_null())).len():
             sheet.warnings.append(
-                f"Attempts that are tied or missing get no marks from Moodle: those in rows {listing(lost)}"
-                f" of {sheet.name} {why}."
+                Notice(
+                    "attempts_unmatched",
+                    "Attempts that are tied or missing get no marks from Moodle: those in rows {lost} of"
+                    " {file} {why}.",
+                    lost=listing(lost),
+                    file=sheet.name,
+                    why=why,
+                )
             )
     if extra := grades.people.height - rows.count():
         sheet.warnings.append(
-            f"Left out {count(extra, 'attempt')} in {grades.sheet.name} with no single match in {sheet.name}."
+            Notice(
+                "grades_unmatched",
+                "Left out {attempts} in {file} with no single match in {other_file}.",
+                attempts=count(extra, "attempt"),
+                file=grades.sheet.name,
+                other_file=sheet.name,
+            )
         )
     return rows
 

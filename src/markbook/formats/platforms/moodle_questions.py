@@ -7,6 +7,7 @@ from dataclasses import replace
 import polars as pl
 
 from markbook.formats.platforms.download import Slot
+from markbook.notices import Notice
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.questions import Question, questions_frame
 
@@ -24,8 +25,11 @@ def identify(seen: list[pl.DataFrame], notes: list[str]) -> list[Slot]:
     distinct = cells.group_by(key, maintain_order=True).agg(pl.col("answer").drop_nulls().head(20))
     if (distinct["text"] == "").all():
         notes.append(
-            "The download has no question text, so each column is taken as one question. If the quiz has"
-            " random questions, download it again with 'question text' ticked."
+            Notice(
+                "no_question_text",
+                "The download has no question text, so each column is taken as one question. If the quiz"
+                " has random questions, download it again with 'question text' ticked.",
+            )
         )
     questions = questions_frame(_questions(distinct.rows()))
     which = cells.join(distinct.select(key).with_row_index(), on=key, how="left", maintain_order="left")

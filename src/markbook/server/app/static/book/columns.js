@@ -1,8 +1,9 @@
 // @ts-check
 // The teacher's own sheet in the preview, with a way to say what each column is.
 
-import { counted, element, handling, shortened, table, written } from "../page.js";
+import { element, handling, shortened } from "../page.js";
 import { state } from "../state.js";
+import { grid, option } from "./rows.js";
 
 const COLUMN_WORDS = {
   answer: "Answer",
@@ -28,36 +29,32 @@ const STUDENT_WORDS = {
 };
 const { upload } = state.book;
 
-const option = (value, words) => element("option", { value }, words);
 const headerOf = (sheet, at) => sheet.headers[at] || `Column ${at + 1}`;
 
 /** `again` previews the file with the new choice. */
 export function columnChoices(found, again) {
   const { sheet } = found;
   if (!sheet) return null;
-  const more = sheet.row_count - sheet.rows.length;
-  const note = [
-    more > 0 && `The first ${counted(sheet.rows.length, "row")} of ${sheet.name}, and ${more} more. `,
-    found.is_remembered
-      ? "The columns are read as you chose for an earlier file."
-      : "Your choices are remembered for the next file.",
-  ];
+  const note = found.is_remembered
+    ? "The sheet is read as you chose for an earlier file."
+    : "Your choices are remembered for the next file.";
   const asTable = handling(() => {
     Object.assign(upload, { roles: null, columns: {}, isTable: true });
     return again();
   });
-  if (found.roles && !upload.isTable)
+  if (sheet.roles && !upload.isTable)
     return element(
       "section.panel",
       { id: "own-sheet" },
-      element("h2", "What each column is"),
+      element("h2", "What each row and column is"),
       sheetWithRoles(found, again),
       element("p.quiet", note),
       element("button.plain", { onclick: asTable }, "This sheet has a row for each answer, not each student"),
     );
-  const contents = [table(sheet.headers, sheet.rows), element("p.quiet", note)];
-  if (found.is_download)
-    return element("details.panel", element("summary", "The file as it was downloaded"), contents[0]);
+  if (sheet.is_download) {
+    const open = found.problem || upload.row_roles || upload.isWhole ? "" : null;
+    return element("details.panel", { open }, element("summary", "The file as it was downloaded"), grid(found, again));
+  }
   const choices = found.mappable.map((name) => columnChoice(found, name, again));
   const asSheet = handling(() => {
     Object.assign(upload, { columns: null, isTable: false });
@@ -69,24 +66,28 @@ export function columnChoices(found, again) {
     { id: "own-sheet" },
     element("h2", "Which column is which"),
     element("div.columns", choices),
-    contents,
+    grid(found, again),
+    element("p.quiet", note),
     element("button.plain", { onclick: asSheet }, "This sheet has a row for each student, not each answer"),
   );
 }
 
 function sheetWithRoles(found, again) {
-  const { sheet, roles } = found;
+  const { sheet } = found;
+  const { roles } = sheet;
   const choice = (at) => {
     const others = roles.flatMap((one, other) => (one.role === "answer" && other !== at ? [other] : []));
     const select = element(
       "select",
       { id: `column-${at}`, "aria-label": `What '${headerOf(sheet, at)}' is` },
+      roles[at].role === "unsure" && option("unsure", "Choose…"),
       element(
         "optgroup",
         { label: "A question" },
         option("answer", "Answers"),
         others.map((other) => option(`score ${other}`, `Marks for ${shortened(headerOf(sheet, other), 40)}`)),
         option("score", "Marks, with no answers"),
+        roles[at].role === "part" && option("part", "Its maximum, key or wording"),
       ),
       element(
         "optgroup",
@@ -107,16 +108,9 @@ function sheetWithRoles(found, again) {
     });
     return select;
   };
-  const kind = (at) => `holds-${roles[at].role in STUDENT_WORDS ? "student" : roles[at].role}`;
-  const across = (draw) => element("tr", Array.from(sheet.headers.keys(), draw));
-  const head = [
-    across((at) => element(`td.${kind(at)}`, choice(at))),
-    across((at) =>
-      element(`th.${kind(at)}`, { scope: "col", dir: "auto" }, shortened(headerOf(sheet, at), 90)),
-    ),
-  ];
-  const body = sheet.rows.map((row) => across((at) => written(`td.${kind(at)}`, row[at])));
-  return element("div.scroll", element("table.roles", element("thead", head), element("tbody", body)));
+  const kind = (at) => `.holds-${roles[at].role in STUDENT_WORDS ? "student" : roles[at].role}`;
+  const choices = sheet.headers.map((_, at) => element(`td${kind(at)}`, choice(at)));
+  return grid(found, again, element("tr", element("td"), choices), kind);
 }
 
 // A role that only one column can have is taken from the column that had it, which is then kept unmarked.
@@ -133,7 +127,7 @@ function withRole(roles, at, value) {
 
 function columnChoice(found, name, again) {
   const { headers } = found.sheet;
-  const guess = found.read_from?.[name];
+  const guess = found.read?.read_from[name];
   const isFound = headers.includes(guess) && !found.columns[name];
   const select = element(
     "select",

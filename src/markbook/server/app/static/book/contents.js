@@ -77,10 +77,13 @@ function latest({ notes, undoable, questions }) {
       await post("api/import/undo", { action: undoable.id, discard: true });
     await showChangedBook();
   };
+  const names = undoable?.names ?? [];
   const what =
-    undoable?.kind === "merge"
-      ? `Merged ${undoable.names.map((name) => `'${name}'`).join(" into ")}`
-      : `Added ${undoable?.names.join(", ") || "files"}`;
+    {
+      merge: `Merged '${names[0]}' into '${names[1]}'`,
+      "merge of students": "Merged two students",
+      separation: "Separated a student",
+    }[undoable?.kind] ?? `Added ${names.join(", ") || "files"}`;
   return element(
     "section.panel",
     { id: "latest" },

@@ -17,20 +17,23 @@ import { postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { state } from "../state.js";
 import { columnChoices } from "./columns.js";
+import { choose as chooseReading } from "./rows.js";
 import { drawContents, questionWords, showChangedBook } from "./contents.js";
 
 const OUTCOMES = { new: "New", known: "Known", rewritten: "Changed", "left out": "Left out" };
 const { upload } = state.book;
 
 const capital = (word) => word[0].toUpperCase() + word.slice(1);
-const forgetChoices = () => Object.assign(upload, { columns: null, roles: null, isTable: false, decide: {} });
+// A choice that is null is made as for an earlier file, or else guessed.
+const CHOICES = { columns: null, roles: null, header_row: null, row_roles: null, decide: {} };
+const forgetChoices = () => Object.assign(upload, CHOICES, { isTable: false, isWhole: false });
 
 function uploadForm() {
   const form = new FormData();
   for (const [name, value] of new FormData(byId("upload"))) {
     if (value instanceof File ? value.name : value) form.append(name, value);
   }
-  for (const name of ["columns", "roles", "decide"]) form.append(name, JSON.stringify(upload[name]));
+  form.append("choices", JSON.stringify(upload));
   return form;
 }
 
@@ -46,11 +49,15 @@ async function previewUpload() {
     const found = await postFiles("api/preview", form);
     if (turn !== upload.turn) return;
     const across = byId("own-sheet")?.querySelector(".scroll").scrollLeft;
-    // Other columns raise other doubts, which have to be answered afresh.
-    const columns = columnChoices(found, () => ((upload.decide = {}), previewUpload()));
-    if (found.problem) fill("preview", element("p.notice", found.problem), columns);
-    else if (found.is_first && found.roles) fill("preview", columns, summary(found), whatWasRead(found));
-    else fill("preview", summary(found), columns, whatWasRead(found));
+    const focused = document.activeElement?.id;
+    // Another reading raises other doubts, which have to be answered afresh.
+    const again = () => ((upload.decide = {}), previewUpload());
+    const sheet = columnChoices(found, again);
+    const read = { ...found.read, is_first: found.is_first };
+    if (found.problem) fill("preview", problem(found, again), sheet);
+    else if (found.is_first && found.sheet?.roles) fill("preview", sheet, summary(read), whatWasRead(read));
+    else fill("preview", summary(read), sheet, whatWasRead(read));
+    if (focused) byId(focused)?.focus({ preventScroll: true });
     byId("own-sheet")
       ?.querySelector(".scroll")
       .scrollTo(across ?? 0, 0);
@@ -58,6 +65,14 @@ async function previewUpload() {
     fill("preview");
     throw error;
   }
+}
+
+function problem(found, again) {
+  if (!found.answers.length) return element("p.notice", found.problem);
+  const answers = found.answers.map((answer) =>
+    element("button", { onclick: handling(() => (chooseReading(found, answer), again())) }, answer.words),
+  );
+  return element("fieldset.doubt", written("legend", found.problem), element("div.choices", answers));
 }
 
 function summary(found) {
