@@ -55,7 +55,7 @@ def decode(data: bytes, file: str, encoding: str | None, notes: list[str]) -> st
 
 
 def _refuse_damaged_utf8(data: bytes, file: str) -> None:
-    """Any other encoding would garble every sound letter for the sake of one bad byte."""
+    """For one bad byte in UTF-8 text, chardet names another encoding, which would garble every sound letter."""
     sound = data.decode(errors="ignore").encode()
     if len(sound) - len(data.decode("ascii", "ignore")) > 8 * (len(data) - len(sound)):
         raise _unreadable(

@@ -26,9 +26,9 @@ _NOT_TABLES = {
 }
 
 
-def open_file(path: Path, reading: Reading = AS_GUESSED, *_: object) -> Sheet | Table:
+def open_file(path: Path, reading: Reading = AS_GUESSED) -> Sheet | Table:
     """A grid of cells or, for a question bank, its questions."""
-    return _open(InputFile(str(path), _read_bytes(path), "", reading or AS_GUESSED), may_unpack=True)
+    return _open(InputFile(str(path), _read_bytes(path), "", reading), may_unpack=True)
 
 
 def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:

@@ -73,10 +73,6 @@ class TableStream:
             ]
 
     @property
-    def scan(self) -> pl.LazyFrame:
-        return pl.LazyFrame(schema=list(dict.fromkeys(self.headers)))
-
-    @property
     def first_row(self) -> int:
         """The number that messages give to the first row of data."""
         return 2 if self.typed is None else 1

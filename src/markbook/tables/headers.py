@@ -195,7 +195,7 @@ def _best(name: str, ranked: list[tuple[int, str]], file: str | None) -> str:
     if len(tied) > 1 and name in _NEVER_GUESSED:
         raise InputError(
             Notice(
-                "which_column",
+                "tied_columns",
                 "Both '{tied}' and '{other_tied}' could be the '{name}' column.",
                 Remedy(
                     'Choose one with --column {name}="{tied}".', "Choose one under 'Which column is which'."

@@ -62,12 +62,12 @@ class Table:
                     "missing_column",
                     "There is no {wanted} column. The columns are: {columns}.",
                     Remedy(
-                        'If it has another header, name it with --column {alternatives}="My header".',
+                        'If it has another header, name it with --column {name}="My header".',
                         "If it has another header, say below which column it is.",
                     ),
                     wanted=wanted,
                     columns=listing(self.frame.columns, 15),
-                    alternatives=alternatives[0],
+                    name=alternatives[0],
                 )
             )
 
