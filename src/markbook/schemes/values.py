@@ -61,7 +61,7 @@ def valued(
         if known or is_round or (each < 1 < maximum and not is_prose):
             each = each if is_round or (each > 1 and known) else 1.0
             part_marks = each > 1 and not any(one.count for one in open_lists)
-            is_assumed = not is_counted and (known or each != 1)
+            is_assumed = each % 1 != 0 or (not is_counted and (known > 0 or each != 1))
         else:
             unit = 1.0 if float(maximum).is_integer() else maximum
             bands = [

@@ -13,7 +13,7 @@ OWN_WORDS = "my uncle says that it is briny"
 def server(start, tmp_path_factory):
     sea = {"question": "What is in the sea?", "type": "open", "max_score": 3}
     ticked = sea | {"scheme": "salt and water (2); sand (1)"}
-    questions = {name: (sea, ["salt", OWN_WORDS]) for name in ("pasted", "escaped")}
+    questions = {name: (sea, ["salt", OWN_WORDS]) for name in ("pasted", "escaped", "scaled")}
     questions |= {name: (ticked, ["salt", OWN_WORDS]) for name in ("valued", "grown", "retyped")}
     questions["ticked"] = (ticked | {"criteria_given": "1"}, ["salt water"])
     path = write_class(tmp_path_factory.mktemp("table") / "class.csv", questions)
@@ -38,7 +38,7 @@ def kinds(page):
 def test_a_pasted_table_is_corrected_confirmed_and_not_read_again(open_tab):
     page = edit(open_tab, "pasted")
     page.get_by_label("Mark scheme (optional)").fill(PASTED)
-    expect(page.locator(".total")).to_have_text("The scheme comes to 3. The question is out of 3.")
+    expect(page.locator(".sum")).to_have_text("The scheme comes to 3. The question is out of 3.")
     assert kinds(page) == ["criterion", "reject", "criterion", "unclear", "unclear"]
     page.get_by_label("Delete row 5").click()
     page.get_by_label("Kind of row 4").select_option("note")
@@ -74,12 +74,20 @@ def test_ticks_follow_a_split(open_tab):
 def test_a_value_moves_the_maximum_only_when_asked(open_tab):
     page = edit(open_tab, "valued")
     page.get_by_label("Marks for criterion 2").fill("3")
-    expect(page.locator(".total")).to_contain_text("comes to 5. The question is out of 3.")
+    expect(page.locator(".sum")).to_contain_text("comes to 5. The question is out of 3.")
     expect(page.locator("#maximum")).to_have_value("3")
     page.get_by_role("button", name="Make it out of 5").click()
-    expect(page.locator(".total.good")).to_be_visible()
+    expect(page.locator(".sum.good")).to_be_visible()
     save(page)
     expect(page.locator("#question")).to_contain_text("out of 5")
+
+
+def test_a_draft_that_was_scaled_offers_its_own_total(open_tab):
+    page = edit(open_tab, "scaled")
+    page.get_by_label("Mark scheme (optional)").fill("salt (1); sand (1)")
+    page.get_by_role("button", name="Make it out of 2").click()
+    expect(page.get_by_label("Marks for criterion 1")).to_have_value("1")
+    expect(page.get_by_label("This table is right")).not_to_be_checked()
 
 
 def test_escape_keeps_a_pasted_scheme(open_tab):
@@ -87,13 +95,12 @@ def test_escape_keeps_a_pasted_scheme(open_tab):
     page.get_by_label("Mark scheme (optional)").fill(PASTED)
     for _ in range(3):
         page.keyboard.press("Escape")
-    expect(page.locator(".total")).to_be_visible()
+    expect(page.locator(".sum")).to_be_visible()
     expect(page.get_by_label("Mark scheme (optional)")).to_have_value(PASTED)
 
 
 def test_new_text_replaces_her_table_only_when_she_says(open_tab):
     page = edit(open_tab, "retyped")
-    page.get_by_label("This table is right").wait_for()
     page.get_by_label("This table is right").check()
     page.get_by_label("Mark scheme (optional)").fill("kelp (2); sand (1)")
     page.get_by_role("button", name="Save", exact=True).click()

@@ -33,6 +33,7 @@ class PastedScheme(BaseModel):
 class SchemeDraft(View):
     reading: SchemeReading
     notes: list[Said]  # What was assumed.
+    unscaled: float | None  # The scheme's own total, if its values were scaled to the maximum.
     is_confirmed: bool
     next_number: int
     judge: Said  # Where the scheme would be sent for a judge's reading. Empty if none is set and agreed.
@@ -75,6 +76,9 @@ def draft_scheme(state: Current, number: int, body: PastedScheme) -> SchemeDraft
     return SchemeDraft(
         reading=reading,
         notes=list(rubric.notes),
+        unscaled=next(
+            (note.parameters["total"] for note in rubric.notes if note.code == "scheme_total"), None
+        ),
         is_confirmed=rubric.is_confirmed,
         next_number=max(rubric_from(reading).next_number, saved.next_number if saved else 1),
         judge=judge.destination if judge else "",

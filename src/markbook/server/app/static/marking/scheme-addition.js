@@ -14,7 +14,9 @@ export async function addFromAnswer() {
   const selection = getSelection();
   const selected = byId("answer").contains(selection?.anchorNode ?? null) ? String(selection).trim() : "";
   /** @type {SchemeDraft | void} */
-  const draft = await post(`api/questions/${id}/scheme`, { text: scheme, maximum }).catch((error) => complain(error.message));
+  const draft = await post(`api/questions/${id}/scheme`, { text: scheme, maximum }).catch((error) =>
+    complain(error.message),
+  );
   if (!draft) return;
   const shown = schemeTable(id, draft, { text: () => scheme, maximum: () => maximum });
   const kinds = [
@@ -24,7 +26,13 @@ export async function addFromAnswer() {
   ];
   const words = element("textarea", { dir: "auto", required: "", maxlength: 2000, value: selected });
   const own = element("input", { dir: "auto", required: "", maxlength: 2000 });
-  const worth = element("input", { type: "number", min: 0.01, step: "any", required: "", value: criteria[0].value });
+  const worth = element("input", {
+    type: "number",
+    min: 0.01,
+    step: "any",
+    required: "",
+    value: criteria[0].value,
+  });
   const criterion = element(
     "fieldset.stack.bare",
     { hidden: "", disabled: "" },
@@ -41,10 +49,20 @@ export async function addFromAnswer() {
     const [chosen, number] = kind.value.split(" ");
     const said = words.value.trim();
     if (chosen !== "criterion")
-      return add(shown.table, chosen, { text: said, wordings: [said], criteria: number ? [Number(number)] : [] });
-    const row = add(shown.table, "criterion", { text: own.value, wordings: [own.value, said], value: Number(worth.value) });
+      return add(shown.table, chosen, {
+        text: said,
+        wordings: [said],
+        criteria: number ? [Number(number)] : [],
+      });
+    const row = add(shown.table, "criterion", {
+      text: own.value,
+      wordings: [own.value, said],
+      value: Number(worth.value),
+    });
     // Under "any two from", it joins the list.
-    const limit = shown.table.rows.find((one) => one.kind === "limit" && one.criteria.length === criteria.length);
+    const limit = shown.table.rows.find(
+      (one) => one.kind === "limit" && one.criteria.length === criteria.length,
+    );
     limit?.criteria.push(row.number);
   }
 
@@ -53,7 +71,7 @@ export async function addFromAnswer() {
     const before = structuredClone(shown.table);
     try {
       addRow();
-      const edit = { version, text, references, step, max_score: maximum, scheme_reading: await shown.confirmed() };
+      const edit = { version, text, references, step, scheme_reading: await shown.confirmed() };
       const { error } = await change(`api/questions/${id}`, edit, {}, () => "Added to the mark scheme.");
       if (error) throw error;
       byId("addition").close();
@@ -74,7 +92,10 @@ export async function addFromAnswer() {
       element("label", "They are", kind),
       criterion,
       element("p.quiet", "These words will be looked for in other answers. No other student is shown them."),
-      !draft.is_confirmed && [element("h3", "Adding also confirms this table: please check it"), shown.element],
+      !draft.is_confirmed && [
+        element("h3", "Adding also confirms this table: please check it"),
+        shown.element,
+      ],
       element("div", { id: "addition-error", role: "alert" }),
       element(
         "div.row.save",

@@ -3,7 +3,17 @@
 
 import { element, notices, points } from "../page.js";
 import { post } from "../requests.js";
-import { add, isGuidance, isNumbered, join, release, setKind, split, stored, tableOf } from "./scheme-rows.js";
+import {
+  add,
+  isGuidance,
+  isNumbered,
+  join,
+  release,
+  setKind,
+  split,
+  stored,
+  tableOf,
+} from "./scheme-rows.js";
 
 const KINDS = {
   criterion: "Earns marks",
@@ -45,7 +55,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   const table = tableOf(draft);
   const settings = { spelling: draft.reading.spelling, part_marks: draft.reading.part_marks };
   const body = element("tbody");
-  const footer = element("div.stack", { "aria-live": "polite" });
+  const verdict = element("div.stack.verdict", { "aria-live": "polite" });
   const address = `api/questions/${id}/scheme`;
   /** @type {Map<Row, HTMLTextAreaElement>} */
   const wordingBoxes = new Map();
@@ -56,7 +66,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   /** @type {<T>(work: () => Promise<T>) => Promise<T>} */
   function inTurn(work) {
     const done = queue.then(work);
-    queue = done.catch((error) => footer.replaceChildren(...notices([error.message])));
+    queue = done.catch((error) => verdict.replaceChildren(...notices([error.message])));
     return done;
   }
 
@@ -64,7 +74,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   async function check() {
     const reading = { ...draft.reading, ...settings, ...stored(table), maximum: maximum() };
     const checked = await post(`${address}/check`, { text: text(), reading });
-    drawFooter(checked);
+    drawVerdict(checked);
     return checked;
   }
 
@@ -124,29 +134,49 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   /** @type {(row: Row, name: string) => any} */
   function wordsOf(row, name) {
     if (row.kind === "condition")
-      return element("div.columns", references(row, "criteria", "These criteria"), references(row, "needs", "Count only with these"));
+      return element(
+        "div.columns",
+        references(row, "criteria", "These criteria"),
+        references(row, "needs", "Count only with these"),
+      );
     if (row.kind === "limit") {
       const setBands = (typed) => (row.bands = typed.trim() ? [0, ...numbersIn(typed)] : []);
       const bands = field("input", null, row.bands.slice(1).map(points).join(", "), setBands, {
         placeholder: "Their own marks",
       });
-      return element("div.columns", references(row, "criteria", "Of these criteria"), element("label", "Marks for one, two, and so on", bands));
+      return element(
+        "div.columns",
+        references(row, "criteria", "Of these criteria"),
+        element("label", "Marks for one, two, and so on", bands),
+      );
     }
     let before = row.text;
     const onchange = () => {
       reword(row, before);
       before = row.text;
     };
-    const words = field("textarea", `Words of ${name}`, row.text, (typed) => (row.text = typed), { rows: 1, onchange });
+    const words = field("textarea", `Words of ${name}`, row.text, (typed) => (row.text = typed), {
+      rows: 1,
+      onchange,
+    });
     if (row.kind !== "criterion" && !isGuidance(row)) return [words];
     const setWordings = (typed) => (row.wordings = typed.split("\n").flatMap((line) => line.trim() || []));
-    const wordings = field("textarea", `Wordings of ${name}`, row.wordings.join("\n"), setWordings, { rows: 1 });
+    const wordings = field("textarea", `Wordings of ${name}`, row.wordings.join("\n"), setWordings, {
+      rows: 1,
+    });
     wordingBoxes.set(row, wordings);
-    const comment = field("input", `Comment for missing ${name}`, row.comment, (typed) => (row.comment = typed));
+    const comment = field(
+      "input",
+      `Comment for missing ${name}`,
+      row.comment,
+      (typed) => (row.comment = typed),
+    );
     const others = element(
       "div.columns",
       element("label", "Looked for, one on each line", wordings),
-      isGuidance(row) ? references(row, "criteria", "For these criteria") : element("label", "Comment if missed", comment),
+      isGuidance(row)
+        ? references(row, "criteria", "For these criteria")
+        : element("label", "Comment if missed", comment),
     );
     return [words, others];
   }
@@ -155,7 +185,11 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   function marksOf(row, name) {
     if (row.kind === "criterion") return amount(row, "value", `Marks for ${name}`);
     if (row.kind === "limit") return element("label", "How many count", amount(row, "most", null));
-    const band = () => [amount(row, "lowest", `Lowest mark of ${name}`), "–", amount(row, "value", `Highest mark of ${name}`)];
+    const band = () => [
+      amount(row, "lowest", `Lowest mark of ${name}`),
+      "–",
+      amount(row, "value", `Highest mark of ${name}`),
+    ];
     return row.kind === "level" && element("div.band", band());
   }
 
@@ -172,7 +206,8 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     };
     const onSplit = () => {
       const halves = split(table, row, made.querySelector("textarea").selectionStart);
-      if (!halves.length) return footer.prepend(...notices(["Click in the words where they should be split."]));
+      if (!halves.length)
+        return verdict.prepend(...notices(["Click in the words where they should be split."]));
       for (const half of halves) reword(half, "");
       rearranged(at);
     };
@@ -210,26 +245,32 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
   }
 
   /** @param {SchemeCheck} checked */
-  function drawFooter({ fault, faulty_row, total }) {
+  function drawVerdict({ fault, faulty_row, total }) {
     [...body.rows].forEach((row, at) => row.classList.toggle("faulty", at + 1 === faulty_row));
-    if (fault) return footer.replaceChildren(...notices([fault]));
+    if (fault) return verdict.replaceChildren(...notices([fault]));
     const [sum, most] = [points(total), points(maximum())];
     const scale = () => {
       const scaled = (value) => (value * maximum()) / total;
       for (const row of table.rows)
-        Object.assign(row, { value: scaled(row.value), lowest: scaled(row.lowest), bands: row.bands.map(scaled) });
+        Object.assign(row, {
+          value: scaled(row.value),
+          lowest: scaled(row.lowest),
+          bands: row.bands.map(scaled),
+        });
       rearranged(0);
     };
     const canMend = sum !== most && total > 0 && setMaximum;
     const isUnclear = table.rows.some((row) => row.kind === "unclear");
-    footer.replaceChildren(
+    verdict.replaceChildren(
       element(
-        `p.notice.total${sum === most ? ".good" : ""}`,
+        `p.notice.sum${sum === most ? ".good" : ""}`,
         `The scheme comes to ${sum}. The question is out of ${most}. `,
         canMend && element("button.plain", { onclick: () => setMaximum(total) }, `Make it out of ${sum}`),
         canMend && element("button.plain", { onclick: scale }, `Scale the marks to ${most}`),
       ),
-      ...notices(isUnclear ? ["While a row is not understood, no mark is automatic. Say what kind it is."] : []),
+      ...notices(
+        isUnclear ? ["While a row is not understood, no mark is automatic. Say what kind it is."] : [],
+      ),
     );
   }
 
@@ -253,6 +294,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     element: element(
       "div.scheme-table.stack",
       notices(draft.notes),
+      verdict,
       element("table", element("thead", element("tr", headers)), body),
       element(
         "div.row",
@@ -260,11 +302,14 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
         element("label.inline", "Spelling", select(null, SPELLINGS, settings.spelling, setSpelling)),
         element(
           "label.inline",
-          element("input", { type: "checkbox", checked: settings.part_marks ? "" : null, onchange: setPartMarks }),
+          element("input", {
+            type: "checkbox",
+            checked: settings.part_marks ? "" : null,
+            onchange: setPartMarks,
+          }),
           "A criterion can earn part of its marks",
         ),
       ),
-      footer,
     ),
     table,
     recheck,

@@ -1,7 +1,7 @@
 // @ts-check
 // In the question's editor: pasting a mark scheme, correcting the table drafted from it, and confirming that.
 
-import { element, notices } from "../page.js";
+import { element, notices, points } from "../page.js";
 import { post } from "../requests.js";
 import { schemeTable } from "./scheme-table.js";
 
@@ -31,20 +31,23 @@ export function schemeEditor(question, maximumInput) {
   const onEdit = () => (isHers = isEdited = agreed.checked = true);
   const setMaximum = (total) => {
     maximumInput.value = String(Math.round(total * 100) / 100);
-    onEdit();
     maximumInput.dispatchEvent(new Event("input", { bubbles: true }));
   };
 
   async function draft(by_judge) {
     const text = box.value;
     /** @type {SchemeDraft | ""} */
-    const drafted = text.trim() && (await post(`api/questions/${question.id}/scheme`, { text, maximum: maximum(), by_judge }));
+    const drafted =
+      text.trim() &&
+      (await post(`api/questions/${question.id}/scheme`, { text, maximum: maximum(), by_judge }));
     readText = text;
     trouble.replaceChildren();
     isEdited = by_judge;
     agreed.checked = Boolean(drafted && drafted.is_confirmed);
     isHers = agreed.checked || by_judge;
-    shown = drafted ? schemeTable(question.id, drafted, { text: () => box.value, maximum, setMaximum, onEdit }) : null;
+    shown = drafted
+      ? schemeTable(question.id, drafted, { text: () => box.value, maximum, setMaximum, onEdit })
+      : null;
     if (!drafted) return panel.replaceChildren();
     const askJudge = () => {
       trouble.replaceChildren(...notices(["The language model is reading the scheme…"]));
@@ -54,12 +57,32 @@ export function schemeEditor(question, maximumInput) {
     panel.replaceChildren(
       element(
         "div.spread",
-        element("h3", drafted.is_confirmed ? "The table that you confirmed" : "How it was read: please check"),
+        element(
+          "h3",
+          drafted.is_confirmed ? "The table that you confirmed" : "How it was read: please check",
+        ),
         drafted.judge !== "" &&
-          element("button.plain", { onclick: askJudge, title: drafted.judge }, "Ask the language model to read it"),
+          element(
+            "button.plain",
+            { onclick: askJudge, title: drafted.judge },
+            "Ask the language model to read it",
+          ),
       ),
+      ...(drafted.unscaled
+        ? [
+            element(
+              "button",
+              { onclick: () => setMaximum(drafted.unscaled) },
+              `Make it out of ${points(drafted.unscaled)}`,
+            ),
+          ]
+        : []),
       shown.element,
-      element("label.inline.confirm", agreed, "This table is right. Mark by it, and do not read the text again."),
+      element(
+        "label.inline.confirm",
+        agreed,
+        "This table is right. Mark by it, and do not read the text again.",
+      ),
     );
   }
 
@@ -96,11 +119,11 @@ export function schemeEditor(question, maximumInput) {
       await queue;
       const scheme = box.value === saved ? null : box.value;
       if (box.value !== readText)
-        throw new Error(isHers ? "The scheme's text has changed. Read it again, or keep the table." : trouble.textContent);
+        throw new Error(
+          isHers ? "The scheme's text has changed. Read it again, or keep the table." : trouble.textContent,
+        );
       if (isEdited && !agreed.checked) throw new Error("Tick “This table is right” to save the table.");
       return { scheme, scheme_reading: shown && agreed.checked ? await shown.confirmed() : "" };
     },
   };
 }
-
-export function readScheme() {}
