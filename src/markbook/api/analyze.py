@@ -78,7 +78,8 @@ def analyze(
         "by": by,
     }
     measured, summaries = None, []
-    if streams := open_streams(responses, columns=columns, encoding=encoding):
+    reading = Reading(columns, encoding, sheet, header_row, row_roles)
+    if streams := open_streams(responses, reading):
         log = StreamedLog(streams, bank, name_students=irt is not None, by=by)
         try:
             measured = measure(log, **options)
@@ -86,7 +87,6 @@ def analyze(
             if log.expected_rows > MOST_ROWS_LOADED:
                 raise
     if measured is None:
-        reading = Reading(columns, encoding, sheet, header_row, row_roles)
         table = formats.load(responses, reading, kind="responses")
         if by is not None and find_column(table, by) is None:  # A sheet's reader may take it for a question.
             with suppress(InputError):  # If there is none, the log says so.

@@ -25,6 +25,7 @@ from typing import Protocol
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.tables.platform_marks import with_held_zeros_counted
 from markbook.tables.questions import Question, questions_frame
 from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
@@ -196,7 +197,7 @@ class LoadedLog:
         self, table: Table, questions: Table | None, *, name_students: bool, by: str | None = None
     ) -> None:
         table, questions = _without_unscored(table, questions)
-        self.responses = prepare_responses(table, questions)
+        self.responses = prepare_responses(with_held_zeros_counted(table), questions)
         self._group = by and group_column(self.responses.table, by)
         self._name_students = name_students
         self.expected_rows = table.frame.height
