@@ -68,9 +68,7 @@ class GraderConfig:
         return self.unfitted.fitted(responses, *flags)
 
 
-def policy_for(
-    trust: object, max_error: float, has_opinion: bool = False, *, is_retested: bool = False
-) -> AcceptancePolicy:
+def policy_for(trust: object, max_error: float, *, is_retested: bool = False) -> AcceptancePolicy:
     """The policy that `--trust` names."""
     check_max_error(max_error)
     policies: tuple[AcceptancePolicy, ...] = (

@@ -24,6 +24,7 @@ TEST_SAMPLE = 4  # marks a question
 @dataclass(frozen=True)
 class EstimatePolicy:
     max_error: float
+    has_proven_opinion: bool = False  # Its chances allow for what is unknown of it, and need no allowance.
     trust = "estimate"
 
     def fit(self, confidence: np.ndarray, wrong: np.ndarray) -> Acceptance:
@@ -34,6 +35,7 @@ class EstimatePolicy:
         """The surest marks. Easy rows, such as blanks, never make room for worse marks from the model."""
         confidence = accepted["confidence"]
         odds = np.where(accepted["has_scheme"], SCHEME_ALLOWANCE, STOPPING_ALLOWANCE)
+        odds = np.ones(len(odds)) if self.has_proven_opinion else odds
         risks = odds * (1 - confidence) / (odds * (1 - confidence) + confidence)
         thresholds, counts, errors = error_curve(confidence, risks, accepted["size"].astype(float))
         passes = errors <= self.max_error * counts + 1e-9

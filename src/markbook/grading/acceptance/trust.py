@@ -57,7 +57,10 @@ def decide_trust(
         + Errors.at_rate(rows[Source.VALIDATION], validated, validated)
     )
     accepted, fair, is_unlike = candidates[source == Source.MODEL], tests, False
-    if isinstance(policy, BoundPolicy) and policy.max_error < 1:
+    estimate = EstimatePolicy(policy.max_error, models.opinion_is_proven)
+    if policy.trust == "estimate":
+        policy = estimate
+    elif isinstance(policy, BoundPolicy) and policy.max_error < 1:
         fair, policy, is_unlike = _fair_tests(models, accepted, policy)
     acceptance, errors = policy.settle(fair, accepted, others)
     acceptance = replace(acceptance, fewest_with_scheme=models.calibration.acceptance.fewest_with_scheme)
@@ -65,13 +68,12 @@ def decide_trust(
     withheld |= (source == Source.MODEL) & (candidates["confidence"] < threshold)
     by_estimate = None
     if policy.trust == "bound":
-        other = EstimatePolicy(policy.max_error)
-        first = other.fit(*tests)
+        first = estimate.fit(*tests)
         could = candidates["can_check"] & (
             candidates["marks"] >= np.where(candidates["has_scheme"], TEST_SAMPLE, first.fewest_marks)
         )
         could &= (candidates["confidence"] >= first.threshold) & (source != Source.VALIDATION)
-        by_estimate = max(0, int(other.settle(tests, candidates[could], others)[1].rows - errors.rows))
+        by_estimate = max(0, int(estimate.settle(tests, candidates[could], others)[1].rows - errors.rows))
     return Trust(acceptance, withheld, errors + others, doubts_copies, by_estimate, is_unlike)
 
 

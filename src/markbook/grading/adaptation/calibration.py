@@ -122,6 +122,10 @@ class QuestionModels:
     repeats: tuple[float, float]  # Marks that test the copying of marks, and how many go against it.
     rulings: tuple[float, float]  # The same for the rules.
 
+    @property
+    def opinion_is_proven(self) -> bool:
+        return opinion.is_proven(self.opinion_weights[""], _PROVEN_ELSEWHERE)
+
     def for_shard(self, shard: int) -> dict[str, QuestionModel]:
         solved = self.solved[shard]
         return {

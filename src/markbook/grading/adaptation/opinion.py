@@ -20,7 +20,7 @@ _WEIGHTS = np.array([-5.5, -4, -2.7, -1.4, 0, 0.7, 1.4, 2.1, 2.8, 3.5, 4.3, 5.5]
 _SHIFTS, _DIVISORS = np.array([[0, -6, -3, 0, 3, 6], [1, 2, 2, 2, 2, 2]], float)
 WEIGHTS, _READINGS = (one.ravel() for one in np.meshgrid(_WEIGHTS, np.arange(len(_SHIFTS)), indexing="ij"))
 IGNORED = WEIGHTS == 0
-SLIPS = 0.02  # The share of marks taken to fall anywhere, even where the model and a strong opinion agree.
+SLIPS = 0.012  # The share of marks taken to fall anywhere, even where the model and a strong opinion agree.
 _STRONG, _PROVEN = 2.0, 0.9
 
 
@@ -31,11 +31,11 @@ def _bell(values: np.ndarray, centre: np.ndarray | float, spread: np.ndarray | f
 def _priors() -> tuple[np.ndarray, np.ndarray]:
     """Of the shared state, and of a question's given that: (shared, a question's)."""
     useless, shared = (_WEIGHTS == 0) * 1.0, _WEIGHTS[:, None]
-    weight = 0.35 * useless + 0.58 * _bell(_WEIGHTS, 2.6, 1.3) + 0.07 * _bell(_WEIGHTS, -3, 1.3)
-    near = _bell(_WEIGHTS, shared, 0.1 + 0.25 * np.abs(shared))
+    weight = 0.35 * useless + 0.58 * _bell(_WEIGHTS, 2.8, 1.4) + 0.07 * _bell(_WEIGHTS, -3, 1.3)
+    near = _bell(_WEIGHTS, shared, 0.1 + 0.16 * np.abs(shared))
     # Now and then a source knows nothing of one question, or is sure and wrong throughout it.
-    opposite = _bell(_WEIGHTS, -shared, 0.1 + 0.25 * np.abs(shared))
-    around = 0.88 * near + 0.07 * useless + 0.04 * opposite + 0.01 * weight
+    opposite = _bell(_WEIGHTS, -shared, 0.1 + 0.16 * np.abs(shared))
+    around = 0.91 * near + 0.05 * useless + 0.03 * opposite + 0.01 * weight
     reading = np.array([0.4, 0.08, 0.12, 0.2, 0.12, 0.08])
     alike = 0.9 * _bell(_SHIFTS, _SHIFTS[:, None], 2.5) * (_DIVISORS[:, None] == _DIVISORS) + 0.02 * reading
     return np.kron(weight, reading), np.kron(around, alike / alike.sum(1, keepdims=True))
@@ -43,7 +43,7 @@ def _priors() -> tuple[np.ndarray, np.ndarray]:
 
 _SHARED, _AROUND = _priors()
 # The model and the opinion tend to err on the same answers, so together they say less than their product.
-_TEMPER = 1 / (1 + 0.12 * np.abs(WEIGHTS))
+_TEMPER = 1 / (1 + 0.08 * np.abs(WEIGHTS))
 _SLIPS = SLIPS * np.minimum(np.abs(WEIGHTS) / _STRONG, 1)[:, None]
 
 
