@@ -8,6 +8,7 @@ from markbook.review.marker import Marker
 from markbook.review.marking import confirm_batch
 from markbook.review.place import Looking, place_of
 from markbook.review.reopened import find_reopened, keep_marks
+from markbook.schemes.parser import confirmed, rubric_of
 
 from .test_changes import SCHEME, edit
 
@@ -74,8 +75,17 @@ def test_only_an_edit_that_may_change_a_mark_reopens_it(teacher, change, count):
     assert teacher.session.groups_of(1).reopened_answers == count
 
 
+def test_confirming_a_scheme_as_it_was_read_reopens_nothing(teacher):
+    teacher.add({"a": "Shiny"}, scheme=SCHEME, reference=None, distractor_1=None)
+    teacher.mark("a", 1, criteria=[1])
+    edit(teacher, scheme_reading=confirmed(teacher.book.layout.questions[1]))
+    assert rubric_of(teacher.book.layout.questions[1]).is_confirmed
+    assert teacher.answer("a").criteria == "1" and not teacher.book.is_outdated(teacher.answer("a"))
+
+
 def test_nothing_is_automatic_under_a_maximum_guessed_from_the_marks(teacher):
     teacher.add({"a": "Wood", "b": "Iron", "c": None}, score=[2, None, None], max_score=None)
+    edit(teacher, max_score=None, step=1)  # Another edit confirms nothing.
     assert statuses(teacher) == {"a": "teacher", "b": "review", "c": "review"}
     edit(teacher, max_score=3)
     assert statuses(teacher) == {"a": "teacher", "b": "auto", "c": "auto"}

@@ -176,7 +176,7 @@ def edit_question(
     *,
     text: str,
     references: Sequence[str],
-    max_score: float,
+    max_score: float | None = None,
     step: float | None = None,
     scheme: str | None = None,
     scheme_reading: str | None = None,
@@ -184,22 +184,25 @@ def edit_question(
     tab: str = "",
 ) -> None:
     """With `scale_marks`, each mark keeps its share of the maximum; without, its points. A mark given by
-    criteria is worked out again from them. `scheme` and `scheme_reading` stay as they are if None.
+    criteria is worked out again from them. `max_score`, `scheme` and `scheme_reading` stay as they are if
+    None, and a guessed maximum then stays a guess.
     """
-    if max_score != 0 and not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
+    if max_score and not 0.01 <= max_score <= _HIGHEST_MAXIMUM:
         raise InputError(
             Notice(
                 "bad_maximum", "The maximum is 0, or a number from 0.01 to {most:,}.", most=_HIGHEST_MAXIMUM
             )
         )
-    if step is not None and not 0.01 <= step <= max_score:
-        raise InputError(Notice("bad_step", "The step is a number from 0.01 to the maximum."))
     with book.changing("edit", reshapes=True, tab=tab) as action:
         stored, question = question_as_seen(book, number, version)
+        is_guess_settled = stored.is_maximum_guessed and max_score is not None
+        max_score = (question.max_score or 0.0) if max_score is None else max_score
+        if step is not None and not 0.01 <= step <= max_score:
+            raise InputError(Notice("bad_step", "The step is a number from 0.01 to the maximum."))
         pairs: dict[str, tuple[Any, Any]] = {
             "question": (text.strip(), question.text),
             "references": ([line.strip() for line in references if line.strip()], list(question.references)),
-            "max_score": (max_score, None if stored.is_maximum_guessed else question.max_score),
+            "max_score": (max_score, None if is_guess_settled else question.max_score),
             "scheme": (question.scheme if scheme is None else scheme.strip(), question.scheme),
             "scheme_reading": (
                 question.scheme_reading if scheme_reading is None else scheme_reading,

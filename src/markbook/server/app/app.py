@@ -12,6 +12,7 @@ from starlette.types import ASGIApp
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.server.app import (
     finish_routes,
     import_routes,
@@ -76,7 +77,7 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
     @app.get("/static/{name:path}")
     async def static_file(name: str) -> Response:
         if name not in static:
-            return JSONResponse({"error": "There is no such file."}, 404)
+            return JSONResponse({"error": Notice("no_such_page", "There is no such file.")}, 404)
         return Response(static[name], media_type=_TYPES[Path(name).suffix])
 
     @app.exception_handler(InputError)
@@ -91,6 +92,7 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
 
     @app.exception_handler(UnicodeEncodeError)
     async def half_a_character(request: Request, error: UnicodeEncodeError) -> JSONResponse:
-        return JSONResponse({"error": "This text holds a broken character. Nothing was changed."}, 400)
+        notice = Notice("broken_character", "This text holds a broken character. Nothing was changed.")
+        return JSONResponse({"error": notice}, 400)
 
     return Guard(app, token, port)

@@ -70,7 +70,7 @@ class OnQuestion(ScreenRequest):
 class Edit(OnQuestion):
     text: str = Field(max_length=20_000)
     references: list[Annotated[str, Field(max_length=20_000)]] = Field(max_length=500)
-    max_score: float
+    max_score: float | None = None
     step: float | None = None
     scheme: str | None = None
     scheme_reading: str | None = None

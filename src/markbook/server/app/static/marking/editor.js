@@ -18,6 +18,8 @@ export function editQuestion() {
   const number = (name, value, extra) =>
     element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
   const maximum = number("maximum", question.maximum, { id: "maximum", min: 0, required: "" });
+  let isMaximumHers = !question.is_maximum_guessed; // Saving something else does not confirm a guess.
+  maximum.addEventListener("input", () => (isMaximumHers = true));
   const scheme = schemeEditor(question, maximum);
   const addReference = () => {
     byId("references").append(reference("", byId("references").children.length));
@@ -33,7 +35,7 @@ export function editQuestion() {
       version: question.version,
       text: form.get("text") === question.text.replaceAll("\r", "") ? question.text : form.get("text"),
       references: form.getAll("reference"),
-      max_score: Number(form.get("maximum")),
+      max_score: isMaximumHers ? Number(form.get("maximum")) : null,
       step: form.get("step") ? Number(form.get("step")) : null,
       scale_marks: form.has("scale"),
     };
