@@ -5,6 +5,7 @@ import pytest
 
 from markbook import InputError
 from markbook.book.students import delete_student
+from markbook.grading.reasons import decoded
 from markbook.grading.scorer import CachedScorer, Prediction, Scorer
 from markbook.review import spot_check
 from markbook.review.background import Background
@@ -148,7 +149,8 @@ def test_a_frozen_reason_quotes_no_other_student(teacher, scorer):
     teacher.book.configure(max_error=1)
     teacher.mark("s1", 1)
     teacher.learn()
-    assert "on day 1" in teacher.session.suggestions.of(teacher.book, teacher.answer("s3")).reason
+    found = teacher.session.suggestions.of(teacher.book, teacher.answer("s3"))
+    assert found.among[decoded(found.notices)[-1].parameters["row"] - 2] == teacher.answer("s1").id
     with exporting(teacher.session, to="table") as result:
         assert result.table["status"][3] == "auto"
     delete_student(teacher.book, "s1")

@@ -89,7 +89,7 @@ def test_exported_marks_stay_until_the_teacher_accepts_or_keeps_each_change(teac
     teacher.mark("b", 1)  # The model follows with c.
     again = exported(teacher)
     assert again.table.select("mark", "score").rows() == [(2, None), (0, None), (0, None)]
-    assert "2 marks" in again.summary["warnings"][-1]
+    assert again.summary["warnings"][-1].parameters == {"marks": 2}
     with pytest.raises(Conflict):
         freezing.decide(teacher.session, {2: 0.5}, accept=True)
     freezing.decide(teacher.session, {2: 1}, accept=True)

@@ -212,5 +212,5 @@ def keep(state: Current, number: int, body: OnQuestion) -> Screen:
 
 def _second_look(session: ReviewSession, rows: list[BatchRow]) -> SecondLookView | None:
     found = (second_look(session, row.seen, row.score) for row in rows)
-    doubts = [DoubtfulMarkView(**doubt | {"text": cut(doubt["text"], 300)}) for doubt in found if doubt]
+    doubts = [DoubtfulMarkView(text=cut(doubt.pop("text"), 300), **doubt) for doubt in found if doubt]
     return SecondLookView(second_look=doubts) if doubts else None

@@ -116,7 +116,7 @@ class CriterionView(View):
 class RepeatView(View):
     book: str
     label: str
-    references: list[str]
+    references: Sequence[str]
     scheme: str
 
 
@@ -135,12 +135,12 @@ class QuestionView(Counts):
     label: str
     text: str
     rich: RichText
-    references: list[str]
+    references: Sequence[str]
     rich_references: list[RichText]
     scheme: str
     criteria: list[CriterionView]
     guidance: str
-    doubts: list[Said]
+    doubts: Sequence[Said]
     wants_code: bool
     maximum: float
     is_maximum_guessed: bool
@@ -270,8 +270,8 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     if card:
         marker.put_forward(card, place.is_sampled(card), is_new=not place.is_opened)
 
-    def shown(group: AnswerGroup) -> Json:
-        return _group(group, place.is_sampled(group))
+    def shown(group: AnswerGroup) -> GroupView:
+        return GroupView(**_group(group, place.is_sampled(group)))
 
     listed, reopened = place.listed(looking.listing), session.reopened.in_order(grouped)
     return BookScreen(
@@ -283,14 +283,19 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
         is_marking_again=looking.marking_again and any(group in reopened for group in place.open),
         stage=queue.stage(grouped),
         next_question=queue.next_question(grouped.question),
-        card=card and _card(session, card, marker.was_sampled([card.first.id]), looking.names),
+        card=_card(session, card, marker.was_sampled([card.first.id]), looking.names) if card else None,
         batch=_batch(session, place, looking.names) if len(place.open) > 1 else None,
         listed=[shown(group) for group in listed[: looking.shown]],
         has_more=len(listed) > looking.shown,
         unlike=[[shown(group) for group in pair] for pair in session.unlike_marks(grouped)],
-        class_summary=session.class_summary(grouped) if looking.listing == "class" else None,
-        moved=[MovedView(**shown(group), before=old) for group, old in marker.moved(grouped)],
-        reopened=[shown(group) | _open(session, group) for group in reopened[:_REOPENED_SHOWN]],
+        class_summary=ClassSummaryView(**session.class_summary(grouped))
+        if looking.listing == "class"
+        else None,
+        moved=[MovedView(**_group(group, None), before=old) for group, old in marker.moved(grouped)],
+        reopened=[
+            OpenGroupView(**_group(group, None), **_open(session, group))
+            for group in reopened[:_REOPENED_SHOWN]
+        ],
     )
 
 
@@ -313,7 +318,7 @@ def _questions(session: ReviewSession) -> list[ListedQuestionView]:
 
 def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
     session, trust, trouble = state.session, state.session.trust, state.background.trouble
-    settings = session.book.settings
+    settings, judging = session.book.settings, state.background.judging.view()
     is_counting = not session.is_read and not trouble
     return MeterView(
         **{
@@ -336,9 +341,9 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
         unread=state.background.unread,
         trouble=trouble,
         warnings=session.suggestions.warnings,
-        judge=state.background.judging.view(),
+        judge=JudgingView(**judging) if judging else None,
         starts_from=len(settings["earlier"]),
-        spot_check=spot_check.tally(session),
+        spot_check=SpotCheckView(**spot_check.tally(session)),
     )
 
 
@@ -361,7 +366,7 @@ def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
         guidance=" ".join(rubric.remarks) if rubric else "",
         doubts=rubric.doubts if rubric else [],
         wants_code=any(map(is_code, question.references)),
-        maximum=question.max_score,
+        maximum=question.max_score or 0.0,
         is_maximum_guessed=stored.is_maximum_guessed,
         is_held=bool(
             waiting_for_maximum(
