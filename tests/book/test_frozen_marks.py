@@ -63,3 +63,14 @@ def test_sheets_made_a_second_time_keep_their_criteria(teacher):
     for _ in range(2):
         with handing_back(teacher.reopened().session) as (sheets, _):
             assert sheets.students[0].text.endswith("Met: Names iron.\nMissed: Says that it conducts.")
+
+
+def test_the_question_report_takes_no_difficulty_from_suggestions(teacher):
+    from markbook.server.app.finish_routes import analysis
+
+    answers = {f"s{at}": f"It is less dense, reason {at}" for at in range(8)}
+    teacher.add(answers, question="Why does ice float?", reference="It is less dense", distractor_1=None)
+    teacher.learn()
+    teacher.mark("s0", 2)
+    teacher.learn()
+    assert analysis(teacher.session).table["n"].to_list() == [1]

@@ -93,6 +93,8 @@ def test_a_file_from_another_computer_is_safe_too(cli, monkeypatch, tmp_path):
     cli("grade", "a.csv", "-o", "marked.csv")
     shutil.copy("marked.csv", "copy.csv")
     monkeypatch.setenv("MARKBOOK_CACHE", str(tmp_path / "other"))
+    type_in("marked.csv", "02", note="Late")
+    assert 'column "note"' in cli("grade", "a.csv", "-o", "marked.csv").err
     type_in("marked.csv", "02", score="1")
     type_in("copy.csv", "02", mark="2")
     assert 'row 3, column "score"' in cli("grade", "a.csv", "-o", "marked.csv").err

@@ -67,8 +67,8 @@ def test_feedback_written_before_the_ticks_is_not_uploaded():
 def test_a_mark_inside_a_band_shows_its_level():
     scheme = "Level 2 (4-6 marks): A linked account\nLevel 1 (1-3 marks): Separate facts"
     assert told(scheme, 6, {"score": 5}, {"score": 1}) == [
-        ["Level reached: A linked account."],
-        ["Level reached: Separate facts."],
+        ["Reached: Level 2: A linked account."],
+        ["Reached: Level 1: Separate facts."],
     ]
 
 

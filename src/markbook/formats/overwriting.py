@@ -114,11 +114,13 @@ class Replacement:
         return old
 
     def _typable(self, old: Sheet) -> list[str]:
-        """Of a file that is not known to have changed, only the columns that are there to be filled in."""
+        """Of a file that is not known to have changed, only the columns that people fill in or add."""
         results = {*earlier_output(old.headers), "state"}
         if "facility" not in results:  # Else `difficulty` was measured.
             results.discard("difficulty")
-        others = old.headers if self._is_ours else []
+        # Results come last, so a column after one of them was added by hand.
+        first = next((at for at, name in enumerate(old.headers) if name in results & {*_MEANT_FOR}), None)
+        others = old.headers if self._is_ours else old.headers[first:] if first is not None else []
         return [
             name for name in dict.fromkeys([*_WORK, *others]) if name in old.headers and name not in results
         ]

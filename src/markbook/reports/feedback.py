@@ -221,7 +221,10 @@ class Sheets:
                 question, row["mark"], row["max_score"], row["criteria"], self._withhold_scheme
             )
             fits = fits_judge(row["mark"], row["max_score"], row["opinion"], row["criteria"])
-            comments = (*feedback.comments, *filter(None, [row["comment"], fits and row["judge_feedback"]]))
+            comments = (
+                *feedback.comments,
+                *filter(None, [row["comment"], row["judge_feedback"] if fits else None]),
+            )
             self._unexplained += not feedback.is_explained
         text = as_shown(question.text)
         # A long question ends with what is asked.

@@ -89,7 +89,7 @@ def standing(session: ReviewSession, answer: Answer) -> Standing | None:
     elif suggestion:
         found = {name: getattr(suggestion, name) for name in (*_RESULTS, "criteria_met")}
         # `grade`'s own words cite rows of another table.
-        if notices := getattr(suggestion, "notices", None):
+        if notices := suggestion.notices:
             found |= {"reason": for_page(notices), "notices": notices}
         if answer.apart:
             found |= {"status": "review", "reason": _APART}

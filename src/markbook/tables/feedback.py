@@ -20,7 +20,7 @@ from markbook.text.tokens import is_chinese
 WORDING = {
     "en": {
         "mark": "{mark} out of {maximum}",
-        "level": "Level reached",
+        "level": "Reached",
         "met": "Met",
         "missed": "Missed",
         "choice": "Could have added",
