@@ -54,6 +54,7 @@ def test_she_picks_a_listed_model_tries_it_and_gets_her_question_first(open_tab,
     judge_server.requests.clear()
     agree(page)
     expect(page.locator("#judging")).to_have_text("With a second opinion from stand-in on 6 answers.")
+    expect(page.locator("#opinion")).to_contain_text("1.5 / 2")
     assert ["wire glow" in one.text for one in judge_server.requests if one.asks == "Correct?"] == [
         True
     ] * 3 + [False] * 3

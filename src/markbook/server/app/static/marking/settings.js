@@ -8,8 +8,6 @@ import { looking, state } from "../state.js";
 import { focusWork } from "./actions.js";
 import { judgeFields } from "./judge.js";
 
-export { drawJudgeNotice, judgeStatus } from "./judge.js";
-
 export const TRUST = {
   estimate: {
     title: "A quiz",
