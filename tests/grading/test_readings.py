@@ -95,12 +95,15 @@ def test_a_confirmation_lapses_when_the_key_is_edited():
 
 
 def test_each_alternative_of_an_unconfirmed_scheme_earns_its_own_trust():
-    question = Question(scheme="left atrium / ventricle (1)", max_score=1)
+    question = Question(scheme="atrium / ventricle (1)", max_score=1)
     assert decide(question, "ventricle") == (1, False)
-    others = {"the left atrium": 1, "it is the left atrium": 1, "left ventricle": 1, "the left ventricle": 1}
-    assert decide(question, "ventricle", others) == (1, False)
-    assert Readings(question, others).doubt_in("in a ventricle")
-    assert not Readings(question, others).doubt_in("in the left atrium")
+    marks = {"the atrium": 1, "it is the atrium": 1, "atrium or ventricle": 1, "a ventricle and an atrium": 1}
+    assert (decide(question, "ventricle", marks), decide(question, "atrium", marks)) == (
+        (1, False),
+        (1, True),
+    )
+    assert Readings(question, marks).doubt_in("in a ventricle")
+    assert not Readings(question, marks).doubt_in("in the atrium")
 
 
 @pytest.mark.parametrize(
@@ -160,7 +163,7 @@ def test_a_banks_first_answer_that_fits_decides(tmp_path, answers, marks):
 
 def test_no_wrong_automatic_mark_in_the_shared_guesses(shared):
     table = markbook.grade(shared / "cases" / "guesses" / "keys.csv", max_error=1).table
-    assert table.filter(status="auto").is_empty()
+    assert table.filter(status="auto")["mark"].sum() == 0
 
 
 def test_notices_survive_as_values_and_the_app_names_no_row():

@@ -4,6 +4,7 @@ A ruling names the interpretations that it rests on. Each is a guess until the t
 it out, and one mark against it withdraws it. Files, the service and the app all come here.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
@@ -29,6 +30,7 @@ CONFIRM = Remedy(
 )
 _TRUSTED = ("confirmed", "borne_out")
 _NOT = "not "
+_OR = re.compile(r" ?[/／] ?| or |或者?")
 
 
 class KeyReading(NamedTuple):
@@ -171,13 +173,14 @@ def _stored(lines: Sequence[str], text: str, line: str) -> str:
 
 
 def _alternatives(question: Question, language: str) -> list[_Alternative]:
-    """The phrases into which a point of an unconfirmed scheme was split."""
+    """The phrases into which a point of an unconfirmed scheme was split, or which the model may take it for."""
     rubric, found = rubric_of(question), []
     if rubric is None or rubric.is_confirmed:
         return []
     for point in rubric.criteria:
-        if len(point.phrases) > 1 and not point.is_described:
-            stems = {phrase: telling_stems(fold(phrase), language) for phrase in point.phrases}
+        phrases = point.phrases if len(point.phrases) > 1 else _OR.split(point.text)
+        if len(phrases) > 1 and not point.is_described:
+            stems = {phrase: telling_stems(fold(phrase), language) for phrase in phrases}
             for phrase in filter(stems.__getitem__, stems):
                 others = frozenset().union(*(stems[other] for other in stems if other != phrase))
                 share = min(1.0, point.value / rubric.maximum)

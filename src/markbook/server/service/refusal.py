@@ -1,17 +1,18 @@
 """The one shape of every reply that is not a result."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from starlette.responses import Response
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.server.service import limits
 
 TABLES = ("rows", "questions")
-_COLUMN_FLAG = re.compile(r'--column (\w+)=("[^"]*")')
+_NEED_COLUMNS = ("missing_column", "tied_columns")
+_NAME_COLUMN = Remedy('Say which key it is with the option "columns": {{"{name}": "My key"}}.')
 
 
 class Refusal(InputError):
@@ -25,8 +26,10 @@ class Refusal(InputError):
 def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Response:
     status = error.status if isinstance(error, Refusal) else 422
     table = error.file if error.file in TABLES else None
-    message = _COLUMN_FLAG.sub(r'the option "columns": {"\1": \2}', str(error))
-    body = {"error": message, "table": table, "row": error.row, "column": error.column}
+    if isinstance(notice := error.message, Notice) and notice.code in _NEED_COLUMNS:
+        message = Notice(notice.code, notice.template, _NAME_COLUMN, **notice.parameters)
+        error = InputError(message, file=error.file, row=error.row, column=error.column)
+    body = {"error": str(error), "table": table, "row": error.row, "column": error.column}
     usual = {
         401: {"WWW-Authenticate": "Bearer"},
         408: {"Connection": "close"},
