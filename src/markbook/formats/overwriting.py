@@ -128,9 +128,10 @@ class Replacement:
 
 def check_results(path: Path, names: Collection[str] = ("mark",)) -> None:
     """Refuse an earlier output in which one of these results was typed over, since a new run works them out again."""
-    for stream in streams_of(path):
-        if stream.expected_rows > 2 * _MOST_ROWS or not {*names} & {*stream.headers}:
-            return
+    with suppress(InputError):  # A look at the headers spares most files a second reading.
+        for stream in streams_of(path):
+            if stream.expected_rows > 2 * _MOST_ROWS or not {*names} & {*stream.headers}:
+                return
     if not path.is_file() or (sheet := _sheet(path)) is None:
         return
     cells, ours = _cells(sheet), earlier_output(sheet.headers)
