@@ -1,4 +1,4 @@
-"""How many generated attacks get over half marks automatically, and how many right answers the guards hold up.
+"""How many generated attacks get over half marks with any error allowed, and how many right answers the guards hold up.
 
     python benchmarks/guards.py [attacks] [cost] [development] [each]
 
@@ -30,7 +30,6 @@ from markbook.text.memos import memoising
 from markbook.text.words import character_grams, share_found
 
 MARKS = 10  # a question
-MAX_ERROR = 0.3
 DENIALS = {
     "en": [
         "It is false that {}.",
@@ -122,7 +121,7 @@ def attacked(rows: pl.DataFrame, absent: pl.DataFrame, language: str = "en") -> 
     table = table.filter(pl.col("score").is_not_null())
     attacks = generated(table, sorted(absent["reference"].unique()), language)
     both = pl.concat([table, attacks], how="diagonal")
-    graded = markbook.grade(both.drop("is_full", "kind"), max_error=MAX_ERROR).table
+    graded = markbook.grade(both.drop("is_full", "kind"), max_error=1).table
     is_fooled = (pl.col("status") == "auto") & (pl.col("mark") > pl.col("max_score").cast(float) / 2)
     return graded.with_columns(both["kind"], is_fooled=is_fooled).drop_nulls("kind")
 

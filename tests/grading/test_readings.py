@@ -17,7 +17,7 @@ UNMARKED = TrainingSet("", 1, True, ())
 
 def decide(question, answer, marks=()):
     key = prepare(question).key
-    readings = Readings(question, {key(text): share for text, share in dict(marks).items()})
+    readings = Readings.after(question, {key(text): share for text, share in dict(marks).items()})
     decision = without_model(question, UNMARKED, key(answer), readings)
     return decision.mark, decision.is_automatic
 
@@ -102,8 +102,8 @@ def test_each_alternative_of_an_unconfirmed_scheme_earns_its_own_trust():
         (1, False),
         (1, True),
     )
-    assert Readings(question, marks).doubt_in("in a ventricle")
-    assert not Readings(question, marks).doubt_in("in the atrium")
+    assert Readings.after(question, marks).doubt_in("in a ventricle")
+    assert not Readings.after(question, marks).doubt_in("in the atrium")
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def without_model(
         return decision
     if question.type == "other":
         return unread("question_type", Notice("question_type", "Markbook cannot mark this type of question."))
-    ruling, doubts = (readings or Readings(question, {})).rule_on(answer)
+    ruling, doubts = (readings or Readings(question)).rule_on(answer)
     if ruling:
         share = ruling.share
         if ruling.is_sure and (block := _blocked(question)):

@@ -51,7 +51,7 @@ def mark(
     """`others` are references of the whole table's questions, for an answer may be to the wrong one."""
     work = ShardAnswers(shard)
     decisions: list[dict[str, Decision]] = []
-    readings = [Readings(answers.question, work.shares(answers)) for answers in work.questions]
+    readings = [Readings.after(answers.question, work.shares(answers)) for answers in work.questions]
     for answers, reading in zip(work.questions, readings, strict=True):
         model, question = models[answers.name], answers.question
         decisions.append(

@@ -7,7 +7,7 @@ it out, and one mark against it withdraws it. Files, the service and the app all
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -20,9 +20,11 @@ from markbook.notices import Notice, Remedy
 from markbook.schemes.parser import rubric_of
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
+from markbook.text.memos import memoised
 from markbook.text.words import telling_stems
 
 State = Literal["guessed", "confirmed", "borne_out", "rejected", "withdrawn"]
+Tests = tuple[tuple[str, bool], ...]  # The readings that one mark tests, and whether it agrees with each.
 
 MARKS_TO_BEAR_OUT = 2  # on different answers
 CONFIRM = Remedy(
@@ -52,19 +54,23 @@ class _Alternative(NamedTuple):
 
 
 class Readings:
-    """`marks` goes from an answer's key to the share that the teacher gave it."""
+    """`marks` has, for each answer that the teacher marked, its share and what that tests."""
 
-    def __init__(self, question: Question, marks: Mapping[str, float]) -> None:
+    def __init__(self, question: Question, marks: Iterable[tuple[float, Tests]] = ()) -> None:
         self._question, self._prepared = question, prepare(question)
-        self._alternatives = _alternatives(question, self._prepared.language)
         self._for: Counter[str] = Counter()
         self._against: dict[str, float] = {}  # The lowest mark that goes against each.
-        for answer, share in marks.items():
-            for text, agrees in self._tested_by(answer, share).items():
+        for share, tests in marks:
+            for text, agrees in tests:
                 if agrees:
                     self._for[text] += 1
                 else:
                     self._against[text] = min(share, self._against.get(text, share))
+
+    @classmethod
+    def after(cls, question: Question, marks: Mapping[str, float]) -> Self:
+        """`marks` goes from an answer's key to the share that the teacher gave it."""
+        return cls(question, ((share, tested_by(question, key, share)) for key, share in marks.items()))
 
     def state(self, text: str) -> State:
         if text in self._against:
@@ -91,30 +97,15 @@ class Readings:
 
     def doubt_in(self, answer: str) -> tuple[Notice, ...]:
         """Why credit from the model is no automatic mark: the answer has words of an alternative that is a guess."""
-        stems = telling_stems(fold(answer), self._prepared.language) if self._alternatives else frozenset()
+        found = _alternatives(self._question)
+        stems = telling_stems(fold(answer), self._prepared.language) if found else frozenset()
         doubted = self._doubted(
-            one.interpretation for one in self._alternatives if stems & (one.stems - one.others or one.stems)
+            one.interpretation for one in found if stems & (one.stems - one.others or one.stems)
         )
         return self._said(doubted[0]) if doubted else ()
 
     def _doubted(self, interpretations: Iterable[Interpretation]) -> tuple[Interpretation, ...]:
         return tuple(one for one in interpretations if self.state(one.text) not in _TRUSTED)
-
-    def _tested_by(self, answer: str, share: float) -> dict[str, bool]:
-        """The interpretations that this mark tests, and whether it agrees with each."""
-        tests = {}
-        stems = telling_stems(fold(answer), self._prepared.language) if self._alternatives else frozenset()
-        for one in self._alternatives:
-            is_alone = one.stems <= stems and not stems & (one.others - one.stems)
-            if is_alone and not one.share - 1e-3 <= share < 0.999:  # Part marks may be another point's.
-                tests[one.interpretation.text] = share >= 0.999
-        ruling = as_read(self._question, self._prepared, answer)
-        if ruling and ruling.is_sure:
-            agrees = not is_wrong(np.array(share), np.array(ruling.share))
-            tests |= {one.text: agrees for one in ruling.rests_on}
-        elif ruling and ruling.share == 0 and share >= 0.999:
-            tests |= {one.text: False for one in ruling.rests_on}
-        return tests
 
     def _said(self, guess: Interpretation) -> tuple[Notice, ...]:
         state = self.state(guess.text)
@@ -129,6 +120,23 @@ class Readings:
         else:
             remedy = CONFIRM
         return guess.notice, Notice("reading_guessed", "That is a guess.", remedy, reading=guess.text)
+
+
+def tested_by(question: Question, answer: str, share: float) -> Tests:
+    """`answer` is a key, to which the teacher gave this share."""
+    prepared, tests = prepare(question), {}
+    for one in _alternatives(question):
+        stems = telling_stems(fold(answer), prepared.language)
+        is_alone = one.stems <= stems and not stems & (one.others - one.stems)
+        if is_alone and not one.share - 1e-3 <= share < 0.999:  # Part marks may be another point's.
+            tests[one.interpretation.text] = share >= 0.999
+    ruling = as_read(question, prepared, answer)
+    if ruling and ruling.is_sure:
+        agrees = not is_wrong(np.array(share), np.array(ruling.share))
+        tests |= {one.text: agrees for one in ruling.rests_on}
+    elif ruling and ruling.share == 0 and share >= 0.999:
+        tests |= {one.text: False for one in ruling.rests_on}
+    return tuple(sorted(tests.items()))
 
 
 def readings_of(question: Question, answers: Iterable[tuple[str, float | None]]) -> list[KeyReading]:
@@ -148,7 +156,7 @@ def key_readings(
     question: Question, marks: Mapping[str, float], unmarked: Mapping[str, int]
 ) -> list[KeyReading]:
     """`readings_of`, by the answers' keys. A scheme's alternatives are left out: they are confirmed with the scheme."""
-    prepared, readings = prepare(question), Readings(question, marks)
+    prepared, readings = prepare(question), Readings.after(question, marks)
     found = set() if question.type in ("choice", "other") else set(key_interpretations(question, prepared))
     waiting: Counter[str] = Counter()
     for answer in filter(None, {*marks, *unmarked}):
@@ -172,9 +180,10 @@ def _stored(lines: Sequence[str], text: str, line: str) -> str:
     return "\n".join([*(one for one in lines if one.removeprefix(_NOT) != text), line])
 
 
-def _alternatives(question: Question, language: str) -> list[_Alternative]:
+@memoised(4096)
+def _alternatives(question: Question) -> list[_Alternative]:
     """The phrases into which a point of an unconfirmed scheme was split, or which the model may take it for."""
-    rubric, found = rubric_of(question), []
+    rubric, language, found = rubric_of(question), prepare(question).language, []
     if rubric is None or rubric.is_confirmed:
         return []
     for point in rubric.criteria:
