@@ -67,7 +67,7 @@ class Job:
             raise InputError(Notice("judge_with_scheduler", template, remedy))
         check_seed(options["seed"])
         with self._connected() as cluster:
-            streams = streams_of(self.files, columns=options["columns"], encoding=options["encoding"])
+            streams = streams_of(self.files, self._reading())
             is_large = sum(stream.expected_rows for stream in streams) >= FEWEST_ROWS
             table = None if is_large and not has_judge and options["opinion"] is None else self._load()
             # A judge's replies are cached, so that run resumes without a checkpoint.
@@ -140,7 +140,10 @@ class Job:
         return read_loaded(consult(responses, self.options["opinion"], None).responses, checkpoint)
 
     def _load(self) -> Table:
-        return read_answers(self.files, Reading(*(self.options[one.name] for one in fields(Reading))))
+        return read_answers(self.files, self._reading())
+
+    def _reading(self) -> Reading:
+        return Reading(*(self.options[one.name] for one in fields(Reading)))
 
     def _stamps(self) -> list[tuple[int, int]]:
         found = (file.stat() for file in self.files if file.is_file())

@@ -45,14 +45,16 @@ def cache_name(kind: str, checkpoint: PretrainedModel) -> str:
 
 
 def once(load: Callable[[PretrainedModel], _Loaded]) -> Callable[[PretrainedModel], _Loaded]:
-    """`cache` alone would let each of several threads load its own copy."""
-    loaded = cache(lambda checkpoint, engine: load(checkpoint))
+    """One copy of a model, whichever threads ask for it and by whatever name."""
+    loaded: dict[tuple[str, str], _Loaded] = {}
 
     @wraps(load)
     def get(checkpoint: PretrainedModel) -> _Loaded:
         try:
             with _LOADING:
-                return loaded(checkpoint, engine(checkpoint))
+                if (key := (checkpoint.identity, engine(checkpoint))) not in loaded:
+                    loaded[key] = load(checkpoint)
+                return loaded[key]
         except InputError:
             raise
         except Exception as error:  # tokenizers raises bare Exception for a damaged file.

@@ -4,21 +4,23 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors import safe_open
 from scipy import sparse
+from tokenizers import Tokenizer
 
+from markbook.encoders import backend
 from markbook.encoders.embedder import unit
 from markbook.encoders.pretrained import ModelError, PretrainedModel
+from markbook.notices import Notice
 
 _TEXTS_AT_ONCE = 5_000
 
 
 def token_vectors(checkpoint: PretrainedModel, texts: Sequence[str]) -> np.ndarray:
     """The unit mean of each text's word pieces; zero for an empty text."""
-    tokenizer = _tokenizer(checkpoint)
+    tokenizer = backend.tokenizer(checkpoint) if checkpoint.pinned else _tokenizer(checkpoint)
     pieces = [
         encoding.ids
         for start in range(0, len(texts), _TEXTS_AT_ONCE)
@@ -37,12 +39,11 @@ def token_vectors(checkpoint: PretrainedModel, texts: Sequence[str]) -> np.ndarr
 
 
 @cache
-def _tokenizer(checkpoint: PretrainedModel) -> Any:
-    from tokenizers import Tokenizer
-
+def _tokenizer(checkpoint: PretrainedModel) -> Tokenizer:
     path = checkpoint.folder / "tokenizer.json"
     if not path.is_file():
-        raise ModelError("This encoder cannot be used: it has no tokenizer.json.", file=checkpoint.name)
+        template = "This encoder cannot be used: it has no tokenizer.json."
+        raise ModelError(Notice("encoder_without_tokenizer", template), file=checkpoint.name)
     tokenizer = Tokenizer.from_file(str(path))
     tokenizer.no_padding()
     tokenizer.no_truncation()
@@ -56,4 +57,5 @@ def _table(checkpoint: PretrainedModel) -> tuple[Path, str]:
             for name in weights.keys():  # noqa: SIM118 (not a dict)
                 if name.endswith("word_embeddings.weight") and weights.get_slice(name).get_dtype() != "BF16":
                     return path, name
-    raise ModelError("This encoder cannot be used: it is not of the BERT family.", file=checkpoint.name)
+    template = "This encoder cannot be used: it is not of the BERT family."
+    raise ModelError(Notice("encoder_not_bert", template), file=checkpoint.name)
