@@ -59,7 +59,7 @@ def test_a_repeated_question_starts_from_an_earlier_book(open_tab, server):
     page = open_tab("salt")
     open_settings(page).get_by_label("last week.markbook").check()
     save(page)
-    expect(page.locator("#saved")).to_contain_text("may be the same as an earlier one: 1")
+    expect(page.locator("#saved")).to_contain_text("Earlier books: 1")
     expect(page.locator("#guesses")).to_contain_text("Its key: salt stays")
     page.get_by_role("button", name="Yes, the same").click()
     expect(page.locator("#guesses")).to_be_hidden()
