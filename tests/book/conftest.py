@@ -3,7 +3,8 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
-from markbook.book.imports import add_responses, read_files
+from markbook.api.review import add_files
+from markbook.book.imports import add_responses
 from markbook.book.store import Book
 from markbook.formats.responses import read_responses
 from markbook.review.export import exporting, marks_table, totals
@@ -34,7 +35,7 @@ class Teacher:
         return add_responses(self.book, read_responses(frame))
 
     def add_files(self, *paths, **decide):
-        return add_responses(self.book, read_files(self.book, paths), decide)
+        return add_files(self.book, paths, decide=decide)[1].sentences()
 
     def answers(self, name):
         """A student's answers, by their name, in the order of attempts and questions."""
@@ -52,7 +53,7 @@ class Teacher:
 
     def export(self, to):
         """With the suggestions as they stand, so that no encoder is loaded."""
-        with exporting(self.session, to=to) as result:
+        with exporting(self.session, to=to, attempt="best") as result:
             return result
 
     def contents(self):

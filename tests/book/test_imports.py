@@ -6,9 +6,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from markbook import InputError
-from markbook.book.imports import add_responses, read_files
+from markbook.api.review import add_files
+from markbook.book.imports import LONGEST_CELL, add_responses, read_files
 from markbook.book.marks import edit_question
+from markbook.book.preview import preview
 from markbook.formats.responses import read_responses
+
+from .downloads import CLASS, UMA, XIA, sheet, write
 
 
 def test_late_submissions_are_added_and_the_marks_stay(teacher):
@@ -91,6 +95,38 @@ def test_a_files_new_maximum_does_not_shrink_the_marks(teacher):
         teacher.add({"s01": "Wood", "s02": "Iron"}, max_score=5, score=[None, 4])
     )
     assert teacher.book.layout.written[1].maximum == 1 and teacher.scores() == {"s01": 1, "s02": 0.8}
+
+
+def test_a_late_file_with_no_maximum_is_said_to_be_out_of_the_books(teacher, tmp_path):
+    teacher.add_files(sheet(tmp_path / "a.csv", CLASS, ("Q1 /3", "Q2")))
+    responses, report = add_files(teacher.book, [sheet(tmp_path / "a.csv", [UMA, XIA], ("Q1", "Q2"))])
+    said = [*responses.table.notes, *responses.table.warnings]
+    assert [one.parameters["guesses"] for one in said if "maximum" in one] == ["Q2: 1"]
+    assert [one["maximum"] for one in preview(responses, report)["questions"]] == [3, 1]
+
+
+def test_a_higher_mark_raises_a_guessed_maximum_and_leaves_it_a_guess(teacher):
+    teacher.add({"s01": "Wood", "s02": "Tin"}, max_score=None, score=[2, None])
+    teacher.mark("s02", 1)
+    said = teacher.add({"s03": "Iron"}, max_score=None, score=3)
+    assert [one.code for one in said] == ["answers_new", "guessed_maximum_rose"]
+    assert teacher.book.questions[1].is_maximum_guessed and teacher.book.layout.written[1].maximum == 3
+    assert teacher.scores() == {"s01": 2, "s02": 1, "s03": 3}
+
+
+def test_a_mark_above_the_books_maximum_is_refused_by_its_student(teacher):
+    teacher.add({"s01": "Wood"})
+    with pytest.raises(InputError, match="s02 has a mark of 5 for q1, which is out of 2"):
+        teacher.add({"s02": "Iron"}, max_score=None, score=5)
+    assert list(teacher.reopened().scores()) == ["s01"]
+
+
+def test_an_answer_past_the_limit_is_refused_by_its_place(teacher, tmp_path):
+    rows = [["q1", "s01", "x" * LONGEST_CELL], ["q1", "s02", "x" * (LONGEST_CELL + 1)]]
+    path = write(tmp_path / "a.csv", ["question_id", "student_id", "answer"], rows)
+    with pytest.raises(InputError, match="100,001 characters") as refused:
+        teacher.add_files(path)
+    assert (refused.value.row, refused.value.column, teacher.book.answers) == (3, "answer", {})
 
 
 def test_questions_alone_complete_the_book(teacher, tmp_path):

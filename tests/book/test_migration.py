@@ -8,9 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from markbook.book import students
+from markbook.book import schema, students
+from markbook.book.marks import undo, undoable
 from markbook.book.schema import TABLES, BookError
 from markbook.book.store import Book
+from markbook.book.undoing import undo_import
 
 SAMPLE = Path(__file__).with_name("version-1.markbook")
 
@@ -84,11 +86,90 @@ def test_deleting_a_student_reaches_the_copy_even_if_the_book_was_renamed(old):
     assert rows(f"{old}.format-1", "SELECT student FROM answers") == [("s01",), ("s03",)]
 
 
+@pytest.fixture
+def second(tmp_path):
+    return Path(shutil.copy(SAMPLE.with_name("version-2.markbook"), tmp_path / "old.markbook"))
+
+
+def change(path, *statements):
+    with closing(sqlite3.connect(path)) as database, database:
+        for statement in statements:
+            database.execute(statement)
+
+
+def test_what_was_done_in_an_old_format_is_the_leads_and_can_still_be_undone(old):
+    with closing(Book(old)) as book:
+        assert book.query("SELECT DISTINCT marker FROM actions") == [(None,)]
+        undo(book, undoable(book, inherited=99), "", inherited=99)
+        assert [(mark.score, mark.source) for mark in book.answers[2].marks] == [(1, "teacher")]
+        assert not any(map(book.is_outdated, book.answers.values()))
+
+
+def test_format_2s_imports_are_undone_down_to_one_markers_mark_and_no_id_is_used_again(second):
+    with closing(Book(second)) as book:
+        assert book.query("SELECT seq FROM sqlite_sequence WHERE name = 'answers'") == [(6,)]
+        for _ in range(3):
+            undo_import(book)
+        assert (book.answers[2].score, book.answers[2].marker, book.answers[2].apart) == (1, "A", False)
+        assert book.answers[1].score == 2
+
+
+def test_a_score_imported_in_format_1_is_the_files_and_comes_back_when_hers_is_undone(old):
+    change(old, "UPDATE changes SET old = '2' WHERE action = 3 AND field = 'score'")
+    with closing(Book(old)) as book:
+        sources = [
+            line["source"] for line in students.history(book, book.answers[2]) if line["field"] != "exported"
+        ]
+        assert (sources[0], sources[-1]) == ("file", "teacher")
+
+
+def test_ticks_that_no_longer_come_to_her_score_leave_it_as_a_plain_total(second):
+    change(second, "UPDATE answers SET criteria = '1;3' WHERE id = 1")
+    answer = contents(second)[1][1]
+    assert (answer.score, answer.criteria) == (2, None)
+
+
+QUOTING = "Meets: iron. Nearest answer that you marked: “Wood (I think)” (0.5)."
+
+
+def test_no_old_reason_quotes_a_classmate(old):
+    change(
+        old,
+        f"UPDATE answers SET exported = json_set(exported, '$.reason', '{QUOTING}') WHERE id = 1",
+        f"UPDATE changes SET new = json_set(new, '$.reason', '{QUOTING}') WHERE field = 'exported' AND answer = 1",
+    )
+    with closing(Book(old)) as book:
+        reason = book.answers[1].exported["reason"]
+        assert (reason.code, reason) == (
+            "as_exported",
+            "Meets: iron. The nearest answer that you marked got 0.5.",
+        )
+        assert b"I think" not in old.read_bytes()
+        students.delete_student(book, "s02")
+    assert b"I think" not in Path(f"{old}.format-1").read_bytes()
+
+
+@pytest.mark.parametrize("locked", ["old.markbook", "old.markbook.format-2"])
+def test_a_refused_deletion_changes_neither_the_book_nor_its_copy(second, monkeypatch, locked):
+    monkeypatch.setattr(schema, "WAIT_FOR_LOCK", 10)
+    with closing(Book(second)) as book, closing(sqlite3.connect(second.with_name(locked))) as reader:
+        before = {path: path.read_bytes() for path in second.parent.iterdir()}
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM answers").fetchall()
+        with pytest.raises(BookError, match="locked"):
+            students.delete_student(book, "s02")
+        reader.rollback()
+        assert {path: path.read_bytes() for path in second.parent.iterdir()} == before
+        students.delete_student(book, "s02")
+    assert not any(b"b@example.org" in path.read_bytes() for path in second.parent.iterdir())
+
+
 # Each child dies at a later step than the one before: an SQL statement, or a call that touches a file.
 KILLED = """
 import itertools, os, shutil, signal, sqlite3, sys
 from pathlib import Path
 from markbook.book.migration import migrate
+from markbook.book.marks import undo, undoable
 from markbook.book.schema import connect
 
 for last in itertools.count():

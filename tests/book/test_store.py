@@ -4,6 +4,7 @@ from contextlib import closing
 from hashlib import blake2b
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import markbook
@@ -13,6 +14,7 @@ from markbook.book.questions import removed_questions
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
 from markbook.book.undoing import undo_import
+from markbook.encoders.cache import cache_files, cached
 from markbook.judge import judge_of
 from markbook.review.marking import give_mark
 
@@ -61,6 +63,23 @@ def test_a_book_of_version_2_still_opens(tmp_path):
         assert [one.facts["question_id"] for one in removed_questions(book)] == ["q2"]
         undo_import(book)
         assert book.answers[3].cells["email"] == "c@example.org"
+
+
+def test_a_book_of_version_3_still_opens(tmp_path):
+    """scripts/make_sample_book.py wrote it."""
+    path = Path(shutil.copy(SAMPLE.with_name("version-3.markbook"), tmp_path))
+    with closing(Book(path)) as book:
+        assert [
+            (one.student, one.score, one.source, [mark.marker for mark in one.marks], book.is_outdated(one))
+            for one in book.answers.values()
+        ] == [
+            ("s01", 2, "teacher", [None, "Ann"], False),
+            ("s02", None, None, ["Ann", "Bob"], False),
+            ("s03", 1, "file", ["Ann", "Bob"], True),
+            ("s03", 0, "platform", [None], True),
+        ]
+        assert (book.answers[1].comment, book.answers[4].cells["attempt"]) == ("很好。", "2")
+        assert book.answers[3].exported["reason"].parameters == {"marker": "Ann"}
 
 
 def test_a_change_is_recorded_with_who_when_and_the_model(teacher):
@@ -152,6 +171,14 @@ def test_deleting_a_student_removes_the_judges_replies_to_all_that_they_wrote(te
     assert all(judge.mark(asked, quiet=True).opinions)
     students.delete_student(teacher.book, "gone")
     assert list(map(bool, judge.mark(asked, send=False).opinions)) == [True, False, False]
+
+
+def test_deleting_a_student_erases_the_feature_cache(teacher):
+    cached("some-model", ["Wood"], lambda texts: [([0], np.ones((1, 4), np.float32))])
+    assert cache_files()
+    teacher.add({"kept": "Iron", "gone": "Wood"})
+    students.delete_student(teacher.book, "gone")
+    assert not cache_files()
 
 
 def test_a_student_deleted_in_format_1_stays_deleted(teacher):

@@ -123,3 +123,12 @@ def test_a_name_alone_does_not_give_a_student_anothers_address_or_attempt(teache
     teacher.add_files(sheet(tmp_path / "a.csv", CLASS))
     with pytest.raises(Undecided, match="same name"):
         teacher.add_files(*moodle(tmp_path, [ANOTHER_UMA], ()))
+
+
+def test_an_empty_row_is_an_absence_until_the_work_comes_in(teacher, tmp_path):
+    said = teacher.add_files(sheet(tmp_path / "a.csv", [UMA, VIC._replace(answers=("", "")), WES]))
+    assert said[0] == "Added 4 answers." and len(teacher.book.layout.written) == 4
+    mark(teacher, teacher.answers("Uma Oak") + teacher.answers("Wes Ash"), 1)
+    assert teacher.totals().get("Vic Elm") is None
+    assert teacher.add_files(sheet(tmp_path / "a.csv", CLASS))[0] == "Added 2 answers."
+    assert len(teacher.book.layout.written) == len(teacher.book.answers) == 6

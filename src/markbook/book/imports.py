@@ -364,7 +364,7 @@ class _Import:
     def _carry_marks(self, answers: list[Answer], old: StoredQuestion, new: StoredQuestion) -> None:
         """A file that only supplies what the question lacked gives no reason to look at its marks again."""
         was = old.judged_by()
-        if not wording_of({"question": was.get("question", "")}):
+        if not wording_of(was):
             was.pop("question", None)
         if old.edition != new.edition and was.items() <= new.judged_by().items():
             for answer in answers:

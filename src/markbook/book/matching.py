@@ -1,6 +1,5 @@
 """Which of the book's quizzes and questions those in a file are, by their answers as well as their wording."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from markbook.book.identity import TELLING
 from markbook.book.schema import Answer, StoredQuestion
 from markbook.notices import Notice
 from markbook.tables.cells import shorten
-from markbook.tables.identifiers import LABEL, name_to_show, text_key
+from markbook.tables.identifiers import name_to_show, wording_key
 from markbook.tables.wording import count
 
 # Shares of the same students' answers that are the same. Two true-or-false quizzes agree on half by chance.
@@ -83,9 +82,7 @@ class QuizMatch(NamedTuple):
 
 
 def wording_of(facts: Facts) -> str:
-    """Empty for a label such as "Question 1"."""
-    text = facts.get("question", "").strip()
-    return "" if LABEL.fullmatch(text) else re.sub(r"[.?!:*。？]+$", "", text_key(text))
+    return wording_key(facts.get("question", ""))
 
 
 def title_of(facts: Facts) -> str:

@@ -7,14 +7,17 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from glob import escape
 from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
+from markbook.book.layout import Layout
 from markbook.book.schema import (
     TABLES,
     VERSION,
+    Answer,
     BookError,
     Database,
     StoredQuestion,
@@ -28,8 +31,12 @@ from markbook.book.schema import (
     version_of,
 )
 from markbook.book.standing import Mark, Marks, Source, marks_of, standing_marks
+from markbook.errors import InputError
 from markbook.notices import Notice
+from markbook.schemes.parser import released_numbers, rubric_of
+from markbook.schemes.rubric import read_numbers, write_numbers
 from markbook.tables.columns import set_aside
+from markbook.tables.questions import Question
 
 _COPY = ".format-"
 _OLD_TABLES = ("settings", "questions", "answers", "actions", "changes")
@@ -156,21 +163,53 @@ def _give_marks_their_rows(old: dict[str, list[Row]]) -> None:
         history[line["answer"]].append(line)
         if line["field"] == "exported":
             line |= {end: as_json("exported", _frozen(json.loads(line[end]))) for end in ("old", "new")}
-    old["marks"] = []
+    old["marks"], ticks = [], _Ticks(questions)
     for answer in old["answers"]:
         state = {field: answer.pop(field, None) for field in _OF_THE_MARK}
         state["other_marks"] = json.loads(state["other_marks"] or "null")
         marks = None
         for action, then, is_imported in _states(state, history[answer["id"]], actions):
-            before, marks = marks, _marks(then, answer, questions[answer["question"]], is_imported)
+            given = _marks(then, answer, questions[answer["question"]], is_imported)
+            renumbered = (
+                replace(one, criteria=ticks.today(answer, one.criteria, one.score)) for one in given
+            )
+            before, marks = marks, tuple(renumbered)
             if before not in (None, marks):
                 change = {"old": as_json("marks", before), "new": as_json("marks", marks)}
                 old["changes"].append({"action": action, "answer": answer["id"], "field": "marks", **change})
         old["marks"] += [{"answer": answer["id"], **vars(mark)} for mark in marks or ()]
         answer["apart"] |= bool(marks and not standing_marks(marks))
-        answer["exported"] = _frozen(answer["exported"])
+        frozen = answer["exported"] = _frozen(answer["exported"])
+        for name in ("criteria_given", "criteria_met"):
+            if frozen and frozen.get(name):
+                frozen[name] = ticks.today(answer, frozen[name], frozen["mark"])
     lines = (line for line in old["changes"] if line["field"] != "other_marks")
     old["changes"] = sorted(lines, key=lambda line: line["action"])
+
+
+class _Ticks:
+    """Format 2 numbered a scheme's criteria as it then read them."""
+
+    def __init__(self, questions: dict[int, StoredQuestion]) -> None:
+        self._questions = questions
+        self._asked: dict[int, Question] = {}
+
+    def today(self, answer: Row, criteria: str | None, score: float) -> str | None:
+        """None where today's criteria would not come to the score, which then stays as a plain total."""
+        number = answer["question"]
+        if not (criteria and self._questions[number].cells().get("scheme")):
+            return criteria
+        try:
+            if number not in self._asked:
+                alone = {answer["id"]: Answer(answer["id"], number, answer["student"], answer["cells"])}
+                self._asked |= Layout({number: self._questions[number]}, alone, []).questions
+            places, rubric = released_numbers(self._asked[number]), rubric_of(self._asked[number])
+        except InputError:
+            return None
+        ticked = read_numbers(criteria) or ()
+        met = [places[one] for one in ticked if one in places]
+        is_whole = rubric and len(met) == len(ticked) and abs(rubric.points(met) - score) < 1e-4
+        return write_numbers(met) or "0" if is_whole else None
 
 
 def _states(last: Row, lines: list[Row], actions: dict[int, Row]) -> Iterator[tuple[int, Row, bool]]:

@@ -157,7 +157,7 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     )
     page = open_book(*moodle(tmp_path, rows), "--questions", key, section="finish")
     page.locator("#export [name=to]").select_option("moodle csv")
-    expect(page.locator("#finish-state")).to_contain_text("0 marked by you, 1 by the platform")
+    expect(page.locator("#finish-state")).to_contain_text("0 marked by you, 1 in your files")
     expect(page.locator("#finish-state")).to_contain_text("leaves out 4 students")
     click(page, "Export")
     expect(page.locator("#exported .bad")).to_contain_text("No student has a total yet")
@@ -195,7 +195,7 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     expect(page.locator("#kept-back")).to_contain_text("1 later mark kept in the book")
     click(page, "Show the question report")
     expect(page.frame_locator("#analysis iframe").locator("body")).to_contain_text(
-        "1 change not yet in any export"
+        "not yet in any export: 1"
     )
     page.locator("#feedback [name=extension]").select_option("zip")
     page.get_by_label("Withhold the scheme's wording").check()
