@@ -129,6 +129,15 @@ def test_an_answer_past_the_limit_is_refused_by_its_place(teacher, tmp_path):
     assert (refused.value.row, refused.value.column, teacher.book.answers) == (3, "answer", {})
 
 
+def test_ticks_follow_their_criteria_into_a_files_new_scheme(teacher):
+    answers, lines = {"s01": "Iron", "s02": "It conducts"}, ["Names iron (1)", "Says that it conducts (1)"]
+    teacher.add(answers, scheme="\n".join(lines))
+    teacher.mark("s01", 1, criteria=[1])
+    teacher.add(answers, scheme="\n".join(reversed(lines)))
+    answer = teacher.answer("s01")
+    assert (answer.score, answer.criteria, teacher.book.is_outdated(answer)) == (1, "2", True)
+
+
 def test_questions_alone_complete_the_book(teacher, tmp_path):
     teacher.add({"s01": "Wood"}, reference=None, max_score=None)
     bank = tmp_path / "bank.csv"

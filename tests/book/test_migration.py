@@ -9,10 +9,13 @@ from pathlib import Path
 import pytest
 
 from markbook.book import schema, students
+from markbook.book.identity import key_trace
 from markbook.book.marks import undo, undoable
 from markbook.book.schema import TABLES, BookError
 from markbook.book.store import Book
 from markbook.book.undoing import undo_import
+
+from .conftest import Teacher
 
 SAMPLE = Path(__file__).with_name("version-1.markbook")
 
@@ -35,7 +38,7 @@ def contents(path):
 def test_an_old_book_opens_whole_on_the_bound_and_its_copy_is_kept(old):
     _, answers, settings, history = contents(old)
     assert settings["trust"] == "bound"
-    assert [line[:4] for line in history if line[3] != "marks"] == [
+    assert [line[:4] for line in history if line[3] != "marks" and line[:4] != (1, None, 1, "added")] == [
         line[:4] for line in rows(SAMPLE, "SELECT * FROM changes")
     ]
     assert [(one.score, one.source) for one in answers.values()] == [
@@ -129,6 +132,16 @@ def test_ticks_that_no_longer_come_to_her_score_leave_it_as_a_plain_total(second
     assert (answer.score, answer.criteria) == (2, None)
 
 
+def test_format_1s_import_is_undone_with_its_question_and_its_deleted_student_stays_deleted(old):
+    change(old, f"""INSERT INTO settings VALUES ('deleted', '["{key_trace("s09")}"]')""")
+    teacher = Teacher(old)
+    with closing(teacher.book) as book:
+        undo_import(book, decide={"marks": "discard"})
+        assert book.questions == book.answers == {}
+        teacher.add({"s08": "Iron", "s09": "Wood"})
+        assert list(teacher.scores()) == ["s08"]
+
+
 QUOTING = "Meets: iron. Nearest answer that you marked: “Wood (I think)” (0.5)."
 
 
@@ -169,6 +182,7 @@ KILLED = """
 import itertools, os, shutil, signal, sqlite3, sys
 from pathlib import Path
 from markbook.book.migration import migrate
+from markbook.book.identity import key_trace
 from markbook.book.marks import undo, undoable
 from markbook.book.schema import connect
 

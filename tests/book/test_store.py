@@ -181,8 +181,8 @@ def test_deleting_a_student_erases_the_feature_cache(teacher):
     assert not cache_files()
 
 
-def test_a_student_deleted_in_format_1_stays_deleted(teacher):
+def test_a_student_of_whom_only_one_hash_is_left_stays_deleted(teacher):
     trace = blake2b(b"00123", digest_size=8, person=b"deleted").hexdigest()
-    teacher.book.configure(deleted=[trace])
+    teacher.book.configure(deleted=[{"keys": [trace]}])
     teacher.add({"501": "Iron", "502": "Wood"}, sis_id=["00123", None])
     assert list(teacher.scores()) == ["502"]

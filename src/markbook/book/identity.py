@@ -22,7 +22,7 @@ from markbook.tables.columns import IDENTIFIER_COLUMNS
 TELLING = 12  # Characters. Many students give a shorter answer alike, and to many questions.
 # An id made from a row's number shifts when a late submission is sorted in above it.
 _ROW_NUMBER = re.compile(r"(?:^| ?\()row \d+\)?$")
-_SETS = ("words", "work", "telling", "starts", "asked", "format_1")
+_SETS = ("words", "work", "telling", "starts", "asked", "keys")
 SAME_NAME = Notice("same_name", "They have the same name, but nothing else shows it.")
 
 Identifier = tuple[str, str]  # A column and its value.
@@ -39,11 +39,11 @@ class Person:
     telling: frozenset[str]  # The part of the work that is long enough to be their own.
     starts: frozenset[str]
     asked: frozenset[str]
-    format_1: frozenset[str]  # What that format would have kept of them on deletion.
+    keys: frozenset[str]  # Their key and identifiers, of any kind. Some traces hold nothing else.
 
     def trace(self) -> dict[str, Any]:
         """All that stays of a deleted student, so that a later download does not bring them back."""
-        sets = {name: sorted(getattr(self, name)) for name in ("identifiers", *_SETS) if name != "format_1"}
+        sets = {name: sorted(getattr(self, name)) for name in ("identifiers", *_SETS) if name != "keys"}
         return {"name": self.name, **sets}
 
 
@@ -58,21 +58,20 @@ def traces_of(
 
 def sitting_digests(rows: Sequence[Row]) -> list[str]:
     """For each row, a digest of the name and all the answers of its attempt."""
-    texts = defaultdict(set)
+    texts: defaultdict[object, set[str]] = defaultdict(set)
     sittings = [(row.student, row.cells.get("assessment"), attempt_in(row.cells)) for row in rows]
     for sitting, row in zip(sittings, rows, strict=True):
         texts[sitting] |= {text_of(row), row.cells.get("student_name", "")}
     return [_hash("\n".join(sorted(texts[sitting]))) for sitting in sittings]
 
 
-def deleted_person(trace: dict[str, Any] | str) -> Person:
-    trace = {"format_1": [trace]} if isinstance(trace, str) else trace
+def deleted_person(trace: dict[str, Any]) -> Person:
     identifiers = frozenset(map(tuple, trace.get("identifiers", ())))
     sets = (frozenset(trace.get(name, ())) for name in _SETS)
     return Person(None, "a student whom you deleted", identifiers, trace.get("name", ""), *sets)
 
 
-def format_1_trace(student: str) -> str:
+def key_trace(student: str) -> str:
     return _hash(bare_key(student))
 
 
@@ -134,7 +133,7 @@ def _person(key: str, rows: Sequence[Row], question_ids: Mapping[int, str], star
         frozenset(telling),
         frozenset(_hash(str(start)) for start in {start for row in rows for start in starts.of(row)}),
         frozenset(_hash(asked) for asked, _ in texts),
-        frozenset(format_1_trace(value) for value in (bare_key(key), *(value for _, value in held)) if value),
+        frozenset(key_trace(value) for value in (bare_key(key), *(value for _, value in held)) if value),
     )
 
 
@@ -155,7 +154,7 @@ class Recognition:
         self._by(lambda one: {value for _, value in one.identifiers}, self._by_identifier)
         self._by(lambda one: [one.name] if one.name else [], self._by_name)
         self._by(lambda one: [] if _ROW_NUMBER.search(one.key or "row 1") else [one.key], self._by_key)
-        self._by(lambda one: () if one.key and one in self._free else one.format_1, self._by_old_trace)
+        self._by(lambda one: () if one.key and one in self._free else one.keys, self._by_bare_trace)
         self._by(lambda one: [one.work] if _is_nameless(one) else [], self._by_all_work)
         self._by(lambda one: one.telling | one.starts, self._by_work)
 
@@ -249,7 +248,7 @@ class Recognition:
         if not (one.name and other.name) and not (one.identifiers and other.identifiers):
             self._take(one, other)
 
-    def _by_old_trace(self, people: list[Person], others: list[Person]) -> None:
+    def _by_bare_trace(self, people: list[Person], others: list[Person]) -> None:
         if len(people) == 1:
             return self._take(people[0], others[0])
         for one in people:

@@ -17,7 +17,7 @@ from markbook.book.arrivals import Arrival, Facts, FilePart, Starts, parts_of, t
 from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
 from markbook.book.doubts import Decisions
 from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in, sitting_digests
-from markbook.book.layout import text_frame
+from markbook.book.layout import question_of, text_frame
 from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
 from markbook.book.preview import ImportReport
 from markbook.book.schema import Answer, StoredQuestion, all_answers, all_questions
@@ -27,6 +27,7 @@ from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.responses import read_responses
 from markbook.notices import Notice, Remedy
+from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import is_yes
 from markbook.tables.columns import IDENTIFIER_COLUMNS
 from markbook.tables.responses import Responses, prepare_responses
@@ -362,8 +363,16 @@ class _Import:
         self.report.said += said
 
     def _carry_marks(self, answers: list[Answer], old: StoredQuestion, new: StoredQuestion) -> None:
-        """A file that only supplies what the question lacked gives no reason to look at its marks again."""
+        """A file that only supplies what the question lacked gives no reason to look at its marks again.
+
+        Under another scheme, ticks follow their criteria if those come to the same score, and no score changes.
+        """
         was = old.judged_by()
+        ticked = [answer for answer in answers if any(mark.criteria for mark in answer.marks)]
+        if ticked and was.get("scheme") not in (None, new.judged_by().get("scheme")):
+            before, after = (rubric_of(question_of(one, ticked[0])) for one in (old, new))
+            for answer in ticked:
+                self._set(answer, {"marks": [updates.reticked(mark, before, after) for mark in answer.marks]})
         if not wording_of(was):
             was.pop("question", None)
         if old.edition != new.edition and was.items() <= new.judged_by().items():

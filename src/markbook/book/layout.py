@@ -74,6 +74,12 @@ class Layout:
                 self.answers_to[answer.question].append(answer.id)
 
 
+def question_of(question: StoredQuestion, answer: Answer) -> Question:
+    """As the grader reads it, for a question that is in no layout yet."""
+    bare = Answer(answer.id, question.id, answer.student, answer.cells)
+    return Layout({question.id: question}, {answer.id: bare}, []).questions[question.id]
+
+
 def text_frame(rows: Sequence[Mapping[str, Any]], order: Sequence[str]) -> pl.DataFrame:
     names = dict.fromkeys([*order, *(name for row in rows for name in row)])
     return pl.DataFrame([pl.Series(name, [row.get(name) for row in rows], pl.String) for name in names])

@@ -249,7 +249,7 @@ def _rank(
     if is_in_place and not evidence.contradicts and (is_alike or bool(new.wording) != bool(old.wording)):
         return 1, bool(
             new.slots
-        ) and not new.wording  # Format 1 kept no slots, but its questions are in their order.
+        ) and not new.wording  # The book may have no slots, but its questions are in their order.
     return None
 
 

@@ -13,7 +13,7 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-from markbook.book.layout import Layout
+from markbook.book.layout import question_of
 from markbook.book.schema import (
     TABLES,
     VERSION,
@@ -130,6 +130,7 @@ def _convert(database: Database) -> None:
         last_ids = database.execute("SELECT name, seq FROM sqlite_sequence").fetchall()
         if version == 1:
             _set_own_columns_aside(old)
+        _complete_records(old)
         _give_marks_their_rows(old)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise sqlite3.DatabaseError(str(error)) from error
@@ -154,6 +155,20 @@ def _set_own_columns_aside(old: dict[str, list[Row]]) -> None:
             answer["cells"] = {aside.get(name, name): cell for name, cell in answer["cells"].items()}
 
 
+def _complete_records(old: dict[str, list[Row]]) -> None:
+    """Format 1 kept one hash of a deleted student's key, and no line for the questions that an import added."""
+    for setting in (row for row in old["settings"] if row["name"] == "deleted"):
+        traces = json.loads(setting["value"])
+        setting["value"] = json.dumps([{"keys": [one]} if isinstance(one, str) else one for one in traces])
+    asked = {row["id"]: row["question"] for row in old["answers"]}
+    added = [line for line in old["changes"] if line["field"] == "added"]
+    recorded = {line["question"] for line in added}
+    for line in added:
+        if (question := asked.get(line["answer"])) and question not in recorded:
+            recorded.add(question)
+            old["changes"].append(line | {"answer": None, "question": question, "new": "null"})
+
+
 def _give_marks_their_rows(old: dict[str, list[Row]]) -> None:
     """The history gains a line for each change to an answer's marks, so that it can still be undone."""
     actions = {row["id"]: row for row in old["actions"]}
@@ -167,7 +182,7 @@ def _give_marks_their_rows(old: dict[str, list[Row]]) -> None:
     for answer in old["answers"]:
         state = {field: answer.pop(field, None) for field in _OF_THE_MARK}
         state["other_marks"] = json.loads(state["other_marks"] or "null")
-        marks = None
+        marks: Marks | None = None
         for action, then, is_imported in _states(state, history[answer["id"]], actions):
             given = _marks(then, answer, questions[answer["question"]], is_imported)
             renumbered = (
@@ -201,8 +216,8 @@ class _Ticks:
             return criteria
         try:
             if number not in self._asked:
-                alone = {answer["id"]: Answer(answer["id"], number, answer["student"], answer["cells"])}
-                self._asked |= Layout({number: self._questions[number]}, alone, []).questions
+                bare = Answer(answer["id"], number, answer["student"], answer["cells"])
+                self._asked[number] = question_of(self._questions[number], bare)
             places, rubric = released_numbers(self._asked[number]), rubric_of(self._asked[number])
         except InputError:
             return None

@@ -41,7 +41,9 @@ def lay_over(rows: Sequence[Row], quizzes: Mapping[int, str]) -> None:
         for sitting, held in sittings.items()
     }
     for sitting, person in sorted(people.items(), key=lambda pair: "with" in (pair[1] or {})):
-        for row in sittings[sitting] if person else ():
+        if not person:
+            continue
+        for row in sittings[sitting]:
             if "with" in person:
                 key, cells = by_id[person["with"]]["student"], by_id[person["with"]]["cells"]
                 who = {name: cells[name] for name in _WHO if name in cells}

@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from markbook.book.attempts import attempt_of
-from markbook.book.identity import format_1_trace, name_of, traces_of, without_accents
+from markbook.book.identity import key_trace, name_of, traces_of, without_accents
 from markbook.book.migration import delete_from_copy, old_copies
 from markbook.book.schema import Answer, all_answers, all_questions
 from markbook.book.standing import marks_of, standing_fields
@@ -81,9 +81,10 @@ def merge_students(book: Book, student: str, into: str) -> Notice:
         if student == into:
             raise InputError(Notice("one_student_twice", "Choose two different students."))
         anchor = next((one for one in target if not _is_merged(one)), target[0])
-        for answer in _as_filed(book, [one for own in sittings_of(book, student) for one in own]):
-            is_whole = not answer.person or answer.person.get("whole", False)
-            action.set(answer, person={"with": anchor.id, "whole": is_whole})
+        answers = [one for own in sittings_of(book, student) for one in own]
+        for shown, filed in zip(answers, _as_filed(book, answers), strict=True):
+            is_whole = not shown.person or shown.person.get("whole", False)
+            action.set(filed, person={"with": anchor.id, "whole": is_whole})
     return Notice(
         "students_merged", "Merged {student} into {into}.", student=name_of(moved[0]), into=name_of(anchor)
     )
@@ -117,6 +118,11 @@ def separate_student(book: Book, student: str, sitting: int) -> Notice:
                 action.set(answer, person=answer.person | {"with": anchor.id})
         name = name_of(all_answers(book.database)[leaving[0].id])
     return Notice("student_separated", "{student} is now a student of their own.", student=name)
+
+
+def can_leave(sitting: list[Answer], sittings: list[list[Answer]]) -> bool:
+    """Not the only one that the others were merged into."""
+    return any(not _is_merged(own[0]) for own in sittings if own is not sitting)
 
 
 def sitting_words(book: Book, sitting: list[Answer]) -> str:
@@ -203,7 +209,7 @@ def delete_student(book: Book, student: str) -> int:
         for copy in copies:
             held = copy.execute("SELECT id, student FROM answers").fetchall()
             gone = [number for number, key in held if key in keys and (key not in shared or number in own)]
-            delete_from_copy(copy, gone, traces, list(map(format_1_trace, sorted(keys - shared))))
+            delete_from_copy(copy, gone, traces, list(map(key_trace, sorted(keys - shared))))
         for number in own:
             action.database.execute("DELETE FROM answers WHERE id = ?", (number,))
         action.record("answers", len(answers), 0)

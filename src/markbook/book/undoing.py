@@ -24,7 +24,6 @@ _SINCE = """
 SELECT action, answer, question, field, old, new FROM changes JOIN actions ON action = id
 WHERE action >= ? AND NOT undone AND kind NOT IN ('undo', 'restore') ORDER BY changes.rowid
 """
-_FILES = "SELECT 1 FROM changes WHERE action = ? AND field = 'files'"
 _UNDONE = {
     "import": "Undid the import of {names}.",
     "merge": "Undid the merge of {names}.",
@@ -115,10 +114,7 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
         for line in settings:
             if book.settings[line.field] == line.new:
                 action.set_setting(line.field, line.new, line.old)
-        # Format 1 recorded neither the files of an import nor the questions that it added.
-        _drop_unanswered(
-            book, questions if latest.kind == "import" and not book.query(_FILES, latest.id) else added
-        )
+        _drop_unanswered(book, added)
         action.database.execute("UPDATE actions SET undone = 1 WHERE id = ?", (latest.id,))
         action.record("undone", None, latest.id)
     names = " and ".join(f"'{name}'" for name in latest.names)

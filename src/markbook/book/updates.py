@@ -11,6 +11,7 @@ from markbook.book.matching import title_of, wording_of
 from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.standing import Mark, Marks, by_markers, giver_of, marks_of
 from markbook.notices import Notice, Remedy
+from markbook.schemes.rubric import Rubric, read_numbers, write_numbers
 from markbook.tables.cells import shorten
 from markbook.tables.columns import IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, numbered
 
@@ -152,6 +153,12 @@ def given(row: Arrival, edition: int) -> Marks:
         return ()
     criteria, comment = row.cells.get("criteria_given"), row.cells.get("comment", "")
     return (Mark(row.score, row.source, row.marker, criteria, comment, edition, row.sampled),)
+
+
+def reticked(mark: Mark, old: Rubric | None, new: Rubric | None) -> Mark:
+    met = new.carried(old, read_numbers(mark.criteria) or ()) if mark.criteria and old and new else None
+    is_whole = new and met is not None and abs(new.points(met) - mark.score) < 1e-4
+    return replace(mark, criteria=write_numbers(met or ()) or "0" if is_whole else None)
 
 
 def completed(answer: Answer, row: Arrival, edition: int) -> dict[str, Any]:

@@ -194,9 +194,7 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     click(page, "Keep exported")
     expect(page.locator("#kept-back")).to_contain_text("1 later mark kept in the book")
     click(page, "Show the question report")
-    expect(page.frame_locator("#analysis iframe").locator("body")).to_contain_text(
-        "not yet in any export: 1"
-    )
+    expect(page.frame_locator("#analysis iframe").locator("body")).to_contain_text("not yet in any export: 1")
     page.locator("#feedback [name=extension]").select_option("zip")
     page.get_by_label("Withhold the scheme's wording").check()
     with zipfile.ZipFile(downloaded(page, "Make feedback sheets")) as sheets:

@@ -94,6 +94,7 @@ class RecordedAnswerView(View):
 class RecordedSittingView(View):
     answer: int
     words: str
+    can_leave: bool
 
 
 class StudentRecordView(View):
@@ -127,13 +128,18 @@ def everyone(state: Current) -> list[ListedStudentView]:
 def record(state: Current, body: StudentChosen) -> StudentRecordView:
     with state.locked() as session:
         book, answers = session.book, students.answers_of(session.book, body.student)
+        sittings = students.sittings_of(book, body.student)
         return StudentRecordView(
             name=students.name_of(answers[0]),
             totals=_totals(session)[body.student],
             has_attempts=len({attempt_of(answer) or "1" for answer in answers}) > 1,
             sittings=[
-                RecordedSittingView(answer=own[0].id, words=students.sitting_words(book, own))
-                for own in students.sittings_of(book, body.student)
+                RecordedSittingView(
+                    answer=own[0].id,
+                    words=students.sitting_words(book, own),
+                    can_leave=students.can_leave(own, sittings),
+                )
+                for own in sittings
             ],
             answers=[_answer(session, answer) for answer in answers],
         )
@@ -206,6 +212,5 @@ def _answer(session: ReviewSession, answer: Answer) -> RecordedAnswerView:
 def _mark(found: dict[str, Any] | None) -> StandingMarkView | None:
     if found is None:
         return None
-    return StandingMarkView(
-        **found | {"reason": on_page(found["reason"] or "") or for_page(found.get("notices"))}
-    )
+    reason = on_page(found["reason"] or "") or for_page(found.get("notices"))
+    return StandingMarkView.model_validate(found | {"reason": reason})

@@ -129,11 +129,11 @@ function whoIsThis(student, record) {
     ),
     element("p.quiet", "Every mark stays. If both sat the same quiz, their answers become two attempts."),
     record.sittings.length > 1 &&
-      record.sittings.map(({ answer, words }) =>
+      record.sittings.map(({ answer, words, can_leave }) =>
         element(
           "div.spread.wrapping.sitting",
           written("span", words),
-          element("button", { onclick: separate(answer) }, "This is another student"),
+          can_leave && element("button", { onclick: separate(answer) }, "This is another student"),
         ),
       ),
   );
