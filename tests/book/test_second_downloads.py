@@ -197,7 +197,7 @@ def test_two_markers_files_merge_and_the_teacher_settles_their_conflicts(teacher
     assert list(teacher.scores().values()) == [None, 1, 2]
     teacher.learn()
     result = teacher.export("moodle")
-    assert result.table["Total"].to_list() == [1, 2] and "Markers differ" in " ".join(
+    assert result.table["Total"].to_list() == [1, 2] and "markers differ: 1" in " ".join(
         result.summary["warnings"]
     )
     (answer,) = markers.conflicts(teacher.book)
