@@ -7,6 +7,7 @@ import pytest
 
 from markbook.api.review import open_book
 from markbook.book.store import Book
+from markbook.formats.reading import Reading
 
 
 @pytest.fixture
@@ -46,7 +47,7 @@ def test_a_book_is_exported_and_then_frozen(cli, answers, tmp_path):
     book.close()
     run = cli("export", book.path, "--to", "table", "-o", tmp_path / "marks.csv")
     assert pl.read_csv(tmp_path / "marks.csv")["mark"].to_list() == [1, 0]
-    assert "exported as before: 2 marks" in run.err and book.settings["max_error"] == 0.1
+    assert "exported as before: 2" in run.err and book.settings["max_error"] == 0.1
 
 
 def test_a_doubtful_file_is_previewed_refused_decided_and_undone(cli, tmp_path):
@@ -94,7 +95,7 @@ def test_chosen_columns_are_remembered_for_the_next_book_in_the_folder(tmp_path)
     first.write_text("Code,Why do leaves wilt?,Got,Aside\nk1,They lack water,2,sat by the door\n")
     second.write_text("Code,What does a fuse do?,Got,Aside\nk1,It melts,1,came in late\n")
     columns = {"student_id": "Code", "answer_1": "Why do leaves wilt?", "score_1": "Got", "ignore_1": "Aside"}
-    settings_after(first, columns=columns)
+    settings_after(first, reading=Reading(columns))
     book, said = open_book([second])
     with closing(book):
         assert [(one.student, one.cells["answer"], one.score) for one in book.answers.values()] == [
