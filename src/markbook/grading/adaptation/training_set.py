@@ -14,6 +14,7 @@ from markbook.grading.criteria.learning import labelled
 from markbook.grading.guards.checks import Guards
 from markbook.grading.guards.near_misses import Outline, outline
 from markbook.grading.question import answer_key, name_of, prepare, question_key
+from markbook.grading.rules.readings import Tests, tested_by
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
 from markbook.grading.shards import Shard
@@ -37,8 +38,8 @@ class Label:
     share: float  # Their mean.
     agree: bool
     is_fair_test: bool  # Not chosen for being doubtful, and not something that a guard would catch.
-    text: str = ""  # Shown in reasons; never saved.
-    is_coarse: bool = False  # Saved under the hash of `coarse_key`, and so perhaps given to another answer.
+    tests: Tests = ()  # The readings of the key that it bears out or goes against.
+    is_coarse: bool = False  # Saved under format 1's hash, and so perhaps given to another answer.
     outline: Outline = ()  # If it got full marks.
     is_single: bool = False  # Given once, in this table, and so perhaps a slip.
     opinion: float = nan  # Another source's share for it. Never saved.
@@ -120,12 +121,13 @@ class TrainingSet:
         )
 
 
-def _label(shares: Sequence[float], key: str, text: str, opinion: float) -> Label:
+def _label(shares: Sequence[float], key: str, question: Question, opinion: float) -> Label:
     ordered = sorted(shares)
     agree = ordered[-1] - ordered[0] < 1e-3
     share = ordered[0] if agree else float(np.mean(ordered))
     codes = outline(plain(key)) if ordered[0] > 0.999 else ()
-    return Label(share, agree, False, text, outline=codes, is_single=len(shares) == 1, opinion=opinion)
+    tests = tested_by(question, key, share)
+    return Label(share, agree, False, tests, outline=codes, is_single=len(shares) == 1, opinion=opinion)
 
 
 def learn(scorer: Scorer, shard: Shard, earlier: Mapping[str, TrainingSet]) -> dict[str, TrainingSet]:
@@ -178,9 +180,7 @@ def _training_set(
     question, prepared = answers.question, prepare(answers.question)
     shares = {key: work.scores[rows] / work.maxima[rows] for key, rows in answers.marked.items()}
     labels = {
-        digest(key): _label(
-            shares[key].tolist(), key, min(work.answers[row] for row in rows), work.opinion_of(rows)
-        )
+        digest(key): _label(shares[key].tolist(), key, question, work.opinion_of(rows))
         for key, rows in answers.marked.items()
     }
     if prediction:
