@@ -25,7 +25,7 @@ def set_aside(outline: Outline, maximum: float | None, has_levels: bool) -> None
     for entry in criteria:
         if words.DEPENDS.fullmatch(outline.written(entry).rstrip(".")) or is_spent:
             entry.role = "unclear"
-        elif words.ANY_ORDER.fullmatch(entry.text):
+        elif words.IDLE.fullmatch(entry.text):
             entry.role = "rule"
         elif not QUOTED.fullmatch(entry.text) and len(outline.criteria) > 1:
             is_surplus = is_all_valued and entry.pool and not (entry.pool.count or entry.is_labelled)
@@ -44,7 +44,9 @@ def odd_items(outline: Outline) -> list[Notice]:
             others = [one for one in items if one is not entry]
             if entry.value or not others or all(words.DESCRIBED.match(one.text) for one in items):
                 continue
-            is_unlisted = not entry.piece.is_in_list and all(one.piece.is_in_list for one in others)
+            is_unlisted = not entry.piece.is_in_list and 2 * sum(
+                one.piece.is_in_list for one in others
+            ) > len(others)
             is_long = size_of(entry.text) > 2 + 2 * max(size_of(one.text) for one in others)
             is_apart = entry.piece.joint == "sentence" and others[-1].piece.joint in ("semicolon", "item")
             is_unlike = (
@@ -74,8 +76,9 @@ def instructions_in(entry: Entry, written: str, numbers: Collection[int]) -> lis
         return []
     if found := words.DEPENDS.search(written):
         return [_condition(found, entry.number, numbers) or Row("unclear", found[0])]
+    is_plain = not words.DESCRIBED.match(entry.text)
     asides = [one for one in BRACKETED.findall(entry.text) if not verdict_in(one[1:-1])]
-    unclear = [one for one in asides if _instruction(one)]
+    unclear = [one for one in asides if _instruction(one) or (is_plain and words.PROVISO.search(one))]
     if found := _instruction(masked(entry.text)):
         unclear.append(entry.text[found.start() :] if words.UNCLEAR.match(found[0]) else written)
     elif words.CODE_WITH_CONDITION.search(written):
@@ -86,7 +89,9 @@ def instructions_in(entry: Entry, written: str, numbers: Collection[int]) -> lis
 def remark(kind: RowKind, entry: Entry, written: str, numbers: Collection[int]) -> Row:
     """A note or an unclear piece. A note that says how to mark is not understood."""
     if found := words.DEPENDS.fullmatch(written.rstrip(".")):
-        return _condition(found, entry.about and entry.about.number, numbers) or Row("unclear", written)
+        return _condition(found, entry.about.number if entry.about else None, numbers) or Row(
+            "unclear", written
+        )
     label = words.NOTE.match(written)
     text = written[label.end() :] if label else written
     hint = words.PROVISO if label else None if entry.text else words.COUNTING  # A heading has no text.
@@ -113,6 +118,10 @@ def disagreements(text: str, rubric: Rubric, question: str) -> list[Notice]:
             "The scheme lists more criteria than it has marks, so any {most} of them are taken to count."
         )
         found.append(Notice("scheme_limit_assumed", template, most=limits[0].most))
+    is_prose = any(one.is_described for one in rubric.criteria)
+    template = "The scheme does not show which criterion “{text}” is allowed for."
+    loose = [one for one in rubric.guidance if one.kind == "allow" and not (one.criteria or is_prose)]
+    found += [Notice("scheme_allowed_for_which", template, text=one.text) for one in loose]
     for ladder in ladders(rubric.reading.rows):
         bands = sorted((row.lowest, row.value) for row in ladder)
         steps = [above[0] - below[1] for below, above in pairwise([(0.0, -0.5 * (not bands[0][0])), *bands])]

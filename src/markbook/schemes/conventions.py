@@ -288,7 +288,7 @@ _BAND = (
 )
 BAND_OF_MARKS = _pattern(_BAND)
 CLOSING_BAND = _pattern(rf"(?<![0-9a-z.–-]){_BAND}[.。;；]?$")
-AFTER_BAND = _cased(r"\s*(?:[:：=–—-](?![0-9])|$)|\s+[A-Z][a-z ]|(?<=[)\]）】分s])")
+AFTER_BAND = _cased(r"\s?\([A-Za-z ]+\)|\.\s|\s*(?:[:：=–—-](?![0-9])|$)|\s+[A-Z][a-z ]|(?<=[)\]）】分s])")
 GRID_COLUMN = _pattern(
     rf"(?:[^\W\d][^0-9]{{0,24}})?(?P<band>(?:[0-9]{{1,2}}[-–])?[0-9]{{1,2}})(?:\s?{_MARKS})?\)?"
     rf"(?:\s?[-–:(][^0-9]{{0,24}})?"
@@ -303,6 +303,7 @@ LEVEL_NAME = _pattern(
     r"|(?:un)?satisfactory|fair|developing|emerging|beginning|basic|limited|weak|poor|minimal|inadequate|novice"
     r"|(?:exceeds|meets|approaching|below)(?: expectations| standards?)?|needs improvement|(?:full|partial|no) credit"
     r"|优秀?|良好?|中等?|不?[及合]格|一般|较?差)(?=\s?[(（]\s?[0-9])"
+    r"|[a-z][a-z ]{1,20}(?=\([1-9][0-9]?\s?[-–]\s?[0-9]+ (?:marks|points)\))"
 )
 NOTHING = _pattern(
     r"(?:no|nothing) (?:relevant|rewardable|creditworthy|worthy of credit)(?: \w+)?\.?(?:\s\(?0(?: marks)?\)?)?"
@@ -327,6 +328,14 @@ REWORDINGS = (
     ),
     (_cased(r"^(?![MABP][0-9])(.*\S) ([MABP][1-4])$"), r"\2 \1"),
     (_cased(r"^\s*P([1-4]) "), r"M\1 "),
+    (_cased(r"^\s*\+([1-9])(?: points?| pts?)?:? "), r"\1 marks for "),
+    (_cased(r"^\s*[-−]([1-9]) (?=for |if |point|mark)"), r"Deduct \1 "),
+    (_pattern(r"[（(]([0-9](?:分| marks?))[，,；;]\s?([^()（）]+)[)）]"), r"（\1）（\2）"),
+    (_cased(r"^\s*(?:[0-9]{1,2}[.．]\s?)?[（(]([0-9]{1,2})分[)）](?=[（(]1[)）]|①|1[.、])"), r"共\1分\n"),
+    (_cased(r"任[意选]答"), "任答"),
+    (_pattern(r"^([\w ]{1,30}): (?=any \w+ (?:from|of)\b)"), r"\1 - "),
+    (_pattern(r"\b(is|are)n['’]t (?=enough|accept|allowed)"), r"\1 not "),
+    (_cased("^评分(?:说明|细则)(?=：)"), "说明"),
 )
 
 # Lists.
@@ -366,7 +375,7 @@ MARKS_WORDS = _pattern(
     r"|[0-9一两半]\s?分(?![钟之子母米贝为成解布])"
 )
 MARKING_WORDS = _pattern(
-    r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG|SC[0-9]"
+    r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG|isw|dep|(?<![0-9] )ft|underlined|in (?:this|that|the correct) order|SC[0-9]"
     r"|guidance|(?:alternative )?method [0-9]"
     r"|alternative method|(?:both|all|units?|working|comparison|comparative)(?: \w+){0,2} (?:needed|required|essential)"
     r"|must (?:be (?:comparative|linked|stated|seen|shown|given)|see)|any (?:other|one|two|three|four|[1-9])\b"
@@ -378,12 +387,15 @@ MARKING_WORDS = _pattern(
 # In guidance or a note: it is no answer to look for, but depends on something that a person must judge.
 PROVISO = _pattern(
     r"\b(?:if|unless|only|must|provided|as long as|needs?|requires?d?|depend\w*|contradict\w*"
-    r"|either side|any other|pair from"
+    r"|(?:allow|accept|reject|ignore|condone)(?= .)|either side|any other|pair from"
     r"|(?:without|no|missing|incorrect|wrong) (?:\w+ )?(?:working|reason|explanation|reference|units?)"
     r"|(?:sig\w*|decimal) (?:fig|place)\w*)\b|[则若须未漏缺]|才[可能得给]|没有|过程|前提|错误|不写|单位"
 )
-ANY_ORDER = _pattern(
+# It says nothing that changes a mark.
+IDLE = _pattern(
     r"\(?(?:accept |allow )?(?:answers )?(?:can be )?(?:in )?(?:either|any) order\)?|顺序不限|顺序可[互颠][换倒]"
+    r"|(?:(?:q|question )?[0-9.]{1,5}\s?(?:\(?[a-z]\))?\s+)?(?:mark scheme|rubric|scoring guide(?:lines)?)"
+    r"|(?:q|question )[0-9.]{1,5}\s?(?:\(?[a-z]\))?|e\.g|for example"
 )
 COUNTING = _pattern(
     rf"\b(?:any|max(?:imum)?|up to|at least|each|{COUNT} (?:\w+ ){{0,3}}(?:of|from))\b|任|最多|每|其中|即可|满分为止"

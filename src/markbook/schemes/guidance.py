@@ -12,15 +12,15 @@ from markbook.schemes.alternatives import (
     size_of,
     split_examples,
 )
-from markbook.schemes.outline import Entry
+from markbook.schemes.outline import Entry, Outline
 from markbook.schemes.pieces import QUOTED, masked
-from markbook.schemes.reading import GuidanceKind
+from markbook.schemes.reading import GUIDANCE, GuidanceKind
 from markbook.schemes.rubric import Guidance, Rubric
 from markbook.text.tokens import is_chinese, sentences
 from markbook.text.words import FUNCTION_WORD, weight_of, with_stem_in, words_of
 
 
-def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance | None:
+def guidance_of(entry: Entry, outline: Outline, rubric: Rubric) -> Guidance | None:
     """None if it is not understood. It has no phrases if it names a kind of answer and gives no example."""
     kind, text, worth = cast(GuidanceKind, entry.role), entry.text.removesuffix("."), None
     is_known = entry.number in (None, *rubric.numbers)
@@ -49,7 +49,7 @@ def guidance_of(entry: Entry, criteria: list[Entry], rubric: Rubric) -> Guidance
     if entry.number:
         return Guidance(kind, text, phrases, (entry.number,))
     if worth is None:
-        numbers = _by_kind(entry, rubric) or _by_place(entry, criteria) or _by_words(entry, phrases, rubric)
+        numbers = _by_kind(entry, rubric) or _by_place(entry, outline) or _by_words(entry, phrases, rubric)
         return Guidance(kind, text, phrases, numbers)
     # An answer that is worth several marks by itself implies the steps that lead to it.
     own = [one.number for one in rubric.criteria if set(phrases) & set(one.phrases)]
@@ -88,9 +88,9 @@ def _by_kind(entry: Entry, rubric: Rubric) -> tuple[int, ...]:
     return rubric.numbers if entry.is_example or rubric.is_all_or_nothing else ()
 
 
-def _by_place(entry: Entry, criteria: list[Entry]) -> tuple[int, ...]:
-    """Guidance is about the criterion before it, unless it closes the whole scheme."""
-    about, piece = entry.about, entry.piece
+def _by_place(entry: Entry, outline: Outline) -> tuple[int, ...]:
+    """Guidance is about the criterion before it, unless it closes a scheme that has none between its criteria."""
+    about, piece, criteria = entry.about, entry.piece, outline.criteria
     if about not in criteria or not about or not about.number:
         return ()
     is_on_own_line = about.piece.line == piece.line != criteria[0].piece.line
@@ -100,6 +100,10 @@ def _by_place(entry: Entry, criteria: list[Entry]) -> tuple[int, ...]:
         for one in criteria[about.number :]
         if one.piece != about.piece and one.is_labelled <= about.is_labelled
     ]
+    is_close |= any(
+        one.role in GUIDANCE and one.about in criteria[:-1] and one.piece.joint == piece.joint
+        for one in outline.entries
+    )
     return (about.number,) if is_close or later or about.number == 1 else ()
 
 

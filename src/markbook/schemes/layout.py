@@ -5,7 +5,7 @@ Levels and indicative content become rows here. The rest is brought to one plain
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from markbook.schemes.reading import MOST_CRITERIA, Row
 from markbook.schemes.statements import LONGEST_RULE, pool_in, value_in, verdict_in
 
 _SHORTHAND = {"A": "Allow", "R": "Reject", "I": "Ignore", "Ig": "Ignore"}
-_LETTER = re.compile(r"(?:^\s*|(?<=;)\s+)(A|R|Ig?):?\s+(?=[^\s=+×*/])")
+_LETTER = re.compile(r"(?:^\s*|(?<=;)\s+)(A|R|Ig?)[:.]?\s+(?=[^\s=+×*/])")
 _CLAUSE = re.compile(r"[，；。;]|,\s")
 _EDGE = " \t:：–—-=.。,，;；"
 
@@ -36,7 +36,9 @@ def laid_out(text: str, maximum: float | None) -> Layout:
 
 
 def _cells(line: str) -> list[str]:
-    if line.count("|") > 1 and line.lstrip().startswith("|"):
+    parts = [part.strip() for part in line.split(" | ")]
+    is_barred = len(parts) > 1 and any(_is_mark(part) or words.COLUMN.fullmatch(part) for part in parts)
+    if is_barred or (line.count("|") > 1 and line.lstrip().startswith("|")):
         return [cell.strip() for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]
     return [cell.strip() for cell in re.split(r"\t|(?<=\S) {3,}", line)]
 
@@ -123,6 +125,7 @@ class _Level:
     label: str
     band: re.Match[str] | None
     words: list[str]
+    is_bare: bool = False  # Its number may be only a list's: "4 Thorough", "3. Sound".
     strand: str = ""  # The heading over its set of levels.
 
     @property
@@ -148,7 +151,7 @@ def _level_in(line: str) -> _Level | None:
         is_set_off = (
             label or band["low"] or band["top"] == "0" or rest[band.end() :].lstrip()[:1] in ":：=–—-"
         )
-        return _Level(label.strip(), band, [rest[band.end() :]]) if is_set_off else None
+        return _Level(label.strip(), band, [rest[band.end() :]], is_bare=not is_set_off)
     band = words.CLOSING_BAND.search(rest, max(0, len(rest) - LONGEST_RULE))
     if band and (label or (band["low"] and (band["unit"] or band["open"]))):
         return _Level(label, band, [rest[: band.start()]])
@@ -156,7 +159,9 @@ def _level_in(line: str) -> _Level | None:
 
 
 def _are_levels(found: list[_Level], maximum: float | None) -> bool:
-    found = [one for one in found if one.label or one.words[0] or one.is_plain]
+    found = [
+        one for one in found if one.label or one.words[0] or one.is_plain or (one.band and one.band["unit"])
+    ]
     tops = [one.ends[1] for one in found]
     if len(set(tops) - {0}) < 2 and not (len(found) > 1 and any(one.is_plain and one.band for one in found)):
         return False
@@ -174,6 +179,9 @@ def _are_levels(found: list[_Level], maximum: float | None) -> bool:
 def _without_levels(lines: list[str], maximum: float | None, rows: list[Row]) -> list[str]:
     """The other lines. A level's description runs on to the next level, and indicative content to the end."""
     found = [_level_in(line) for line in lines]
+    tops = [level.ends[1] for level in found if level and level.ends[1]]
+    if len(tops) < 3 or tops != list(range(len(tops), 0, -1)):
+        found = [None if level and level.is_bare else level for level in found]
     if not _are_levels(list(filter(None, found)), maximum):
         return lines
     levels, others, content = list[_Level](), list[str](), list[str]()
@@ -197,7 +205,9 @@ def _without_levels(lines: list[str], maximum: float | None, rows: list[Row]) ->
             and _opens(found[at + 1 : at + 2], levels)
         ):
             strand = text.strip(_EDGE)
-        elif section == "content" and not (is_instruction or words.MARKING_WORDS.search(text)):
+        elif section == "content" and not (
+            is_instruction or words.MARKING_WORDS.search(text) or (not bullet and words.PROVISO.search(text))
+        ):
             content.append(text)
         elif (
             section == "level" and not is_instruction and (any(found[at:]) or _runs_on(levels, bool(bullet)))
@@ -211,8 +221,8 @@ def _without_levels(lines: list[str], maximum: float | None, rows: list[Row]) ->
         is_answer = not level.is_plain and size_of(said) <= WHOLE_ANSWER and not words.DESCRIBED.match(said)
         if top:
             wordings = phrases_of(said) if is_answer else (said,) if said else ()
-            style = "words" if is_answer else "described"
-            rows.append(Row("level", text or f"{top:g}", 0, top, lowest, wordings, style=style))
+            row = Row("level", text or f"{top:g}", 0, top, lowest, wordings)
+            rows.append(row if is_answer else replace(row, style="described"))
         elif said:
             rows.append(Row("note", f"0: {said}"))
     rows += [Row("indicative", text) for part in content if (text := part.strip(_EDGE))]
@@ -258,7 +268,7 @@ def _unwrapped(lines: list[str]) -> list[str]:
 
 def _in_plain_words(lines: list[str]) -> Iterator[str]:
     """A, R and I; "2. Accept..."; M1, M2 and M3 as labels; codes after their words; numbers with no full stop."""
-    has_letters = any(re.match(r"\s*R:? \w", line) or line.endswith(";") for line in lines)
+    has_letters = any(re.match(r"\s*R[:.]? \w", line) or line.endswith(";") for line in lines)
     codes = [found[1] for line in lines if (found := re.match(r"\s*([MBP][0-9])\b", line))]
     codes = list(dict.fromkeys(codes))
     is_labelled = len(codes) > 1 and codes == [f"{codes[0][0]}{at}" for at in range(1, len(codes) + 1)]
@@ -272,7 +282,9 @@ def _in_plain_words(lines: list[str]) -> Iterator[str]:
             continue
         if (total := words.STATED_TOTAL.match(line)) and " for " in total[0]:
             line = "" if " part" in total[0] else f"Total: {total['value']}"
-        if has_letters and not (line.lstrip().startswith("A ") and (line.endswith(";") or value_in(line))):
+        if has_letters and not (
+            line.lstrip().startswith(("A ", "A. ")) and (line.endswith(";") or value_in(line))
+        ):
             line = _LETTER.sub(lambda letter: f"\n  {_SHORTHAND[letter[1]]}: ", line)
         numbered = re.match(r"\s*([0-9])\.\s+(\w.*)", line)
         is_repeated = numbered and sum(one.lstrip().startswith(f"{numbered[1]}.") for one in lines) > 1
@@ -282,6 +294,9 @@ def _in_plain_words(lines: list[str]) -> Iterator[str]:
         line = re.sub(r"^([0-9]{1,2}) ", r"\1. ", line) if is_numbered else line
         for pattern, plain in words.REWORDINGS:
             line = pattern.sub(plain, line)
+        if note := words.NOTE.match(line):  # "Guidance: allow..." is more than a note.
+            rest = line[note.end() :].rstrip("。.")
+            line = rest if verdict_in(rest) or pool_in(rest) or words.OTHER_WORDS.fullmatch(rest) else line
         if re.match(r"\s*Award \[", line):
             line = re.sub(r"\[([0-9])(?: max)?\]", r"\1 marks", line)
         yield from filter(None, (joining + line).split("\n"))
@@ -317,7 +332,13 @@ def _with_lists(lines: list[str], rows: list[Row]) -> Iterator[str]:
         below = _list_at(lines[at : at + MOST_CRITERIA])
         head, colon, rest = masked(line).replace("：", ":").partition(":")
         head, rest = line[: len(head)].strip(), line[len(head) + 1 :]
-        is_head = bool(colon or below) and len(head) < LONGEST_RULE and not words.BULLET.match(head)
+        if colon and words.BAND_OF_MARKS.fullmatch(rest.strip()) and below:
+            head, rest = f"{head} {rest.strip()}", ""
+        is_head = (
+            bool(colon or below or (at == 1 and words.EACH.search(masked(head)) and not value_in(head)))
+            and len(head) < LONGEST_RULE
+            and not words.BULLET.match(head)
+        )
         examples = is_head and below and not rest.strip() and words.EXAMPLES_BELOW.fullmatch(head)
         if examples and at > 1 and (examples["reject"] or value_in(lines[at - 2].strip(_EDGE))):
             kind = "Reject" if examples["reject"] else "Allow"

@@ -278,7 +278,7 @@ def criterion_in(written: str, number: int = 0, more: Sequence[str] = ()) -> Row
 
 def _with_guidance(rubric: Rubric, outline: Outline) -> SchemeReading:
     """The reading with all that needs the criteria's numbers, and with its rows in the order written."""
-    reading, criteria, rows = rubric.reading, outline.criteria, []
+    reading, rows = rubric.reading, []
     waiting, spelling = {row.number: row for row in reading.rows if row.number}, reading.spelling
     comments = {}
     for entry in [one for whole in outline.entries for one in (whole, *_asides(whole))]:
@@ -295,7 +295,7 @@ def _with_guidance(rubric: Rubric, outline: Outline) -> SchemeReading:
             if loose := words.LOOSE_SPELLING.search(masked(entry.text)):
                 spelling = "exact" if entry.role == "reject" else "phonetic"
                 entry.text = entry.text.replace(loose[0], "").strip().removeprefix("and ")
-            found = guidance_of(entry, criteria, rubric)
+            found = guidance_of(entry, outline, rubric)
             if found and not checks.is_for_a_person(found, rubric):
                 rows.append(Row(found.kind, found.text, wordings=found.phrases, criteria=found.criteria))
             elif found or not loose:

@@ -33,7 +33,8 @@ TOO_LARGE = Notice(
 
 
 class _Stored:
-    __pydantic_config__: ClassVar = {"extra": "forbid"}  # A misspelt field must not pass for an absent one.
+    # A misspelt field must not pass for an absent one, and the app is sent every field.
+    __pydantic_config__: ClassVar = {"extra": "forbid", "json_schema_serialization_defaults_required": True}
 
 
 @dataclass(frozen=True)

@@ -47,9 +47,10 @@ export function setKind(table, row, kind) {
 
 /** @type {(table: SchemeTable, kind: Row["kind"], fields?: Partial<Row>) => Row} */
 export function add(table, kind, fields = {}) {
+  const amounts = { number: 0, value: 0, lowest: 0, most: 0 };
   const lists = { wordings: [], criteria: [], needs: [], bands: [] };
   /** @type {Row} */
-  const row = { kind: "note", text: "", number: 0, value: 0, lowest: 0, most: 0, comment: "", ...lists };
+  const row = { kind: "note", text: "", comment: "", style: "words", sentences: null, ...amounts, ...lists };
   table.rows.push(row);
   setKind(table, row, kind);
   return Object.assign(row, fields);
@@ -94,7 +95,7 @@ export function join(table, row) {
 
 /**
  * The rows as they are stored: each with its own kind's fields alone, and every criterion that is gone recorded.
- * @type {(table: SchemeTable) => Pick<SchemeReading, "rows" | "replaced">}
+ * @param {SchemeTable} table
  */
 export function stored(table) {
   const numbers = table.rows.filter(isNumbered).map((row) => row.number);

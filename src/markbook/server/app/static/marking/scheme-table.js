@@ -115,7 +115,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     return element(tag, { "aria-label": label, dir: "auto", value, oninput, ...attributes });
   }
 
-  /** @type {(row: Row, name: "value" | "lowest" | "most", label: string) => HTMLElement} */
+  /** @type {(row: Row, name: "value" | "lowest" | "most", label: string | null) => HTMLElement} */
   const amount = (row, name, label) =>
     field("input", label, points(row[name]), (typed) => (row[name] = Number(typed)), {
       type: "number",

@@ -48,7 +48,7 @@ export function schemeEditor(question, maximumInput) {
     shown = drafted
       ? schemeTable(question.id, drafted, { text: () => box.value, maximum, setMaximum, onEdit })
       : null;
-    if (!drafted) return panel.replaceChildren();
+    if (!drafted || !shown) return panel.replaceChildren();
     const askJudge = () => {
       trouble.replaceChildren(...notices(["The language model is reading the scheme…"]));
       changed();
