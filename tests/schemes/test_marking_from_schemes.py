@@ -90,11 +90,10 @@ def test_feedback_waits_for_a_settled_mark(graded):
 
 
 def test_the_summary_and_report_say_how_schemes_were_read(graded):
-    assert graded.summary["warnings"] == [
-        "Not understood in the mark scheme of speed, and so not used: “Allow ecf.”."
-    ]
+    [warning] = graded.summary["warnings"]
+    assert "speed is in doubt, so none of its marks is automatic. “Allow ecf” was not understood." in warning
     page = render(graded)
-    assert "Criterion 1, 2 marks: “glowing splint”." in page
+    assert "Criterion 1, worth 2: “glowing splint”." in page
     assert "What the class got wrong" in page
 
 
@@ -116,7 +115,7 @@ def test_ticks_are_marks_and_a_score_wins():
         (None, 0, "teacher", None),
     ]
     assert result.table["student_feedback"][0] == "1 out of 3.\nMet: relights.\nMissed: glowing splint.\nHm."
-    assert "In 1 row the score is not what criteria_given adds up to" in result.summary["warnings"][0]
+    assert "In 1 of the rows the score is not what criteria_given adds up to" in result.summary["warnings"][0]
     again = markbook.grade(result.table).table
     assert again.select("mark", "status", "criteria_met").equals(
         result.table.select("mark", "status", "criteria_met")
@@ -125,7 +124,7 @@ def test_ticks_are_marks_and_a_score_wins():
 
 @pytest.mark.parametrize("cell", ["3", "first"])
 def test_a_tick_that_is_no_criterion_is_refused(cell):
-    with pytest.raises(markbook.InputError, match="go from 1 to 2") as error:
+    with pytest.raises(markbook.InputError, match="which are 1, 2") as error:
         markbook.grade(table_of([("gas", "a")], criteria_given=[cell]))
     assert error.value.column == "criteria_given"
 

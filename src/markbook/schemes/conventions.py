@@ -375,7 +375,8 @@ MARKS_WORDS = _pattern(
     r"|[0-9一两半]\s?分(?![钟之子母米贝为成解布])"
 )
 MARKING_WORDS = _pattern(
-    r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG|isw|dep|(?<![0-9] )ft|underlined|in (?:this|that|the correct) order|SC[0-9]"
+    r"\b(?:examiners?|markers?|mark scheme|indicative|level [0-9]|band [0-9]|AO[0-9]|QWC|SPaG"
+    r"|isw|dep|(?<![0-9] )ft|underlined|in (?:this|that|the correct) order|SC[0-9]"
     r"|guidance|(?:alternative )?method [0-9]"
     r"|alternative method|(?:both|all|units?|working|comparison|comparative)(?: \w+){0,2} (?:needed|required|essential)"
     r"|must (?:be (?:comparative|linked|stated|seen|shown|given)|see)|any (?:other|one|two|three|four|[1-9])\b"

@@ -13,7 +13,7 @@ OWN_WORDS = "my uncle says that it is briny"
 def server(start, tmp_path_factory):
     sea = {"question": "What is in the sea?", "type": "open", "max_score": 3}
     ticked = sea | {"scheme": "salt and water (2); sand (1)"}
-    questions = {name: (sea, ["salt", OWN_WORDS]) for name in ("pasted", "escaped", "scaled")}
+    questions = {name: (sea, ["salt", OWN_WORDS]) for name in ("pasted", "escaped", "scaled", "judged")}
     questions |= {name: (ticked, ["salt", OWN_WORDS]) for name in ("valued", "grown", "retyped")}
     questions["ticked"] = (ticked | {"criteria_given": "1"}, ["salt water"])
     path = write_class(tmp_path_factory.mktemp("table") / "class.csv", questions)
@@ -125,3 +125,19 @@ def test_a_students_words_never_become_a_criterions_text(open_tab):
     page.get_by_role("button", name="Edit question").click()
     expect(page.get_by_label("Wordings of criterion 3").first).to_have_value(f"brine\n{OWN_WORDS}")
     expect(page.get_by_label("Mark scheme (optional)")).to_have_value("salt and water (2); sand (1)")
+
+
+def test_an_agreed_judge_drafts_the_table_for_her_to_confirm(open_tab, server, judge_server):
+    rows = [{"kind": "criterion", "text": "brine", "value": 3, "wordings": ["brine"]}]
+    judge_server.reply = lambda request: {"rows": rows}
+    settings = {"judge": judge_server.url, "judge_model": "here", "judge_agreed": judge_server.url}
+    server.client.post("/api/settings", json=settings).raise_for_status()
+    page = edit(open_tab, "judged")
+    page.get_by_label("Mark scheme (optional)").fill("Anything salty will do")
+    page.get_by_role("button", name="Ask the language model").click()
+    expect(page.get_by_label("Words of criterion 1")).to_have_value("brine")
+    page.get_by_role("button", name="Save", exact=True).click()
+    expect(page.locator("#editor-error")).to_contain_text("Tick “This table is right”")
+    page.get_by_label("This table is right").check()
+    save(page)
+    expect(page.locator(".criterion .text")).to_have_text(["brine"])
