@@ -197,9 +197,9 @@ def streams_of(source: Source, reading: Reading = AS_GUESSED, **old: Any) -> lis
     return [stream for stream in found if stream] if all(found) else []
 
 
-def open_streams(source: Source, reading: Reading = AS_GUESSED, **old: Any) -> list[TableStream] | None:
+def open_streams(source: Source, reading: Reading = AS_GUESSED) -> list[TableStream] | None:
     """The streams if together they are large and each is a plain log of marks; else None."""
-    streams = streams_of(source, reading, **old)
+    streams = streams_of(source, reading)
     if not streams or sum(stream.expected_rows for stream in streams) < FEWEST_ROWS:
         return None
     try:

@@ -97,6 +97,18 @@ SHAPES = {
         *([name, *marks, sum(marks), round(sum(marks) / 0.11)] for name, *marks in CLASS),
     ],
     "unknown summaries": [HEADER, TOPS, *CLASS, ["Keskiarvo", *MEAN], ["Helppous", *FACILITY]],
+    "maxima that the average leaves out": [HEADER, ["Pisteet", *MAXIMA], *CLASS, ["Keskiarvo", *MEAN]],
+    "extremes that the average leaves out": [HEADER, TOPS, *CLASS, ["Paras", 3, 2, 5], ["Keskiarvo", *MEAN]],
+    "fractions": [HEADER, *([name, *map("{}/{}".format, marks, MAXIMA)] for name, *marks in CLASS)],
+    "names like titles": [
+        HEADER,
+        TOPS,
+        *zip(
+            ["Max Power", "Mark Key", "Min Li", "Sum Yi", "Top", "Mean"],
+            *zip(*MARKS, strict=True),
+            strict=True,
+        ),
+    ],
     "an unknown sum": [HEADER, TOPS, *CLASS, ["Yhteensä", 10, 7, 13]],
     "percentages": [HEADER, TOPS, *CLASS, [], ["Osuus", "42%", "58%", "43%"]],
     "whole percentages": [HEADER, TOPS, *CLASS, ["Osuus", 42, 58, 43]],

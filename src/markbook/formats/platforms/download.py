@@ -212,17 +212,16 @@ def _in_order(frame: pl.DataFrame) -> pl.DataFrame:
 def find_roles(sheet: Sheet, positions: Iterable[int], columns: Mapping[str, str] | None) -> dict[str, int]:
     """For each role the user's choice, or else the first of `positions` that has it and is filled."""
     roles: dict[str, int] = {}
-    for position in positions:
-        role = student_role(sheet.headers[position])
+    named = {position: student_role(sheet.headers[position]) for position in positions}
+    for position, role in named.items():
+        if sheet.keys[position] in _PERSON and "student_name" not in named.values():
+            role = id_or_name(sheet.column(position))
         # `ID` is often the row's number, so `Student ID` after it is the better choice.
         free = role not in roles or sheet.keys[roles[role]] == "id"
         if role and free and _stated(sheet.column(position)).count():
             roles[role] = position
     chosen = chosen_positions(sheet.headers, columns, file=sheet.file)
     roles = {role: at for role, at in roles.items() if at not in chosen}
-    if "student_id" in roles and sheet.keys[roles["student_id"]] in _PERSON and "student_name" not in roles:
-        place = roles.pop("student_id")
-        roles[id_or_name(sheet.column(place))] = place
     if {"first_name", "last_name"} & set(chosen.values()):
         roles.pop("student_name", None)
     return roles | {name: at for at, name in chosen.items() if name in STUDENT_ROLES}

@@ -15,6 +15,7 @@ from markbook.formats.platforms.wide_layout import (
     Heading,
     SheetLayout,
     count_numbers,
+    denominator,
     holds_numbers,
     is_evident,
     is_prose,
@@ -263,6 +264,7 @@ def _slot(shape: Shape, heading: Heading, is_away: pl.Series) -> Slot:
     if heading.marks is not None:
         cells, away = marks_in(sheet, heading.marks)
         slot["score"], absent = sheet.numbers(heading.marks, cells), absent | away
+        slot["max_score"] = denominator(sheet.column(heading.marks).filter(~away)) or heading.maximum
     for part, at in heading.parts.items():
         if part == "max_score":
             slot[part] = sheet.numbers(at)

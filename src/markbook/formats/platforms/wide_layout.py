@@ -106,7 +106,7 @@ def layout_of(
                 _give_marks(heading, marks, sheet)
         elif role == "keep":
             layout.kept.append(at)
-        elif role == "ignore":
+        elif role == "ignore" or (header == "%" and not name):
             layout.left_out.append(at)
         elif name == "score" or (not name and (not key or part_named(key) == "score")):
             maybe_marks.append(at)
@@ -199,7 +199,18 @@ def marks_in(sheet: Sheet, position: int) -> tuple[pl.Series, pl.Series]:
     """A column's cells as marks, and which of them say that the student was away."""
     cells = sheet.number_cells(sheet.column(position).replace(BLANK, "0"))
     absent = cells.str.contains(ABSENT).fill_null(False)
+    if denominator(cells.filter(~absent)):
+        cells = cells.str.replace(r"\s*/.*", "")
     return cells.set(absent, None), absent
+
+
+def denominator(cells: pl.Series) -> float | None:
+    """The maximum of marks that are all written as `3/5`, out of the same number."""
+    cells = cells.drop_nulls()
+    if len(cells) < 3 or "/" not in cells[0]:
+        return None
+    below = cells.str.extract(r"^[\d.,]+\s*/\s*(\d{1,3})$").unique()
+    return float(below[0]) if len(below) == 1 and below[0] else None
 
 
 def count_numbers(sheet: Sheet, position: int) -> tuple[int, int]:
@@ -330,7 +341,9 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
             places += positions
 
     given = {
-        one.cells for one in layout.questions if one.cells in (*layout.chosen, *described) or _is_scored(one)
+        one.cells
+        for one in layout.questions
+        if one.cells in layout.chosen or one.cells in described or _is_scored(one)
     }
     for one in [one for one in layout.questions if one.cells not in given]:
         is_named, is_contact = (
@@ -340,7 +353,7 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
         if (is_contact and (is_named or not is_evident(one))) or (is_named and not asks(one.text)):
             take([one.cells], layout.kept, *[layout.doubtful] * (not is_contact))
     evident = [one for one in layout.questions if one.cells in given or is_evident(one)]
-    rest = [one.cells for one in layout.questions if one not in evident]
+    rest = sorted({one.cells for one in layout.questions} - {one.cells for one in evident})
     take(_find_the_student(layout, sheet, rest))
     marks = [
         one.marks or one.cells for one in evident if one.marks is not None or holds_numbers(sheet, one.cells)
@@ -350,14 +363,14 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
     rest = [one.cells for one in layout.questions if one.cells in rest]
     numeric, prose = [at for at in numeric if at in rest], [at for at in rest if is_prose(sheet.column(at))]
     sure = [one.cells for one in evident] or prose or (numeric if 2 * len(numeric) > len(rest) else rest)
-    has_no_answers = all(at in (*marks, *numeric) for at in sure)
+    has_no_answers = {*sure} <= {*marks, *numeric}
     is_complete = (
         len(marks) == len(evident) > 0
         and layout.total is not None
         and _scale(sheet, layout.total, marks) == 1
     )
     is_worded = not evident or any(one.text for one in evident)
-    for at in (at for at in rest if at not in sure):
+    for at in sorted({*rest} - {*sure}):
         is_like_them = at in numeric if has_no_answers else True
         is_wordy = at in prose or (is_like_them and length_of(sheet.headers[at]) >= 3)
         if is_complete or not sheet.column(at).count() or not (is_like_them or is_wordy):
@@ -367,6 +380,7 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
         elif not (sure[0] < at < sure[-1] and is_worded and is_like_them):
             take([at], layout.kept, layout.unsure)
     layout.kept.sort()
+    layout.doubtful = [at for at in layout.doubtful if not (is_complete and has_no_answers)]
 
 
 def _is_contact(cells: pl.Series) -> bool:
@@ -398,7 +412,7 @@ def _find_the_student(layout: SheetLayout, sheet: Sheet, unknown: list[int]) -> 
 def _find_sums(layout: SheetLayout, sheet: Sheet, marks: list[int], numeric: list[int]) -> list[int]:
     """A total or a percentage is known by its arithmetic, whatever its header."""
     found: list[int] = []
-    for at in numeric[:100]:
+    for at in numeric if len(numeric) < 40 else [*numeric[:3], *numeric[-3:]]:
         others = [other for other in numeric if other != at and other not in found]
         runs = (
             [marks]

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import polars as pl
@@ -24,7 +24,8 @@ from markbook.tables.question_headers import asks, bare_amount
 _WORDS = {
     "skip": "averages?|avg|mean|median|mode|facility|difficulty"
     "|discrimination|sd|std|stdev|deviation|variance"
-    "|highest|lowest|min|minimum|count|sum|percent|percentage|%|rate|range|topics?|skill|target"
+    "|highest|lowest|number|top|bottom|min|minimum|count|sum|percent|percentage|%|rate|range"
+    "|topics?|skill|target"
     "|.{0,4}(?:平均|均分|得分率|正确率|及格率|难度|区分度|"
     "标准差|最高|最低|中位数|合计|总计|人数|知识点).{0,2}",
     "scheme": "scheme|rubric|评分标准",
@@ -34,9 +35,24 @@ _WORDS = {
     "total": "totals?|总分",
 }
 _FILLERS = (
-    "class|group|overall|year|of|per|the|full|scores?|correct|right|ideal|standard|dev|index|value|success"
+    "class|group|overall|year|of|per|the|full|scor(?:es?|ing)"
+    "|correct|right|ideal|standard|dev|index|value|success"
 )
-_ALSO_NAMES = ("max", "key", "mark", "marks", "min", "sum", "mean", "mode", "worth", "sd", "count")
+_ALSO_NAMES = (
+    "max",
+    "key",
+    "mark",
+    "marks",
+    "min",
+    "sum",
+    "mean",
+    "mode",
+    "worth",
+    "sd",
+    "count",
+    "top",
+    "bottom",
+)
 _FEWEST = 3  # students, for arithmetic to show anything
 
 _Roles = tuple[str, ...]  # Those that fit a row.
@@ -54,6 +70,8 @@ def guess_rows(sheet: Sheet, layout: SheetLayout) -> tuple[dict[int, str], dict[
 
 def _titled(title: str) -> str | None:
     words = re.findall(r"[^\W_]+|%", unicodedata.normalize("NFKC", title[:80]).casefold())
+    if len(words) > 1 and set(words) <= set(_ALSO_NAMES) and not words[-1].startswith("mark"):
+        return None
     roles = [
         next((role for role, known in _WORDS.items() if re.fullmatch(known, word)), None) for word in words
     ]
@@ -79,6 +97,7 @@ class _Rows:
         self.who = [at for role, at in layout.roles.items() if role not in ("time", "attempt")]
         self.margin = [at for at in range(min(self.asked)) if at not in self.who]
         self.found: dict[int, _Roles] = {}
+        self._parsed: dict[int, np.ndarray] = {}
 
     def guess(self) -> dict[int, _Roles]:
         said = self.sheet.row_roles
@@ -91,6 +110,7 @@ class _Rows:
             if role and role != "total" and header_key(title) not in _ALSO_NAMES:
                 # Below the marks, `Maximum` may be the highest mark. It is the maximum only if nothing else gives one.
                 self.found[number] = ("skip" if role == "max_score" and self._has_maxima() else role,)
+        self._follow_the_average()
         for number in self.numbers[:LAST_ROWS]:
             roles = self.found.get(number) or (_STUDENT if number in said else self._leading(number))
             if roles == _STUDENT:
@@ -107,6 +127,26 @@ class _Rows:
             ):
                 self.found[number] = ("student", "reference")
         return self.found
+
+    def _follow_the_average(self) -> None:
+        """An average shows who is a student. A row of maxima or of extremes beside the class is not counted in it."""
+        if not self.marks:
+            return
+        last = [number for number in self.numbers[-LAST_ROWS:] if not self._is_markable(number)]
+        known = {*self.found, *self.sheet.row_roles}
+        rows = [one for one in self.numbers if last and one < last[0] and one not in known]
+        if len(rows) <= _FEWEST or self._statistic(last[0], rows):
+            return
+        starts = (0, 1) if self._are_maxima(rows[0]) and not self._has_maxima() else (0,)
+        for start, end in product(starts, range(len(rows), max(_FEWEST, len(rows) - 4), -1)):
+            students = rows[start:end]
+            if self._statistic(last[0], students) and all(
+                self._statistic(one, students) for one in rows[end:]
+            ):
+                self.found |= dict.fromkeys(rows[:start], ("max_score",)) | dict.fromkeys(
+                    rows[end:], ("skip",)
+                )
+                return
 
     def _above_the_header(self, number: int) -> str | None:
         """A title may say `Total marks: 7`, but only a row that describes the questions has a cell for most of them."""
@@ -128,6 +168,8 @@ class _Rows:
         ]
         if not cells or len(self.numbers) == 1:
             return _STUDENT
+        if header_key(title) in ("teacher", "教师", "老师"):
+            return "student", "reference", "skip"
         if role == "reference" and not self._has(role):
             return (role,)
         if self._are_maxima(number) and not self._has_maxima():
@@ -139,11 +181,8 @@ class _Rows:
                 return "student", "max_score"
         if self._are_questions(number) and (is_nameless or len(self.asked) > 1) and not self._has("question"):
             return ("question",) if is_nameless or self.marks == self.asked else ("student", "question")
-        if (
-            len(self.marks) > 1
-            and np.isnan(self._values(number)).all()
-            and len({row[at] for at in self.marks} - {None}) > 1
-        ):
+        words = {cell for at in self.marks if (cell := row[at]) and re.search(r"[^\W\d]", cell)}
+        if len(words) > 1 and np.isnan(self._values(number)).all():
             return (
                 ("question",)
                 if is_nameless and not self._has("question")
@@ -193,8 +232,10 @@ class _Rows:
         is_beside = ("skip",) in (self.found.get(self._neighbour(number, step)) for step in (-1, 1))
         is_titled = _titled(self.titles[number]) in ("skip", "max_score")
         is_unlike = is_nameless or self._lacks_what_others_have(number)
-        statistic = self._statistic(
-            number, [other for other in among if other != number and other not in self.found]
+        students = [other for other in among if other != number and other not in self.found]
+        is_suspect = is_odd or is_beside or is_titled or is_unlike or self._stands_apart(number, -1)
+        statistic = (
+            self._statistic(number, students) if is_suspect or self._is_new(number, students) else None
         )
         if is_odd:
             return ("skip",) if statistic or is_unlike or is_beside or is_titled else ("student", "skip")
@@ -220,17 +261,19 @@ class _Rows:
         marks = self.matrix[self.sheet.rows.is_in(students).to_numpy()]
         if not filled.any() or len(marks) < _FEWEST:
             return None
-        is_new = bool((filled & ~(marks == values).any(axis=0) & (values % 1 != 0)).any())
         for kind, expected in _statistics(marks, self._maxima(marks)):
             leeway = np.minimum(0.51 / 10.0 ** np.array(decimals), 0.51 if kind == "percent" else 0.051)
             if (np.abs(values - expected) <= leeway)[filled].all():
-                is_above = bool((values > np.nan_to_num(marks).max(axis=0))[filled].all())
-                return (
-                    "telling"
-                    if kind != "mark" and len(marks) > _FEWEST and (is_new or is_above)
-                    else "possible"
-                )
+                return "telling" if kind != "mark" and self._is_new(number, students) else "possible"
         return None
+
+    def _is_new(self, number: int, students: list[int]) -> bool:
+        """Whether the row has a part mark that none of them has, or is above them all."""
+        if len(students) <= _FEWEST:
+            return False
+        values, marks = self._values(number), self.matrix[self.sheet.rows.is_in(students).to_numpy()]
+        is_unseen = ~(marks == values).any(axis=0) & (values % 1 > 0)
+        return bool(is_unseen.any() or not (values <= np.nan_to_num(marks).max(axis=0)).any())
 
     @cached_property
     def titles(self) -> dict[int, str]:
@@ -253,11 +296,11 @@ class _Rows:
         return np.array(columns).reshape(len(columns), len(self.numbers)).T
 
     def _values(self, number: int, places: list[int] | None = None) -> np.ndarray:
-        row = self.sheet.row(number)
-        cells = [
-            bare_amount(row[at] or "").removesuffix("%") for at in (self.marks if places is None else places)
-        ]
-        return parse_numbers(pl.Series(cells, dtype=pl.String))[0].to_numpy()
+        """The row's numbers under the marks, or at `places`."""
+        if number not in self._parsed:
+            cells = [bare_amount(cell or "").removesuffix("%") for cell in self.sheet.row(number)]
+            self._parsed[number] = parse_numbers(pl.Series(cells, dtype=pl.String))[0].to_numpy()
+        return self._parsed[number][self.marks if places is None else places]
 
     def _others(self, number: int) -> np.ndarray:
         """The marks of the rows that may be students, short of the last few where there are enough."""
