@@ -24,6 +24,7 @@ from markbook.tables.questions import Question
 from markbook.text.cleaning import plain
 
 MOST_TO_LEARN_FROM = 1000  # distinct answers a question; the cost grows with its cube
+_MOST_TO_CLEAR_BY = 100
 
 
 def digest(key: str) -> int:
@@ -185,11 +186,19 @@ def _training_set(
     }
     if prediction:
         guards = Guards(question)
+        rewarded = [(key, found) for key in learnt if (found := labels[digest(key)].outline)][
+            :_MOST_TO_CLEAR_BY
+        ]
+
+        def without(key: str) -> Guards:
+            """As they would have stood before this mark: the teacher's other marks clear some answers."""
+            return Guards(question, [found for other, found in rewarded if other != key])
+
         for key, reference, met in zip(learnt, prediction.references, prediction.met, strict=True):
             if (
                 any(work.sampled[row] is not False for row in answers.marked[key])
                 and not rule_on(question, prepared, key)
-                and not guards.check(key, reference, met)
+                and not (guards.check(key, reference, met) and without(key).check(key, reference, met))
                 and not work.instructs(answers.marked[key])
             ):
                 is_drawn = any(work.sampled[row] for row in answers.marked[key])
