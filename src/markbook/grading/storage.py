@@ -75,6 +75,8 @@ def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSe
                 "equality": 1 if any(label.is_coarse for label in labels) else 2,
             }
         )
+        if tests := {str(row): label.tests for row, label in enumerate(labels) if label.tests}:
+            saved.config["questions"][-1]["tests"] = tests
         marks = [[label.share, label.agree, label.is_fair_test] for label in labels]
         arrays = {
             "points": np.array(training_set.points, dtype=float),
@@ -104,7 +106,7 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
             float(entry["maximum"]),
             bool(entry["has_reference"]),
             tuple(arrays[f"{at}.points"].tolist()),
-            _labels(arrays, at, is_coarse=entry.get("equality", 1) == 1),
+            _labels(arrays, at, entry.get("tests", {}), is_coarse=entry.get("equality", 1) == 1),
             learnt,
             features,
             entry["step"] and float(entry["step"]),
@@ -112,16 +114,25 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
     return training_sets
 
 
-def _labels(arrays: Mapping[str, np.ndarray], at: int, *, is_coarse: bool) -> dict[int, Label]:
-    """The first release wrote neither `equality` nor outlines."""
+def _labels(
+    arrays: Mapping[str, np.ndarray], at: int, tests: Mapping[str, Any], *, is_coarse: bool
+) -> dict[int, Label]:
+    """Model folder 1 has neither `equality` nor outlines."""
     answers, marks = arrays[f"{at}.answers"].tolist(), arrays[f"{at}.marks"].tolist()
     lengths = arrays.get(f"{at}.outline_lengths", np.zeros(len(answers), int)).tolist()
     codes = iter(arrays.get(f"{at}.outlines", np.zeros(0, int)).tolist())
     return {
         answer: Label(
-            share, bool(agree), bool(is_fair), is_coarse=is_coarse, outline=tuple(islice(codes, length))
+            share,
+            bool(agree),
+            bool(is_fair),
+            tuple((str(text), bool(agrees)) for text, agrees in tests.get(str(row), ())),
+            is_coarse=is_coarse,
+            outline=tuple(islice(codes, length)),
         )
-        for answer, (share, agree, is_fair), length in zip(answers, marks, lengths, strict=True)
+        for row, (answer, (share, agree, is_fair), length) in enumerate(
+            zip(answers, marks, lengths, strict=True)
+        )
     }
 
 
