@@ -62,7 +62,7 @@ def recall(book: Path, files: Sequence[Path], reading: Reading) -> tuple[Reading
         sheet = _first_sheet(files, reading) or sheet
     known = set(sheet.headers)
     alike = [one for one in choices if 2 * len(known & set(one["headers"])) >= len(known)]
-    alike.sort(key=lambda one: one["headers"] != sheet.headers)
+    alike = [one for one in alike if one["headers"] == sheet.headers] + alike
     if alike and reading.row_roles is None and len(files) == 1 and (roles := _row_roles(alike[0], sheet)):
         reading = replace(reading, row_roles=roles)
         sheet = _first_sheet(files, reading) or sheet

@@ -1,7 +1,7 @@
 """Which of a file's first rows is its header, and how a header of several rows becomes one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from markbook.formats.reading import AS_GUESSED, Reading
@@ -101,7 +101,7 @@ def joined(rows: Sequence[_Cells]) -> list[str]:
     """One header for each column. A merged cell also heads the empty ones on its right."""
     headers = [(cell or "").strip() for cell in rows[0]]
     for row in rows[1:]:
-        spread = accumulate(headers, lambda left, own: own or left)
+        spread: Iterator[str] = accumulate(headers, lambda left, own: own or left)
         headers = [_joined(*cells) for cells in zip(headers, spread, row, strict=True)]
     return headers
 

@@ -181,9 +181,8 @@ class TableStream:
             ) from None
 
 
-def streams_of(source: Source, reading: Reading = AS_GUESSED, **old: Any) -> list[TableStream]:
+def streams_of(source: Source, reading: Reading = AS_GUESSED) -> list[TableStream]:
     """A stream for each source, or none if one is neither Parquet, UTF-8 text nor a polars frame, or has odd rows."""
-    reading = replace(reading, **old)
     columns, encoding = (
         reading.columns,
         (reading.encoding or "utf8").lower().replace("-", "").replace("_", ""),

@@ -212,3 +212,8 @@ def test_namesakes_without_an_address_are_two_students(saved):
         saved(first_tries(("Ash", "Al", "", "Finished", "one"), ("Ash", "Al", "", "Finished", "two")))
     ).frame
     assert frame["student_id"].to_list() == ["Al Ash (row 2)", "Al Ash (row 3)"]
+
+
+def test_a_download_with_no_attempts_says_so(saved):
+    with pytest.raises(InputError, match="holds no attempts"):
+        load(saved(first_tries()))

@@ -147,10 +147,10 @@ def _last_tries(sheet: Sheet, state: int, same: list[int]) -> Sheet:
 
     The columns at `same` say whose attempt it is, and when.
     """
-    goes_on = sheet.column(state).is_null() & (sheet.rows != sheet.rows.max())
+    goes_on = sheet.column(state).is_null() & sheet.rows.shift(-1).is_not_null()
     # In a First try download the state is empty too, and the next row is another attempt: it says something new.
-    for cells in (sheet.column(at) for at in same):
-        goes_on = goes_on & (cells.shift(-1).is_null() | (cells.shift(-1) == cells)).fill_null(False)
+    for own in map(sheet.column, same):
+        goes_on = goes_on & (own.shift(-1).is_null() | (own.shift(-1) == own)).fill_null(False)
     if not goes_on.any():
         return sheet
     attempt = (~goes_on).shift(1, fill_value=False).cum_sum().alias("attempt")

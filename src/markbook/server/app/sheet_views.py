@@ -48,7 +48,7 @@ def grid_of(sheet: Sheet | None, columns: Mapping[str, str] | None) -> SheetGrid
         return None
     try:
         shape = shape_of(sheet, columns)
-        roles = shape and [ColumnRole(**one) for one in column_roles(shape)]
+        roles = [ColumnRole(**one) for one in column_roles(shape)] if shape else None
     except InputError:  # The grid is needed most when the sheet could not be understood.
         shape, roles = None, [ColumnRole(role="keep", question=None) for _ in sheet.headers]
     row_roles = dict.fromkeys(shape.unsure, "unsure") | shape.row_roles if shape else sheet.row_roles
