@@ -92,7 +92,12 @@ def test_a_draft_that_was_scaled_offers_its_own_total(open_tab):
 
 def test_escape_keeps_a_pasted_scheme(open_tab):
     page = edit(open_tab, "escaped")
-    page.get_by_label("Mark scheme (optional)").fill(PASTED)
+    page.get_by_label("Mark scheme (optional)").evaluate(
+        "(box, text) => { box.focus(); box.dispatchEvent(new Event('paste'));"
+        " document.execCommand('insertText', false, text); }",
+        PASTED,
+    )
+    expect(page.get_by_label("Words of criterion 2")).to_be_in_viewport()
     for _ in range(3):
         page.keyboard.press("Escape")
     expect(page.locator(".sum")).to_be_visible()

@@ -110,6 +110,10 @@ export function schemeEditor(question, maximumInput) {
   }
 
   box.addEventListener("input", onText);
+  // Pasting brings the table into view, once the input that follows has been read.
+  box.addEventListener("paste", () =>
+    setTimeout(() => queue.then(() => box.parentElement?.scrollIntoView({ block: "start" }))),
+  );
   agreed.addEventListener("change", () => (isHers ||= agreed.checked));
   maximumInput.addEventListener("input", () => (isHers ? shown?.recheck() : read()));
   read();
