@@ -14,7 +14,7 @@ _LONGEST_REPLY = 100_000  # characters
 _FORMAT_WORDS = re.compile(r"response_format|json_schema|json_object|structured|grammar|guided|json mode")
 
 # Fields that a request can do without, and the words by which a server complains of each.
-_OPTIONS = {
+_OPTIONS: dict[str, tuple[Json, str]] = {
     "temperature": ({"temperature": 0}, "temperature"),
     "store": ({"store": False}, r"\bstore\b"),  # Left out, an OpenAI project's own setting may keep the text.
     "chances": ({"logprobs": True, "top_logprobs": 5}, "logprob"),
