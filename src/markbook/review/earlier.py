@@ -25,7 +25,7 @@ from markbook.grading.question import question_key
 from markbook.grading.scorer import Scorer
 from markbook.judge import judge_of
 from markbook.notices import Notice, Remedy
-from markbook.tables.identifiers import text_key
+from markbook.tables.identifiers import wording_key
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 
@@ -88,10 +88,10 @@ def start_from(book: Book, paths: Sequence[Path]) -> list[str]:
 def repeat_of(book: Book, number: int) -> Repeat | None:
     """The latest earlier question that could lend this one anything, and that the teacher has yet to be asked about."""
     question, decided = book.layout.questions[number], _decided(book.questions[number])
-    takes_key = _is_worded(question.text) and not (question.references or question.scheme)
+    takes_key = not (question.references or question.scheme)
     for path in map(Path, reversed(book.settings["earlier"])):
         with suppress(InputError):  # The learner reports it.
-            for before in _contents(path, _stamp(path))[0].get(text_key(question.text), ()):
+            for before in _contents(path, _stamp(path))[0].get(wording_key(question.text), ()):
                 if path.name not in decided and (takes_key or question_key(before) == question_key(question)):
                     return Repeat(path.name, before)
     return None
@@ -112,7 +112,7 @@ def decide_repeat(book: Book, number: int, version: int, *, is_same: bool, tab: 
         apply_edits(action, stored, edits)
 
 
-class EarlierBooks:
+class EarlierReader:
     """What the grader makes of the earlier books, kept until one of them or the second opinion changes."""
 
     def __init__(self) -> None:
@@ -192,8 +192,8 @@ def _contents(path: Path, stamp: object) -> tuple[dict[str, list[Question]], int
     """A book's questions by their wording, and how many marks it has."""
     with closing(Book(path, read_only=True)) as book:
         questions: dict[str, list[Question]] = {}
-        for question in filter(lambda one: one.text, book.layout.questions.values()):
-            questions.setdefault(text_key(question.text), []).append(question)
+        for question in filter(lambda one: wording_key(one.text), book.layout.questions.values()):
+            questions.setdefault(wording_key(question.text), []).append(question)
         return questions, sum(answer.score is not None for answer in book.answers.values())
 
 
@@ -204,8 +204,3 @@ def _stamp(path: Path) -> object:
 def _decided(question: StoredQuestion) -> dict[str, bool]:
     """By an earlier book's name, whether the teacher said that its question is this one."""
     return question.edits.get("asked_before", {})
-
-
-def _is_worded(text: str) -> bool:
-    """A label such as "Question 1" gives no reason to ask whether two questions are one."""
-    return len(text_key(text)) > 12 or (len(text) > 5 and not text.isascii())

@@ -34,7 +34,7 @@ from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
 from markbook.notices import Notice, Remedy
-from markbook.review.earlier import EarlierBooks, EarlierMarks, marking_flags, with_opinion
+from markbook.review.earlier import EarlierMarks, EarlierReader, marking_flags, with_opinion
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
@@ -86,7 +86,7 @@ class Learner:
     def __init__(self, book: Book) -> None:
         self._book = book
         self._memos: Memos = {}  # The same texts come round again after every mark.
-        self._earlier_books, self._earlier = EarlierBooks(), EarlierMarks()
+        self._earlier_books, self._earlier = EarlierReader(), EarlierMarks()
         self._fit: _Fit | None = None
 
     @cached_property

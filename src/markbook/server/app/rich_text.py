@@ -56,14 +56,14 @@ _CODE = re.compile(
 )
 
 
-class Piece(TypedDict):
+class RichPiece(TypedDict):
     text: str
     math: NotRequired[list[Any]]  # A tree of [name, attributes, *children].
     highlight: NotRequired[str]
 
 
 class RichText(TypedDict):
-    pieces: list[Piece]
+    pieces: list[RichPiece]
     is_code: bool
 
 
@@ -78,7 +78,7 @@ def rich_text(text: str, highlights: Sequence[Highlight] = ()) -> RichText:
     edges = {edge for edge in edges if not any(start < edge < end for start, end in formulas)}
     pieces = []
     for start, end in pairwise(sorted({0, len(text), *edges}.union(*formulas))):
-        piece: Piece = {"text": text[start:end]}
+        piece: RichPiece = {"text": text[start:end]}
         if (start, end) in formulas:
             piece["math"] = formulas[start, end]
         if labels := [label for first, last, label in highlights if first < end and start < last]:
