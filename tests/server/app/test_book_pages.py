@@ -134,7 +134,7 @@ def test_next_weeks_sheet_is_asked_about_and_markers_conflicts_are_settled(open_
     expect(page.locator("#finish-state")).to_contain_text("1 marked by you, 2 in your files")
     go(page, "Add files")
     page.get_by_label("last week").check()
-    expect(page.locator("#earlier-books")).to_contain_text("1 earlier book")
+    expect(page.locator("#earlier-books")).to_contain_text("Earlier books: 1")
     choose(
         page, sheet(tmp_path / "answers.csv", [one._replace(answers=(one.name,)) for one in CLASS], ["Q1 /3"])
     )
