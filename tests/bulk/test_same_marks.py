@@ -96,7 +96,8 @@ def test_what_only_the_whole_file_shows(agrees, platform, model, tmp_path):
     done = agrees(saved(rows.rename({"answer": "Response"}), tmp_path / "a.csv"), model=model)
     assert WHOLE not in done.err
     assert all(
-        words in done.err for words in ("in 10 rows", "of 3 answers", "Warning: No max_score", "your_reason")
+        words in done.err
+        for words in ("in 10 of the rows", "of 3 of the answers", "Warning: No max_score", "your_reason")
     )
     assert pl.read_parquet(tmp_path / "out.questions.parquet")["question_id"].to_list() == ["q3"]
 

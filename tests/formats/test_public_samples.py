@@ -56,8 +56,8 @@ def test_each_qti_2_file_is_one_question(samples):
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("moodle_xml/broken_cloze_questions.xml", r"No question could be read.(\n  line \d+: .*){5}$"),
-        ("qti12/bank_entry_item.xml", "question bank that the file does not hold"),
+        ("moodle_xml/broken_cloze_questions.xml", r"No question could be read.(\n  .*line \d+: .*){5}$"),
+        ("qti12/bank_entry_item.xml", "question banks that the file does not hold"),
         ("qti12/fib_str.xml", "malformed on line 45"),
     ],
 )

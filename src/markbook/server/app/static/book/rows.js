@@ -16,15 +16,19 @@ const { upload } = state.book;
 
 export const option = (value, words) => element("option", { value }, words);
 
-/** Add to what the teacher has said of the sheet. Another header makes every other choice void. */
-export function choose(found, { columns = null, header_row = null, row_roles = null }) {
+/**
+ * Add to what the teacher has said of the sheet. Another header makes every other choice void.
+ * @param {ImportPreview} found
+ * @param {Partial<ReadingAnswer>} said
+ */
+export function choose(found, { columns, header_row, row_roles }) {
   if (header_row) return Object.assign(upload, { header_row, row_roles: {}, columns: null, roles: null });
   if (columns) return Object.assign(upload, { columns: { ...found.columns, ...columns }, roles: null });
   const isHeader = ([number, role]) =>
-    role === "header" || found.sheet.rows.some((row) => row.number === Number(number) && row.role === "header");
-  if (Object.entries(row_roles).some(isHeader)) Object.assign(upload, { columns: null, roles: null });
+    role === "header" || found.sheet?.rows.some((row) => row.number === Number(number) && row.role === "header");
+  if (Object.entries(row_roles ?? {}).some(isHeader)) Object.assign(upload, { columns: null, roles: null });
   upload.row_roles = { ...found.row_roles, ...row_roles };
-  if (found.header_row in row_roles) upload.header_row = null;
+  if (row_roles?.[found.header_row ?? 0]) upload.header_row = null;
 }
 
 /** `head` is a row of choices for the columns, and `kind` gives each column's class. */
