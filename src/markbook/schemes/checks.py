@@ -14,6 +14,11 @@ from markbook.schemes.rubric import Guidance, Rubric, ladders
 from markbook.schemes.statements import verdict_in
 
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_BARE_NUMBERS = (  # After the words, before them, and in a bracket with a word that is not known.
+    re.compile(r"(?:[^\W\d]{2}[\s=:：,，.。…>→–—-]+|\s[-–—]\s)([0-9](?:\.5)?)$"),
+    re.compile(r"^([0-9](?:\.5)?)[\s=:：–—-]+[^\W\d]{2}"),
+    re.compile(r"[(\[（【]([0-9](?:\.5)?)\s?[^\W\d]+\.?[)\]）】]$"),
+)
 
 
 def set_aside(outline: Outline, maximum: float | None, has_levels: bool) -> None:
@@ -57,6 +62,21 @@ def odd_items(outline: Outline) -> list[Notice]:
                     Notice("scheme_item_assumed", "“{text}” is taken for a criterion.", text=entry.text)
                 )
     return odd
+
+
+def unread_values(outline: Outline, maximum: float) -> list[Notice]:
+    """Numbers beside the criteria that could be their values. "Aunt = 1" and "protons = 1" look alike."""
+    unvalued = [entry.text for entry in outline.criteria if not entry.value]
+    left = maximum - sum(entry.value or 0 for entry in outline.criteria)
+    for edge in _BARE_NUMBERS:
+        matches = {
+            text: edge.search(text) or edge.search(BRACKETED.sub("", text).strip()) for text in unvalued
+        }
+        found = {text: float(match[1]) for text, match in matches.items() if match}
+        if len(found) > 1 and (sum(found.values()) == left or set(found.values()) == {1}):
+            template = "The number in “{text}” is taken for part of the answer, and not for its value."
+            return [Notice("scheme_number_assumed", template, text=next(iter(found)))]
+    return []
 
 
 def is_for_a_person(guidance: Guidance, rubric: Rubric) -> bool:

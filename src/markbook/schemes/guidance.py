@@ -50,7 +50,7 @@ def guidance_of(entry: Entry, outline: Outline, rubric: Rubric) -> Guidance | No
         return Guidance(kind, text, phrases, (entry.number,))
     if worth is None:
         numbers = _by_kind(entry, rubric) or _by_place(entry, outline) or _by_words(entry, phrases, rubric)
-        return Guidance(kind, text, phrases, numbers)
+        return Guidance(kind, text, phrases, numbers or _by_habit(entry, outline))
     # An answer that is worth several marks by itself implies the steps that lead to it.
     own = [one.number for one in rubric.criteria if set(phrases) & set(one.phrases)]
     own = own or list(_by_words(entry, phrases, rubric))
@@ -89,7 +89,7 @@ def _by_kind(entry: Entry, rubric: Rubric) -> tuple[int, ...]:
 
 
 def _by_place(entry: Entry, outline: Outline) -> tuple[int, ...]:
-    """Guidance is about the criterion before it, unless it closes a scheme that has none between its criteria."""
+    """Guidance is about the criterion before it, unless it closes the scheme, when it may be about any."""
     about, piece, criteria = entry.about, entry.piece, outline.criteria
     if about not in criteria or not about or not about.number:
         return ()
@@ -100,11 +100,17 @@ def _by_place(entry: Entry, outline: Outline) -> tuple[int, ...]:
         for one in criteria[about.number :]
         if one.piece != about.piece and one.is_labelled <= about.is_labelled
     ]
-    is_close |= any(
-        one.role in GUIDANCE and one.about in criteria[:-1] and one.piece.joint == piece.joint
+    return (about.number,) if is_close or later or about.number == 1 else ()
+
+
+def _by_habit(entry: Entry, outline: Outline) -> tuple[int, ...]:
+    """Closing guidance is about the last criterion, where earlier criteria are followed by their own."""
+    about, criteria = entry.about, outline.criteria
+    is_habit = any(
+        one.role in GUIDANCE and one.about in criteria[:-1] and one.piece.joint == entry.piece.joint
         for one in outline.entries
     )
-    return (about.number,) if is_close or later or about.number == 1 else ()
+    return (about.number,) if is_habit and about and about.number and about in criteria else ()
 
 
 def _by_words(entry: Entry, phrases: tuple[str, ...], rubric: Rubric) -> tuple[int, ...]:

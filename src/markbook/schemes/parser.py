@@ -183,7 +183,7 @@ def _valued(
     else:
         limits = [pool for pool in found.pools if len(pool.members) > 1]
         rows += [Row("limit", criteria=pool.members, most=pool.most, bands=pool.bands) for pool in limits]
-    found.notes.extend(checks.odd_items(outline))
+    found.notes.extend([*checks.odd_items(outline), *checks.unread_values(outline, found.maximum)])
     part_marks = found.part_marks or outline.has_levels
     return SchemeReading(1, "", found.maximum, tuple(rows), outline.spelling, part_marks), found.notes
 
