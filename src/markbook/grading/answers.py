@@ -80,12 +80,6 @@ class ShardAnswers:
         known = [] if self._opinions is None else [one for one in self._opinions[rows].tolist() if one == one]
         return fsum(known) / len(known) if known else nan
 
-    def shares(self, answers: QuestionAnswers) -> dict[str, float]:
-        """The teacher's mean share for each of a question's marked answers."""
-        return {
-            key: float((self.scores[rows] / self.maxima[rows]).mean()) for key, rows in answers.marked.items()
-        }
-
     def ticked(self, rows: list[int]) -> tuple[int, ...] | None:
         """The criteria that the teacher gave some equal answers, if any were given and they agree."""
         cells = {self._criteria[row] for row in rows} - {None}

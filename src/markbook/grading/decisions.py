@@ -71,6 +71,10 @@ def unread(basis: str, notice: Notice) -> Decision:
     return Decision(0.0, 0.0, 0.0, False, basis, (notice,))
 
 
+def readings_in(question: Question, training_set: TrainingSet) -> Readings:
+    return Readings(question, ((label.share, label.tests) for label in training_set.labels.values()))
+
+
 def without_model(
     question: Question, training_set: TrainingSet, answer: str, readings: Readings | None = None
 ) -> Decision | None:

@@ -11,10 +11,9 @@ from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.adaptation.training_set import digest
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
 from markbook.grading.criteria.columns import CriteriaColumns
-from markbook.grading.decisions import Decision, held_back, unread, with_model, without_model
+from markbook.grading.decisions import Decision, held_back, readings_in, unread, with_model, without_model
 from markbook.grading.question import prepare
 from markbook.grading.reasons import encoded
-from markbook.grading.rules.readings import Readings
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scale import on_step
 from markbook.grading.scorer import Scorer
@@ -51,7 +50,9 @@ def mark(
     """`others` are references of the whole table's questions, for an answer may be to the wrong one."""
     work = ShardAnswers(shard)
     decisions: list[dict[str, Decision]] = []
-    readings = [Readings.after(answers.question, work.shares(answers)) for answers in work.questions]
+    readings = [
+        readings_in(answers.question, models[answers.name].training_set) for answers in work.questions
+    ]
     for answers, reading in zip(work.questions, readings, strict=True):
         model, question = models[answers.name], answers.question
         decisions.append(

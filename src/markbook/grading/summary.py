@@ -13,6 +13,7 @@ from markbook.grading.acceptance.selection import Source
 from markbook.grading.adaptation.calibration import QuestionModel, QuestionModels
 from markbook.grading.adaptation.confidence import LeftOut, tested
 from markbook.grading.answers import QuestionAnswers, ShardAnswers
+from markbook.grading.decisions import readings_in
 from markbook.grading.evaluation import agreement
 from markbook.grading.rules.readings import key_readings
 from markbook.grading.shards import Shard
@@ -90,18 +91,19 @@ def count_rows(
                 "max_score": 0.0 if answers.question.max_score == 0 else answers.maximum,
                 "step": models[answers.name].scale.step,
                 **figures,
-                "readings": _readings(work, answers),
+                "readings": _readings(answers, models[answers.name]),
             }
             for answers, figures in zip(work.questions, counted, strict=True)
         },
     )
 
 
-def _readings(work: ShardAnswers, answers: QuestionAnswers) -> list[dict[str, Any]]:
+def _readings(answers: QuestionAnswers, model: QuestionModel) -> list[dict[str, Any]]:
+    readings = readings_in(answers.question, model.training_set)
     unmarked = {key: len(rows) for key, rows in answers.unmarked.items()}
     return [
         {"reading": one.text, "meaning": one.notice, "state": one.state, "answers": one.answers}
-        for one in key_readings(answers.question, work.shares(answers), unmarked)
+        for one in key_readings(answers.question, readings, answers.marked, unmarked)
     ]
 
 

@@ -149,17 +149,18 @@ def readings_of(question: Question, answers: Iterable[tuple[str, float | None]])
             unmarked[prepared.key(answer)] += 1
         else:
             marks.setdefault(prepared.key(answer), []).append(share)
-    return key_readings(question, {key: sum(some) / len(some) for key, some in marks.items()}, unmarked)
+    readings = Readings.after(question, {key: sum(some) / len(some) for key, some in marks.items()})
+    return key_readings(question, readings, marks, unmarked)
 
 
 def key_readings(
-    question: Question, marks: Mapping[str, float], unmarked: Mapping[str, int]
+    question: Question, readings: Readings, marked: Iterable[str], unmarked: Mapping[str, int]
 ) -> list[KeyReading]:
     """`readings_of`, by the answers' keys. A scheme's alternatives are left out: they are confirmed with the scheme."""
-    prepared, readings = prepare(question), Readings.after(question, marks)
+    prepared = prepare(question)
     found = set() if question.type in ("choice", "other") else set(key_interpretations(question, prepared))
     waiting: Counter[str] = Counter()
-    for answer in filter(None, {*marks, *unmarked}):
+    for answer in filter(None, {*marked, *unmarked}):
         if (ruling := as_read(question, prepared, answer)) and ruling.is_sure:
             found.update(one for one in ruling.rests_on if one.notice.code != "read_as_alternative")
             waiting.update({one.text: unmarked.get(answer, 0) for one in ruling.rests_on})
