@@ -261,7 +261,9 @@ def summary_of(
             Notice("no_reference", "There is no reference answer for {questions}.", questions=listing(names))
         )
     warnings += [
-        _unconfirmed(one) for one in figures["readings"] if one["state"] == "guessed" and one["answers"]
+        _unconfirmed(one)
+        for one in outcome.figures["readings"]
+        if one["state"] == "guessed" and one["answers"]
     ]
     return new_summary("grade", notes=read.notes, warnings=warnings, method=pipeline.scorer.name, **figures)
 
