@@ -39,6 +39,7 @@ SETS: dict[str, tuple[Callable[[], pl.DataFrame], tuple[int, ...]]] = {
     "pooled": (classes.pooled, (0, 5)),
     **{name: (partial(classes.long_answers, name), (0, 5)) for name in ("ads_zh", "saf_de", "stita")},
     "examples": (classes.with_examples, (0, 5)),
+    "examples-unbalanced": (partial(classes.with_examples, is_balanced=False), (0, 5)),
 }
 
 

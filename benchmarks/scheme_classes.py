@@ -101,8 +101,9 @@ def long_answers(name: str) -> pl.DataFrame:
     return rows.filter(pl.col("draw") <= 25).select(name for name in COLUMNS if name != "criteria")
 
 
-def with_examples(step: int = 2) -> pl.DataFrame:
-    """The reference as prose, with two right and two wrong answers as its examples. Half the rest are right."""
+def with_examples(step: int = 2, *, is_balanced: bool = True) -> pl.DataFrame:
+    """The reference as prose, with two right and two wrong answers as its examples. Half the rest are right,
+    or else they are drawn as they come."""
     rows = []
     for part in scientsbank()[::step]:
         first = part.row(0, named=True)
@@ -120,6 +121,8 @@ def with_examples(step: int = 2) -> pl.DataFrame:
                 ]
             )
             answers = [*((text, 1) for text in right[2:10]), *((text, 0) for text in wrong[2:10])]
+            if not is_balanced:
+                answers = [*((text, 1) for text in right[2:]), *((text, 0) for text in wrong[2:])]
             for draw, (answer, score) in enumerate(random.Random(len(rows)).sample(answers, 16), 1):
                 rows.append((first["question_id"], first["question"], scheme, 1, answer, score, None, draw))
     return _table(rows)

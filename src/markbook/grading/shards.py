@@ -10,6 +10,7 @@ import polars as pl
 from markbook.grading.question import name_of
 from markbook.grading.scorer import Scorer
 from markbook.stopping import check_stop
+from markbook.tables.feedback import ticks_in
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.sampling import sampled_in
@@ -59,7 +60,7 @@ def rows_to_mark(responses: Responses, sampled: pl.Series, first: int = 0) -> pl
     teacher's own choice. An answer that is `apart` was pulled out of its group, and its mark is its alone.
     """
     rows = responses.rows.drop("student_id").with_columns(sampled=sampled, apart=pl.lit(False))
-    return rows.with_row_index("row", first)
+    return rows.with_columns(ticks=ticks_in(responses)).with_row_index("row", first)
 
 
 def shards_of(

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from markbook.schemes.lookalikes import NAMES, SUBSTANCES, is_another, is_formula, is_reversed, symbols_in
 from markbook.schemes.rubric import Rubric
 from markbook.schemes.symbols import Span, find_symbols, is_symbolic
 from markbook.schemes.terms import (
@@ -36,6 +37,8 @@ _MOST_TERMS = 1500  # of an answer
 _MOST_OVERLAPS = 2000
 _ENOUGH = 0.6  # of the words that tell a phrase from its rival
 _WIDEST = 3  # clauses in a passage, unless it is a whole sentence
+_AND = re.compile(r"(?:[\s,;、/&+]|and|or|和|或者?|以及|还有)+")
+_PLAINLY = 2.0  # `Coverage.explained`, where no reading could make the passage say the phrase.
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,17 @@ class SpeltAnswer:
         parts = []
         for term in self.terms:
             if start <= term.start < end:
-                parts += [self.text[start : term.start], term.word]
+                parts += [self.text[start : term.start], term.word, " " * (term.start == term.end)]
                 start = term.end
         return "".join(parts)
+
+    def items(self) -> list[int]:
+        """The passage of each item, if the answer is a bare list of three or more. Words may lead up to the first."""
+        gaps = [self.text[self.terms[at - 1].end : self.terms[at].start] for at, _ in self.clauses[1:]]
+        sizes = [last - first for first, last in self.clauses]
+        if len(gaps) < 2 or sizes[0] > 8 or max(sizes[1:]) > 3 or not all(map(_AND.fullmatch, gaps)):
+            return []
+        return [at for at, (first, last) in enumerate(self.passages) if last - first == 1]
 
 
 @dataclass(frozen=True)
@@ -120,11 +131,24 @@ class PhraseFinder:
         telling = [self._telling(some) for some in terms]
         self.words = sorted({word for some in telling for word in some})
         self.sizes = np.array([len(some) for some in telling])
+        self._telling_terms = [
+            [one for one in some if one.word in words] for some, words in zip(terms, telling, strict=True)
+        ]
+        self._symbols = {found for _, texts, _ in sources for text in texts for found in symbols_in(text)}
+        self._alone = {some[0] for some in telling if len(some) == 1}
+        self._has_formulas = any(map(is_formula, self._symbols))
         self._weights = self._weigh(telling)
+        # A sister term may be a synonym, but another substance or symbol is not.
+        self._if_replaced = np.array(
+            [(_PLAINLY if {*some} & (NAMES | self._symbols) else 1.0) * (len(some) <= 3) for some in telling]
+        )
         self._overlaps, self._beyond = self._find_overlaps()
         self._is_technical = np.array([rarity(word, self.language) > _TECHNICAL for word in self.words], bool)
         self._is_technical &= self.language == "en" and not rubric.is_holistic
         self._clauses = np.array([some[-1].clause + 1 if some else 1 for some in terms])
+        # So that each item of a list is one try at one criterion.
+        self.asks_for_terms = rubric.is_exact and not rubric.is_holistic
+        self.asks_for_terms &= bool(((self.sizes <= 3) & (self._clauses == 1))[self.earns].all())
         self._is_negated = np.array([any(term.is_negation for term in some) for some in terms], bool)
         directions = [{direction_of(word) for word in some} - {0} for some in telling]
         self._direction = np.array([sum(some) for some in directions])
@@ -209,6 +233,9 @@ class PhraseFinder:
             elif word in self._initials and rarity(word, "en") > 0.7 and stem(word) not in self._known:
                 first, second = self._initials[word]
                 found += [term._replace(word=first, end=term.start), term._replace(word=second)]
+            elif name := self._name_of(word):
+                found += [term._replace(word=one, end=term.start) for one in name[:-1]]
+                found.append(term._replace(word=name[-1]))
             else:
                 if word not in self._meant:
                     may_slip = (
@@ -219,24 +246,34 @@ class PhraseFinder:
                     meant = may_slip and meant_by(
                         word, self._known.values(), self.rubric.spelling == "phonetic"
                     )
-                    self._meant[word] = meant or word
+                    self._meant[word] = meant if meant and meant not in self._symbols else word
                 found.append(term._replace(word=self._meant[word]))
         return found
+
+    def _name_of(self, formula: str) -> list[str]:
+        """The scheme's words for a substance, if it names it and does not give its formula."""
+        names = SUBSTANCES.get(formula, ()) if formula not in self._symbols else ()
+        said = " ".join(phrase.text for phrase in self.phrases) if names else ""
+        return next((name.split() for name in names if name in said), [])
 
     def cover(self, answer: SpeltAnswer, nearness: Nearness | None = None) -> Coverage:
         terms, starts = answer.terms, [first for first, _ in answer.clauses]
         same = np.array([self._like(term.word) for term in terms]).reshape(len(terms), -1)
-        if self.language == "zh":
-            same = np.maximum(same, self._within(answer))
+        is_other = same < 0
+        same = (np.maximum(same, self._within(answer)) if self.language == "zh" else same) * ~is_other
         near = same
         telling = np.array([rarity(term.word, self.language) * (not term.is_negation) for term in terms])
         is_telling = telling > _GRAMMAR
+        # A word that is all of a phrase stands for nothing else, nor does a formula where the scheme lists them.
+        is_spent = np.array(
+            [(self._has_formulas and is_formula(term.word)) or term.word in self._alone for term in terms]
+        )
         if nearness and self.words:
             is_plain = np.array([not is_direction(word) and not word[0].isdigit() for word in self.words])
             # A word that the scheme has elsewhere, as "simile" beside "metaphor", stands for no other.
-            is_free = is_telling & (same.max(1) < 1)
+            is_free = is_telling & (same.max(1) < 1) & ~is_spent
             like = nearness([term.word for term in terms], self.words)
-            near = np.maximum(same, like * is_plain * is_free[:, None])
+            near = np.maximum(same, like * is_plain * is_free[:, None] * ~is_other)
 
         def by_passage(values: np.ndarray) -> np.ndarray:
             by_clause = np.maximum.reduceat(values, starts)
@@ -268,6 +305,16 @@ class PhraseFinder:
         is_other_term = (telling > _UNCOMMON)[:, None] & self._is_technical & (near > 0.15)
         swapped = (self._weights > 0) @ (by_passage(is_other_term) & (by_passage(same) == 0))
         explained = np.maximum(explained, swapped * (self.sizes <= 2)[:, None])
+        # Another thing counts against a phrase unless the phrase has it too: "carbon", in "carbon dioxide".
+        is_foreign = (is_other @ (self._weights > 0).T) & (same @ self._weights.T == 0)
+        is_replaced = by_passage(is_foreign) & (
+            (self._weights > 0) @ (by_passage(is_other) & (by_passage(same) < 0.9))
+        )
+        explained = np.maximum(explained, is_replaced * self._if_replaced[:, None])
+        has_spent, has_more_words = by_passage(np.c_[is_spent, is_telling & ~is_spent])
+        explained[(exact == 0) & has_spent & ~has_more_words] = _PLAINLY
+        turned = self._reversed(answer)
+        explained[turned], opposed[turned] = _PLAINLY, True
         spans = {}
         for row in np.flatnonzero(self.is_symbolic).tolist():
             if span := find_symbols(self.phrases[row].text, answer.text):
@@ -276,6 +323,15 @@ class PhraseFinder:
             opposed[row] = any(one.is_negated and one.start == span[0] for one in terms) if span else False
             spread[row] = 0
         return Coverage(exact, total, key, relevant, explained, opposed, spread, spans)
+
+    def _reversed(self, answer: SpeltAnswer) -> np.ndarray:
+        """Whether the answer has each phrase, or an alternative to it, the wrong way round."""
+        sources = [
+            phrase.source
+            for phrase, terms in zip(self.phrases, self._telling_terms, strict=True)
+            if 2 <= len(terms) <= 8 and is_reversed(phrase.text, terms, answer.text, answer.terms)
+        ]
+        return np.isin([phrase.source for phrase in self.phrases], sources)
 
     def cancelling(self, coverage: Coverage, place: int, row: int, fits: np.ndarray) -> str:
         """The forbidden answer, if any, that cancels a criterion. `row` is its phrase that `fits` best."""
@@ -291,9 +347,16 @@ class PhraseFinder:
         return ""
 
     def _like(self, word: str) -> np.ndarray:
-        """How far a word is each of the scheme's words."""
+        """How far a word is each of the scheme's words, or -1 where it is plainly another thing."""
         if word not in self._likeness:
-            self._likeness[word] = np.array([_likeness(word, other) for other in self.words])
+            self._likeness[word] = np.array(
+                [
+                    -1.0
+                    if is_another(word, one, is_symbol=one in self._symbols, is_alone=one in self._alone)
+                    else _likeness(word, one)
+                    for one in self.words
+                ]
+            )
         return self._likeness[word]
 
     def _within(self, answer: SpeltAnswer) -> np.ndarray:

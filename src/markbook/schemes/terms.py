@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import regex
 
+from markbook.text import words
 from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
 from markbook.text.rarity import zipf
 from markbook.text.tokens import tokens
-from markbook.text.words import weight_of
 
 _WORD = regex.compile(
     r"[\u3400-\u9fff]+|\d+(?:[.,]\d+)*(?![^\W\u3400-\u9fff])|[^\W\u3400-\u9fff]+(?:['’][a-z]+)?"
@@ -38,7 +38,6 @@ _TELLING = dict.fromkeys(
     ("faster", "quicker", "stronger", "hotter", "warmer", "longer", "快"), 1
 ) | dict.fromkeys(("slower", "weaker", "colder", "cooler", "shorter", "慢"), -1)
 
-_INFLECTION = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|(?<!s)s|e|y)$")
 _DERIVATION = re.compile(
     r"(?<=....)(?:ification|ation|ion|ness|ment|it|ism|ist|iv|al|er|est|enc|ent|if|ic|i)$"
 )
@@ -93,12 +92,12 @@ def _words(text: str) -> list[tuple[str, int]]:
 
 @memoised(65536)
 def stem(word: str) -> str:
-    """Without inflection, and in one of the spellings that English allows."""
+    """The stem of the word in one of the spellings that English allows."""
     if word[0].isdigit():
         return word.replace(",", "")
     for pattern, plain in _VARIANTS:
         word = re.sub(pattern, plain, word)
-    return re.sub(r"(?<=..)([b-df-hj-np-tv-z])\1$", r"\1", _INFLECTION.sub("", word.removesuffix("'s")))
+    return words.stem(word)
 
 
 @memoised(65536)
@@ -128,7 +127,7 @@ def rarity(word: str, language: str) -> float:
     if word[0].isdigit():
         return 1.2
     if language == "other":
-        return weight_of(word, language)
+        return words.weight_of(word, language)
     return min(1.4, max(0.05, (7.0 - zipf(word, language)) / 3.3))
 
 
@@ -139,9 +138,8 @@ def meant_by(word: str, known: Collection[str], is_phonetic: bool) -> str | None
     found = []
     for other in known:
         if len(other) >= 4 and other.isalpha() and abs(len(other) - len(word)) <= 4:
-            slips = (
-                min(_slips(word, other), _slips(stem(word), stem(other)) + 0.5) if word[0] == other[0] else 9
-            )
+            slips = min(words.slips(word, other), words.slips(stem(word), stem(other)) + 0.5)
+            slips += 9 * (word[0] != other[0])
             allowed = 1.5 + (len(other) >= 8) + (is_phonetic and len(other) >= 10)
             if slips <= allowed or (len(other) >= 6 - 2 * is_phonetic and _sound(word) == _sound(other)):
                 found.append((slips, other))
@@ -152,17 +150,3 @@ def _sound(word: str) -> str:
     for pattern, sound in (("ph", "f"), *_SOUNDS):
         word = re.sub(pattern, sound, word)
     return word
-
-
-def _slips(first: str, second: str) -> int:
-    """Letters added, dropped, changed or swapped with a neighbour."""
-    older, above = list[int](), list(range(len(second) + 1))
-    for row, letter in enumerate(first, 1):
-        costs = [row]
-        for column, other in enumerate(second, 1):
-            cost = min(above[column] + 1, costs[-1] + 1, above[column - 1] + (letter != other))
-            if row > 1 and column > 1 and (letter, first[row - 2]) == (second[column - 2], other):
-                cost = min(cost, older[column - 2] + 1)
-            costs.append(cost)
-        older, above = above, costs
-    return above[-1]

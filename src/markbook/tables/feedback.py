@@ -174,11 +174,15 @@ def known_ticks(questions: Sequence[Question] | dict[int, Question], rows: pl.Da
     return rows.with_columns(key=keys).select(pl.col("criteria").fill_null(shared)).to_series()
 
 
+def ticks_in(responses: Responses) -> pl.Series:
+    """Each row's `criteria`, with a sign that none may be named where her ticks and her score disagree."""
+    criteria = responses.rows["criteria"]
+    return criteria.set(criteria.is_null() & responses.table.text("criteria_given").is_not_null(), _CLASHING)
+
+
 def with_ticks(responses: Responses, results: pl.DataFrame) -> pl.DataFrame:
     """The rows with the `mark` and `status` in `results`, and as `criteria` all that the teacher has said of them."""
-    rows = responses.rows.with_columns(results["mark"], results["status"])
-    clashes = rows["criteria"].is_null() & responses.table.text("criteria_given").is_not_null()
-    return rows.with_columns(rows["criteria"].set(clashes, _CLASHING))
+    return responses.rows.with_columns(results["mark"], results["status"], ticks_in(responses))
 
 
 def feedback_column(

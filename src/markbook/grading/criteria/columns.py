@@ -41,7 +41,7 @@ class CriteriaColumns:
             *criteria.drop("criteria_reason"),
             *opened_with(pl.lit(is_explained), pl.lit(said), pl.lit(said.replace(notices))),
         )
-        rows = self._shard.rows.with_columns(columns["mark"], columns["status"])
+        rows = self._shard.rows.with_columns(columns["mark"], columns["status"], criteria="ticks")
         return columns.with_columns(feedback_column(self._shard.questions, rows))
 
     def _criteria(self, marks: np.ndarray, scorer: Scorer) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from markbook.encoders.embedder import unit
 from markbook.grading.question import prepare
 from markbook.grading.scorers.default.evidence import FEATURES, gather, nearness
 from markbook.grading.scorers.default.scorer import DefaultScorer
-from markbook.schemes.phrases import HELD, PhraseFinder, SpeltAnswer, finder_for
+from markbook.schemes.phrases import HELD, Coverage, PhraseFinder, SpeltAnswer, finder_for
 from markbook.schemes.rubric import Rubric
 from markbook.tables.questions import Question
 from markbook.text.tokens import sentences
@@ -39,6 +39,9 @@ _EXPLAINED, _DENIED = 4.0, 3.0
 _ONCE_JUDGED = np.array([[0.5, 0.7, 1.0, -2.0, -0.1], [0.1, 0.75, 0.0, 0.0, -0.25]])
 # A long statement's words tell less, until there are so few of them that it is plainly absent.
 _UNJUDGED_STATEMENT = ((-12.0, -2.0, 10.0), (-12.0, -0.9, 4.5))
+
+# For a criterion that a wrong item in a list cancels: one such item may be harmless, but hardly two.
+_CANCELLED = (-0.5, -1.5)
 
 _DOUBTFUL = (-4.0, 5.0)
 _BUDGET = 2.0  # times the words that one reference would cost
@@ -67,6 +70,7 @@ class Match:
     is_barred: np.ndarray  # By a forbidden answer, or by its length.
     contrast: float = 0.0  # How much nearer its embedding is to a right phrase than to a wrong one.
     forbidden: str = ""  # What it holds that the scheme does not accept.
+    surplus: int = 0  # Wrong items in a list that is longer than the scheme asks for.
     pairs: list[_Pair] = field(default_factory=list)
 
 
@@ -90,6 +94,10 @@ def match_criteria(
         found.append([matcher.match(answer) for answer in spelt])
     if scorer:
         _judge(scorer, [(rubric, matches) for (rubric, _), matches in zip(work, found, strict=True)])
+    for match in (match for matches in found for match in matches if match.surplus):
+        # The markers' list rule: each wrong item beyond the number asked for cancels a right one.
+        met = [at for at in np.argsort(match.odds, kind="stable") if match.odds[at] > 0]
+        match.odds[met[: match.surplus]] = _CANCELLED[match.surplus > 1]
     return found
 
 
@@ -113,7 +121,9 @@ def _clauses(answer: SpeltAnswer) -> list[str]:
 class _Matcher:
     def __init__(self, finder: PhraseFinder, vectors: Mapping[str, np.ndarray]) -> None:
         self._finder, self._vectors, phrases = finder, vectors, finder.phrases
-        self._meanings = np.array([vectors[phrase.text] for phrase in phrases])
+        self._meanings = np.array([vectors[phrase.text] for phrase in phrases]).reshape(
+            len(phrases), len(next(iter(vectors.values())))
+        )
         self._about = finder.about.copy()
         owned = self._about & finder.earns
         # An allowed answer that names no criterion goes to the one that it is most like.
@@ -177,7 +187,24 @@ class _Matcher:
             elif not is_settled and _DOUBTFUL[0] < match.odds[at] < _DOUBTFUL[1]:
                 match.pairs.append(_Pair(at, finder.phrases[row].text, _premise(answer, passage)))
         match.pairs = _within_budget(match, _BUDGET * (min(len(answer.terms), _MOST_COUNTED) + _REFERENCE))
+        match.surplus = self._surplus(answer, coverage, odds - _EXPLAINED * coverage.explained)
         return match
+
+    def _surplus(self, answer: SpeltAnswer, coverage: Coverage, odds: np.ndarray) -> int:
+        finder, items = self._finder, answer.items()
+        extra = len(items) - sum(pool.most for pool in finder.rubric.parts)
+        if extra <= 0 or not finder.asks_for_terms:
+            return 0
+        is_harmless = np.array([phrase.kind != "reject" for phrase in finder.phrases])
+        is_known = ((odds > -1) | (coverage.exact >= 0.5))[is_harmless & ~finder.is_symbolic].any(0)
+        found = [span for row, span in coverage.spans.items() if is_harmless[row]]
+        wrong = [
+            at
+            for at in items
+            if not is_known[at]
+            and not any(start < answer.span(at)[1] and answer.span(at)[0] < end for start, end in found)
+        ]
+        return min(extra, len(wrong))
 
 
 def _premise(answer: SpeltAnswer, passage: int) -> str:
