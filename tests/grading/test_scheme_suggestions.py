@@ -13,7 +13,10 @@ VESSEL = "把血液送回心脏的是哪种血管？", "静脉（1分）", 1
 PART = "生物体结构的基本单位是什么？", "细胞（1分）", 1
 SEED = "种子萌发需要什么？", "水（1分）；空气（1分）", 2
 SPEED = "Find the distance.", "12 500 (m) (1)", 1
+VEIN = "Which vessel joins the heart and the lungs?", "pulmonary artery / vein (1)", 1
 CASES = [
+    (VEIN, "vein", 0),
+    (VEIN, "the pulmonary vein", 1),
     (GASES, "CO₂ and H₂O", 2),
     (GASES, "CO and water", 1),
     (GASES, "H2O", 1),

@@ -36,6 +36,7 @@ _UNCOMMON, _TECHNICAL = 0.85, 1.0  # rarities
 _MOST_TERMS = 1500  # of an answer
 _MOST_OVERLAPS = 2000
 _ENOUGH = 0.6  # of the words that tell a phrase from its rival
+_HALF = 0.55  # of a term, which is too little for a whole answer
 _WIDEST = 3  # clauses in a passage, unless it is a whole sentence
 _AND = re.compile(r"(?:[\s,;、/&+]|and|or|和|或者?|以及|还有)+")
 _PLAINLY = 2.0  # `Coverage.explained`, where no reading could make the passage say the phrase.
@@ -149,6 +150,10 @@ class PhraseFinder:
         # So that each item of a list is one try at one criterion.
         self.asks_for_terms = rubric.is_exact and not rubric.is_holistic
         self.asks_for_terms &= bool(((self.sizes <= 3) & (self._clauses == 1))[self.earns].all())
+        asked = fold(rubric.question)
+        self._is_term = np.array(
+            [len(some) <= 3 and not any(one in asked for one in some) for some in telling], bool
+        )
         self._is_negated = np.array([any(term.is_negation for term in some) for some in terms], bool)
         directions = [{direction_of(word) for word in some} - {0} for some in telling]
         self._direction = np.array([sum(some) for some in directions])
@@ -313,6 +318,8 @@ class PhraseFinder:
         explained = np.maximum(explained, is_replaced * self._if_replaced[:, None])
         has_spent, has_more_words = by_passage(np.c_[is_spent, is_telling & ~is_spent])
         explained[(exact == 0) & has_spent & ~has_more_words] = _PLAINLY
+        is_half = (relevant > 0.99) & (total < _HALF) & self._is_term[:, None]  # "Vein", of "pulmonary vein".
+        explained = np.maximum(explained, is_half & (len(answer.clauses) == 1))
         turned = self._reversed(answer)
         explained[turned], opposed[turned] = _PLAINLY, True
         spans = {}

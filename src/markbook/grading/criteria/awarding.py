@@ -13,12 +13,13 @@ from markbook.grading.criteria.learning import chances_of, say_of
 from markbook.grading.scorer import Prediction
 from markbook.schemes.chances import likeliest, mark_chances
 from markbook.schemes.phrases import span_of
-from markbook.schemes.rubric import Rubric, write_numbers
+from markbook.schemes.rubric import Criterion, Rubric, write_numbers
 from markbook.text.memos import memoised
 
 SCHEMA = {"criteria_met": pl.String(), "criteria_words": pl.List(pl.String), "criteria_reason": pl.String()}
 
 _MARKS_TO_HALVE = 30  # With so many marks on a question, its criteria have half the say that they began with.
+_SAY_OF_EXAMPLES = 0.7  # Chosen on schemes in prose that were built from SciEntsBank's training split.
 _SLIPS = 0.02
 _QUOTED = 50  # characters
 _ROUNDING = 0.0051  # Platforms write a third as 0.33.
@@ -61,7 +62,11 @@ def sharpened(
     """
     marks, spread = mark_chances(rubric, chances_of(features, marked))
     nearest = np.abs(levels[:, None] - marks / rubric.maximum).argmin(1)
-    say = say_of(features)[:, None] / (1 + len(marked or ()) / _MARKS_TO_HALVE)
+    say = say_of(features)[:, None]
+    if rubric.is_holistic:  # Its examples are worth several marks, which would otherwise overturn them.
+        prior = features.shares[:, :1].astype(float)
+        spread, say = np.where(marks > 0, prior, 1 - prior), np.full_like(say, _SAY_OF_EXAMPLES)
+    say = say / (1 + len(marked or ()) / _MARKS_TO_HALVE)
     # Both rest on the same criteria, so the more these say, the less the other does.
     chances = chances ** (1 - 0.6 * say) * (spread[:, nearest] + _SLIPS) ** say
     return np.round(chances @ levels / chances.sum(1), PLACES)
@@ -101,10 +106,11 @@ def criteria_cells(
     ]
     inferred = likeliest(rubric, np.array(chances, float), shares * rubric.maximum)
     cells = []
-    for (key, text), one, given, likely in zip(answers, found, ticked, inferred, strict=True):
+    for (key, text), one, given, likely, share in zip(answers, found, ticked, inferred, shares, strict=True):
         met = likely if given is None else given
         words = [_as_written(text, one.words[rubric.place(number)]) for number in met or ()]
-        reason = _sentence(rubric, met, words, one.forbidden) if key in evidence else ""
+        level = rubric.level_of(round(share * rubric.maximum, 6))
+        reason = _sentence(rubric, level, met, words, one.forbidden) if key in evidence else ""
         cells.append((write_numbers(met or ()) or None, words, reason))
     return cells
 
@@ -114,8 +120,12 @@ def _as_written(answer: str, words: str) -> str:
     return answer[span[0] : span[1]] if span else ""
 
 
-def _sentence(rubric: Rubric, met: tuple[int, ...] | None, words: list[str], forbidden: str) -> str:
+def _sentence(
+    rubric: Rubric, level: Criterion | None, met: tuple[int, ...] | None, words: list[str], forbidden: str
+) -> str:
     refused = f" The scheme does not accept “{_short(forbidden)}”." if forbidden else ""
+    if level:
+        return f"Reaches the level “{_short(level.text)}”.{refused}"
     if met is None:
         return f"It earns part of a criterion's marks.{refused}"
     if rubric.is_holistic and len(rubric.criteria) > 1:

@@ -78,7 +78,7 @@ class SchemeScorer(Scorer):
     ) -> Prediction:
         odds = np.array([np.where(match.is_barred, -2 * SURE, match.odds) for match in matches])
         chances = expit(odds)
-        if rubric.is_holistic:
+        if rubric.is_holistic and not all(criterion.sentences for criterion in rubric.criteria):
             whole, shares = self._by_examples(question, rubric, answers, matches)
             leverage, say = np.zeros_like(chances), np.zeros(len(answers))
         else:
