@@ -16,6 +16,7 @@ SPEED = "Find the distance.", "12 500 (m) (1)", 1
 VEIN = "Which vessel joins the heart and the lungs?", "pulmonary artery / vein (1)", 1
 CASES = [
     (VEIN, "vein", 0),
+    (("速度的单位是什么？", "米/秒（1分）", 1), "米", 0),
     (VEIN, "the pulmonary vein", 1),
     (GASES, "CO₂ and H₂O", 2),
     (GASES, "CO and water", 1),
@@ -69,6 +70,13 @@ def test_a_scheme_about_length_alone():
         "answer": ["Ice melts. It is warm.", "Ice."],
     }
     assert markbook.grade(pl.DataFrame(table).with_columns(question_id=1)).table["mark"].to_list() == [1, 0]
+
+
+def test_a_part_mark_from_sure_criteria_is_confident():
+    table = pl.DataFrame([(*GASES, "water")], ["question", "scheme", "max_score", "answer"], orient="row")
+    [(mark, confidence)] = markbook.grade(table).table.select("mark", "confidence").rows()
+    assert mark == 1
+    assert confidence > 0.7
 
 
 def test_ticks_against_the_score_name_no_criteria():

@@ -9,6 +9,7 @@ import numpy as np
 from markbook.grading import reasons
 from markbook.grading.acceptance.selection import Source
 from markbook.grading.adaptation.calibration import QuestionModel
+from markbook.grading.adaptation.confidence import estimates_from, raw_risks
 from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.adaptation.training_set import TrainingSet, digest
@@ -198,9 +199,11 @@ def with_model(
     unguarded = prior if is_model_alone else estimates.expected
     is_summed = rubric is not None and is_binding(rubric, training_set.points)
     if rubric and is_summed:
-        unguarded = sharpened(
+        chances = sharpened(
             rubric, estimates.chances, scale.levels, prediction.features, training_set.features
         )
+        summed = estimates_from(chances, raw_risks(chances, scale.levels), scale)
+        unguarded = summed.expected
     unguarded_marks = (
         nearest_attainable(rubric, unguarded) if rubric and is_summed else scale.on_step(unguarded)
     )
@@ -234,6 +237,9 @@ def with_model(
         is_sure, basis = calibrator.is_sure(prior) & ~is_wrong(marks, scale.on_step(prior)), "validation"
     else:
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
+        # No tested threshold is at stake, and the model alone is far too doubtful of a part mark from sure criteria.
+        if is_summed and scale.is_partial:
+            confidence = np.where(expected < unguarded, confidence, summed.confidence_in(marks))
     decisions = []
     likeness, block = _likeness_to_rewarded(training_set, prediction.features), _blocked(question)
     for row, suspicion in enumerate(suspicions):

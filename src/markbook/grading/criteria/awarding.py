@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 
 from markbook.grading.adaptation.features import Features
-from markbook.grading.adaptation.probabilities import PLACES
 from markbook.grading.criteria.learning import chances_of, say_of
 from markbook.grading.scorer import Prediction
 from markbook.schemes.chances import likeliest, mark_chances
@@ -56,7 +55,7 @@ def step_of(rubric: Rubric, points: Sequence[float]) -> float | None:
 def sharpened(
     rubric: Rubric, chances: np.ndarray, levels: np.ndarray, features: Features, marked: Features | None
 ) -> np.ndarray:
-    """The expected shares, once the chance of each mark is weighed by the chance that the criteria add up to it.
+    """(answer, level): the chance of each mark, weighed by the chance that the criteria add up to it.
 
     The prior share is only their mean, which hides whether 1 of 2 is one sure criterion or two doubtful ones.
     """
@@ -69,7 +68,7 @@ def sharpened(
     say = say / (1 + len(marked or ()) / _MARKS_TO_HALVE)
     # Both rest on the same criteria, so the more these say, the less the other does.
     chances = chances ** (1 - 0.6 * say) * (spread[:, nearest] + _SLIPS) ** say
-    return np.round(chances @ levels / chances.sum(1), PLACES)
+    return chances / chances.sum(1, keepdims=True)
 
 
 def nearest_attainable(rubric: Rubric, shares: np.ndarray) -> np.ndarray:
