@@ -159,7 +159,7 @@ def test_a_network_learns_from_responses_by_their_number(quick):
 def test_without_labels_the_prior_is_used_and_says_so():
     result = markbook.predict(ODD)
     assert is_sound(result) and result.summary["prior"]
-    assert result.summary["warnings"][0].code == "no-labels"
+    assert result.summary["warnings"][0].code == "no_labels"
     assert "constant" in result.summary["validation"][0]["verdict"]
 
 

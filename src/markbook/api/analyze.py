@@ -19,6 +19,7 @@ from markbook.measurement.flags import with_wrong_ideas
 from markbook.measurement.log import LoadedLog, find_column, without_unscored_rows
 from markbook.measurement.misconceptions import class_summaries
 from markbook.measurement.streamed_log import StreamedLog
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.columns import is_contract_column, question_columns, set_aside
 from markbook.tables.matching import bank_rows
@@ -66,7 +67,7 @@ def analyze(
     """
     _check_options(attempt, irt, min_responses, include_review)
     if by is not None and not (isinstance(by, str) and by.strip()):
-        raise InputError(f"by is the header of a column, not {by!r}.")
+        raise InputError(Notice("bad_by", "by is the header of a column, not {by!r}.", by=by))
     bank = (
         None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
     )
@@ -109,13 +110,16 @@ def analyze(
 
 def _check_options(attempt: object, irt: object, min_responses: object, include_review: object) -> None:
     if attempt not in get_args(Attempt):
-        raise InputError(f"attempt is first, last, best or all, not {attempt!r}.")
+        template = "attempt is first, last, best or all, not {attempt!r}."
+        raise InputError(Notice("bad_attempt", template, attempt=attempt))
     if irt is not None and irt not in get_args(Model):
-        raise InputError(f"irt is rasch, 2pl or gpcm, not {irt!r}.")
+        raise InputError(Notice("bad_irt", "irt is rasch, 2pl or gpcm, not {irt!r}.", irt=irt))
     if not isinstance(min_responses, Integral) or not 0 <= int(min_responses) < 2**32:
-        raise InputError(f"min_responses is a whole number from 0 up, not {min_responses!r}.")
+        template = "min_responses is a whole number from 0 up, not {given!r}."
+        raise InputError(Notice("bad_min_responses", template, given=min_responses))
     if not isinstance(include_review, bool):
-        raise InputError(f"include_review is true or false, not {include_review!r}.")
+        template = "include_review is true or false, not {given!r}."
+        raise InputError(Notice("bad_include_review", template, given=include_review))
 
 
 def _with_question_columns(measured: Measurements, bank: Table | None) -> pl.DataFrame:
@@ -134,7 +138,8 @@ def _with_question_columns(measured: Measurements, bank: Table | None) -> pl.Dat
         if name in frame.columns:
             aside = set_aside(name, frame.columns)
             frame = frame.rename({name: aside})
-            measured.summary["notes"].append(f"Your column '{name}' is kept as '{aside}'.")
+            template = "Your column '{name}' is kept as '{aside}'."
+            measured.summary["notes"].append(Notice("column_set_aside", template, name=name, aside=aside))
     return frame.hstack(figures)
 
 

@@ -17,6 +17,7 @@ from markbook.grading.consulting import check_sources, consult
 from markbook.grading.cross_validation import cross_validate, measure_marks, opinion_alone
 from markbook.grading.evaluation import assign_folds, length_groups, question_means
 from markbook.grading.scorer import needs_training
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
 from markbook.tables.wording import count, listing
@@ -64,9 +65,8 @@ def evaluate_grader(
         .to_numpy()
     )
     if is_written.sum() < _FEWEST:
-        message = (
-            f"At least {_FEWEST} marked answers are needed to evaluate, and there are {is_written.sum()}."
-        )
+        template = "At least {fewest} marked answers are needed to evaluate, and there are {found}."
+        message = Notice("too_few_to_evaluate", template, fewest=_FEWEST, found=is_written.sum())
         raise responses.table.error(message, column="score")
     groups = _groups(responses, by, is_written)
     # A trained method is trained once a fold, which can take an hour.
@@ -127,9 +127,10 @@ def _graders(
 ) -> dict[str, GraderConfig]:
     """`nli` goes to the default method, and `settings` to the others."""
     if nli is not None and "default" not in methods:
-        raise InputError("Only the default method uses an NLI model.")
+        raise InputError(Notice("nli_needs_default", "Only the default method uses an NLI model."))
     if settings and set(methods) <= {"default"}:
-        raise InputError("The default method has no settings. They are for the methods that are trained.")
+        template = "The default method has no settings. They are for the methods that are trained."
+        raise InputError(Notice("default_has_no_settings", template))
     return {
         method: GraderConfig(method, encoder, nli, seed)
         if not needs_training(method)
@@ -144,11 +145,14 @@ def _groups(responses: Responses, by: str, chosen: np.ndarray) -> np.ndarray:
     if column not in table.frame.columns:
         if by == "length":
             return length_groups(responses.rows["answer"].str.len_chars().to_numpy()[chosen])
-        raise table.error(
-            f"There is no '{by}' column to split by. The columns are: {listing(table.frame.columns, 30)}."
-        )
+        template = "There is no '{by}' column to split by. The columns are: {columns}."
+        notice = Notice("no_column_to_split", template, by=by, columns=listing(table.frame.columns, 30))
+        raise table.error(notice)
     groups = table.text(column).fill_null("(empty)").to_numpy()[chosen]
     if column != "question_id" and len(set(groups)) > _MOST_GROUPS:
-        message = f"This has {count(len(set(groups)), 'different value')}; a group column has at most {_MOST_GROUPS}."
+        template = "This has {values}; a group column has at most {most}."
+        message = Notice(
+            "too_many_groups", template, values=count(len(set(groups)), "different value"), most=_MOST_GROUPS
+        )
         raise table.error(message, column=by)
     return groups

@@ -15,6 +15,7 @@ from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
 from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source
 from markbook.formats.reading import Reading
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.wording import count
 
@@ -66,16 +67,17 @@ def evaluate_predictor(
     overall = {row["method"]: row for row in figures if row["course"] is None}
     notes = [*table.notes]
     if "default" in methods and len(bank.labelled) - max(map(len, hidden)) < MIN_LABELS:
-        notes.append(f"Where a fold left fewer than {MIN_LABELS} labels, the default used its shipped prior.")
+        template = "Where a fold left fewer than {fewest} labels, the default used its shipped prior."
+        notes.append(Notice("fold_used_prior", template, fewest=MIN_LABELS))
     if values is not None and (missing := int(np.isnan(values[bank.labelled]).sum())):
-        notes.append(
-            f"There is no opinion of {count(missing, 'question')}, where '{name}' alone gives the mean."
-        )
+        template = "There is no opinion of {questions}, where '{name}' alone gives the mean."
+        notes.append(Notice("opinion_missing", template, questions=count(missing, "question"), name=name))
     if bank.sampling_variance.any():
-        notes.append(
-            "The labels rest on samples of students, and that noise is in these figures. The errors against the "
-            "true difficulties are smaller, and more of those lie inside the intervals."
+        template = (
+            "The labels rest on samples of students, and that noise is in these figures. The errors against "
+            "the true difficulties are smaller, and more of those lie inside the intervals."
         )
+        notes.append(Notice("labels_sampled", template))
     summary = new_summary(
         "evaluate predictor",
         notes=notes,

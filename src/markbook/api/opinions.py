@@ -1,11 +1,11 @@
 """Where an opinion of each question's difficulty comes from: a column of the user's, or a language model."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from markbook.difficulty.loading import LoadedBank
+from markbook.difficulty.opinion import DifficultyOpinions
 from markbook.errors import InputError
 from markbook.judge import TWO_OPINIONS, Judge, judge_of
 from markbook.notices import Notice, Remedy
@@ -16,15 +16,6 @@ from markbook.tables.wording import listing
 # A judge is tried on at most this many questions whose difficulty is exact. More would only cost requests.
 MOST_TESTED = 300
 _LARGEST_OPINION = 1e12
-
-
-@dataclass(frozen=True)
-class DifficultyOpinions:
-    """`values` has an entry a question, NaN where there is none. `judge` is the judge's summary, if one was asked."""
-
-    source: str
-    values: np.ndarray
-    judge: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)

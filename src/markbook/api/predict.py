@@ -9,31 +9,25 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-import polars as pl
 
-from markbook.api.opinions import DifficultyOpinions, OpinionSource
+from markbook.api.opinions import OpinionSource
 from markbook.difficulty import storage
 from markbook.difficulty.bank import LabelError
-from markbook.difficulty.estimates import DifficultyEstimates, estimate
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.loading import LoadedBank, read_bank
-from markbook.difficulty.model import DifficultyModel, Forecast
-from markbook.difficulty.opinion import describe_opinion, with_opinion
-from markbook.difficulty.pilot import has_counts_from_a_log
+from markbook.difficulty.model import DifficultyModel
+from markbook.difficulty.results import rows_to_forecast, to_result, with_levels_of
 from markbook.difficulty.settings import NetworkSettings
 from markbook.difficulty.summary import (
-    cautions,
     describe_courses,
-    describe_estimates,
     describe_model,
-    explain,
 )
 from markbook.errors import InputError
 from markbook.formats import Source
 from markbook.formats.reading import Reading
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
 from markbook.training.folder import check_destination, checkpoint_path
 from markbook.training.settings import check_seed
 
@@ -110,7 +104,7 @@ class DifficultyPredictor:
         )
         rows = np.arange(len(loaded.bank))
         every = replace(loaded, to_predict=np.ones(len(rows), dtype=bool))
-        return _result(every, model, rows, model.forecast(loaded.bank.items))
+        return to_result(every, model, rows, model.forecast(loaded.bank.items))
 
     def save(self, folder: str | os.PathLike[str], /) -> None:
         storage.save(self._model, Path(folder))
@@ -125,7 +119,8 @@ class DifficultyPredictor:
     @property
     def _model(self) -> DifficultyModel:
         if self._fitted is None:
-            raise InputError("This predictor has not been fitted. Call fit, or DifficultyPredictor.load.")
+            template = "This predictor has not been fitted. Call fit, or DifficultyPredictor.load."
+            raise InputError(Notice("predictor_not_fitted", template))
         return self._fitted
 
     def _fit(self, loaded: LoadedBank, checkpoint: Path | None = None) -> Fitter:
@@ -194,140 +189,28 @@ def predict(
         )
         loaded = read_bank(questions, Reading(columns, encoding, sheet, header_row, row_roles))
         opinions = source.read(loaded, seed)
-        fitter, rows = predictor._fit(loaded), _rows_to_forecast(loaded, opinions)
+        fitter, rows = predictor._fit(loaded), rows_to_forecast(loaded, opinions)
         forecast = fitter.forecast(predictor._model, rows)
         as_new = (
             fitter.forecast(predictor._model, rows, "courses")
             if opinions and predictor._model.held_out
             else forecast
         )
-        return _result(loaded, predictor._model, rows, forecast, opinions, as_new)
+        return to_result(loaded, predictor._model, rows, forecast, opinions, as_new)
 
     if encoder is not None or settings:
-        raise InputError("A fitted model has its encoder and settings already. Give them when training it.")
+        template = "A fitted model has its encoder and settings already. Give them when training it."
+        raise InputError(Notice("fitted_has_settings", template))
     fitted = (model if isinstance(model, DifficultyPredictor) else DifficultyPredictor.load(model))._model
     if method not in (None, fitted.method):
-        raise InputError(f"This model's method is {fitted.method}, not {method}.")
+        template = "This model's method is {fitted}, not {method}."
+        raise InputError(Notice("other_method", template, fitted=fitted.method, method=method))
     loaded = read_bank(
         questions, Reading(columns, encoding, sheet, header_row, row_roles), in_shares=fitted.scale == (0, 1)
     )
     opinions = source.read(loaded, check_seed(seed))
-    updated, rows = _with_levels_of(loaded, fitted), _rows_to_forecast(loaded, opinions)
-    return _result(loaded, updated, rows, updated.forecast(loaded.bank.take(rows).items), opinions)
-
-
-def _rows_to_forecast(loaded: LoadedBank, opinions: DifficultyOpinions | None) -> np.ndarray:
-    """A row with an exact difficulty needs a forecast only to weigh an opinion against."""
-    return np.flatnonzero(loaded.to_predict | loaded.seen.sampled | (opinions is not None))
-
-
-def _with_levels_of(loaded: LoadedBank, model: DifficultyModel) -> DifficultyModel:
-    table, bank = loaded.table, loaded.bank
-    low, high = model.scale
-    beyond = np.flatnonzero(np.abs(bank.labels - (low + high) / 2) > high - low)
-    if len(beyond):
-        raise table.error(
-            f"The model's difficulties run from {low:g} to {high:g}, so {bank.labels[beyond[0]]:g} "
-            "seems to be on another scale. Convert the labels, or predict without the model.",
-            int(beyond[0]),
-            "difficulty",
-        )
-    updated = model.updated(bank)
-    if updated is not model:
-        table.notes.append("The labelled questions set the level of their courses.")
-        if others := [repr(bank.course_names[at]) for at in np.flatnonzero(bank.label_counts == 0)]:
-            table.notes.append(f"They did not set the level of {listing(others)}, which has no labels.")
-    return updated
-
-
-def _result(
-    loaded: LoadedBank,
-    model: DifficultyModel,
-    rows: np.ndarray,
-    forecast: Forecast,
-    opinions: DifficultyOpinions | None = None,
-    as_new_course: Forecast | None = None,
-) -> Result:
-    """The forecasts are for `rows`, which are all the rows if there are `opinions`."""
-    table, bank = loaded.table, loaded.bank
-    weighed = None
-    if opinions:
-        as_new = (as_new_course or forecast).predicted
-        forecast, weight = with_opinion(model, bank, forecast, as_new, opinions.values)
-        weighed = {"source": opinions.source, **describe_opinion(bank, opinions.values, weight)}
-    forecast = forecast.spread_over(rows, len(bank))
-    estimates, shown = estimate(forecast, loaded.seen), np.flatnonzero(loaded.to_predict)
-    frame = _table(loaded, model, forecast, estimates, opinions)
-
-    # An opinion that has shown skill makes up for a model that has not.
-    doubted = (
-        shown[np.isnan(opinions.values[shown])] if opinions and weighed and weighed["has_skill"] else shown
-    )
-    warnings = [*table.warnings, *model.warnings, *cautions(model, bank, doubted)]
-    if weighed and weighed["questions"] and np.isnan(weighed["spearman"]):
-        warnings.append(f"{weighed['verdict']} It has a cautious weight, and may be wrong throughout.")
-    if not (loaded.to_predict | loaded.seen.sampled).any():
-        warnings.append(
-            "Every question has a difficulty, so nothing was predicted. Leave the new ones' empty."
-        )
-    notes = [*table.notes, *model.notes]
-    if unseen := [name for name in bank.course_names if name not in model.courses.names]:
-        notes.append(
-            f"The model was fitted without {listing(repr(name) for name in unseen)}, so pooled statistics "
-            "stand in. Fitting with a course's questions, even unlabelled, suits the model to it."
-        )
-    summary = new_summary(
-        "predict",
-        notes=notes,
-        warnings=warnings,
-        questions=len(bank),
-        labelled=len(bank.labelled),
-        predicted=len(shown),
-        **describe_model(model),
-        courses=describe_courses(model, bank, shown, forecast.predicted[shown]),
-        estimates=describe_estimates(model, bank, loaded.questions, loaded.n, estimates),
-        opinion=weighed,
-        judge=opinions and opinions.judge,
-    )
-    return Result(frame, summary)
-
-
-def _table(
-    loaded: LoadedBank,
-    model: DifficultyModel,
-    forecast: Forecast,
-    estimates: DifficultyEstimates,
-    opinions: DifficultyOpinions | None,
-) -> pl.DataFrame:
-    predictions = pl.DataFrame(
-        {
-            "predicted": forecast.predicted,
-            "low": forecast.low,
-            "high": forecast.high,
-            "drivers": pl.Series(explain(forecast, model.spread), dtype=pl.String),
-        }
-    ).select(pl.when(pl.Series(loaded.to_predict)).then(pl.all()))
-    # The shipped prior has no skill at ordering questions, so with it only an opinion can place one.
-    is_placed = np.full(len(loaded.bank), not model.is_prior)
-    if opinions:
-        is_placed |= ~np.isnan(opinions.values)
-    predictions = predictions.with_columns(placed=is_placed, course=loaded.bank.courses)
-    rank = pl.when("placed").then("predicted").rank("min", descending=True).over("course")
-    results = predictions.select(
-        "predicted",
-        "low",
-        "high",
-        rank.cast(pl.Int64).alias("rank"),
-        pl.when("placed").then("drivers"),
-        estimate=estimates.estimate,
-        estimate_low=estimates.low,
-        estimate_high=estimates.high,
-    ).hstack(loaded.from_log)
-    if opinions and opinions.judge:
-        results = results.with_columns(opinion=pl.Series(opinions.values, nan_to_null=True))
-    if has_counts_from_a_log(loaded.table):
-        loaded.table.earlier |= {"n", "facility"}
-    return loaded.table.with_results(results)
+    updated, rows = with_levels_of(loaded, fitted), rows_to_forecast(loaded, opinions)
+    return to_result(loaded, updated, rows, updated.forecast(loaded.bank.take(rows).items), opinions)
 
 
 def train_predictor(

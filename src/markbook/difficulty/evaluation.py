@@ -18,6 +18,7 @@ from markbook.difficulty.validation import (
     stem_groups,
 )
 from markbook.metrics import bootstrap, mae, rmse
+from markbook.notices import Notice
 
 MIN_LABELS = 20
 _ROUNDS = 300
@@ -29,19 +30,21 @@ def choose_folds(
     """Without a choice, whole courses are left out if there are several."""
     labels = bank.labels[bank.labelled]
     if len(labels) < MIN_LABELS:
-        raise LabelError(
-            f"Evaluating needs {MIN_LABELS} questions with a difficulty; there are {len(labels)}."
-        )
+        template = "Evaluating needs {fewest} questions with a difficulty; there are {found}."
+        raise LabelError(Notice("too_few_labels_to_evaluate", template, fewest=MIN_LABELS, found=len(labels)))
     if np.ptp(labels) == 0:
-        raise LabelError(f"All {len(labels):,} difficulties are equal, so there is nothing to evaluate.")
+        template = "All {found:,} difficulties are equal, so there is nothing to evaluate."
+        raise LabelError(Notice("labels_equal_to_evaluate", template, found=len(labels)))
     courses = course_folds(bank, count or 10)
     if left_out != "questions" and len(courses) > 1:
         return "courses", courses
     if left_out == "courses":
-        raise LabelError("Leaving out courses needs two courses with at least 10 labelled questions each.")
+        template = "Leaving out courses needs two courses with at least 10 labelled questions each."
+        raise LabelError(Notice("too_few_courses", template))
     questions = question_folds(bank, count or 5, seed)
     if len(questions) < 2:
-        raise LabelError("The labelled questions are all the same question, so none can be left out.")
+        template = "The labelled questions are all the same question, so none can be left out."
+        raise LabelError(Notice("one_labelled_question", template))
     return "questions", questions
 
 

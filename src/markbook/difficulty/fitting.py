@@ -29,6 +29,7 @@ from markbook.difficulty.validation import LeftOut, PredictionIntervals, measure
 from markbook.encoders.embedder import MULTILINGUAL
 from markbook.encoders.pretrained import locate
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.training.extra import train_extra
 
 # With fewer, an order learnt from the user's labels is mostly chance.
@@ -134,14 +135,15 @@ class Fitter:
     def _check(self, labels: np.ndarray) -> None:
         needed = MIN_LABELS if self.method in NETWORKS else 2
         if len(labels) < needed:
-            raise LabelError(
-                f"The {self.method} method needs at least {needed} questions with a difficulty, and there "
-                f"are {len(labels)}. The default method works with fewer, or none."
+            template = (
+                "The {method} method needs at least {needed} questions with a difficulty, and there are "
+                "{found}. The default method works with fewer, or none."
             )
+            notice = Notice("too_few_labels", template, method=self.method, needed=needed, found=len(labels))
+            raise LabelError(notice)
         if np.ptp(labels) == 0:
-            raise LabelError(
-                f"All {len(labels):,} difficulties are equal ({labels[0]:g}), so there is nothing to learn."
-            )
+            template = "All {found:,} difficulties are equal ({label:g}), so there is nothing to learn."
+            raise LabelError(Notice("labels_equal", template, found=len(labels), label=labels[0]))
 
     @cached_property
     def _read(self) -> tuple[FeatureExtractor, DesignMatrix]:
@@ -178,16 +180,18 @@ def _odd_labels(bank: QuestionBank) -> list[str]:
         for course, places in rows_by(bank.courses[bank.labelled])
         if len(places) >= 10
     }
+    template = "All the difficulties of the course '{name}' are equal, so it teaches nothing about order."
     warnings = [
-        f"All the difficulties of the course '{name}' are equal, so it teaches nothing about order."
-        for name, spread in spreads.items()
-        if spread == 0
+        Notice("course_labels_equal", template, name=name) for name, spread in spreads.items() if spread == 0
     ]
     varied = sorted((spread, name) for name, spread in spreads.items() if spread > 0)
     if varied and varied[-1][0] > 4 * varied[0][0]:
         (narrow, first), (wide, second) = varied[0], varied[-1]
+        template = (
+            "The difficulties of '{first}' span {narrow:.3g} and those of '{second}' span {wide:.3g}. If the"
+            " two use different scales, put them on one: all labels are read as one scale."
+        )
         warnings.append(
-            f"The difficulties of '{first}' span {narrow:.3g} and those of '{second}' span {wide:.3g}. "
-            "If the two use different scales, put them on one: all labels are read as one scale."
+            Notice("course_scales_differ", template, first=first, narrow=narrow, second=second, wide=wide)
         )
     return warnings

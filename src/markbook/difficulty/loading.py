@@ -10,6 +10,7 @@ from markbook.difficulty.estimates import Observations
 from markbook.difficulty.pilot import join_sources
 from markbook.formats import Source, load_each
 from markbook.formats.reading import AS_GUESSED, Reading
+from markbook.notices import Notice, Remedy
 from markbook.tables.questions import Question, prepare_questions
 from markbook.tables.table import Table
 from markbook.tables.wording import count, listing
@@ -49,7 +50,8 @@ def read_bank(
     questions = prepare_questions(table)
     table, bank = questions.table, QuestionBank.of(questions.items)
     if (huge := np.flatnonzero(np.abs(bank.labels) > _LARGEST_LABEL)).size:
-        raise table.error(f"A difficulty must be within ±{_LARGEST_LABEL:g}.", int(huge[0]), "difficulty")
+        notice = Notice("label_too_large", "A difficulty must be within ±{most:g}.", most=_LARGEST_LABEL)
+        raise table.error(notice, int(huge[0]), "difficulty")
     empty = _without_text(table, questions.items, bank)
 
     n, share, responses, shared = (
@@ -59,19 +61,24 @@ def read_bank(
     sampled = n > 0
     others = np.where(sampled, share, bank.labels)
     if sampled.any() and not (in_shares and np.nanmin(others) >= 0 and np.nanmax(others) <= 1):
-        table.warnings.append(
-            "The difficulties do not all run from 0 to 1, so responses cannot update them, and neither `n` nor a "
-            "log was used. Give each as the share of the marks lost, or name such ratings with --opinion."
+        template = (
+            "The difficulties do not all run from 0 to 1, so responses cannot update them, and neither `n` "
+            "nor a log was used."
         )
+        remedy = Remedy(
+            "Give each as the share of the marks lost, or name such ratings with --opinion.",
+            "Give each as the share of the marks lost.",
+        )
+        table.warnings.append(Notice("labels_not_shares", template, remedy))
         sampled = np.zeros(len(bank), dtype=bool)
     flagged = (
         table.text("flags").str.contains(r"(^|;)\s*too_few_responses\s*(;|$)").fill_null(False).to_numpy()
     )
     unusable = ~sampled & ~np.isnan(bank.labels) & (flagged | (n == 0))
     if unusable.any():
-        table.notes.append(
-            f"The difficulty of {count(int(unusable.sum()), 'question')} with too few responses was not learnt from."
-        )
+        template = "The difficulty of {questions} with too few responses was not learnt from."
+        notice = Notice("labels_too_thin", template, questions=count(int(unusable.sum()), "question"))
+        table.notes.append(notice)
     labels = np.where(sampled, share, np.where(unusable, np.nan, bank.labels))
     seen = Observations(labels, np.where(sampled, responses, np.inf), np.where(sampled, shared, 0))
     from_log = measured.select(pl.col("n").round().cast(pl.Int64), "facility") if has_log else pl.DataFrame()
@@ -89,17 +96,20 @@ def read_bank(
 def _without_text(table: Table, questions: list[Question], bank: QuestionBank) -> np.ndarray:
     empty = np.array([not item.stem for item in bank.items])
     if empty.all():
-        raise table.error("No question has any text, so there is nothing to predict from.", 0, "question")
+        template = "No question has any text, so there is nothing to predict from."
+        raise table.error(Notice("no_question_text", template), 0, "question")
     if len(rows := np.flatnonzero(empty)):
         ids = listing(questions[row].label for row in rows)
-        message = (
-            f"There is no text for {count(len(rows), 'question')} ({ids}). Nothing is learnt from such a "
-            "question, and its prediction rests on its course and options alone."
+        template = (
+            "There is no text for {questions} ({ids}). Nothing is learnt from such a question, and its "
+            "prediction rests on its course and options alone."
         )
+        message = Notice("questions_without_text", template, questions=count(len(rows), "question"), ids=ids)
         table.warnings.append(str(table.error(message, int(rows[0]), "question")))
     if long := sum(len(item.stem) >= MAX_CHARACTERS for item in bank.items):
+        template = "Only the first {most:,} characters of {questions} were read."
         table.notes.append(
-            f"Only the first {MAX_CHARACTERS:,} characters of {count(long, 'question')} were read."
+            Notice("questions_cut_short", template, most=MAX_CHARACTERS, questions=count(long, "question"))
         )
     return empty
 
@@ -107,12 +117,16 @@ def _without_text(table: Table, questions: list[Question], bank: QuestionBank) -
 def _check_size(table: Table) -> None:
     rows, courses = table.frame.height, table.text("course").n_unique()
     if not rows:
-        raise table.error("There are no questions.")
+        raise table.error(Notice("bank_empty", "There are no questions."))
     if rows > MAX_QUESTIONS:
-        raise table.error(f"There are {rows:,} questions; the most in one run is {MAX_QUESTIONS:,}.")
+        template = "There are {rows:,} questions; the most in one run is {most:,}."
+        raise table.error(Notice("too_many_questions", template, rows=rows, most=MAX_QUESTIONS))
     if courses > MAX_COURSES:
-        raise table.error(f"There are {courses:,} courses; the most is {MAX_COURSES:,}.", None, "course")
+        template = "There are {courses:,} courses; the most is {most:,}."
+        notice = Notice("too_many_courses", template, courses=courses, most=MAX_COURSES)
+        raise table.error(notice, None, "course")
     if table.text("student_id").n_unique() > 1 and table.text("question").n_unique() < rows:
-        raise table.error(
-            "These are students' responses. Run `markbook analyze` on them, and predict from the result."
+        remedy = Remedy(
+            "Run `markbook analyze` on them, and predict from the result.", "Choose a question bank."
         )
+        raise table.error(Notice("responses_for_bank", "These are students' responses.", remedy))

@@ -13,6 +13,7 @@ from markbook.difficulty.levels import Levels
 from markbook.difficulty.validation import COVERAGE, LeftOut, OutOfFold, PredictionIntervals
 from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
+from markbook.notices import Notice
 
 Arrays = dict[str, np.ndarray]
 # Rows of the bank whose own scores have learnt their labels, and scores for them that have not.
@@ -154,8 +155,11 @@ def describe_encoder(encoder: PretrainedModel) -> dict[str, str]:
 def find_encoder(description: dict[str, Any]) -> PretrainedModel:
     encoder = locate(description["name"], description["revision"])
     if encoder.fingerprint != description["fingerprint"]:
+        template = (
+            "The weights of the encoder {name} are not those that this model was fitted with (revision "
+            "{revision}). Use that revision, or train the model again."
+        )
         raise InputError(
-            f"The weights of the encoder {encoder.name} are not those that this model was fitted with "
-            f"(revision {description['revision']}). Use that revision, or train the model again."
+            Notice("encoder_other_weights", template, name=encoder.name, revision=description["revision"])
         )
     return encoder

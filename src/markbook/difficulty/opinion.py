@@ -32,6 +32,15 @@ MIN_TESTED = 10
 
 
 @dataclass(frozen=True)
+class DifficultyOpinions:
+    """`values` has an entry a question, NaN where there is none. `judge` is the judge's summary, if one was asked."""
+
+    source: str
+    values: np.ndarray
+    judge: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
 class OpinionWeight:
     """`explained` is the variance of the labels that the opinion accounts for, and the text does not."""
 

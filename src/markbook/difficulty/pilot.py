@@ -16,6 +16,7 @@ from markbook.formats import combine, load
 from markbook.measurement.aggregate import aggregate
 from markbook.measurement.irt.pilot import adjust_for_ability
 from markbook.measurement.log import LoadedLog
+from markbook.notices import Notice
 from markbook.tables.cells import as_text, parse_numbers
 from markbook.tables.columns import is_contract_column, set_aside
 from markbook.tables.identifiers import LABEL, text_key
@@ -68,10 +69,13 @@ def join_sources(parts: list[Table]) -> tuple[Table, pl.DataFrame, bool]:
     if len(sources) > 1:
         nameless = kept & (kinds == SourceKind.LOG) & table.text("question").is_null().to_numpy()
         if nameless.any():
-            table.warnings.append(
-                f"The responses to {count(int(nameless.sum()), 'question')} were left out, as the bank has no "
-                f"such id: {listing(table.text('question_id').filter(nameless))}."
+            notice = Notice(
+                "responses_without_question",
+                "The responses to {questions} were left out, as the bank has no such id: {names}.",
+                questions=count(int(nameless.sum()), "question"),
+                names=listing(table.text("question_id").filter(nameless)),
             )
+            table.warnings.append(notice)
         kept &= ~nameless
     if not kept.all():
         measured = _merge(table, measured, homes, kinds).filter(kept)
@@ -110,7 +114,8 @@ def _unmeasured(rows: int) -> pl.DataFrame:
 def _from_table(table: Table) -> _QuestionSource:
     if "N" in table.frame.columns and "n" not in table.frame.columns and table.text("difficulty").count():
         table.frame = table.frame.rename({"N": "n"})
-        table.notes.append("Read 'N' as n, the number of responses behind each difficulty.")
+        template = "Read 'N' as n, the number of responses behind each difficulty."
+        table.notes.append(Notice("read_as_n", template))
     if not parse_numbers(table.text("n"))[0].count():  # A column `n` without numbers is something else.
         return _QuestionSource(SourceKind.BANK, table, _unmeasured(table.frame.height))
     n, is_analysis = table.numbers("n"), "facility" in table.earlier
@@ -119,9 +124,8 @@ def _from_table(table: Table) -> _QuestionSource:
         wrong := (n % 1 != 0) | ~n.is_between(0, _MOST_RESPONSES) | table.text("n").str.contains(r"\.000$")
     ).any():
         row = wrong.arg_true()[0]
-        raise table.error(
-            f"Write the number of responses in digits alone, not as '{table.text('n')[row]}'.", row, "n"
-        )
+        template = "Write the number of responses in digits alone, not as '{text}'."
+        raise table.error(Notice("bad_number_of_responses", template, text=table.text("n")[row]), row, "n")
     difficulty = table.numbers("difficulty")
     if is_analysis:  # Extra credit can take a share past the end of the scale.
         difficulty = difficulty.clip(0, 1) if difficulty.is_between(-0.5, 1.5).all() else difficulty
@@ -154,10 +158,11 @@ def _measure_log(log: Table, asked: Table, maxima: pl.Series, joined: Table) -> 
     found = aggregate(loaded, "first", False)
     joined.warnings += loaded.warnings
     if waiting := found.stats.counts["in_review"] + found.stats.counts["unmarked"]:
-        joined.warnings.append(
-            f"{count(waiting, 'answer')} had no final mark, and did not count. If those are not like the rest, "
-            "their questions look easier or harder than they are."
+        template = (
+            "{answers} had no final mark, and did not count. If those are not like the rest, their questions"
+            " look easier or harder than they are."
         )
+        joined.warnings.append(Notice("answers_not_counted", template, answers=count(waiting, "answer")))
     n = found.stats.overall("n")
     if found.marks is None or not n.any():
         return _unmeasured(asked.frame.height)
@@ -212,11 +217,11 @@ def _find_homes(sources: list[_QuestionSource]) -> np.ndarray:
                     reworded += [asked.label] * (likeness < 1)
                     break
         if reworded:
-            source.table.warnings.append(f"Matched by id although the text differs: {listing(reworded)}.")
+            template = "Matched by id although the text differs: {names}."
+            source.table.warnings.append(Notice("matched_by_id", template, names=listing(reworded)))
         if different:
-            source.table.notes.append(
-                f"Not joined to the bank, whose question differs in text, options or course: {listing(different)}."
-            )
+            template = "Not joined to the bank, whose question differs in text, options or course: {names}."
+            source.table.notes.append(Notice("not_joined", template, names=listing(different)))
     return homes
 
 
@@ -250,10 +255,10 @@ def _merge(table: Table, measured: pl.DataFrame, homes: np.ndarray, kinds: np.nd
     moved = rows.filter(pl.col("row") != pl.col("home"))
     updated = moved.filter(pl.col("n") > 0)["home"].unique()
     if given := table.text("difficulty").gather(updated).count():
-        table.notes.append(
-            f"{count(given, 'question')} had a difficulty in the bank as well as responses. The responses were used."
-        )
-    table.notes.append(f"Joined the responses to {count(len(updated), 'question')} of the bank.")
+        template = "{questions} had a difficulty in the bank as well as responses. The responses were used."
+        table.notes.append(Notice("responses_over_bank", template, questions=count(given, "question")))
+    template = "Joined the responses to {questions} of the bank."
+    table.notes.append(Notice("responses_joined", template, questions=count(len(updated), "question")))
     analysed = moved.filter(pl.col("kind") == SourceKind.ANALYSIS).unique("home", keep="first")
     if analysed.height:
         donors = pl.repeat(None, len(homes), dtype=pl.UInt32, eager=True).scatter(
@@ -269,7 +274,8 @@ def _take_columns(table: Table, donors: pl.Series, merged: pl.DataFrame) -> None
     if (replaced := has_figures & table.text("difficulty").is_not_null()).any():
         aside = set_aside("difficulty", frame.columns)
         frame = frame.with_columns(pl.when(replaced).then(frame["difficulty"]).alias(aside))
-        table.notes.append(f"The bank's own difficulties of those questions are kept as '{aside}'.")
+        template = "The bank's own difficulties of those questions are kept as '{aside}'."
+        table.notes.append(Notice("bank_difficulty_set_aside", template, aside=aside))
     brought = [name for name in table.frame.columns if not is_contract_column(name) or name == "max_score"]
     frame = frame.with_columns(frame[name].fill_null(frame[name].gather(donors)) for name in brought)
     figures = merged.with_columns(pl.col("n").round().cast(pl.Int64))

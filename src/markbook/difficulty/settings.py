@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.training.settings import parse_settings
 
 PLAIN = ("constant", "length")
@@ -65,7 +66,9 @@ class NetworkSettings:
         """The method's defaults, changed by `given`, whose values may be text from a command line."""
         check_method(method)
         if given and method not in NETWORKS:
-            raise InputError(f"The {method} method has no settings. They are for {', '.join(NETWORKS)}.")
+            template = "The {method} method has no settings. They are for {names}."
+            notice = Notice("predictor_has_no_settings", template, method=method, names=", ".join(NETWORKS))
+            raise InputError(notice)
         # A pretrained encoder needs small steps, and few: each takes seconds on a CPU.
         values: dict[str, Any] = (
             {"steps": 120, "batch_size": 16, "learning_rate": 5e-5} if method == "bert" else {}
@@ -73,11 +76,15 @@ class NetworkSettings:
         settings = cls(**values | parse_settings(cls, given))
         for name, (low, high) in _RANGES.items():
             if not low <= (value := getattr(settings, name)) <= high:
-                raise InputError(f"The setting {name} is a number from {low:,} to {high:,}, not {value}.")
+                template = "The setting {name} is a number from {low:,} to {high:,}, not {value}."
+                notice = Notice("setting_out_of_range", template, name=name, low=low, high=high, value=value)
+                raise InputError(notice)
         if not (settings.stimulus or settings.task):
-            raise InputError("Only one of stimulus and task can be off: without both, nothing is read.")
+            template = "Only one of stimulus and task can be off: without both, nothing is read."
+            raise InputError(Notice("nothing_is_read", template))
         if settings.width % 2:
-            raise InputError("The width must be even: each direction of the BiLSTM has half of it.")
+            template = "The width must be even: each direction of the BiLSTM has half of it."
+            raise InputError(Notice("width_odd", template))
         return settings
 
     def stored(self) -> dict[str, Any]:
@@ -86,4 +93,6 @@ class NetworkSettings:
 
 def check_method(method: str) -> None:
     if method not in METHODS:
-        raise InputError(f"There is no method '{method}'. Choose from: {', '.join(METHODS)}.")
+        template = "There is no method '{method}'. Choose from: {names}."
+        notice = Notice("unknown_predictor_method", template, method=method, names=", ".join(METHODS))
+        raise InputError(notice)

@@ -13,6 +13,7 @@ from markbook.difficulty.model import Courses, DifficultyModel, ItemScorer, Scor
 from markbook.difficulty.settings import METHODS, NETWORKS, PLAIN
 from markbook.difficulty.validation import PredictionIntervals
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.tables.wording import count
 from markbook.training import folder
 from markbook.training.extra import train_extra
@@ -51,7 +52,8 @@ def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
 def load(path: str | Path) -> DifficultyModel:
     saved = folder.load(path, "predictor")
     if saved.method not in METHODS:
-        raise InputError(f"This Markbook has no method '{saved.method}'. Upgrade it.", file=path)
+        template = "This Markbook has no method '{method}'. Upgrade it."
+        raise InputError(Notice("unknown_saved_predictor", template, method=saved.method), file=path)
     config, arrays = saved.config, saved.arrays
     try:
         state = ScorerState(config["scorer"], within("scorer.", arrays), saved.features, saved.encoder)

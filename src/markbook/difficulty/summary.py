@@ -9,6 +9,7 @@ from markbook.difficulty.estimates import MORE_RESPONSES, DifficultyEstimates, w
 from markbook.difficulty.levels import course_vectors, similarities
 from markbook.difficulty.model import DifficultyModel, Forecast, find_encoder
 from markbook.difficulty.validation import MIN_OWN_ERRORS
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.tables.wording import listing
@@ -100,7 +101,8 @@ def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> li
     if model.method == "constant" or model.is_prior or not len(rows):
         return []
     if not model.skill:
-        return ["No labelled question could be left out to try the model, so its skill is unknown."]
+        template = "No labelled question could be left out to try the model, so its skill is unknown."
+        return [Notice("skill_unknown", template)]
     names = [bank.course_names[course] for course in np.unique(bank.courses[rows])]
     skill = {figures["left_out"]: figures for figures in model.skill}
     new = [name for name in names if model.courses.labels_of(name) < MIN_OWN_ERRORS]
@@ -111,17 +113,20 @@ def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> li
     if "courses" not in skill:  # Without another course to learn from, its own labels are the guide.
         new = [name for name in new if name not in sources]
         if new:
-            warnings.append(
-                f"The model has not been tried on a left-out course, so its skill in {_named(new)} is "
-                "unknown and may be none. With two labelled courses, `evaluate predictor` measures it."
+            template = (
+                "The model has not been tried on a left-out course, so its skill in {names} is unknown and "
+                "may be none."
             )
+            remedy = Remedy("With two labelled courses, `evaluate predictor` measures it.")
+            warnings.append(Notice("skill_unknown_in_course", template, remedy, names=_named(new)))
     for left_out, courses in (("courses", new), ("questions", [name for name in names if name not in new])):
         figures = skill.get(left_out) or skill.get("courses")
         if courses and figures and not figures["has_skill"]:
-            warnings.append(
-                f"The model showed no skill on left-out {figures['left_out']}. Do not rely on its order in "
-                f"{_named(courses)}: use the intervals, or label more questions."
+            template = (
+                "The model showed no skill on left-out {left_out}. Do not rely on its order in {names}: use "
+                "the intervals, or label more questions."
             )
+            warnings.append(Notice("no_skill", template, left_out=figures["left_out"], names=_named(courses)))
     return warnings
 
 

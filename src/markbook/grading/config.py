@@ -16,6 +16,7 @@ from markbook.grading.scorers.default.evidence import ModelName
 from markbook.grading.scorers.trained.examples import marked_examples
 from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.grading.scorers.trained.training import train
+from markbook.notices import Notice
 from markbook.tables.responses import Responses
 from markbook.training.settings import check_seed, parse_settings
 
@@ -35,12 +36,13 @@ class GraderConfig:
         self.unfitted: GradingPipeline | None = None
         if not needs_training(method):
             if settings:
-                raise InputError(
-                    f"The {method} method has no settings. They are for a trained method, such as attention."
+                template = (
+                    "The {method} method has no settings. They are for a trained method, such as attention."
                 )
+                raise InputError(Notice("grader_has_no_settings", template, method=method))
             self.unfitted = GradingPipeline(module_of(method).create(encoder, nli))
         elif nli is not None:
-            raise InputError("Only the default method uses an NLI model.")
+            raise InputError(Notice("nli_needs_default", "Only the default method uses an NLI model."))
         else:
             chosen = parse_settings(TrainingOptions, settings, apart=("seed", "encoder"))
             self._options = TrainingOptions(
@@ -62,9 +64,11 @@ class GraderConfig:
             examples = marked_examples(responses, label)
             return GradingPipeline(train(examples, self.method, self._options, checkpoint=checkpoint))
         if label is not None:
-            raise InputError("Only the transformer method learns verdicts.")
+            template = "Only the transformer method learns verdicts."
+            raise InputError(Notice("verdicts_need_transformer", template))
         if not responses.rows["score"].count():
-            raise responses.table.error("No row has a score to learn from.", column="score")
+            template = "No row has a score to learn from."
+            raise responses.table.error(Notice("no_score_to_learn", template), column="score")
         return self.unfitted.fitted(responses, *flags)
 
 
@@ -79,4 +83,4 @@ def policy_for(trust: object, max_error: float, *, is_retested: bool = False) ->
     for policy in policies:
         if policy.trust == trust:
             return policy
-    raise InputError(f"trust is bound, estimate or none, not {trust!r}.")
+    raise InputError(Notice("bad_trust", "trust is bound, estimate or none, not {trust!r}.", trust=trust))

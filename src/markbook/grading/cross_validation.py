@@ -12,6 +12,7 @@ from markbook.grading.config import GraderConfig
 from markbook.grading.evaluation import agreement_intervals
 from markbook.grading.question import prepare
 from markbook.grading.rules.settling import rule_on
+from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.tables.responses import Responses
 from markbook.tables.wording import count
@@ -55,9 +56,8 @@ def opinion_alone(responses: Responses, is_written: np.ndarray, means: np.ndarra
             ruling = rule_on(question, prepare(question), prepare(question).key(rows["answer"][row]))
             shares[row], missing = ruling.share if ruling else np.nan, missing + (not ruling)
     if missing:
-        responses.table.notes.append(
-            f"For the opinion alone, the question's mean stands in on {count(missing, 'answer')} without one."
-        )
+        template = "For the opinion alone, the question's mean stands in on {answers} without one."
+        responses.table.notes.append(Notice("mean_for_opinion", template, answers=count(missing, "answer")))
     known = ~np.isnan(shares)
     predicted[known, :2] = (shares * rows["max_score"].to_numpy())[known, None]
     return predicted

@@ -8,6 +8,7 @@ from markbook.grading.adaptation.training_set import digest
 from markbook.grading.question import prepare
 from markbook.grading.scale import infer_step, on_step
 from markbook.metrics import bias, bootstrap, exact_agreement, mae, pearson, qwk, rmse
+from markbook.notices import Notice
 from markbook.tables.responses import Responses
 
 # Each with whether it is taken of the marks on the step, or else of the continuous estimates.
@@ -53,7 +54,8 @@ def assign_folds(
                 units[row] = (question.label, digest(f"{seed} {prepare(question).key(answer)}"))
     ordered = sorted(set(units.values()))
     if len(ordered) < 2:
-        raise responses.table.error(f"At least two different {hold_out} must have marks, to hold one out.")
+        template = "At least two different {hold_out} must have marks, to hold one out."
+        raise responses.table.error(Notice("too_few_to_hold_out", template, hold_out=hold_out))
     fold_of = {unit: place % folds for place, unit in enumerate(ordered)}
     return np.array([fold_of[units[row]] if row in units else -1 for row in range(len(chosen))])
 

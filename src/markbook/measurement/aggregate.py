@@ -15,6 +15,7 @@ from markbook.measurement.attempts import Attempt, CountedMarks, CountingRules, 
 from markbook.measurement.distractors import OptionSums
 from markbook.measurement.histogram import Histogram
 from markbook.measurement.log import IN_REVIEW, TEACHER, ResponseLog
+from markbook.notices import Notice, Remedy
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 
@@ -150,10 +151,9 @@ def _split(log: ResponseLog, buckets: SittingBuckets, include_review: bool) -> p
         for marks in log.batches():
             rows += marks.height
             if {"student_id", "group"} & set(marks.columns) and rows > MOST_IRT_MARKS:
-                raise InputError(
-                    f"IRT and the comparison of groups take at most {MOST_IRT_MARKS:,} rows."
-                    " Use a sample of the students, or leave out --irt and --by."
-                )
+                template = "IRT and the comparison of groups take at most {most:,} rows."
+                remedy = Remedy("Use a sample of the students, or leave out --irt and --by.")
+                raise InputError(Notice("too_many_for_irt", template, remedy, most=MOST_IRT_MARKS))
             if adding is not None:
                 adding.result()
             adding = pool.submit(buckets.add, marks)  # while the next batch is checked

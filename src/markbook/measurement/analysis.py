@@ -9,8 +9,9 @@ import polars as pl
 from markbook.measurement.aggregate import BANDS, Aggregates, SufficientStatistics, aggregate
 from markbook.measurement.attempts import Attempt
 from markbook.measurement.classical import classical_statistics, reliability
-from markbook.measurement.flags import LABELS, flag_questions, remarks_on_marks, warning_about, worst_first
+from markbook.measurement.flags import LABELS, flag_questions, named, remarks_on_marks, worst_first
 from markbook.measurement.log import ResponseLog
+from markbook.notices import Notice, Remedy
 
 if TYPE_CHECKING:
     from markbook.measurement.dif import GroupComparison
@@ -45,10 +46,11 @@ def measure(
     marks = int(stats.overall("n").sum())
     only_blanks = marks == stats.counts["blanks"] and stats.counts["unmarked"] > 0
     if (not marks or only_blanks) and not stats.counts["in_review"]:
-        raise log.error(
-            "There are no marks to analyze. Fill in the 'score' column, name yours with"
-            ' --column score="My header", or run `markbook grade` first.'
+        remedy = Remedy(
+            "Fill in the 'score' column, name yours with --column score=\"My header\", or run `markbook grade` first.",
+            "Mark some answers first.",
         )
+        raise log.error(Notice("no_marks_to_analyze", "There are no marks to analyze.", remedy))
     options = aggregates.options.table(questions)
     disputed = options.filter("disputes_key").unique("question", keep="first")
     disputed_option = pl.repeat(None, questions.height, dtype=pl.String, eager=True)
@@ -78,8 +80,8 @@ def measure(
             "column": by,
             "reference": next(iter(groups.sizes)),
             "students": groups.sizes,
-            "comparisons": _named(groups.comparisons, ids),
-            "curves": _named(groups.curves(detailed), ids),
+            "comparisons": _with_ids(groups.comparisons, ids),
+            "curves": _with_ids(groups.curves(detailed), ids),
         }
 
     codes = figures["flags"].str.split(";").explode()
@@ -98,8 +100,8 @@ def measure(
         "flags": {code: (codes == code).sum() for code in LABELS if by or code != "differs_by_group"},
         **_reliability_figures(reliability(stats, questions["assessment"])),
         "irt": model,
-        "options": _named(options, ids),
-        "curves": _named(_curves(stats, detailed), ids),
+        "options": _with_ids(options, ids),
+        "curves": _with_ids(_curves(stats, detailed), ids),
         **compared,
         "notes": [*log.notes, *notes],
         "warnings": [*log.warnings, *warnings],
@@ -136,14 +138,14 @@ def _fit(
 
     assert aggregates.marks is not None
     if aggregates.marks.height and not aggregates.marks["student_id"].count():
-        raise log.error(
-            'IRT needs a student_id column. If it has another header, use --column student_id="…".'
-        )
+        remedy = Remedy('If it has another header, use --column student_id="…".')
+        raise log.error(Notice("irt_needs_students", "IRT needs a student_id column.", remedy))
     fitted = calibrate(aggregates.marks, model, min_responses, aggregates.questions["max_score"])
     warnings += fitted.warnings
-    warnings += [
-        warning_about(text, aggregates.questions[codes]) for text, codes in fitted.trouble.items() if codes
-    ]
+    for one in fitted.trouble:
+        if codes := one.parameters["questions"]:
+            parameters = {**one.parameters, "questions": named(aggregates.questions[codes])}
+            warnings.append(Notice(one.code, one.template, one.remedy, **parameters))
     every = aggregates.questions.select(question=pl.int_range(pl.len(), dtype=pl.UInt32))
     columns = every.join(fitted.questions, on="question", how="left", maintain_order="left").drop("question")
     return columns, fitted.students, fitted.summary
@@ -166,5 +168,5 @@ def _curves(stats: SufficientStatistics, questions: list[int]) -> pl.DataFrame:
     return pl.DataFrame(points, schema, orient="row")
 
 
-def _named(rows: pl.DataFrame, ids: pl.DataFrame) -> list[dict[str, Any]]:
+def _with_ids(rows: pl.DataFrame, ids: pl.DataFrame) -> list[dict[str, Any]]:
     return ids[rows["question"]].hstack(rows.drop("question")).to_dicts()

@@ -11,6 +11,7 @@ from scipy.optimize import LinearConstraint, milp
 
 from markbook.errors import InputError
 from markbook.measurement.irt.likelihood import Floats
+from markbook.notices import Notice, Remedy
 
 Chosen = NDArray[np.bool_]
 
@@ -147,7 +148,8 @@ class Assembly:
             if found.status == _INFEASIBLE:
                 return None
             if found.x is None:
-                raise InputError(f"No test was found in {SECONDS_A_SEARCH:g} seconds. Loosen a limit.")
+                template = "No test was found in {seconds:g} seconds. Loosen a limit."
+                raise InputError(Notice("no_test_in_time", template, seconds=SECONDS_A_SEARCH))
             self.proven &= found.status == _OPTIMAL
             if not any(one.found_in(found.x > 0.5) for one in duplicates):
                 return found.x > 0.5
@@ -167,16 +169,22 @@ class Assembly:
                 needed = others
         blamed = (_of_kind(needed, SumLimit) or needed)[-1]
         others = [other for other in needed if other is not blamed]
-        beside = f" together with {'; '.join(map(str, others[:8]))}{'; and others' * (len(others) > 8)}"
-        message = (
-            f"No test of {self.count} questions can meet the limit of {blamed}{beside if others else ''}."
-        )
+        template = "No test of {count} questions can meet the limit of {limit} together with {others}."
+        if not others:
+            template = "No test of {count} questions can meet the limit of {limit}."
+        beside = "; ".join(map(str, others[:8])) + "; and others" * (len(others) > 8)
+        unmet = Notice("limit_unmet", template, count=self.count, limit=str(blamed), others=beside)
         if isinstance(blamed, NearDuplicates):
-            return InputError(f"{message} Ask for fewer questions, or raise --max-similarity.")
+            remedy = Remedy("Ask for fewer questions, or raise --max-similarity.")
+            return InputError(Notice("too_alike", "{unmet}", remedy, unmet=unmet))
         tests = [self._search(sign * blamed.weights, others) for sign in (1, -1)]
         fewest, most = (blamed.weights[test].sum() for test in tests)
         steps = f", in steps of {blamed.step:g}" if fewest < most and blamed.step not in (0, 1) else ""
-        return InputError(f"{message} Such a test can have {_span(fewest, most)} {blamed.name}{steps}.")
+        template, reach = (
+            "{unmet} Such a test can have {reach}.",
+            f"{_span(fewest, most)} {blamed.name}{steps}",
+        )
+        return InputError(Notice("limit_out_of_reach", template, unmet=unmet, reach=reach))
 
 
 def _of_kind(limits: Sequence[Limit], kind: type[Kind]) -> list[Kind]:

@@ -14,6 +14,7 @@ import polars as pl
 from scipy.special import chdtrc, ndtri
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import shorten
 from markbook.tables.wording import count, listing
 
@@ -89,23 +90,31 @@ def compare_groups(
         if suspect == (suspect := _suspects(comparisons, assessments)):
             break
     if small := [f"{name} ({size})" for name, size in sizes.items() if size < FEWEST_STUDENTS]:
+        template = (
+            "These groups in '{column}' are too small to judge, so no question is flagged for them: {names}."
+            " It takes {fewest} students in each of two groups."
+        )
         warnings.append(
-            f"These groups in '{column}' are too small to judge, so no question is flagged for them: "
-            f"{listing(small)}. It takes {FEWEST_STUDENTS} students in each of two groups."
+            Notice("groups_too_small", template, column=column, names=listing(small), fewest=FEWEST_STUDENTS)
         )
     large = [name for name, size in sizes.items() if size >= FEWEST_STUDENTS]
     if len(large) > 1:
         judged = comparisons.filter(pl.col("class").is_not_null())["question"].n_unique()
         if unjudged := marks["question"].n_unique() - judged:
-            warnings.append(
-                f"Groups were not judged on {count(unjudged, 'question')}: fewer than {FEWEST_STUDENTS} students of"
-                " a group have marks on it and on others, or all had the same mark."
+            template = (
+                "Groups were not judged on {questions}: fewer than {fewest} students of a group have marks "
+                "on it and on others, or all had the same mark."
             )
+            notice = Notice(
+                "groups_not_judged", template, questions=count(unjudged, "question"), fewest=FEWEST_STUDENTS
+            )
+            warnings.append(notice)
         if suspect and marks.height < _FEW_QUESTIONS * sum(sizes.values()):
-            warnings.append(
-                f"With under {_FEW_QUESTIONS} questions a student, the total is a rough guide to ability. If one group"
-                " is much stronger, a fair question may be flagged."
+            template = (
+                "With under {fewest} questions a student, the total is a rough guide to ability. If one "
+                "group is much stronger, a fair question may be flagged."
             )
+            warnings.append(Notice("total_is_rough", template, fewest=_FEW_QUESTIONS))
     return GroupComparison(sizes, comparisons, strata, notes, warnings)
 
 
@@ -119,19 +128,17 @@ def _with_groups(
         ["sitting", "group"], keep="first", maintain_order=True
     )
     if (second := named.filter(~pl.col("sitting").is_first_distinct())).height:
-        raise error(
-            f"This student has '{shorten(second['group'][0])}' in '{column}', but another group in an earlier row."
-            " --by takes a column that describes the student.",
-            second["row"][0],
-        )
+        template = "This student has '{group}' in '{column}', but another group in an earlier row."
+        remedy = Remedy("--by takes a column that describes the student.")
+        notice = Notice("two_groups", template, remedy, group=shorten(second["group"][0]), column=column)
+        raise error(notice, second["row"][0])
     sizes = dict(named.group_by("group").len().sort("len", "group", descending=[True, False]).rows())
     if not 2 <= len(sizes) <= MOST_GROUPS:
-        raise error(
-            f"--by takes a column with 2 to {MOST_GROUPS} groups of marked students, and '{column}' has"
-            f" {len(sizes):,}."
-        )
+        template = "It takes 2 to {most} groups of marked students to compare, and '{column}' has {found:,}."
+        raise error(Notice("number_of_groups", template, most=MOST_GROUPS, column=column, found=len(sizes)))
     nameless = marks["sitting"].n_unique() - named.height
-    notes = [f"Left out of the comparison of groups: {count(nameless, 'student')} with no '{column}'."]
+    template = "Left out of the comparison of groups: {students} with no '{column}'."
+    notes = [Notice("students_without_group", template, students=count(nameless, "student"), column=column)]
     return marks.drop("group").join(named.drop("row"), on="sitting"), sizes, notes if nameless else []
 
 

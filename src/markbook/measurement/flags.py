@@ -7,6 +7,7 @@ import polars as pl
 
 from markbook.measurement.aggregate import SufficientStatistics
 from markbook.measurement.attempts import Attempt
+from markbook.notices import Notice, Remedy
 from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.tables.wording import count, listing
@@ -146,14 +147,14 @@ def worst_first(table: pl.DataFrame) -> list[int]:
     return table.select(order).to_series().to_list()
 
 
-def warning_about(text: str, questions: pl.DataFrame) -> str:
-    """`text`, which ends where its object begins, followed by the questions' names."""
+def named(questions: pl.DataFrame) -> str:
+    """How many they are, and the first few by name."""
     labels = [
         Question(row["question_id"], row["assessment"] or "", text=row.get("question") or "").title
         for row in questions.head(_NAMED).to_dicts()
     ]
     more = f" and {questions.height - _NAMED:,} more" if questions.height > _NAMED else ""
-    return f"{text} {count(questions.height, 'question')}: {listing(labels, _NAMED)}{more}."
+    return f"{count(questions.height, 'question')}: {listing(labels, _NAMED)}{more}"
 
 
 def remarks_on_marks(
@@ -166,46 +167,58 @@ def remarks_on_marks(
     """Notes, and warnings."""
     counts, marks, machine = stats.counts, int(figures["n"].sum()), int(stats.sums["machine"].sum())
     included = int(stats.sums["review_included"].sum())
-    notes, warnings = [], []
+    notes: list[str] = []
+    warnings: list[str] = []
     if counts["other_attempts"]:
-        notes.append(
-            f"Used each student's {attempt} attempt, and left out {count(counts['other_attempts'], 'other')}."
-        )
+        template = "Used each student's {attempt} attempt, and left out {others}."
+        others = count(counts["other_attempts"], "other")
+        notes.append(Notice("other_attempts_left_out", template, attempt=attempt, others=others))
     if counts["unmarked"]:
-        notes.append(f"Left out {count(counts['unmarked'], 'unmarked response')}; none counts as zero.")
+        template = "Left out {responses}; none counts as zero."
+        notes.append(
+            Notice("unmarked_left_out", template, responses=count(counts["unmarked"], "unmarked response"))
+        )
         if counts["blanks"]:
-            warnings.append(
-                "Blank answers count as zero while some written ones are still unmarked, so questions may"
-                " look harder than they are. Finish the marking first."
+            template = (
+                "Blank answers count as zero while some written ones are still unmarked, so questions may "
+                "look harder than they are. Finish the marking first."
             )
+            warnings.append(Notice("blanks_before_marking", template))
     if counts["absent"]:
-        notes.append(
-            f"Left out {count(counts['absent'], 'blank')} of students who answered nothing, and so"
-            " are taken as absent. Give them a score of 0 if they should count."
+        template = (
+            "Left out {blanks} of students who answered nothing, and so are taken as absent. Give them a score of 0"
+            " if they should count."
         )
+        notes.append(Notice("absent_left_out", template, blanks=count(counts["absent"], "blank")))
     if machine:
-        notes.append(
-            f"Markbook gave {machine:,} of the {count(marks, 'mark')} used ({machine / marks:.0%});"
-            " machine_share has each question's share."
-        )
+        template = "Markbook gave {machine:,} of the {marks} used ({share:.0%})."
+        remedy = Remedy("machine_share has each question's share.")
+        used, share = count(marks, "mark"), machine / marks
+        notes.append(Notice("machine_marks_used", template, remedy, machine=machine, marks=used, share=share))
     if counts["in_review"]:
-        notes.append(
-            f"Left out {count(counts['in_review'], 'mark')} still in review; --include-review uses them."
-        )
+        remedy, waiting = Remedy("--include-review uses them."), count(counts["in_review"], "mark")
+        notes.append(Notice("review_left_out", "Left out {marks} still in review.", remedy, marks=waiting))
         warnings += _review_bias(stats, figures, questions)
     if included:
-        warnings.append(f"The figures include {count(included, 'suggested mark')} that nobody has reviewed.")
+        template = "The figures include {marks} that nobody has reviewed."
+        warnings.append(Notice("suggestions_included", template, marks=count(included, "suggested mark")))
     if counts["ties"]:
-        warnings.append(
-            f"In {count(counts['ties'], 'case')} a student's attempts at a question have different marks"
-            f" but the same attempt number and time. The {attempt} in the file was used."
+        template = (
+            "In {cases} a student's attempts at a question have different marks but the same attempt number "
+            "and time. The {attempt} in the file was used."
         )
+        notice = Notice("attempts_tied", template, cases=count(counts["ties"], "case"), attempt=attempt)
+        warnings.append(notice)
     if marks and not stats.sums["paired_n"].any():
-        notes.append("Discrimination needs a student_id column, and students who answered several questions.")
+        template = "Discrimination needs a student_id column, and students who answered several questions."
+        notes.append(Notice("discrimination_needs_students", template))
     few = figures["flags"].str.contains("too_few_responses")
     if few.any():
-        text = f"Too few responses (under {max(1, min_responses)}) to judge, or for predict to learn from, on"
-        warnings.append(warning_about(text, questions.filter(few)))
+        template = (
+            "Too few responses (under {fewest}) to judge, or for predict to learn from, on {questions}."
+        )
+        fewest, thin = max(1, min_responses), named(questions.filter(few))
+        warnings.append(Notice("too_few_responses", template, fewest=fewest, questions=thin))
     return notes, warnings
 
 
@@ -215,10 +228,7 @@ def _review_bias(stats: SufficientStatistics, figures: pl.DataFrame, questions: 
         return []
     earned = pl.Series(stats.overall("x") + stats.sums["review_x"])
     shift = (earned / (figures["n"] + figures["n_review"]) - figures["facility"]).filter(pending).abs().max()
-    text = "Answers in review are the doubtful ones, not a random sample, so leaving them out may bias"
-    effect = (
-        f" With the suggested marks, a facility would move by up to {shift:.2f}."
-        if isinstance(shift, float)
-        else ""
-    )
-    return [warning_about(text, questions.filter(pending)) + effect]
+    template = "Answers in review are the doubtful ones, not a random sample, so leaving them out may bias {questions}."
+    bias = Notice("review_bias", template, questions=named(questions.filter(pending)))
+    template = "{bias} With the suggested marks, a facility would move by up to {shift:.2f}."
+    return [Notice("review_shift", template, bias=bias, shift=shift) if isinstance(shift, float) else bias]

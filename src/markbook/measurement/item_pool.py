@@ -12,6 +12,7 @@ from scipy.special import logit
 from markbook.measurement.classical import Z
 from markbook.measurement.irt.curves import ItemCurve
 from markbook.measurement.irt.likelihood import Floats
+from markbook.notices import Notice
 from markbook.tables.identifiers import LABEL, text_key
 from markbook.tables.questions import Question
 from markbook.tables.table import Table
@@ -65,7 +66,10 @@ class ItemPool:
             values = column(name)
             rows = np.isnan(difficulty) & ~np.isnan(values) & usable
             if (outside := rows & ((values < 0) | (values > 1))).any():
-                message = "To assemble a test, a difficulty must be the share of the marks lost, from 0 to 1."
+                message = Notice(
+                    "difficulty_not_share",
+                    "To assemble a test, a difficulty must be the share of the marks lost, from 0 to 1.",
+                )
                 raise table.error(message, int(outside.argmax()), name)
             difficulty[rows], error[rows], source[rows] = values[rows], its_error[rows], name
         for row in np.flatnonzero(np.isnan(difficulty) & fitted["irt_b"].is_not_null().to_numpy()):

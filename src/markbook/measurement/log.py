@@ -25,6 +25,7 @@ from typing import Protocol
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.notices import Notice
 from markbook.tables.platform_marks import with_held_zeros_counted
 from markbook.tables.questions import Question, questions_frame
 from markbook.tables.responses import prepare_responses
@@ -74,14 +75,14 @@ def find_column(table: Table, header: str) -> str | None:
 
 def group_column(table: Table, header: str) -> str:
     if (name := find_column(table, header)) is None:
-        raise table.error(
-            f"There is no '{header}' column. The columns are: {listing(table.frame.columns, 30)}."
-        )
+        template = "There is no '{header}' column. The columns are: {columns}."
+        notice = Notice("no_such_column", template, header=header, columns=listing(table.frame.columns, 30))
+        raise table.error(notice)
     return name
 
 
 def unscored_note(names: Iterable[str]) -> str:
-    return f"Left out, as their maximum is 0: {listing(names)}."
+    return Notice("unscored_left_out", "Left out, as their maximum is 0: {names}.", names=listing(names))
 
 
 def without_unscored_rows(table: Table) -> Table:
@@ -98,9 +99,8 @@ def _without_unscored(table: Table, questions: Table | None) -> tuple[Table, Tab
     if not (unscored := unscored.fill_null(False)).any():
         return table, questions
     if unscored.all():
-        raise table.error(
-            "Every question has a maximum of 0, so there is nothing to analyze.", 0, "max_score"
-        )
+        template = "Every question has a maximum of 0, so there is nothing to analyze."
+        raise table.error(Notice("all_unscored", template), 0, "max_score")
     names = table.text("question_id").fill_null(table.text("question")).filter(unscored).drop_nulls()
     table = _rows_of(table, ~unscored)
     table.notes.append(unscored_note(names.unique(maintain_order=True)))
@@ -121,9 +121,8 @@ def check_machine_marks(table: Table, scores: pl.Series, maxima: pl.Series) -> N
         wrong = scores.is_null() & ((marks > maxima + 0.01) | (marks < 0))
         if wrong.any():
             index = wrong.arg_true()[0]
-            message = (
-                f"The mark {marks[index]:g} is below 0 or above the maximum. Put your own marks in 'score'."
-            )
+            template = "The mark {mark:g} is below 0 or above the maximum. Put your own marks in 'score'."
+            message = Notice("machine_mark_out_of_range", template, mark=marks[index])
             raise table.error(message, index, "mark")
 
 
@@ -170,7 +169,8 @@ def numbers(table: Table, name: str) -> pl.Series:
             column = column if whole_numbers else column.cast(pl.String)
         column = column.cast(pl.Float64, strict=False).fill_nan(None)
         if column.is_infinite().any():
-            raise table.error("'inf' is not a number.", column.is_infinite().arg_true()[0], name)
+            template = "'inf' is not a number."
+            raise table.error(Notice("infinite_number", template), column.is_infinite().arg_true()[0], name)
         return column
     return table.numbers(name)
 

@@ -7,6 +7,7 @@ from operator import xor
 import numpy as np
 import polars as pl
 
+from markbook.notices import Notice
 from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
 from markbook.tables.table import Origin, Table
@@ -43,7 +44,8 @@ class QuestionIndex:
             slots, first = np.unique(learnt["key"].to_numpy() % _SLOTS, return_index=True)
             self._slot_keys[slots], self._slot_codes[slots] = (column.to_numpy()[first] for column in learnt)
             if self._known.height > MOST_DESCRIPTIONS:
-                raise batch.error(f"The log is past the limit of {MOST_DESCRIPTIONS:,} different questions.")
+                template = "The log is past the limit of {most:,} different questions."
+                raise batch.error(Notice("log_too_many_questions", template, most=MOST_DESCRIPTIONS))
             codes = self._look_up(keys)
         if codes.has_nulls():
             _refuse_nameless(_some_rows(batch, codes.is_null().arg_true(), batch.frame.drop("row").columns))
@@ -105,7 +107,8 @@ class QuestionIndex:
                 zip(rows.text("question_id"), rows.text("assessment").is_not_null(), strict=True)
             ):
                 if self._scoped.setdefault((rows.origins[0].file, name), scoped) != scoped:
-                    message = "In a log this large, name a question's assessment on all its rows or on none."
+                    template = "In a log this large, name a question's assessment on all its rows or on none."
+                    message = Notice("assessment_partly_named", template)
                     raise rows.error(message, index, "assessment")
 
 
@@ -123,4 +126,5 @@ def _refuse_nameless(rows: Table) -> None:
     nameless = filled.select(pl.col("question_id").is_null() & pl.any_horizontal(pl.all().is_not_null()))
     if nameless.to_series().any():
         index = nameless.to_series().arg_true()[0]
-        raise rows.error("This row does not say which question it answers.", index, "question_id")
+        template = "This row does not say which question it answers."
+        raise rows.error(Notice("row_names_no_question", template), index, "question_id")

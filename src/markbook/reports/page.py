@@ -6,6 +6,7 @@ from typing import Any
 import jinja2
 
 from markbook import __version__
+from markbook.notices import on_page
 
 
 def _number(value: float | None, digits: int = 2) -> str:
@@ -21,6 +22,7 @@ def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("markbook.reports"),
         autoescape=True,
+        finalize=on_page,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

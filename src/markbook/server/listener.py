@@ -5,6 +5,7 @@ import ipaddress
 import socket
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 LOOPBACK = "127.0.0.1"
 
@@ -26,10 +27,11 @@ def bind(port: int, host: str = LOOPBACK) -> socket.socket:
         )
     except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
         if getattr(error, "errno", None) in (errno.EADDRINUSE, errno.EACCES):
-            raise InputError(
-                f"Port {port} is in use or not allowed. Choose another, or --port 0 for any free one."
-            ) from error
-        raise InputError(f'"{host}" is not an address of this computer.') from error
+            template = "Port {port} is in use or not allowed."
+            remedy = Remedy("Choose another, or --port 0 for any free one.")
+            raise InputError(Notice("port_taken", template, remedy, port=port)) from error
+        template = '"{host}" is not an address of this computer.'
+        raise InputError(Notice("host_not_here", template, host=host)) from error
     # Without this, each reply's body waits some 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -47,10 +47,11 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
     scale, levels, spread = scale_of(labels), _any_class(prior.levels), prior.spread
     if scale != (0, 1):
         if np.ptp(labels) == 0:
-            raise LabelError(
-                f"The only difficulty given is {labels[0]:g}, which does not show the scale. "
-                "Label some questions that differ, or remove the labels for predictions from 0 to 1."
+            template = (
+                "The only difficulty given is {label:g}, which does not show the scale. Label some questions"
+                " that differ, or remove the labels for predictions from 0 to 1."
             )
+            raise LabelError(Notice("scale_not_shown", template, label=labels[0]))
         spread = bank.spread * (1 + 1 / len(labels))
         levels = Levels.flat([], labels.mean(), spread * prior.levels.sd.mean() / prior.spread)
     elif len(labels) and np.ptp(labels) > 0:
@@ -99,7 +100,7 @@ def _levels(start: Levels, bank: QuestionBank, scores: np.ndarray, spread: float
 def _why(labels: np.ndarray) -> Notice:
     if not len(labels):
         return Notice(
-            "no-labels",
+            "no_labels",
             "No question has a difficulty, so Markbook cannot yet tell which of them are hard. Each interval, from 0 "
             "(easy) to 1 (hard), is about that of any question in any class.",
         )
@@ -107,8 +108,8 @@ def _why(labels: np.ndarray) -> Notice:
         template = (
             "All {labels:,} difficulties are equal, so they set the level but do not show which are hard."
         )
-        return Notice("equal-labels", template, labels=len(labels))
+        return Notice("equal_labels", template, labels=len(labels))
     template = (
         "The questions with a difficulty ({labels:,}) set the level, but are too few to show which are hard."
     )
-    return Notice("few-labels", template, labels=len(labels))
+    return Notice("few_labels", template, labels=len(labels))

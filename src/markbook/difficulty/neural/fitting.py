@@ -16,6 +16,7 @@ from markbook.difficulty.settings import ADAPTING, NetworkSettings
 from markbook.difficulty.validation import OutOfFold, question_folds
 from markbook.encoders import word_vectors
 from markbook.encoders.pretrained import locate
+from markbook.notices import Notice, Remedy
 from markbook.tables.wording import count, listing
 from markbook.text.language import is_english
 from markbook.text.tokens import is_chinese
@@ -87,7 +88,8 @@ def domains_of(
     folds = question_folds(bank, 10 if len(source) >= 300 else 6, seed, source)
     labels = bank.labels[source]
     if len(folds) < 3 or np.ptp(labels) == 0:
-        raise LabelError("The labelled courses need questions that differ in text and in difficulty.")
+        template = "The labelled courses need questions that differ in text and in difficulty."
+        raise LabelError(Notice("labels_do_not_vary", template))
     validation, tried, *rest = folds
     domains = SourceAndTargets(
         reader.read(bank.items),
@@ -152,24 +154,27 @@ def _remarks(
 ) -> tuple[list[str], list[str]]:
     notes, warnings = [], []
     if resumed_from:
-        notes.append(f"Training was resumed from step {resumed_from:,}.")
+        template = "Training was resumed from step {step:,}."
+        notes.append(Notice("predictor_resumed", template, step=resumed_from))
     if method in ADAPTING and not trainer.domains.targets:
-        warnings.append(
-            f"Every course has labels, so {method} had none to adapt to and learnt from the source alone. "
-            "To adapt, include the questions of the new course, with their own `course` and no difficulty."
+        template = (
+            "Every course has labels, so {method} had none to adapt to and learnt from the source alone. To "
+            "adapt, include the questions of the new course, with their own `course` and no difficulty."
         )
+        warnings.append(Notice("nothing_to_adapt_to", template, method=method))
     if steps := int(trainer.unaligned_steps):
-        warnings.append(
-            f"In {count(steps, 'step')} the target's pseudo-labels lay outside the source's range of labels, "
-            "so plain batches were used in place of aligned ones."
+        template = (
+            "In {steps} the target's pseudo-labels lay outside the source's range of labels, so plain "
+            "batches were used in place of aligned ones."
         )
+        warnings.append(Notice("plain_batches_used", template, steps=count(steps, "step")))
     if method in ADAPTING and trainer.settings.readability:
         foreign = np.array([not (is_chinese(item.stem) or is_english(item.stem)) for item in bank.items])
         if courses := [
             bank.course_names[at] for at, rows in rows_by(bank.courses) if foreign[rows].mean() > 0.5
         ]:
-            warnings.append(
-                f"Readability is for English and Chinese only, and {listing(map(repr, courses))} was "
-                "parsed as English. Add --set readability=off, or use the default method."
-            )
+            template = "Readability is for English and Chinese only, and {names} was parsed as English."
+            remedy = Remedy("Add --set readability=off, or use the default method.")
+            notice = Notice("readability_other_language", template, remedy, names=listing(map(repr, courses)))
+            warnings.append(notice)
     return notes, warnings

@@ -11,6 +11,7 @@ from markbook.measurement.irt.covariance import covariances, is_joint
 from markbook.measurement.irt.curves import STEP
 from markbook.measurement.irt.fit import STEEPEST_SLOPE, abilities, fit
 from markbook.measurement.irt.likelihood import Floats, Likelihood
+from markbook.notices import Notice, Remedy
 
 _MOST_LEVELS = 13
 # Usual rules of thumb for how many students a question needs.
@@ -20,13 +21,13 @@ _COLUMNS = ("irt_a", "irt_a_se", "irt_b", "irt_b_se")
 
 @dataclass
 class ItemCalibration:
-    """`questions` has the `question` codes that were fitted. `trouble` maps a warning to its questions."""
+    """`questions` has the `question` codes that were fitted. Each of `trouble` has codes for its `questions`."""
 
     questions: pl.DataFrame
     students: pl.DataFrame
     summary: dict[str, Any]
     warnings: list[str] = field(default_factory=list)
-    trouble: dict[str, list[int]] = field(default_factory=dict)
+    trouble: list[Notice] = field(default_factory=list)
 
 
 def calibrate(
@@ -46,10 +47,11 @@ def calibrate(
     codes = marks["question"].unique().sort()
     fewest = 2 if model == "rasch" else 3
     if len(codes) < fewest or not marks.select(who).is_duplicated().any():
-        result.warnings.append(
-            f"The data are too thin for IRT: it needs {fewest} questions whose marks vary, each with "
-            f"{min_responses} or more responses, and students who answered several. No model was fitted."
+        template = (
+            "The data are too thin for IRT: it needs {fewest} questions whose marks vary, each with "
+            "{responses} or more responses, and students who answered several. No model was fitted."
         )
+        result.warnings.append(Notice("irt_not_fitted", template, fewest=fewest, responses=min_responses))
         return result
 
     # Students in order of first appearance, so that the result does not depend on how the log was split.
@@ -72,11 +74,12 @@ def calibrate(
     if model == "gpcm":
         tops = [1.0] * len(codes) if maxima is None else maxima.gather(codes).to_list()
         result.questions = result.questions.hstack(_steps(found.parameters, levels, tops))
-        warning = (
+        template = (
             "Some scores were never given, so irt_b covers only the steps between those that were, and cannot"
-            " be compared with other questions', for"
+            " be compared with other questions', for {questions}."
         )
-        result.trouble[warning] = codes.filter([not _is_whole_scale(shares) for shares in levels]).to_list()
+        gapped = codes.filter([not _is_whole_scale(shares) for shares in levels]).to_list()
+        result.trouble.append(Notice("irt_scores_missing", template, questions=gapped))
     result.summary.update(
         converged=found.converged,
         questions=len(codes),
@@ -87,23 +90,32 @@ def calibrate(
         standard_errors="joint" if joint else "by question",
     )
     if not found.converged:
-        result.warnings.append(
-            f"The IRT fit did not converge in {found.iterations} steps. Do not rely on it."
-        )
+        template = "The IRT fit did not converge in {iterations} steps. Do not rely on it."
+        result.warnings.append(Notice("irt_not_converged", template, iterations=found.iterations))
     if students["n"].sum() < 3 * likelihood.students:
-        result.warnings.append(
-            "The data are thin for IRT: students have under three responses each, on average."
-        )
+        template = "The data are thin for IRT: students have under three responses each, on average."
+        result.warnings.append(Notice("irt_thin_students", template))
     slopes, needed = found.parameters[:, 0], _STUDENTS_NEEDED[model]
-    for warning, where in {
-        f"The data are thin for this IRT model, which wants about {needed} students a question; "
-        "mind the standard errors of": likelihood.counts.sum(axis=1) < needed,
-        "The IRT slope did not settle and was held down for": np.abs(slopes) > STEEPEST_SLOPE,
-        "The IRT slope is flat or negative, so irt_b does not tell how hard it is, for": (slopes < 0.1)
-        & (model != "rasch"),
-        "The data do not fix the IRT parameters of": result.questions["irt_b_se"].is_null().to_numpy(),
-    }.items():
-        result.trouble[warning] = codes.filter(where).to_list()
+    thin, steep, flat, loose = (
+        codes.filter(where).to_list()
+        for where in (
+            likelihood.counts.sum(axis=1) < needed,
+            np.abs(slopes) > STEEPEST_SLOPE,
+            (slopes < 0.1) & (model != "rasch"),
+            result.questions["irt_b_se"].is_null().to_numpy(),
+        )
+    )
+    template = (
+        "The data are thin for this IRT model, which wants about {needed} students a question; "
+        "mind the standard errors of {questions}."
+    )
+    result.trouble.append(Notice("irt_thin", template, needed=needed, questions=thin))
+    template = "The IRT slope did not settle and was held down for {questions}."
+    result.trouble.append(Notice("irt_steep", template, questions=steep))
+    template = "The IRT slope is flat or negative, so irt_b does not tell how hard it is, for {questions}."
+    result.trouble.append(Notice("irt_flat", template, questions=flat))
+    template = "The data do not fix the IRT parameters of {questions}."
+    result.trouble.append(Notice("irt_not_fixed", template, questions=loose))
     return result
 
 
@@ -115,19 +127,22 @@ def _with_levels(
     marks = marks.filter(pl.len().over("question") >= min_responses).with_columns(share.round(6))
     if model == "gpcm":
         crowded = share.n_unique().over("question") > _MOST_LEVELS
-        warning = "IRT rounds the marks to tenths of the maximum, as there are many different ones, for"
-        result.trouble[warning] = marks.filter(crowded)["question"].unique().sort().to_list()
+        template = "IRT rounds the marks to tenths of the maximum, as there are many different ones, for {questions}."
+        rounded = marks.filter(crowded)["question"].unique().sort().to_list()
+        result.trouble.append(Notice("irt_rounded", template, questions=rounded))
         marks = marks.with_columns(pl.when(crowded).then(share.clip(0, 1).round(1)).otherwise(share))
         level = share.rank("dense").over("question") - 1
     else:
-        warning = "This IRT model counts only full marks as right (--irt gpcm uses the part marks) on"
-        partial = marks.filter(share.is_between(0, 1, closed="none"))
-        result.trouble[warning] = partial["question"].unique().sort().to_list()
+        template = "This IRT model counts only full marks as right on {questions}."
+        remedy = Remedy("--irt gpcm uses the part marks.")
+        partial = marks.filter(share.is_between(0, 1, closed="none"))["question"].unique().sort().to_list()
+        result.trouble.append(Notice("irt_full_marks_only", template, remedy, questions=partial))
         level = share >= 1
     marks = marks.with_columns(level=level.cast(pl.Int8))
     spans = marks.group_by("question").agg(varies=pl.col("level").min() < pl.col("level").max())
     constant = spans.filter(~pl.col("varies"))["question"].sort().to_list()
-    result.trouble["IRT leaves out, as all students did equally well on them,"] = constant
+    template = "IRT leaves out, as all students did equally well on them, {questions}."
+    result.trouble.append(Notice("irt_constant", template, questions=constant))
     return marks.filter(~pl.col("question").is_in(constant)) if constant else marks
 
 
