@@ -12,7 +12,8 @@ _PLAIN = {"integer": "number", "number": "number", "string": "string", "boolean"
 
 
 def declarations() -> str:
-    replies = [getattr(route, "response_model", None) for router in app.ROUTERS for route in router.routes]
+    routers = [*app.ROUTERS, *app.TEAM_ROUTERS]
+    replies = [getattr(route, "response_model", None) for router in routers for route in router.routes]
     adapters = [(at, "serialization", TypeAdapter(reply)) for at, reply in enumerate(replies) if reply]
     _, found = TypeAdapter.json_schemas(adapters)
     lines = [f"type {_name(name)} = {_type(schema)};" for name, schema in sorted(found["$defs"].items())]

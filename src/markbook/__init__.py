@@ -8,6 +8,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
+    from markbook.api.agreement import agreement
     from markbook.api.analyze import analyze
     from markbook.api.assemble import assemble
     from markbook.api.export import export
@@ -27,6 +28,7 @@ __all__ = [
     "Grader",
     "InputError",
     "Result",
+    "agreement",
     "analyze",
     "assemble",
     "export",
@@ -43,6 +45,7 @@ _HOMES = {
     "Grader": "api.grade",
     "InputError": "errors",
     "Result": "result",
+    "agreement": "api.agreement",
     "analyze": "api.analyze",
     "assemble": "api.assemble",
     "export": "api.export",

@@ -74,12 +74,11 @@ def test_a_colleagues_comment_goes_with_their_mark_and_never_replaces_the_leads(
     assert {"Ann", "Bob"} < {line["who"] for line in students.history(teacher.book, teacher.answer("s1"))}
 
 
-def test_undoing_takes_back_only_that_markers_mark(teacher, tmp_path):
+def test_the_lead_undoes_an_import_but_no_markers_mark(teacher, tmp_path):
     teacher.add_files(write(tmp_path / "a.csv", HEADER, rows("A. Ash")))
     teacher.add_files(write(tmp_path / "b.csv", HEADER, rows("B. Oak")))
     give(teacher, "Ann", "s1", 1)
-    give(teacher, "Bob", "s1", 0)
-    undo(teacher.book, undoable(teacher.book), "")
+    assert undoable(teacher.book, inherited=99) is None
     undo_import(teacher.book)
     assert given(teacher, "s1") == {"a.csv": 1, "Ann": 1} and teacher.scores() == {"s0": 2, "s1": 1}
 

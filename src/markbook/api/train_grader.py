@@ -81,4 +81,4 @@ def _marks_in(path: Path) -> tuple[Responses, tuple[pl.Series, ...]]:
     with closing(Book(path, read_only=True)) as book:
         if not book.answers:
             raise InputError("There are no answers in this mark book yet.", file=path)
-        return book.layout.responses(book.answers), marking_flags(list(book.answers.values()))
+        return book.layout.responses(book.answers), marking_flags(book.layout, book.answers)

@@ -8,13 +8,14 @@ from datetime import UTC, datetime
 from typing import Any
 
 from markbook.book.schema import Answer, Database, StoredQuestion, as_json
-from markbook.book.standing import STANDING_FIELDS, Mark, Marks, marks_of, standing_marks
+from markbook.book.standing import STANDING_FIELDS, Mark, Marks, by_markers, marks_of, standing_marks
 
 _PLAYING_BACK = ("undo", "restore")
 # In these a score is only carried or scaled. In any other action it is the action's marker who gives it.
 _CARRYING = ("import", "edit", "scheme", "merge", "keep")
 _TOLD = ("score", "source", "marker", "criteria")  # What the history tells of the mark that stands.
-_UNSEEN = {"exported", "declined", "drawn", "aliases"}  # A change to these does not outdate an open page.
+# A change to these does not outdate an open page.
+_UNSEEN = {"exported", "declined", "drawn", "aliases", "moderation"}
 
 
 class Action:
@@ -41,7 +42,8 @@ class Action:
     def set(self, answer: Answer, suggested: float | None = None, **values: Any) -> None:
         """`marks` replaces all of the answer's marks. `score` gives the marker's own, or with None takes it away.
 
-        A mark's other fields go with the score or, without one, to the marks that stand.
+        A mark's other fields go with the score or, without one, to the marks that stand. The lead's score is a
+        decision on the others' marks and on any flag.
         """
         answer = self.answers.get(answer.id, answer)
         of_mark = {field: values.pop(field) for field in STANDING_FIELDS if field in values}
@@ -50,6 +52,9 @@ class Action:
         else:
             after = answer.with_marks(self._marks(answer, of_mark, values.get("comment")))
         if self._kind not in _PLAYING_BACK:
+            is_own = of_mark.get("score") is not None and not (self.marker or of_mark.get("source"))
+            if is_own and self._kind not in _CARRYING:
+                values = self._decision(answer) | values
             if after.is_disputed != answer.is_disputed and after.source != "teacher":
                 values["apart"] = after.is_disputed  # No equal answer's mark may settle it.
             if self.marker and after.marks != answer.marks:
@@ -93,6 +98,15 @@ class Action:
             self._id = self.database.add("actions", time=time, who=who, stamp=stamp, **self._row)
         old, new = (as_json(field, value) for value in (old, new))
         self.database.add("changes", action=self._id, field=field, old=old, new=new, **about)
+
+    def _decision(self, answer: Answer) -> dict[str, Any]:
+        """What was set apart to wait for the lead goes back among its equals, where her mark teaches the model."""
+        notes, is_waiting = {}, answer.is_disputed or "flags" in answer.notes
+        if by_markers(answer.marks) and "before_deciding" not in answer.notes:
+            maximum, own = self._questions[answer.question].maximum, answer.marks[0]
+            notes["before_deciding"] = own.score / maximum if maximum and own.source == "teacher" else None
+        values = {"moderation": answer.noted("flags", "again", **notes)} if notes or is_waiting else {}
+        return values | ({"apart": False} if is_waiting else {})
 
     def _marks(self, answer: Answer, fields: dict[str, Any], comment: str | None) -> Marks:
         mine = Mark(0, "marker", self.marker) if self.marker else Mark(0, comment=answer.comment)

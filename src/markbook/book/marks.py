@@ -19,9 +19,10 @@ LONGEST_COMMENT = 5000  # characters
 
 _HIGHEST_MAXIMUM = 1_000_000
 
-_UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit", "keep marks")
+_UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit", "keep marks", "moderation")
 _STANDING = """
-SELECT id, kind, tab FROM actions WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'draw')
+SELECT id, kind, tab, marker FROM actions
+WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'draw', 'scans')
 ORDER BY id DESC LIMIT 500
 """
 _CHANGES = "SELECT answer, question, field, old FROM changes WHERE action = ? ORDER BY rowid DESC"
@@ -58,13 +59,13 @@ def latest_action(book: Book) -> int:
 
 def undoable(book: Book, tab: str = "", inherited: int = 0) -> int | None:
     """The tab's latest action that no other tab has built on. Those up to `inherited`, from before the app was
-    started, are any tab's.
+    started, are any tab's. A colleague's never is.
 
     Undo stops at an import or another tab's edit, which may have changed the text or scale that a mark was given for.
     """
     is_latest = True
-    for number, kind, owner in book.query(_STANDING):
-        is_own = owner == tab or number <= inherited
+    for number, kind, owner, marker in book.query(_STANDING):
+        is_own = (owner == tab or number <= inherited) and not marker and kind != "moderation"
         if kind not in _UNDOABLE or (kind == "edit" and not (is_own and is_latest)):
             return None
         if is_own and (is_latest or not book.query(_OVERWRITTEN, number)):

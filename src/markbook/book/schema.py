@@ -37,11 +37,19 @@ TABLES = {
         id INTEGER PRIMARY KEY AUTOINCREMENT, question INTEGER NOT NULL REFERENCES questions, student TEXT,
         cells TEXT NOT NULL, comment TEXT NOT NULL DEFAULT '', apart INTEGER NOT NULL DEFAULT 0, checked REAL,
         exported TEXT, declined REAL, version INTEGER NOT NULL DEFAULT 0, drawn TEXT, aliases TEXT,
-        removed INTEGER NOT NULL DEFAULT 0, person TEXT""",
+        removed INTEGER NOT NULL DEFAULT 0, person TEXT, moderation TEXT""",
     "marks": """
         answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, score REAL NOT NULL, source TEXT NOT NULL,
         marker TEXT, criteria TEXT, comment TEXT NOT NULL, edition INTEGER NOT NULL, sampled INTEGER,
         in_bulk INTEGER NOT NULL""",
+    # Tests on paper: book/scans.py. A script goes with its first answer, and its pages go with it.
+    "stacks": "id INTEGER PRIMARY KEY AUTOINCREMENT, facts TEXT NOT NULL, paper BLOB",
+    "scripts": """
+        id INTEGER PRIMARY KEY AUTOINCREMENT, stack INTEGER NOT NULL REFERENCES stacks,
+        answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, facts TEXT NOT NULL""",
+    "pages": """
+        id INTEGER PRIMARY KEY AUTOINCREMENT, script INTEGER NOT NULL REFERENCES scripts ON DELETE CASCADE,
+        facts TEXT NOT NULL, reading TEXT NOT NULL, picture BLOB NOT NULL""",
     # `marker` is NULL for the lead. `stamp` is random, and tells an action from that of another copy of the book.
     "actions": """
         id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, who TEXT NOT NULL, kind TEXT NOT NULL,
@@ -51,8 +59,8 @@ TABLES = {
         action INTEGER NOT NULL REFERENCES actions, answer INTEGER REFERENCES answers ON DELETE CASCADE,
         question INTEGER REFERENCES questions, field TEXT NOT NULL, old TEXT, new TEXT, suggested REAL""",
 }
-_INDEXES = (("changes", "action"), ("changes", "answer"), ("marks", "answer"))
-_AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases", "person")
+_INDEXES = (("changes", "action"), ("changes", "answer"), ("marks", "answer"), ("pages", "script"))
+_AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases", "person", "moderation")
 _AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
 _NOT_COLUMNS = ("scales_marks", "asked_before")  # Of a question's edits.
 
@@ -278,6 +286,11 @@ class Answer:
     aliases: list[list[str]] | None = None  # The student's former identifiers, as (column, value).
     removed: bool = False  # As a double, when two questions were merged.
     person: dict[str, Any] | None = None  # Whose it is, if the teacher has merged or separated its student.
+    # Of a team's marking. `suggested` is the model's share before it had learnt from the answer. `before_deciding` is
+    # there once the lead has marked in sight of others' marks, with her own share until then, if any. `standard` says
+    # whether it sets the standard, with her `reason`. `flags` has each marker's note to her, and `again` hers to each
+    # marker to whom it was sent back.
+    moderation: dict[str, Any] | None = None
     marks: Marks = ()  # People's and a platform's, and never the model's.
     # The mark that stands. These are derived from `marks`, and not stored.
     score: float | None = None
@@ -290,6 +303,14 @@ class Answer:
 
     def with_marks(self, marks: Marks) -> "Answer":
         return replace(self, marks=marks, **standing_fields(marks))
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return self.moderation or {}
+
+    def noted(self, *dropped: str, **notes: Any) -> dict[str, Any] | None:
+        """Its `moderation`, without some notes and with others."""
+        return {name: note for name, note in self.notes.items() if name not in dropped} | notes or None
 
     @property
     def is_disputed(self) -> bool:

@@ -16,7 +16,7 @@ from markbook.tables.cells import shorten
 from markbook.tables.columns import IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, numbered
 
 # All that was said of an answer's old text. It stays in the history.
-_OF_THE_OLD_TEXT = {"apart": False, "checked": None, "drawn": None, "declined": None}
+_OF_THE_OLD_TEXT = {"apart": False, "checked": None, "drawn": None, "declined": None, "moderation": None}
 _OF_THE_FILES_MARK = ("score", "state", "criteria_given")
 
 

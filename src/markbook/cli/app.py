@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from markbook import __version__
+from markbook.cli.agreement import agreement
 from markbook.cli.allocator import collect_garbage_seldom
 from markbook.cli.analyze import analyze
 from markbook.cli.assemble import assemble
@@ -42,6 +43,7 @@ for command, purpose in (
     (grade, "Mark the answers that you have not."),
     (review, "Mark in the browser, while the model learns."),
     (analyze, "Measure how hard each question was."),
+    (agreement, "Measure how far markers agree."),
     (predict, "Predict how hard new questions will be."),
     (assemble, "Choose the questions of a test."),
     (convert, "Turn a download or a question bank into a table."),

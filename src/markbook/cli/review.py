@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,6 +13,10 @@ from markbook.cli.output import printable
 from markbook.errors import InputError
 from markbook.notices import Notice, Remedy
 from markbook.progress import show_progress
+
+if TYPE_CHECKING:
+    from markbook.book.store import Book
+    from markbook.server.app.address import Address
 
 Sources = Annotated[
     list[Path] | None,
@@ -98,6 +102,26 @@ SeparateStudent = Annotated[
     ),
 ]
 
+Team = Annotated[
+    bool, typer.Option("--team", help="Also serve the book to markers, each by a personal link.")
+]
+Host = Annotated[
+    str | None,
+    typer.Option("--host", metavar="ADDRESS", help="With --team, where to listen. 0.0.0.0 is every network."),
+]
+Certificate = Annotated[
+    Path | None, typer.Option("--certificate", metavar="PEM", help="With --team and --key, serve HTTPS.")
+]
+Key = Annotated[Path | None, typer.Option("--key", metavar="PEM", help="The certificate's private key.")]
+PublicUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--public-url",
+        metavar="URL",
+        help="With --team, the HTTPS address that markers use, such as a proxy's.",
+    ),
+]
+
 
 @options.reads_files
 def review(
@@ -120,13 +144,18 @@ def review(
     remove_question: Remove = None,
     merge_student: MergeStudent = None,
     separate_student: SeparateStudent = None,
+    team: Team = False,
+    host: Host = None,
+    certificate: Certificate = None,
+    key: Key = None,
+    public_url: PublicUrl = None,
     *,
     reading: options.ReadingFlags,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
     from markbook.api.review import change_book, open_book, preview_import
     from markbook.formats.reading import Reading
-    from markbook.server.app.address import listen
+    from markbook.server.app.address import TeamHosting, listen
 
     decided = {
         name.strip(): choice.strip() for name, _, choice in (one.partition("=") for one in decide or [])
@@ -150,7 +179,10 @@ def review(
             sources or [], book, questions=questions, decide=decided, reading=Reading(**reading)
         )
         return print("\n".join(map(printable, lines)))
-    address = listen(port)
+    if not team and (host or certificate or key or public_url):
+        remedy = Remedy("--host, --certificate, --key and --public-url need --team.")
+        raise InputError(Notice("hosting_without_team", "", remedy))
+    address = listen(port, TeamHosting(host or "localhost", certificate, key, public_url) if team else None)
     with address.listener:
         opened, notes = open_book(
             sources or [],
@@ -167,6 +199,8 @@ def review(
             reading=Reading(**reading),
         )
         with closing(opened), suppress(KeyboardInterrupt):
+            if team:
+                address = _at_usual_port(opened, address, notes, is_chosen=bool(port))
             print(address.url, flush=True)
             for line in [*notes, f"Every mark is saved at once in {opened.path}. Press Ctrl+C to stop."]:
                 print(printable(line), file=sys.stderr)
@@ -181,6 +215,20 @@ def review(
     # The grader's thread may be inside a network, and tearing Python down around it can abort.
     sys.stderr.flush()
     os._exit(bool(opened.stopped))
+
+
+def _at_usual_port(book: "Book", address: "Address", notes: list[str], *, is_chosen: bool) -> "Address":
+    """The markers' links name the port, so the book keeps it."""
+    from markbook.review.team.roster import change_roster, roster_of
+
+    usual = roster_of(book).port
+    if usual and not is_chosen:
+        address = address.moved_to(usual)
+        if address.port != usual:
+            template = "Port {old} is in use, so the markers' links now need {new} in its place."
+            notes.append(Notice("team_port_changed", template, old=usual, new=address.port))
+    change_roster(book, port=address.port)
+    return address
 
 
 def _open_browser(url: str) -> None:

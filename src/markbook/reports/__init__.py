@@ -8,6 +8,7 @@ from markbook.result import Result
 
 # Imported on use: each loads matplotlib, and its own half of the product.
 _PAGES = {
+    "agreement": ("agreement", "render_report"),
     "analyze": ("analysis", "render_report"),
     "grade": ("grading", "render_report"),
     "predict": ("prediction", "render_report"),

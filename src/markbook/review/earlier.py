@@ -5,7 +5,7 @@ one, so deleting a student from the book that holds them is enough. Equal wordin
 a question takes an earlier one's references, marks and comments only once the teacher has said that it is the same.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from markbook.book.layout import Layout
 from markbook.book.marks import apply_edits, question_as_seen
 from markbook.book.schema import SUFFIX, Answer, StoredQuestion
 from markbook.book.store import Book
@@ -25,6 +26,7 @@ from markbook.grading.question import question_key
 from markbook.grading.scorer import Scorer
 from markbook.judge import judge_of
 from markbook.notices import Notice, Remedy
+from markbook.review.ratings import not_learnt_from
 from markbook.tables.identifiers import wording_key
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
@@ -143,12 +145,15 @@ class EarlierReader:
         return found
 
 
-def marking_flags(answers: Sequence[Answer]) -> tuple[pl.Series, pl.Series]:
+def marking_flags(
+    layout: Layout, answers: Mapping[int, Answer], only: Collection[int] | None = None
+) -> tuple[pl.Series, pl.Series]:
     """`sampled` and `apart`, as the grader takes them. A mark confirmed in a group is no test of the model."""
-    sampled = [False if answer.in_bulk else answer.sampled for answer in answers]
-    return pl.Series(sampled, dtype=pl.Boolean), pl.Series(
-        [answer.apart for answer in answers], dtype=pl.Boolean
-    )
+    rows = [answer for answer in answers.values() if only is None or answer.question in only]
+    alone = not_learnt_from(layout, answers.values())
+    sampled = [False if answer.in_bulk else answer.sampled for answer in rows]
+    apart = [answer.apart or answer.id in alone for answer in rows]
+    return pl.Series(sampled, dtype=pl.Boolean), pl.Series(apart, dtype=pl.Boolean)
 
 
 def with_opinion(responses: Responses, settings: Mapping[str, Any]) -> tuple[Consulted, list[str]]:
@@ -176,7 +181,7 @@ def _marks_in(book: Book, settings: Mapping[str, Any], scorer: Scorer) -> Earlie
     if settings["opinion"] != book.settings["opinion"]:
         settings = {**settings, "opinion": None}
     consulted, _ = with_opinion(layout.responses(book.answers), settings)
-    fitted = GradingPipeline(scorer).fitted(consulted.responses, *marking_flags(answers))
+    fitted = GradingPipeline(scorer).fitted(consulted.responses, *marking_flags(layout, book.answers))
     for marks in fitted.training_sets.values():
         before = found.training_sets.get(marks.content)
         found.training_sets[marks.content] = marks.with_earlier(before) if before else marks

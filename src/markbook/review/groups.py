@@ -67,11 +67,8 @@ class QuestionGroups:
             self.counts[group.status] += len(group.answers)
         self.reopened = [group for group in self.groups if any(map(book.is_outdated, group.answers))]
         self.reopened_answers = sum(book.is_outdated(one) for group in self.reopened for one in group.answers)
-        self.imported = sum(
-            answer.source in ("file", "platform")
-            for group in self.having("teacher")
-            for answer in group.answers
-        )
+        sources = Counter(answer.source for group in self.having("teacher") for answer in group.answers)
+        self.imported, self.by_markers = sources["file"] + sources["platform"], sources["marker"]
         marked = [group.first for group in self.groups if group.status == "teacher" and group.written.key]
         self.checked = [group for group in self.groups if group.first.checked is not None]
         self.drawn = [group for group in self.groups if is_drawn(group.first)]

@@ -141,7 +141,9 @@ class Learner:
             consulted, warnings = with_opinion(now.layout.responses(now.answers, only), settings)
             responses = consulted.responses
             policy = policy_for(settings["trust"], settings["max_error"], is_retested=True)
-            outcome = pipeline.mark(responses, policy, settings["seed"], *marking_flags(rows))
+            outcome = pipeline.mark(
+                responses, policy, settings["seed"], *marking_flags(now.layout, now.answers, only)
+            )
         by_name = {
             name: model
             for shard in range(len(outcome))
@@ -196,7 +198,7 @@ class Learner:
         rows = [answer for answer in now.answers.values() if answer.question == number]
         with memoising(self._memos):
             consulted, _ = with_opinion(now.layout.responses(now.answers, changed), now.settings)
-            [shard] = shards_of(consulted.responses, *marking_flags(rows))
+            [shard] = shards_of(consulted.responses, *marking_flags(now.layout, now.answers, changed))
             others = fit.references.near([now.layout.questions[number]])
             model, columns = fit.pipeline.mark_again(
                 shard, fit.models[number], fit.calibration, now.settings["seed"], others

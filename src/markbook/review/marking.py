@@ -35,7 +35,7 @@ def give_mark(
         is_added = have_own_comments(answers)
         for answer in answers:
             values: dict[str, Any] = {"in_bulk": False, **commented(answer, comment, is_added=is_added)}
-            values["criteria"] = _ticked(book, answer, criteria, score)
+            values["criteria"] = ticked(book, answer, criteria, score)
             if alone and (equals := _equals(book, answer)):
                 values["apart"] = True
                 _hand_on(action, answer, equals)
@@ -59,7 +59,7 @@ def confirm_batch(
         for seen, score in marks:
             for answer in as_seen(book, seen):
                 values: dict[str, Any] = commented(answer, comment, is_added=True)
-                values["criteria"] = _ticked(book, answer, (criteria or {}).get(answer.id), score)
+                values["criteria"] = ticked(book, answer, (criteria or {}).get(answer.id), score)
                 if answer.score is None:
                     values["in_bulk"] = True
                 _set_mark(book, action, answer, score, suggestions, False, values)
@@ -80,6 +80,14 @@ def second_look(session: ReviewSession, seen: Seen, score: float) -> dict[str, A
     return {"text": written.text, "size": size, "score": score, "suggested": suggestion.mark}
 
 
+def unlearnt_share(book: Book, answer: Answer, suggestions: Suggestions) -> float | None:
+    """The model's own mark on an answer that nobody has marked yet, by which it is compared with the markers."""
+    suggestion, maximum = suggestions.of(book, answer), book.layout.written[answer.id].maximum
+    if answer.marks or answer.apart or not (maximum and suggestion and suggestion.can_check):
+        return None
+    return None if suggestion.mark is None else suggestion.mark / maximum
+
+
 def _set_mark(
     book: Book,
     action: Action,
@@ -97,7 +105,9 @@ def _set_mark(
     elif answer.drawn and is_drawn(answer):
         values |= {"sampled": True, "checked": answer.drawn["share"] * book.layout.written[answer.id].maximum}
     elif answer.score is None:
-        values["sampled"] = sampled
+        values["sampled"] = answer.marks[0].sampled if answer.marks else sampled
+    if score is not None and (share := unlearnt_share(book, answer, suggestions)) is not None:
+        values["moderation"] = answer.noted(suggested=share)
     action.set(answer, suggestion.mark if suggestion else None, score=score, **values)
 
 
@@ -108,7 +118,7 @@ def _hand_on(action: Action, answer: Answer, equals: list[Answer]) -> None:
         action.set(equals[0], **{name: getattr(answer, name) for name in kept})
 
 
-def _ticked(book: Book, answer: Answer, criteria: Sequence[int] | None, score: float | None) -> str | None:
+def ticked(book: Book, answer: Answer, criteria: Sequence[int] | None, score: float | None) -> str | None:
     if criteria is None or score is None:
         return answer.criteria if score == answer.score else None
     rubric = rubric_of(book.layout.questions[answer.question])

@@ -4,7 +4,7 @@ The teacher stays on a question while any of its answers is due, and then goes o
 is automatic is the grader's decision alone.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
@@ -28,12 +28,17 @@ class Turn:
 
 
 class Queue:
-    """`settings` are the book's, and `trust` is from the grader's latest summary."""
+    """`settings` are the book's, and `trust` is from the grader's latest summary. Colleagues have `taken` open."""
 
     def __init__(
-        self, questions: Sequence[QuestionGroups], settings: Mapping[str, Any], trust: Mapping[str, Any]
+        self,
+        questions: Sequence[QuestionGroups],
+        settings: Mapping[str, Any],
+        trust: Mapping[str, Any],
+        taken: Collection[int] = (),
     ) -> None:
         self._questions, self._groups = questions, list[AnswerGroup]()
+        self._taken = taken
         self._places: dict[int, slice] = {}
         standings = [np.zeros(0, STANDING)]
         for grouped in questions:
@@ -67,8 +72,9 @@ class Queue:
         own = selection.order[(selection.order >= places.start) & (selection.order < places.stop)].tolist()
         own.sort(key=lambda at: (not self._groups[at].first.apart, not selection.is_due[at]))
         for at in own:
-            if selection.is_due[at] or self._groups[at].status == "review":
-                yield Turn(self._groups[at], bool(selection.is_sampled[at]))
+            group = self._groups[at]
+            if (selection.is_due[at] or group.status == "review") and group.first.id not in self._taken:
+                yield Turn(group, bool(selection.is_sampled[at]))
 
     def batch(self, grouped: QuestionGroups, around: AnswerGroup | None = None) -> list[AnswerGroup]:
         """Like answers in review with one suggested mark: those that stand with `around`, or else the next batch.

@@ -1,6 +1,7 @@
 """A book with the grader's latest suggestions. Every marker shares it; `Marker` holds what is one's own."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from copy import copy
 from typing import Any
 
@@ -66,8 +67,8 @@ class ReviewSession:
     def all_groups(self) -> list[QuestionGroups]:
         return [self.groups_of(question) for question in self.book.layout.questions]
 
-    def queue(self) -> Queue:
-        return Queue(self.all_groups(), self.book.settings, self.trust)
+    def queue(self, taken: Collection[int] = ()) -> Queue:
+        return Queue(self.all_groups(), self.book.settings, self.trust, taken)
 
     def settled_marks(self, question: int) -> dict[int, float]:
         """The teacher's and the automatic marks on a question, by answer."""

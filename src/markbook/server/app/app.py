@@ -2,8 +2,10 @@
 
 import json
 from pathlib import Path
+from typing import Literal
+from urllib.parse import quote
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from jinja2 import Environment, FileSystemLoader
@@ -22,10 +24,13 @@ from markbook.server.app import (
     student_routes,
 )
 from markbook.server.app.address import Address
-from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers
+from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers, refusal
 from markbook.server.app.state import AppState
+from markbook.server.app.team import lead_routes, marker_routes
+from markbook.server.app.team.gate import TeamGate
 from markbook.server.hosting import web_server
 
+# A marker reaches none of these.
 ROUTERS = [
     marking_routes.router,
     scheme_routes.router,
@@ -34,6 +39,7 @@ ROUTERS = [
     student_routes.router,
     finish_routes.router,
 ]
+TEAM_ROUTERS = [lead_routes.router, marker_routes.router]
 _STATIC = Path(__file__).with_name("static")
 _TYPES = {".js": "text/javascript", ".css": "text/css"}
 
@@ -43,7 +49,9 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
     # Asked afresh at each start: the book may have come from someone else, with an address of theirs in it.
     book.configure(judge_agreed=None)
     state = AppState(book, notes)
-    server = web_server(make_app(state, address.token, address.port), seconds_to_stop=2)
+    team = address.team
+    tls = {"ssl_certfile": team.certificate, "ssl_keyfile": team.key} if team else {}
+    server = web_server(make_app(state, address), seconds_to_stop=2, **tls)
     state.background.start()
     try:
         server.run([address.listener])
@@ -51,27 +59,45 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
         state.background.stop()
 
 
-def make_app(state: AppState, token: str, port: int) -> ASGIApp:
-    app = FastAPI(openapi_url=None)
+def make_app(state: AppState, address: Address) -> ASGIApp:
+    if not address.team:
+        return Guard(_app(state, ROUTERS, "alone"), address.token, address.port)
+    for_lead = _app(state, [*ROUTERS, lead_routes.router], "lead")
+    for_markers = _app(state, [marker_routes.router], "marker")
+    for_lead.state.address = address
+
+    @for_markers.exception_handler(404)
+    @for_markers.exception_handler(405)
+    async def not_theirs(request: Request, error: Exception) -> JSONResponse:
+        return refusal(403, Notice("lead_only", "Only the lead can do that."))
+
+    return TeamGate(for_lead, for_markers, state.book, address)
+
+
+def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead", "marker"]) -> FastAPI:
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.state = state
-    for router in ROUTERS:
+    for router in routers:
         app.include_router(router)
     static = {
         path.relative_to(_STATIC).as_posix(): path.read_bytes()
         for path in sorted(_STATIC.rglob("*"))
-        if path.suffix in _TYPES
+        if path.suffix in _TYPES and (role != "alone" or path.parent.name != "team")
     }
-    # A module's imports cannot carry the token themselves, so the page tells the browser to add it to each.
-    modules = {
-        f"./static/{name}": f"./static/{name}?token={token}" for name in static if name.endswith(".js")
-    }
-    import_map = json.dumps({"imports": modules})
     template = Environment(loader=FileSystemLoader(_STATIC), autoescape=True).get_template("page.html")
     sheets = [name for name in static if name.endswith(".css")]
-    page = template.render(token=token, limit=UPLOAD_MEGABYTES, import_map=import_map, sheets=sheets)
 
     @app.get("/")
-    async def home() -> HTMLResponse:
+    async def home(request: Request) -> HTMLResponse:
+        # A module's imports cannot carry the token themselves, so the page tells the browser to add it to each.
+        token = quote(request.query_params["token"], safe="")
+        modules = {
+            f"./static/{name}": f"./static/{name}?token={token}" for name in static if name.endswith(".js")
+        }
+        import_map = json.dumps({"imports": modules})
+        page = template.render(
+            token=token, limit=UPLOAD_MEGABYTES, import_map=import_map, sheets=sheets, role=role
+        )
         return HTMLResponse(page, headers=page_headers(import_map))
 
     @app.get("/static/{name:path}")
@@ -95,4 +121,4 @@ def make_app(state: AppState, token: str, port: int) -> ASGIApp:
         notice = Notice("broken_character", "This text holds a broken character. Nothing was changed.")
         return JSONResponse({"error": notice}, 400)
 
-    return Guard(app, token, port)
+    return app

@@ -12,6 +12,8 @@ from markbook.result import Result
 from markbook.review.background import Background
 from markbook.review.marker import Marker
 from markbook.review.session import ReviewSession
+from markbook.review.team.desk import Desk
+from markbook.review.team.holds import Holds
 
 
 class AppState:
@@ -22,12 +24,16 @@ class AppState:
         self._inherited = latest_action(book)
         self.was_begun = undoable(book, inherited=self._inherited) is not None
         self._markers: dict[str, Marker] = {}
+        self.holds, self._desks = Holds(), dict[str, Desk]()
         self.prediction: Result | None = None
 
     def marker(self, tab: str) -> Marker:
         if tab not in self._markers:
             self._markers[tab] = Marker(self.session, tab, self._inherited)
         return self._markers[tab]
+
+    def desk(self, marker: str) -> Desk:
+        return self._desks.setdefault(marker, Desk(self.session, self.holds, marker))
 
     @contextmanager
     def locked(self) -> Iterator[ReviewSession]:

@@ -11,6 +11,7 @@ from markbook.book.students import name_of
 from markbook.grading.reasons import decoded, for_page
 from markbook.grading.rules.readings import State
 from markbook.grading.scale import infer_step
+from markbook.measurement.agreement import LEAD
 from markbook.notices import Notice, on_page
 from markbook.review import spot_check
 from markbook.review.earlier import repeat_of
@@ -88,6 +89,8 @@ class CardView(OpenGroupView):
     is_apart: bool
     is_exported: bool
     members: list[MemberView]
+    why: Said | None = None  # Why a marker is shown it.
+    is_blind: bool = False
 
 
 class BatchRowView(OpenGroupView):
@@ -177,6 +180,7 @@ class JudgingView(View):
 
 class MeterView(Counts):
     imported: int  # Those of `teacher` that came from a file or a platform.
+    by_markers: int  # Those that colleagues gave.
     reopened: int
     error: float | None
     kind: Literal["bound", "estimate", "none"]
@@ -252,7 +256,7 @@ Screen = BookScreen | EmptyScreen
 def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     """`news` is what came of a change: `said` or `checked`."""
     session, marker = state.session, state.marker(looking.tab)
-    queue, questions = session.queue(), _questions(session)
+    queue, questions = session.queue(state.holds.of_others(LEAD)), _questions(session)
     common: Json = {
         "book": session.book.path.name,
         "stopped": session.book.stopped and on_page(session.book.stopped.message),
@@ -267,16 +271,18 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     place = place_of(session, queue, looking)
     grouped, card = place.grouped, place.card
     state.background.focus = state.background.judging.first = grouped.question
+    unmarked = (answer.id for group in place.open for answer in group.answers if not answer.marks)
+    state.holds.take(LEAD, looking.tab, unmarked)
     if card:
         marker.put_forward(card, place.is_sampled(card), is_new=not place.is_opened)
 
     def shown(group: AnswerGroup) -> GroupView:
-        return GroupView(**_group(group, place.is_sampled(group)))
+        return GroupView(**group_fields(group, place.is_sampled(group)))
 
     listed, reopened = place.listed(looking.listing), session.reopened.in_order(grouped)
     return BookScreen(
         **common,
-        question=_question(session, grouped),
+        question=question_view(session, grouped),
         is_opened=place.is_opened,
         in_batches=place.in_batches,
         is_checking=bool(looking.checking and card and is_drawn(card.first)),
@@ -291,9 +297,9 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
         class_summary=ClassSummaryView(**session.class_summary(grouped))
         if looking.listing == "class"
         else None,
-        moved=[MovedView(**_group(group, None), before=old) for group, old in marker.moved(grouped)],
+        moved=[MovedView(**group_fields(group, None), before=old) for group, old in marker.moved(grouped)],
         reopened=[
-            OpenGroupView(**_group(group, None), **_open(session, group))
+            OpenGroupView(**group_fields(group, None), **_open(session, group))
             for group in reopened[:_REOPENED_SHOWN]
         ],
     )
@@ -326,6 +332,7 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
             for status in Counts.model_fields
         },
         imported=sum(grouped.imported for grouped in session.all_groups()),
+        by_markers=sum(grouped.by_markers for grouped in session.all_groups()),
         reopened=reopened,
         error=trust.get("error_estimate"),
         kind=trust.get("kind", "none"),
@@ -347,7 +354,7 @@ def _meter(state: AppState, queue: Queue, reopened: int) -> MeterView:
     )
 
 
-def _question(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
+def question_view(session: ReviewSession, grouped: QuestionGroups) -> QuestionView:
     book, suggestions = session.book, session.suggestions
     question, stored = book.layout.questions[grouped.question], book.questions[grouped.question]
     rubric = rubric_of(question)
@@ -407,7 +414,9 @@ def _criteria(rubric: Rubric) -> list[CriterionView]:
     ]
 
 
-def _group(group: AnswerGroup, is_sampled: bool | None, highlights: list[Highlight] | None = None) -> Json:
+def group_fields(
+    group: AnswerGroup, is_sampled: bool | None, highlights: list[Highlight] | None = None
+) -> Json:
     """An open one has `highlights`. A spot check is blind, or it would only measure how persuasive the model is."""
     whole, is_check = group.written.text, is_drawn(group.first)
     text = cut(whole, _LONGEST_LISTED if highlights is None else _LONGEST_OPEN)
@@ -447,12 +456,12 @@ def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, n
     rows = (one.parameters["row"] - 2 for one in decoded(notices) if one.code == "nearest_mark")
     nearest = next((layout.written.get(suggestion.among[row]) for row in rows if suggestion), None)
     return CardView(
-        **_group(group, is_sampled, _evidence(group)),
+        **group_fields(group, is_sampled, evidence(group)),
         **_open(session, group),
         reason=for_page(notices),
         nearest=nearest and cut(nearest.text),
         comments=comments_for(group, session.groups_of(first.question)),
-        criteria=_ticks(group, rubric_of(layout.questions[first.question])),
+        criteria=ticks(group, rubric_of(layout.questions[first.question])),
         given_by=_given_by(first),
         other_marks=[(marker, given["score"]) for marker, given in (first.other_marks or {}).items()],
         is_apart=first.apart,
@@ -464,7 +473,7 @@ def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, n
     )
 
 
-def _ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
+def ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
     """The criteria that the teacher gave, or else those suggested. None where the mark is a plain total."""
     if rubric is None or group.mark is None:
         return None
@@ -473,7 +482,7 @@ def _ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
     return numbers if abs(rubric.points(numbers) - group.mark) < 1e-4 else None
 
 
-def _evidence(group: AnswerGroup) -> list[Highlight]:
+def evidence(group: AnswerGroup) -> list[Highlight]:
     """The student's words behind each criterion that is suggested, labelled with its number."""
     suggestion, text = group.suggestion, group.written.text[:_LONGEST_OPEN]
     if suggestion is None or is_drawn(group.first):
@@ -500,7 +509,7 @@ def _batch(session: ReviewSession, place: Place, names: bool) -> BatchView:
     marks = [last_score(session.book, group.first) if group.mark is None else group.mark for group in groups]
     rows = [
         BatchRowView(
-            **_group(group, False, [(start, end, "") for start, end in own]),
+            **group_fields(group, False, [(start, end, "") for start, end in own]),
             **_open(session, group),
             mark=mark,
             name=name_of(group.first) if names and len(group.answers) == 1 else None,

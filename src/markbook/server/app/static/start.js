@@ -11,6 +11,7 @@ import { marking } from "./marking/marking.js";
 
 /** @type {Record<string, {open: () => unknown, keepUp?: () => unknown}>} */
 const sections = { mark: marking, students, finish, files };
+if (byId("page-team")) sections.team = (await import("./team/team.js")).team;
 
 function currentSection() {
   const name = location.hash.slice(1);

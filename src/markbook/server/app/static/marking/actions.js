@@ -129,7 +129,8 @@ export async function skip() {
 export function saveComment() {
   const { card } = state.screen;
   const comment = typedComment();
-  if (!card || comment === null) return;
+  // A marker's comment belongs to their mark, and waits for it.
+  if (!card || comment === null || (card.why && card.score === null)) return;
   change(
     "api/comment",
     () => ({ seen: (looking.answer === card.id ? state.screen.card : card)?.seen, comment }),

@@ -95,6 +95,7 @@ export const isAsking = (card) =>
 
 /** @param {Card} card */
 function whyShown(card) {
+  if (card.why) return card.why;
   if (card.is_check) return `Spot check, ${state.screen.meter.spot_check.left} to go`;
   if (card.is_reopened) return `You gave ${points(card.score)} before the question was edited`;
   if (!isAsking(card)) return card.given_by ?? STATUS_WORDS[card.status];
@@ -181,6 +182,7 @@ function drawSuggestion(card, hasChanged) {
   let body = element("p.quiet", none);
   if (card.is_check) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
   else if (isOwn) body = mark(card.score);
+  else if (card.is_blind) body = element("p.quiet", "Hidden, so that the mark is your own.");
   else if (card.instead !== null) body = mark(card.instead, "by the question alone, as it is now");
   else if (suggestion && suggestion.mark !== null)
     body = [

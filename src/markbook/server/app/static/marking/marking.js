@@ -16,6 +16,14 @@ import { drawListing, drawMoved, drawQuestion, drawReopened } from "./question.j
 
 const TIME_FOR_A_QUESTION = 900; // milliseconds
 
+/** What a marker's page does in its own way. */
+export const parts = {
+  meter: drawMeter,
+  listing: drawListing,
+  pause: drawPause,
+  edited: "This question has just been edited in another tab.",
+};
+
 const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
 
 /** @type {(card: Card) => number | null} What Enter gives. After an edit that is the teacher's own mark. */
@@ -65,10 +73,10 @@ function draw(before, isNews) {
   redraw("judge", meter.judge?.notice, () => drawJudgeNotice(meter));
   redraw("moved", [screen.moved, is_counting], () => drawMoved(screen));
   redraw("listing", [screen.listed, screen.unlike, screen.class_summary, question, looking, is_counting], () =>
-    drawListing(screen),
+    parts.listing(screen),
   );
   const isAsked = Boolean(screen.batch || (screen.card && isAsking(screen.card)));
-  redraw("meter", [meter, looking.checking, isAsked], () => drawMeter(meter, isAsked));
+  redraw("meter", [meter, looking.checking, isAsked], () => parts.meter(meter, isAsked));
   byId("undo").disabled = screen.undo === null;
   if (isNewQuestion) byId(`question-${question.id}`).scrollIntoView({ block: "nearest", inline: "nearest" });
   if (!isNews && before) bringIntoView(isNewQuestion);
@@ -109,7 +117,7 @@ function drawOpen(before, isNews) {
     show(screen);
     byId("moved-on").hidden = true;
     const facts = [question, screen.next_question, screen.meter, state.hasJustChecked];
-    return redraw("pause", facts, () => drawPause(screen));
+    return redraw("pause", facts, () => parts.pause(screen));
   }
   const last = before?.question;
   const isNewQuestion = last !== undefined && last.id !== question.id;
@@ -121,7 +129,7 @@ function drawOpen(before, isNews) {
   let news = state.hasJustChecked ? `${check}These answers need your marks.` : "";
   if (isNewQuestion)
     news = `${check}New question.${isDone ? ` “${shortened(last.label, 30)}” is done.` : ""}`;
-  if (isEdited) news = "This question has just been edited in another tab.";
+  if (isEdited) news = parts.edited;
   fill("moved-on", news);
   byId("moved-on").hidden = !news;
   if (isNewQuestion) looking.skipped = [];

@@ -92,7 +92,8 @@ export function drawMeter(meter, isAsked) {
       bar(meter, meter.is_counting),
       element(
         "dl.figures",
-        figure("teacher", "Marked by you", meter.teacher - meter.imported),
+        figure("teacher", "Marked by you", meter.teacher - meter.imported - meter.by_markers),
+        meter.by_markers > 0 && figure("markers", "By your markers", meter.by_markers),
         meter.imported > 0 && figure("imported", "From your files", meter.imported),
         figure("auto", "Automatic", known(meter.auto)),
         meter.error !== null &&

@@ -1,0 +1,137 @@
+// @ts-check
+// A marker's page: the marking screen, with their own progress and lists in place of the lead's.
+
+import { byId, counted, element, fill, handling, outOf, redraw, shortened, written } from "../page.js";
+import { change, lookAt } from "../screen.js";
+import { listeners, looking, state } from "../state.js";
+import { focusWork, goToQuestion, openAnswer, relist } from "../marking/actions.js";
+import { parts } from "../marking/marking.js";
+import { sideBySide } from "./marks.js";
+
+const ONWARD = { answer: null, leaves: ["done", "enough"] };
+const current = () => /** @type {MarkerScreen} */ (state.screen);
+
+/** @param {Lesson} lesson */
+const lessonOf = ({ text, maximum, own, lead, reason }) => [
+  written("blockquote", text),
+  sideBySide(
+    [
+      { ...own, marker: "You" },
+      { ...lead, marker: "The lead", comment: reason },
+    ],
+    maximum,
+  ),
+];
+
+parts.edited = "The lead has just edited this question.";
+
+parts.meter = ({ teacher, review }) => {
+  byId("spot-check").hidden = true;
+  fill(
+    "meter",
+    element("p", element("b.big", { id: "remaining" }, review), " left for you"),
+    element("p.quiet", `You have marked ${counted(teacher, "answer")}. Fewer may be left as the model learns.`),
+  );
+};
+
+parts.listing = () => {};
+parts.pause = () => {};
+
+/** @param {MarkerScreen} screen */
+function drawPause({ meter, next_question, to_help }) {
+  const help = ({ id, label, review }) =>
+    element("button", { onclick: () => goToQuestion(id) }, `Help with ${shortened(label, 30)}: ${review} left`);
+  let words = "Nothing is waiting for you. More may come as others mark, and it will appear here.";
+  if (meter.review) words = "What is left of yours is open on a colleague's screen.";
+  fill(
+    "card",
+    element(
+      "div.pause",
+      next_question === null
+        ? [element("h2", "Your share is done"), element("p", words), element("div.row", to_help.map(help))]
+        : [
+            element("h2", "This question is done"),
+            element("button.primary", { id: "onward", onclick: () => goToQuestion(next_question) }, "Go on"),
+          ],
+    ),
+  );
+}
+
+/** @param {MarkerScreen} screen */
+function drawListing({ lessons, own_marks }) {
+  const isListing = looking.listing === "teacher";
+  const rows = own_marks.map(({ id, text, score, maximum }) =>
+    element(
+      "li",
+      element(
+        "button",
+        { onclick: () => openAnswer(id) },
+        written("span", text),
+        element("span.tag.teacher", outOf(score, maximum)),
+      ),
+    ),
+  );
+  const tab = (listing, words) =>
+    element(
+      "button",
+      { id: `list-${listing}`, "aria-pressed": String(listing === looking.listing), onclick: () => relist(listing, 0) },
+      words,
+    );
+  const standards = lessons.map((lesson) => element("div.panel", lessonOf(lesson)));
+  const found = isListing ? rows.length > 0 && element("ul.listed", rows) : lessons.length > 0 && standards;
+  fill(
+    "listing",
+    element("div.tabs", tab("next", "The lead's standard"), tab("teacher", "Your marks")),
+    found || element("p.quiet", "None on this question."),
+  );
+}
+
+function askForNote() {
+  const seen = state.screen.card?.seen;
+  const dialog = byId("flagging");
+  const send = async () => {
+    const body = { seen, note: byId("flag-note").value };
+    const { error } = await change("api/flag", body, ONWARD, () => "Flagged for the lead.");
+    if (error) return;
+    dialog.close();
+    focusWork();
+  };
+  fill(
+    "flagging",
+    element(
+      "form",
+      { onsubmit: handling(send) },
+      element("h2", { id: "flagging-title" }, "Flag this answer for the lead"),
+      written("blockquote", shortened(state.screen.card?.text ?? "", 300)),
+      element("label", "Your note", element("textarea", { id: "flag-note", maxlength: 5000, required: "" })),
+      element(
+        "div.row",
+        element("button.primary", { type: "submit" }, "Send to the lead"),
+        element("button", { onclick: () => dialog.close() }, "Cancel"),
+      ),
+    ),
+  );
+  dialog.showModal();
+}
+
+listeners.screen.push(() => {
+  const screen = current();
+  byId("page-mark").hidden = !screen.question;
+  byId("nothing-yet").hidden = Boolean(screen.question);
+  if (!screen.question) return;
+  const { card, lesson, marker, meter, next_question, to_help, lessons, own_marks } = screen;
+  fill("marker", marker ?? "Your second marks");
+  byId("flag").hidden = !screen.can_flag;
+  byId("lesson").hidden = !lesson;
+  redraw("lesson", lesson, () => {
+    const title = lesson?.own.score === lesson?.lead.score ? "You and the lead agree" : "The lead gave another mark";
+    fill("lesson", lesson && [element("h2", title), lessonOf(lesson)]);
+  });
+  redraw("own", [lessons, own_marks, looking.listing], () => drawListing(screen));
+  redraw("own pause", card ? null : [meter, next_question, to_help], () => card || drawPause(screen));
+});
+
+byId("work").prepend(byId("lesson"));
+byId("undo").before(byId("flag"));
+byId("flag").onclick = askForNote;
+lookAt({ leaves: ONWARD.leaves }).then(focusWork);

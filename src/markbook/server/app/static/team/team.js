@@ -1,0 +1,220 @@
+// @ts-check
+// The lead's Team page.
+
+import { byId, counted, element, fill, handling, outOf, percent, points, redraw, written } from "../page.js";
+import { address, get, post } from "../requests.js";
+import { sideBySide } from "./marks.js";
+
+const LEAD = "Lead";
+
+/** A handler that sends a change, and shows the page as it then stands, whether or not it was taken. */
+const sending = (path, body, then = (reply) => reply) =>
+  handling(async () => {
+    try {
+      then(await post(`api/team/${path}`, body()));
+    } finally {
+      await open();
+    }
+  });
+
+const grid = (headers, rows) =>
+  element(
+    "div.scroll",
+    element(
+      "table",
+      element("thead", element("tr", headers.map((header) => element("th", { scope: "col" }, header)))),
+      element("tbody", rows.map((row) => element("tr", row.map((cell) => element("td", cell))))),
+    ),
+  );
+
+/** Gives a list its choices, as [value, words]. What is chosen stays unless `chosen` is given. */
+function offer(select, choices, chosen = select.value) {
+  select.replaceChildren(...choices.map(([value, words]) => element("option", { value }, words)));
+  select.selectedIndex = Math.max(0, choices.findIndex(([value]) => String(value) === chosen));
+  return select;
+}
+
+/** Draws each case that is new or has changed, so that what is being typed in the others stays. */
+function fillCases(id, cases, draw, ...others) {
+  const known = new Map([...byId(id).children].map((child) => [child.dataset.stamp, child]));
+  const drawn = cases.map((one) => {
+    const stamp = JSON.stringify([one.seen, one.flags, one.is_standard]);
+    const child = known.get(stamp) ?? draw(one);
+    child.dataset.stamp = stamp;
+    return child;
+  });
+  fill(id, drawn, others);
+}
+
+/** @param {Link} made */
+function showLink({ name, link }) {
+  const box = element("input", { id: "new-link", readonly: "", value: link, "aria-label": "The link" });
+  fill(
+    "team-link",
+    written("p.notice.good", `Send this link to ${name} alone. It is shown only now, and any earlier one has stopped working.`),
+    element(
+      "div.spread",
+      box,
+      element("button", { onclick: handling(() => navigator.clipboard.writeText(link)) }, "Copy"),
+    ),
+  );
+  byId("team-name").value = "";
+  box.select();
+}
+
+/** @param {Team} team */
+function drawMarkers({ markers, own_seconds }) {
+  const rows = markers.map(({ name, has_link, marked, left }) => [
+    [written("b", name), has_link ? null : [" ", element("span.tag", "Revoked")]],
+    marked,
+    ...["standard", "first", "second", "again"].map((kind) => left[kind] ?? 0),
+    [
+      element("button.plain", { onclick: sending("link", () => ({ name }), showLink) }, "New link"),
+      has_link && element("button.plain", { onclick: sending("revoke", () => ({ name }), () => fill("team-link")) }, "Revoke"),
+    ],
+  ]);
+  const headers = ["Marker", "Marked", "Practice left", "First marks left", "Second marks left", "To look at again", "Link"];
+  const words = own_seconds ? `Give second marks yourself: ${own_seconds} waiting` : "Give second marks yourself";
+  fill(
+    "team-markers",
+    rows.length > 0 && [
+      grid(headers, rows),
+      element("p.quiet", element("a", { id: "blind", href: address("blind/"), target: "_blank" }, words)),
+    ],
+  );
+}
+
+/** @param {Case} one */
+function dispute({ id, seen, label, text, maximum, score, marks, flags }) {
+  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", "aria-label": "Another mark" });
+  const settling = (mark) => sending("settle", () => ({ seen, score: mark() }));
+  const size = Object.keys(seen).length;
+  return element(
+    "form.case",
+    { onsubmit: settling(() => Number(box.value)) },
+    written("p.caption", `${label} · out of ${points(maximum)}${size > 1 ? ` · ${size} students` : ""}`),
+    written("blockquote", text),
+    Object.entries(flags).map(([marker, note]) => written("p.notice", `${marker} flagged this: ${note}`)),
+    marks.length > 0 && sideBySide(marks, maximum),
+    element(
+      "div.row",
+      [...new Set(marks.map((mark) => mark.score))].map((mark) =>
+        element("button", { onclick: settling(() => mark) }, `Give ${points(mark)}`),
+      ),
+      box,
+      element("button", { type: "submit" }, "Give this mark"),
+      Object.keys(flags).length > 0 &&
+        element("button.plain", { onclick: settling(() => null) }, marks.length || score ? "Take the flag down" : "Return it to the markers"),
+    ),
+  );
+}
+
+/** @param {Case} one */
+function standard({ id, seen, text, maximum, score, is_standard, reason }) {
+  const tick = element("input", { id: `standard-${id}`, type: "checkbox", checked: is_standard ? "" : null });
+  const why = element("input", { id: `reason-${id}`, value: reason, maxlength: 5000 });
+  return element(
+    "div.case",
+    { onchange: sending("standard", () => ({ seen, is_standard: tick.checked, reason: why.value })) },
+    written("blockquote", text),
+    element(
+      "div.row",
+      element("label.inline.tick", tick, `Practise on this: you gave ${outOf(score, maximum)}`),
+      element("label.grow", { hidden: is_standard ? null : "" }, "Your reason, for markers", why),
+    ),
+  );
+}
+
+/** @param {Figures[]} figures */
+function drawFigures(figures) {
+  const spread = (row, name) => [
+    row[name] === null ? "–" : percent(row[name]),
+    row[`${name}_low`] !== null && element("small.quiet", `${percent(row[`${name}_low`])} to ${percent(row[`${name}_high`])}`),
+  ];
+  const shown = figures.filter((row) => row.n);
+  const rows = shown.map((row) => [
+    [
+      written("b", row.marker === LEAD ? "You" : row.marker),
+      row.flag && [" ", element("span.tag.review", row.flag === "harsh" ? "Harsh" : "Lenient")],
+    ],
+    row.n,
+    spread(row, "exact"),
+    spread(row, "leniency"),
+    row.n_with_lead || "–",
+    spread(row, "from_lead"),
+  ]);
+  if (!rows.length) return fill("team-figures", element("p.quiet", "The figures come once two people have marked the same answers."));
+  fill(
+    "team-figures",
+    grid(["Marker", "Answers shared", "Same mark", "Leniency", "Shared with you", "Distance from you"], rows),
+    element(
+      "p.quiet",
+      "Leniency and distance are shares of the maximum, with 99% intervals. Markbook is counted on answers that it had not yet learnt from. ",
+      element("a", { href: address("reports/agreement"), target: "_blank" }, "Open the report"),
+    ),
+    shown.some((row) => row.flag) &&
+      element(
+        "p.notice",
+        "No mark has been changed. The model does not learn from a marker who is out of line with you or with several colleagues, unless someone else gave the same mark.",
+      ),
+  );
+}
+
+/** @type {(team: Team, names: string[]) => void} */
+function drawParts({ parts, by }, names) {
+  const rows = parts.map(({ part, label, owners, chosen, left }, at) => {
+    const dealt = chosen === null ? `${owners.join(", ").replace(/^Lead$/, "You")} (shared out)` : "Share it out";
+    const select = element("select", { id: `owner-${at}`, "aria-label": `Who marks ${label}` });
+    select.onchange = sending("owner", () => ({ part, marker: select.value || null }));
+    const choices = [["", dealt], [LEAD, "You"], ...names.map((name) => [name, name])];
+    return [written("span", label || "No class"), offer(select, choices, chosen ?? ""), left];
+  });
+  fill("team-parts", grid([by ? "Class" : "Question", "Marked by", "Left"], rows));
+}
+
+async function open() {
+  /** @type {Team} */
+  const team = await get("api/team", { question: byId("standard-question").value || null });
+  const { markers, questions, queue, waiting, own_marks, double, standards, by, class_columns } = team;
+  const names = markers.filter((marker) => marker.has_link).map((marker) => marker.name);
+  byId("team-local").hidden = !team.is_local;
+  byId("team-back").hidden = !names.length;
+  redraw("team markers", [markers, team.own_seconds], () => drawMarkers(team));
+  redraw("team figures", team.figures, () => drawFigures(team.figures));
+  // A list that is being chosen from is not drawn again merely because less is left.
+  const isChoosing = document.activeElement?.matches("#team-parts select");
+  redraw("team parts", [team.parts.map((part) => ({ ...part, left: isChoosing || part.left })), names], () => drawParts(team, names));
+  redraw("team queue", [queue, waiting], () => {
+    const more = waiting ? `${counted(waiting - queue.length, "more answer")} will follow.` : "No disagreement or flag is waiting.";
+    fillCases("team-queue", queue, dispute, (!waiting || waiting > queue.length) && element("p.quiet", more));
+  });
+  redraw("team standards", own_marks, () =>
+    fillCases("team-standards", own_marks, standard, !own_marks.length && element("p.notice", "You have marked no answer to this question yet.")),
+  );
+  redraw("team choices", [names, questions], () => {
+    offer(byId("back-marker"), names.map((name) => [name, name]));
+    offer(byId("back-question"), questions.map(({ id, label }) => [id, label]));
+    offer(byId("standard-question"), questions.map(({ id, label, standards }) => [id, `${label} (${standards} ticked)`]));
+  });
+  redraw("team settings", [double, standards, by, class_columns], () => {
+    offer(byId("team-by"), [["", "By question"], ...class_columns.map((name) => [name, `By class, from “${name}”`])], by ?? "");
+    byId("team-double").value = points(100 * double);
+    byId("team-practice").value = standards;
+  });
+}
+
+const saveSettings = sending("settings", () => ({
+  double: Number(byId("team-double").value) / 100,
+  standards: Number(byId("team-practice").value),
+  by: byId("team-by").value || null,
+}));
+byId("team-settings").onchange = (event) => byId("team-settings").reportValidity() && saveSettings(event);
+byId("standard-question").onchange = handling(open);
+byId("team-add").onsubmit = sending("link", () => ({ name: byId("team-name").value, is_new: true }), showLink);
+byId("team-back").onsubmit = sending(
+  "send-back",
+  () => ({ marker: byId("back-marker").value, question: Number(byId("back-question").value), note: byId("back-note").value }),
+  () => fill("team-sent", `Sent back to ${byId("back-marker").value}. The marks stand until they are changed.`),
+);
+
+export const team = { open, keepUp: () => open().catch(() => {}) };
