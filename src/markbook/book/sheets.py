@@ -19,13 +19,14 @@ from markbook.formats.roles import column_roles, columns_for, shape_of
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.headers import header_key
+from markbook.tables.question_headers import asks
 
 REMEMBERED = Notice("reading_remembered", "The sheet was read as you chose for an earlier file.")
 
 _MOST_REMEMBERED = 20  # choices a book, and books a folder
 
 # A sheet's `headers`, the `columns` chosen and the `roles` that came of them. If she chose any rows, also the
-# `header_row` and the `row_roles`, in which a row is known by its signature.
+# `header_row` and the `row_roles`, in which a row is known by its signature and by its content.
 Choice = dict[str, Any]
 
 
@@ -43,9 +44,10 @@ def settle(
         "roles": _roles_of(sheet, completed.columns),
         "header_row": completed.header_row and _signature(sheet, completed.header_row),
         "row_roles": {
-            _signature(sheet, number): role
+            key: role
             for number, role in (completed.row_roles or {}).items()
             if number in sheet.edges
+            for key in (_signature(sheet, number), _content(sheet, number))
         },
     }
     kept = [*(one for one in choices if one["headers"] != sheet.headers), choice]
@@ -92,6 +94,10 @@ def _signature(sheet: Sheet, number: int) -> str:
     return f"top {from_top}" if from_top <= from_end else f"end {from_end}"
 
 
+def _content(sheet: Sheet, number: int) -> str:
+    return blake2b(json.dumps([sheet.headers, [*sheet.row(number)]]).encode(), digest_size=8).hexdigest()
+
+
 def _header_row(choices: Sequence[Choice], sheet: Sheet) -> int | None:
     """The row that she chose in a like sheet, unless this one's header is beyond doubt and quite another."""
     for choice in (one for one in choices if one.get("header_row")):
@@ -104,10 +110,31 @@ def _header_row(choices: Sequence[Choice], sheet: Sheet) -> int | None:
 
 
 def _row_roles(choice: Choice, sheet: Sheet) -> dict[int, str]:
-    """A signature that two rows have says nothing of either."""
+    """A signature that two rows have says nothing of either.
+
+    A row that reads as a student's stays one, unless it is the very same row under the very same questions: whoever was
+    set aside from one test may sit the next.
+    """
     signatures = {number: _signature(sheet, number) for number in sheet.edges if number != sheet.header_row}
     times, roles = Counter(signatures.values()), choice.get("row_roles", {})
-    return {number: roles[one] for number, one in signatures.items() if one in roles and times[one] == 1}
+    students, is_worded = (
+        {number for number in signatures if number in sheet.rows},
+        any(map(asks, sheet.headers)),
+    )
+    with suppress(InputError):
+        if shape := shape_of(sheet, choice["columns"] if choice["headers"] == sheet.headers else None):
+            students -= {*shape.guessed, *shape.unsure}
+    return {
+        number: roles[one]
+        for number, one in signatures.items()
+        if one in roles
+        and times[one] == 1
+        and (
+            number not in students
+            or roles[one] in ("student", "header")
+            or (is_worded and _content(sheet, number) in roles)
+        )
+    }
 
 
 def _roles_of(sheet: Sheet, columns: Mapping[str, str] | None) -> list[dict[str, Any]] | None:

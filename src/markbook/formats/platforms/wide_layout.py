@@ -30,25 +30,31 @@ from markbook.tables.question_headers import (
 
 _TOTAL = re.compile(r"(?:total|sum|overall|final)(?:score|marks?|points|pts|grade)?\d*|总分|summe|gesamt")
 _LEFT_OUT = re.compile(
-    r"percent(?:age)?|average|rank|duration|timetaken|lastmodifiedtime|ip|ipaddress|no|序号|所用时间|来源|来源详情|来自ip|排名"
-    r"|(?:total|overall)(?:max|possible|outof)\w*"
+    r"percent(?:age)?|average|rank|duration|timetaken|lastmodifiedtime|ip|ipaddress|no|序号|所用时间|来源|来源详情|来自ip"
+    r"|.{0,2}(?:排名|名次)|(?:total|overall)(?:max|possible|outof)\w*"
 )
 _WHOSE = "(?:tutor|form|teaching|reg|registration|year|lab|teacher|marker|general|my)?s?"
 _REMARKS = re.compile(rf"{_WHOSE}(?:notes?|remarks?|comments?|feedback)\d*|备注|评语")
 _CARRIED = re.compile(
     rf"{_WHOSE}(?:class|group|section|form|set|year|house)s?|gender|sex|age|dob|dateofbirth|school|teacher|tutor"
-    "|klasse|班级|性别|学校"
+    "|attendance|(?:target|predicted)grade|klasse|班级|性别|学校|座位?号|微信号?"
 )
 _PERSONAL = re.compile(
     r"(?i)\b(?:parents?|guardians?|carers?|(?:tele)?phone|mobile|tel|contact|address|post ?code|medical|allerg\w+"
     r"|birth\w*|sen|eal|fsm|ethnicity|religion|notes|comments)\b|家长|监护人|电话|手机|住址|地址|身份证|出生"
+)
+# Each may head remarks on a student, but may also be a question's topic.
+_PASTORAL = re.compile(
+    r"(?i)\b(?:home|family|behaviou?r|conduct|attitude|concerns?|support|needs|pastoral|welfare|safeguarding|health"
+    r"|interventions?|arrangements|targets?|progress|info(?:rmation)?|(?:this|the) (?:pupil|student|child))\b"
+    "|家庭|情况|表现|健康|评价"
 )
 # A telephone or identity number, an e-mail address or a date.
 _CONTACT = r"^\+?(?:[ ().-]{0,3}\d){7,18}[xX]?$|^\S+@\S+\.\w+$|^\d{1,4}[-/.]\d{1,2}[-/.]\d{2,4}\b"
 _EXTRA = re.compile(
     r"(?:bonus|extra|extension|challenge|optional|附加|加分)(?:question|q|credit|task|题)?\d*"
 )
-ABSENT = r"(?i)^(?:abs|absent|ex|excused|缺考|[(（]跳过[)）])\.?$"
+ABSENT = r"(?i)^(?:abs|absent|ex|excused|缺考|缺席|免考|[请病事]假|[(（]跳过[)）])\.?$"
 BLANK = ["(空)", "（空）"]
 _ANSWER = re.compile(
     r"(?:answer|response)[ _]*(q?\d{1,3}[a-z]?)|(q?\d{1,3}[a-z]?)[ _]*(?:answer|response)", re.I
@@ -362,13 +368,16 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
     take(_find_sums(layout, sheet, marks, numeric), layout.left_out)
     rest = [one.cells for one in layout.questions if one.cells in rest]
     numeric, prose = [at for at in numeric if at in rest], [at for at in rest if is_prose(sheet.column(at))]
-    sure = [one.cells for one in evident] or prose or (numeric if 2 * len(numeric) > len(rest) else rest)
+    summed = _in_the_total(layout, sheet, marks, numeric) if len(marks) == len(evident) else []
+    is_complete = bool(summed)
+    sure = [one.cells for one in evident]
+    if summed and (evident or len(summed) > len(prose)):
+        sure = sorted({*sure} | {*summed} - {*marks})
+    elif not evident:
+        is_complete = False
+        are_marks = 2 * len(numeric) > len(rest) and (not prose or len(numeric) > len(prose) + 1)
+        sure = numeric if are_marks else prose or rest
     has_no_answers = {*sure} <= {*marks, *numeric}
-    is_complete = (
-        len(marks) == len(evident) > 0
-        and layout.total is not None
-        and _scale(sheet, layout.total, marks) == 1
-    )
     is_worded = not evident or any(one.text for one in evident)
     for at in sorted({*rest} - {*sure}):
         is_like_them = at in numeric if has_no_answers else True
@@ -379,8 +388,49 @@ def _sort_other_columns(layout: SheetLayout, sheet: Sheet, described: Collection
             take([at], layout.kept, *[layout.doubtful] * has_no_answers)
         elif not (sure[0] < at < sure[-1] and is_worded and is_like_them):
             take([at], layout.kept, layout.unsure)
+    guessed = [one for one in layout.questions if one.cells not in given and not one.has_label]
+    odd = [one.cells for one in guessed if _may_describe_the_student(layout, sheet, one, is_complete)]
+    take(odd if len(odd) < len(layout.questions) else [], layout.kept, layout.unsure)
     layout.kept.sort()
     layout.doubtful = [at for at in layout.doubtful if not (is_complete and has_no_answers)]
+
+
+def _in_the_total(layout: SheetLayout, sheet: Sheet, marks: list[int], numeric: list[int]) -> list[int]:
+    """The columns that add up to the sheet's total: the `marks`, with as many of the others around them as fit."""
+    if layout.total is None:
+        return []
+    places = sorted([*marks, *numeric])
+    runs = [places[start : len(places) - end] for start in range(4) for end in range(min(4, len(places)))]
+    for run in [marks, *sorted(runs, key=len, reverse=True)]:
+        if {*marks} <= {*run} and (marks or len(run) > 1) and _scale(sheet, layout.total, run) == 1:
+            return run
+    return []
+
+
+def _may_describe_the_student(layout: SheetLayout, sheet: Sheet, one: Heading, is_summed: bool) -> bool:
+    """Figures far above every mark; or words under a pastoral header, on few students, or that use their names."""
+    cells, others = sheet.column(one.cells), [other.cells for other in layout.questions if other is not one]
+    if asks(one.text) or not others:
+        return False
+    if holds_numbers(sheet, one.cells):
+        if is_summed or is_evident(one) or not 1 < len(others) < 40:
+            return False
+        own, *rest = (
+            parse_numbers(sheet.column(at))[0].drop_nulls().to_list() for at in (one.cells, *others)
+        )
+        return all(rest) and min(own, default=0) > max(50, 3 * max(map(max, rest)))
+    if _PASTORAL.search(one.text) and (not is_evident(one) or re.search("pupil|student|child", one.text)):
+        return True
+    if is_evident(one) or not is_prose(cells):
+        return False
+    names = sheet.column(layout.roles.get("first_name", layout.roles.get("student_name"))).head(200)
+    named = sum(
+        len(first := re.split(r"\W", name)[0]) > 1 and bool(re.search(rf"{first}(?![a-z])", cell))
+        for name, cell in zip(names, cells, strict=False)
+        if name and cell
+    )
+    is_sparse = 2 * cells.count() < min(sheet.column(at).count() for at in others)
+    return is_sparse or (named > 1 and 4 * named > cells.head(200).count())
 
 
 def _is_contact(cells: pl.Series) -> bool:

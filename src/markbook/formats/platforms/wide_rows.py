@@ -53,7 +53,13 @@ _ALSO_NAMES = (
     "top",
     "bottom",
 )
+_SURNAMES = (  # The commonest in Chinese.
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许邓韩冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢"
+    "姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔向"
+)
 _FEWEST = 3  # students, for arithmetic to show anything
+
+_NOTE = r"[:：]|(?:\S+ ){4}\S|[\u3400-\u9fff]{8}"  # It is no name.
 
 _Roles = tuple[str, ...]  # Those that fit a row.
 _STUDENT = ("student",)
@@ -126,7 +132,51 @@ class _Rows:
                 and not self._has("reference")
             ):
                 self.found[number] = ("student", "reference")
+        self._doubt_full_marks()
         return self.found
+
+    def _doubt_full_marks(self) -> None:
+        """At either end of the class, a row that no mark passes may be the maxima, whatever its title."""
+        rows = [number for number in self.numbers if number not in self.found]
+        if len(rows) <= _FEWEST or self.words or any(asks(self.sheet.headers[at]) for at in self.asked):
+            return
+        titled = [number for number in rows[1:_FEWEST] if _titled(self.titles[number]) == "max_score"]
+        for number in (*titled, rows[0], rows[-1]):
+            if (
+                number not in self.sheet.row_roles
+                and not self._has_maxima()
+                and self._are_maxima(number)
+                and not self._is_named_like(number, [other for other in rows if other != number])
+            ):
+                self.found[number] = ("student", "max_score")
+                return
+        # The class begins below the maxima, so a row above them is hardly a student's.
+        for below, role in self._roles().items():
+            if role == "max_score" and below < rows[_FEWEST - 1]:
+                above = [one for one in rows if one < below and one not in self.sheet.row_roles]
+                self.found |= dict.fromkeys(above, ("student", "skip"))
+
+    def _is_named_like(self, number: int, students: list[int]) -> bool:
+        """Whether its title has an id as theirs do, or is a name of their kind that keeps to any order of theirs."""
+        title, names = self.titles[number].casefold(), [self.titles[one].casefold() for one in students]
+        if self._lacks_what_others_have(number):
+            return False
+        if not self.who or re.search(r"[\d@]", title):
+            return True
+        if re.match(r"[\u3400-\u9fff]", title):
+            return not title.endswith("分") and title[0] in _SURNAMES + "".join(name[:1] for name in names)
+        if any(_titled(word) and word not in _ALSO_NAMES for word in title.split()):
+            return False
+        if " " not in title and all(" " in name for name in names):
+            return False
+        for key in (str.split, lambda name: name.split()[-1:]):
+            if names == sorted(names, key=key):
+                listed = [self.titles[one].casefold() for one in sorted([number, *students])]
+                if listed == sorted(listed, key=key):
+                    return True
+        marks = self.matrix[self.sheet.rows.is_in(students).to_numpy()]
+        is_reached = (marks >= self._values(number)).any(axis=0).all()
+        return len(students) < 2 * _FEWEST or bool(is_reached and " " in title and names != sorted(names))
 
     def _follow_the_average(self) -> None:
         """An average shows who is a student. A row of maxima or of extremes beside the class is not counted in it."""
@@ -198,8 +248,10 @@ class _Rows:
         title, row = self.titles[number], self.sheet.row(number)
         role, is_after = _titled(title), self.found.get(self._neighbour(number, -1)) == ("skip",)
         if not any(row[at] for at in (*self.asked, *self.marks)):
-            is_note = self._is_nameless(number) or (
-                is_after and self._neighbour(number, -1) != self.numbers[0]
+            is_note = (
+                self._is_nameless(number)
+                or (is_after and self._neighbour(number, -1) != self.numbers[0])
+                or (self._neighbour(number, -1) < number - 1 and bool(re.search(_NOTE, title)))
             )
             return ("skip",) if is_note or role == "total" else _STUDENT
         if role == "total":
