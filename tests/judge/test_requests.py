@@ -11,6 +11,8 @@ import pytest
 from markbook import InputError
 from markbook.judge import Judge, JudgeError, forget, judge_of
 from markbook.judge.cache import reply_files as stored
+from markbook.judge.cache import store_reply
+from markbook.judge.prompt import Completion
 from markbook.tables.questions import Question
 
 ICE = Question(
@@ -264,3 +266,13 @@ def test_a_deleted_students_replies_go_for_every_question_and_model(judge_server
         Judge(judge_server.url, model).mark(answers)
     forget(["Zebrafish swim.", "never sent"])
     assert len(stored()) == 2 and not any("ebrafish" in path.read_text() for path in stored())
+
+
+@pytest.mark.parametrize("answer", ["My uncle's boat floats on ice too.", "我叔叔的船也浮在水面上"])
+def test_so_does_a_reply_about_another_answer_that_repeats_theirs(judge_server, answer):
+    mark(judge_server)
+    first, second, _ = stored()
+    for path, said in ((first, f"Compare: {answer}"), (second, "Ice is right.")):
+        store_reply(path, Completion(json.dumps({"feedback": said}), "stop"), is_usable=True)
+    forget([answer, "ice"])
+    assert len(stored()) == 2 and not first.exists()

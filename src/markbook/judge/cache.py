@@ -22,6 +22,7 @@ from markbook.text.cleaning import fold
 
 # A reply of no use was paid for too, but the user may go on to mend the server's settings.
 SECONDS_TO_KEEP_UNUSABLE = 3600
+_SHORTEST_TELLING = 24  # bytes. A shorter answer, such as `oxygen`, could be anyone's.
 
 
 def replies_folder() -> Path:
@@ -65,8 +66,20 @@ def store_reply(path: Path, completion: Completion, *, is_usable: bool) -> None:
 
 
 def forget(answers: Iterable[str]) -> None:
-    """Remove every reply about these answers."""
-    _delete({replies_folder() / _digest(fold(answer)) for answer in answers})
+    """Remove every reply about these answers, and any other that repeats one, as it may once that is a reference."""
+    texts = {fold(answer) for answer in answers}
+    _delete({replies_folder() / _digest(text) for text in texts})
+    telling = [text for text in texts if len(text.encode()) >= _SHORTEST_TELLING]
+    # A reply is JSON, in which a server may or may not have escaped the letters.
+    forms = {json.dumps(text, ensure_ascii=escapes)[1:-1] for text in telling for escapes in (True, False)}
+    _delete({path.parent for path in (reply_files() if forms else ()) if _holds(path, forms)})
+
+
+def _holds(path: Path, texts: Iterable[str]) -> bool:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        reply = fold(json.loads(path.read_bytes())["text"])
+        return any(text in reply for text in texts)
+    return False
 
 
 def forget_all() -> None:
