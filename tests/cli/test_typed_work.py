@@ -13,6 +13,7 @@ import pytest
 import markbook
 from markbook.errors import InputError
 from markbook.formats import write_table
+from markbook.formats.overwriting import check_results
 from markbook.formats.writing import table_bytes, write_batches
 
 ANSWERS = pl.DataFrame(
@@ -99,6 +100,16 @@ def test_a_file_from_another_computer_is_safe_too(cli, monkeypatch, tmp_path):
     type_in("copy.csv", "02", mark="2")
     assert 'row 3, column "score"' in cli("grade", "a.csv", "-o", "marked.csv").err
     assert 'row 3, column "mark"' in cli("grade", "copy.csv", "-o", "copy.csv").err
+
+
+def test_a_mark_changed_by_one_is_noticed_in_a_file_from_another_computer():
+    rows = {"student_id": ["a", "b", "c"], "question_id": "Q1", "answer": "Iron", "max_score": 6}
+    results = {"estimate": [3.4, 2.6, 4.4], "confidence": 0.3, "status": "review", "reason": "Not sure."}
+    pl.DataFrame(rows | {"mark": [3, 3, 4]} | results).write_csv("sent.csv")
+    check_results(Path("sent.csv"))
+    pl.DataFrame(rows | {"mark": [4, 3, 4]} | results).write_csv("sent.csv")
+    with pytest.raises(InputError, match='row 2, column "mark"'):
+        check_results(Path("sent.csv"))
 
 
 def test_a_label_typed_among_predictions_is_safe_from_a_run_in_batches(tmp_path):

@@ -43,7 +43,7 @@ _TYPED = (
 _REMEDY = Remedy("Give this file as the input, choose another name with -o, or delete the file.")
 
 
-class Replacement:
+class Overwriting:
     """One writing of `path`. Show it each frame, `check` before the old file goes, and then `record` the new one."""
 
     def __init__(self, path: Path, inputs: Iterable[Path] = ()) -> None:
@@ -154,14 +154,23 @@ def check_results(path: Path, names: Collection[str] = ("mark",)) -> None:
 
 
 def _is_far_from_estimate(cells: pl.DataFrame) -> pl.Series:
-    """For a file from another computer. A mark is its estimate rounded, so neither end of the scale is nearer."""
-    mark, estimate, maximum = (
+    """For a file from another computer. A mark is its estimate rounded, so neither end of the scale is nearer, and nor
+    is a whole mark that the model gave another answer to the question."""
+    mark, estimate, maximum, confidence = (
         _plain(name).cast(pl.Float64, strict=False) if name in cells.columns else pl.lit(None, pl.Float64)
-        for name in ("mark", "estimate", "max_score")
+        for name in ("mark", "estimate", "max_score", "confidence")
     )
-    nearest = pl.min_horizontal(estimate.abs(), (maximum - estimate).abs())
     is_suggested = _plain("status") != "teacher" if "status" in cells.columns else pl.lit(False)
-    return cells.select(((mark - estimate).abs() > nearest + 0.011) & is_suggested).to_series()
+    question = _row([name for name in ("assessment", "question_id") if name in cells.columns])
+    rows = cells.with_columns(question=question, mark=mark, estimate=estimate, max_score=maximum)
+    is_rounded = is_suggested & ~confidence.is_in([0.0, 0.5, 1.0]) & (mark % 1 == 0)  # No rule gave it.
+    distances = [estimate.abs(), (maximum - estimate).abs()]
+    for whole in rows.filter(is_rounded)["mark"].unique().head(101):
+        is_given = (is_rounded & (mark == whole)).any().over("question")
+        distances.append(pl.when(is_given).then((estimate - whole).abs()))
+    return rows.select(
+        ((mark - estimate).abs() > pl.min_horizontal(distances) + 0.011) & is_suggested
+    ).to_series()
 
 
 def _sheet(path: Path) -> Sheet | None:

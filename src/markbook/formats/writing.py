@@ -10,7 +10,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.files import check_writable, explained, output_path
-from markbook.formats.overwriting import Replacement
+from markbook.formats.overwriting import Overwriting
 from markbook.formats.registry import FileFormat, OutputFile, formats_of
 from markbook.notices import Notice
 
@@ -44,7 +44,7 @@ def table_writer(
 ) -> Iterator[Callable[[Iterable[pl.DataFrame]], None]]:
     """Yield a function that writes the frames. The file appears only when the block ends."""
     check_output(path)
-    replacement = Replacement(path, inputs)
+    replacement = Overwriting(path, inputs)
     with output_path(path, scratch, like=like) as temporary:
 
         def write(frames: Iterable[pl.DataFrame]) -> None:

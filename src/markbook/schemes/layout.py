@@ -21,18 +21,18 @@ _CLAUSE = re.compile(r"[，；。;]|,\s")
 _EDGE = " \t:：–—-=.。,，;；"
 
 
-class Layout(NamedTuple):
+class LaidOut(NamedTuple):
     text: str
     rows: list[Row]
 
 
-def laid_out(text: str, maximum: float | None) -> Layout:
+def laid_out(text: str, maximum: float | None) -> LaidOut:
     rows: list[Row] = []
     lines = [line.rstrip(" \u3000") for line in text.replace("«", "(").replace("»", ")").splitlines()]
     lines = list(_from_columns([line for line in lines if line.strip()], rows))
     lines = _with_marks(_without_levels(lines, maximum, rows), maximum)
     lines = list(_with_lists(list(_in_plain_words(_unwrapped(lines))), rows))
-    return Layout("\n".join(one for line in lines for one in _with_notes_apart(line, rows)), rows)
+    return LaidOut("\n".join(one for line in lines for one in _with_notes_apart(line, rows)), rows)
 
 
 def _cells(line: str) -> list[str]:

@@ -1,6 +1,10 @@
 """Correcting a sheet's header and rows in Chromium, down to the students' totals."""
 
+from contextlib import closing
+
 from playwright.sync_api import expect
+
+from markbook.book.store import Book
 
 from ...book.downloads import write
 from .test_book_pages import choose, click, go, open_book  # noqa: F401
@@ -61,3 +65,22 @@ def test_a_row_is_set_aside_a_doubt_is_answered_and_both_are_remembered(open_boo
     expect(page.locator("#own-sheet")).to_contain_text("as you chose for an earlier file")
     expect(page.locator("#row-5")).to_have_value("student")
     expect(page.locator("#row-6")).to_have_value("skip")
+
+
+def test_marking_stops_when_an_older_copy_overwrites_the_book(open_book, tmp_path):
+    page, book = open_book(write(tmp_path / "test.csv", HEADER, CLASS), section="students"), "class.markbook"
+    older = (tmp_path / book).read_bytes()
+
+    def give(mark):
+        page.locator("#record input[type=number]").first.fill(mark)
+        page.get_by_role("button", name="Save").first.click()
+
+    click(page, "Kit Rush")
+    give("2")
+    expect(page.locator("#record .total")).to_have_text("Total: 3 / 7")
+    (tmp_path / book).write_bytes(older)
+    give("1")
+    expect(page.locator("#stopped")).to_contain_text("class (recovered).markbook")
+    expect(page.locator("#stopped")).to_be_visible()
+    with closing(Book(tmp_path / "class (recovered).markbook", read_only=True)) as recovered:
+        assert sum(one.score for one in recovered.answers.values()) == 5 + 5 + 3

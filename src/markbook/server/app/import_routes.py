@@ -64,7 +64,7 @@ class Upload:
             ) from error
 
 
-class _Stored:
+class _Uploaded:
     """An upload on the disk, and how it is to be read."""
 
     def __init__(self, book: Book, upload: Upload, paths: list[Path]) -> None:
@@ -205,7 +205,7 @@ class QuestionMerge(QuestionChosen):
 def look_first(state: Current, upload: Sent) -> ImportPreview:
     read, problem = None, None
     with on_disk(upload.parts()) as paths:
-        stored = _Stored(state.book, upload, paths)
+        stored = _Uploaded(state.book, upload, paths)
         try:
             read = _what_was_read(*stored.add(is_preview=True))
         except InputError as error:
@@ -247,7 +247,7 @@ def add(state: Current, upload: Sent) -> ImportDone:
     is_first = not state.book.answers
     with on_disk(upload.parts()) as paths:
         try:
-            responses, report = _Stored(state.book, upload, paths).add(is_preview=False)
+            responses, report = _Uploaded(state.book, upload, paths).add(is_preview=False)
         except Undecided as error:
             raise Conflict(
                 Notice("preview_first", "Answer the questions in the preview first. Nothing was changed.")

@@ -78,12 +78,11 @@ function latest({ notes, undoable, questions }) {
     await showChangedBook();
   };
   const names = undoable?.names ?? [];
-  const what =
-    {
-      merge: `Merged '${names[0]}' into '${names[1]}'`,
-      "merge of students": "Merged two students",
-      separation: "Separated a student",
-    }[undoable?.kind] ?? `Added ${names.join(", ") || "files"}`;
+  const [what, undoWords] = {
+    merge: [`Merged '${names[0]}' into '${names[1]}'`, "Undo this merge"],
+    "merge of students": ["Merged two students into one", "Make them two students again"],
+    separation: ["Gave a sitting to another student", "Give the sitting back"],
+  }[undoable?.kind] ?? [`Added ${names.join(", ") || "files"}`, "Undo this import"];
   return element(
     "section.panel",
     { id: "latest" },
@@ -93,7 +92,7 @@ function latest({ notes, undoable, questions }) {
     element(
       "div.row.middle",
       questions.length > 0 && element("a", { href: "#mark" }, "Go to marking"),
-      undoable && element("button", { onclick: handling(undo) }, `Undo this ${undoable.kind}`),
+      undoable && element("button", { onclick: handling(undo) }, undoWords),
     ),
   );
 }
