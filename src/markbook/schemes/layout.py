@@ -242,11 +242,14 @@ def _runs_on(levels: list[_Level], is_bullet: bool) -> bool:
 
 
 def _with_marks(lines: list[str], maximum: float | None) -> list[str]:
-    """A small number on a line of its own is the mark for what stands above it."""
+    """A small number on a line of its own is the mark for what stands above it, unless it is in a list of answers."""
     marked = lines[:1]
     for before, line in pairwise(lines):
         is_mark = re.fullmatch("[1-9]", line.strip()) and int(line) <= (maximum or 4)
-        marked.append(f"({line.strip()} marks)" if is_mark and not marked[-1].endswith("marks)") else line)
+        is_mark = (
+            is_mark and not marked[-1].endswith(("marks)", ":", "：")) and not before.strip().isdecimal()
+        )
+        marked.append(f"({line.strip()} marks)" if is_mark else line)
         if words.STEP.fullmatch(before) and not value_in(line):  # "substitution (1)", and then the working.
             marked[-2:] = [f"{line} {before[before.index('(') :]}"]
     return marked

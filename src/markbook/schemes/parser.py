@@ -300,6 +300,15 @@ def _with_guidance(rubric: Rubric, outline: Outline) -> SchemeReading:
                 rows.append(Row(found.kind, found.text, wordings=found.phrases, criteria=found.criteria))
             elif found or not loose:
                 rows.append(Row("unclear", written))
+        elif (
+            entry.role == "note"
+            and not entry.text
+            and rubric.is_holistic
+            and not checks.is_about_marks(written)
+        ):
+            rows.append(
+                Row("note", written)
+            )  # In a description of one right answer, a heading counts no marks.
         elif entry.role in ("note", "unclear"):
             rows.append(checks.remark(cast(RowKind, entry.role), entry, written, rubric.numbers))
     laid = [row for row in reading.rows if not row.number or row.number in waiting]
