@@ -26,6 +26,7 @@ SIGNATURES = {
     f"feedback=False, withhold_scheme=False, {READING}",
     "feedback": "_, /, *, output=None, attempt=None, withhold_scheme=False, judge_feedback=False, questions=None, "
     + READING,
+    "agreement": f"_, /, *, questions=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
@@ -54,6 +55,7 @@ COMMANDS = {
     " --by",
     "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
+    "agreement": f"{TABLE} --questions --report",
     "convert": f"{TABLE} --questions --kind",
     "export": f"{TABLE} --to --attempt --assessment --title --feedback --withhold-scheme",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
