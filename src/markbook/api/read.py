@@ -1,17 +1,21 @@
 """Any supported file as one of the two plain tables, and a result in its caller's own types."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from markbook import formats
 from markbook.errors import InputError
+from markbook.files import paths_among
 from markbook.formats.frames import columns_of, like
 from markbook.formats.reading import Reading
-from markbook.notices import Notice
+from markbook.notices import Notice, Remedy
+from markbook.paper.kinds import are_scans
 from markbook.result import Result, new_summary
 from markbook.tables.columns import STATES, Kind
 from markbook.tables.headers import recognise_headers
@@ -30,12 +34,15 @@ def read(
     sheet: str | None = None,
     header_row: int | None = None,
     row_roles: Mapping[int, str] | None = None,
+    pages: int | None = None,
+    paper: str | os.PathLike[str] | None = None,
 ) -> pl.DataFrame:
-    """Read tables, a platform's downloads or question banks as a responses or a questions table.
+    """Read tables, a platform's downloads, scans or question banks as a responses or a questions table.
 
     `kind` is `"responses"` or `"questions"`; without it the content decides. `questions` is joined to the
     responses. `columns` maps Markbook's names to your headers. Whatever was left out or is in doubt is
-    raised as a `UserWarning`.
+    raised as a `UserWarning`. Scans need `questions`; `pages` is the pages of each student in a stack, and
+    `paper` is the blank question paper.
     """
     result = convert(
         source,
@@ -46,6 +53,8 @@ def read(
         sheet=sheet,
         header_row=header_row,
         row_roles=row_roles,
+        pages=pages,
+        paper=paper,
     )
     for warning in result.summary["warnings"]:
         warnings.warn(warning, stacklevel=2)
@@ -62,8 +71,11 @@ def convert(
     sheet: str | None = None,
     header_row: int | None = None,
     row_roles: Mapping[int, str] | None = None,
+    pages: int | None = None,
+    paper: str | os.PathLike[str] | None = None,
+    pictures: Path | None = None,
 ) -> Result:
-    """`read`, with a summary of what was read."""
+    """`read`, with a summary of what was read. `pictures` is a folder for those of scanned answers."""
     if kind not in (None, "responses", "questions"):
         raise InputError(Notice("unknown_kind", "kind is responses or questions, not {kind!r}.", kind=kind))
     if questions is not None and kind == "questions":
@@ -73,18 +85,29 @@ def convert(
                 "--questions is joined to responses, so it cannot go with --kind questions.",
             )
         )
-    wanted = kind if questions is None else "responses"
-    table = formats.load(source, Reading(columns, encoding, sheet, header_row, row_roles), kind=wanted)
+    bank = (
+        None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
+    )
+    if are_scans(paths := paths_among(source)):
+        from markbook.api.scans import read_scans
+
+        if bank is None:
+            remedy = Remedy("Name them with --questions.")
+            raise InputError(
+                Notice("scans_need_questions", "Scans need their questions.", remedy), file=paths[0]
+            )
+        table = read_scans(paths, bank, pages, Path(paper).expanduser() if paper else None, pictures)
+    elif pages is not None or paper is not None:
+        remedy = Remedy("Leave out --pages and --paper.")
+        raise InputError(Notice("not_scans", "These files are not scans.", remedy))
+    else:
+        wanted = kind if questions is None else "responses"
+        table = formats.load(source, Reading(columns, encoding, sheet, header_row, row_roles), kind=wanted)
     figures: dict[str, object]
     if table.kind == "questions":
         table = prepare_questions(table).table
         frame, figures = table.typed(), {"questions": table.frame.height}
     else:
-        bank = (
-            None
-            if questions is None
-            else formats.load(questions, Reading(encoding=encoding), kind="questions")
-        )
         responses = prepare_responses(table, bank)
         table, states = responses.table, responses.rows["state"]
         frame = table.typed().with_columns(states)

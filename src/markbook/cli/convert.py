@@ -1,5 +1,6 @@
 """`markbook convert`."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -11,6 +12,12 @@ Kind = Annotated[
     Literal["responses", "questions"] | None,
     typer.Option("--kind", help="Which table to write, where the content leaves it open."),
 ]
+Pages = Annotated[
+    int | None, typer.Option("--pages", metavar="N", help="Scans: the pages of each student in a stack.")
+]
+Paper = Annotated[
+    Path | None, typer.Option("--paper", metavar="BLANK.pdf", help="Scans: the blank question paper.")
+]
 
 
 @options.reads_files
@@ -19,16 +26,21 @@ def convert(
     output: options.Output = None,
     questions: options.Questions = None,
     kind: Kind = None,
+    pages: Pages = None,
+    paper: Paper = None,
     as_json: options.Json = False,
     *,
     reading: options.ReadingFlags,
 ) -> None:
-    """Turn a platform's download or a question bank into a plain table. Without -o, say what it holds."""
+    """Turn a platform's download, scans or a question bank into a plain table. Without -o, say what it holds."""
     from markbook.api import read
     from markbook.tables.wording import count
 
-    check_outputs(output, inputs=[*files, questions])
-    result = read.convert(files, kind=kind, questions=questions, **reading)
+    check_outputs(output, inputs=[*files, questions, paper])
+    pictures = output and output.with_name(f"{output.stem}-scans")
+    result = read.convert(
+        files, kind=kind, questions=questions, pages=pages, paper=paper, pictures=pictures, **reading
+    )
     summary = result.summary
     line = count(summary["questions"], "question")
     if summary["kind"] == "responses":

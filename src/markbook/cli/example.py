@@ -8,18 +8,21 @@ import typer
 
 from markbook.errors import InputError
 from markbook.files import atomic_path
+from markbook.notices import Notice
 
 
 def example(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")] = Path("demo"),
 ) -> None:
-    """Copy out an example class and question bank to try. They are invented, and model-labelled."""
+    """Copy out an example class, paper test and question bank to try. They are invented, and model-labelled."""
+    from markbook.paper.example import FOLDER, example_files
+
     contents = {folder / item.name: item.read_bytes() for item in (files("markbook") / "example").iterdir()}
+    contents |= {folder / FOLDER / name: content for name, content in example_files().items()}
     for path, content in contents.items():
         if path.exists() and not (path.is_file() and path.read_bytes() == content):
-            raise InputError(
-                "This is there already and differs from the example. Name another folder.", file=path
-            )
+            template = "This is there already and differs from the example. Name another folder."
+            raise InputError(Notice("example_differs", template), file=path)
     for path, content in sorted(contents.items()):
         with atomic_path(path) as temporary:
             temporary.write_bytes(content)

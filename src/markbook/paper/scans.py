@@ -1,6 +1,5 @@
 """The pages in PDFs, pictures, zips and folders: listed quickly, then opened one at a time."""
 
-import re
 import shutil
 import tempfile
 import threading
@@ -23,14 +22,13 @@ from markbook.errors import InputError
 from markbook.formats.archives import check_size
 from markbook.formats.limits import FILE_BYTES, MEGABYTE, ZIP_ENTRIES
 from markbook.notices import Notice
+from markbook.paper.kinds import SIGNATURES, files_in, is_zip, shown
 
 PAGES = 5_000  # At one time.
 PIXELS = 120_000_000  # In one picture. A4 at 600 dots an inch is 35 million.
 SIDE = 1_600  # The length in pixels at which a page is read and kept.
 
 PDFIUM = threading.RLock()  # The library is not safe in two threads.
-_SUFFIXES = {".pdf", ".jpg", ".jpeg", ".png"}
-_SIGNATURES = (b"%PDF-", b"\xff\xd8\xff", b"\x89PNG")
 _UNREADABLE = (
     pdfium.PdfiumError,
     OSError,
@@ -62,19 +60,14 @@ class Listing:
     warnings: list[Notice]  # One for each file that was left out.
 
 
-def are_scans(paths: Iterable[Path]) -> bool:
-    """Whether any of these is a scan, or a zip or folder of nothing but scans and a note or two."""
-    return any(map(_holds_scans, paths))
-
-
 def list_scans(paths: Iterable[Path]) -> Listing:
     """Every page, in an order that depends on the files alone. A bad file is left out, unless all are bad."""
     scans: list[Scan] = []
     errors: list[InputError] = []
-    for path in dict.fromkeys(file for given in paths for file in _files_in(given)):
+    for path in dict.fromkeys(file for given in paths for file in files_in(given)):
         members: list[str | None] = []
         with _noted(errors, path):
-            members = [*_members(path)] if _is_zip(path) else [None]
+            members = [*_members(path)] if is_zip(path) else [None]
         for member in members:
             with _noted(errors, path / (member or "")):
                 count = _count_pages(path, member)
@@ -126,54 +119,16 @@ def render(page: pdfium.PdfPage) -> pdfium.PdfBitmap:
     return page.render(scale=(SIDE - 0.01) / max(page.get_size()), grayscale=True)
 
 
-def _holds_scans(path: Path) -> bool:
-    try:
-        if path.is_dir():
-            names = [file.name for file in _files_in(path)]
-        elif _is_zip(path):
-            with zipfile.ZipFile(path) as archive:
-                names = _shown(archive.namelist())
-        else:
-            with path.open("rb") as stream:
-                return path.suffix.lower() in _SUFFIXES or stream.read(5).startswith(_SIGNATURES)
-    except _UNREADABLE:
-        return False  # The reader of tables says what is wrong.
-    # A workbook or a question bank may hold pictures too.
-    suffixes = [PurePath(name).suffix.lower() for name in names]
-    return ".xml" not in suffixes and 2 * sum(suffix in _SUFFIXES for suffix in suffixes) >= max(
-        len(names), 1
-    )
-
-
-def _shown(names: Iterable[str]) -> list[str]:
-    """Without what a file manager hides, and with page 2 before page 10."""
-    shown = [name for name in names if not re.search(r"(^|/)(\.[^./]|__MACOSX|Thumbs\.db)|/$", name)]
-    return sorted(shown, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.casefold()))
-
-
-def _files_in(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    return [path / name for name in _shown(file.name for file in path.iterdir() if file.is_file())]
-
-
 def _with_folder(scan: Scan) -> Scan:
     file = scan.path / (scan.member or "")
     return replace(scan, name=f"{file.parent.name}/{file.name}")
-
-
-def _is_zip(path: Path) -> bool:
-    if not path.is_file():  # A pipe can be read only once.
-        raise FileNotFoundError(path)
-    with path.open("rb") as stream:
-        return stream.read(2) == b"PK"
 
 
 def _is_pdf(stream: IO[bytes]) -> bool:
     stream.seek(0)
     start = stream.read(1024)
     stream.seek(0)
-    return b"%PDF-" in start and not start.startswith(_SIGNATURES[1:])
+    return b"%PDF-" in start and not start.startswith(SIGNATURES[1:])
 
 
 def _members(path: Path) -> list[str]:
@@ -182,7 +137,7 @@ def _members(path: Path) -> list[str]:
             template = "The zip holds more than the limit of {zip_entries:,} files."
             raise InputError(Notice("zip_too_many_files", template, zip_entries=ZIP_ENTRIES), file=path)
         check_size(archive.infolist(), FILE_BYTES, str(path))
-        return _shown(set(archive.namelist()))
+        return shown(set(archive.namelist()))
 
 
 def _count_pages(path: Path, member: str | None) -> int:

@@ -28,7 +28,8 @@ class Responses:
     """`rows` has a row for each of `table`'s.
 
     Its columns are `question` (an index into `questions`), `student_id` (null if unknown),
-    `answer`, `score`, `max_score`, `state`, `attachment` and `criteria` (those given: "" for none, null if not said).
+    `answer`, `score`, `max_score`, `state`, `attachment`, `scan` (as `read_states` has it) and `criteria`
+    (those given: "" for none, null if not said).
     """
 
     table: Table
@@ -124,7 +125,7 @@ def complete_rows(table: Table, asked: Asked, position: pl.Series) -> Responses:
         place = table.frame.columns.index("answer") + 1
         table.frame = table.frame.clone().insert_column(place, table.text("score"))
     rows = rows.with_columns(student_id=_students(table), max_score=maxima).select(
-        "question", "student_id", "answer", "score", "max_score", "state", "attachment", "criteria"
+        "question", "student_id", "answer", "score", "max_score", "state", "attachment", "scan", "criteria"
     )
     warn_of_contradictions(table, asked.questions, rows)
     return Responses(table, asked.questions, rows)

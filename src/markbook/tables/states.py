@@ -43,7 +43,10 @@ def state_of(stated: pl.Expr, score: pl.Expr, empty: pl.Expr) -> pl.Expr:
 
 
 def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = None) -> pl.DataFrame:
-    """Each row's `answer`, `score`, `state` and `attachment`. `answers` are the cells less any template."""
+    """Each row's `answer`, `score`, `state`, `attachment` and `scan`. `answers` are the cells less any template.
+
+    `scan` is null for a typed answer, and else the doubts about its reading, which may be none.
+    """
     answers = table.text("answer") if answers is None else answers
     rows = pl.DataFrame({"stated": table.text("state"), "score": scores, "answer": answers}).with_columns(
         state_word(pl.col("stated"))
@@ -66,7 +69,11 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
     stated, state, score = pl.col("stated"), pl.col("state"), pl.col("score")
     has_answers = "answer" in table.frame.columns
     with_files = table.text("attachments").str.contains(r"\w\.[A-Za-z]").fill_null(False)
-    empty = pl.col("answer").is_null() & pl.lit(~with_files) if has_answers else stated == "blank"
+    doubts = table.text("scan_doubt")
+    is_unseen = pl.lit(doubts.is_not_null())
+    empty = (
+        pl.col("answer").is_null() & pl.lit(~with_files) & ~is_unseen if has_answers else stated == "blank"
+    )
     rows = rows.with_columns(state=state_of(stated, score, empty))
     absent = state.is_in(["not_shown", "unfinished"])
     if ignored := rows.select((absent & (score != 0)).sum()).item():
@@ -83,7 +90,9 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
         score=pl.when(~absent).then(score),
         state=state,
         # An empty answer that is awaiting, not blank, was handed in with no text that we can see.
-        attachment=(state == "awaiting") & (pl.col("answer").is_null() | pl.lit(with_files)),
+        # A doubtful scan is likewise more than its text.
+        attachment=((state == "awaiting") & (pl.col("answer").is_null() | pl.lit(with_files))) | is_unseen,
+        scan=pl.when(is_unseen | pl.lit(table.text("scan").is_not_null())).then(pl.lit(doubts.fill_null(""))),
     )
 
 
