@@ -16,6 +16,7 @@ from markbook.tables.equality import is_lost
 from markbook.tables.questions import Question
 
 _ANSWERS_AT_ONCE = 5000  # Bounds the memory that predictions take.
+_FEW_WORDS = 30  # characters
 
 
 @dataclass
@@ -49,6 +50,8 @@ class ShardAnswers:
         is_apart = rows["apart"].to_list()
         self._opinions: np.ndarray | None = rows["opinion"].to_numpy() if "opinion" in rows.columns else None
         self._instructs = set(rows["instructs"].arg_true()) if "instructs" in rows.columns else set()
+        self._scans: list[str | None] = rows["scan"].to_list()
+        self.doubts: dict[int, str] = {}  # Those of unmarked scanned rows. Each such row stands alone.
         self.blanks: list[int] = []
         self.attachments: list[int] = []
         self.worthless: list[int] = []  # Unmarked rows of a question that carries no marks.
@@ -62,12 +65,19 @@ class ShardAnswers:
             if state in ("not_shown", "unfinished"):
                 continue
             key, answers = prepared[question].key(answer), questions[question]
+            doubts = self._scans[row]
             if not self.maxima[row]:
                 self.worthless += [row] if score is None else []
             elif score is not None:
                 # A mark on a row set apart is that row's alone, as is one on an answer that a spreadsheet lost.
-                if key and state == "marked" and not is_apart[row] and not is_lost(key):
+                # So is one on a few words that may not be what the picture shows.
+                is_alone = is_apart[row] or is_lost(key) or (doubts and len(key) < _FEW_WORDS)
+                if key and state == "marked" and not is_alone:
                     answers.marked[key].append(row)
+            elif doubts:
+                self.doubts[row] = doubts
+                if key:
+                    answers.unmarked[key].append(row)
             elif is_attachment or key == "[image]":
                 self.attachments.append(row)
             elif key:
@@ -84,6 +94,9 @@ class ShardAnswers:
         """The criteria that the teacher gave some equal answers, if any were given and they agree."""
         cells = {self._criteria[row] for row in rows} - {None}
         return read_numbers(cells.pop()) if len(cells) == 1 else None
+
+    def is_scanned(self, rows: list[int]) -> bool:
+        return any(self._scans[row] is not None for row in rows)
 
     def instructs(self, rows: list[int]) -> bool:
         """Whether the judge found instructions to itself in any of these answers."""

@@ -53,6 +53,7 @@ class Decision:
     notices: tuple[Notice, ...]
     verdict: str | None = None
     group: str | None = None  # The first of the like answers that it stands with.
+    is_scanned: bool = False
 
     @property
     def reason(self) -> str:
@@ -64,7 +65,11 @@ class Decision:
 
     @property
     def source(self) -> Source:
-        return _SOURCES.get(self.basis, Source.RULE) if self.is_automatic else Source.NONE
+        if not self.is_automatic:
+            return Source.NONE
+        return (
+            Source.SCAN if self.is_scanned and not self.can_check else _SOURCES.get(self.basis, Source.RULE)
+        )
 
 
 def unread(basis: str, notice: Notice) -> Decision:

@@ -16,6 +16,7 @@ from markbook.grading.question import prepare
 from markbook.grading.reasons import encoded
 from markbook.grading.rules.settling import rule_on
 from markbook.grading.scale import on_step
+from markbook.grading.scans import as_scanned, doubted
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts, count_rows
@@ -85,6 +86,12 @@ def mark(
             instructing,
         )
         decisions[at].update(zip(keys, found, strict=True))
+    for answers, given in zip(work.questions, decisions, strict=True):
+        model = models[answers.name]
+        for key, rows in answers.unmarked.items():
+            label = model.training_set.labels.get(digest(key))
+            if work.is_scanned(rows) or (label and label.is_scanned):
+                given[key] = as_scanned(given[key], answers.question, key, model.calibration)
     groups = _answer_groups(work, decisions)
     columns = criteria.added_to(result_columns(work, models, decisions), scorer).with_columns(
         answer_group=pl.Series(groups, dtype=pl.Int64)
@@ -106,7 +113,7 @@ def _answer_groups(work: ShardAnswers, decisions: Sequence[Mapping[str, Decision
         numbers = {key: before + at for at, key in enumerate(sorted(set(first.values())), start=1)}
         for key, rows in (*answers.marked.items(), *answers.unmarked.items()):
             for row in rows:
-                groups[row] = numbers[first[key]]
+                groups[row] = None if row in work.doubts else numbers[first[key]]
         before += len(numbers)
     return groups
 
@@ -123,7 +130,9 @@ def _rank(
         zip(work.questions, decisions, strict=True), key=lambda pair: f"{pair[0].name}\x1f"
     ):
         candidates = []
-        for key, rows in sorted(answers.unmarked.items()):
+        for key, equals in sorted(answers.unmarked.items()):
+            if not (rows := [row for row in equals if row not in work.doubts]):
+                continue
             decision, was_sampled = given[key], any(work.sampled[row] for row in rows)
             facts = (
                 len(rows),
@@ -189,9 +198,13 @@ def result_columns(
     fill(work.blanks, _BLANK)
     fill(work.worthless, _WORTHLESS)
     fill(work.attachments, _ATTACHMENT)
+    for row, doubts in work.doubts.items():
+        fill([row], doubted(doubts, None))
     for answers, found in zip(work.questions, decisions, strict=True):
         for key, rows in answers.unmarked.items():
             fill(rows, found[key], answers)
+            for row in filter(work.doubts.__contains__, rows):
+                fill([row], doubted(work.doubts[row], found[key]), answers)
         for key, share in _own_estimates(answers, models[answers.name]).items():
             for row in answers.marked[key]:
                 columns["estimate"][row] = round(share * float(work.maxima[row]), 4)

@@ -14,6 +14,7 @@ from markbook.grading.reasons import NOT_SURE, opening
 from markbook.grading.summary import RowCounts, summarise
 
 INNER_COLUMNS = ("basis", "criteria_words", "notices")  # For the summary and the app. No output has them.
+_ALONE = ["attachment", "scan_doubt", "scan_unread"]  # Such a row is no candidate: it has no equals.
 
 
 class GradingOutcome:
@@ -30,7 +31,7 @@ class GradingOutcome:
             counts.add(shard.counts)
             standings.append(shard.standings)
             groups.append(shard.groups)
-            attachments.append(shard.columns.filter(pl.col("basis") == "attachment")["row"].to_numpy())
+            attachments.append(shard.columns.filter(pl.col("basis").is_in(_ALONE))["row"].to_numpy())
         self._starts, self._groups_before = np.cumsum([0, *map(len, standings)]), np.cumsum(groups)
         self._attachments = np.sort(np.concatenate(attachments))
         candidates = np.concatenate(standings)
@@ -66,7 +67,7 @@ class GradingOutcome:
         at = np.where(marked.candidate < 0, -1, marked.candidate + self._starts[shard])
         before, columns = self._before[at].astype(np.int64), marked.columns
         priority = np.where(marked.nth == 0, self._first[at], (before + marked.nth) * (before > 0))
-        attached = columns["basis"].eq_missing("attachment").to_numpy()
+        attached = columns["basis"].is_in(_ALONE).fill_null(False).to_numpy()
         places = np.searchsorted(self._attachments, columns["row"].to_numpy()[attached])
         priority[attached] = self._put_forward + 1 + places
         return withhold(columns.drop(self._unused), self._is_withheld[at]).with_columns(

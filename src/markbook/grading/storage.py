@@ -77,6 +77,8 @@ def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSe
         )
         if tests := {str(row): label.tests for row, label in enumerate(labels) if label.tests}:
             saved.config["questions"][-1]["tests"] = tests
+        if scanned := [row for row, label in enumerate(labels) if label.is_scanned]:
+            saved.config["questions"][-1]["scanned"] = scanned
         marks = [[label.share, label.agree, label.is_fair_test] for label in labels]
         arrays = {
             "points": np.array(training_set.points, dtype=float),
@@ -106,7 +108,7 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
             float(entry["maximum"]),
             bool(entry["has_reference"]),
             tuple(arrays[f"{at}.points"].tolist()),
-            _labels(arrays, at, entry.get("tests", {}), is_coarse=entry.get("equality", 1) == 1),
+            _labels(arrays, at, entry),
             learnt,
             features,
             entry["step"] and float(entry["step"]),
@@ -114,10 +116,9 @@ def _training_sets(saved: SavedModel) -> dict[str, TrainingSet]:
     return training_sets
 
 
-def _labels(
-    arrays: Mapping[str, np.ndarray], at: int, tests: Mapping[str, Any], *, is_coarse: bool
-) -> dict[int, Label]:
+def _labels(arrays: Mapping[str, np.ndarray], at: int, entry: Mapping[str, Any]) -> dict[int, Label]:
     """Model folder 1 has neither `equality` nor outlines."""
+    tests, scanned = entry.get("tests", {}), set(entry.get("scanned", ()))
     answers, marks = arrays[f"{at}.answers"].tolist(), arrays[f"{at}.marks"].tolist()
     lengths = arrays.get(f"{at}.outline_lengths", np.zeros(len(answers), int)).tolist()
     codes = iter(arrays.get(f"{at}.outlines", np.zeros(0, int)).tolist())
@@ -127,7 +128,8 @@ def _labels(
             bool(agree),
             bool(is_fair),
             tuple((str(text), bool(agrees)) for text, agrees in tests.get(str(row), ())),
-            is_coarse=is_coarse,
+            is_coarse=entry.get("equality", 1) == 1,
+            is_scanned=row in scanned,
             outline=tuple(islice(codes, length)),
         )
         for row, (answer, (share, agree, is_fair), length) in enumerate(

@@ -19,7 +19,8 @@ from markbook.grading.rules.readings import key_readings
 from markbook.grading.shards import Shard
 from markbook.metrics import is_wrong
 
-_UNREAD = ["attachment", "question_type", "too_long", "lost"]  # Their mark of 0 is only a placeholder.
+# Their mark of 0 is only a placeholder.
+_UNREAD = ["attachment", "question_type", "too_long", "lost", "scan_unread"]
 
 _POINTS_ON_CURVE = 100
 _MOST_IN_REVIEW = 0.05  # of a question's answers. With more, its difficulty would be a guess.

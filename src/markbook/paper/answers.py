@@ -7,8 +7,8 @@ import numpy as np
 from rapidfuzz import fuzz
 
 from markbook.paper.pictures import blots, decoded, encoded, ink_of
-from markbook.paper.rows import Row, around, joined, keys_of, rows_of, squashed
-from markbook.paper.values import Answer, Box, Doubt, Page, Region
+from markbook.paper.rows import TextRow, around, joined, keys_of, label_in, rows_of, squashed
+from markbook.paper.values import Box, Doubt, Page, PaperAnswer, Region
 from markbook.tables.questions import Question
 
 _LEGIBLE = 0.75
@@ -17,11 +17,11 @@ _COPY = 72
 _TALLEST = 16_000  # WebP's limit.
 
 
-def answer_in(pages: Sequence[Page], regions: Sequence[Region], question: Question) -> Answer:
+def answer_in(pages: Sequence[Page], regions: Sequence[Region], question: Question) -> PaperAnswer:
     """The answer in those of a script's regions that are the question's."""
     own = [region for region in regions if region.kind == "answer" and region.question_id == question.id]
     if not own:
-        return Answer("", 0.0, ("not_found",))
+        return PaperAnswer("", 0.0, ("not_found",))
     rows = [_rows_in(pages, region) for region in own]
     lines = [line for part in rows for row in part for line in row.lines]
     ink = [box for region in own for box in pages[region.page].ink if region.box.meets(box)]
@@ -48,7 +48,7 @@ def answer_in(pages: Sequence[Page], regions: Sequence[Region], question: Questi
         if not text
         else confidence < _LEGIBLE or any(_matters(box, plain) for box in ink),
     }
-    return Answer(text, round(confidence, 3), tuple(doubt for doubt, holds in doubts.items() if holds))
+    return PaperAnswer(text, round(confidence, 3), tuple(doubt for doubt, holds in doubts.items() if holds))
 
 
 def text_in(pages: Sequence[Page], regions: Sequence[Region]) -> str:
@@ -78,7 +78,7 @@ def picture_of(pages: Sequence[Page], regions: Sequence[Region]) -> bytes:
     return encoded(whole[:_TALLEST])
 
 
-def _rows_in(pages: Sequence[Page], region: Region) -> list[Row]:
+def _rows_in(pages: Sequence[Page], region: Region) -> list[TextRow]:
     return rows_of(line for line in pages[region.page].lines if region.box.holds(line.box))
 
 
@@ -93,12 +93,15 @@ def _straddles(line: Box, box: Box) -> bool:
     return (0.1 < across < 0.9 and down > 0.3) or (0.3 < down < 0.7 and across > 0.1)
 
 
-def _unnumbered(rows: list[Row], question: Question) -> list[str]:
+def _unnumbered(rows: list[TextRow], question: Question) -> list[str]:
     texts = [row.text for row in rows]
-    if rows and (label := rows[0].label):
+    [key] = keys_of([question])
+    if rows and (label := label_in(texts[0], [key])):
         alone = label.length >= len(rows[0].lines[0].text) and (len(rows) > 1 or len(rows[0].lines) > 1)
-        if label.marked or alone or label.key == keys_of([question])[0]:
-            texts[0] = texts[0][label.length :].strip()
+        if label.marked or alone or label.key == key:
+            return [texts[0][label.length :].strip(), *texts[1:]]
+    if rows:  # A number that was misread, as in "2S."
+        texts[0] = re.sub(r"^(?=\S{0,2}\d)\S{2,3}[.,)]\s+", "", texts[0])
     return texts
 
 
@@ -110,7 +113,7 @@ def _without_question(texts: list[str], question: str) -> list[str]:
     ends = [found.end() for found in re.finditer(r"[:：?？.。=]+|\n|$", whole[: 2 * len(question) + 20])]
     likeness, end = max((max(fuzz.ratio(squashed(whole[:end]), one) for one in wanted), -end) for end in ends)
     # A row that the answer's own sentence runs on from, as in "Osmosis is the", is no copy unless it is a close one.
-    stopped = whole[:-end].rstrip()[-1:] in ":：?？" or re.match(r"\s*[-–+*•·>]", whole[-end:])
+    stopped = whole[:-end].rstrip()[-1:] in ":：?？" or re.match(r"\s*(?:[-–+*•·>.]|$)", whole[-end:])
     if len(wanted[0]) < 6 or likeness < (_COPY if stopped else 88):
         return texts
     return [text.strip() for text in whole[-end:].split("\n")]

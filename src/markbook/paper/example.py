@@ -34,9 +34,9 @@ QUESTIONS = (
     ),
 )
 STUDENTS = {
-    "Amara Okafor": ("carbon dioxide", "9", "The water evaporates\nand goes into the air as vapour", "Wood does not conduct heat well\nso it stays cool"),
+    "Amara Okafor": ("carbon dioxide", "9", "The water evaporates\ninto the air", "Wood does not conduct heat well"),
     "Ben Whitlock": ("oxygen", "144", "The ground drinks it", "It looks nicer"),
-    "Chen Mei": ("carbon dioxide", "9 m/s", "It evaporates into water vapour", "Wood is an insulator\nso you do not burn your hand"),
+    "Chen Mei": ("carbon dioxide", "9 m/s", "It turns into water vapour", "Wood is an insulator\nso it stays cool"),
     "Dara Nolan": ("carbon dioxide", "9", "The sun heats it up", ""),
     "Elif Demir": ("nitrogen", "32", "Heat makes the water evaporate", "Wood is a poor conductor"),
     "Femi Adeyemi": ("carbon dioxide", "9", "It turns into a gas", "Because wood is light"),
@@ -77,9 +77,9 @@ def write_example(folder: Path) -> None:
         (folder / FOLDER / name).write_bytes(content)
 
 
-def blank_paper(questions: Sequence[tuple[str, str]]) -> bytes:
-    """From each question's number and words: two to a page, with lines to write on."""
-    stream, count = io.BytesIO(), (len(questions) + 1) // 2
+def blank_paper(questions: Sequence[tuple[str, str]], tops: Sequence[float] = _TOPS) -> bytes:
+    """From each question's number and words, with lines to write on. `tops` are their places on each page."""
+    stream, count = io.BytesIO(), -(-len(questions) // len(tops))
     with PdfPages(stream, metadata={"CreationDate": None}) as pdf:
         for page in range(count):
             figure = Figure((8.27, 11.69))
@@ -87,7 +87,7 @@ def blank_paper(questions: Sequence[tuple[str, str]]) -> bytes:
             figure.text(0.08, 0.04, f"Write your answers on the lines. Page {page + 1} of {count}", size=9)
             if page == 0:
                 figure.text(0.08, 0.88, "Name: " + "_" * 45, size=12)
-            for top, (number, words) in zip(_TOPS, questions[2 * page :], strict=False):
+            for top, (number, words) in zip(tops, questions[len(tops) * page :], strict=False):
                 figure.text(0.08, 1 - top, f"{number}. {words}", size=12, parse_math=False)
                 for line in range(1, 5):
                     figure.add_artist(

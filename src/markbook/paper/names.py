@@ -18,20 +18,20 @@ _AS_DIGITS = str.maketrans("olisbz", "011582")
 
 
 @dataclass(frozen=True)
-class Match:
+class NameMatch:
     student_id: str | None
     sure: bool  # Otherwise the teacher must be asked.
     others: tuple[str, ...] = ()  # The next most likely students.
 
 
-def match_names(written: Sequence[str], students: Mapping[str, str]) -> list[Match]:
+def match_names(written: Sequence[str], students: Mapping[str, str]) -> list[NameMatch]:
     """One student at most for each script, and one script at most for each student.
 
     A match is sure only if no other student is near to the script, and no other script is near to the student.
     """
     ids = list(students)
     if not (ids and written):
-        return [Match(None, False) for _ in written]
+        return [NameMatch(None, False) for _ in written]
     texts = [_LABELS.sub(" ", text) for text in written]
     names = np.array([[_name_likeness(text, students[one]) for one in ids] for text in texts])
     numbers = np.array([[_number_likeness(text, one) for one in ids] for text in texts])
@@ -48,13 +48,13 @@ def match_names(written: Sequence[str], students: Mapping[str, str]) -> list[Mat
             :3
         ]
         if student is None:
-            matches.append(Match(None, False, others))
+            matches.append(NameMatch(None, False, others))
             continue
         rival = max(
             np.delete(row, student).max(initial=0), np.delete(scores[:, student], script).max(initial=0)
         )
         matches.append(
-            Match(ids[student], bool(row[student] >= _SURE and row[student] - rival >= _LEAD), others)
+            NameMatch(ids[student], bool(row[student] >= _SURE and row[student] - rival >= _LEAD), others)
         )
     return matches
 

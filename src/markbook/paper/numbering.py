@@ -18,7 +18,7 @@ import numpy as np
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Levenshtein
 
-from markbook.paper.rows import Row, keys_of, squashed
+from markbook.paper.rows import TextRow, keys_of, label_in, squashed
 from markbook.tables.questions import Question
 
 _EXACT, _NEAR, _ANY_NUMBER, _NO_NUMBER, _UNLISTED = 6.0, 1.5, -2.0, -4.5, 1.0
@@ -44,7 +44,7 @@ class _Path(NamedTuple):
     starts: tuple[tuple[int, str], ...]  # Each one's row and key.
 
 
-def find_starts(pages: Sequence[Sequence[Row]], questions: Sequence[Question]) -> list[Start]:
+def find_starts(pages: Sequence[Sequence[TextRow]], questions: Sequence[Question]) -> list[Start]:
     """Rows are counted through the whole script."""
     rows = [row for page in pages for row in page]
     places = {key: place for place, key in enumerate(keys_of(questions))}
@@ -114,7 +114,7 @@ def _order(key: str, before: str, places: dict[str, int]) -> float:
     return _IN_ORDER * (step == 1 or places[key] == (places.get(before, -2) if before else -1) + 1)
 
 
-def _layout(rows: Sequence[Row]) -> list[float]:
+def _layout(rows: Sequence[TextRow]) -> list[float]:
     """An answer begins at the margin, to the left of the rows about it, and after a gap."""
     middles = [row.box.middle for row in rows]
     pitch = max(median(np.diff(middles)), 0.01) if len(rows) > 3 else 0.04
@@ -131,9 +131,9 @@ def _layout(rows: Sequence[Row]) -> list[float]:
     return odds
 
 
-def _numbers(row: Row, keys: list[str]) -> dict[str, float]:
+def _numbers(row: TextRow, keys: list[str]) -> dict[str, float]:
     """The odds that the row's number gives each question, and a question that is not listed."""
-    label, first = row.label, re.split(r"[\s.,)]", row.text.lstrip("(.-"))[0]
+    label, first = label_in(row.text, keys), re.split(r"[\s.,)]", row.text.lstrip("(.-"))[0]
     if label and not label.key[0].isdigit():
         return {
             key: _EXACT - 1 if re.sub(r"^[\d.]+", "", key).endswith(label.key) else _NO_NUMBER for key in keys
@@ -145,7 +145,7 @@ def _numbers(row: Row, keys: list[str]) -> dict[str, float]:
     doubt = 0 if apart or (label and label.marked) else 2
     readings = {guess, label.key if label else ""} - {""}
     # A stop or the margin's line is often read as one more character.
-    stems = {reading[:-1].rstrip(".") for reading in readings if reading[-1] in "1abcdefgh"} - {""}
+    stems = {reading[:-1] for reading in readings if reading[-1] == "1"} - {""}
     odds = {}
     for key in keys:
         if label and label.key == key:
@@ -161,10 +161,7 @@ def _numbers(row: Row, keys: list[str]) -> dict[str, float]:
             odds[key] = _NEAR - doubt
         else:
             odds[key] = _ANY_NUMBER - doubt
-    # A part of a listed question, as in 3b, is no question of its own.
-    if label and (number := re.sub(r"[a-z]+$", "", label.key)) in keys and label.key not in keys:
-        odds[number] = _EXACT - doubt
-    elif label and label.key not in keys:
+    if label and label.key not in keys:
         odds |= {key: _UNLISTED - doubt for key in readings | stems if key not in keys}
     return odds
 
@@ -175,7 +172,7 @@ def _terms(text: str) -> set[str]:
     return {word for word in words if len(word) > 2 or re.fullmatch(r"[a-z]\d", word)} - _COMMON | pairs
 
 
-def _topics(rows: list[Row], questions: Sequence[Question]) -> np.ndarray:
+def _topics(rows: list[TextRow], questions: Sequence[Question]) -> np.ndarray:
     """For each row and question, the weight of that question's rarer words in the row, however they are spelt."""
     asked = [_terms(question.text) for question in questions]
     keyed = [_terms(" ".join((*question.references, question.scheme))) for question in questions]

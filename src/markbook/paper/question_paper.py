@@ -14,7 +14,7 @@ from markbook.notices import Notice
 from markbook.paper import handwriting
 from markbook.paper.alignment import Blank
 from markbook.paper.pictures import box_of, encoded, whitened
-from markbook.paper.rows import NAME_LABEL, Row, around, keys_of, rows_of, squashed
+from markbook.paper.rows import NAME_LABEL, TextRow, around, keys_of, label_in, rows_of, squashed
 from markbook.paper.scans import open_pdf, render
 from markbook.paper.values import Box, Line, Page, Region
 from markbook.tables.questions import Question
@@ -114,9 +114,9 @@ def _printed(page: pdfium.PdfPage, bitmap: pdfium.PdfBitmap) -> tuple[Line, ...]
     return tuple(line for line in lines if line.text)
 
 
-def _rows_by_column(page: Page) -> list[Row]:
+def _rows_by_column(page: Page) -> list[TextRow]:
     """Two questions side by side are two rows."""
-    right = [Row((line,)) for line in page.lines if 0.45 < line.box.left < 0.6]
+    right = [TextRow((line,)) for line in page.lines if 0.45 < line.box.left < 0.6]
     if sum(bool(row.label and row.label.marked and row.label.key[0].isdigit()) for row in right) < 1:
         return rows_of(page.lines)
     return [
@@ -126,13 +126,14 @@ def _rows_by_column(page: Page) -> list[Row]:
     ]
 
 
-def _starts(rows: list[Row], questions: list[Question]) -> dict[int, int]:
+def _starts(rows: list[TextRow], questions: list[Question]) -> dict[int, int]:
     """The row at which each question begins, by its number and its words."""
     keys = keys_of(questions)
     scores = np.zeros((len(rows), len(questions)))
     number = ""
     for place, row in enumerate(rows):
-        label = row.label if row.label and row.label.length < len(row.text) + row.label.marked else None
+        label = label_in(row.text, keys)
+        label = label if label and (label.marked or label.length < len(row.text)) else None
         key = label.key if label else ""
         if label and key[0].isdigit():
             number = re.sub(r"[a-z]+$", "", key)
@@ -156,14 +157,14 @@ def _starts(rows: list[Row], questions: list[Question]) -> dict[int, int]:
     }
 
 
-def _is_next_question(row: Row, start: Row) -> bool:
+def _is_next_question(row: TextRow, start: TextRow) -> bool:
     """One that is not being marked. The numbered lines of an answer are set further in, or have no words."""
     if not (row.label and row.label.marked and row.label.key[0].isdigit()):
         return False
     return row.box.left < start.box.left + 0.01 and len(row.text) > row.label.length + 8
 
 
-def _name_box(row: Row, rows: list[Row]) -> Box:
+def _name_box(row: TextRow, rows: list[TextRow]) -> Box:
     above = [(other.box.bottom + row.box.top) / 2 for other in rows if other.box.middle < row.box.top]
     below = [(other.box.top + row.box.bottom) / 2 for other in rows if other.box.middle > row.box.bottom]
     label = next(line for line in row.lines if NAME_LABEL.search(line.text))

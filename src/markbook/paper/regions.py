@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from markbook.paper.numbering import Start, find_starts
-from markbook.paper.rows import NAME_LABEL, Row, around, rows_of
+from markbook.paper.rows import NAME_LABEL, TextRow, around, rows_of
 from markbook.paper.values import WHOLE_PAGE, Box, Page, Region
 from markbook.tables.questions import Question
 
@@ -119,14 +119,14 @@ def _by_numbers(pages: Sequence[Page], questions: Sequence[Question]) -> list[Re
     return _without_repeats(sorted(regions, key=lambda region: (region.page, region.box.top)))
 
 
-def _is_page_number(row: Row) -> bool:
+def _is_page_number(row: TextRow) -> bool:
     centred = (
         len(row.text) <= 14 and row.box.left > 0.3 and (len(row.text) <= 4 or re.search(r"\d", row.text))
     )
     return bool(centred or _PAGE_NUMBER.fullmatch(row.text))
 
 
-def _bands(runs: list[list[Row]], page: Page) -> list[Box]:
+def _bands(runs: list[list[TextRow]], page: Page) -> list[Box]:
     """Strips across the page that meet halfway between one run's last line and the next's first."""
     if not runs:
         return []

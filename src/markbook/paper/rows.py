@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,25 +15,29 @@ NAME_LABEL = re.compile(
     re.IGNORECASE,
 )
 _WORD = r"(?:q(?:uestion|n)?|ans(?:wer)?|no|ex(?:ercise)?|problem|task|第|问题|题)"
-_LABEL = re.compile(
-    rf"\W{{0,2}}(?P<word>{_WORD}[\s._#-]*)?(?P<number>\d{{1,3}}(?:\.\d{{1,2}}(?=[\s.):]|$))?|[一二三四五六七八九十]{{1,3}}(?=[、.题]))"
-    r"(?:[\s._-]{0,2}\(?(?P<part>(?:[a-h]\)?\s?\(?)?(?:iv|vi?|i{1,3})|[a-h])(?:\)|(?=[.:]|$))|(?P<joined>[a-h])\b)?"
-    r"(?P<stop>\s?[.,:;)\]、题/-]+(?!\d))?\s*",
-    re.IGNORECASE,
-)
+_NUMBER = r"\d{1,3}|[一二三四五六七八九十]{1,3}(?=[、.题])"
+_SUBPART = r"[\s._-]{0,2}\(?(?:(?:[a-h]\)?\s?\(?)?(?:iv|vi?|i{1,3})|[a-h])\b\)?"
+_STOP = r"\s?(?:[.,:;)\]、题/]+|-(?!\d))"
+_LABELS = [  # The longest first.
+    re.compile(
+        rf"[^\w−-]{{0,2}}(?P<word>{_WORD}[\s._#-]*)?(?P<number>{_NUMBER})(?P<part>{part})(?P<stop>{_STOP})?\s*",
+        re.IGNORECASE,
+    )
+    for part in (rf"\.\d{{1,2}}(?:{_SUBPART})?", _SUBPART, "")
+]
 _PART = re.compile(r"\(?([a-h]|iv|vi?|i{1,3})[.)]\s*")
 _CHINESE = re.compile(r"[\u3000-\u9fff\uff00-\uffef]")
 
 
 @dataclass(frozen=True)
-class Label:
+class Numeral:
     key: str  # As in "12" or "3b". A part alone, as in "b", begins with no digit.
     length: int  # Of the text that it takes up.
     marked: bool  # Set off by a word or a stop, as a number within a sentence is not.
 
 
 @dataclass(frozen=True)
-class Row:
+class TextRow:
     lines: tuple[Line, ...]
 
     @cached_property
@@ -45,7 +49,7 @@ class Row:
         return around(line.box for line in self.lines)
 
     @cached_property
-    def label(self) -> Label | None:
+    def label(self) -> Numeral | None:
         return label_in(self.text)
 
 
@@ -62,7 +66,7 @@ def joined(texts: Iterable[str], space: str) -> str:
     return whole
 
 
-def rows_of(lines: Iterable[Line]) -> list[Row]:
+def rows_of(lines: Iterable[Line]) -> list[TextRow]:
     """Lines that stand side by side are one row. The longest lines found the rows, and short ones join the nearest."""
     rows: list[list[Line]] = []
     for line in sorted(lines, key=lambda line: line.box.left - line.box.right):
@@ -72,7 +76,7 @@ def rows_of(lines: Iterable[Line]) -> list[Row]:
         else:
             rows.append([line])
     rows.sort(key=lambda row: row[0].box.middle)
-    return [Row(tuple(sorted(row, key=lambda line: line.box.left))) for row in rows]
+    return [TextRow(tuple(sorted(row, key=lambda line: line.box.left))) for row in rows]
 
 
 def _is_beside(one: Box, other: Box) -> bool:
@@ -81,32 +85,34 @@ def _is_beside(one: Box, other: Box) -> bool:
     return abs(one.middle - other.middle) < 0.6 * max(one.height, other.height) and shared < 0.6 * narrower
 
 
-def label_in(text: str) -> Label | None:
+def label_in(text: str, keys: Collection[str] = ()) -> Numeral | None:
+    """In "2.5" or "2 b", what follows the 2 is the answer, unless one of `keys` has it as a part."""
+    labels = _labels(text)
+    return next((label for label in labels if label.key in keys), labels[-1]) if labels else None
+
+
+def _labels(text: str) -> list[Numeral]:
     plain = "".join(unicodedata.normalize("NFKC", character)[:1] for character in text[:24])
-    if found := _LABEL.match(plain):
-        part = re.sub(r"\W", "", found["part"] or found["joined"] or "").lower()
-        number = _arabic(found["number"])
-        return Label(
-            number + part, found.end(), bool(found["word"] or found["stop"] or part or plain[0] != text[0])
-        )
-    if found := _PART.match(plain):
-        return Label(found[1], found.end(), True)
-    return None
+    labels = []
+    for found in filter(None, (pattern.match(plain) for pattern in _LABELS)):
+        part = re.sub(r"[^\w.]|_|\.(?!\d)", "", found["part"]).lower()
+        is_decimal = found[0][-1] in ".,/:" and plain[found.end() : found.end() + 1].isdigit()
+        marked = bool(found["word"] or part or plain[0] != text[0] or (found["stop"] and not is_decimal))
+        labels.append(Numeral(_arabic(found["number"]) + part, found.end(), marked))
+    if not labels and (alone := _PART.match(plain)):
+        labels.append(Numeral(alone[1], alone.end(), True))
+    return labels
 
 
 def keys_of(questions: Sequence[Question]) -> list[str]:
     """The number that a student would write for each: that in its id, or else its place in the list."""
-    labels = [
-        label_in(question.id + ".") or label_in(re.sub(r"^\D+", "", question.id) + ".")
-        for question in questions
-    ]
+    labels = [_labels(re.sub(r"^\D+(?=\d)", "", question.id) + ".") for question in questions]
     keys = [
-        label.key if label and len(question.id) < 16 else ""
-        for label, question in zip(labels, questions, strict=True)
+        found[0].key
+        for found, one in zip(labels, questions, strict=True)
+        if found and not re.search(r"\d{4}|.{16}", one.id)
     ]
-    return (
-        keys if all(keys) and len(set(keys)) == len(keys) else [str(place + 1) for place in range(len(keys))]
-    )
+    return keys if len(set(keys)) == len(questions) else [str(place + 1) for place in range(len(questions))]
 
 
 def squashed(text: str) -> str:

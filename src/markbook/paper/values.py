@@ -105,7 +105,7 @@ Doubt = Literal["not_found", "place", "crossed_out", "drawing", "unread"]
 
 
 @dataclass(frozen=True)
-class Answer:
+class PaperAnswer:
     """What some regions hold. Any doubt sends it to the teacher."""
 
     text: str

@@ -54,16 +54,22 @@ class Disagreement:
     def after(self, tested: float, wrong: float) -> "Disagreement":
         return Disagreement(self.wrong + wrong, self.right + tested - wrong)
 
+    @property
+    def rate(self) -> float:
+        return self.wrong / (self.wrong + self.right)
+
     def quantile(self, chance: float) -> float:
         return float(betaincinv(self.wrong, self.right, chance))
 
     def among(self, rows: int) -> Errors:
-        return Errors.at_rate(rows, self.wrong / (self.wrong + self.right), self.quantile(1 - RISK))
+        return Errors.at_rate(rows, self.rate, self.quantile(1 - RISK))
 
 
 # Before this teacher's own marks are seen. docs/measurements/marking.md has the rates in the training splits.
 COPIES = Disagreement(0.5, 9.5)  # The same answer gets another mark the second time.
 RULES = Disagreement(0.25, 49.75)  # The teacher overrules the key.
+# The picture does not earn the credit that its text does. Not measured: it asks for 15 clean marks at 5% allowed.
+SCANS = Disagreement(1, 4)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ class Source(IntEnum):
     VALIDATION = 2
     COPY = 3  # of the teacher's mark on an equal answer
     RULE = 4
+    SCAN = 5  # A copy or a rule, on text that was read from handwriting.
 
 
 @dataclass(frozen=True)

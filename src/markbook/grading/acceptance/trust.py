@@ -44,7 +44,7 @@ def decide_trust(
     copies, rules = COPIES.after(*models.repeats), RULES.after(*models.rulings)
     checks_all = policy.trust == "none"
     doubts_copies = not checks_all and bool(models.repeats[1]) and copies.quantile(RISK) > policy.max_error
-    withheld = ((source == Source.COPY) & doubts_copies) | (
+    withheld = (np.isin(source, [Source.COPY, Source.SCAN]) & doubts_copies) | (
         np.isin(source, [Source.RULE, Source.VALIDATION]) & checks_all
     )
     rows = np.bincount(source[~withheld], size[~withheld], len(Source)).astype(int)
@@ -54,6 +54,7 @@ def decide_trust(
         Errors(blanks)
         + copies.among(rows[Source.COPY])
         + rules.among(rows[Source.RULE])
+        + models.calibration.misreadings.among(rows[Source.SCAN])
         + Errors.at_rate(rows[Source.VALIDATION], validated, validated)
     )
     accepted, fair, is_unlike = candidates[source == Source.MODEL], tests, False

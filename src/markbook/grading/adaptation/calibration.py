@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from markbook.grading.acceptance.bound import FEWEST_MARKS
-from markbook.grading.acceptance.policy import Acceptance, AcceptancePolicy
+from markbook.grading.acceptance.policy import RISK, SCANS, Acceptance, AcceptancePolicy, Disagreement
 from markbook.grading.acceptance.validation import ValidationCalibrator, calibrators_for, is_contradicted
 from markbook.grading.adaptation import opinion
 from markbook.grading.adaptation.confidence import Estimates, LeftOut, estimates_from, risk_terms, tested
@@ -28,9 +28,11 @@ from markbook.grading.adaptation.training_set import TrainingSet, TrainingSummar
 from markbook.grading.criteria import learning
 from markbook.grading.scale import Scale, scales_of
 from markbook.grading.shards import Executor
+from markbook.metrics import is_wrong
 
 _Item = TypeVar("_Item")
 _PROVEN_ELSEWHERE = 0.7  # The chance that an opinion is strong on a question that has no marks yet.
+_FAIRLY_SURE = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Calibration:
     weights_if_unmarked: list[np.ndarray]  # For a question that has no marks.
     risk_weights: np.ndarray
     acceptance: Acceptance
+    misreadings: Disagreement  # Of credit that rests on text read from handwriting.
+    trusts_scans: bool
 
     @property
     def has_marks(self) -> bool:
@@ -164,8 +168,13 @@ def fit_models(
             [one.rulings for one in summaries.values()],
         )
     )
+    misreadings = _misreadings(summaries, checks)
+    misread = misreadings.quantile(1 - RISK) if policy.trust == "bound" else misreadings.rate
+    trusts_scans = misread <= policy.max_error + 1e-9
     return QuestionModels(
-        Calibration(process, weights, weights_if_unmarked, usual.risk_weights, acceptance),
+        Calibration(
+            process, weights, weights_if_unmarked, usual.risk_weights, acceptance, misreadings, trusts_scans
+        ),
         training_sets,
         solved,
         scales,
@@ -176,6 +185,24 @@ def fit_models(
         repeats,
         rulings,
     )
+
+
+def _misreadings(summaries: Mapping[str, TrainingSummary], checks: Mapping[str, LeftOut]) -> Disagreement:
+    """From the teacher's marks on scanned answers that a rule, a copy or a fairly sure model would have credited."""
+    found = SCANS
+    for name, summary in summaries.items():
+        found = found.after(*summary.scans)
+        if check := checks.get(name):
+            credited = (
+                summary.is_scanned
+                & summary.is_fair_test
+                & (check.marks > 0)
+                & (check.confidence >= _FAIRLY_SURE)
+            )
+            found = found.after(
+                float(credited.sum()), float(is_wrong(check.marks, check.truth)[credited].sum())
+            )
+    return found
 
 
 def _block(training_set: TrainingSet, scale: Scale) -> QuestionBlock:
@@ -271,6 +298,9 @@ def _left_out(
 
 def _check(found: Estimates, truth: np.ndarray, prior: np.ndarray, summary: TrainingSummary) -> LeftOut:
     counts = summary.is_fair_test & (summary.learnt >= FEWEST_MARKS)
+    counts &= ~summary.is_scanned | (
+        found.marks > 0
+    )  # A 0 on handwriting is never automatic, so tests nothing.
     confidence = found.confidence_in(found.marks)
     return LeftOut(
         found.scale,

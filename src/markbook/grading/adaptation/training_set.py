@@ -45,6 +45,7 @@ class Label:
     is_single: bool = False  # Given once, in this table, and so perhaps a slip.
     opinion: float = nan  # Another source's share for it. Never saved.
     is_drawn: bool = False  # Put forward in the random sample. Never saved.
+    is_scanned: bool = False  # Given to a picture, of which the answer is a reading.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ class TrainingSummary:
     is_drawn: np.ndarray  # Likewise.
     repeats: tuple[float, float]
     rulings: tuple[float, float]
+    is_scanned: np.ndarray
+    scans: tuple[float, float]
 
     @property
     def learnt(self) -> int:
@@ -80,6 +83,7 @@ class TrainingSet:
     # How many marks test the copying of a mark to equal answers, and how many go against it. Never saved.
     repeats: tuple[float, float] = (0, 0)
     rulings: tuple[float, float] = (0, 0)  # The same for the rules.
+    scans: tuple[float, float] = (0, 0)  # The same for the credit that either gives to scanned answers.
 
     def column(self, name: str) -> np.ndarray:
         return np.array([getattr(self.labels[answer], name) for answer in self.learnt])
@@ -95,7 +99,8 @@ class TrainingSet:
     def summary(self) -> TrainingSummary:
         facts = self.content, self.maximum, self.has_reference
         columns = self.column("is_fair_test"), self.column("opinion"), self.column("is_drawn")
-        return TrainingSummary(*facts, np.array(self.points), self.step, *columns, self.repeats, self.rulings)
+        tests = self.repeats, self.rulings, self.column("is_scanned").astype(bool), self.scans
+        return TrainingSummary(*facts, np.array(self.points), self.step, *columns, *tests)
 
     def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
         """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""
@@ -119,6 +124,7 @@ class TrainingSet:
             self.step,
             self.repeats,
             self.rulings,
+            self.scans,
         )
 
 
@@ -184,6 +190,8 @@ def _training_set(
         digest(key): _label(shares[key].tolist(), key, question, work.opinion_of(rows))
         for key, rows in answers.marked.items()
     }
+    scanned = {key: shares[key] for key, rows in answers.marked.items() if work.is_scanned(rows)}
+    labels |= {digest(key): replace(labels[digest(key)], is_scanned=True) for key in scanned}
     if prediction:
         guards = Guards(question)
         rewarded = [(key, found) for key in learnt if (found := labels[digest(key)].outline)][
@@ -221,7 +229,8 @@ def _training_set(
         features,
         step,
         _repeats(shares.values()),
-        _rulings(question, shares),
+        _rulings(question, {key: given for key, given in shares.items() if key not in scanned}),
+        _scans(question, scanned),
     )
 
 
@@ -243,3 +252,15 @@ def _rulings(question: Question, shares: Mapping[str, np.ndarray]) -> tuple[floa
         if one and one.is_sure
     ]
     return len(wrong), float(sum(wrong))
+
+
+def _scans(question: Question, shares: Mapping[str, np.ndarray]) -> tuple[float, float]:
+    """Every picture is a test of its own, as each was read anew."""
+    tests = [(0.0, 0.0)]
+    for key, given in shares.items():
+        ruling = rule_on(question, prepare(question), key)
+        if ruling and ruling.is_sure and ruling.share > 0:
+            tests.append((len(given), float(is_wrong(given, np.array(ruling.share)).sum())))
+        elif given.max() > 0:
+            tests.append(_repeats([given]))
+    return sum(tested for tested, _ in tests), sum(wrong for _, wrong in tests)
