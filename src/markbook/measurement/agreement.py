@@ -73,9 +73,8 @@ def markers_of(rated: Sequence[Rated]) -> list[MarkerFigures]:
         others = flagged.get(name) or set(names) - flagged.keys() - {MODEL}
         same = _compared(shared, name, others, lambda gap: abs(gap) < 1e-6)
         gaps, sizes = _compared(shared, name, others), _compared(shared, name, {LEAD}, abs)
-        leniency, far = _mean(gaps), _mean(sizes)
+        leniency, far = _within(_mean(gaps), -1), _within(_mean(sizes), 0)
         flag: Any = ("harsh" if leniency.value < 0 else "lenient") if name in flagged else None
-        far = far._replace(low=max(far.low, 0.0))
         found.append(MarkerFigures(name, len(gaps), _proportion(same), leniency, len(sizes), far, flag))
     return found
 
@@ -133,7 +132,11 @@ def _mean(values: list[float]) -> Interval:
     mean = fmean(values)
     variance = (sum((value - mean) ** 2 for value in values) + _USUAL_SPREAD**2) / n
     margin = float(stdtrit(n, (1 + LEVEL) / 2)) * sqrt(variance / n)
-    return Interval(mean, max(mean - margin, -1.0), mean + margin)
+    return Interval(mean, mean - margin, mean + margin)
+
+
+def _within(found: Interval, least: float) -> Interval:
+    return Interval(found.value, max(found.low, least), min(found.high, max(found.value, 1.0)))
 
 
 def _proportion(values: list[float]) -> Interval:

@@ -96,6 +96,8 @@ class CaseView(View):
     id: int
     seen: dict[int, int]
     label: str
+    question: str
+    key: str
     text: str
     maximum: float
     score: float | None
@@ -282,6 +284,8 @@ def _case(sharing: Sharing, case: Case) -> CaseView:
         id=first.id,
         seen={answer.id: answer.version for answer in case.answers},
         label=question.title,
+        question=question.text,
+        key=question.scheme or "\n".join(question.references),
         text=compared_text(case),
         maximum=case.written.maximum,
         score=first.score,

@@ -126,6 +126,7 @@ listeners.screen.push(() => {
   redraw("lesson", lesson, () => {
     const title = lesson?.own.score === lesson?.lead.score ? "You and the lead agree" : "The lead gave another mark";
     fill("lesson", lesson && [element("h2", title), lessonOf(lesson)]);
+    if (lesson) scrollTo(0, 0);
   });
   redraw("own", [lessons, own_marks, looking.listing], () => drawListing(screen));
   redraw("own pause", card ? null : [meter, next_question, to_help], () => card || drawPause(screen));

@@ -85,14 +85,15 @@ function drawMarkers({ markers, own_seconds }) {
 }
 
 /** @param {Case} one */
-function dispute({ id, seen, label, text, maximum, score, marks, flags }) {
-  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", "aria-label": "Another mark" });
+function dispute({ id, seen, label, question, key, text, maximum, marks, flags }) {
+  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", placeholder: "Other", "aria-label": "Another mark" });
   const settling = (mark) => sending("settle", () => ({ seen, score: mark() }));
   const size = Object.keys(seen).length;
   return element(
     "form.case",
     { onsubmit: settling(() => Number(box.value)) },
     written("p.caption", `${label} · out of ${points(maximum)}${size > 1 ? ` · ${size} students` : ""}`),
+    element("details", element("summary", "The question and its key"), written("p", question), written("p.quiet", key)),
     written("blockquote", text),
     Object.entries(flags).map(([marker, note]) => written("p.notice", `${marker} flagged this: ${note}`)),
     marks.length > 0 && sideBySide(marks, maximum),
@@ -104,7 +105,7 @@ function dispute({ id, seen, label, text, maximum, score, marks, flags }) {
       box,
       element("button", { type: "submit" }, "Give this mark"),
       Object.keys(flags).length > 0 &&
-        element("button.plain", { onclick: settling(() => null) }, marks.length || score ? "Take the flag down" : "Return it to the markers"),
+        element("button.plain", { onclick: settling(() => null) }, marks.length ? "Take the flag down" : "Return it to the markers"),
     ),
   );
 }
