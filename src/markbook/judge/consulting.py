@@ -80,7 +80,7 @@ class Judge:
         )
         if not self.model or not self.model.isprintable():
             remedy = Remedy("Name it with --judge-model, as its server lists it.", "Choose one.")
-            raise InputError(Notice("judge_model_missing", "The judge needs a model.", remedy))
+            raise InputError(Notice("judge_model_missing", "Name the language model to ask.", remedy))
         # On this computer, requests side by side would only wait, and push each other out of the server's cache.
         self._at_once = int(setting("MARKBOOK_JUDGE_REQUESTS", 1 if self.is_local else 4, 1, 64))
         self._places = threading.Semaphore(self._at_once)
@@ -324,7 +324,7 @@ def judge_of(url: str | None, model: str | None) -> Judge | None:
         return None
     if url is None:
         remedy = Remedy("Give its server's base URL with --judge.", "Enter its server's address.")
-        raise InputError(Notice("judge_url_missing", "The judge's model needs an address.", remedy))
+        raise InputError(Notice("judge_url_missing", "The language model needs an address.", remedy))
     return Judge(url, model or "")
 
 
@@ -336,8 +336,8 @@ def models_at(url: str) -> list[str]:
 def no_opinion_on_answers(failures: Counter[Failure], total: int) -> Notice:
     return Notice(
         "judge_no_opinion_on_answers",
-        "The judge gave no opinion on {number:,} of {total:,} answers, so Markbook's own model was used for those. "
-        "{cause}",
+        "The language model gave no opinion on {number:,} of {total:,} answers, so Markbook's own model was used "
+        "for those. {cause}",
         number=failures.total(),
         total=total,
         cause=_commonest(failures),
@@ -347,8 +347,8 @@ def no_opinion_on_answers(failures: Counter[Failure], total: int) -> Notice:
 def _no_opinion_on_questions(failures: Counter[Failure], total: int) -> Notice:
     return Notice(
         "judge_no_opinion_on_questions",
-        "The judge gave no opinion on {number:,} of {total:,} questions, so Markbook's own model was used for those. "
-        "{cause}",
+        "The language model gave no opinion on {number:,} of {total:,} questions, so Markbook's own model was used "
+        "for those. {cause}",
         number=failures.total(),
         total=total,
         cause=_commonest(failures),
@@ -361,7 +361,7 @@ def _commonest(failures: Counter[Failure]) -> Notice:
 
 def _no_reply(failure: Failure) -> JudgeError:
     return JudgeError(
-        Notice("judge_no_reply", "The judge gave no usable reply. {cause}", cause=failure.value)
+        Notice("judge_no_reply", "The language model gave no usable reply. {cause}", cause=failure.value)
     )
 
 

@@ -203,7 +203,7 @@ class Endpoint:
             raise JudgeError(
                 Notice(
                     "judge_key",
-                    "The judge at {url} refused access ({status}). Put a valid key in the variable "
+                    "The server at {url} refused access ({status}). Put a valid key in the variable "
                     "MARKBOOK_JUDGE_KEY before you start Markbook.",
                     url=self.url,
                     status=status,
@@ -213,7 +213,7 @@ class Endpoint:
             raise JudgeError(
                 Notice(
                     "judge_redirects",
-                    "The judge at {url} points to another address ({status}), and nothing was sent there.",
+                    "The server at {url} points to another address ({status}), and nothing was sent there.",
                     Remedy(
                         "Give that address with --judge, if you trust it.",
                         "Enter that address, if you trust it.",
@@ -226,7 +226,7 @@ class Endpoint:
             raise JudgeError(
                 Notice(
                     "judge_model_unknown",
-                    "The judge at {url} has no model '{model}'.",
+                    "The server at {url} has no model '{model}'.",
                     Remedy(
                         "Give --judge-model a name that it lists.", "Choose one of the models that it lists."
                     ),
@@ -244,7 +244,7 @@ class Endpoint:
         return JudgeError(
             Notice(
                 "judge_rejects_all",
-                "The judge at {url} rejects even the simplest request ({status}). It says: {words}",
+                "The server at {url} rejects even the simplest request ({status}). It says: {words}",
                 url=self.url,
                 status=complaint.status,
                 words="".join(filter(str.isprintable, words[:300])),
@@ -265,7 +265,7 @@ class Endpoint:
         return JudgeError(
             Notice(
                 "judge_unreachable",
-                "The judge at {url} cannot be reached. Check the address, and that its server is running.",
+                "The server at {url} cannot be reached. Check the address, and that its server is running.",
                 url=self.url,
             )
         )
@@ -312,7 +312,7 @@ def _base_url(url: str) -> str:
         raise InputError(
             Notice(
                 "judge_url",
-                "The judge's address is a server's base URL, such as http://localhost:11434/v1 for Ollama.",
+                "The language model's address is a server's base URL, such as http://localhost:11434/v1 for Ollama.",
                 Remedy(command="Give one with --judge."),
             )
         )
@@ -320,7 +320,7 @@ def _base_url(url: str) -> str:
         raise InputError(
             Notice(
                 "judge_url_secret",
-                "The judge's URL may hold no password, '?' or '#'. A key goes in the variable MARKBOOK_JUDGE_KEY.",
+                "The server's address may hold no password, '?' or '#'. A key goes in the variable MARKBOOK_JUDGE_KEY.",
             )
         )
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
