@@ -40,3 +40,24 @@ def test_closing_guidance_goes_by_its_words_before_its_place(rejected, number):
     text = f"• thin walls\nallow one cell thick\n• moist lining\ndo not accept {rejected}"
     [row] = parse_scheme(text, 2).reading.rows_of("reject")
     assert row.criteria == (number,)
+
+
+@pytest.mark.parametrize(
+    ("line", "looked_for"),
+    [
+        ("Do not accept better schools - that's a pull factor", ("better schools",)),
+        ("Do not accept better schools—too general", ("better schools",)),
+        ("Reject better schools or shops as these are pull factors", ("better schools", "shops")),
+        ("Ignore poverty, as it is given in the question", ("poverty",)),
+        ("Ignore poverty, this is given in the question", ("poverty",)),
+        ("Allow drought damage – it means the same", ("drought damage",)),
+        ("Do not accept they leave because it is hot", ("they leave because it is hot",)),
+        ("Do not accept births - deaths", ("births - deaths",)),
+        ("Do not accept better schools - a pull factor", None),
+        ("Do not accept poverty - not unless explained", None),
+    ],
+)
+def test_a_reason_after_an_answer_is_not_looked_for_and_what_may_be_one_is_a_doubt(line, looked_for):
+    rubric = parse_scheme(f"few jobs (1)\ndrought (1)\n{line}", 2)
+    assert [one.phrases for one in rubric.guidance] == ([looked_for] if looked_for else [])
+    assert bool(rubric.doubts) == (looked_for is None)

@@ -171,6 +171,13 @@ UNQUALIFIED = _pattern(
     r"|without (?:\w+ )?(?:qualification|explanation))\)?$"
     r"|^(?:just|only)\s|^[只仅](?:回答|[答写][出到]?)?"
 )
+# The marker's reason, after the answer that it is about.
+REASON = _pattern(
+    r"(?:\s[-–]\s|\s?—+\s?|:\s)(?:th(?:is|at|ese|ose|ey)|it|which|too|not|wrong|as|since|because)\b.*"
+    r"|(?:,?\s(?:as|since|because)|,)\s(?:this|that|these|those)(?:['’]s|\s(?:is|are|was|were|would))\b.*"
+    r"|,\s(?:as|since)\s(?:it|they)\b.*|,?\sas\s(?:it|they)(?:['’]s|\s(?:is|are))\b.*|(?:，|—+)[这那]是.*"
+)
+AFTER_DASH = _pattern(r"(?:\s[-–]\s|—\s?)[^\W\d]+\s[^\W\d]{2}")
 FOR_CRITERION = _pattern(
     r"\s?\(?\b(?:for|as|in) (?:criterion|(?:marking )?point|MP|M)\s?(?P<number>[0-9]{1,2})\b\)?"
     r"|第(?P<nth>[0-9一二三四五六七八九十])点"

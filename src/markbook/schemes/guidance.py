@@ -26,6 +26,13 @@ def guidance_of(entry: Entry, outline: Outline, rubric: Rubric) -> Guidance | No
     is_known = entry.number in (None, *rubric.numbers)
     if not rubric.criteria or not is_known or words.UNCLEAR.search(masked(text, brackets=False)):
         return None
+    if not entry.is_example and not words.KIND_OF_ANSWER.match(text):
+        if (reason := words.REASON.search(masked(text))) and reason.start():
+            if words.PROVISO.search(reason[0]) or words.MARKS_WORDS.search(reason[0]):
+                return None
+            text = text[: reason.start()]
+        if words.AFTER_DASH.search(masked(text)):  # It may be a reason, or more of the answer.
+            return None
     if kind == "allow" and (found := words.FOR_MARKS.search(masked(text))):
         worth = words.number_of(found["value"]) if found["value"] else rubric.maximum
         text = words.NO_WORKING.sub("", text[: found.start()] + text[found.end() :]).strip(" ,，")
