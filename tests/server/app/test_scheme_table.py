@@ -16,6 +16,8 @@ def server(start, tmp_path_factory):
     questions = {name: (sea, ["salt", OWN_WORDS]) for name in ("pasted", "escaped", "scaled", "judged")}
     questions |= {name: (ticked, ["salt", OWN_WORDS]) for name in ("valued", "grown", "retyped")}
     questions["ticked"] = (ticked | {"criteria_given": "1"}, ["salt water"])
+    questions["grouped"] = (ticked, [("big old boats", 0), ("old big boats", 0)])
+    questions["guessed"] = (ticked | {"max_score": None, "scheme": None}, [("salt", 3), OWN_WORDS])
     path = write_class(tmp_path_factory.mktemp("table") / "class.csv", questions)
     return start(path, "--model", SMALL_MODEL, "--trust", "none")
 
@@ -130,6 +132,27 @@ def test_a_students_words_never_become_a_criterions_text(open_tab):
     page.get_by_role("button", name="Edit question").click()
     expect(page.get_by_label("Wordings of criterion 3").first).to_have_value(f"brine\n{OWN_WORDS}")
     expect(page.get_by_label("Mark scheme (optional)")).to_have_value("salt and water (2); sand (1)")
+
+
+def test_a_group_is_marked_beside_the_corrected_table_and_not_the_pasted_text(open_tab):
+    page = edit(open_tab, "grouped")
+    page.get_by_label("Words of criterion 2").fill("seaweed")
+    save(page)
+    page.get_by_role("button", name="Look at them again").click()
+    expect(page.locator("#batch")).to_be_visible()
+    expect(page.locator("#reference p")).to_contain_text(["1 salt and water +2", "2 seaweed +1"])
+    expect(page.locator("#reference")).not_to_contain_text("sand")
+
+
+def test_adding_from_an_answer_leaves_a_guessed_maximum_a_guess(open_tab):
+    page = edit(open_tab, "guessed")
+    page.get_by_label("Mark scheme (optional)").fill("salt and water (2); sand (1)")
+    save(page)
+    page.get_by_role("button", name="Add from this answer").click()
+    page.get_by_label("The words that matter").fill("briny")
+    page.get_by_role("button", name="Confirm and add").click()
+    expect(page.locator("#reference")).to_contain_text("briny")
+    expect(page.get_by_text("What is this question out of?")).to_be_visible()
 
 
 def test_an_agreed_judge_drafts_the_table_for_her_to_confirm(open_tab, server, judge_server):

@@ -13,6 +13,7 @@ import {
   rest,
   sourceButton,
 } from "./card.js";
+import { listCriteria } from "./criteria.js";
 import { marksOf } from "./entry.js";
 import { enter } from "./input.js";
 import { answerText, hasFormula } from "./rich.js";
@@ -45,7 +46,8 @@ export function drawBatch(batch) {
     element("ol.batch", { id: "batch" }),
     commentBox(sizeOf(batch.rows), null, null),
   );
-  drawReferences();
+  if (state.screen.question.criteria.length) listCriteria();
+  else drawReferences();
   offerComments(batch.comments);
   drawRows(batch);
 }

@@ -1,5 +1,5 @@
 // @ts-check
-// On the card: a scheme's criteria to tick.
+// On the card: a scheme's criteria, to tick or to read.
 
 import { element, fill, keyHint, points, written } from "../page.js";
 import { state } from "../state.js";
@@ -39,5 +39,23 @@ export function drawCriteria() {
     ),
     element("div.criteria", boxes),
     written("p.quiet", state.screen.question.guidance),
+  );
+}
+
+/** Above a group. They are the table's, since her corrections never change the pasted text. */
+export function listCriteria() {
+  const { criteria, guidance } = state.screen.question;
+  fill(
+    "reference",
+    element("h2.caption", "Mark scheme"),
+    criteria.map(({ number, rich, value }) =>
+      element(
+        "p",
+        element("span.quiet", `${number} `),
+        richText("span", rich),
+        element("span.quiet", ` +${points(value)}`),
+      ),
+    ),
+    written("p.quiet", guidance),
   );
 }
