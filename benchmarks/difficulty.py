@@ -16,10 +16,10 @@ from harness import DATA, ROOT, data_set, remembered
 
 import markbook
 from markbook.difficulty.bank import Item, QuestionBank, rows_by
-from markbook.difficulty.default.prior import from_prior
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.loading import read_bank
 from markbook.difficulty.model import Forecast
+from markbook.difficulty.prior import from_prior
 from markbook.metrics import bootstrap, rmse, spearman
 
 

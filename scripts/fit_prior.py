@@ -10,10 +10,10 @@ import polars as pl
 
 from markbook.difficulty import storage
 from markbook.difficulty.default.experts import BlendConfig
-from markbook.difficulty.default.prior import SHIPPED, as_prior
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.loading import read_bank
 from markbook.difficulty.model import DifficultyModel
+from markbook.difficulty.prior import SHIPPED, as_prior
 
 # TAL has ten times NAEP's questions, all in maths, and its levels were not measured on students.
 # A sample makes each of its two languages one course among five.

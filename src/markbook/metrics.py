@@ -75,11 +75,10 @@ def bootstrap(
     predicted: ArrayLike,
     groups: ArrayLike | None = None,
     *,
-    level: float = 0.95,
     rounds: int = 500,
     seed: int = 0,
 ) -> Interval:
-    """A metric with its percentile interval. With `groups`, whole groups are resampled instead of rows."""
+    """A metric with its 95% percentile interval. With `groups`, whole groups are resampled instead of rows."""
     x, y = np.asarray(truth), np.asarray(predicted)
     value = metric(x, y)
     if len(x) < 2:
@@ -95,7 +94,7 @@ def bootstrap(
     values = values[np.isfinite(values)]
     if not values.size:
         return Interval(value, np.nan, np.nan)
-    low, high = np.quantile(values, [(1 - level) / 2, (1 + level) / 2])
+    low, high = np.quantile(values, [0.025, 0.975])
     return Interval(value, float(low), float(high))
 
 

@@ -6,7 +6,7 @@ import pytest
 from safetensors.numpy import load_file
 
 from markbook.difficulty import storage
-from markbook.difficulty.default.prior import SHIPPED
+from markbook.difficulty.prior import SHIPPED
 from markbook.difficulty.settings import NetworkSettings
 
 SAMPLES = Path(__file__).parents[1] / "samples"

@@ -13,7 +13,6 @@ from markbook.difficulty.default import fitting as default
 from markbook.difficulty.default.blend import Blend
 from markbook.difficulty.default.experts import BlendConfig
 from markbook.difficulty.default.features import DesignMatrix, FeatureExtractor
-from markbook.difficulty.default.prior import from_prior
 from markbook.difficulty.levels import course_vectors, similarities
 from markbook.difficulty.model import (
     Courses,
@@ -24,6 +23,7 @@ from markbook.difficulty.model import (
     describe_encoder,
     scale_of,
 )
+from markbook.difficulty.prior import from_prior
 from markbook.difficulty.settings import NETWORKS, NetworkSettings
 from markbook.difficulty.validation import LeftOut, PredictionIntervals, measure
 from markbook.encoders.embedder import MULTILINGUAL

@@ -73,17 +73,15 @@ class WordVectors:
         return cls(arrays["words.hashes"], arrays["words.vectors"])
 
 
-def skip_gram(
-    texts: Texts, size: int, *, seed: int = 0, epochs: int | None = None, min_count: int = 2
-) -> WordVectors:
+def skip_gram(texts: Texts, size: int, *, seed: int = 0) -> WordVectors:
     """Skip-gram with negative sampling (Mikolov et al. 2013), on tokenised texts."""
     with train_extra():
         from gensim.models import Word2Vec
         from gensim.models.callbacks import CallbackAny2Vec
 
-    counts = vocabulary(texts, min_count)
+    counts = vocabulary(texts, min_count=2)
     # The usual five passes leave the vectors of a small corpus nearly parallel.
-    epochs = epochs or int(np.clip(2_000_000 // counts.total(), 5, 30))
+    epochs = int(np.clip(2_000_000 // counts.total(), 5, 30))
     # One worker: with more, the result depends on the timing of threads.
     model = Word2Vec(
         vector_size=size, sg=1, window=WINDOW, negative=NEGATIVES, min_count=1, workers=1, seed=seed

@@ -35,7 +35,6 @@ class Ambiguous(InputError):
         *,
         file: str | None = None,
         row: int | None = None,
-        column: str | None = None,
     ) -> None:
-        super().__init__(question, file=file, row=row, column=column)
+        super().__init__(question, file=file, row=row)
         self.answers = answers

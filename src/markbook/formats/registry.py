@@ -1,23 +1,22 @@
-"""How a format makes itself known: a module anywhere in this package sets `FORMAT` to one of the classes here."""
+"""How a format makes itself known: a module anywhere in this package sets `FORMAT`.
+
+It is a `FileFormat`, a `PlatformFormat` (platforms/download.py), or a `TextBankFormat` or `XmlBankFormat`
+(banks/bank.py).
+"""
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
-from xml.etree.ElementTree import Element
+from typing import TypeVar
 
 import polars as pl
 
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.sheet import Sheet
 from markbook.tables.table import Table
-
-if TYPE_CHECKING:
-    from markbook.formats.banks.bank import BankFile
-    from markbook.formats.platforms.download import Download
 
 
 @dataclass(frozen=True)
@@ -61,32 +60,7 @@ class FileFormat:
     write: Callable[[Iterator[pl.DataFrame], OutputFile], None] | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class PlatformFormat:
-    """The layout of a platform's download. `read` also gets the user's `--column` choices."""
-
-    recognises: Callable[[Sheet], bool]
-    read: Callable[[Sheet, Mapping[str, str] | None], "Download"]
-
-
-@dataclass(frozen=True, kw_only=True)
-class TextBankFormat:
-    """A question bank in plain text, known by its `suffix` or else by its content."""
-
-    suffix: str
-    recognises: Callable[[str], bool]
-    read: Callable[[str, "BankFile"], None]
-
-
-@dataclass(frozen=True, kw_only=True)
-class XmlBankFormat:
-    """A question bank in XML, known by its root element's tag."""
-
-    root: str
-    read: Callable[[Element, "BankFile"], None]
-
-
-_Format = TypeVar("_Format", FileFormat, PlatformFormat, TextBankFormat, XmlBankFormat)
+_Format = TypeVar("_Format")
 
 
 def formats_of(kind: type[_Format]) -> list[_Format]:

@@ -6,7 +6,8 @@ from typing import Any
 
 from markbook.errors import InputError
 from markbook.formats.platforms import has_a_row_a_response, moodle, wide
-from markbook.formats.registry import PlatformFormat, formats_of
+from markbook.formats.platforms.download import PlatformFormat
+from markbook.formats.registry import formats_of
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.headers import STUDENT_ROLES

@@ -25,7 +25,6 @@ from markbook.tables.wording import listing
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ROWS = 1_048_576
-_INSTEAD = "Write .csv or .parquet instead."
 _CELLS_IN_MEMORY = 1_000_000  # The rows of a larger table wait in a temporary folder.
 
 

@@ -1,5 +1,6 @@
 """A question prepared for grading, from its text and references and never from the answers."""
 
+import re
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import combinations
@@ -15,6 +16,11 @@ from markbook.text.memos import memoised
 from markbook.text.tokens import is_chinese
 
 _MOST_COMBINATIONS = 120  # Any three of ten.
+
+ASKS_FOR_ORDER = re.compile(
+    r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
+    r"|顺序|排序|排列|依次|先后|步骤|分别"
+)
 
 
 @dataclass(frozen=True)

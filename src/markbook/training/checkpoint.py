@@ -24,6 +24,7 @@ _STORED_HISTORY = {
     "best_error": "best_error",
     "resumed_from": "resumed_from",
 }
+_NETWORK = "network."  # The stored prefix of its arrays.
 
 
 @dataclass
@@ -112,15 +113,15 @@ class TrainingCheckpoint:
         return history, parts["best"]
 
 
-def to_arrays(network: nn.Module, prefix: str = "network.") -> dict[str, NDArray[Any]]:
-    return {prefix + name: value.cpu().numpy() for name, value in network.state_dict().items()}
+def to_arrays(network: nn.Module) -> dict[str, NDArray[Any]]:
+    return {_NETWORK + name: value.cpu().numpy() for name, value in network.state_dict().items()}
 
 
-def from_arrays(network: nn.Module, arrays: Mapping[str, NDArray[Any]], prefix: str = "network.") -> None:
+def from_arrays(network: nn.Module, arrays: Mapping[str, NDArray[Any]]) -> None:
     """Load every weight, or raise RuntimeError if one is missing, spare or of the wrong shape."""
     weights = {
-        name.removeprefix(prefix): torch.from_numpy(array)
+        name.removeprefix(_NETWORK): torch.from_numpy(array)
         for name, array in arrays.items()
-        if name.startswith(prefix)
+        if name.startswith(_NETWORK)
     }
     network.load_state_dict(weights)

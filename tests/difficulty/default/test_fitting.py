@@ -5,9 +5,9 @@ import polars as pl
 import pytest
 
 from markbook.difficulty import storage
-from markbook.difficulty.default.prior import SHIPPED
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.loading import read_bank
+from markbook.difficulty.prior import SHIPPED
 from markbook.metrics import rmse, spearman
 
 pytestmark = pytest.mark.usefixtures("word_pieces_only")

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from markbook.formats.banks.bank import BadQuestionError, BankFile, choice
-from markbook.formats.registry import TextBankFormat
+from markbook.formats.banks.bank import BadQuestionError, BankFile, TextBankFormat, choice
 from markbook.notices import Notice
 
 _OPTION = re.compile(r"([A-Za-z])[.)]\s*(.*)")

@@ -3,11 +3,12 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import polars as pl
 
@@ -105,6 +106,23 @@ class BankFile:
     def _left_out(self) -> list[Notice]:
         template = "Left out items that are no questions, such as descriptions: {items:,}."
         return [Notice("items_left_out", template, items=self.skipped)] if self.skipped else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextBankFormat:
+    """A question bank in plain text, known by its `suffix` or else by its content."""
+
+    suffix: str
+    recognises: Callable[[str], bool]
+    read: Callable[[str, BankFile], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class XmlBankFormat:
+    """A question bank in XML, known by its root element's tag."""
+
+    root: str
+    read: Callable[[Element, BankFile], None]
 
 
 def _with_distinct_ids(questions: list[Question]) -> list[Question]:

@@ -11,6 +11,7 @@ from markbook.formats.banks.bank import (
     Answer,
     BadQuestionError,
     BankFile,
+    TextBankFormat,
     choice,
     number,
     numerical,
@@ -18,7 +19,6 @@ from markbook.formats.banks.bank import (
     unmarkable,
 )
 from markbook.formats.banks.markup import pictures, readable
-from markbook.formats.registry import TextBankFormat
 from markbook.notices import Notice
 from markbook.tables.questions import Question
 

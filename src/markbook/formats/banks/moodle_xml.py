@@ -13,6 +13,7 @@ from markbook.formats.banks.bank import (
     Answer,
     BadQuestionError,
     BankFile,
+    XmlBankFormat,
     choice,
     number,
     number_as_text,
@@ -24,7 +25,6 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
-from markbook.formats.registry import XmlBankFormat
 from markbook.notices import Notice
 from markbook.tables.questions import Question
 

@@ -11,6 +11,7 @@ from markbook.formats.banks.bank import (
     OTHER_TESTS,
     BadQuestionError,
     BankFile,
+    XmlBankFormat,
     best,
     choice,
     number,
@@ -22,7 +23,6 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import formula, mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
-from markbook.formats.registry import XmlBankFormat
 from markbook.notices import Notice
 from markbook.tables.questions import Question
 

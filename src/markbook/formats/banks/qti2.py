@@ -11,6 +11,7 @@ from markbook.formats.banks.bank import (
     Answer,
     BadQuestionError,
     BankFile,
+    XmlBankFormat,
     best,
     choice,
     number,
@@ -21,7 +22,6 @@ from markbook.formats.banks.bank import (
 )
 from markbook.formats.banks.markup import mixed_text, pictures
 from markbook.formats.banks.xml_tree import line_of
-from markbook.formats.registry import XmlBankFormat
 from markbook.notices import Notice
 from markbook.tables.questions import Question
 

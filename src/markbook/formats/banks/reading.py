@@ -9,11 +9,11 @@ from markbook.errors import InputError
 from markbook.formats import limits
 from markbook.formats.archives import check_size, chunks
 from markbook.formats.banks import aiken, qti1
-from markbook.formats.banks.bank import BankFile
+from markbook.formats.banks.bank import BankFile, TextBankFormat, XmlBankFormat
 from markbook.formats.banks.xml_tree import MalformedError, check_elements, parse_xml
 from markbook.formats.decoding import decode
 from markbook.formats.delimited import looks_like_table
-from markbook.formats.registry import TextBankFormat, XmlBankFormat, formats_of
+from markbook.formats.registry import formats_of
 from markbook.notices import Notice
 from markbook.tables.table import Table
 

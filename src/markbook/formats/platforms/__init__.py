@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from markbook.formats.plain import possible_columns
 from markbook.formats.platforms import wide
-from markbook.formats.platforms.download import Download, refuse_other_choices
-from markbook.formats.registry import PlatformFormat, formats_of
+from markbook.formats.platforms.download import Download, PlatformFormat, refuse_other_choices
+from markbook.formats.registry import formats_of
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.headers import meaning

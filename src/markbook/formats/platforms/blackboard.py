@@ -7,13 +7,13 @@ import polars as pl
 
 from markbook.formats.platforms.download import (
     Download,
+    PlatformFormat,
     Slot,
     find_roles,
     ids_from_texts,
     people_of,
     states_where,
 )
-from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.text.cleaning import clean, html_to_text

@@ -7,13 +7,13 @@ import polars as pl
 
 from markbook.formats.platforms.download import (
     Download,
+    PlatformFormat,
     Slot,
     find_roles,
     people_of,
     stated_totals,
     states_where,
 )
-from markbook.formats.registry import PlatformFormat
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.cells import as_text, parse_numbers

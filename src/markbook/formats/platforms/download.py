@@ -1,6 +1,6 @@
 """What the platforms' readers share: who answered and when, and from a row an attempt to a row a response."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -137,6 +137,14 @@ class Download:
             )
         )
         return [*columns, difference.set(~differs, None).alias("adjustment")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlatformFormat:
+    """The layout of a platform's download. `read` also gets the user's `--column` choices."""
+
+    recognises: Callable[[Sheet], bool]
+    read: Callable[[Sheet, Mapping[str, str] | None], Download]
 
 
 def describe_states(states: pl.Series) -> str:

@@ -5,8 +5,14 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
-from markbook.formats.registry import PlatformFormat
+from markbook.formats.platforms.download import (
+    Download,
+    PlatformFormat,
+    Slot,
+    find_roles,
+    people_of,
+    stated_totals,
+)
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.identifiers import id_from_text

@@ -4,8 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping
 
-from markbook.formats.platforms.download import Download, Slot, find_roles, people_of, stated_totals
-from markbook.formats.registry import PlatformFormat
+from markbook.formats.platforms.download import (
+    Download,
+    PlatformFormat,
+    Slot,
+    find_roles,
+    people_of,
+    stated_totals,
+)
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.tables.headers import student_role

@@ -15,15 +15,11 @@ from zlib import crc32
 
 import numpy as np
 
+from markbook.grading.question import ASKS_FOR_ORDER
 from markbook.text.memos import memoised
 from markbook.text.negation import denial_spans
 from markbook.text.quantities import quantities
 from markbook.text.words import grammar_in, stem
-
-ASKS_FOR_ORDER = re.compile(
-    r"\b(?:order|sequence|arrange|rank|sort|match|respectively|chronolog|steps?\b|first to|reihenfolge|ordre|orden)"
-    r"|顺序|排序|排列|依次|先后|步骤|分别"
-)
 
 # Saved graders hold outlines, so the codes and what counts as a word are a stored format.
 _CODES = 1024  # So few that dozens of everyday words share each.

@@ -8,8 +8,7 @@ import re
 from dataclasses import replace
 
 from markbook.grading.findings import Interpretation, Ruling
-from markbook.grading.guards.near_misses import ASKS_FOR_ORDER
-from markbook.grading.question import PreparedQuestion, parts_needed
+from markbook.grading.question import ASKS_FOR_ORDER, PreparedQuestion, parts_needed
 from markbook.grading.rules.numeric import rule_on_value
 from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of

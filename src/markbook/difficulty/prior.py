@@ -13,7 +13,7 @@ from markbook.difficulty.model import Courses, DifficultyModel, scale_of
 from markbook.notices import Notice
 from markbook.tables.columns import TYPES
 
-SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED = Path(__file__).parent / "default" / "shipped"
 # On a scale from 0 to 1, the prior's spread counts as this many of the user's labels.
 _PRIOR_LABELS = 8
 _GUESSED = 0.25
