@@ -12,6 +12,7 @@ import typer
 
 from markbook.cli import options
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 from markbook.progress import show_progress
 
 Port = Annotated[int, typer.Option("--port", metavar="N", min=0, max=65535, help="0 is any free one.")]
@@ -61,12 +62,12 @@ def serve(
 
     key = None if api_key is None else api_key.strip()
     if key is not None and not re.fullmatch(r"[ -~]+", key):
-        raise InputError("An API key must fit in a header: use ASCII letters, digits and punctuation.")
+        template = "An API key must fit in a header: use ASCII letters, digits and punctuation."
+        raise InputError(Notice("api_key_not_ascii", template))
     if key is None and not is_loopback(host):
-        raise InputError(
-            f'Other computers could reach "{host}", so it needs an API key. Set MARKBOOK_API_KEY to a long '
-            "random text, or leave --host out."
-        )
+        template = 'Other computers could reach "{host}", so it needs an API key.'
+        remedy = Remedy("Set MARKBOOK_API_KEY to a long random text, or leave --host out.")
+        raise InputError(Notice("api_key_needed", template, remedy, host=host))
     # torch keeps a compiled kernel for each shape of batch. Its usual 1,024 take hundreds of megabytes.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "16")
     with bind(port, host) as listener, suppress(KeyboardInterrupt):

@@ -8,9 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from markbook.errors import InputError
+from markbook.notices import Notice, Remedy
 
 MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
-INSTALL = "Run `markbook install-parsers` (in a copy of the source, `make stan`)"
+_INSTALL = Remedy(
+    "Run `markbook install-parsers` (in a copy of the source, `make stan`), or name a folder of models in"
+    " MARKBOOK_PARSERS. The default method needs no parser."
+)
 
 
 def find_model(language: str) -> Path | None:
@@ -30,10 +34,8 @@ def parser(language: str) -> Any:
     folder = find_model(language)
     if folder is None or find_spec("spacy") is None:
         missing = f"the parser model {MODELS[language]}" if folder is None else "spaCy"
-        raise InputError(
-            f"Readability features need {missing}, which is not installed. {INSTALL}, or name a folder of "
-            "models in MARKBOOK_PARSERS. The default method needs no parser."
-        )
+        template = "Readability features need {missing}, which is not installed."
+        raise InputError(Notice("parser_missing", template, _INSTALL, missing=missing))
     return _load(folder)
 
 
@@ -44,4 +46,7 @@ def _load(folder: Path) -> Any:
 
         return spacy.load(folder, exclude=["ner", "lemmatizer", "senter"])
     except (ImportError, OSError, ValueError) as error:
-        raise InputError(f"This parser could not be loaded ({error}). {INSTALL}.", file=folder) from error
+        notice = Notice(
+            "parser_damaged", "This parser could not be loaded ({cause}).", _INSTALL, cause=str(error)
+        )
+        raise InputError(notice, file=folder) from error

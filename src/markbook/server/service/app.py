@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
 from markbook import __version__
+from markbook.notices import Notice
 from markbook.server.hosting import web_server
 from markbook.server.service import limits
 from markbook.server.service.description import DESCRIPTION, HEALTH, describe, docs_page, operation
@@ -63,9 +64,10 @@ def make_app(models: Models, key: str | None, seconds: float | None) -> FastAPI:
 
 
 async def _no_such_route(request: Request, error: Exception) -> Response:
-    return refused(Refusal(404, "There is no such route. /docs lists them."))
+    return refused(Refusal(404, Notice("no_such_route", "There is no such route. /docs lists them.")))
 
 
 async def _wrong_method(request: Request, error: Any) -> Response:
     methods = ["POST"] if "POST" in error.headers["Allow"] else ["GET", "HEAD"]
-    return refused(Refusal(405, f"This route takes {methods[0]}."), {"Allow": ", ".join(methods)})
+    notice = Notice("wrong_method", "This route takes {method}.", method=methods[0])
+    return refused(Refusal(405, notice), {"Allow": ", ".join(methods)})

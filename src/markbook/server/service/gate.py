@@ -24,6 +24,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from markbook.encoders.pretrained import ModelError
 from markbook.errors import InputError
 from markbook.judge import JudgeError
+from markbook.notices import Notice
 from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.service import limits
 from markbook.server.service.refusal import Refusal, refused
@@ -62,16 +63,20 @@ class Gate:
 def _explained(error: BaseException) -> InputError:
     if isinstance(error, ModelError):
         log.error("%s", error)  # It names the server's folders, and nothing from the request.
-        return Refusal(503, "A pretrained model could not be loaded. The service's log says why.")
+        template = "A pretrained model could not be loaded. The service's log says why."
+        return Refusal(503, Notice("service_model_failed", template))
     if isinstance(error, JudgeError):
         log.error("%s", error)  # It names the judge's address and model, and nothing from the request.
-        return Refusal(502, "The service's judge cannot be used. The service's log says why.")
+        template = "The service's judge cannot be used. The service's log says why."
+        return Refusal(502, Notice("service_judge_failed", template))
     if isinstance(error, InputError):
         return error
     if isinstance(error, asyncio.CancelledError):
-        return Refusal(503, "The service is stopping. Nothing was kept, so send the request again.")
+        template = "The service is stopping. Nothing was kept, so send the request again."
+        return Refusal(503, Notice("service_stopping", template))
     log.error("A request failed.\n%s", _whereabouts(error))
-    return Refusal(500, "Markbook failed on this request. The service's log says where.")
+    template = "Markbook failed on this request. The service's log says where."
+    return Refusal(500, Notice("service_failed", template))
 
 
 class _Exchange:
@@ -109,11 +114,15 @@ def _check_access(path: str, headers: Headers, key: str | None) -> None:
         if not is_from_here(headers):
             raise Refusal(
                 403,
-                "Without an API key, the service answers only programs on this computer, at 127.0.0.1 or "
-                "localhost, and no other site's page.",
+                Notice(
+                    "not_from_here",
+                    "Without an API key, the service answers only programs on this computer, at 127.0.0.1 or"
+                    " localhost, and no other site's page.",
+                ),
             )
     elif path not in _OPEN_PATHS and not _has_key(headers, key):
-        raise Refusal(401, "Send the service's API key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`.")
+        template = "Send the service's API key, as `Authorization: Bearer KEY` or `X-API-Key: KEY`."
+        raise Refusal(401, Notice("api_key_missing", template))
 
 
 def _has_key(headers: Headers, key: str) -> bool:

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 from markbook.errors import InputError
 from markbook.formats.frames import JSON_DECODER, JsonNumber, from_records
 from markbook.formats.sheet import Sheet
+from markbook.notices import Notice
 from markbook.server.service import limits
 from markbook.server.service.refusal import Refusal
 from markbook.server.service.routes import Route, RouteOptions
@@ -43,9 +44,11 @@ class Call:
 def check_headers(headers: Headers) -> None:
     # A browser lets any page post a form or plain text anywhere, but not JSON.
     if headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-        raise Refusal(415, "Send JSON, with the header `Content-Type: application/json`.")
+        template = "Send JSON, with the header `Content-Type: application/json`."
+        raise Refusal(415, Notice("body_not_json", template))
     if headers.get("content-encoding", "identity").lower() != "identity":
-        raise Refusal(415, "Send the body uncompressed, without a Content-Encoding.")
+        template = "Send the body uncompressed, without a Content-Encoding."
+        raise Refusal(415, Notice("body_compressed", template))
     _check_size(int(headers.get("content-length", 0)))
 
 
@@ -58,39 +61,43 @@ async def receive_body(request: Request) -> bytearray:
                 body += chunk
                 _check_size(len(body))
     except TimeoutError:
+        template = "A body must arrive within {seconds} seconds, with no pause of over {pause}."
         raise Refusal(
             408,
-            f"A body must arrive within {limits.BODY_SECONDS} seconds, with no pause of over "
-            f"{limits.SILENT_SECONDS}.",
+            Notice("body_too_slow", template, seconds=limits.BODY_SECONDS, pause=limits.SILENT_SECONDS),
         ) from None
     return body
 
 
 def _check_size(size: int) -> None:
     if size > limits.BODY_BYTES:
+        template = "A body is limited to {most} MB. Send fewer rows at a time, or use the command line."
         raise Refusal(
             413,
-            f"A body is limited to {limits.BODY_BYTES // limits.MEGABYTE} MB. Send fewer rows at a time, or "
-            "use the command line.",
+            Notice("body_too_large", template, most=limits.BODY_BYTES // limits.MEGABYTE),
         )
 
 
 def read_call(route: Route, body: bytes | bytearray) -> Call:
     parts = _decode(body)
     if not isinstance(parts, dict) or "rows" not in parts:
-        raise InputError('The body must be an object with rows, like {"rows": [{"answer": "…"}]}.')
+        template = 'The body must be an object with rows, like {{"rows": [{{"answer": "…"}}]}}.'
+        raise InputError(Notice("body_without_rows", template))
     for name in parts:
         if name not in ("rows", "questions", "options"):
-            raise InputError(f"The body may hold rows, questions and options, but not '{shorten(name)}'.")
+            template = "The body may hold rows, questions and options, but not '{name}'."
+            raise InputError(Notice("body_unknown_part", template, name=shorten(name)))
     keywords = _read_options(parts.get("options"), route.options)
     rows = _sheet(parts["rows"], "rows", route.most_rows)
     if route.row_for_row and rows.cells.height < len(parts["rows"]):
         # A file's empty row is skipped, but here each later result would then pass for the row before it.
         empty = min(set(range(1, len(parts["rows"]) + 1)) - set(rows.rows))
-        raise InputError("Every cell is empty. Give the row a question_id.", file="rows", row=empty)
+        template = "Every cell is empty. Give the row a question_id."
+        raise InputError(Notice("body_empty_row", template), file="rows", row=empty)
     if parts.get("questions") not in (None, []):
         if not route.takes_questions:
-            raise InputError("Here all the questions go in rows.", file="questions")
+            template = "Here all the questions go in rows."
+            raise InputError(Notice("questions_go_in_rows", template), file="questions")
         keywords["questions"] = _sheet(parts["questions"], "questions", limits.ROWS)
     return Call(
         route, rows, keywords, _size(rows) + (_size(keywords["questions"]) if "questions" in keywords else 0)
@@ -105,53 +112,65 @@ def _size(sheet: Sheet) -> int:
 def _decode(body: bytes | bytearray) -> object:
     # Each value takes some hundred bytes once decoded, so a flood of tiny ones is counted first.
     if sum(map(body.count, (b",", b"[", b"{"))) > limits.CELLS:
-        raise Refusal(413, f"A body is limited to {limits.CELLS:,} values. Send fewer rows at a time.")
+        template = "A body is limited to {most:,} values. Send fewer rows at a time."
+        raise Refusal(413, Notice("body_too_many_values", template, most=limits.CELLS))
     try:
         return _DECODER.decode(body.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
-        raise Refusal(400, f"The body is not UTF-8, from byte {error.start + 1}.") from None
+        template = "The body is not UTF-8, from byte {byte}."
+        raise Refusal(400, Notice("body_not_utf8", template, byte=error.start + 1)) from None
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, character {error.colno}"
-        raise Refusal(400, f"The body is not valid JSON ({error.msg}: {place}).") from None
+        template = "The body is not valid JSON ({cause}: {place})."
+        raise Refusal(400, Notice("body_bad_json", template, cause=error.msg, place=place)) from None
     except RecursionError:
-        raise InputError("The JSON is nested too deeply. A cell holds no list or object.") from None
+        template = "The JSON is nested too deeply. A cell holds no list or object."
+        raise InputError(Notice("body_too_deep", template)) from None
 
 
 def _sheet(records: object, table: str, most_rows: int) -> Sheet:
     if not isinstance(records, list):
-        raise InputError("This must be a list of objects, one for each row.", file=table)
+        template = "This must be a list of objects, one for each row."
+        raise InputError(Notice("rows_not_list", template), file=table)
     if len(records) > most_rows:
-        raise Refusal(413, f"There are {len(records):,} rows, and the limit is {most_rows:,}.", table)
+        template = "There are {found:,} rows, and the limit is {most:,}."
+        raise Refusal(413, Notice("body_too_many_rows", template, found=len(records), most=most_rows), table)
     headers: set[str] = set()
     for row, record in enumerate(records, start=1):
         if not isinstance(record, dict):
             continue  # `from_records` refuses it.
         for header, cell in record.items():
             if isinstance(cell, list | dict):
-                message = "A cell holds text, a number, true, false or null, but no list or object."
+                template = "A cell holds text, a number, true, false or null, but no list or object."
+                message = Notice("cell_not_plain", template)
                 raise InputError(message, file=table, row=row, column=shorten(header))
         headers.update(record)
         if len(headers) > limits.COLUMNS:
-            raise Refusal(413, f"There are more different keys than the limit of {limits.COLUMNS:,}.", table)
+            template = "There are more different keys than the limit of {most:,}."
+            raise Refusal(413, Notice("body_too_many_keys", template, most=limits.COLUMNS), table)
     if len(headers) * len(records) > limits.CELLS:
-        raise Refusal(413, f"Rows times different keys is past the limit of {limits.CELLS:,}.", table)
+        template = "Rows times different keys is past the limit of {most:,}."
+        raise Refusal(413, Notice("body_too_many_cells", template, most=limits.CELLS), table)
     return from_records(records, table)
 
 
 def _read_options(given: object, kind: type[RouteOptions]) -> dict[str, Any]:
     """The verb's keywords. An option that is null is left to its default."""
     if not isinstance(given, dict | None):
-        raise InputError('`options` must be an object, such as {"columns": {"answer": "My key"}}.')
+        template = '`options` must be an object, such as {{"columns": {{"answer": "My key"}}}}.'
+        raise InputError(Notice("options_not_object", template))
     for name in given or {}:
         if name not in kind.model_fields:
             known = ", ".join(kind.model_fields)
-            raise InputError(f"There is no option '{shorten(name)}' here. The options are: {known}.")
+            template = "There is no option '{name}' here. The options are: {known}."
+            raise InputError(Notice("unknown_option", template, name=shorten(name), known=known))
     values = {name: _plain(value) for name, value in (given or {}).items() if value is not None}
     try:
         return kind.model_validate(values).model_dump(exclude_unset=True)
     except ValidationError as error:
         first = error.errors()[0]
-        raise InputError(f"options.{first['loc'][0]}: {first['msg']}.") from None
+        template = "options.{name}: {cause}."
+        raise InputError(Notice("bad_option", template, name=first["loc"][0], cause=first["msg"])) from None
 
 
 def _plain(value: object) -> object:

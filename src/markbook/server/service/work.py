@@ -23,6 +23,7 @@ from markbook.api.grade import Grader, grade
 from markbook.api.predict import DifficultyPredictor, predict
 from markbook.errors import InputError
 from markbook.judge import Judge
+from markbook.notices import Notice
 from markbook.result import Result
 from markbook.server.service import limits
 from markbook.server.service.reading import Call, check_headers, read_call, receive_body
@@ -52,7 +53,8 @@ def load_models(folders: Sequence[Path], judge: Judge | None = None) -> Models:
     for folder in folders:
         kind = model_folder.kind_of(folder)
         if kind in loaded:
-            raise InputError(f"This is a second {kind}. Run a service for each.", file=folder)
+            template = "This is a second {kind}. Run a service for each."
+            raise InputError(Notice("second_model", template, kind=kind), file=folder)
         loaded[kind] = (DifficultyPredictor if kind == "predictor" else Grader).load(folder)
     return Models(**loaded, judge=judge)
 
@@ -76,7 +78,8 @@ class RequestQueue:
         check_headers(request.headers)
         # The place is taken before the body is read, so the limit also bounds the memory that bodies take.
         if self.length >= limits.REQUESTS:
-            raise Refusal(429, f"The queue is full, with {limits.REQUESTS} requests. Try again shortly.")
+            template = "The queue is full, with {most} requests. Try again shortly."
+            raise Refusal(429, Notice("queue_full", template, most=limits.REQUESTS))
         self.length += 1
         try:
             body = await receive_body(request)
@@ -100,10 +103,13 @@ class RequestQueue:
                 return reply.result()
             if left.done():
                 raise ClientDisconnect
+            template = (
+                "The request was not done within the limit of {seconds:g} seconds. Send fewer rows at a "
+                "time, or send it again: the texts that were read are cached."
+            )
             raise Refusal(
                 504,
-                f"The request was not done within the limit of {self._seconds:g} seconds. Send fewer rows at a "
-                "time, or send it again: the texts that were read are cached.",
+                Notice("request_timed_out", template, seconds=self._seconds),
             )
         finally:
             stop.set()
@@ -138,7 +144,9 @@ def _with_judge(options: dict[str, Any], judge: Judge | None) -> dict[str, Any]:
     if not keywords.pop("judge", judge is not None and "opinion" not in options):
         return keywords
     if judge is None:
-        raise InputError("options.judge: This service was started without --judge.")
+        raise InputError(
+            Notice("service_has_no_judge", "options.judge: This service was started without --judge.")
+        )
     return keywords | {"judge": judge.url, "judge_model": judge.model}
 
 
@@ -146,10 +154,13 @@ def _reply(result: Result) -> bytes:
     table = result.table
     texts = (column.str.len_bytes().cast(pl.Int64).sum() for column in table if column.dtype == pl.String)
     if sum(texts) + table.height * len("".join(table.columns).encode()) > limits.REPLY_BYTES:
+        template = (
+            "The reply would be past the limit of {most} MB, since each row repeats its question. Send fewer"
+            " rows at a time."
+        )
         raise Refusal(
             413,
-            f"The reply would be past the limit of {limits.REPLY_BYTES // limits.MEGABYTE} MB, since each row "
-            "repeats its question. Send fewer rows at a time.",
+            Notice("reply_too_large", template, most=limits.REPLY_BYTES // limits.MEGABYTE),
         )
     rows = BytesIO()
     table.write_json(rows)  # It writes NaN and infinity as null.
