@@ -38,13 +38,8 @@ class OpinionSource:
         if model and opinion is not None:
             raise InputError(TWO_OPINIONS)
         if students and not model:
-            raise InputError(
-                Notice(
-                    "students_without_judge",
-                    "Only a judge reads a description of the students.",
-                    Remedy("--students needs --judge."),
-                )
-            )
+            template = "Only a judge reads a description of the students."
+            raise InputError(Notice("students_without_judge", template, Remedy("--students needs --judge.")))
         return cls(opinion, model, students or "")
 
     def read(
@@ -83,33 +78,19 @@ def _column(loaded: LoadedBank, header: str) -> np.ndarray:
             )
         name = alike[0]
     if name == "difficulty":
-        raise table.error(
-            Notice(
-                "opinion_is_labels", "This column is read as the labels. To make it an opinion, rename it."
-            ),
-            None,
-            header,
-        )
+        template = "This column is read as the labels. To make it an opinion, rename it."
+        raise table.error(Notice("opinion_is_labels", template), None, header)
     if name in table.earlier and name != "opinion":
-        raise table.error(
-            Notice(
-                "opinion_is_predicted",
-                "This column holds Markbook's own figures, which are no second opinion.",
-            ),
-            None,
-            header,
-        )
+        template = "This column holds Markbook's own figures, which are no second opinion."
+        raise table.error(Notice("opinion_is_predicted", template), None, header)
     cells = table.text(name)
     numbers, bad = parse_numbers(cells, percent=True)
     if bad.any():
         row = bad.arg_true()[0]
         raise table.error(why_not_a_number(cells[row]), row, name)
     if (huge := numbers.abs() > _LARGEST_OPINION).any():
-        raise table.error(
-            Notice("opinion_huge", "An opinion must be within ±{most:g}.", most=_LARGEST_OPINION),
-            huge.arg_true()[0],
-            name,
-        )
+        template = "An opinion must be within ±{most:g}."
+        raise table.error(Notice("opinion_huge", template, most=_LARGEST_OPINION), huge.arg_true()[0], name)
     if not numbers.count():
         table.warnings.append(
             Notice("opinion_empty", "The column '{header}' is empty, so no opinion was used.", header=header)

@@ -144,11 +144,5 @@ def _work_in(home: Path) -> list[Path]:
 
 
 def _unusable(home: Path, error: OSError) -> InputError:
-    return InputError(
-        Notice(
-            "checkpoint_unusable",
-            "Unfinished work cannot be kept here: {cause}.",
-            cause=error.strerror or error,
-        ),
-        file=home,
-    )
+    template = "Unfinished work cannot be kept here: {cause}."
+    return InputError(Notice("checkpoint_unusable", template, cause=error.strerror or error), file=home)

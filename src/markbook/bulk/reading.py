@@ -160,13 +160,8 @@ class FirstPass:
         counted = np.bincount(codes.to_numpy(), minlength=len(self._sizes))
         self._sizes = counted + np.pad(self._sizes, (0, len(counted) - len(self._sizes)))
         if self._sizes.sum() > _MOST_ROWS:
-            raise table.error(
-                Notice(
-                    "too_many_rows",
-                    "The table is past the limit of {most_rows:,} rows.",
-                    most_rows=_MOST_ROWS,
-                )
-            )
+            template = "The table is past the limit of {most_rows:,} rows."
+            raise table.error(Notice("too_many_rows", template, most_rows=_MOST_ROWS))
         [origin] = table.origins
         places = pl.DataFrame({"row": origin.rows, "question": codes})
         self._checkpoint.put("unchecked", len(self._empty), [table.frame, places])

@@ -75,11 +75,5 @@ def run(task: ShardTask) -> bytes | InputError:
         with memoising():
             return pack(work(scorer, *arguments))
     except InputError as error:
-        return InputError(
-            Notice(
-                "worker_failed",
-                "The worker at {address} cannot mark: {cause}",
-                address=worker.address,
-                cause=str(error),
-            )
-        )
+        template = "The worker at {address} cannot mark: {cause}"
+        return InputError(Notice("worker_failed", template, address=worker.address, cause=str(error)))

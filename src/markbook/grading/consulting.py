@@ -80,14 +80,11 @@ def _from_column(responses: Responses, header: str) -> Responses:
     table = responses.table
     name = table.our_name(header)
     if name not in table.frame.columns:
-        raise table.error(
-            Notice(
-                "opinion_column_missing",
-                "There is no '{header}' column. The columns are: {columns}.",
-                header=header,
-                columns=listing(table.frame.columns, 30),
-            )
+        template = "There is no '{header}' column. The columns are: {columns}."
+        notice = Notice(
+            "opinion_column_missing", template, header=header, columns=listing(table.frame.columns, 30)
         )
+        raise table.error(notice)
     if name == "score" or (name in table.earlier and name != "opinion"):
         message = Notice(
             "opinion_is_own",

@@ -78,13 +78,8 @@ class StreamedLog:
             wanted = dict.fromkeys([*question_columns(has), *names, *filter(None, [group])])
             for batch in stream.batches(list(wanted)):
                 if done + batch.height > _MOST_ROWS:
-                    raise self.error(
-                        Notice(
-                            "too_many_rows",
-                            "The log is past the limit of {most_rows:,} rows.",
-                            most_rows=_MOST_ROWS,
-                        )
-                    )
+                    template = "The log is past the limit of {most_rows:,} rows."
+                    raise self.error(Notice("too_many_rows", template, most_rows=_MOST_ROWS))
                 yield self._encode(stream, batch.with_row_index("row", done), group)
                 done += batch.height
 
@@ -161,13 +156,8 @@ class StreamedLog:
             if students.has_nulls():
                 other = as_text(table.frame[name]).str.strip_chars().replace("", None)
                 if name != "student_id" and (students.is_null() & other.is_not_null()).any():
-                    self.notes.append(
-                        Notice(
-                            "students_told_apart",
-                            "Students without a student_id are told apart by '{name}'.",
-                            name=name,
-                        )
-                    )
+                    template = "Students without a student_id are told apart by '{name}'."
+                    self.notes.append(Notice("students_told_apart", template, name=name))
                 students = other if name == names[0] else students.fill_null(other)
         return students
 

@@ -53,18 +53,10 @@ def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series
 def why_not_a_number(cell: str) -> str:
     if pl.Series([cell.strip()]).str.contains(_THOUSANDS).item():
         plain, decimal = cell.replace(",", ""), cell.replace(",", ".")
-        return Notice(
-            "number_unclear",
-            "'{cell}' could mean {plain} or {decimal}. Write it in one of those ways.",
-            cell=cell,
-            plain=plain,
-            decimal=decimal,
-        )
-    return Notice(
-        "not_a_number",
-        "'{cell}' is not a number. Write a number, or leave the cell empty.",
-        cell=shorten(cell),
-    )
+        template = "'{cell}' could mean {plain} or {decimal}. Write it in one of those ways."
+        return Notice("number_unclear", template, cell=cell, plain=plain, decimal=decimal)
+    template = "'{cell}' is not a number. Write a number, or leave the cell empty."
+    return Notice("not_a_number", template, cell=shorten(cell))
 
 
 def number_text(number: pl.Expr) -> pl.Expr:

@@ -160,15 +160,11 @@ def recognise_headers(
     chosen = chosen_headers(headers, columns, file=file)
     for header, name in chosen.items():
         if name == "score" and ours.get(header) in ("mark", "estimate"):
-            raise InputError(
-                Notice(
-                    "our_marks_as_yours",
-                    "This column holds Markbook's marks, which cannot stand in for yours. Put your own"
-                    " marks in 'score'.",
-                ),
-                file=file,
-                column=header,
+            template = (
+                "This column holds Markbook's marks, which cannot stand in for yours. Put your own marks in "
+                "'score'."
             )
+            raise InputError(Notice("our_marks_as_yours", template), file=file, column=header)
     candidates: dict[str, list[tuple[int, str]]] = {}
     for header in headers:
         found = meaning(header, kind)
@@ -193,19 +189,15 @@ def _best(name: str, ranked: list[tuple[int, str]], file: str | None) -> str:
     surest = min(rank for rank, _ in ranked)
     tied = [header for rank, header in ranked if rank == surest]
     if len(tied) > 1 and name in _NEVER_GUESSED:
-        raise InputError(
-            Notice(
-                "tied_columns",
-                "Both '{tied}' and '{other_tied}' could be the '{name}' column.",
-                Remedy(
-                    'Choose one with --column {name}="{tied}".', "Choose one under 'Which column is which'."
-                ),
-                tied=tied[0],
-                other_tied=tied[1],
-                name=name,
-            ),
-            file=file,
+        notice = Notice(
+            "tied_columns",
+            "Both '{tied}' and '{other_tied}' could be the '{name}' column.",
+            Remedy('Choose one with --column {name}="{tied}".', "Choose one under 'Which column is which'."),
+            tied=tied[0],
+            other_tied=tied[1],
+            name=name,
         )
+        raise InputError(notice, file=file)
     return tied[0]
 
 
@@ -226,46 +218,33 @@ def chosen_positions(
     for name, wanted in (columns or {}).items():
         if not (names.is_contract_column(name) or sheet_role(name) or name == "n"):
             known = ", ".join((*names.RESPONSE_COLUMNS, *names.QUESTION_COLUMNS))
-            raise InputError(
-                Notice(
-                    "unknown_column",
-                    "There is no column '{name}' to map to. Choose from: {known}; or, for a sheet with a"
-                    " row a student, first_name, last_name, answer_1, score_1, keep_1, ignore_1 and so on.",
-                    name=name,
-                    known=known,
-                )
+            template = (
+                "There is no column '{name}' to map to. Choose from: {known}; or, for a sheet with a row a "
+                "student, first_name, last_name, answer_1, score_1, keep_1, ignore_1 and so on."
             )
+            raise InputError(Notice("unknown_column", template, name=name, known=known))
         is_place = wanted not in headers and re.fullmatch(r"#[1-9]\d{0,4}", wanted)
         if is_ours and (is_place or sheet_role(name)):
             continue  # Our own output may be run again with the options that suited its input.
         same = [at for at, header in enumerate(headers) if header == wanted]
         if len(same) > 1:
             places = " or ".join(f"#{at + 1}" for at in same)
-            raise InputError(
-                Notice(
-                    "header_repeats",
-                    "Several columns are headed '{wanted}'. Name one by its place: {places}.",
-                    wanted=wanted,
-                    places=places,
-                ),
-                file=file,
-            )
+            template = "Several columns are headed '{wanted}'. Name one by its place: {places}."
+            raise InputError(Notice("header_repeats", template, wanted=wanted, places=places), file=file)
         key = header_key(wanted) or None
         same = (
             [int(wanted[1:]) - 1] if is_place else same or [at for at, one in enumerate(keys) if one == key]
         )
         if len(same) == 1 and same[0] < len(headers):
             if same[0] in chosen:
-                raise InputError(
-                    Notice(
-                        "column_chosen_twice",
-                        "'{headers}' cannot be both {chosen} and {name}.",
-                        headers=headers[same[0]],
-                        chosen=chosen[same[0]],
-                        name=name,
-                    ),
-                    file=file,
+                notice = Notice(
+                    "column_chosen_twice",
+                    "'{headers}' cannot be both {chosen} and {name}.",
+                    headers=headers[same[0]],
+                    chosen=chosen[same[0]],
+                    name=name,
                 )
+                raise InputError(notice, file=file)
             chosen[same[0]] = name
     return chosen
 

@@ -31,20 +31,12 @@ def identify_questions(table: Table) -> None:
         if ids[0] is None or named.is_duplicated().any() or ids.null_count() < named.height:
             column = "question_id" if "question_id" in table.frame.columns else "question"
             index = ids.is_null().arg_true()[0]
-            raise table.error(
-                Notice("row_without_question", "This row does not say which question it answers."),
-                index,
-                column,
-            )
+            template = "This row does not say which question it answers."
+            raise table.error(Notice("row_without_question", template), index, column)
         if "assessment" in table.frame.columns:
             table.frame = table.frame.with_columns(table.text("assessment").forward_fill())
-        table.notes.append(
-            Notice(
-                "question_from_above",
-                "Took the question from the row above in {rows}.",
-                rows=count(ids.null_count(), "row"),
-            )
-        )
+        template = "Took the question from the row above in {rows}."
+        table.notes.append(Notice("question_from_above", template, rows=count(ids.null_count(), "row")))
     put_ids(table, ids.forward_fill())
 
 
@@ -109,13 +101,8 @@ def distinct_questions(table: Table) -> Table:
         replace(origin, rows=origin.rows.filter(first.slice(start, len(origin.rows))))
         for origin, start in zip(table.origins, starts, strict=False)
     ]
-    table.notes.append(
-        Notice(
-            "questions_taken",
-            "Took {questions} from the responses.",
-            questions=count(frame.height, "question"),
-        )
-    )
+    template = "Took {questions} from the responses."
+    table.notes.append(Notice("questions_taken", template, questions=count(frame.height, "question")))
     return Table(frame, "questions", origins, table.notes, table.warnings)
 
 
@@ -131,16 +118,12 @@ def _refuse_two_wordings(table: Table, facts: pl.DataFrame, name: str) -> None:
         earlier = seen.setdefault(position, text)
         if text_key(earlier) != text_key(text):
             title = name_to_show(question_id, facts["question"][index])
-            raise table.error(
-                Notice(
-                    "two_wordings",
-                    "Question {title} has '{text}' here but '{earlier}' in an earlier row. Make them"
-                    " agree or, if they are two questions, give them different ids (a spreadsheet turns"
-                    " 1.10 into 1.1) or an 'assessment' column.",
-                    title=title,
-                    text=shorten(text),
-                    earlier=shorten(earlier),
-                ),
-                index,
-                name,
+            template = (
+                "Question {title} has '{text}' here but '{earlier}' in an earlier row. Make them agree or, if they"
+                " are two questions, give them different ids (a spreadsheet turns 1.10 into 1.1) or an "
+                "'assessment' column."
             )
+            notice = Notice(
+                "two_wordings", template, title=title, text=shorten(text), earlier=shorten(earlier)
+            )
+            raise table.error(notice, index, name)

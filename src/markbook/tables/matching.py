@@ -71,15 +71,9 @@ class QuestionFinder:
             found = [i for i in found if _options(self.items[i]) == options] or found
         if len({_content(self.items[index]) for index in found}) > 1:
             if len({(self.items[i].assessment, self.items[i].id) for i in found}) == 1:
-                raise self.table.error(
-                    Notice(
-                        "question_listed_twice",
-                        "Question {title} is listed twice, differently.",
-                        title=self.items[found[1]].title,
-                    ),
-                    found[1],
-                    "question_id",
-                )
+                template = "Question {title} is listed twice, differently."
+                notice = Notice("question_listed_twice", template, title=self.items[found[1]].title)
+                raise self.table.error(notice, found[1], "question_id")
             return None
         return found[0] if found else None
 
@@ -130,36 +124,22 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
 def _report(asked: list[Question], found: list[int | None], finder: QuestionFinder, table: Table) -> None:
     bank = finder.items
     pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
-    table.notes.append(
-        Notice(
-            "questions_matched",
-            "Matched {number} of {questions} to those given.",
-            number=len(pairs),
-            questions=count(len(asked), "question"),
-        )
-    )
+    template = "Matched {number} of {questions} to those given."
+    notice = Notice("questions_matched", template, number=len(pairs), questions=count(len(asked), "question"))
+    table.notes.append(notice)
     missed = [one for one, index in zip(asked, found, strict=True) if index is None]
     # A table that only adds the references which a download lacked, as `grade` offers one, is no mistake.
     is_supplement = len(set(found) - {None}) == len(bank) and all(
         one.references or one.scheme for one in missed
     )
     if missed:
-        (table.notes if is_supplement else table.warnings).append(
-            Notice(
-                "questions_unmatched",
-                "No single match among the questions given, by id or by text, for: {missed}.",
-                missed=listing(map(_name, missed), 30),
-            )
-        )
+        template = "No single match among the questions given, by id or by text, for: {missed}."
+        notice = Notice("questions_unmatched", template, missed=listing(map(_name, missed), 30))
+        (table.notes if is_supplement else table.warnings).append(notice)
     used = set(found)
     if unused := [_name(item) for index, item in enumerate(bank) if index not in used]:
-        table.notes.append(
-            Notice(
-                "questions_unused",
-                "No response matched these questions: {unused}.",
-                unused=listing(unused, 30),
-            )
-        )
+        template = "No response matched these questions: {unused}."
+        table.notes.append(Notice("questions_unused", template, unused=listing(unused, 30)))
     reworded = [
         one.title
         for one, index in zip(asked, found, strict=True)
@@ -169,26 +149,16 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
         and index not in finder.same_wording(one)
     ]
     if reworded:
-        table.warnings.append(
-            Notice(
-                "matched_by_id",
-                "Matched by id although the text differs: {reworded}.",
-                reworded=listing(reworded),
-            )
-        )
+        template = "Matched by id although the text differs: {reworded}."
+        table.warnings.append(Notice("matched_by_id", template, reworded=listing(reworded)))
     rescaled = [
         one.title
         for one, other in pairs
         if one.max_score and other.max_score and one.max_score != other.max_score
     ]
     if rescaled:
-        table.notes.append(
-            Notice(
-                "maxima_differ",
-                "The two tables give different maxima for {rescaled}; the responses' is used.",
-                rescaled=listing(rescaled),
-            )
-        )
+        template = "The two tables give different maxima for {rescaled}; the responses' is used."
+        table.notes.append(Notice("maxima_differ", template, rescaled=listing(rescaled)))
 
 
 def _name(question: Question) -> str:

@@ -33,13 +33,8 @@ def set_aside_marks(table: Table, regrade: pl.Series) -> None:
         platform_score=table.text("platform_score").set(replaced, None),
     )
     if unmarked.any():
-        table.notes.append(
-            Notice(
-                "platform_marks_set_aside",
-                "Set aside the platform's marks for {number:,} of the answers, as asked.",
-                number=int(unmarked.sum()),
-            )
-        )
+        template = "Set aside the platform's marks for {number:,} of the answers, as asked."
+        table.notes.append(Notice("platform_marks_set_aside", template, number=int(unmarked.sum())))
 
 
 def with_certain_zeros(table: Table, types: pl.Series) -> pl.Series:
@@ -118,13 +113,10 @@ def warn_of_contradictions(table: Table, questions: Sequence[Question], rows: pl
     wrong = theirs.filter(pl.when("is_right").then(score <= 0).otherwise(score >= pl.col("max_score")))
     if wrong.height:
         titles = listing(f"'{questions[at].opening}'" for at in wrong["question"].unique().sort())
+        template = (
+            "The platform's marks contradict the key for {answers} to {titles}. They stand for now. To mark such a"
+            " question again by the key, write yes beside it in a 'regrade' column of the questions table."
+        )
         table.warnings.append(
-            Notice(
-                "marks_contradict_key",
-                "The platform's marks contradict the key for {answers} to {titles}. They stand for now."
-                " To mark such a question again by the key, write yes beside it in a 'regrade' column of"
-                " the questions table.",
-                answers=count(wrong.height, "answer"),
-                titles=titles,
-            )
+            Notice("marks_contradict_key", template, answers=count(wrong.height, "answer"), titles=titles)
         )

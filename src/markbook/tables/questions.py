@@ -130,11 +130,8 @@ def question_facts(table: Table) -> pl.DataFrame:
     for text in facts["answer_weights"].drop_nulls().unique(maintain_order=True):
         if not all(map(_WEIGHT.fullmatch, text.splitlines())):
             index = (facts["answer_weights"] == text).arg_true()[0]
-            raise table.error(
-                Notice("bad_weights", "Write a line for each answer, such as '-50%: iron'."),
-                index,
-                "answer_weights",
-            )
+            template = "Write a line for each answer, such as '-50%: iron'."
+            raise table.error(Notice("bad_weights", template), index, "answer_weights")
     return facts.with_columns(_matches(table), _difficulty(table))
 
 
@@ -144,15 +141,8 @@ def _matches(table: Table) -> pl.Series:
     matches = cells.replace_strict(read, default=None, return_dtype=pl.String)
     if (unknown := cells.is_not_null() & matches.is_null()).any():
         index = unknown.arg_true()[0]
-        raise table.error(
-            Notice(
-                "bad_match",
-                "Write 'any', 'all' or a number such as 'any 2', not '{cell}'.",
-                cell=cells[index],
-            ),
-            index,
-            "match",
-        )
+        template = "Write 'any', 'all' or a number such as 'any 2', not '{cell}'."
+        raise table.error(Notice("bad_match", template, cell=cells[index]), index, "match")
     return matches
 
 
@@ -183,23 +173,12 @@ def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
     derived = Counter(item.type for item, given in zip(items, facts["type"], strict=True) if given is None)
     if set(derived) - {"open"}:
         types = ", ".join(f"{number:,} {name}" for name, number in sorted(derived.items()))
-        table.notes.append(
-            Notice(
-                "types_derived",
-                "Each question's type was derived from its distractors and references: {types}.",
-                types=types,
-            )
-        )
+        template = "Each question's type was derived from its distractors and references: {types}."
+        table.notes.append(Notice("types_derived", template, types=types))
     unknown = [name for name in facts["type"].drop_nulls().unique().sort() if not named_type(name)]
     if unknown:
-        table.warnings.append(
-            Notice(
-                "unknown_types",
-                "Unknown question types were ignored: {types}."
-                " The types are choice, blank, numeric, open and other.",
-                types=listing(unknown),
-            )
-        )
+        template = "Unknown question types were ignored: {types}. The types are choice, blank, numeric, open and other."
+        table.warnings.append(Notice("unknown_types", template, types=listing(unknown)))
     return items
 
 
@@ -259,13 +238,8 @@ def _derive_ids(table: Table) -> None:
         # Stems such as "Which is true?" repeat with other options.
         ids[index] = name if seen[name] == 1 else f"{name}-{seen[name]}"
     put_ids(table, pl.Series(ids, dtype=pl.String))
-    table.notes.append(
-        Notice(
-            "ids_derived",
-            "Questions whose id was made from their text: {questions:,}.",
-            questions=given.null_count(),
-        )
-    )
+    template = "Questions whose id was made from their text: {questions:,}."
+    table.notes.append(Notice("ids_derived", template, questions=given.null_count()))
 
 
 def put_ids(table: Table, ids: pl.Series) -> None:

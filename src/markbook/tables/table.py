@@ -111,12 +111,6 @@ class Table:
             if name in frame.columns:
                 aside = set_aside(name, [*frame.columns, *results.columns])
                 frame = frame.rename({name: aside})
-                self.notes.append(
-                    Notice(
-                        "column_kept_aside",
-                        "Your column '{name}' is kept as '{aside}'.",
-                        name=name,
-                        aside=aside,
-                    )
-                )
+                template = "Your column '{name}' is kept as '{aside}'."
+                self.notes.append(Notice("column_kept_aside", template, name=name, aside=aside))
         return frame.hstack(results)

@@ -60,15 +60,11 @@ def time_order(cells: pl.Series, warnings: list[str]) -> pl.Series | None:
     found = readings(cells, in_utc=True)
     if len(found) == 2 and not found[0].rank().equals(found[1].rank()):
         index = (found[0] != found[1]).arg_true()[0]
-        warnings.append(
-            Notice(
-                "date_order_guessed",
-                "The dates could be day-first or month-first; '{cell}' was read as {date:%d %B %Y}. If"
-                " that is wrong, write them as 2026-03-31.",
-                cell=cells[index],
-                date=found[0][index],
-            )
+        template = (
+            "The dates could be day-first or month-first; '{cell}' was read as {date:%d %B %Y}. If that is wrong, "
+            "write them as 2026-03-31."
         )
+        warnings.append(Notice("date_order_guessed", template, cell=cells[index], date=found[0][index]))
     return found[0].dt.epoch("ms").cast(pl.Float64) if found else None
 
 

@@ -145,14 +145,8 @@ def kind_of(folder: str | Path) -> Kind:
 
 def damaged(folder: str | Path, why: str) -> InputError:
     """The error for a folder whose contents do not make a model."""
-    return InputError(
-        Notice(
-            "model_folder_damaged",
-            "This model folder is damaged: {cause}. Copy it again, or train the model again.",
-            cause=why,
-        ),
-        file=folder,
-    )
+    template = "This model folder is damaged: {cause}. Copy it again, or train the model again."
+    return InputError(Notice("model_folder_damaged", template, cause=why), file=folder)
 
 
 def _write(folder: Path, model: SavedModel) -> None:
