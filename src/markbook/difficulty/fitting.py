@@ -181,7 +181,7 @@ def _odd_labels(bank: QuestionBank) -> list[str]:
         if len(places) >= 10
     }
     template = "All the difficulties of the course '{name}' are equal, so it teaches nothing about order."
-    warnings = [
+    warnings: list[str] = [
         Notice("course_labels_equal", template, name=name) for name, spread in spreads.items() if spread == 0
     ]
     varied = sorted((spread, name) for name, spread in spreads.items() if spread > 0)

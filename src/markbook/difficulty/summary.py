@@ -109,7 +109,7 @@ def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> li
     sources = [
         name for name, labels in zip(model.courses.names, model.courses.label_counts, strict=True) if labels
     ]
-    warnings = []
+    warnings: list[str] = []
     if "courses" not in skill:  # Without another course to learn from, its own labels are the guide.
         new = [name for name in new if name not in sources]
         if new:

@@ -81,7 +81,7 @@ def compare_groups(
 ) -> GroupComparison:
     """`marks` has `row`, `sitting`, `question`, `score`, `max_score`, `share` and `group`."""
     marks, sizes, notes = _with_groups(marks, column, error)
-    reference, warnings = next(iter(sizes)), []
+    reference, warnings = next(iter(sizes)), list[str]()
     # A question that differs would bias the total that the others are matched on, so it is taken out of it.
     suspect: set[int] = set()
     for _ in range(1 + _MOST_PURIFICATIONS):
@@ -138,8 +138,8 @@ def _with_groups(
         raise error(Notice("number_of_groups", template, most=MOST_GROUPS, column=column, found=len(sizes)))
     nameless = marks["sitting"].n_unique() - named.height
     template = "Left out of the comparison of groups: {students} with no '{column}'."
-    notes = [Notice("students_without_group", template, students=count(nameless, "student"), column=column)]
-    return marks.drop("group").join(named.drop("row"), on="sitting"), sizes, notes if nameless else []
+    note = Notice("students_without_group", template, students=count(nameless, "student"), column=column)
+    return marks.drop("group").join(named.drop("row"), on="sitting"), sizes, [note] if nameless else []
 
 
 def _stratify(marks: pl.DataFrame, suspect: set[int]) -> pl.DataFrame:

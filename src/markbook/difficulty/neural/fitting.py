@@ -152,7 +152,7 @@ def corpus(bank: QuestionBank) -> list[list[str]]:
 def _remarks(
     bank: QuestionBank, method: str, trainer: Trainer, resumed_from: int
 ) -> tuple[list[str], list[str]]:
-    notes, warnings = [], []
+    notes, warnings = list[str](), list[str]()
     if resumed_from:
         template = "Training was resumed from step {step:,}."
         notes.append(Notice("predictor_resumed", template, step=resumed_from))

@@ -92,10 +92,10 @@ def create(encoder: ModelName | None, nli: ModelName | None) -> DefaultScorer:
 
 def restore(saved: SavedModel) -> DefaultScorer:
     # Model folder 1 names neither NLI model: it had this one for English, and none for Chinese.
-    config = {"english_nli": "cross-encoder/nli-deberta-v3-small", "chinese_nli": None} | saved.config
+    config = {"english_nli": "cross-encoder/nli-deberta-v3-small", **saved.config}
     commits = {model["name"]: model["revision"] for model in (saved.encoder or {}).get("used", [])}
     encoders = Encoders(
-        config["encoder"], config["nli"], config["chinese_nli"], config["english_nli"], commits
+        config["encoder"], config["nli"], config.get("chinese_nli"), config["english_nli"], commits
     )
     return DefaultScorer(encoders, Prior.from_arrays(saved.arrays, "prior."))
 

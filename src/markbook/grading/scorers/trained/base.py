@@ -137,7 +137,7 @@ def corpus(examples: Examples) -> list[list[str]]:
 
 def starting_vectors(examples: Examples, options: TrainingOptions) -> tuple[WordVectors, list[str]]:
     """The word vectors that the attention model and the word-cosine baseline start from, and notes for the user."""
-    texts, notes = corpus(examples), []
+    texts, notes = corpus(examples), list[str]()
     if options.word_vectors is not None:
         found = word_vectors.from_file(options.word_vectors, texts)
         ids = np.array([row for text in texts for row in found.ids(text)])

@@ -44,7 +44,7 @@ def verdict_figures(truth: list[str], predicted: list[str]) -> dict[str, float]:
     }
 
 
-def losses_to_default(figures: dict[str, Any]) -> list[str]:
+def losses_to_default(figures: dict[str, Any]) -> list[Notice]:
     """A sentence for each kind of held-out answer on which the model did not beat the default grader."""
     return [
         Notice(
