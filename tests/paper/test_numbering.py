@@ -128,7 +128,7 @@ def test_only_an_empty_box_is_blank():
     assert answers(SCIENCE, drawn, extra, boxes=boxes)[0].doubts == ("place",)
 
 
-@pytest.mark.parametrize("middle", [[1, 2], [0, 2], [0, 1], [2, 0, 1]])
+@pytest.mark.parametrize("middle", [[1, 2], [0, 2], [0, 1], [2], [2, 0, 1], [1, 2, 0], [2, 1, 0]])
 def test_a_missing_page_shifts_no_other_script(middle):
     stack = [page(paper_page=sheet) for sheet in (0, 1, 2, *middle, 0, 1, 2)]
     assert [[one.paper_page for one in script] for script in scripts_in(stack, 3)] == [
@@ -136,6 +136,12 @@ def test_a_missing_page_shifts_no_other_script(middle):
         middle,
         [0, 1, 2],
     ]
+
+
+@pytest.mark.parametrize("scripts", [[[1, 0]] * 3, [[0, 1], [1], [0, 1], [0, 1]], [[0, 1], [1, 0], [0, 1]]])
+def test_a_reversed_sheet_is_told_from_a_missing_page(scripts):
+    stack = [page(paper_page=sheet) for script in scripts for sheet in script]
+    assert [[one.paper_page for one in script] for script in scripts_in(stack, 2)] == scripts
 
 
 def test_names_are_matched_one_to_one_and_doubts_are_marked():

@@ -24,6 +24,7 @@ from markbook.tables.table import Table
 from markbook.tables.wording import listing
 
 _COLUMNS = ("student_id", "scan_name", "assessment", "question_id", "answer", "scan", "scan_doubt")
+_LONG_SCRIPT = 16  # pages
 _IN_THE_APP = Remedy("Open the scans with `markbook review` to put this right.")
 
 
@@ -60,6 +61,10 @@ def read_scans(
                     warnings.append(Notice("page_left_out", "{file}, page {page}: {why}", **where))
             if pages and sum(page.problem != "scanned_twice" for page in script) != pages:
                 uneven.append(student)
+            if not pages and len(script) > (2 * len(blank.pages) + 1 if blank else _LONG_SCRIPT):
+                template = "All {count:,} pages of {file} were taken as one student's."
+                remedy = Remedy("If it is a stack, give each student's pages with --pages.")
+                warnings.append(Notice("long_script", template, remedy, count=len(script), file=student))
     if uneven:
         template = "These scripts do not have {pages} pages, so pages may have gone to the wrong student: {students}."
         warnings.append(
@@ -78,9 +83,7 @@ def read_scans(
 
 def _blank(path: Path) -> QuestionPaper:
     list_scans([path])  # Refuses what is missing, locked or too large.
-    if not path.is_file():
-        raise InputError(Notice("paper_not_pdf", "The question paper is one PDF."), file=path)
-    return open_paper(path.read_bytes(), str(path))
+    return open_paper(path.read_bytes() if path.is_file() else b"", str(path))
 
 
 def _scripts(

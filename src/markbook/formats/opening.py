@@ -86,9 +86,11 @@ def _refuse_other_files(data: bytes, file: str) -> None:
         )
     for start, what in _NOT_TABLES.items():
         if data.startswith(start):
+            template = "This file is {what}. Give a table, such as CSV or xlsx."
+            remedy = Remedy("Scanned scripts are read by `markbook review` and `markbook convert`.")
+            is_scan = what in ("a PDF", "a picture")
             raise InputError(
-                Notice("not_a_table", "This file is {what}. Give a table, such as CSV or xlsx.", what=what),
-                file=file,
+                Notice("not_a_table", template, remedy if is_scan else None, what=what), file=file
             )
 
 

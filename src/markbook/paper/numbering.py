@@ -82,6 +82,8 @@ def _best_path(
     offers: list[dict[str, float]], within: np.ndarray, places: dict[str, int]
 ) -> tuple[tuple[int, str], ...]:
     """`offers` are each row's odds of beginning each answer, and `within` its odds of going on with each."""
+    later = np.array([[offer[key] for key in places] for offer in offers[1:]] + [[0] * len(places)])
+    to_come = np.maximum.accumulate(later[::-1])[::-1].clip(0, -_AGAIN)
     beam = {(frozenset[str](), ""): _Path(0.0, ())}
     for at, offer in enumerate(offers):
         likely = sorted((key for key in offer if offer[key] > -4), key=lambda key: -offer[key])[:12]
@@ -98,7 +100,7 @@ def _best_path(
                 if state not in grown or step.score > grown[state].score:
                     grown[state] = step
         # A path that has spent a question whose real answer is still to come will pay for it, so it pays now.
-        owed = {key: min(max([0, *(later[key] for later in offers[at + 1 :])]), -_AGAIN) for key in places}
+        owed = dict(zip(places, to_come[at].tolist(), strict=True))
         ranked = sorted(
             grown, key=lambda state: sum(owed.get(key, 0) for key in state[0]) - grown[state].score
         )

@@ -34,6 +34,8 @@ class QuestionPaper:
 
 
 def open_paper(pdf: bytes, name: str = "") -> QuestionPaper:
+    if b"%PDF-" not in pdf[:1024]:
+        raise InputError(Notice("paper_not_pdf", "The question paper must be one PDF."), file=name)
     pages = []
     with open_pdf(pdf, name) as document:
         if len(document) > PAPER_PAGES:

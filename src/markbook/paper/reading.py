@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from markbook.errors import InputError
@@ -20,7 +21,10 @@ def read_page(scan: Scan, paper: QuestionPaper | None = None) -> Page:
     except InputError as error:
         too_large = getattr(error.message, "code", "") == "too_many_pixels"
         return Page(b"", 0, 0, problem="too_large" if too_large else "damaged")
-    return read_picture(grey, paper)
+    try:
+        return read_picture(grey, paper)
+    except (cv2.error, np.linalg.LinAlgError):  # Its strokes make no shape that can be cut out or fitted.
+        return replace(_page(grey), problem="damaged")
 
 
 def read_picture(grey: np.ndarray, paper: QuestionPaper | None = None) -> Page:

@@ -123,7 +123,7 @@ def _is_page_number(row: TextRow) -> bool:
     centred = (
         len(row.text) <= 14 and row.box.left > 0.3 and (len(row.text) <= 4 or re.search(r"\d", row.text))
     )
-    return bool(centred or _PAGE_NUMBER.fullmatch(row.text))
+    return bool((centred and "=" not in row.text) or _PAGE_NUMBER.fullmatch(row.text))
 
 
 def _bands(runs: list[list[TextRow]], page: Page) -> list[Box]:

@@ -1,6 +1,7 @@
 """The pages in PDFs, pictures, zips and folders: listed quickly, then opened one at a time."""
 
 import shutil
+import struct
 import tempfile
 import threading
 import warnings
@@ -36,6 +37,8 @@ _UNREADABLE = (
     SyntaxError,
     EOFError,
     RuntimeError,
+    LookupError,
+    struct.error,
     zlib.error,
     zipfile.BadZipFile,
 )

@@ -10,7 +10,7 @@ PICTURE_TYPE, PICTURE_SUFFIX = "image/webp", ".webp"
 
 Problem = Literal["damaged", "too_large", "not_the_paper", "pages_alike", "scanned_twice"]
 PROBLEMS: dict[Problem, Notice] = {
-    "damaged": Notice("page_damaged", "This page is damaged and cannot be shown."),
+    "damaged": Notice("page_damaged", "This page is damaged and cannot be read."),
     "too_large": Notice("page_too_large", "This picture has more pixels than can be read."),
     "not_the_paper": Notice("page_not_the_paper", "This page matches no page of the question paper."),
     "pages_alike": Notice("pages_alike", "This could be more than one page of the question paper."),
