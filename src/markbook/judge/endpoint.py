@@ -320,7 +320,7 @@ def _base_url(url: str) -> str:
         raise InputError(
             Notice(
                 "judge_url_secret",
-                "The server's address may hold no password, '?' or '#'. A key goes in the variable MARKBOOK_JUDGE_KEY.",
+                "The judge's URL may hold no password, '?' or '#'. A key goes in the variable MARKBOOK_JUDGE_KEY.",
             )
         )
     return parts.geturl().rstrip("/").removesuffix("/chat/completions")
