@@ -85,9 +85,11 @@ def feedback(
 def handing_back(session: "ReviewSession", **options: Any) -> Iterator[tuple[Sheets, Result]]:
     """`feedback` on an open book. The marks on the sheets are frozen if the block, which delivers them, succeeds."""
     from markbook.review.export import exporting
+    from markbook.review.scripts.pictures import pictures_by_scan
 
     with exporting(session, to="table") as exported:
-        sheets, result = _sheets_of(read_responses(exported.table), **options)
+        pictures = pictures_by_scan(session.book)
+        sheets, result = _sheets_of(read_responses(exported.table), pictures=pictures, **options)
         said = result.summary["warnings"]
         said += [
             one

@@ -16,7 +16,9 @@ from markbook.book.store import Book
 from markbook.book.undoing import undo_import
 from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
-from markbook.notices import Notice
+from markbook.formats.responses import read_questions
+from markbook.notices import Notice, Remedy
+from markbook.paper.kinds import are_scans
 from markbook.tables.responses import Responses
 
 UNNAMED = Path(f"marks{SUFFIX}")
@@ -27,6 +29,8 @@ def open_book(
     path: Path | None = None,
     *,
     questions: Path | None = None,
+    pages: int | None = None,
+    paper: Path | None = None,
     reading: Reading = AS_GUESSED,
     model: str | None = None,
     max_error: float | None = None,
@@ -40,9 +44,13 @@ def open_book(
     """The book, and what there is to say about the files added to it. Bad input leaves no new book behind.
 
     The book keeps the settings for next time. The model "default" goes back to the shipped one, and "none"
-    turns off the opinion, the judge or the earlier books.
+    turns off the opinion, the judge or the earlier books. Scans are only listed: the app reads them.
     """
     path, files, must_exist = _book_and_files(sources, path)
+    scans = [file for file in files if are_scans([file.expanduser()])]
+    files = [file for file in files if file not in scans]
+    if (pages is not None or paper) and not scans:
+        raise InputError(Notice("no_scans_given", "", Remedy("--pages and --paper are for scans.")))
     given = {"max_error": max_error, "trust": trust, "judge_model": judge_model}
     settings: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     for name, value, off in (
@@ -62,11 +70,17 @@ def open_book(
             on_failure.callback(path.unlink, missing_ok=True)
         book = on_failure.enter_context(closing(Book(path, create=not must_exist)))
         settings, said = checked(settings, book.settings), []
-        if files or questions:
+        if files or (questions and not scans):
             responses, report = add_files(
                 book, files, questions, reading, decide, opinion=settings.get("opinion")
             )
             said = [*report.sentences(), *responses.table.warnings, *responses.table.notes]
+        if scans:
+            from markbook.review.scripts.adding import add_scans
+
+            said += add_scans(
+                book, scans, read_questions(questions, reading.encoding), size=pages, paper=paper
+            )
         said += configure(book, settings)
         on_failure.pop_all()
     return book, list(dict.fromkeys(said))
@@ -88,6 +102,9 @@ def add_files(
     The table's notes and warnings are made true of the book. `opinion` is a column that must be there, and
     `beside` the place of a book that is yet to be made, whose neighbours may know how to read the files.
     """
+    if are_scans(files):
+        remedy = Remedy("They have no preview: leave out --preview.", "Add them under Paper.")
+        raise InputError(Notice("scans_as_table", "These are scans.", remedy))
     reading, settings, notes = sheets.settle(
         beside or book.path, book.settings["column_roles"], files, reading
     )

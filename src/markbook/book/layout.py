@@ -20,7 +20,7 @@ class Written(NamedTuple):
     text: str
     key: str  # Equal for equivalent answers to one question.
     maximum: float
-    has_attachment: bool
+    has_attachment: bool  # There is more to it than its text: a file, or a picture of handwriting.
 
 
 class Layout:
@@ -70,7 +70,8 @@ class Layout:
             self.questions[answer.question] = responses.questions[at]
             if state not in ("not_shown", "unfinished"):
                 key = equalities[at].key(text)
-                self.written[answer.id] = Written(text, key, maximum, attachment or key == "[image]")
+                is_more = attachment or key == "[image]" or "scan" in answer.cells
+                self.written[answer.id] = Written(text, key, maximum, is_more)
                 self.answers_to[answer.question].append(answer.id)
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from markbook.book.layout import question_of
+from markbook.book.recovery import scratch_database
 from markbook.book.schema import (
     TABLES,
     VERSION,
@@ -26,7 +27,6 @@ from markbook.book.schema import (
     connect,
     create_tables,
     explained,
-    in_memory,
     rows_of,
     version_of,
 )
@@ -84,7 +84,7 @@ def migrated_in_memory(database: Database, path: Path) -> Database:
     with closing(database):
         database.execute("BEGIN")
         database.execute("SELECT count(*) FROM settings")  # Takes the lock, or says that it cannot be had.
-        memory = in_memory(database.serialize())
+        database.backup(memory := scratch_database())
     if version_of(memory) < VERSION:
         _convert(memory)
     memory.execute("PRAGMA query_only = ON")

@@ -3,37 +3,60 @@
 import os
 import sqlite3
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from markbook.book.schema import Database, Overwritten, code_of, in_memory
+from markbook.book.schema import TABLES, Database, Overwritten, code_of, create_tables
 from markbook.errors import InputError
 from markbook.files import atomic_path
 from markbook.notices import Notice, Remedy
 
+Latest = tuple[int, str | None] | None  # An action's id and stamp.
 
-@dataclass
+
+def scratch_database() -> Database:
+    """Nameless, and gone when it is closed. What outgrows its cache goes to the disk, so pictures take no memory."""
+    database = Database("", isolation_level=None, check_same_thread=False)
+    for pragma in ("cache_size = -8000", "foreign_keys = ON", "secure_delete = ON"):
+        database.execute(f"PRAGMA {pragma}")
+    return database
+
+
 class Saved:
-    """All that the file held after the latest commit: its bytes at one time, and what was written since."""
+    """A second copy of all that the file held after the latest commit."""
 
-    path: Path
-    content: bytes = b""
-    since: tuple[list[tuple[str, Any]], ...] = ()
-    latest: tuple[int, str | None] | None = None  # An action's id and stamp.
-    inode: int = 0
-    recovered: Path | None = None
+    def __init__(self, path: Path) -> None:
+        self.path = path.absolute()
+        self.inode = self._inode()
+        self.latest: Latest = None
+        self.recovered: Path | None = None
+        self._copy = scratch_database()
+        self._unwritten: list[tuple[str, Any]] = []  # What the copy has had no room for yet.
 
-    def __post_init__(self) -> None:
-        self.path = self.path.absolute()
-        self.inode = self.inode or self._inode()
+    def take_all(self, database: Database) -> None:
+        """Row by row, as SQLite's own backup cannot be made inside a transaction that may write."""
+        copy = scratch_database()
+        copy.execute("PRAGMA foreign_keys = OFF")
+        copy.execute("BEGIN")
+        create_tables(copy)
+        for table in (*TABLES, "sqlite_sequence"):
+            rows = database.execute(f"SELECT * FROM {table} ORDER BY rowid")
+            copy.execute(f"DELETE FROM {table}")
+            copy.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows.description))})", rows)
+        copy.execute("COMMIT")
+        copy.execute("PRAGMA foreign_keys = ON")
+        self._copy.close()
+        self._copy, self._unwritten, self.latest = copy, [], latest_in(database)
 
-    def after(self, database: Database, *, is_whole: bool) -> "Saved":
-        latest = database.execute("SELECT id, stamp FROM actions ORDER BY id DESC LIMIT 1").fetchone()
-        if is_whole:
-            return replace(self, content=database.serialize(), since=(), latest=latest)
-        return replace(self, since=(*self.since, list(database.written)), latest=latest)
+    def take(self, written: list[tuple[str, Any]], latest: Latest) -> None:
+        self._unwritten += written
+        self.latest = latest
+        with suppress(sqlite3.Error):
+            self.rebuilt()
+
+    def close(self) -> None:
+        self._copy.close()
 
     def is_in(self, database: sqlite3.Connection) -> bool:
         """No action is ever deleted, so a file that has the latest one has all the others."""
@@ -51,15 +74,16 @@ class Saved:
     def is_another_file(self) -> bool:
         return self._inode() not in (0, self.inode)
 
-    def in_present_file(self) -> "Saved":
-        return replace(self, inode=0)
+    def follow_present_file(self) -> None:
+        self.inode = self._inode()
 
     def rebuilt(self) -> Database:
-        database = in_memory(self.content)
-        for written in self.since:
-            for sql, values in written:
-                database.execute(sql, values)
-        return database
+        with self._copy as copy:
+            copy.execute("BEGIN")
+            for sql, values in self._unwritten:
+                copy.execute(sql, values)
+        self._unwritten, copy.written = [], []
+        return copy
 
     def recover(self, database: Database) -> Overwritten:
         """Write the book beside its old place, once, and say so. The other program's file is left as it is."""
@@ -67,8 +91,8 @@ class Saved:
         names = (f"{stem} (recovered{f' {n}' if n > 1 else ''}){suffix}" for n in count(1))
         if not self.recovered:
             copy = next(one for one in map(self.path.with_name, names) if not os.path.lexists(one))
-            with suppress(InputError):
-                write_copy(copy, database.serialize())
+            with suppress(InputError, sqlite3.Error):
+                _write_copy(copy, database)
                 self.recovered = copy
         if self.recovered:
             notice = Notice(
@@ -93,7 +117,12 @@ class Saved:
             return 0
 
 
-def write_copy(path: Path, content: bytes) -> None:
+def latest_in(database: Database) -> Latest:
+    return database.execute("SELECT id, stamp FROM actions ORDER BY id DESC LIMIT 1").fetchone()
+
+
+def _write_copy(path: Path, database: Database) -> None:
     with atomic_path(path) as temporary:
         temporary.touch(mode=0o600)
-        temporary.write_bytes(content)
+        with closing(sqlite3.connect(temporary)) as copy:
+            database.backup(copy)

@@ -12,7 +12,7 @@ from typing import Any
 from markbook.book.actions import Action
 from markbook.book.layout import Layout
 from markbook.book.migration import migrate, migrated_in_memory
-from markbook.book.recovery import Saved
+from markbook.book.recovery import Saved, latest_in
 from markbook.book.schema import (
     WAIT_FOR_LOCK,
     Answer,
@@ -31,6 +31,7 @@ __all__ = ["Action", "Book"]
 _DEFAULTS: dict[str, Any] = {
     "columns": [],  # The order of the imported tables' columns.
     "column_roles": [],  # What the teacher said that the columns of their own sheets are.
+    "class_list": {},  # The name for each `student_id`, to which scripts on paper are matched.
     "deleted": [],  # Traces of deleted students.
     "old_copies": [],  # The names of the copies made when the book was migrated.
     "trust": "bound",  # Or "estimate", or "none" to check every answer.
@@ -72,6 +73,7 @@ class Book:
             self.refresh()  # The file may have been overwritten since the last mark.
             self._is_on_disk = False
             self.database.close()
+            self._saved.close()
 
     def refresh(self) -> None:
         """Take in what another process wrote. While the file is locked or lost, what is in memory serves."""
@@ -121,12 +123,12 @@ class Book:
                 contents = self._read() if reshapes and database.written else None
                 if is_rehearsal:
                     return
-                saved = self._saved.after(database, is_whole=bool(contents))
+                latest = latest_in(database)
                 database.execute("COMMIT")
             finally:
                 if database.in_transaction:
                     database.execute("ROLLBACK")
-            self._saved = saved
+            self._saved.take(database.written, latest)
             if contents:
                 self.questions, self.answers, self.settings, self.layout = contents
             else:
@@ -150,7 +152,8 @@ class Book:
             raise self._stop()
         if self._saved.is_another_file():
             self.database.close()
-            self._saved, self.database, self._seen = self._saved.in_present_file(), connect(self.path), None
+            self._saved.follow_present_file()
+            self.database, self._seen = connect(self.path), None
 
     def _stop(self) -> Overwritten:
         if not self.stopped:
@@ -172,7 +175,7 @@ class Book:
             self.questions, self.answers, self.settings, self.layout = self._read()
             self._seen = self.database.execute("PRAGMA data_version").fetchone()[0]
             if self._is_on_disk:
-                self._saved = self._saved.after(self.database, is_whole=True)
+                self._saved.take_all(self.database)
         except (KeyError, TypeError, json.JSONDecodeError, InputError) as error:
             raise sqlite3.DatabaseError(str(error)) from error
         finally:

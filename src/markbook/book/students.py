@@ -215,6 +215,8 @@ def delete_student(book: Book, student: str) -> int:
         action.record("answers", len(answers), 0)
         # Not through the history, which an undo would play back.
         action.database.put_setting("deleted", [*book.settings["deleted"], *traces])
+        if keys & (listed := book.settings["class_list"]).keys():
+            action.database.put_setting("class_list", {key: listed[key] for key in listed if key not in keys})
         rows = [one.cells for one in answers] + [old for field, old in past if field == "cells"]
         as_read = {book.layout.written[one.id].text for one in shown if one.id in book.layout.written}
         forget(as_read | {cells["answer"] for cells in rows if "answer" in cells})

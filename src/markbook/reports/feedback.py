@@ -1,15 +1,18 @@
 """Feedback sheets: a page for each student, made from that student's rows alone."""
 
+import base64
 import io
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
 from markbook.notices import Notice, Remedy
+from markbook.paper.values import PICTURE_TYPE
 from markbook.reports.page import render_page
 from markbook.tables.feedback import (
     WORDING,
@@ -69,6 +72,7 @@ class SheetAnswer:
     has_attachment: bool
     feedback: AnswerFeedback | None  # None while the mark is in review.
     comments: tuple[str, ...]
+    scan: str | None = None
 
     @property
     def labels(self) -> dict[str, str]:
@@ -113,9 +117,13 @@ class Sheets:
         attempt: str | None = None,
         withhold_scheme: bool = False,
         judge_feedback: bool = False,
+        pictures: Callable[[str], bytes] = lambda scan: b"",
     ) -> None:
-        """Without a rule for the `attempt` that counts, a sheet gives the total of each."""
-        self._responses, self._rule = responses, attempt
+        """Without a rule for the `attempt` that counts, a sheet gives the total of each.
+
+        `pictures` gives the handwriting for a cell of `scan`, which then stands in place of what was read from it.
+        """
+        self._responses, self._rule, self._pictures = responses, attempt, pictures
         self._withhold_scheme, self._judge_feedback = withhold_scheme, judge_feedback
         self.language = Counter(map(language_of, responses.questions)).most_common(1)[0][0]
         self.waiting = self._unexplained = 0
@@ -150,9 +158,14 @@ class Sheets:
         )
 
     def _html(self, sheets: list[StudentSheet]) -> str:
+        labels = _LABELS[self.language]
         return render_page(
-            "feedback.html", sheets=sheets, language=self.language, labels=_LABELS[self.language]
+            "feedback.html", sheets=sheets, language=self.language, labels=labels, picture_of=self._picture_of
         )
+
+    def _picture_of(self, answer: SheetAnswer) -> str:
+        picture = self._pictures(answer.scan) if answer.scan else b""
+        return f"data:{PICTURE_TYPE};base64,{base64.b64encode(picture).decode()}" if picture else ""
 
     def _zipped(self) -> bytes:
         packed, taken = io.BytesIO(), Counter[str]()
@@ -173,7 +186,7 @@ class Sheets:
         judged = {"judge_feedback", "opinion"} & set(table.frame.columns) if self._judge_feedback else set()
         rows = rows.with_columns(
             known_ticks(responses.questions, rows),
-            *map(table.text, ("student_name", "comment")),
+            *map(table.text, ("student_name", "comment", "scan")),
             attempt=attempt_rows(responses)["attempt"],
             assessment=table.text("assessment").fill_null(""),
             judge_feedback=table.text("judge_feedback" if judged else ""),
@@ -231,6 +244,5 @@ class Sheets:
         text = text if len(text) <= _LONGEST_QUESTION else f"…{text[-_LONGEST_QUESTION:]}"
         is_numbered = text and re.fullmatch(r"[^\W\d]{0,8} ?\d{1,3}\w?", question.id)
         heading = attempt + (f"{question.id}. {text}" if is_numbered else text or question.id)
-        return SheetAnswer(
-            language_of(question), heading, as_shown(row["answer"]), row["attachment"], feedback, comments
-        )
+        answer, has_file = as_shown(row["answer"]), row["attachment"] and not row["scan"]
+        return SheetAnswer(language_of(question), heading, answer, has_file, feedback, comments, row["scan"])

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from markbook.book import students
 from markbook.book.attempts import attempt_of
+from markbook.book.scans import scan_of
 from markbook.book.schema import Answer
 from markbook.book.undoing import undo_import, undoable_import
 from markbook.grading.reasons import for_page
@@ -81,6 +82,7 @@ class RecordedAnswerView(View):
     text: str
     quiz: str
     references: list[str]
+    is_scanned: bool
     attempt: str
     comment: str
     source: str | None
@@ -195,6 +197,7 @@ def _answer(session: ReviewSession, answer: Answer) -> RecordedAnswerView:
         text=question.text,
         quiz=question.assessment,
         references=list(question.references),
+        is_scanned=scan_of(answer) is not None,
         attempt=attempt_of(answer),
         comment=answer.comment,
         source=answer.source,

@@ -16,11 +16,11 @@ MOST_FILES = 50
 
 
 @contextmanager
-def on_disk(uploads: Sequence[UploadFile]) -> Iterator[list[Path]]:
+def on_disk(uploads: Sequence[UploadFile], most: int = MOST_FILES) -> Iterator[list[Path]]:
     """Each under its own name, which may name the quiz."""
-    if len(uploads) > MOST_FILES:
+    if len(uploads) > most:
         raise InputError(
-            Notice("too_many_files", "Send at most {most_files} files at a time.", most_files=MOST_FILES)
+            Notice("too_many_files", "Send at most {most_files} files at a time.", most_files=most)
         )
     with TemporaryDirectory(prefix="markbook-") as folder:
         paths = [Path(folder, str(at), _plain_name(upload.filename)) for at, upload in enumerate(uploads)]

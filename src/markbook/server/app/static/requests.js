@@ -35,8 +35,7 @@ export const post = (path, body) =>
     body: JSON.stringify(body),
   });
 
-export function postFiles(path, form) {
-  const limit = Number(byId("limit").textContent);
+export function postFiles(path, form, limit = Number(byId("limit").textContent)) {
   const size = [...form.values()].reduce((sum, part) => sum + (part.size ?? 0), 0);
   if (size > limit * 2 ** 20)
     throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);

@@ -13,6 +13,7 @@ import {
   table,
   written,
 } from "../page.js";
+import { pictureOf } from "../paper/answer.js";
 import { get, post } from "../requests.js";
 import { state } from "../state.js";
 import { questionWords, stackedTable, when } from "./contents.js";
@@ -167,6 +168,7 @@ function answerRecord(answer, record, isJustSaved) {
       heading,
       element(`span.tag.${style}`, whose, now.status !== "review" && ` ${outOf(now.mark, now.max_score)}`),
     ),
+    answer.is_scanned && element("div.scanned", pictureOf(answer.id, answer.version)),
     written("blockquote", now.answer || "(no text)"),
     answer.references.length > 0 && written("p.quiet", `Reference: ${answer.references.join(" | ")}`),
     now.status === "auto" && written("p.quiet", `${now.reason} ${now.model}`),

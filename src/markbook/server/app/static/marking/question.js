@@ -5,7 +5,7 @@ import { byId, counted, element, fill, outOf, percent, points, written } from ".
 import { looking } from "../state.js";
 import { changeQuestion, markAgain, openAnswer, relist, showBatches, sizeOf, undo } from "./actions.js";
 import { editQuestion } from "./editor.js";
-import { answerText, richText } from "./rich.js";
+import { richText, textAlone } from "./rich.js";
 
 /** @param {BookScreen} screen */
 export function drawQuestion({ question, meter, in_batches }) {
@@ -46,7 +46,7 @@ function listedAnswer(group, tag) {
   return element(
     "button",
     { onclick: () => openAnswer(group.id) },
-    answerText("span", group),
+    textAlone("span", group),
     group.size > 1 && element("span.quiet", `× ${group.size}`),
     tag ?? (mark !== null && element(`span.tag.${group.status}`, outOf(mark, group.maximum))),
   );
@@ -64,7 +64,9 @@ export function drawReopened({ question, reopened, is_marking_again }) {
   byId("reopened").hidden = !question.reopened || is_marking_again;
   fill(
     "reopened",
-    element("h2", `${counted(question.reopened, "mark")} given before the question was edited`),
+    reopened.some((group) => group.scan)
+      ? element("h2", `${counted(question.reopened, "mark")} given before the picture or the question changed`)
+      : element("h2", `${counted(question.reopened, "mark")} given before the question was edited`),
     element("ul.listed", rows),
     others > 0 && element("p.quiet", `These are the likeliest to change. There are ${others} more.`),
     element(

@@ -2,6 +2,7 @@
 // Showing a text with its formulas, its code and its highlighted words.
 
 import { element } from "../page.js";
+import { scannedAnswer } from "../paper/answer.js";
 import { state } from "../state.js";
 
 const MATHML = "http://www.w3.org/1998/Math/MathML";
@@ -23,8 +24,16 @@ export function richText(spec, rich, attributes = {}) {
   return element(`${spec}.text${rich.is_code ? ".code" : ""}`, { dir: "auto", ...attributes }, pieces);
 }
 
+/** @type {(spec: string, group: OpenGroup, attributes?: object) => HTMLElement} One that is being marked. */
+export const answerText = (spec, group, attributes = {}) =>
+  group.scan
+    ? scannedAnswer(group, group.scan, richText("span", group.rich), attributes)
+    : textAlone(spec, group, attributes);
+
 /** @type {(spec: string, group: Group, attributes?: object) => HTMLElement} */
-export function answerText(spec, group, attributes = {}) {
+export function textAlone(spec, group, attributes = {}) {
+  if (!group.text && group.scan)
+    return element(`${spec}.none`, attributes, group.scan.is_found ? "Nothing was read" : "Not found");
   if (!group.text)
     return element(
       `${spec}.none`,
