@@ -27,7 +27,7 @@ SIGNATURES = {
     "feedback": "_, /, *, output=None, attempt=None, withhold_scheme=False, judge_feedback=False, questions=None, "
     + READING,
     "agreement": f"_, /, *, questions=None, {READING}",
-    "read": f"_, /, *, kind=None, questions=None, {READING}",
+    "read": f"_, /, *, kind=None, questions=None, {READING}, pages=None, paper=None",
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
     "Grader.fit": f"_, _, /, *, questions=None, label=None, {READING}",
@@ -56,7 +56,7 @@ COMMANDS = {
     "assemble": f"{TABLE} --count --difficulty --pass-mark --marks --topic --max-similarity=0.8",
     "predict": f"{TABLE} {FITTING} --report --method --model --opinion --judge --judge-model --students",
     "agreement": f"{TABLE} --questions --report",
-    "convert": f"{TABLE} --questions --kind",
+    "convert": f"{TABLE} --questions --kind --pages --paper",
     "export": f"{TABLE} --to --attempt --assessment --title --feedback --withhold-scheme",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
     " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question",

@@ -118,3 +118,10 @@ def test_difficulty_is_one_less_the_share_right_and_no_label_is_sent(judge_serve
     assert found.opinions == [0.25, None] and "1 of 2 questions" in found.warnings[0]
     sent = judge_server.requests[0].text
     assert "Year 8" in sent and "It is cold." in sent and "371" not in sent
+
+
+def test_a_model_that_would_rather_show_its_working_is_read_by_how_it_leans():
+    from markbook.judge.one_token import _chance_of_yes
+
+    assert _chance_of_yes({"let": 0.8, "yes": 0.09, "no": 0.03}) == pytest.approx(0.75)
+    assert _chance_of_yes({"let": 0.8, "no": 0.09, "to": 0.02}) == pytest.approx(0.1)

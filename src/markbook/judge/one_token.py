@@ -50,9 +50,12 @@ def yes_or_no(brief: Brief, text: str, answer: str, question: str) -> Prompt[flo
 
 
 def _chance_of_yes(chances: Json) -> float:
+    """A model that would rather begin with its working still leans one way. Only its likeliest tokens are listed."""
     yes, no = chances.get("yes", 0), chances.get("no", 0)
-    if yes + no < 0.25:
+    if yes + no < 0.01:
         raise NoOpinion(Failure.malformed)
+    if yes + no < 0.25:
+        yes, no = (one or min(chances.values()) / 2 for one in (yes, no))
     return yes / (yes + no)
 
 
