@@ -2,6 +2,7 @@
 
 import pytest
 
+from markbook.api.feedback import handing_back
 from markbook.book.marks import pull_out, read_key_as, undo, undoable
 from markbook.review.learner import Learner
 from markbook.review.marker import Marker
@@ -111,3 +112,14 @@ def test_what_was_put_forward_to_one_marker_says_nothing_of_another(teacher):
     assert (first.was_sampled([1]), second.was_sampled([1])) == (True, None)
     pull_out(teacher.book, teacher.seen("a"), "", "first")
     assert first.undoable() and second.undoable() is None
+
+
+def test_a_sheet_says_nothing_of_a_criterion_that_came_after_the_mark(teacher):
+    teacher.add({"a": "It is shiny"}, scheme=SCHEME, reference=None, distractor_1=None)
+    teacher.mark("a", 0)
+    edit(teacher, scheme="It is shiny (1)\nIt is magnetic (1)")
+    with handing_back(teacher.reopened().session) as (sheets, _):
+        assert sheets.students[0].text.endswith("0 out of 2.")
+    keep_marks(teacher.book, 1, teacher.book.questions[1].version)
+    with handing_back(teacher.session) as (sheets, _):
+        assert sheets.students[0].text.endswith("It is magnetic.")

@@ -24,8 +24,10 @@ from markbook.notices import Notice, Remedy
 from markbook.result import Result
 from markbook.review.learner import Learner
 from markbook.review.session import ReviewSession
+from markbook.schemes.parser import rubric_of
 from markbook.tables.feedback import fits_judge
 from markbook.tables.responses import prepare_responses
+from markbook.tables.schemes import UNKNOWN_CRITERIA
 from markbook.tables.totals import StudentTotals, student_totals
 
 _RESULTS = {name: kind for name, kind in RESULT_TYPES.items() if name != "sampled"}
@@ -197,6 +199,12 @@ def _marks_table(session: ReviewSession, frozen: bool) -> tuple[pl.DataFrame, li
         sampled=pl.Series([one.score is not None and one.sampled for one in answers], dtype=pl.Boolean),
     )
     given, met = (pl.Series(name, [row.get(name) for row in rows], pl.String) for name in _CRITERIA)
+    # A mark from before an edit says nothing of a criterion that she had not seen.
+    is_outdated = [
+        one.id in book.answers and book.is_outdated(one) and bool(rubric_of(layout.questions[one.question]))
+        for one in answers
+    ]
+    given = given.set(pl.Series(is_outdated, dtype=pl.Boolean), UNKNOWN_CRITERIA)
     if any(question.scheme for question in responses.questions) or met.count():
         results = results.with_columns(met.replace("0", None))
     results = results.with_columns(

@@ -12,6 +12,7 @@ from markbook.schemes.rubric import Rubric, read_numbers
 from markbook.tables.equality import equality_of
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
+from markbook.tables.schemes import UNKNOWN_CRITERIA
 from markbook.tables.table import Table
 from markbook.text.cleaning import clean
 from markbook.text.memos import memoised
@@ -50,7 +51,6 @@ _EDITED = re.compile(r"^\s*<(p|div|span|ul|ol)\b.*</\w+>\s*$|[^\s<>]<br\s?/?>", 
 _SETTLED = ("teacher", "auto")
 _ROUNDING = 0.0051  # Platforms write a third as 0.33.
 _MOST_TRIED = 12  # With more criteria than this, their combinations are too many to try.
-_CLASHING = "?"  # In place of ticks that do not add up to their mark.
 
 
 @dataclass(frozen=True)
@@ -161,7 +161,7 @@ def _combinations(rubric: Rubric) -> list[tuple[tuple[int, ...], float]]:
 
 def known_ticks(questions: Sequence[Question] | dict[int, Question], rows: pl.DataFrame) -> pl.Series:
     """Each row's `criteria` or, as with an automatic mark, those that were given to an equal answer."""
-    ticked = rows.filter(pl.col("criteria") != _CLASHING)["question"].unique()
+    ticked = rows.filter(pl.col("criteria") != UNKNOWN_CRITERIA)["question"].unique()
     if ticked.is_empty():
         return rows["criteria"]
     equalities = {at: equality_of(questions[at]) for at in ticked}
@@ -177,7 +177,9 @@ def known_ticks(questions: Sequence[Question] | dict[int, Question], rows: pl.Da
 def ticks_in(responses: Responses) -> pl.Series:
     """Each row's `criteria`, with a sign that none may be named where her ticks and her score disagree."""
     criteria = responses.rows["criteria"]
-    return criteria.set(criteria.is_null() & responses.table.text("criteria_given").is_not_null(), _CLASHING)
+    return criteria.set(
+        criteria.is_null() & responses.table.text("criteria_given").is_not_null(), UNKNOWN_CRITERIA
+    )
 
 
 def with_ticks(responses: Responses, results: pl.DataFrame) -> pl.DataFrame:

@@ -15,6 +15,7 @@ from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.tables.table import Table
 
+UNKNOWN_CRITERIA = "?"  # In place of ticks, where no criterion may be named.
 _ROUNDING = 0.0051  # Platforms write a third as 0.33.
 _ROLES = {"level": "criterion", "limit": "rule", "condition": "rule", "indicative": "note"}
 
@@ -56,7 +57,7 @@ def with_criteria_given(
     Where a score disagrees with the criteria beside it, the score stands and the criteria are dropped.
     """
     cells, criteria = table.text("criteria_given"), table.text("").alias("criteria")
-    rows = cells.is_not_null().arg_true()
+    rows = (cells != UNKNOWN_CRITERIA).arg_true()
     if rows.is_empty():
         return scores, criteria
     rubrics = {at: rubric_of(questions[at]) for at in position.gather(rows).unique()}

@@ -115,7 +115,8 @@ class Readings:
             return guess.notice, Notice("reading_rejected", "You said that this reading is wrong.")
         if guess.notice.code == "read_as_alternative":
             remedy = Remedy(
-                "Confirm the scheme's reading in the column scheme_reading.", "Confirm the mark scheme."
+                "Confirm the scheme's reading in the column scheme_reading.",
+                "Confirm the mark scheme under Edit question.",
             )
         else:
             remedy = CONFIRM
