@@ -23,8 +23,8 @@ from harness import ROOT, data_set
 from markbook.book.store import Book
 
 STUDENTS, QUESTIONS, MARKERS = 300, 10, 10
-ROUNDS = ((1, 50), (MARKERS, 25)) * 2  # markers, and seconds
-READING = (1, 3)  # seconds an answer, which is faster than people mark
+ROUNDS = ((1, 100), (MARKERS, 40)) * 2  # markers, and seconds
+READING = (3, 9)  # seconds an answer, which is fast for a person
 MODEL = ROOT / "tests" / "grading" / "trained" / "format_1" / "lsa"
 
 

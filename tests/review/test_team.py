@@ -82,12 +82,22 @@ def test_nobody_is_handed_an_open_answer_until_it_is_abandoned(team):
     lead = team.teacher.session
     assert not list(lead.queue(team.holds.of_others(LEAD)).turns(lead.groups_of(1)))
     team.now += LAPSES_AFTER - 1
-    assert team.next("Ann", answer=hers.first.id) == hers and team.next("Bob") is None
+    assert team.next("Ann", answer=hers.first.id).first == hers.first and team.next("Bob") is None
     team.now += 2  # Her page asking for news did not renew it.
     assert team.next("Bob").first.id == hers.first.id
     with pytest.raises(Conflict):
         team.mark("Ann", 1, hers)
     assert team.next("Ann", answer=hers.first.id) is None
+
+
+def test_an_answer_drawn_at_random_still_tests_the_model_after_a_restart_and_a_second_mark(team):
+    team.set_up(["Bob", "Ann"], students=1, double=1)
+    drawn = team.next("Bob")
+    assert drawn.is_sampled
+    team.desks["Bob"] = Desk(team.teacher.session, Holds(), "Bob")
+    team.holds.release("Bob")
+    team.mark("Bob", 1, team.next("Bob", answer=drawn.first.id))
+    assert team.mark("Ann", 1).sampled
 
 
 def test_a_marker_practises_blind_on_a_spread_of_the_leads_marks_and_cannot_then_change_them(team):

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
@@ -85,7 +86,11 @@ def cases_of(grouped: QuestionGroups, roster: Roster) -> QuestionCases:
 
 def lot_of(group: AnswerGroup) -> float:
     """From 0 to 1. It says which answers are marked twice before either mark is given, so both can be blind."""
-    name = group.lot + (group.first.id.to_bytes(8) if group.written.has_attachment else b"")
+    return _lot(group.lot + (group.first.id.to_bytes(8) if group.written.has_attachment else b""))
+
+
+@lru_cache(maxsize=2**17)
+def _lot(name: bytes) -> float:
     return int.from_bytes(blake2b(name, digest_size=4, person=b"double").digest()) / 2**32
 
 

@@ -82,6 +82,8 @@ class Desk:
             task = min(tasks_in(number), key=lambda task: late.get(task.first.id, 0), default=None)
             if task:
                 self._sampled[task.first.id] = task.is_sampled
+        elif opened and opened.is_sampled is not None:  # It was open before a restart.
+            self._sampled.setdefault(opened.first.id, opened.is_sampled)
         held = task.answers if task and task.is_exclusive else ()
         self._holds.take(self.marker, looking.tab, (answer.id for answer in held))
         onward = next((other for other in wanted if other != number), None)
@@ -190,7 +192,7 @@ class Desk:
             task = self.task_on(next(iter(seen)))
             if task is None or not seen.items() <= self.seen(task).items():
                 raise Conflict(_GONE)
-            yield action, replace(task, answers=[answer for answer in task.answers if answer.id in seen])
+            yield action, task._replace(answers=[answer for answer in task.answers if answer.id in seen])
 
     def _put(self, action: Action, answer: Answer, mark: Mark | None, task: Task, **values: Any) -> None:
         marks = [

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from markbook.book.layout import Written
 from markbook.book.schema import Answer
@@ -23,8 +22,7 @@ _SECOND_MARKERS = 2  # for one marker's work. Each has to learn the standard of 
 _NO_CLASS = {*RESPONSE_COLUMNS, *IDENTIFIER_COLUMNS, *PLATFORM_COLUMNS, "max_score"}
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     """Equal answers for one marker to mark. `own` is one that they have marked already."""
 
     kind: Literal["standard", "again", "first", "second", "own"]
@@ -126,8 +124,9 @@ class Sharing:
             group = self.session.groups_of(question).group_of(number)
             if marker == LEAD or group is None or not _is_free(group):
                 return None
-            due = (task for task in self.firsts(question) if task.answers is group.answers)
-            return next(due, self._first(group, None) if was_handed else None)
+            if was_handed:
+                return self._first(group, None)
+            return next((task for task in self.firsts(question) if task.answers is group.answers), None)
         if case in cases.standards:  # Once tried it has been explained, and a new mark would not be blind.
             return None if mark_by(case.first, marker) else _task("standard", case)
         if mark_by(case.first, marker):
@@ -175,4 +174,5 @@ def _task(kind: Literal["standard", "again", "second", "own"], case: Case) -> Ta
 
 
 def _is_free(group: AnswerGroup) -> bool:
-    return not (group.first.marks or group.first.apart or is_drawn(group.first))
+    first = group.first
+    return not (first.marks or first.apart or is_drawn(first))
