@@ -162,14 +162,6 @@ class Database(sqlite3.Connection):
         return {name: json.loads(value) for name, value in self.execute("SELECT name, value FROM settings")}
 
 
-def in_memory(content: bytes) -> Database:
-    database = Database(":memory:", isolation_level=None, check_same_thread=False)
-    database.deserialize(content)
-    database.execute("PRAGMA foreign_keys = ON")
-    database.execute("PRAGMA secure_delete = ON")
-    return database
-
-
 def connect(path: Path) -> Database:
     if not path.exists():
         raise BookError(Notice("no_book", "There is no such mark book."), file=path)

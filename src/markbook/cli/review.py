@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from markbook.cli import options
+from markbook.cli.convert import Pages, Paper
 from markbook.cli.output import printable
 from markbook.errors import InputError
 from markbook.notices import Notice, Remedy
@@ -22,7 +23,7 @@ Sources = Annotated[
     list[Path] | None,
     typer.Argument(
         metavar="FILE|BOOK",
-        help="Answers to mark, a mark book, or both. With none, upload them in the page.",
+        help="Answers or scans to mark, a mark book, or both. With none, upload them in the page.",
         show_default=False,
     ),
 ]
@@ -128,6 +129,8 @@ def review(
     sources: Sources = None,
     book: BookPath = None,
     questions: options.Questions = None,
+    pages: Pages = None,
+    paper: Paper = None,
     port: Port = 0,
     no_browser: NoBrowser = False,
     max_error: MaxError = None,
@@ -188,6 +191,8 @@ def review(
             sources or [],
             book,
             questions=questions,
+            pages=pages,
+            paper=paper,
             model=model,
             max_error=max_error,
             trust=trust,

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from zlib import crc32
 
 from markbook.book.marks import Seen, check_score, commented
+from markbook.book.scans import scan_of
 from markbook.book.schema import Answer, Conflict
 from markbook.book.standing import Mark
 from markbook.book.store import Action
@@ -110,7 +111,9 @@ class Desk:
     def as_own(self, answer: Answer) -> Answer:
         """With nothing of the student, and no mark or comment but the marker's."""
         mark = mark_by(answer, self.marker)
-        bare = Answer(answer.id, answer.question, None, {}, mark.comment if mark else "")
+        # A path from a file may hold a name, but the book's own `scan` does not.
+        cells = {name: answer.cells.get(name, "") for name in ("scan", "scan_doubt") if scan_of(answer)}
+        bare = Answer(answer.id, answer.question, None, cells, mark.comment if mark else "")
         return bare.with_marks((mark,) if mark else ())
 
     def mark(

@@ -19,12 +19,13 @@ from markbook.server.app import (
     finish_routes,
     import_routes,
     marking_routes,
+    paper_routes,
     scheme_routes,
     settings_routes,
     student_routes,
 )
 from markbook.server.app.address import Address
-from markbook.server.app.guard import UPLOAD_MEGABYTES, Guard, page_headers, refusal
+from markbook.server.app.guard import SCAN_MEGABYTES, UPLOAD_MEGABYTES, Guard, page_headers, refusal
 from markbook.server.app.state import AppState
 from markbook.server.app.team import lead_routes, marker_routes
 from markbook.server.app.team.gate import TeamGate
@@ -38,6 +39,7 @@ ROUTERS = [
     import_routes.router,
     student_routes.router,
     finish_routes.router,
+    paper_routes.router,
 ]
 TEAM_ROUTERS = [lead_routes.router, marker_routes.router]
 _STATIC = Path(__file__).with_name("static")
@@ -53,9 +55,11 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
     tls = {"ssl_certfile": team.certificate, "ssl_keyfile": team.key} if team else {}
     server = web_server(make_app(state, address), seconds_to_stop=2, **tls)
     state.background.start()
+    state.reader.start()
     try:
         server.run([address.listener])
     finally:
+        state.reader.stop()
         state.background.stop()
 
 
@@ -96,7 +100,12 @@ def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead
         }
         import_map = json.dumps({"imports": modules})
         page = template.render(
-            token=token, limit=UPLOAD_MEGABYTES, import_map=import_map, sheets=sheets, role=role
+            token=token,
+            limit=UPLOAD_MEGABYTES,
+            scan_limit=SCAN_MEGABYTES,
+            import_map=import_map,
+            sheets=sheets,
+            role=role,
         )
         return HTMLResponse(page, headers=page_headers(import_map))
 

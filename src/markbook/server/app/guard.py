@@ -13,6 +13,7 @@ from markbook.notices import Notice
 from markbook.server.hosting import is_from_here, with_safe_headers
 
 UPLOAD_MEGABYTES = 50
+SCAN_MEGABYTES = 1000
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; frame-src 'self';"
@@ -52,7 +53,11 @@ class Guard:
         if not secrets.compare_digest(token.encode(), self._token):
             template = "Open the whole address that `markbook review` printed. It is new at each start."
             return refusal(403, Notice("wrong_token", template))
-        return too_large(headers, UPLOAD_MEGABYTES)
+        return too_large(headers, megabytes_for(scope["path"]))
+
+
+def megabytes_for(path: str) -> int:
+    return SCAN_MEGABYTES if path == "/api/paper/stacks" else UPLOAD_MEGABYTES
 
 
 def too_large(headers: Headers, megabytes: int) -> JSONResponse | None:

@@ -11,6 +11,7 @@ from markbook.book.store import Book
 from markbook.result import Result
 from markbook.review.background import Background
 from markbook.review.marker import Marker
+from markbook.review.scripts.reader import Reader
 from markbook.review.session import ReviewSession
 from markbook.review.team.desk import Desk
 from markbook.review.team.holds import Holds
@@ -21,6 +22,7 @@ class AppState:
         self.book, self.notes = book, notes  # The notes are those of the latest import.
         self.session = ReviewSession(book)
         self.background = Background(self.session)
+        self.reader = Reader(book, self.background.wake)
         self._inherited = latest_action(book)
         self.was_begun = undoable(book, inherited=self._inherited) is not None
         self._markers: dict[str, Marker] = {}

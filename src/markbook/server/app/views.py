@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from markbook.book.marks import last_score, score_range, waiting_for_maximum
+from markbook.book.scans import scan_of
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.book.students import name_of
@@ -49,6 +50,12 @@ class SuggestionView(View):
     judge_feedback: str | None
 
 
+class ScanView(View):
+    script: int
+    question: str
+    is_found: bool
+
+
 class GroupView(View):
     id: int
     text: str
@@ -56,6 +63,7 @@ class GroupView(View):
     length: int  # Of the whole answer, which `text` may be only the start of.
     is_cut: bool
     has_attachment: bool
+    scan: ScanView | None
     maximum: float
     size: int
     status: Status
@@ -427,6 +435,7 @@ def group_fields(
         "length": len(whole),
         "is_cut": text != whole,
         "has_attachment": group.written.has_attachment,
+        "scan": _scan(group.first),
         "maximum": group.written.maximum,
         "size": len(group.answers),
         "status": group.status,
@@ -435,6 +444,11 @@ def group_fields(
         "is_check": is_check,
         "suggestion": None if is_check else group.suggestion and group.suggestion._asdict(),
     }
+
+
+def _scan(answer: Answer) -> ScanView | None:
+    found, doubts = scan_of(answer), answer.cells.get("scan_doubt", "").split()
+    return found and ScanView(script=found[0], question=found[1], is_found="not_found" not in doubts)
 
 
 def _open(session: ReviewSession, group: AnswerGroup) -> Json:

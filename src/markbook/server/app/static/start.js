@@ -8,14 +8,15 @@ import { finish } from "./book/finish.js";
 import { students } from "./book/students.js";
 import { files } from "./book/upload.js";
 import { marking } from "./marking/marking.js";
+import { paper } from "./paper/paper.js";
 
 /** @type {Record<string, {open: () => unknown, keepUp?: () => unknown}>} */
-const sections = { mark: marking, students, finish, files };
+const sections = { mark: marking, students, finish, files, paper };
 if (byId("page-team")) sections.team = (await import("./team/team.js")).team;
 
 function currentSection() {
   const name = location.hash.slice(1);
-  if (!state.screen?.question) return "files";
+  if (!state.screen?.question) return name === "paper" ? name : "files";
   return Object.hasOwn(sections, name) ? name : "mark";
 }
 
@@ -26,7 +27,7 @@ async function openSection() {
     const link = /** @type {HTMLElement} */ (document.querySelector(`.top a[href="#${name}"]`));
     byId(`page-${name}`).hidden = name !== current;
     link.ariaCurrent = name === current ? "page" : null;
-    link.hidden = !state.screen.question && name !== "files";
+    link.hidden = !state.screen.question && name !== "files" && name !== "paper";
   }
   if (current === "mark") byId("work").focus({ preventScroll: true });
 }
@@ -49,6 +50,9 @@ byId("names").onchange = handling(async () => {
   await openSection();
 });
 lookAt({}).then(async () => {
-  if (state.screen && !state.screen.question) history.replaceState(null, "", "#files");
-  if (state.screen) await handling(openSection)();
+  if (!state.screen) return;
+  const isEmpty = !state.screen.question;
+  const hasScans = paper.hasScans().catch(() => false);
+  if (isEmpty) history.replaceState(null, "", (await hasScans) ? "#paper" : "#files");
+  await handling(openSection)();
 });

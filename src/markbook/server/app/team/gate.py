@@ -16,7 +16,7 @@ from markbook.measurement.agreement import LEAD
 from markbook.notices import Notice
 from markbook.review.team.roster import halves_of, lock_of, roster_of
 from markbook.server.app.address import Address
-from markbook.server.app.guard import POLICY, UPLOAD_MEGABYTES, page_headers, refusal, too_large
+from markbook.server.app.guard import POLICY, megabytes_for, page_headers, refusal, too_large
 from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.listener import is_loopback
 
@@ -62,7 +62,7 @@ class TeamGate:
                 return HTMLResponse(_ENTRY, 403 if token else 200, page_headers(_ENTER))
             return refusal(403, _NO_LINK)
         if name == LEAD and not path.startswith(f"{BLIND}/"):
-            return too_large(request.headers, UPLOAD_MEGABYTES) or self._for_lead
+            return too_large(request.headers, megabytes_for(path)) or self._for_lead
         scope.update(marker=name, path=path.removeprefix(BLIND) if name == LEAD else path)
         return too_large(request.headers, _MARKERS_MEGABYTES) or self._for_markers
 

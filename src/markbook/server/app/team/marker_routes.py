@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request
-from fastapi.responses import PlainTextResponse
+from fastapi.responses import PlainTextResponse, Response
 from pydantic import Field
 
 from markbook.book.marks import LONGEST_COMMENT
@@ -11,7 +11,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.review.place import Looking
 from markbook.review.team.desk import Desk
-from markbook.server.app import scheme_routes
+from markbook.server.app import paper_routes, scheme_routes
 from markbook.server.app.marking_routes import Comment, GivenMark, OnAnswers, Undo
 from markbook.server.app.state import Current
 from markbook.server.app.team.marker_views import MarkerScreen, marker_screen
@@ -44,6 +44,12 @@ def whole_answer(state: Current, desk: Own, number: int) -> str:
         if (task := desk.task_on(number)) is None:
             raise InputError(Notice("not_your_answer", "That answer is not one for you to mark."))
         return task.written.text
+
+
+@router.get("/paper/answers/{number}", response_class=Response)
+def answer_picture(state: Current, desk: Own, number: int) -> Response:
+    whole_answer(state, desk, number)  # Refuses one that is not theirs.
+    return paper_routes.answer_picture(state, number)
 
 
 @router.post("/mark")
