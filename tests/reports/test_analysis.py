@@ -39,3 +39,11 @@ def test_a_page_with_almost_nothing_to_show():
 def test_the_model_curve_is_at_half_marks_where_ability_equals_difficulty():
     curve = dict(model_curve({"irt_a": 2, "irt_b": 0, "irt_step_1": -1, "irt_step_2": 1, "irt_step_3": None}))
     assert curve[0.5] == pytest.approx(0.5) and curve[0] < 0.02 and curve[1] > 0.98
+
+
+def test_a_page_names_no_flag():
+    rows = [(student, question, student % 3 / 2) for student in range(12) for question in "ab"]
+    result = analyze(pl.DataFrame(rows, ["student_id", "question_id", "score"], orient="row"), irt="rasch")
+    assert any("--irt gpcm" in warning for warning in result.summary["warnings"])
+    page = render_report(result)
+    assert "counts only full marks as right" in page and "--irt" not in page
