@@ -102,7 +102,9 @@ def test_the_name_is_in_no_answer():
 
 
 @settings(max_examples=60, derandomize=True, deadline=None)
-@given(st.lists(st.lists(st.text("123.) ab题十一-(Q", min_size=1).filter(str.strip), max_size=8), max_size=3))
+@given(
+    st.lists(st.lists(st.text("123.) ab题十一-(Q⑧²٣", min_size=1).filter(str.strip), max_size=8), max_size=3)
+)
 def test_every_line_is_in_exactly_one_region(script):
     pages = [page(*rows) for rows in script]
     regions = find_regions(pages, SCIENCE)

@@ -110,7 +110,7 @@ def _best_path(
 
 def _order(key: str, before: str, places: dict[str, int]) -> float:
     """Listed questions are often answered in order. Only by a run of numbers are unlisted ones known at all."""
-    step = int(key) - int(before or 0) if key.isdigit() and (before.isdigit() or not before) else 0
+    step = int(key) - int(before or 0) if key.isdecimal() and (before.isdecimal() or not before) else 0
     if key not in places:
         return _IN_A_RUN * (1 <= step <= 3) - 0.5 * (1 < step <= 3)
     return _IN_ORDER * (step == 1 or places[key] == (places.get(before, -2) if before else -1) + 1)
