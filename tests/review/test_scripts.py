@@ -211,3 +211,22 @@ def test_scans_that_cannot_be_used_leave_no_book(tmp_path, pages, has_questions,
     with pytest.raises(InputError) as refused:
         open_book([pdf(tmp_path / "a.pdf", pages)], questions=questions if has_questions else None)
     assert refused.value.message.code == code and not (tmp_path / "a.markbook").exists()
+
+
+def test_what_is_unfinished_is_said_when_marks_leave(unread):
+    def said():
+        return {one.code: one.parameters["count"] for one in scans.unfinished(unread)}
+
+    add(unread)
+    assert said() == {"pages_unread": 6}
+    read(unread)
+    corrections.set_regions(unread, 1, 0, [Region(0, Box(0, 0, 1, 1), "stray")])
+    owners.add_to_class_list(unread, {"s1": "Ann Lee"})
+    owners.name_scripts(unread, 1, {1: "s1"})
+    assert said() == {"scripts_with_strays": 1, "scripts_unnamed": 2}
+
+
+def test_files_of_their_own_keep_their_names_and_a_late_script_joins_the_test(book):
+    adding.add_scans(book, [pdf(book.path.with_name("s9.pdf"), 2)])
+    assert not read(book) and len(book.questions) == 2
+    assert (answer(book, 4, "2").student, answer(book, 4, "2").cells["answer"]) == ("s9", "copper wire")

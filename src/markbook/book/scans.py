@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from markbook.book.schema import Answer, Conflict, Database
 from markbook.book.store import Book
-from markbook.notices import Notice
+from markbook.notices import Notice, Remedy
 from markbook.paper.values import Box, Page, Region
 
 KIND = "scans"  # Of every action on them.
@@ -132,6 +132,41 @@ def open_script(book: Book, number: int, version: int | None = None) -> OpenScri
 
 def picture_of_page(book: Book, leaf: int) -> bytes:
     return next((picture for (picture,) in book.query("SELECT picture FROM pages WHERE id = ?", leaf)), b"")
+
+
+def unfinished(book: Book) -> list[Notice]:
+    """What marks that leave the book now would lack."""
+    held = stacks(book)
+    scripts = [script for stack in held for script in scripts_of(book, stack.id)]
+    strays = {
+        script.id
+        for script in scripts
+        for leaf in leaves_of(book, script.id)
+        if any(region.kind == "stray" for region in leaf.regions)
+    }
+    first = ((script, book.answers.get(min(script.answers.values()))) for script in scripts)
+    remedy = Remedy("See Paper in `markbook review`.", "See Paper.")
+    found = [
+        Notice(
+            "pages_unread",
+            "Scanned pages that have not been read, and whose students are missing: {count:,}.",
+            remedy,
+            count=sum(stack.pages - stack.read for stack in held),
+        ),
+        Notice(
+            "scripts_with_strays",
+            "Scripts with writing that fits nowhere, and so has earned nothing: {count:,}.",
+            remedy,
+            count=len(strays),
+        ),
+        Notice(
+            "scripts_unnamed",
+            "Scripts that have a number but no student yet: {count:,}.",
+            remedy,
+            count=sum(bool(answer and answer.student == script.label) for script, answer in first),
+        ),
+    ]
+    return [notice for notice in found if notice.parameters["count"]]
 
 
 def add_page(database: Database, script: int, page: Page) -> Leaf:

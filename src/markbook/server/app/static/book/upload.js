@@ -13,6 +13,7 @@ import {
   table,
   written,
 } from "../page.js";
+import { takeScans } from "../paper/paper.js";
 import { postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { state } from "../state.js";
@@ -201,6 +202,11 @@ export const files = { open: drawContents };
 forgetChoices();
 byId("upload").onsubmit = handling(previewUpload);
 byId("upload").onchange = handling((event) => {
+  const { files, questions } = byId("upload").elements;
+  if ([...files.files].some((file) => /\.(pdf|jpe?g|png)$/i.test(file.name))) {
+    takeScans(files.files, questions.files);
+    return clearUpload();
+  }
   if (event.target.name === "files" || event.target.name === "sheet") forgetChoices();
   upload.decide = {};
   return previewUpload();
