@@ -19,6 +19,7 @@ from .teams import TeamServer, invite, look, mark_next, secret_of, write_test
 MARKERS = {
     *(("GET", path) for path in ("/", "/static/{name}", "/api/screen", "/api/answers/{number}")),
     ("GET", "/api/questions/{number}/points"),
+    ("GET", "/api/paper/answers/{number}"),
     *(("POST", f"/api/{name}") for name in ("mark", "comment", "flag", "undo")),
 }
 

@@ -103,6 +103,12 @@ class Desk:
             return None
         return task
 
+    def may_read(self, number: int) -> bool:
+        book = self.session.book
+        return number in book.layout.written and bool(
+            mark_by(book.answers[number], self.marker) or self.task_on(number)
+        )
+
     def seen(self, task: Task) -> dict[int, int]:
         judged_by = self.session.book.questions[task.first.question].edition, task.written.maximum
         stamp = crc32(ascii((judged_by, task.written.key)).encode())

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from markbook.api.agreement import agreement_of
 from markbook.book.marks import LONGEST_COMMENT
+from markbook.book.scans import scan_of
 from markbook.errors import InputError
 from markbook.measurement.agreement import LEAD
 from markbook.notices import Notice
@@ -98,6 +99,7 @@ class CaseView(View):
     label: str
     question: str
     key: str
+    is_scanned: bool
     text: str
     maximum: float
     score: float | None
@@ -286,6 +288,7 @@ def _case(sharing: Sharing, case: Case) -> CaseView:
         label=question.title,
         question=question.text,
         key=question.scheme or "\n".join(question.references),
+        is_scanned=bool(scan_of(first)),
         text=compared_text(case),
         maximum=case.written.maximum,
         score=first.score,

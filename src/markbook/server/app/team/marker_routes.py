@@ -41,9 +41,9 @@ def look(state: Current, desk: Own, looking: Annotated[Looking, Query()]) -> Mar
 @router.get("/answers/{number}", response_class=PlainTextResponse)
 def whole_answer(state: Current, desk: Own, number: int) -> str:
     with state.locked():
-        if (task := desk.task_on(number)) is None:
+        if not desk.may_read(number):
             raise InputError(Notice("not_your_answer", "That answer is not one for you to mark."))
-        return task.written.text
+        return state.book.layout.written[number].text
 
 
 @router.get("/paper/answers/{number}", response_class=Response)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from markbook.book.marks import score_range
+from markbook.book.scans import scan_of
 from markbook.book.standing import Mark
 from markbook.grading.reasons import for_page
 from markbook.measurement.agreement import LEAD
@@ -32,6 +33,8 @@ class GivenView(View):
 class LessonView(View):
     """An answer that sets the standard, once the marker has tried it."""
 
+    id: int
+    is_scanned: bool
     text: str
     maximum: float
     own: GivenView
@@ -129,6 +132,8 @@ def _lesson(desk: Desk, case: Case) -> LessonView | None:
         return None
     rubric = rubric_of(desk.session.book.layout.questions[case.first.question])
     return LessonView(
+        id=case.first.id,
+        is_scanned=bool(scan_of(case.first)),
         text=compared_text(case),
         maximum=case.written.maximum,
         own=given_view(own, rubric),

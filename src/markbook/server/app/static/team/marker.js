@@ -6,20 +6,20 @@ import { change, lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
 import { focusWork, goToQuestion, openAnswer, relist } from "../marking/actions.js";
 import { parts } from "../marking/marking.js";
-import { sideBySide } from "./marks.js";
+import { quoted, sideBySide } from "./marks.js";
 
 const ONWARD = { answer: null, leaves: ["done", "enough"] };
 const current = () => /** @type {MarkerScreen} */ (state.screen);
 
 /** @param {Lesson} lesson */
-const lessonOf = ({ text, maximum, own, lead, reason }) => [
-  written("blockquote", text),
+const lessonOf = (lesson) => [
+  quoted(lesson),
   sideBySide(
     [
-      { ...own, marker: "You" },
-      { ...lead, marker: "The lead", comment: reason },
+      { ...lesson.own, marker: "You" },
+      { ...lesson.lead, marker: "The lead", comment: lesson.reason },
     ],
-    maximum,
+    lesson.maximum,
   ),
 ];
 

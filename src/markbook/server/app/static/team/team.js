@@ -3,7 +3,7 @@
 
 import { byId, counted, element, fill, handling, outOf, percent, points, redraw, written } from "../page.js";
 import { address, get, post } from "../requests.js";
-import { sideBySide } from "./marks.js";
+import { quoted, sideBySide } from "./marks.js";
 
 const LEAD = "Lead";
 
@@ -85,7 +85,8 @@ function drawMarkers({ markers, own_seconds }) {
 }
 
 /** @param {Case} one */
-function dispute({ id, seen, label, question, key, text, maximum, marks, flags }) {
+function dispute(one) {
+  const { id, seen, label, question, key, maximum, marks, flags } = one;
   const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", placeholder: "Other", "aria-label": "Another mark" });
   const settling = (mark) => sending("settle", () => ({ seen, score: mark() }));
   const size = Object.keys(seen).length;
@@ -94,7 +95,7 @@ function dispute({ id, seen, label, question, key, text, maximum, marks, flags }
     { onsubmit: settling(() => Number(box.value)) },
     written("p.caption", `${label} · out of ${points(maximum)}${size > 1 ? ` · ${size} students` : ""}`),
     element("details", element("summary", "The question and its key"), written("p", question), written("p.quiet", key)),
-    written("blockquote", text),
+    quoted(one),
     Object.entries(flags).map(([marker, note]) => written("p.notice", `${marker} flagged this: ${note}`)),
     marks.length > 0 && sideBySide(marks, maximum),
     element(
@@ -111,13 +112,14 @@ function dispute({ id, seen, label, question, key, text, maximum, marks, flags }
 }
 
 /** @param {Case} one */
-function standard({ id, seen, text, maximum, score, is_standard, reason }) {
+function standard(one) {
+  const { id, seen, maximum, score, is_standard, reason } = one;
   const tick = element("input", { id: `standard-${id}`, type: "checkbox", checked: is_standard ? "" : null });
   const why = element("input", { id: `reason-${id}`, value: reason, maxlength: 5000 });
   return element(
     "div.case",
     { onchange: sending("standard", () => ({ seen, is_standard: tick.checked, reason: why.value })) },
-    written("blockquote", text),
+    quoted(one),
     element(
       "div.row",
       element("label.inline.tick", tick, `Practise on this: you gave ${outOf(score, maximum)}`),
