@@ -10,6 +10,7 @@ from zlib import crc32
 import polars as pl
 
 from markbook import formats
+from markbook.book import scans
 from markbook.book.arrivals import plain_text
 from markbook.book.layout import Layout
 from markbook.book.markers import conflicts
@@ -259,7 +260,7 @@ def exporting(session: ReviewSession, **options: Any) -> Iterator[Result]:
         if "answer_group" in result.table.columns:
             result = Result(result.table.cast({"answer_group": pl.Int64}), result.summary)
         waiting = len(later_changes(session))
-        result.summary["warnings"] += _unsettled(session, waiting)
+        result.summary["warnings"] += _unsettled(session, waiting) + scans.unfinished(book)
         left_out = {student["student_id"] for student in result.summary.get("left_out", ())}
         for answer in book.answers.values():
             quiz = book.layout.questions[answer.question].assessment
