@@ -13,6 +13,7 @@ from markbook.review.session import ReviewSession
 _ANSWERS_AT_ONCE = 96  # Few enough that the meter moves, and that turning to another question is noticed.
 _PAUSE = 0.05  # seconds: the next answer is sent first.
 _IDLE = 15.0  # seconds without a mark, after which a large book's questions are all fitted together again
+_REST = 25  # times as long as that took, at least, before marks on several questions start it again
 
 
 class Background:
@@ -21,6 +22,7 @@ class Background:
         self._wanted, self._is_stopped = threading.Event(), False
         self._thread = threading.Thread(target=self._run, name="learner", daemon=True)
         self.focus: int | None = None  # The question on the screen, which is read first.
+        self.is_for_team = False
         self.unread = 0
         self.trouble: str | None = None
         self._failed_at: int | None = None
@@ -28,6 +30,7 @@ class Background:
         self._has_opinions = False  # New ones, which the suggestions do not take in yet.
         self._is_awaited = False  # Someone needs all the questions fitted together.
         self._quick_at = (-1, 0.0)  # The revision and the time of the latest refit of one question alone.
+        self._rested_at = 0.0
 
     def start(self) -> None:
         self._thread.start()
@@ -89,8 +92,16 @@ class Background:
                 session.adopt(suggestions)
                 if not self._is_finished_with(self.focus):
                     return
+            elif (
+                self.is_for_team
+                and self._learner.is_only_marked_since_fit
+                and time.monotonic() < self._rested_at
+            ):
+                return  # Several people are marking, and every mark of theirs would start it again.
         self._has_opinions = self._is_awaited = False
+        started = time.monotonic()
         self._catch_up()
+        self._rested_at = time.monotonic() + min(_REST * (time.monotonic() - started), 2 * _IDLE)
 
     def _is_finished_with(self, question: int | None) -> bool:
         with self._session.book.lock:

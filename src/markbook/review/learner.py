@@ -183,6 +183,12 @@ class Learner:
             )
         return suggestions
 
+    @property
+    def is_only_marked_since_fit(self) -> bool:
+        """Whether the book is large, and has had nothing but marks since its latest fit."""
+        book, then = self._book, self._fit and self._fit.snapshot
+        return then is not None and then.layout is book.layout and then.settings == book.settings
+
     def suggest_quickly(self) -> Suggestions | None:
         """Learn from new marks on one question of a large book, at a cost that follows that question's size.
 

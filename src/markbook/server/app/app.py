@@ -54,6 +54,7 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
     team = address.team
     tls = {"ssl_certfile": team.certificate, "ssl_keyfile": team.key} if team else {}
     server = web_server(make_app(state, address), seconds_to_stop=2, **tls)
+    state.background.is_for_team = bool(team)
     state.background.start()
     state.reader.start()
     try:
