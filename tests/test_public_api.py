@@ -1,4 +1,4 @@
-"""All that is public. A release may add to these lists, and must never take from them or change a default."""
+"""All that is public. What is taken from these lists, or changed, needs an upgrade step in the changelog."""
 
 import inspect
 import json
@@ -59,7 +59,8 @@ COMMANDS = {
     "convert": f"{TABLE} --questions --kind --pages --paper",
     "export": f"{TABLE} --to --attempt --assessment --title --feedback --withhold-scheme",
     "review": f"{FILES} --questions --book --port=0 --no-browser --max-error --model --trust --start-from"
-    " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question",
+    " --opinion --judge --judge-model --preview --decide --undo-import --merge-question --remove-question"
+    " --merge-student --separate-student --team --host --certificate --key --public-url --pages --paper",
     "feedback": f"{TABLE} --attempt --withhold-scheme --judge-feedback --questions",
     "serve": "--port=8000 --host=127.0.0.1 --api-key --model --time-limit=600 --judge --judge-model",
     "train": "",
@@ -83,7 +84,7 @@ STAND_INS = {
 # A run on the example, and its summary's keys besides version, command, notes and warnings.
 SUMMARIES = {
     "grade answers.csv --questions questions.csv --model GRADER": "method rows questions by_question counts"
-    " reasons trust agreement opinion judge schemes curve",
+    " reasons trust agreement opinion judge schemes readings curve",
     "analyze answers.csv": "attempt min_responses include_review questions students marks machine_share left_out flags"
     " alpha standard_error assessments irt options curves share_earned unpiloted class_summaries",
     "assemble question_bank.csv --count 3": "questions eligible marks target_difficulty difficulty expected_score"
@@ -154,7 +155,9 @@ def test_the_commands_and_their_flags():
 def test_each_option_of_a_verb_is_a_flag_of_its_command_with_the_same_default(verb):
     flags = COMMANDS["convert" if verb == "read" else verb].split()
     for one in list(inspect.signature(getattr(markbook, verb)).parameters.values())[1:]:
-        flag = "--" + {"columns": "column", "settings": "set"}.get(one.name, one.name).replace("_", "-")
+        flag = "--" + {"columns": "column", "settings": "set", "row_roles": "row"}.get(
+            one.name, one.name
+        ).replace("_", "-")
         has_default = one.default is not None and one.default is not False and one.default is not one.empty
         assert (f"{flag}={one.default}" if has_default else flag) in flags
 

@@ -190,5 +190,7 @@ def _loaded(facts: str) -> dict[str, Any]:
 
 
 def _as_region(found: dict[str, Any]) -> Any:
-    is_region = isinstance(found.get("box"), list)
-    return Region(**found | {"box": Box(*found["box"])}) if is_region else found
+    if not isinstance(found.get("box"), list):
+        return found
+    found["box"] = Box(*found["box"])
+    return Region(**found)

@@ -186,7 +186,7 @@ class Learner:
     @property
     def is_only_marked_since_fit(self) -> bool:
         """Whether the book is large, and has had nothing but marks since its latest fit."""
-        book, then = self._book, self._fit and self._fit.snapshot
+        book, then = self._book, self._fit.snapshot if self._fit else None
         return then is not None and then.layout is book.layout and then.settings == book.settings
 
     def suggest_quickly(self) -> Suggestions | None:

@@ -99,8 +99,8 @@ class TrainingSet:
     def summary(self) -> TrainingSummary:
         facts = self.content, self.maximum, self.has_reference
         columns = self.column("is_fair_test"), self.column("opinion"), self.column("is_drawn")
-        tests = self.repeats, self.rulings, self.column("is_scanned").astype(bool), self.scans
-        return TrainingSummary(*facts, np.array(self.points), self.step, *columns, *tests)
+        tests = (*columns, self.repeats, self.rulings, self.column("is_scanned").astype(bool), self.scans)
+        return TrainingSummary(*facts, np.array(self.points), self.step, *tests)
 
     def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
         """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""

@@ -142,7 +142,8 @@ class Desk:
                     if score is None
                     else Mark(
                         score,
-                        *(("teacher", None) if self.marker == LEAD else ("marker", self.marker)),
+                        "teacher" if self.marker == LEAD else "marker",
+                        None if self.marker == LEAD else self.marker,
                         criteria=ticked(book, own, criteria, score),
                         comment=commented(own, comment, is_added=False).get("comment", own.comment),
                         edition=edition,

@@ -60,7 +60,7 @@ class TrainedScorer(Scorer):
         return predictions
 
     def cautions(self) -> list[str]:
-        return losses_to_default(self.figures)
+        return [*losses_to_default(self.figures)]
 
     def stored(self) -> SavedModel:
         saved, validation = self.weights(), self.validation
