@@ -59,7 +59,10 @@ class TableStream:
         """The first rows as `load` reads them, which settles what each column means."""
         with self._explained():
             if self.typed is None:
-                return self._plain(next(self._sheets(_SAMPLE_ROWS)))
+                grid, widths, _ = next(self._grids(min(_SAMPLE_ROWS, self._lines_within(_BYTES_A_TABLE))))
+                # Files that were pasted together repeat the header, which says nothing of the columns.
+                is_kept = pl.Series([not at or row != grid.row(0) for at, row in enumerate(grid.iter_rows())])
+                return self._plain(self._text_sheet(grid.filter(is_kept), widths.filter(is_kept), 0))
             return self._plain(from_polars(self.typed.head(_SAMPLE_ROWS).collect(), self.file))
 
     @cached_property
