@@ -101,7 +101,7 @@ class Sharing:
         if is_helping or self.roster.by or marker in self.owners[str(question)]:
             firsts = self.firsts(question)
             firsts = [one for one in firsts if is_helping or marker in self.owners[self.part_of(one.first)]]
-        practice = [_task("standard", case) for case in cases.standards if not mark_by(case.first, marker)]
+        practice = [_task("standard", case) for case in cases.standards if self._can_practise(case, marker)]
         return [*practice, *work] if (work := [*again, *firsts, *seconds]) else []
 
     def firsts(self, question: int) -> list[Task]:
@@ -127,8 +127,8 @@ class Sharing:
             if was_handed:
                 return self._first(group, None)
             return next((task for task in self.firsts(question) if task.answers is group.answers), None)
-        if case in cases.standards:  # Once tried it has been explained, and a new mark would not be blind.
-            return None if mark_by(case.first, marker) else _task("standard", case)
+        if case in cases.standards:
+            return _task("standard", case) if self._can_practise(case, marker) else None
         if mark_by(case.first, marker):
             return _task("again" if self._is_back(case, marker) else "own", case)
         return _task("second", case) if case in cases.seconds else None
@@ -137,6 +137,10 @@ class Sharing:
         is_blind = lot_of(group) < self.roster.double
         suggestion = None if is_blind else group.suggestion
         return Task("first", group.answers, group.written, suggestion, is_blind, is_sampled)
+
+    def _can_practise(self, case: Case, marker: str) -> bool:
+        """Once tried it has been explained. After an edit it is no standard until the lead has looked again."""
+        return not (mark_by(case.first, marker) or self.book.is_outdated(case.first))
 
     def _is_back(self, case: Case, marker: str) -> bool:
         """Sent back, or given before the question was edited. What the lead has marked is settled."""

@@ -110,6 +110,7 @@ class FinishView(View):
     has_attempts: bool  # Some student's total depends on which one counts.
     has_schemes: bool
     frozen: int
+    flagged: int  # Answers that a marker has handed to the lead.
     left_out: int
     stamp: list[int]  # Changes when a report may have.
     changes: list[ChangedMarkView]
@@ -174,6 +175,7 @@ def overview(state: Current, names: bool = False, attempt: Attempt = "best") -> 
             assessments=quizzes,
             has_attempts=bool(found and found.undecided.height),
             has_schemes=any(question.scheme for question in questions.values()),
+            flagged=sum("flags" in answer.notes for answer in book.answers.values()),
             frozen=sum(bool(answer.exported) for answer in book.answers.values()),
             left_out=found.students.filter(pl.col("waiting") > 0)["student_id"].n_unique() if found else 0,
             stamp=[book.revision, session.suggestions.revision],

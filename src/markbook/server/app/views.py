@@ -9,7 +9,7 @@ from markbook.book.scans import scan_of
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.book.students import name_of
-from markbook.grading.reasons import decoded, for_page
+from markbook.grading.reasons import decoded
 from markbook.grading.rules.readings import State
 from markbook.grading.scale import infer_step
 from markbook.measurement.agreement import LEAD
@@ -68,6 +68,7 @@ class GroupView(View):
     size: int
     status: Status
     score: float | None
+    marker: str | None  # The colleague who gave it.
     sampled: bool | None
     is_check: bool
     suggestion: SuggestionView | None
@@ -440,10 +441,16 @@ def group_fields(
         "size": len(group.answers),
         "status": group.status,
         "score": group.first.score,
+        "marker": _colleague(group.first),
         "sampled": is_sampled,
         "is_check": is_check,
         "suggestion": None if is_check else group.suggestion and group.suggestion._asdict(),
     }
+
+
+def _colleague(answer: Answer) -> str | None:
+    """A mark from a file has a marker too, but that may be only the file's name."""
+    return answer.marker if answer.source == "marker" else None
 
 
 def _scan(answer: Answer) -> ScanView | None:
@@ -466,13 +473,22 @@ def _open(session: ReviewSession, group: AnswerGroup) -> Json:
 def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, names: bool) -> CardView:
     layout, first = session.book.layout, group.first
     suggestion = None if is_drawn(first) else group.suggestion
-    notices = suggestion and suggestion.notices
-    rows = (one.parameters["row"] - 2 for one in decoded(notices) if one.code == "nearest_mark")
-    nearest = next((layout.written.get(suggestion.among[row]) for row in rows if suggestion), None)
+    reasons, nearest = list(decoded(suggestion and suggestion.notices)), None
+    for at, reason in enumerate(reasons):
+        if suggestion and reason.code == "nearest_mark":
+            number = suggestion.among[reason.parameters["row"] - 2]
+            if (nearest := layout.written.get(number)) and (
+                marker := _colleague(session.book.answers[number])
+            ):
+                template, mark = (
+                    "The nearest answer that {marker} marked got {mark:g}.",
+                    reason.parameters["mark"],
+                )
+                reasons[at] = Notice("nearest_markers_mark", template, marker=marker, mark=mark)
     return CardView(
         **group_fields(group, is_sampled, evidence(group)),
         **_open(session, group),
-        reason=for_page(notices),
+        reason=" ".join(map(on_page, reasons)),
         nearest=nearest and cut(nearest.text),
         comments=comments_for(group, session.groups_of(first.question)),
         criteria=ticks(group, rubric_of(layout.questions[first.question])),

@@ -5,7 +5,7 @@ from typing import Any
 from markbook.book.marks import score_range
 from markbook.book.scans import scan_of
 from markbook.book.standing import Mark
-from markbook.grading.reasons import for_page
+from markbook.grading.reasons import decoded
 from markbook.measurement.agreement import LEAD
 from markbook.notices import Notice, on_page
 from markbook.review.groups import AnswerGroup
@@ -21,6 +21,8 @@ from markbook.server.app.state import AppState
 from markbook.server.app.views import BookScreen, CardView, EmptyScreen, ListedQuestionView, MeterView, cut
 
 _LONGEST_COMPARED = 2000  # characters
+# Reasons that speak to the lead of marks already given. They may be a colleague's, on an answer to be marked blind.
+_OF_OTHERS_MARKS = {"nearest_mark", "nearest_saved_mark", "same_answer", "marks_differ", "second_look"}
 
 
 class GivenView(View):
@@ -130,6 +132,8 @@ def _lesson(desk: Desk, case: Case) -> LessonView | None:
     own, lead = (mark_by(case.first, name) for name in (desk.marker, LEAD))
     if not (own and lead and case.first.notes.get("standard")) or own is lead:
         return None
+    if desk.session.book.is_outdated(case.first):
+        return None
     rubric = rubric_of(desk.session.book.layout.questions[case.first.question])
     return LessonView(
         id=case.first.id,
@@ -151,6 +155,7 @@ def _card(desk: Desk, task: Task) -> CardView:
     group = AnswerGroup(own, task.written, suggestion, "teacher" if first.marks else "review", b"")
     marked = desk.session.groups_of(first.question)
     used = (mark_by(answer, desk.marker) for other in marked.having("teacher") for answer in other.answers)
+    reasons = [one for one in decoded(suggestion and suggestion.notices) if one.code not in _OF_OTHERS_MARKS]
     return CardView(
         **views.group_fields(group, None, views.evidence(group)),
         seen=desk.seen(task),
@@ -158,7 +163,7 @@ def _card(desk: Desk, task: Task) -> CardView:
         comment=first.comment,
         is_reopened=task.kind == "again",
         instead=None,
-        reason=for_page(suggestion and suggestion.notices),
+        reason=" ".join(map(on_page, reasons)),
         nearest=None,
         comments=list(dict.fromkeys(mark.comment for mark in used if mark and mark.comment))[:4],
         criteria=views.ticks(group, rubric_of(book.layout.questions[first.question])),

@@ -27,7 +27,8 @@ async function drawFinish() {
   const overview = (state.book.overview = await get("api/finish", { names: looking.names, attempt }));
   const { meter } = state.screen;
   const marked = [
-    `${meter.teacher - meter.imported} marked by you`,
+    `${meter.teacher - meter.imported - meter.by_markers} marked by you`,
+    meter.by_markers && `${meter.by_markers} by your markers`,
     meter.imported && `${meter.imported} in your files`,
     `${meter.auto} automatic`,
   ];
@@ -37,6 +38,7 @@ async function drawFinish() {
     `${marked.filter(Boolean).join(", ")}.`,
     meter.review > 0 && ` ${counted(meter.review, "answer")} still to mark.`,
     isDone && " Every answer has a mark.",
+    overview.flagged > 0 && ` Under Team, your markers have flagged ${counted(overview.flagged, "answer")} for you.`,
     overview.left_out > 0 && ` For now a gradebook leaves out ${counted(overview.left_out, "student")}.`,
     overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`,
   );

@@ -97,6 +97,7 @@ export const isAsking = (card) =>
 function whyShown(card) {
   if (card.why) return card.why;
   if (card.is_check) return `Spot check, ${state.screen.meter.spot_check.left} to go`;
+  if (card.is_reopened && card.marker) return `${card.marker} gave ${points(card.score)} before the change`;
   if (card.is_reopened && card.scan) return `You gave ${points(card.score)} before its picture or question changed`;
   if (card.is_reopened) return `You gave ${points(card.score)} before the question was edited`;
   if (!isAsking(card)) return card.given_by ?? STATUS_WORDS[card.status];

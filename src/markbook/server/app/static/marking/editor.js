@@ -80,7 +80,9 @@ export function editQuestion() {
             name: "scale",
             checked: question.is_maximum_guessed && question.maximum > 1 ? null : "",
           }),
-          "If the maximum changes, scale my marks with it",
+          state.screen.meter.by_markers
+            ? "If the maximum changes, scale everyone's marks with it"
+            : "If the maximum changes, scale my marks with it",
         ),
       element("div", { id: "editor-error", role: "alert" }),
       element(

@@ -53,14 +53,14 @@ function listedAnswer(group, tag) {
 }
 
 /** @param {BookScreen} screen */
-export function drawReopened({ question, reopened, is_marking_again }) {
-  const tag = ({ score, instead }) =>
-    instead === null || instead === score
-      ? `You gave ${points(score)}`
-      : `You gave ${points(score)}; now ${points(instead)}?`;
+export function drawReopened({ question, reopened, is_marking_again, meter }) {
+  const tag = ({ score, marker, instead }) => {
+    const gave = marker ? `${marker} gave ${points(score)}` : `You gave ${points(score)}`;
+    return instead === null || instead === score ? gave : `${gave}; now ${points(instead)}?`;
+  };
   const rows = reopened.map((group) => element("li", listedAnswer(group, element("span.tag", tag(group)))));
   const others = question.reopened - sizeOf(reopened);
-  const keep = () => changeQuestion("/keep", {}, "Kept your marks.");
+  const keep = () => changeQuestion("/keep", {}, meter.by_markers ? "Kept the marks." : "Kept your marks.");
   byId("reopened").hidden = !question.reopened || is_marking_again;
   fill(
     "reopened",
@@ -69,10 +69,12 @@ export function drawReopened({ question, reopened, is_marking_again }) {
       : element("h2", `${counted(question.reopened, "mark")} given before the question was edited`),
     element("ul.listed", rows),
     others > 0 && element("p.quiet", `These are the likeliest to change. There are ${others} more.`),
+    reopened.some((group) => group.marker) &&
+      element("p.quiet", "Markers who still have a link get theirs back, unless you mark them or keep them here."),
     element(
       "div.row",
       element("button.primary", { id: "mark-again", onclick: markAgain }, "Look at them again"),
-      element("button", { id: "keep-marks", onclick: keep }, "Keep my marks"),
+      element("button", { id: "keep-marks", onclick: keep }, meter.by_markers ? "Keep everyone's marks" : "Keep my marks"),
     ),
   );
 }
@@ -133,7 +135,7 @@ export function drawListing(screen) {
   const tabs = {
     next: "Up next",
     auto: `Automatic ${screen.meter.is_counting ? "" : question.auto}`,
-    teacher: `Yours ${question.teacher}`,
+    teacher: screen.meter.by_markers ? `Marked by hand ${question.teacher}` : `Yours ${question.teacher}`,
     class: "How the class did",
     unlike: [
       "Alike, marked differently ",
