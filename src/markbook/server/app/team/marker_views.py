@@ -84,7 +84,16 @@ def marker_screen(state: AppState, desk: Desk, looking: Looking) -> MarkerScreen
     latest = book.answers.get(desk.lesson or 0)
     latest_case = latest and sharing.cases(latest.question).of_answer.get(latest.id)
     counts = {"teacher": size_of(done[number]), "auto": 0, "review": size_of(seat.own[number])}
-    hers = {"doubts": [], "readings": [], "repeat": None, "is_maximum_guessed": False, "reopened": 0}
+    hers: dict[str, Any] = {
+        "doubts": [],
+        "readings": [],
+        "repeat": None,
+        "is_maximum_guessed": False,
+        "reopened": 0,
+    }
+    unused: dict[str, Any] = {name: [] for name in ("listed", "unlike", "moved", "reopened")}
+    unused |= dict.fromkeys(("in_batches", "is_checking", "is_marking_again", "has_more"), False)
+    unused |= dict.fromkeys(("batch", "class_summary"))
     return MarkerScreen(
         **common,
         questions=questions,
@@ -96,9 +105,7 @@ def marker_screen(state: AppState, desk: Desk, looking: Looking) -> MarkerScreen
         stage=seat.stage,
         next_question=seat.next_question,
         card=seat.task and _card(desk, seat.task),
-        **dict.fromkeys(("in_batches", "is_checking", "is_marking_again", "has_more"), False),
-        **dict.fromkeys(("batch", "class_summary")),
-        **{name: [] for name in ("listed", "unlike", "moved", "reopened")},
+        **unused,
         marker=None if desk.marker == LEAD else desk.marker,
         can_flag=desk.marker != LEAD and seat.task is not None and seat.task.kind != "standard",
         lesson=_lesson(desk, latest_case) if latest_case else None,
