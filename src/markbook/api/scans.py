@@ -47,7 +47,8 @@ def read_scans(
     ):
         template = "These questions were not found on the question paper: {questions}."
         warnings.append(Notice("questions_not_on_paper", template, _IN_THE_APP, questions=listing(lost)))
-    rows, unplaced, uneven = [], [], []
+    rows: list[tuple[str, ...]] = []
+    unplaced, uneven = [], []
     with progress("Reading pages", len(listed.scans)) as advance:
         for number, (student, scans, script) in enumerate(_scripts(listed.scans, pages, blank, advance), 1):
             regions = find_regions(script, questions, boxes)

@@ -216,12 +216,11 @@ def _prefers(laid: np.ndarray, own: np.ndarray, other: np.ndarray) -> bool:
         for blank in (own, other):
             # Each is placed by its own surroundings, and then judged at this place alone.
             _, seen_x, seen_y = _sought(laid, _patch(blank, x, y, across + 30, down + 6), x, y, 3)
-            seen, expected = (
-                255.0 - _patch(*at, across, down) for at in ((laid, seen_x, seen_y), (blank, x, y))
-            )
+            seen = 255.0 - _patch(laid, seen_x, seen_y, across, down)
+            expected = 255.0 - _patch(blank, x, y, across, down)
             distances.append(np.square(_evened(seen) - _evened(expected)).sum())
         shares.append(distances[1] / (sum(distances) + 1e-9))
-    return bool(shares) and np.mean(shares) > 0.62 and np.mean(np.array(shares) < 0.4) <= 0.25
+    return bool(shares and np.mean(shares) > 0.62 and np.mean(np.array(shares) < 0.4) <= 0.25)
 
 
 def _evened(darkness: np.ndarray) -> np.ndarray:

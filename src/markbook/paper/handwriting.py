@@ -20,14 +20,20 @@ def _networks() -> tuple[Any, Any]:
     from rapidocr import RapidOCR
 
     models = files("rapidocr") / "models"  # Named, so that nothing is ever downloaded.
-    shared = {"Global.use_cls": False, "Global.log_level": "critical"}
+    shared: dict[str, Any] = {"Global.use_cls": False, "Global.log_level": "critical"}
     shared |= {
         "EngineConfig.onnxruntime.intra_op_num_threads": 1,
         "EngineConfig.onnxruntime.inter_op_num_threads": 1,
     }
-    finding = {"Det.model_path": str(models / "PP-OCRv6_det_small.onnx"), "Det.limit_type": "max"}
+    finding: dict[str, Any] = {
+        "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+        "Det.limit_type": "max",
+    }
     finding |= {"Det.limit_side_len": _FINDING_SIDE, "Det.box_thresh": 0.4}
-    reading = {"Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"), "Rec.rec_batch_num": 1}
+    reading: dict[str, Any] = {
+        "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+        "Rec.rec_batch_num": 1,
+    }
     reading |= {"Rec.rec_img_shape": [3, 48, 64]}
     reader = RapidOCR(params=shared | finding | reading)
     return reader._load_det_model(), reader.recognize_txt
