@@ -56,7 +56,7 @@ if __name__ == "__main__":
     for name, world in WORLDS.items():
         for is_retested in (True, False):
             runs = np.array(
-                [run(BoundPolicy(MAX_ERROR, is_retested), world, 800, seed) for seed in range(100)]
+                [run(BoundPolicy(MAX_ERROR, is_retested), world, 600, seed) for seed in range(50)]
             )
             test = "the app's test" if is_retested else "one look's test"
             print(
