@@ -10,7 +10,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from markbook.paper.pictures import block, blots, decoded, ink_of, scaled
+from markbook.paper.pictures import block, blots, decoded, ink_of, scaled, traces_of, whitened
 
 _ROUGH = 0.7  # The scale at which features are found.
 _TILE = (48, 24)  # Half its width and height.
@@ -27,6 +27,21 @@ class Blank:
     @cached_property
     def grey(self) -> np.ndarray:
         return decoded(self._picture)
+
+    @cached_property
+    def shading(self) -> np.ndarray:
+        """Where the page has an even tint, on which one can write."""
+        spread = cv2.morphologyEx(self.grey, cv2.MORPH_GRADIENT, block(5, 5))
+        return (spread < 12) & (self.grey > 150)
+
+    @cached_property
+    def printed(self) -> np.ndarray:
+        return cv2.dilate(((self.grey < 235) & ~self.shading).astype(np.uint8), block(5, 5))
+
+    def unshaded(self, laid: np.ndarray) -> np.ndarray:
+        """A copy without the narrow tints that whitening leaves."""
+        tint = np.where(self.shading, whitened(self.grey), 255).astype(np.uint8)
+        return cv2.divide(laid, tint, scale=255)
 
     @cached_property
     def features(self) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +97,7 @@ def laid_over(grey: np.ndarray, blank: Blank) -> np.ndarray:
 
 def without_print(grey: np.ndarray, blank: Blank) -> np.ndarray:
     """What was written on the page. A stroke that crosses a printed line stays whole."""
-    printed = cv2.dilate((blank.grey < 235).astype(np.uint8), block(5, 5))
+    grey, printed = blank.unshaded(grey), blank.printed
     written = ink_of(grey) & ~printed
     count, labels = cv2.connectedComponents(cv2.dilate(written, block(3, 3)))
     clear = (
@@ -92,6 +107,14 @@ def without_print(grey: np.ndarray, blank: Blank) -> np.ndarray:
     written[:10] = written[-10:] = written[:, :10] = written[:, -10:] = 0
     kept = cv2.dilate(cv2.morphologyEx(written, cv2.MORPH_CLOSE, block(3, 11)), block(3, 3))
     return np.where(kept, grey, 255).astype(np.uint8)
+
+
+def traces_on(grey: np.ndarray, blank: Blank) -> list[np.ndarray]:
+    """The edges of whatever the blank does not have, however faint, away from its print and the sheet's rim."""
+    near = cv2.dilate(blank.printed | (traces_of(blank.grey) & ~blank.shading), block(7, 7))
+    traces = traces_of(blank.unshaded(grey)) & ~near
+    traces[:30] = traces[-30:] = traces[:, :30] = traces[:, -30:] = 0
+    return blots(traces)
 
 
 def _features(grey: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

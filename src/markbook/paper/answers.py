@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from rapidfuzz import fuzz
 
-from markbook.paper.pictures import blots, decoded, encoded, ink_of
+from markbook.paper.pictures import blots, decoded, encoded, traces_of
 from markbook.paper.rows import TextRow, around, joined, keys_of, label_in, rows_of, squashed
 from markbook.paper.values import Box, Doubt, Page, PaperAnswer, Region
 from markbook.tables.questions import Question
@@ -25,6 +25,7 @@ def answer_in(pages: Sequence[Page], regions: Sequence[Region], question: Questi
     rows = [_rows_in(pages, region) for region in own]
     lines = [line for part in rows for row in part for line in row.lines]
     ink = [box for region in own for box in pages[region.page].ink if region.box.meets(box)]
+    has_traces = any(region.box.holds(box) for region in own for box in pages[region.page].traces)
     plain = pages[own[0].page].paper_page is None
     texts = [
         text
@@ -44,7 +45,7 @@ def answer_in(pages: Sequence[Page], regions: Sequence[Region], question: Questi
         "crossed_out": any(line.crossed_out for line in lines),
         "drawing": any(box.height > _DRAWING for box in ink),
         # Only a box on a question paper can be known to be empty.
-        "unread": (bool(ink) or plain)
+        "unread": (bool(ink) or has_traces or plain)
         if not text
         else confidence < _LEGIBLE or any(_matters(box, plain) for box in ink),
     }
@@ -66,9 +67,8 @@ def picture_of(pages: Sequence[Page], regions: Sequence[Region]) -> bytes:
         left, top, right, bottom = (np.clip(box, 0, 1) * np.tile(grey.shape[::-1], 2)).round().astype(int)
         part = grey[top:bottom, left:right]
         if part.size:
-            parts.append(
-                part[: max((edges[3] + 16 for edges in blots(ink_of(part), least=5)), default=len(part))]
-            )
+            ends = [edges[3] + 16 for edges in blots(traces_of(part), least=5)]
+            parts.append(part[: max(ends, default=len(part))])
     if not parts:
         return b""
     width = max(part.shape[1] for part in parts)

@@ -9,7 +9,8 @@ from PIL import Image
 from markbook.paper.scans import SIDE
 from markbook.paper.values import Box
 
-_INK = 205  # Of 255, once the paper is white. Faint pencil is darker than this.
+_INK = 205  # Of 255, once the paper is white. Most pencil is darker than this.
+_TRACE = 240  # Hard pencil, or the other side of the sheet showing through.
 _SPECK = 14  # Pixels of ink.
 
 
@@ -34,6 +35,11 @@ def scaled(grey: np.ndarray, factor: float) -> np.ndarray:
 
 def ink_of(grey: np.ndarray) -> np.ndarray:
     return (grey < _INK).astype(np.uint8)
+
+
+def traces_of(grey: np.ndarray) -> np.ndarray:
+    """The ink, and whatever is too faint to read but may be writing."""
+    return (grey < _TRACE).astype(np.uint8)
 
 
 def whitened(grey: np.ndarray) -> np.ndarray:

@@ -45,11 +45,12 @@ def read_picture(grey: np.ndarray, paper: QuestionPaper | None = None) -> Page:
     return page if page.empty else replace(page, problem="not_the_paper")
 
 
-def place_page(page: Page, paper: QuestionPaper, paper_page: int) -> Page:
-    """Read a page again, now that the teacher has said which page of the paper it is."""
-    return _placed(
-        alignment.laid_over(pictures.decoded(page.picture), paper.blanks[paper_page]), paper, paper_page
-    )
+def place_page(page: Page, paper: QuestionPaper, paper_page: int | None) -> Page:
+    """Read a page again, now that the teacher has said which page of the paper it is, or that it is plain paper."""
+    grey = pictures.decoded(page.picture)
+    if paper_page is None:
+        return _plain(grey)
+    return _placed(alignment.laid_over(grey, paper.blanks[paper_page]), paper, paper_page)
 
 
 def _page(grey: np.ndarray) -> Page:
@@ -63,8 +64,10 @@ def _plain(grey: np.ndarray) -> Page:
 
 
 def _placed(grey: np.ndarray, paper: QuestionPaper, paper_page: int) -> Page:
-    page = replace(_page(grey), paper_page=paper_page)
-    written = alignment.without_print(grey, paper.blanks[paper_page])
+    blank = paper.blanks[paper_page]
+    traces = tuple(pictures.box_of(edges, grey.shape) for edges in alignment.traces_on(grey, blank))
+    page = replace(_page(grey), paper_page=paper_page, traces=traces)
+    written = alignment.without_print(grey, blank)
     if not pictures.blots(pictures.ink_of(written)):
         return page
     lines, ink = handwriting.read_lines(written, handwriting.find_lines(written), ruled=False)

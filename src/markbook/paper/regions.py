@@ -18,7 +18,11 @@ def find_regions(
     pages: Sequence[Page], questions: Sequence[Question], boxes: Sequence[Region] | None = None
 ) -> list[Region]:
     """The regions of one script, in order. `boxes` are those of its question paper, if it has one."""
-    regions = _by_numbers(pages, questions) if boxes is None else _by_boxes(pages, boxes)
+    if boxes is None:
+        regions = _by_numbers(pages, questions)
+    else:
+        regions = _by_boxes(pages, boxes)
+        regions += _on_plain_sheets(pages, questions, is_named=any(one.kind == "name" for one in regions))
     lost = [
         Region(at, WHOLE_PAGE, "stray")
         for at, page in enumerate(pages)
@@ -27,13 +31,34 @@ def find_regions(
     return [*regions, *lost]
 
 
+def is_bare(page: Page, box: Box) -> bool:
+    """Whether this part of a page that has writing holds none of it."""
+    return bool(writing := _writing(page)) and not any(map(box.holds, writing))
+
+
+def _is_plain(page: Page) -> bool:
+    return page.paper_page is None and not (page.problem or page.empty)
+
+
+def _on_plain_sheets(pages: Sequence[Page], questions: Sequence[Question], *, is_named: bool) -> list[Region]:
+    """Those that were handed in with a question paper, or instead of one."""
+    if not any(map(_is_plain, pages)):
+        return []
+    found = _by_numbers([page if _is_plain(page) else Page(b"", 0, 0) for page in pages], questions)
+    # The top of an extra sheet is as likely to be the rest of an answer as a name.
+    return [
+        replace(one, kind="stray") if is_named and one.kind == "name" and not one.sure else one
+        for one in found
+    ]
+
+
 def _by_boxes(pages: Sequence[Page], boxes: Sequence[Region]) -> list[Region]:
     placed = [(at, page) for at, page in enumerate(pages) if page.paper_page is not None and not page.problem]
     placed.sort(key=lambda pair: pair[1].paper_page or 0)
     sheets = [page.paper_page for _, page in placed]
     cut_short = {box.question_id for box in boxes if box.page not in sheets}
     # Writing with no place may be the rest of any answer, and an empty box then proves nothing.
-    elsewhere = any(page.problem not in (None, "scanned_twice") for page in pages)
+    elsewhere = any(page.problem not in (None, "scanned_twice") or _is_plain(page) for page in pages)
     regions, strays = [], []
     for at, page in placed:
         own = [box for box in boxes if box.page == page.paper_page]

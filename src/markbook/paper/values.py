@@ -70,6 +70,7 @@ class Page:
     ink: tuple[Box, ...] = ()  # Strokes that are in no line and are not printed: drawings, ticks, scribbles.
     paper_page: int | None = None  # Which page of the question paper it is, from 0.
     problem: Problem | None = None  # Why it fits nowhere. `PROBLEMS` has the words.
+    traces: tuple[Box, ...] = ()  # On a question paper, all that is not printed, however faint.
 
     @property
     def empty(self) -> bool:
@@ -83,7 +84,8 @@ class Page:
     def from_json(cls, text: str, picture: bytes = b"") -> Self:
         fields = json.loads(text)
         lines = tuple(Line(**{**line, "box": Box(*line["box"])}) for line in fields["lines"])
-        return cls(picture, **{**fields, "lines": lines, "ink": tuple(Box(*box) for box in fields["ink"])})
+        boxes = {name: tuple(Box(*box) for box in fields.get(name, ())) for name in ("ink", "traces")}
+        return cls(picture, **{**fields, "lines": lines, **boxes})
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.paper.reading import place_page
+from markbook.paper.regions import is_bare
 from markbook.paper.values import Region
 from markbook.review.scripts.answers import Rereading, with_cells
 from markbook.review.scripts.reader import add_scripts, paper_of
@@ -36,7 +37,7 @@ def set_boxes(book: Book, number: int, boxes: Sequence[Region]) -> None:
 
 
 def set_regions(book: Book, number: int, version: int, regions: Sequence[Region]) -> None:
-    """All of a script's regions, as she now has them."""
+    """All of a script's regions, as she now has them. What is left of a stray waits only if it holds writing."""
     with book.changing(scans.KIND, reshapes=True) as action:
         opened = scans.open_script(book, number, version)
         stack = scans.stack_numbered(book, opened.script.stack)
@@ -44,6 +45,7 @@ def set_regions(book: Book, number: int, version: int, regions: Sequence[Region]
         leaves = []
         for at, leaf in enumerate(opened.leaves):
             own = [replace(one, page=0) for one in regions if one.page == at]
+            own = [one for one in own if not (one.kind == "stray" and is_bare(opened.pages[at], one.box))]
             leaves.append(leaf if own == leaf.regions else replace(leaf, regions=own, is_edited=True))
         Rereading(book, action, stack).apply(opened, leaves, opened.pages)
 
@@ -64,13 +66,13 @@ def correct_text(book: Book, number: int, version: int, text: str) -> None:
         scans.save(action.database, script)
 
 
-def place(book: Book, number: int, version: int, at: int, paper_page: int) -> None:
-    """She has said which page of the question paper it is. Call it without the book's lock: the page is read again."""
+def place(book: Book, number: int, version: int, at: int, paper_page: int | None) -> None:
+    """She has said which page of the paper it is, or none. Call it without the book's lock: the page is read again."""
     with book.lock:
         opened = scans.open_script(book, number, version)
         picture = scans.picture_of_page(book, opened.leaves[at].id) if at < len(opened.leaves) else b""
     paper = paper_of(book, opened.script.stack)
-    if not (picture and paper and paper_page < len(paper.pages)):
+    if not (picture and paper and (paper_page or 0) < len(paper.pages)):
         raise InputError(_NO_SUCH_PAGE)
     page = place_page(replace(opened.pages[at], picture=picture), paper, paper_page)
     with book.changing(scans.KIND, reshapes=True) as action:

@@ -66,7 +66,7 @@ class Regions(BaseModel):
 class Placing(BaseModel):
     version: int
     page: int = Field(ge=0)
-    paper_page: int = Field(ge=0)
+    paper_page: int | None = Field(ge=0)  # None for plain paper.
 
 
 class Passing(BaseModel):

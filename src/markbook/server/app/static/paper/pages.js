@@ -152,6 +152,7 @@ function edit(view, isScript, sought) {
     );
     const [left, top, right, bottom] = region.box.map((share) => 100 * Math.min(1, Math.max(0, share)));
     made.style.inset = `${top}% ${100 - right}% ${100 - bottom}% ${left}%`;
+    made.classList.toggle("small", right - left < 60 && top > 2);
     return made;
   }
 
@@ -177,7 +178,8 @@ function edit(view, isScript, sought) {
     const onchange = ({ target }) =>
       attempt(async () => {
         fill("pages-said", "Reading the page again…");
-        view = await post(`${path()}/place`, { version: view.version, page, paper_page: Number(target.value) });
+        const paper_page = target.value === "plain" ? null : Number(target.value);
+        view = await post(`${path()}/place`, { version: view.version, page, paper_page });
         earlier = [];
         drawLeaves();
       });
@@ -185,7 +187,8 @@ function edit(view, isScript, sought) {
       element("option", { value }, `Page ${value + 1} of the paper`),
     );
     const none = element("option", { selected: "", disabled: "" }, "Choose…");
-    return element("label.inline", "It is", element("select", { onchange }, none, options));
+    const plain = element("option", { value: "plain" }, "Plain paper, with numbered answers");
+    return element("label.inline", "It is", element("select", { onchange }, none, options, plain));
   }
 
   function drawLeaves() {
@@ -292,7 +295,7 @@ function edit(view, isScript, sought) {
 
   const bringIntoView = () =>
     (dialog.querySelector(".sought") ?? dialog.querySelector(".region.stray") ?? byId("leaves").firstChild)?.scrollIntoView({
-      block: "center",
+      block: "start",
     });
 
   dialog.replaceChildren(element("header", { id: "pages-head" }), element("div", { id: "leaves" }));
