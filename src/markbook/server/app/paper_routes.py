@@ -284,7 +284,7 @@ def script(state: Current, number: int) -> PagesView:
                 PaperQuestionView(
                     id=one.id,
                     text=shorten(one.text, 60),
-                    answer=(answer := answers[one.id]) and answer.id,
+                    answer=answer.id if (answer := answers[one.id]) else None,
                     version=answer.version if answer else 0,
                     is_awaited=one.id in awaited,
                 )
