@@ -15,11 +15,10 @@ from harness import ROOT, RUNS, data_set, remembered
 
 import markbook
 from markbook.grading import storage
-from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.scorers.default.evidence import Encoders
 from markbook.grading.scorers.default.scorer import DefaultScorer
-from markbook.metrics import bootstrap, pearson, rmse
+from markbook.metrics import bootstrap, is_wrong, pearson, rmse
 
 ROTATIONS = (0, 10, 20, 30, 40)
 MARKS_A_ROUND = 5  # a question, between one run of `grade` and the next

@@ -20,9 +20,9 @@ from markbook import formats
 from markbook.api.train_grader import train_grader
 from markbook.cli.output import aligned
 from markbook.grading import storage
-from markbook.grading.config import GraderConfig
-from markbook.grading.scorer import methods as scorer_methods
-from markbook.grading.scorers.trained import training
+from markbook.grading.fitting import training
+from markbook.grading.fitting.config import GraderConfig
+from markbook.grading.scorers import methods as scorer_methods
 from markbook.grading.scorers.trained.card import measure
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, marked_examples
 from markbook.grading.scorers.trained.options import TrainingOptions

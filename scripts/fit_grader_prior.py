@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from markbook.encoders.entailment import NLI
 from markbook.grading.adaptation.confidence import RISK_TERMS
+from markbook.metrics import is_wrong
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "benchmarks"))
 from collections.abc import Iterator
@@ -27,18 +28,17 @@ from markbook.grading.adaptation import gaussian_process as kernels
 from markbook.grading.adaptation import probabilities
 from markbook.grading.adaptation.calibration import fit_models
 from markbook.grading.adaptation.confidence import estimates_from, raw_risks
-from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.gaussian_process import (
     KINDS,
     GaussianProcess,
     QuestionBlock,
     QuestionKernels,
-    Variances,
 )
 from markbook.grading.adaptation.training_set import Label, TrainingSet
+from markbook.grading.prior.weights import HEADS, SHIPPED, Prior, Variances
 from markbook.grading.question import PreparedQuestion, prepare
+from markbook.grading.scorer import Features
 from markbook.grading.scorers.default.evidence import VERDICTS, Encoders, Evidence, gather
-from markbook.grading.scorers.default.prior import HEADS, SHIPPED, Prior
 from markbook.grading.scorers.default.scorer import DefaultScorer
 from markbook.grading.shards import LocalExecutor
 from markbook.tables.questions import Question
@@ -301,7 +301,7 @@ def marking_least_sure(
             nearest = np.abs(found.marks[:, None] - model.scale.levels).argmin(1)
             yield (
                 terms[np.arange(len(rows)), nearest],
-                probabilities.is_wrong(found.marks, question.shares[rows]),
+                is_wrong(found.marks, question.shares[rows]),
             )
             doubts += sorted(
                 (sure, at, row) for sure, row in zip(found.confidence_in(found.marks), rows, strict=True)

@@ -14,7 +14,7 @@ from safetensors.numpy import load_file
 import markbook
 from markbook.difficulty import settings
 from markbook.encoders.pretrained import locate
-from markbook.grading import scorer, storage
+from markbook.grading import scorers, storage
 from markbook.grading.question import prepare
 from markbook.grading.scorers.default.evidence import CHINESE_NLI
 from markbook.tables.questions import Question
@@ -70,7 +70,7 @@ def test_every_method_has_a_sample_in_each_of_its_formats():
             names = [name for name in archive.getnames() if name.endswith("manifest.json")]
             manifests += [archive.extractfile(name).read() for name in names]
     found = {(one["kind"], one["method"], one["format_version"]) for one in map(json.loads, manifests)}
-    methods = {"grader": scorer.methods(), "predictor": settings.METHODS}
+    methods = {"grader": scorers.methods(), "predictor": settings.METHODS}
     assert found >= {(kind, method, 1) for kind in methods for method in methods[kind]}
     assert ("grader", "default", FORMAT_VERSION) in found
 

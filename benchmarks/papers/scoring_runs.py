@@ -10,7 +10,7 @@ import polars as pl
 from harness import RUNS, data_set, remembered
 
 from markbook import formats
-from markbook.grading.scorer import module_of
+from markbook.grading.scorers import module_of
 from markbook.grading.scorers.trained.base import Fitted, TrainingJob
 from markbook.grading.scorers.trained.examples import Examples, hold_out, marked_examples, take
 from markbook.grading.scorers.trained.options import TrainingOptions

@@ -101,3 +101,32 @@ def bootstrap(
 def is_wrong(shares: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Whether each mark is off by more than `TOLERANCE`. Both are shares of the maximum."""
     return np.abs(shares - truth) > TOLERANCE + 1e-9
+
+
+# Each with whether it is taken of the marks on the step, or else of the continuous estimates.
+MEASURES: dict[str, tuple[Callable[[np.ndarray, np.ndarray], float], bool]] = {
+    "rmse": (rmse, False),
+    "mae": (mae, False),
+    "pearson": (pearson, False),
+    "qwk": (qwk, True),
+    "exact": (exact_agreement, True),
+    "bias": (bias, False),
+}
+
+
+def agreement(truth: np.ndarray, estimates: np.ndarray, marks: np.ndarray) -> dict[str, float]:
+    return {
+        name: measure(truth, marks if is_on_step else estimates)
+        for name, (measure, is_on_step) in MEASURES.items()
+    }
+
+
+def agreement_intervals(
+    truth: np.ndarray, estimates: np.ndarray, marks: np.ndarray, seed: int
+) -> dict[str, float]:
+    """`agreement`, with `<name>_low` and `<name>_high`: the 95% interval from resampling answers."""
+    figures: dict[str, float] = {}
+    for name, (measure, is_on_step) in MEASURES.items():
+        interval = bootstrap(measure, truth, marks if is_on_step else estimates, seed=seed)
+        figures |= {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
+    return figures

@@ -11,8 +11,8 @@ from markbook.encoders import backend
 from markbook.encoders.embedder import ENGLISH, Embedder
 from markbook.encoders.entailment import NLI, Entailment
 from markbook.encoders.pretrained import PINNED, locate
+from markbook.grading.prior.weights import shipped_prior
 from markbook.grading.scorers.default import scorer as default
-from markbook.grading.scorers.default.prior import shipped_prior
 
 
 def test_the_end_of_a_long_text_is_read():

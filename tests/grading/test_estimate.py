@@ -11,12 +11,11 @@ from markbook.formats.responses import read_responses
 from markbook.grading.acceptance.estimate import STOPPING_ALLOWANCE, EstimatePolicy
 from markbook.grading.acceptance.policy import Errors
 from markbook.grading.acceptance.selection import STANDING
-from markbook.grading.adaptation.features import Features
-from markbook.grading.config import policy_for
+from markbook.grading.adaptation.grouping import GROUP_SIZE, like_answers
 from markbook.grading.consulting import consult
-from markbook.grading.grouping import GROUP_SIZE, like_answers
+from markbook.grading.fitting.config import policy_for
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.scorer import Prediction, Scorer
+from markbook.grading.scorer import Features, Prediction, Scorer
 
 NO_TESTS = np.empty(0), np.empty(0, bool)
 ICE = {"question": "Why does ice float on the water?", "reference": "It has a lower density", "max_score": 1}

@@ -3,7 +3,6 @@ import pytest
 
 from markbook.grading.adaptation import gaussian_process as kernels
 from markbook.grading.adaptation import probabilities as confidence
-from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.gaussian_process import (
     GaussianProcess,
     Posterior,
@@ -11,7 +10,9 @@ from markbook.grading.adaptation.gaussian_process import (
     QuestionKernels,
     tune,
 )
-from markbook.grading.scorers.default.prior import shipped_prior
+from markbook.grading.prior.weights import shipped_prior
+from markbook.grading.scorer import Features
+from markbook.metrics import is_wrong
 
 USUAL = shipped_prior().hyperparameters
 
@@ -81,7 +82,7 @@ def test_a_higher_belief_never_gives_a_lower_estimate_even_after_perverse_marks(
 
 
 def test_a_fifth_off_is_not_wrong():
-    assert confidence.is_wrong(np.array([4, 3.5]) / 5, np.array([5, 5]) / 5).tolist() == [False, True]
+    assert is_wrong(np.array([4, 3.5]) / 5, np.array([5, 5]) / 5).tolist() == [False, True]
 
 
 def test_replacing_one_question_s_marks_equals_refitting_them_all():

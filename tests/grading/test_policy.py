@@ -4,7 +4,7 @@ from scipy import stats
 
 from markbook.grading.acceptance.bound import BoundPolicy, upper_limit
 from markbook.grading.acceptance.selection import Candidate, SampleAndDoubtful, standings
-from markbook.grading.acceptance.validation import ValidationCalibrator
+from markbook.grading.adaptation.validation import ValidationCalibrator
 from markbook.grading.scorer import HeldOut
 from markbook.tables.sampling import was_own_choice
 

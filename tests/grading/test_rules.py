@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from markbook.grading.adaptation.scale import infer_step, on_step
 from markbook.grading.guards.checks import suspect
 from markbook.grading.question import prepare
 from markbook.grading.rules.settling import as_read
-from markbook.grading.scale import infer_step, on_step
 from markbook.tables.questions import Question
 from markbook.text.cleaning import fold
 

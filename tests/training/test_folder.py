@@ -94,6 +94,6 @@ def test_a_missing_folder_is_explained(tmp_path):
 
 
 def test_folders_and_the_list_of_methods_need_no_torch():
-    modules = "markbook.training.folder, markbook.grading.scorers.trained.training"
+    modules = "markbook.training.folder, markbook.grading.fitting.training"
     code = f"import sys, {modules}; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -12,11 +12,11 @@ from markbook import formats
 from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
-from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
-from markbook.grading.cross_validation import cross_validate, measure_marks, opinion_alone
-from markbook.grading.evaluation import assign_folds, length_groups, question_means
-from markbook.grading.scorer import needs_training
+from markbook.grading.fitting.config import GraderConfig, policy_for
+from markbook.grading.fitting.cross_validation import cross_validate, measure_marks, opinion_alone
+from markbook.grading.fitting.folds import assign_folds, length_groups, question_means
+from markbook.grading.scorers import needs_training
 from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses

@@ -12,8 +12,8 @@ from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.formats.responses import missing_references, read_responses
 from markbook.grading import storage
-from markbook.grading.config import GraderConfig, policy_for
 from markbook.grading.consulting import check_sources, consult
+from markbook.grading.fitting.config import GraderConfig, policy_for
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.rules.readings import CONFIRM

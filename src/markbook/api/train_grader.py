@@ -15,7 +15,7 @@ from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.formats.responses import read_responses
 from markbook.grading import storage
-from markbook.grading.config import GraderConfig
+from markbook.grading.fitting.config import GraderConfig
 from markbook.grading.scorers.trained.base import STAGES, TrainedScorer
 from markbook.result import Result, new_summary
 from markbook.review.earlier import marking_flags

@@ -24,8 +24,8 @@ from markbook.formats.responses import read_answers, read_questions
 from markbook.formats.streaming import IrregularError, TableStream, streams_of
 from markbook.formats.workbook import check_rows_fit
 from markbook.grading.acceptance.policy import AcceptancePolicy
-from markbook.grading.config import policy_for
 from markbook.grading.consulting import check_sources, consult
+from markbook.grading.fitting.config import policy_for
 from markbook.notices import Notice, Remedy
 from markbook.progress import say
 from markbook.tables.responses import prepare_responses

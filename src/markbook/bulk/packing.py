@@ -12,10 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.lib.format import descr_to_dtype, dtype_to_descr
 
-from markbook.grading.adaptation.features import Features
-from markbook.grading.adaptation.gaussian_process import QuestionKernels, SolvedQuestion, Variances
+from markbook.grading.adaptation.gaussian_process import QuestionKernels, SolvedQuestion
 from markbook.grading.adaptation.training_set import Label, TrainingSet
 from markbook.grading.marking import MarkedShard
+from markbook.grading.prior.weights import Variances
+from markbook.grading.scorer import Features
 from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts
 from markbook.tables.questions import Question

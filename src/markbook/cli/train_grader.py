@@ -34,7 +34,7 @@ def train_grader(
 ) -> None:
     """Save a grader that has learnt from marked answers or a mark book. The same command resumes it."""
     from markbook.api.train_grader import train_grader as run
-    from markbook.grading.config import GraderConfig
+    from markbook.grading.fitting.config import GraderConfig
 
     config = GraderConfig(method, encoder, None, seed, options.settings_map(settings))
     result = run(files, config, output=output, questions=questions, label=label, **reading)

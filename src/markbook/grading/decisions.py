@@ -10,18 +10,17 @@ from markbook.grading import reasons
 from markbook.grading.acceptance.selection import Source
 from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.adaptation.confidence import estimates_from, raw_risks
-from markbook.grading.adaptation.features import Features
-from markbook.grading.adaptation.probabilities import is_wrong
+from markbook.grading.adaptation.folder_1 import saved_label
+from markbook.grading.adaptation.grouping import like_answers
 from markbook.grading.adaptation.training_set import TrainingSet, digest
 from markbook.grading.criteria.awarding import is_binding, nearest_attainable, sharpened
-from markbook.grading.findings import Suspicion
-from markbook.grading.folder_1 import saved_label
-from markbook.grading.grouping import like_answers
 from markbook.grading.guards.checks import Guards, is_unrelated
 from markbook.grading.question import prepare
+from markbook.grading.rules.findings import Suspicion
 from markbook.grading.rules.readings import Readings
 from markbook.grading.rules.settling import rule_on
-from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Prediction, is_too_long
+from markbook.grading.scorer import LONGEST_ANSWER, MOST_SYMBOLS, Features, Prediction, is_too_long
+from markbook.metrics import is_wrong
 from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
 from markbook.tables.equality import is_lost

@@ -8,14 +8,14 @@ import polars as pl
 
 from markbook.grading.acceptance.selection import Candidate, standings
 from markbook.grading.adaptation.calibration import QuestionModel
+from markbook.grading.adaptation.scale import on_step
 from markbook.grading.adaptation.training_set import digest
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
-from markbook.grading.criteria.columns import CriteriaColumns
+from markbook.grading.criteria_columns import CriteriaColumns
 from markbook.grading.decisions import Decision, held_back, readings_in, unread, with_model, without_model
 from markbook.grading.question import prepare
 from markbook.grading.reasons import encoded
 from markbook.grading.rules.settling import rule_on
-from markbook.grading.scale import on_step
 from markbook.grading.scans import as_scanned, doubted
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Shard

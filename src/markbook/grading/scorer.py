@@ -1,29 +1,14 @@
-"""What the pipeline asks of a grading method, and where it finds them all.
+"""What the pipeline asks of a grading method."""
 
-A method is one module in `markbook.grading.scorers`, named as the method is, with `_` for `-`. It has:
-
-- `restore(saved)`, which makes its `Scorer` from what that scorer's `stored` returned;
-- either `create(encoder, nli)`, if it needs no training, or `fit(job)`, which `trained.base` describes.
-"""
-
-import pkgutil
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
-from types import ModuleType
 from typing import Protocol, Self
 
 import numpy as np
 
-from markbook.errors import InputError
-from markbook.grading import scorers
-from markbook.grading.adaptation.features import Features
-from markbook.grading.adaptation.gaussian_process import Hyperparameters
+from markbook.grading.prior.weights import Hyperparameters, general_hyperparameters
 from markbook.grading.question import PreparedQuestion, prepare
-from markbook.grading.scorers.default.prior import general_hyperparameters
-from markbook.notices import Notice
 from markbook.tables.questions import Question
-from markbook.tables.wording import listing
 from markbook.text.cleaning import fold
 from markbook.text.words import (
     character_grams,
@@ -33,14 +18,47 @@ from markbook.text.words import (
     with_stem_in,
     words_of,
 )
-from markbook.training.extra import train_extra
 from markbook.training.folder import SavedModel
 
 DEFAULT_METHOD = "default"
 LONGEST_ANSWER = 20_000  # characters
 MOST_SYMBOLS = 2_000  # Each is a token of its own, so a flood of them would hold up the whole class.
 
+# Estimates are rounded to this many places, far above the noise of arithmetic and far below any step.
+PLACES = 6
+
 Work = Sequence[tuple[Question, list[str]]]  # Questions, each with some answers to it.
+
+
+@dataclass(frozen=True)
+class Features:
+    """Each array has a row an answer."""
+
+    shares: np.ndarray  # (n, 2) the expected share of the marks: all or nothing, and with partial credit.
+    evidence: np.ndarray  # (n, f) standardised overlap, similarity, entailment.
+    meaning: np.ndarray  # (n, d) unit embedding of the answer.
+    spelling: np.ndarray  # (n, s) unit vector of its runs of characters.
+    words: np.ndarray  # (n, w) unit mean of its words' embeddings, which ignores their order.
+    coverage: np.ndarray  # (n, c) which of the reference's words it meets.
+    judgement: np.ndarray  # (n, j) unit summary of the cross-encoder's states; zero where it was not used.
+    criteria: np.ndarray  # (n, k, c) for each criterion of a mark scheme, what `schemes.learning` describes.
+
+    @staticmethod
+    def of(**arrays: np.ndarray) -> "Features":
+        arrays.setdefault("criteria", np.zeros((len(arrays["shares"]), 0, 0)))
+        return Features(**{name: array.astype(np.float32) for name, array in arrays.items()})
+
+    def __len__(self) -> int:
+        return len(self.shares)
+
+    def __getitem__(self, rows: slice | Sequence[int] | np.ndarray) -> "Features":
+        return Features(**{name: array[rows] for name, array in vars(self).items()})
+
+    @staticmethod
+    def join(parts: Sequence["Features"]) -> "Features":
+        return Features(
+            **{name: np.concatenate([vars(part)[name] for part in parts]) for name in vars(parts[0])}
+        )
 
 
 @dataclass(frozen=True)
@@ -179,29 +197,6 @@ class CachedScorer(Scorer):
     def keep_only(self, questions: Collection[Question]) -> None:
         for question in self._rows.keys() - set(questions):
             del self._rows[question], self._predictions[question]
-
-
-def methods() -> list[str]:
-    return list(_modules())
-
-
-def _modules() -> dict[str, str]:
-    """A method that needs several files is a package, with its `scorer` module. `trained` holds shared code."""
-    found = (module for module in pkgutil.iter_modules(scorers.__path__) if module.name != "trained")
-    return {one.name.replace("_", "-"): one.name + (".scorer" if one.ispkg else "") for one in found}
-
-
-def module_of(method: str) -> ModuleType:
-    """Imported on demand, because most methods need torch."""
-    if method not in methods():
-        template = "There is no method '{method}'. The methods are: {methods}."
-        raise InputError(Notice("unknown_method", template, method=method, methods=listing(methods())))
-    with train_extra():
-        return import_module(f"{scorers.__name__}.{_modules()[method]}")
-
-
-def needs_training(method: str) -> bool:
-    return not hasattr(module_of(method), "create")
 
 
 def is_too_long(answer: str) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 from markbook.errors import InputError
 from markbook.grading.acceptance.bound import BoundPolicy
 from markbook.grading.adaptation.calibration import fit_models
-from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.training_set import Label, TrainingSet
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.scorer import methods, module_of, needs_training
+from markbook.grading.scorer import Features
+from markbook.grading.scorers import methods, module_of, needs_training
 from markbook.grading.shards import LocalExecutor
 from markbook.grading.summary import left_out_agreement
 from markbook.notices import Notice

@@ -14,10 +14,9 @@ from markbook.grading.adaptation.calibration import QuestionModel, QuestionModel
 from markbook.grading.adaptation.confidence import LeftOut, tested
 from markbook.grading.answers import QuestionAnswers, ShardAnswers
 from markbook.grading.decisions import readings_in
-from markbook.grading.evaluation import agreement
 from markbook.grading.rules.readings import key_readings
 from markbook.grading.shards import Shard
-from markbook.metrics import is_wrong
+from markbook.metrics import agreement, is_wrong
 
 # Their mark of 0 is only a placeholder.
 _UNREAD = ["attachment", "question_type", "too_long", "lost", "scan_unread"]

@@ -19,11 +19,10 @@ from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.store import Book
 from markbook.grading import storage
 from markbook.grading.adaptation.calibration import Calibration, QuestionModel
-from markbook.grading.adaptation.probabilities import is_wrong
 from markbook.grading.adaptation.training_set import TrainingSet, digest
-from markbook.grading.config import policy_for
 from markbook.grading.criteria.scorer import with_schemes
 from markbook.grading.decisions import CAN_CHECK, without_model
+from markbook.grading.fitting.config import policy_for
 from markbook.grading.guards.checks import References
 from markbook.grading.outcome import withhold
 from markbook.grading.pipeline import GradingPipeline
@@ -33,6 +32,7 @@ from markbook.grading.rules.readings import KeyReading, readings_of
 from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
+from markbook.metrics import is_wrong
 from markbook.notices import Notice, Remedy
 from markbook.review.earlier import EarlierMarks, EarlierReader, marking_flags, with_opinion
 from markbook.review.suggestions import Suggestion, Suggestions

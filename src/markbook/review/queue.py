@@ -13,8 +13,8 @@ import numpy as np
 
 from markbook.grading.acceptance.policy import Acceptance
 from markbook.grading.acceptance.selection import STANDING
-from markbook.grading.config import policy_for
-from markbook.grading.grouping import GROUP_SIZE
+from markbook.grading.adaptation.grouping import GROUP_SIZE
+from markbook.grading.fitting.config import policy_for
 from markbook.review.groups import AnswerGroup, QuestionGroups
 
 # A question is grouped afresh whenever it changes, so each key press works out only that one's standings.

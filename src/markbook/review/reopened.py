@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from markbook.book.layout import Layout
 from markbook.book.marks import question_as_seen
 from markbook.book.store import Book
-from markbook.grading.grouping import GROUP_SIZE
+from markbook.grading.adaptation.grouping import GROUP_SIZE
 from markbook.review.groups import AnswerGroup, QuestionGroups
 from markbook.tables.responses import Responses
 

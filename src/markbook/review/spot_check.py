@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from markbook.grading.acceptance.policy import RISK
-from markbook.grading.adaptation.probabilities import is_wrong
+from markbook.metrics import is_wrong
 from markbook.review.groups import AnswerGroup
 from markbook.review.session import ReviewSession
 

@@ -3,9 +3,9 @@ import polars as pl
 import pytest
 
 from markbook import formats
+from markbook.grading.fitting.training import train
 from markbook.grading.scorers.trained.examples import marked_examples
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.grading.scorers.trained.training import train
 from markbook.tables.responses import prepare_responses
 
 FACTS = ["salt stays", "water boils", "ice floats", "wire glows", "roots drink", "light bends"]

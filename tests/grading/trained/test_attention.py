@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 import torch
 
+from markbook.grading.fitting.training import train
 from markbook.grading.scorers.attention import objective
 from markbook.grading.scorers.trained import attention_network as network
 from markbook.grading.scorers.trained.attention_network import SENTENCE_WORDS, segmented
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.grading.scorers.trained.training import train
 from markbook.tables.questions import Question
 
 SALT = Question(text="What about salt?", references=("salt stays",))

@@ -10,12 +10,12 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 from markbook.encoders.word_vectors import WordVectors
 from markbook.errors import InputError
 from markbook.grading import storage
+from markbook.grading.fitting.training import train
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.question import answer_key, question_key
 from markbook.grading.scorers.trained.cosine import CosineScorer
 from markbook.grading.scorers.trained.examples import Examples, hold_out, take
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.grading.scorers.trained.training import train
 from markbook.tables.questions import Question
 from markbook.training import loop
 

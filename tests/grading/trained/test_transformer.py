@@ -9,13 +9,13 @@ from transformers import AutoModelForSequenceClassification
 
 from markbook.errors import InputError
 from markbook.grading import storage
+from markbook.grading.fitting.training import train
 from markbook.grading.pipeline import GradingPipeline
 from markbook.grading.scorers import transformer
 from markbook.grading.scorers.trained.base import TrainingJob
 from markbook.grading.scorers.trained.cross_encoder import add_shortcuts
 from markbook.grading.scorers.trained.examples import hold_out, take
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.grading.scorers.trained.training import train
 from markbook.grading.scorers.transformer import starting_point
 from markbook.tables.questions import Question
 

@@ -9,14 +9,11 @@ from scipy.special import expit
 
 from markbook.grading.acceptance.bound import FEWEST_MARKS
 from markbook.grading.acceptance.policy import RISK, SCANS, Acceptance, AcceptancePolicy, Disagreement
-from markbook.grading.acceptance.validation import ValidationCalibrator, calibrators_for, is_contradicted
 from markbook.grading.adaptation import opinion
 from markbook.grading.adaptation.confidence import Estimates, LeftOut, estimates_from, risk_terms, tested
-from markbook.grading.adaptation.features import Features
 from markbook.grading.adaptation.gaussian_process import (
     MOST_TO_TUNE_ON,
     GaussianProcess,
-    Hyperparameters,
     Posterior,
     QuestionBlock,
     QuestionKernels,
@@ -24,9 +21,12 @@ from markbook.grading.adaptation.gaussian_process import (
     tune,
 )
 from markbook.grading.adaptation.probabilities import Case, fit_weights, level_chances
+from markbook.grading.adaptation.scale import Scale, scales_of
 from markbook.grading.adaptation.training_set import TrainingSet, TrainingSummary
+from markbook.grading.adaptation.validation import ValidationCalibrator, calibrators_for, is_contradicted
 from markbook.grading.criteria import learning
-from markbook.grading.scale import Scale, scales_of
+from markbook.grading.prior.weights import Hyperparameters
+from markbook.grading.scorer import Features
 from markbook.grading.shards import Executor
 from markbook.metrics import is_wrong
 

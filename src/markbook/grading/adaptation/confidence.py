@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import logit, softmax
 
 from markbook.grading.adaptation import opinion
-from markbook.grading.adaptation.probabilities import PLACES, is_wrong
-from markbook.grading.scale import Scale
+from markbook.grading.adaptation.scale import Scale
+from markbook.grading.scorer import PLACES
+from markbook.metrics import is_wrong
 
 MOST_SURE = 0.9999
 RISK_TERMS = 7

@@ -13,7 +13,8 @@ from typing import Self
 
 import numpy as np
 
-from markbook.grading.adaptation.features import Features
+from markbook.grading.prior.weights import Variances
+from markbook.grading.scorer import Features
 
 # Across all the questions: the teacher's leniency, how far the marks follow the prior, and which evidence counts.
 TEACHER_KERNELS = ("leniency", "slope", "curve", "evidence", "judgement")
@@ -82,12 +83,6 @@ def _array(features: Features, name: str) -> np.ndarray:
     # In float64, so that the order of summing, which depends on the number of rows, cannot show in a mark.
     array = vars(features)[name].astype(float)
     return array / np.sqrt(array.shape[1]) if name == "evidence" else array
-
-
-@dataclass(frozen=True)
-class Variances:
-    teacher: np.ndarray  # an entry for each of TEACHER_KERNELS
-    question: np.ndarray  # (kind, an entry for each of QUESTION_KERNELS)
 
 
 @dataclass(frozen=True)
@@ -266,13 +261,3 @@ def tune(questions: Callable[[], Iterable[QuestionKernels]], usual: Variances) -
 def _step(now: np.ndarray, usual: np.ndarray, seen: np.ndarray, expected: np.ndarray) -> np.ndarray:
     """MacKay's fixed-point update, with a prior worth `_TRUST` observations of the usual value."""
     return (now * seen + _TRUST * usual) / (expected + _TRUST)
-
-
-@dataclass(frozen=True)
-class Hyperparameters:
-    """How teachers usually differ from the prior."""
-
-    variances: Variances
-    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of probabilities.TERMS)
-    level_trust: tuple[float, float]  # How firmly each row of those is held against one teacher's marks.
-    risk_weights: np.ndarray  # An entry for each of confidence.risk_terms.

@@ -9,22 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from markbook.grading.adaptation.gaussian_process import Posterior
-from markbook.metrics import is_wrong as is_wrong
-
-# Weights for only the first seven leave out the last, which suits the shipped prior alone.
-TERMS = (
-    "squared_distance",
-    "distance",
-    "level",
-    "squared_level",
-    "nothing",
-    "full",
-    "raw_distance",
-    "prior_odds",
-)
-
-# Estimates are rounded to this many places, far above the noise of arithmetic and far below any step.
-PLACES = 6
+from markbook.grading.prior.weights import TERMS
 
 # Posteriors for some marks of one question, its levels, and the teacher's shares.
 Case = tuple[Posterior, np.ndarray, np.ndarray]

@@ -7,7 +7,6 @@ from math import nan
 
 import numpy as np
 
-from markbook.grading.adaptation.features import Features
 from markbook.grading.answers import QuestionAnswers, ShardAnswers, predictions_for
 from markbook.grading.criteria.awarding import step_of
 from markbook.grading.criteria.learning import labelled
@@ -16,7 +15,7 @@ from markbook.grading.guards.near_misses import Outline, outline
 from markbook.grading.question import answer_key, name_of, prepare, question_key
 from markbook.grading.rules.readings import Tests, tested_by
 from markbook.grading.rules.settling import rule_on
-from markbook.grading.scorer import Prediction, Scorer, Validation, is_too_long
+from markbook.grading.scorer import Features, Prediction, Scorer, Validation, is_too_long
 from markbook.grading.shards import Shard
 from markbook.metrics import is_wrong
 from markbook.schemes.parser import rubric_of

@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from markbook.grading.adaptation.features import Features
 from markbook.grading.criteria.learning import chances_of, say_of
-from markbook.grading.scorer import Prediction
+from markbook.grading.scorer import Features, Prediction
 from markbook.schemes.chances import likeliest, mark_chances
 from markbook.schemes.phrases import span_of
 from markbook.schemes.rubric import Criterion, Rubric, write_numbers

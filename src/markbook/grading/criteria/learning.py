@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from markbook.grading.adaptation.features import Features
+from markbook.grading.scorer import Features
 from markbook.schemes.chances import given_marks
 from markbook.schemes.rubric import Rubric
 

@@ -10,9 +10,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import expit, logit
 
-from markbook.grading.adaptation.gaussian_process import Hyperparameters
 from markbook.grading.criteria.learning import criteria_features
 from markbook.grading.criteria.matching import SURE, Match, criterion_length, is_read_whole, match_criteria
+from markbook.grading.prior.weights import Hyperparameters
 from markbook.grading.question import prepare, statement_of
 from markbook.grading.scorer import Prediction, Scorer, Work
 from markbook.grading.scorers.default.evidence import add_verdicts, gather

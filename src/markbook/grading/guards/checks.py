@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
-from markbook.grading.findings import Suspicion
 from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers, outline
 from markbook.grading.guards.pleas import gives_up, speaks_to_marker
 from markbook.grading.guards.turns import is_same_comparison, turned_round
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
+from markbook.grading.rules.findings import Suspicion
 from markbook.grading.rules.numeric import is_plainly_stated
 from markbook.notices import Notice
 from markbook.tables.cells import shorten

@@ -6,7 +6,7 @@ comparison. Two turns cancel, so "water is denser than ice" agrees with "ice is 
 
 import re
 
-from markbook.grading.findings import Suspicion
+from markbook.grading.rules.findings import Suspicion
 from markbook.notices import Notice
 from markbook.text.memos import memoised
 from markbook.text.negation import negations

@@ -5,8 +5,8 @@ from fractions import Fraction
 from math import gcd
 from typing import NamedTuple
 
-from markbook.grading.findings import Interpretation, Ruling
 from markbook.grading.question import PreparedQuestion
+from markbook.grading.rules.findings import Interpretation, Ruling
 from markbook.notices import Notice
 from markbook.tables.cells import shorten
 from markbook.tables.questions import Question

@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from markbook.grading.findings import Interpretation, Ruling
 from markbook.grading.question import prepare
+from markbook.grading.rules.findings import Interpretation, Ruling
 from markbook.grading.rules.numeric import key_interpretations
 from markbook.grading.rules.settling import alternative, as_read
 from markbook.metrics import is_wrong

@@ -7,8 +7,8 @@ interpretation of the key says so, and `readings` decides how far that is truste
 import re
 from dataclasses import replace
 
-from markbook.grading.findings import Interpretation, Ruling
 from markbook.grading.question import ASKS_FOR_ORDER, PreparedQuestion, parts_needed
+from markbook.grading.rules.findings import Interpretation, Ruling
 from markbook.grading.rules.numeric import rule_on_value
 from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of

@@ -9,9 +9,9 @@ from markbook.book.scans import scan_of
 from markbook.book.schema import Answer
 from markbook.book.store import Book
 from markbook.book.students import name_of
+from markbook.grading.adaptation.scale import infer_step
 from markbook.grading.reasons import decoded
 from markbook.grading.rules.readings import State
-from markbook.grading.scale import infer_step
 from markbook.measurement.agreement import LEAD
 from markbook.notices import Notice, on_page
 from markbook.review import spot_check

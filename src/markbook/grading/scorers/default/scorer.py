@@ -5,12 +5,10 @@ import os
 import numpy as np
 
 from markbook.encoders.embedder import ENGLISH, MULTILINGUAL
-from markbook.grading.adaptation.features import Features
-from markbook.grading.adaptation.gaussian_process import Hyperparameters
+from markbook.grading.prior.weights import Hyperparameters, Prior, shipped_prior
 from markbook.grading.question import PreparedQuestion, prepare
-from markbook.grading.scorer import DEFAULT_METHOD, Prediction, Scorer, Work
+from markbook.grading.scorer import DEFAULT_METHOD, Features, Prediction, Scorer, Work
 from markbook.grading.scorers.default.evidence import FEATURES, Encoders, Evidence, ModelName, gather
-from markbook.grading.scorers.default.prior import Prior, shipped_prior
 from markbook.notices import Notice
 from markbook.text.abridging import abridged
 from markbook.text.cleaning import fold

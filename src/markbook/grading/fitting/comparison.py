@@ -7,7 +7,8 @@ import polars as pl
 
 from markbook.grading.acceptance.bound import BoundPolicy
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.scorer import DEFAULT_METHOD, module_of
+from markbook.grading.scorer import DEFAULT_METHOD
+from markbook.grading.scorers import module_of
 from markbook.grading.scorers.trained.examples import Examples, Rows, Split, take
 from markbook.metrics import mse
 from markbook.tables.questions import Question, questions_frame

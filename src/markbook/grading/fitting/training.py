@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from markbook.errors import InputError
+from markbook.grading.fitting.comparison import compare_with_default
 from markbook.grading.question import answer_key, question_key
-from markbook.grading.scorer import HeldOut, Validation, module_of
+from markbook.grading.scorer import HeldOut, Validation
+from markbook.grading.scorers import module_of
 from markbook.grading.scorers.trained.base import TrainedScorer, TrainingJob
 from markbook.grading.scorers.trained.card import losses_to_default, measure
-from markbook.grading.scorers.trained.comparison import compare_with_default
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, Rows, hold_out, take
 from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.notices import Notice, Remedy

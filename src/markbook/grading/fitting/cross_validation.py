@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from markbook.grading.acceptance.policy import AcceptancePolicy
-from markbook.grading.adaptation.probabilities import is_wrong
-from markbook.grading.config import GraderConfig
-from markbook.grading.evaluation import agreement_intervals
+from markbook.grading.fitting.config import GraderConfig
 from markbook.grading.question import prepare
 from markbook.grading.rules.settling import rule_on
+from markbook.metrics import agreement_intervals, is_wrong
 from markbook.notices import Notice
 from markbook.progress import progress
 from markbook.tables.responses import Responses

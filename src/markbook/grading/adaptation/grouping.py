@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from markbook.grading.adaptation.features import Features
+from markbook.grading.scorer import Features
 
 GROUP_SIZE = 8  # distinct answers: as many as can be compared at a glance
 _ROUNDS = 3

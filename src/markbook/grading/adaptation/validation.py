@@ -12,12 +12,12 @@ from markbook.grading.acceptance.bound import BoundPolicy
 from markbook.grading.acceptance.policy import RISK
 from markbook.grading.adaptation.confidence import MOST_SURE, LeftOut
 from markbook.grading.adaptation.gaussian_process import Posterior
-from markbook.grading.adaptation.probabilities import PLACES, fit_weights, is_wrong, level_chances
+from markbook.grading.adaptation.probabilities import fit_weights, level_chances
+from markbook.grading.adaptation.scale import Scale
 from markbook.grading.adaptation.training_set import TrainingSummary
-from markbook.grading.scale import Scale
-from markbook.grading.scorer import HeldOut, Validation
-from markbook.grading.scorers.default.prior import general_hyperparameters
-from markbook.metrics import mse
+from markbook.grading.prior.weights import general_hyperparameters
+from markbook.grading.scorer import PLACES, HeldOut, Validation
+from markbook.metrics import is_wrong, mse
 
 
 class ValidationCalibrator:

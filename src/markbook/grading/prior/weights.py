@@ -13,13 +13,23 @@ import numpy as np
 from safetensors.numpy import load_file
 
 from markbook.encoders.embedder import unit
-from markbook.grading.adaptation.gaussian_process import Hyperparameters, Variances
-from markbook.grading.adaptation.probabilities import TERMS
 
 SHIPPED = Path(__file__).with_name("prior.safetensors")
 
 # What is known of an answer: no reference; no NLI; an NLI model's verdicts; the default NLI model's states too.
 HEADS = ("bare", "plain", "verdicts", "states")
+
+# Weights for only the first seven leave out the last, which suits the shipped prior alone.
+TERMS = (
+    "squared_distance",
+    "distance",
+    "level",
+    "squared_level",
+    "nothing",
+    "full",
+    "raw_distance",
+    "prior_odds",
+)
 
 # Each stored name, in the shipped file and in model folders, and the attribute that holds it.
 _ARRAYS = {
@@ -35,6 +45,22 @@ _ARRAYS = {
     "risk_weights": "risk_weights",
 }
 _OPTIONAL = ("risk_weights",)  # Model folder 1 has none.
+
+
+@dataclass(frozen=True)
+class Variances:
+    teacher: np.ndarray  # an entry for each of TEACHER_KERNELS
+    question: np.ndarray  # (kind, an entry for each of QUESTION_KERNELS)
+
+
+@dataclass(frozen=True)
+class Hyperparameters:
+    """How teachers usually differ from the prior."""
+
+    variances: Variances
+    level_weights: np.ndarray  # (all or nothing | partial credit, an entry for each of TERMS)
+    level_trust: tuple[float, float]  # How firmly each row of those is held against one teacher's marks.
+    risk_weights: np.ndarray  # An entry for each of confidence.risk_terms.
 
 
 @dataclass(frozen=True)

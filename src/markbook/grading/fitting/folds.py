@@ -1,43 +1,12 @@
-"""Measuring a grader on the teacher's marks: folds, the baseline, and measures of agreement."""
-
-from collections.abc import Callable
+"""Measuring a grader on the teacher's marks: folds, the baseline, and groups by length."""
 
 import numpy as np
 
+from markbook.grading.adaptation.scale import infer_step, on_step
 from markbook.grading.adaptation.training_set import digest
 from markbook.grading.question import prepare
-from markbook.grading.scale import infer_step, on_step
-from markbook.metrics import bias, bootstrap, exact_agreement, mae, pearson, qwk, rmse
 from markbook.notices import Notice
 from markbook.tables.responses import Responses
-
-# Each with whether it is taken of the marks on the step, or else of the continuous estimates.
-MEASURES: dict[str, tuple[Callable[[np.ndarray, np.ndarray], float], bool]] = {
-    "rmse": (rmse, False),
-    "mae": (mae, False),
-    "pearson": (pearson, False),
-    "qwk": (qwk, True),
-    "exact": (exact_agreement, True),
-    "bias": (bias, False),
-}
-
-
-def agreement(truth: np.ndarray, estimates: np.ndarray, marks: np.ndarray) -> dict[str, float]:
-    return {
-        name: measure(truth, marks if is_on_step else estimates)
-        for name, (measure, is_on_step) in MEASURES.items()
-    }
-
-
-def agreement_intervals(
-    truth: np.ndarray, estimates: np.ndarray, marks: np.ndarray, seed: int
-) -> dict[str, float]:
-    """`agreement`, with `<name>_low` and `<name>_high`: the 95% interval from resampling answers."""
-    figures: dict[str, float] = {}
-    for name, (measure, is_on_step) in MEASURES.items():
-        interval = bootstrap(measure, truth, marks if is_on_step else estimates, seed=seed)
-        figures |= {name: interval.value, f"{name}_low": interval.low, f"{name}_high": interval.high}
-    return figures
 
 
 def assign_folds(

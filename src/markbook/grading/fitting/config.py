@@ -10,12 +10,13 @@ from markbook.errors import InputError
 from markbook.grading.acceptance.bound import BoundPolicy
 from markbook.grading.acceptance.estimate import EstimatePolicy
 from markbook.grading.acceptance.policy import AcceptancePolicy, CheckEverything, check_max_error
+from markbook.grading.fitting.training import train
 from markbook.grading.pipeline import GradingPipeline
-from markbook.grading.scorer import DEFAULT_METHOD, module_of, needs_training
+from markbook.grading.scorer import DEFAULT_METHOD
+from markbook.grading.scorers import module_of, needs_training
 from markbook.grading.scorers.default.evidence import ModelName
 from markbook.grading.scorers.trained.examples import marked_examples
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.grading.scorers.trained.training import train
 from markbook.notices import Notice
 from markbook.tables.responses import Responses
 from markbook.training.settings import check_seed, parse_settings
