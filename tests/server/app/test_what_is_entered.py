@@ -15,6 +15,7 @@ QUESTIONS = {
         ("slow", "comments", "reload", "conflict", "other", "hidden", "escape", "wide"), (OPEN, THREE)
     ),
     "ticks": ({"question": "Name two.", "scheme": "Salt (1)\nWater (1)", "type": "other"}, ["Sand", "Air"]),
+    "unread": (OPEN, ["#NAME?"]),
     "guessed": (METAL, [("Wood", 2), "Iron"]),
     "key": ({"question": "How long?", "reference": "3 ± 0.5", "type": "numeric", "max_score": 1}, ["3.2"]),
 }
@@ -57,6 +58,14 @@ def test_a_slowly_typed_half_mark_is_saved_whole_in_a_group(open_tab, server):
         page.keyboard.press(key)
     expect(page.locator("#saved")).to_contain_text("3 answers")
     assert stored(server, "slow") == [3.5] * 3
+
+
+def test_enter_gives_no_mark_to_an_answer_that_was_not_read(open_tab, server):
+    page = open_tab("unread")
+    expect(page.locator("#suggestion")).to_contain_text("Look at the original")
+    read(page)
+    page.keyboard.press("Enter")
+    assert page.locator("#suggested").count() == 0 and stored(server, "unread") == [None]
 
 
 def test_a_groups_comment_follows_a_students_own(open_tab, server):

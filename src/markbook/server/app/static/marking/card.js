@@ -186,6 +186,7 @@ function drawSuggestion(card, hasChanged) {
   else if (isOwn) body = mark(card.score);
   else if (card.is_blind) body = element("p.quiet", "Hidden, so that the mark is your own.");
   else if (card.instead !== null) body = mark(card.instead, "by the question alone, as it is now");
+  else if (suggestion?.confidence === 0) body = element("p.quiet.text", card.reason); // It was not read.
   else if (suggestion && suggestion.mark !== null)
     body = [
       mark(suggestion.mark, `${percent(Math.floor(100 * (suggestion.confidence ?? 0)) / 100)} sure`),

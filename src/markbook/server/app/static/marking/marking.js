@@ -27,8 +27,10 @@ export const parts = {
 const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
 
 /** @type {(card: Card) => number | null} What Enter gives. After an edit that is the teacher's own mark. */
-const offeredMark = (card) =>
-  card.status === "teacher" ? (card.is_reopened ? card.score : null) : (card.suggestion?.mark ?? null);
+const offeredMark = ({ status, is_reopened, score, suggestion }) => {
+  if (status === "teacher") return is_reopened ? score : null;
+  return suggestion?.confidence === 0 ? null : (suggestion?.mark ?? null); // Unread, its 0 is a placeholder.
+};
 
 /** @type {(screen: BookScreen, wait?: number) => void} Tells the entry what is open. */
 function show({ book, card, batch, question }, wait = 0) {
