@@ -2,7 +2,7 @@
 
 Marks that come all at once take an exact binomial test. Marks that are retested as they come in would pass that by
 luck sooner or later, so they take a test that holds at every moment together: a mixture of likelihood ratios, which
-by Ville's inequality ever reaches 1 / RISK with a chance of at most RISK.
+by Ville's inequality ever reaches 1 / r with a chance of at most r.
 """
 
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ FEWEST_MARKS = 3  # on a question, before the errors on the other questions are 
 _RISK_OF_EACH = 0.07
 # The error rates that the mixture bets on, as shares of the rate that it tests, and its stake on each.
 _RIVALS, _STAKES = np.array([[0.0, 0.2, 0.4, 0.6], [0.25, 0.3, 0.3, 0.15]])
+# It allows for the many thresholds too, and for the luck of the marks that are left. benchmarks/stopping.py checks it.
+_RISK_OF_EACH_RETESTED = 0.03
 _MOST_TO_ASK_FOR = 20_000
 
 
@@ -74,7 +76,7 @@ class BoundPolicy:
         rate, rivals = np.asarray(rate), _RIVALS[:, None]
         right = counts - errors
         ratios = xlogy(errors, rivals) + xlog1py(right, -rivals * rate) - xlog1py(right, -rate)
-        return logsumexp(ratios, axis=0, b=_STAKES[:, None]) >= -np.log(RISK)
+        return logsumexp(ratios, axis=0, b=_STAKES[:, None]) >= -np.log(_RISK_OF_EACH_RETESTED)
 
     def _limits(self, errors: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """The lowest rate that is ruled out, for marks that rule out `max_error`."""

@@ -96,10 +96,20 @@ class TrainingSet:
         return [found for answer in self.learnt if (found := self.labels[answer].outline)]
 
     def summary(self) -> TrainingSummary:
-        facts = self.content, self.maximum, self.has_reference
-        columns = self.column("is_fair_test"), self.column("opinion"), self.column("is_drawn")
-        tests = (*columns, self.repeats, self.rulings, self.column("is_scanned").astype(bool), self.scans)
-        return TrainingSummary(*facts, np.array(self.points), self.step, *tests)
+        return TrainingSummary(
+            self.content,
+            self.maximum,
+            self.has_reference,
+            np.array(self.points),
+            self.step,
+            self.column("is_fair_test"),
+            self.column("opinion"),
+            self.column("is_drawn"),
+            self.repeats,
+            self.rulings,
+            self.column("is_scanned").astype(bool),
+            self.scans,
+        )
 
     def with_earlier(self, earlier: "TrainingSet") -> "TrainingSet":
         """These marks on top of a saved grader's. Where both hold an answer, the new mark wins."""
