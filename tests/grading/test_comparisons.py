@@ -47,3 +47,9 @@ def test_the_shared_suggestions_that_have_a_reference(shared):
     table = markbook.grade(cases.drop_nulls("reference").drop("expect", "scheme")).table
     marks = dict(table.select("question_id", "mark").rows())
     assert marks == {"division": 0, "diamond": 0, "heat": 1, "file": 1}
+
+
+@pytest.mark.parametrize(("key", "is_hedge"), [("meiosis", True), ("meiosis and mitosis", False)])
+def test_a_list_that_ends_in_or_is_no_hedge(key, is_hedge):
+    row = {"question": "Name the division.", "reference": key, "answer": "meiosis, mitosis or fission"}
+    assert ("hedge" in markbook.grade([row]).summary["reasons"]) == is_hedge

@@ -377,6 +377,10 @@ def _hedged(prepared: PreparedQuestion, reference: str, answer: str) -> Suspicio
     wanted = telling_stems(reference, language)
     if len(parts) < 2 or _OR.search(reference) or not 0 < len(wanted) <= 3 or len(words_of(answer)) > 8:
         return None
+    if re.search(
+        r"\band\b|[,;，、和]", reference, re.IGNORECASE
+    ):  # A list may end in "or" as well as in "and".
+        return None
     offered = [telling_stems(part, language) for part in parts if words_of(part)]
     known = frozenset().union(*(telling_stems(text, language) for text in prepared.references))
     if any(wanted <= one for one in offered) and any(one - known and not wanted <= one for one in offered):
