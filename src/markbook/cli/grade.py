@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from markbook.cli import options
+from markbook.cli.allocator import leave_cores_to_encoders, reuse_freed_memory
 from markbook.cli.output import aligned, check_outputs, finish, printable
 
 if TYPE_CHECKING:
@@ -41,6 +42,8 @@ def grade(
     reading: options.ReadingFlags,
 ) -> None:
     """Mark the unmarked answers, and hand back the doubtful ones in the order most worth your time."""
+    leave_cores_to_encoders()
+    reuse_freed_memory()
     check_outputs(output, report, inputs=[questions], renewed=files, reading=reading)
     from markbook.bulk.job import Job
     from markbook.formats.overwriting import check_results
