@@ -89,6 +89,7 @@ def test_install_parsers_asks_for_the_extra_and_explains_a_failed_download(cli, 
     monkeypatch.setattr(install_parsers.subprocess, "run", run)
     finished = cli("install-parsers")
     assert asked[0][:2] == ["pip", "install"]
-    assert {re.split("[<>=]", package)[0] for package in asked[0][2:]} == {"spacy", "spacy-pkuseg"}
+    packages = {re.split("[<>=]", package)[0] for package in asked[0][2:]}
+    assert packages == {"spacy", "spacy-pkuseg", "torch", "transformers", "sentence-transformers", "gensim"}
     assert asked[1] == ["spacy", "download", "en_core_web_sm"]
     assert finished.code == 2 and "No connection" in finished.err and "MARKBOOK_PARSERS" in finished.err

@@ -76,13 +76,13 @@ def follow_the_order(teacher):
 
 
 def test_following_the_order_ends_with_most_answers_automatic_and_each_read_once(teacher, scorer):
-    add_class(teacher)
+    add_class(teacher, students=120)
     visits = follow_the_order(teacher)
     automatic = [group for grouped in teacher.session.all_groups() for group in grouped.having("auto")]
-    assert visits[:4] == [1, 2, 1, 2] and len(automatic) > 80
+    assert visits[:4] == [1, 2, 1, 2] and len(automatic) > 120
     assert all(group.suggestion.mark == ("light" in group.written.text) for group in automatic)
     assert teacher.session.trust["error_bound"] <= 0.05
-    assert len(scorer.read) == 160
+    assert len(scorer.read) == 240
 
 
 def test_marks_on_doubtful_answers_do_not_bound_the_error(teacher, scorer):
@@ -95,8 +95,8 @@ def test_marks_on_doubtful_answers_do_not_bound_the_error(teacher, scorer):
 
 @pytest.mark.parametrize("disagreements", [0, 4])
 def test_a_spot_check_tests_the_estimate(teacher, scorer, disagreements):
-    add_class(teacher, questions=1)
-    for group in teacher.session.groups_of(1).groups[:60]:
+    add_class(teacher, questions=1, students=115)
+    for group in teacher.session.groups_of(1).groups[:95]:
         mark(teacher, group, sampled=True)
     teacher.learn()
     spot_check.draw(teacher.session)

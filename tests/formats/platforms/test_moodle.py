@@ -66,7 +66,7 @@ def read(*paths):
 
 
 def cells(responses):
-    return responses.rows.drop("question", "student_id", "criteria").rows()
+    return responses.rows.drop("question", "student_id", "criteria", "scan").rows()
 
 
 def test_the_two_downloads_are_joined_on_student_and_start(saved):

@@ -1,9 +1,12 @@
 """The marking screen at speed, in Chromium. The tests share a server, and each has a question of its own."""
 
 import re
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
+
+from markbook.book.store import Book
 
 from .pages import (
     LAPTOP,
@@ -329,7 +332,8 @@ def test_a_spot_check_counts_all_that_it_drew_and_a_restart_shows_no_false_count
     )
     server = start(path.with_suffix(".markbook"), "--max-error", 1)
     page.goto(server.url)
-    assert server.client.get("/api/settings").json()["judge_agreed"] is None
+    with closing(Book(path.with_suffix(".markbook"), read_only=True)) as book:
+        assert book.settings["judge_agreed"] is None
     expect(page.locator("#remaining")).to_have_text("0")
     assert page.evaluate("[...counts]") == ["…", "0"]
     expect(page.locator("#check")).to_contain_text("1 left")

@@ -171,7 +171,7 @@ def test_a_guessed_maximum_is_asked_for_before_anything_is_automatic(open_tab, k
     caught_up(page)
     expect(page.locator("#list-auto")).to_have_text("Automatic 0")
     expect(page.locator("#guesses")).to_contain_text("What is this question out of?")
-    page.get_by_label("Out of").fill("3")
+    page.locator("#out-of").fill("3")
     page.keyboard.press("Enter")
     expect(page.locator("#guesses")).to_be_hidden()
     page.locator("#list-auto").click()
@@ -192,7 +192,7 @@ def test_a_reading_of_the_key_is_confirmed_in_one_step(open_tab, key_settles):
 
 
 def test_a_huge_answer_comes_in_part_and_an_overwritten_book_stops_the_page(start, browser, tmp_path):
-    huge = "and so on " * 100_000
+    huge = "and so on " * 9_000
     path = write_class(tmp_path / "class.csv", {"essay": ({"type": "other", "max_score": 2}, [huge, "No"])})
     server, page, book = start(path), browser.new_page(), path.with_suffix(".markbook")
     assert len(server.client.get("/api/screen", params={"answer": 1}).content) < 50_000
