@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -43,9 +44,20 @@ def start():
         yield start
 
 
+@pytest.fixture(scope="session")
+def program():
+    """Finds the first of some programs. Without any, the test is skipped, and in CI it fails."""
+
+    def find(*names):
+        stop = pytest.fail if os.environ.get("CI") else pytest.skip
+        return next(filter(None, map(shutil.which, names)), None) or stop(f"{names[0]} is not installed")
+
+    return find
+
+
 @pytest.fixture(scope="module")
-def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+def browser(program):
+    found = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=found, args=["--disable-background-networking"])
 

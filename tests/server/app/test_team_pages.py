@@ -32,7 +32,7 @@ def free_port():
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(program, tmp_path):
     """Behind nginx, set up as the manual says."""
     inner, outer = free_port(), free_port()
     location = re.search(r"```nginx\n(.*?)```", HOW_TO.read_text("utf-8"), re.DOTALL)[1]
@@ -42,7 +42,7 @@ def server(tmp_path):
     trustme.CA().issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "own.pem")
     with ExitStack() as stack:
         command = [
-            "/usr/sbin/nginx",
+            program("nginx", "/usr/sbin/nginx"),
             "-p",
             tmp_path,
             "-c",
