@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import PurePath
 
-from markbook.notices import on_page
+from markbook.notices import Phrase, on_page, series
 
 
 class InputError(ValueError):
@@ -24,17 +24,21 @@ class InputError(ValueError):
         self.file = None if file is None else str(file)
         self.row = row
         self.column = column
-        super().__init__(self._placed(message, self.file))
+        super().__init__(str(self.placed()))
 
     def on_page(self) -> str:
         """As the app says it. An upload lies in a temporary folder, so only the file's name is given."""
-        return self._placed(on_page(self.message), self.file and PurePath(self.file).name)
+        return on_page(self._placed(self.file and PurePath(self.file).name))
 
-    def _placed(self, message: str, file: str | None) -> str:
+    def placed(self) -> str:
+        """With where it is, as a phrase that can still be translated."""
+        return self._placed(self.file)
+
+    def _placed(self, file: str | None) -> str:
         place = [
             file,
-            None if self.row is None else f"row {self.row}",
-            self.column and f'column "{self.column}"',
+            None if self.row is None else Phrase("row {row}", row=self.row),
+            self.column and Phrase('column "{column}"', column=self.column),
         ]
-        where = ", ".join(part for part in place if part)
-        return f"{where}: {message}" if where else message
+        where = series(part for part in place if part)
+        return Phrase("{where}: {message}", where=where, message=self.message) if where else self.message

@@ -16,7 +16,7 @@ from markbook.book.people import lay_over
 from markbook.book.standing import Mark, Marks, by_markers, marks_of, standing_fields
 from markbook.errors import InputError
 from markbook.files import atomic_path
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Remedy, as_data, from_data
 from markbook.tables.columns import numbered, numbered_name
 
 SUFFIX = ".markbook"
@@ -357,7 +357,7 @@ def as_json(field: str, value: Any) -> str:
     if field == "marks":
         value = list(map(vars, value))
     elif field == "exported" and value:
-        value = {name: _as_code(one) for name, one in value.items()}
+        value = {name: as_data(one) for name, one in value.items()}
     return json.dumps(value, ensure_ascii=False, default=lambda number: number.item())
 
 
@@ -369,18 +369,5 @@ def _restored(field: str, value: Any) -> Any:
     if value is None:
         return None
     if field in _AS_JSON:
-        return json.loads(value, object_hook=_as_notice if field == "exported" else None)
+        return json.loads(value, object_hook=from_data if field == "exported" else None)
     return bool(value) if field in _AS_FLAG else value
-
-
-def _as_code(value: Any) -> Any:
-    """A reason keeps its template, by which it is translated, so that it outlasts the code that gave it."""
-    if not isinstance(value, Notice):
-        return value
-    parameters = {name: _as_code(one) for name, one in value.parameters.items()}
-    return {"code": value.code, "template": value.template, "parameters": parameters}
-
-
-def _as_notice(found: dict[str, Any]) -> Any:
-    is_notice = found.keys() == {"code", "template", "parameters"}
-    return Notice(found["code"], found["template"], **found["parameters"]) if is_notice else found

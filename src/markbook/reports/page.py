@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from markbook import __version__
-from markbook.notices import on_page
+from markbook.reports.templating import environment
 
 
 def _number(value: float | None, digits: int = 2) -> str:
@@ -19,17 +19,15 @@ def _percent(value: float | None, digits: int = 0) -> str:
 
 @cache
 def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("markbook.reports"),
-        autoescape=True,
-        finalize=on_page,
+    made = environment(
+        jinja2.PackageLoader("markbook.reports"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(number=_number, percent=_percent)
-    environment.globals["version"] = __version__
-    return environment
+    made.filters.update(number=_number, percent=_percent)
+    made.globals["version"] = __version__
+    return made
 
 
 def render_page(template: str, **context: Any) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, series
 from markbook.tables.cells import shorten
 
 
@@ -11,9 +11,10 @@ def count(number: int, noun: str) -> str:
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
-    texts = [shorten(str(item)) for item in items]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    texts = [item if isinstance(item, Phrase) else shorten(str(item)) for item in items]
+    if len(texts) <= most:
+        return series(texts)
+    return Phrase("{items} and {others:,} more", items=series(texts[:most]), others=len(texts) - most)
 
 
 def summed(notices: Iterable[str]) -> list[str]:

@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from markbook.notices import Notice, Remedy
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 
 SCRIPT = Path(__file__).parents[3] / "scripts" / "app_types.py"
 
@@ -24,7 +24,7 @@ def test_each_reply_is_declared_field_by_field():
 
 
 class Warned(View):
-    warnings: list[Said]
+    warnings: list[str]
 
 
 def test_a_reply_words_a_notice_with_its_control_and_no_flag():

@@ -8,13 +8,14 @@ from urllib.parse import quote
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
-from jinja2 import Environment, FileSystemLoader
+from jinja2 import FileSystemLoader
 from starlette.types import ASGIApp
 
 from markbook.book.schema import BookError, Conflict
 from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.notices import Notice
+from markbook.reports.templating import environment
 from markbook.server.app import (
     finish_routes,
     import_routes,
@@ -26,6 +27,7 @@ from markbook.server.app import (
 )
 from markbook.server.app.address import Address
 from markbook.server.app.guard import SCAN_MEGABYTES, UPLOAD_MEGABYTES, Guard, page_headers, refusal
+from markbook.server.app.language import Speaking, language_of_page
 from markbook.server.app.state import AppState
 from markbook.server.app.team import lead_routes, marker_routes
 from markbook.server.app.team.gate import TeamGate
@@ -66,7 +68,7 @@ def serve(book: Book, address: Address, notes: list[str]) -> None:
 
 def make_app(state: AppState, address: Address) -> ASGIApp:
     if not address.team:
-        return Guard(_app(state, ROUTERS, "alone"), address.token, address.port)
+        return Speaking(Guard(_app(state, ROUTERS, "alone"), address.token, address.port))
     for_lead = _app(state, [*ROUTERS, lead_routes.router], "lead")
     for_markers = _app(state, [marker_routes.router], "marker")
     for_lead.state.address = address
@@ -76,7 +78,7 @@ def make_app(state: AppState, address: Address) -> ASGIApp:
     async def not_theirs(request: Request, error: Exception) -> JSONResponse:
         return refusal(403, Notice("lead_only", "Only the lead can do that."))
 
-    return TeamGate(for_lead, for_markers, state.book, address)
+    return Speaking(TeamGate(for_lead, for_markers, state.book, address))
 
 
 def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead", "marker"]) -> FastAPI:
@@ -89,7 +91,7 @@ def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead
         for path in sorted(_STATIC.rglob("*"))
         if path.suffix in _TYPES and (role != "alone" or path.parent.name != "team")
     }
-    template = Environment(loader=FileSystemLoader(_STATIC), autoescape=True).get_template("page.html")
+    template = environment(FileSystemLoader(_STATIC)).get_template("page.html")
     sheets = [name for name in static if name.endswith(".css")]
 
     @app.get("/")
@@ -107,13 +109,14 @@ def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead
             import_map=import_map,
             sheets=sheets,
             role=role,
+            language=language_of_page(),
         )
         return HTMLResponse(page, headers=page_headers(import_map))
 
     @app.get("/static/{name:path}")
     async def static_file(name: str) -> Response:
         if name not in static:
-            return JSONResponse({"error": Notice("no_such_page", "There is no such file.")}, 404)
+            return refusal(404, Notice("no_such_page", "There is no such file."))
         return Response(static[name], media_type=_TYPES[Path(name).suffix])
 
     @app.exception_handler(InputError)
@@ -129,6 +132,6 @@ def _app(state: AppState, routers: list[APIRouter], role: Literal["alone", "lead
     @app.exception_handler(UnicodeEncodeError)
     async def half_a_character(request: Request, error: UnicodeEncodeError) -> JSONResponse:
         notice = Notice("broken_character", "This text holds a broken character. Nothing was changed.")
-        return JSONResponse({"error": notice}, 400)
+        return refusal(400, notice)
 
     return app

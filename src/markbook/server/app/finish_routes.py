@@ -32,7 +32,7 @@ from markbook.review.export import (
 )
 from markbook.review.session import ReviewSession
 from markbook.server.app.guard import REPORT_HEADERS
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.state import AppState, Current
 from markbook.server.app.uploads import on_disk
 from markbook.tables.identifiers import name_to_show
@@ -119,8 +119,8 @@ class FinishView(View):
 
 
 class DeliverySummaryView(View):
-    notes: list[Said]
-    warnings: list[Said]
+    notes: list[str]
+    warnings: list[str]
     students: int = 0
     rows: int = 0
     review: int = 0

@@ -9,7 +9,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from markbook.notices import Notice
+from markbook.notices import Notice, on_page
 from markbook.server.hosting import is_from_here, with_safe_headers
 
 UPLOAD_MEGABYTES = 50
@@ -70,4 +70,4 @@ def too_large(headers: Headers, megabytes: int) -> JSONResponse | None:
 
 
 def refusal(status: int, why: Notice) -> JSONResponse:
-    return JSONResponse({"error": why}, status)
+    return JSONResponse({"error": on_page(why)}, status)

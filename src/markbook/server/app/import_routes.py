@@ -23,7 +23,7 @@ from markbook.formats.roles import columns_for
 from markbook.formats.sheet import Sheet
 from markbook.notices import Notice
 from markbook.review.earlier import books_beside
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.sheet_views import ReadingAnswer, SheetGrid, answers_to, grid_of
 from markbook.server.app.state import Current
 from markbook.server.app.uploads import on_disk
@@ -103,8 +103,8 @@ class QuestionRead(View):
 
 class ImportDoubt(View):
     key: str
-    text: Said
-    choices: dict[str, Said]
+    text: str
+    choices: dict[str, str]
     chosen: str | None
 
 
@@ -125,11 +125,11 @@ class FilesRead(View):
     questions: list[QuestionRead]
     rows: list[tuple[str, str | None, str, float | None]]
     read_from: dict[str, str]
-    notes: list[Said]
-    warnings: list[Said]
+    notes: list[str]
+    warnings: list[str]
     table: list[dict[str, str | int]]
     details: list[ImportDetail]
-    said: list[Said]
+    said: list[str]
     doubts: list[ImportDoubt]
     has_changes: bool
 
@@ -148,9 +148,9 @@ class ImportPreview(View):
 
 
 class ImportDone(View):
-    said: Sequence[Said] = ()
+    said: Sequence[str] = ()
     is_plain: bool = False
-    doubt: Said | None = None
+    doubt: str | None = None
 
 
 class EarlierBook(View):
@@ -177,7 +177,7 @@ class QuestionHeld(View):
 
 
 class BookContents(View):
-    notes: list[Said]
+    notes: list[str]
     earlier: list[EarlierBook]
     undoable: LatestImport | None
     questions: list[QuestionHeld]

@@ -18,7 +18,7 @@ from markbook.paper.values import PICTURE_TYPE, PROBLEMS, Box, Region
 from markbook.review.scripts import adding, corrections, owners, pictures
 from markbook.review.scripts.answers import questions_of
 from markbook.review.scripts.reader import paper_of
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.state import AppState, Current
 from markbook.server.app.uploads import on_disk
 from markbook.tables.cells import shorten
@@ -106,14 +106,14 @@ class StackView(View):
 
 class StacksView(View):
     stacks: list[StackView]
-    said: list[Said] = Field(default_factory=list)
+    said: list[str] = Field(default_factory=list)
 
 
 class PaperPageView(View):
     id: int
     width: int
     height: int
-    problem: Said | None = None
+    problem: str | None = None
     can_be_placed: bool = False
 
 

@@ -15,7 +15,7 @@ from markbook.schemes.alternatives import phrases_of
 from markbook.schemes.parser import criterion_in, parse_scheme, rubric_of
 from markbook.schemes.reading import GUIDANCE, Row, SchemeReading, digest_of, faults_in, write_reading
 from markbook.schemes.rubric import numbered_after, rubric_from
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.state import Current
 from markbook.tables.questions import Question
 
@@ -32,11 +32,11 @@ class PastedScheme(BaseModel):
 
 class SchemeDraft(View):
     reading: SchemeReading
-    notes: list[Said]  # What was assumed.
+    notes: list[str]  # What was assumed.
     unscaled: float | None  # The scheme's own total, if its values were scaled to the maximum.
     is_confirmed: bool
     next_number: int
-    judge: Said  # Where the scheme would be sent for a judge's reading. Empty if none is set and agreed.
+    judge: str  # Where the scheme would be sent for a judge's reading. Empty if none is set and agreed.
 
 
 class EditedScheme(BaseModel):
@@ -45,7 +45,7 @@ class EditedScheme(BaseModel):
 
 
 class SchemeCheck(View):
-    fault: Said = ""  # Why it cannot be saved.
+    fault: str = ""  # Why it cannot be saved.
     faulty_row: int = 0  # From 1.
     total: float = 0.0
     stored: str = ""  # What confirms it, as `scheme_reading`.

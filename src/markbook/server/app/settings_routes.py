@@ -15,7 +15,7 @@ from markbook.notices import Notice
 from markbook.review.earlier import books_beside
 from markbook.review.judging import answers_to_judge
 from markbook.server.app.marking_routes import ScreenRequest
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.state import Current
 from markbook.server.app.views import Screen, screen_of
 from markbook.tables.columns import GRADE_COLUMNS, IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, is_contract_column
@@ -71,7 +71,7 @@ class JudgeSample(View):
     is_full: bool
     seconds: float  # For the answers that have no opinion yet.
     is_local: bool
-    destination: Said
+    destination: str
 
 
 @router.get("/settings")

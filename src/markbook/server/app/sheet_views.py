@@ -6,7 +6,7 @@ from markbook.errors import InputError
 from markbook.formats.reading import Ambiguous
 from markbook.formats.roles import column_roles, is_download, shape_of
 from markbook.formats.sheet import Sheet
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.tables.cells import shorten
 
 _MOST_COLUMNS = 500  # A wider sheet is read without being shown.
@@ -37,7 +37,7 @@ class SheetGrid(View):
 class ReadingAnswer(View):
     """One answer to a question about the sheet, and what it adds to the teacher's choices."""
 
-    words: Said
+    words: str
     columns: Mapping[str, str] | None
     header_row: int | None
     row_roles: Mapping[int, str] | None

@@ -15,7 +15,7 @@ from markbook.grading.reasons import for_page
 from markbook.notices import on_page
 from markbook.review.export import standing, totals, whose_mark
 from markbook.review.session import ReviewSession
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.state import Current
 from markbook.tables.identifiers import name_to_show
 
@@ -108,7 +108,7 @@ class StudentRecordView(View):
 
 
 class StudentChangeView(View):
-    said: Said
+    said: str
     action: int | None  # To undo it by.
 
 

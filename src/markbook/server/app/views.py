@@ -23,7 +23,7 @@ from markbook.review.queue import Queue
 from markbook.review.session import ReviewSession
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
-from markbook.server.app.replies import Said, View
+from markbook.server.app.replies import View
 from markbook.server.app.rich_text import Highlight, RichText, is_code, rich_text
 from markbook.server.app.state import AppState
 
@@ -93,12 +93,12 @@ class CardView(OpenGroupView):
     nearest: str | None  # The marked answer that the reason speaks of.
     comments: list[str]
     criteria: list[int] | None
-    given_by: Said | None
+    given_by: str | None
     other_marks: list[tuple[str, float]]
     is_apart: bool
     is_exported: bool
     members: list[MemberView]
-    why: Said | None = None  # Why a marker is shown it.
+    why: str | None = None  # Why a marker is shown it.
     is_blind: bool = False
 
 
@@ -133,7 +133,7 @@ class RepeatView(View):
 
 
 class KeyReadingView(View):
-    words: Said
+    words: str
     state: State
     answers: int
     to_confirm: str
@@ -152,7 +152,7 @@ class QuestionView(Counts):
     scheme: str
     criteria: list[CriterionView]
     guidance: str
-    doubts: Sequence[Said]
+    doubts: Sequence[str]
     wants_code: bool
     maximum: float
     is_maximum_guessed: bool
@@ -181,10 +181,10 @@ class SpotCheckView(View):
 class JudgingView(View):
     url: str
     model: str
-    notice: Said
+    notice: str
     left: int
     judged: int
-    trouble: Said | None
+    trouble: str | None
 
 
 class MeterView(Counts):
@@ -203,8 +203,8 @@ class MeterView(Counts):
     is_resuming: bool
     can_stop: bool
     unread: int
-    trouble: Said | None
-    warnings: list[Said]
+    trouble: str | None
+    warnings: list[str]
     judge: JudgingView | None
     starts_from: int
     spot_check: SpotCheckView
@@ -234,10 +234,10 @@ class EmptyScreen(View):
     book: str
     stopped: str | None  # Why nothing more can be saved.
     undo: int | None
-    notes: list[Said]
+    notes: list[str]
     questions: list[ListedQuestionView]
     meter: MeterView
-    said: Sequence[Said] = ()  # What came of the change that this answers.
+    said: Sequence[str] = ()  # What came of the change that this answers.
 
 
 class BookScreen(EmptyScreen):

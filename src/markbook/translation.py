@@ -1,0 +1,78 @@
+"""The languages that Markbook speaks, and which one is in use. Each is a gettext catalogue in `locale/`."""
+
+import gettext
+import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from pathlib import Path
+
+ENGLISH = "en"
+
+_language = ContextVar("language", default=ENGLISH)
+
+
+def languages() -> list[str]:
+    return [ENGLISH, *_catalogue_files()]
+
+
+def current_language() -> str:
+    return _language.get()
+
+
+@contextmanager
+def speaking(language: str) -> Iterator[None]:
+    """Phrases are worded in this language within the block. A new thread starts in English."""
+    before = _language.set(language)
+    try:
+        yield
+    finally:
+        _language.reset(before)
+
+
+def best_language(*wanted: str | None) -> str:
+    """The first of these tags, such as `zh-CN`, that there is a catalogue for."""
+    known = {language.lower().replace("_", "-"): language for language in languages()}
+    tags = (tag.strip().lower().replace("_", "-") for tag in wanted if tag)
+    return next((known[one] for tag in tags for one in (tag, tag.partition("-")[0]) if one in known), ENGLISH)
+
+
+def catalogue() -> gettext.NullTranslations:
+    return _compiled(current_language())
+
+
+def messages() -> dict[str, tuple[str, ...]]:
+    """Each template's translation, or its plural forms, for a page's scripts."""
+    return _read(current_language())[1] if current_language() != ENGLISH else {}
+
+
+@cache
+def _catalogue_files() -> dict[str, Path]:
+    folders = [Path(__file__).with_name("locale"), *filter(None, [os.environ.get("MARKBOOK_CATALOGUES")])]
+    return {path.stem: path for folder in folders for path in sorted(Path(folder).glob("*.po"))}
+
+
+@cache
+def _compiled(language: str) -> gettext.NullTranslations:
+    if language == ENGLISH:
+        return gettext.NullTranslations()
+    return gettext.GNUTranslations(io.BytesIO(_read(language)[0]))
+
+
+@cache
+def _read(language: str) -> tuple[bytes, dict[str, tuple[str, ...]]]:
+    from babel.messages.mofile import write_mo
+    from babel.messages.pofile import read_po
+
+    with _catalogue_files()[language].open("rb") as file:
+        entries = read_po(file)
+    entries.fuzzy = False  # Otherwise its header, with the rule for plurals, is left out.
+    write_mo(compiled := io.BytesIO(), entries)
+    forms = {_forms(one.id)[0]: _forms(one.string) for one in entries if one.id and not one.fuzzy}
+    return compiled.getvalue(), {template: found for template, found in forms.items() if all(found)}
+
+
+def _forms(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:
+    return tuple(text) if isinstance(text, tuple | list) else (text or "",)
