@@ -16,8 +16,9 @@ from markbook.review.place import Looking
 from markbook.review.reopened import keep_marks
 from markbook.review.session import ReviewSession
 from markbook.server.app.replies import View
+from markbook.server.app.screen import cut, screen_of
+from markbook.server.app.screen_views import Screen
 from markbook.server.app.state import Current
-from markbook.server.app.views import Screen, cut, screen_of
 
 router = APIRouter(prefix="/api")
 

@@ -16,8 +16,9 @@ from markbook.review.earlier import books_beside
 from markbook.review.judging import answers_to_judge
 from markbook.server.app.marking_routes import ScreenRequest
 from markbook.server.app.replies import View
+from markbook.server.app.screen import screen_of
+from markbook.server.app.screen_views import Screen
 from markbook.server.app.state import Current
-from markbook.server.app.views import Screen, screen_of
 from markbook.tables.columns import GRADE_COLUMNS, IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, is_contract_column
 
 router = APIRouter(prefix="/api")
