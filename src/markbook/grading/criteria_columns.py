@@ -9,10 +9,9 @@ from markbook.grading.adaptation.calibration import QuestionModel
 from markbook.grading.answers import ShardAnswers, predictions_for
 from markbook.grading.criteria.awarding import SCHEMA, CriteriaEvidence, criteria_cells, evidence_of
 from markbook.grading.question import prepare
-from markbook.grading.reasons import encoded, opened_with
+from markbook.grading.reasons import opened_with
 from markbook.grading.scorer import Prediction, Scorer, is_too_long
 from markbook.grading.shards import Shard
-from markbook.notices import Notice
 from markbook.schemes.parser import rubric_of
 from markbook.tables.feedback import feedback_column
 
@@ -33,13 +32,9 @@ class CriteriaColumns:
         criteria = self._criteria(columns["mark"].to_numpy(), scorer)
         said = criteria["criteria_reason"]
         is_explained = (said != "").fill_null(False) & (columns["status"] != "teacher")
-        notices = {
-            one: encoded([Notice("criteria", "{criteria}", criteria=one)])
-            for one in said.drop_nulls().unique()
-        }
         columns = columns.with_columns(
-            *criteria.drop("criteria_reason"),
-            *opened_with(pl.lit(is_explained), pl.lit(said), pl.lit(said.replace(notices))),
+            *criteria.drop("criteria_reason", "criteria_notices"),
+            *opened_with(pl.lit(is_explained), pl.lit(said), pl.lit(criteria["criteria_notices"])),
         )
         rows = self._shard.rows.with_columns(columns["mark"], columns["status"], criteria="ticks")
         return columns.with_columns(feedback_column(self._shard.questions, rows))

@@ -9,7 +9,7 @@ import polars as pl
 from markbook.grading.acceptance.policy import AcceptancePolicy
 from markbook.grading.adaptation.calibration import QuestionModels
 from markbook.grading.marking import MarkedShard
-from markbook.grading.reasons import NOT_SURE, opening
+from markbook.grading.reasons import NOT_SURE, in_language, opening
 from markbook.grading.summary import RowCounts, summarise
 from markbook.grading.trust import decide_trust, trust_figures
 
@@ -70,7 +70,7 @@ class GradingOutcome:
         attached = columns["basis"].is_in(_ALONE).fill_null(False).to_numpy()
         places = np.searchsorted(self._attachments, columns["row"].to_numpy()[attached])
         priority[attached] = self._put_forward + 1 + places
-        return withhold(columns.drop(self._unused), self._is_withheld[at]).with_columns(
+        return in_language(withhold(columns.drop(self._unused), self._is_withheld[at])).with_columns(
             priority=pl.Series(priority, dtype=pl.Int64).replace(0, None),
             sampled=pl.col("sampled") | pl.Series(self._is_sampled[at]),
             answer_group=pl.col("answer_group") + int(self._groups_before[shard]),

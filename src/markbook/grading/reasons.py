@@ -7,18 +7,19 @@ each, for the app and the book. No notice quotes another student.
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 
 from markbook.grading.question import as_written, prepare
-from markbook.notices import Notice, Remedy, on_page
+from markbook.notices import Notice, Remedy, as_data, from_data, on_command, on_page, sentences, series
 from markbook.tables.questions import Question
 from markbook.text.abridging import is_read_in_part
 from markbook.text.cleaning import plain
 from markbook.text.memos import memoised
 from markbook.text.quantities import Quantity, quantities
 from markbook.text.words import FUNCTION_WORD, stem, weight_of, with_stem_in, words_of
+from markbook.translation import ENGLISH, current_language
 
 _MOST_TERMS = 5
 _LEAST_IN_CHINESE = 0.42  # Its function words are more varied, so each is rarer.
@@ -28,33 +29,30 @@ NOT_SURE = Notice("not_sure", "Not sure enough.")
 
 
 def encoded(notices: Iterable[Notice]) -> str:
-    return "\n".join(json.dumps(notice_data(notice), ensure_ascii=False) for notice in notices)
-
-
-def notice_data(notice: Notice) -> dict[str, Any]:
-    parameters = {
-        name: notice_data(value) if isinstance(value, Notice) else value
-        for name, value in notice.parameters.items()
-    }
-    remedy = [notice.remedy.command, notice.remedy.page] if notice.remedy != Remedy() else []
-    return {"code": notice.code, "template": notice.template, "remedy": remedy, "parameters": parameters}
+    return "\n".join(json.dumps(as_data(notice), ensure_ascii=False) for notice in notices)
 
 
 def decoded(text: str | None) -> tuple[Notice, ...]:
-    return tuple(_notice(json.loads(line)) for line in (text or "").split("\n") if line)
+    return tuple(json.loads(line, object_hook=from_data) for line in (text or "").split("\n") if line)
 
 
-def _notice(data: dict[str, Any]) -> Notice:
-    parameters = {
-        name: _notice(value) if isinstance(value, dict) else value
-        for name, value in data["parameters"].items()
-    }
-    return Notice(data["code"], data["template"], Remedy(*data["remedy"]), **parameters)
+def reason_of(text: str | None) -> str:
+    """A cell of `notices` as one phrase, which can be stored and worded later."""
+    return sentences(decoded(text))
 
 
 def for_page(text: str | None) -> str:
     """A cell of `notices` as the app says it."""
-    return " ".join(map(on_page, decoded(text)))
+    return on_page(reason_of(text))
+
+
+def in_language(columns: pl.DataFrame) -> pl.DataFrame:
+    """With `reason` in the language in use. Shards are marked in English, wherever and whenever that was."""
+    if current_language() == ENGLISH:
+        return columns
+    cells = columns["notices"].drop_nulls().unique()
+    worded = [str(on_command(reason_of(cell))) for cell in cells]
+    return columns.with_columns(reason=pl.col("notices").replace(cells, worded)) if worded else columns
 
 
 def opened_with(where: pl.Expr, reason: pl.Expr, notices: pl.Expr) -> list[pl.Expr]:
@@ -106,7 +104,7 @@ def term_notices(question: Question, reference: str, answer: str, near: Sequence
             is_near = term.word in near or bool(with_stem_in([term.word], words_of(text)))
         if (is_met or not is_near) and len(found[is_met]) < _MOST_TERMS:
             found[is_met].append(term)
-    met, missed = (", ".join(term.written for term in terms if term in found[side]) for side in (True, False))
+    met, missed = (series(term.written for term in terms if term in found[side]) for side in (True, False))
     notices = [
         Notice("meets", "Meets: {terms}.", terms=met),
         Notice("misses", "Misses: {terms}.", terms=missed),

@@ -2,19 +2,27 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from markbook.grading.criteria.learning import chances_of, say_of
+from markbook.grading.reasons import encoded
 from markbook.grading.scorer import Features, Prediction
+from markbook.notices import Notice, Phrase, series
 from markbook.schemes.chances import likeliest, mark_chances
 from markbook.schemes.phrases import span_of
 from markbook.schemes.rubric import Criterion, Rubric, write_numbers
 from markbook.text.memos import memoised
 
-SCHEMA = {"criteria_met": pl.String(), "criteria_words": pl.List(pl.String), "criteria_reason": pl.String()}
+SCHEMA = {
+    "criteria_met": pl.String(),
+    "criteria_words": pl.List(pl.String),
+    "criteria_reason": pl.String(),
+    "criteria_notices": pl.String(),
+}
 
 _MARKS_TO_HALVE = 30  # With so many marks on a question, its criteria have half the say that they began with.
 _SAY_OF_EXAMPLES = 0.7  # Chosen on schemes in prose that were built from SciEntsBank's training split.
@@ -88,7 +96,7 @@ def criteria_cells(
     shares: np.ndarray,
     ticked: Sequence[tuple[int, ...] | None],
     evidence: Mapping[str, CriteriaEvidence],
-) -> list[tuple[str | None, list[str], str]]:
+) -> list[tuple[str | None, list[str], str, str]]:
     """`SCHEMA`'s cells for some rows of one question. `answers` are each one's key and its text as written."""
     unread = CriteriaEvidence(np.full(len(rubric.criteria), 0.4), [""] * len(rubric.criteria), "")
     found = [evidence.get(key, unread) for key, _ in answers]
@@ -108,8 +116,12 @@ def criteria_cells(
         met = likely if given is None else given
         words = [_as_written(text, one.words[rubric.place(number)]) for number in met or ()]
         level = rubric.level_of(round(share * rubric.maximum, 6))
-        reason = _sentence(rubric, level, met, words, one.forbidden) if key in evidence else ""
-        cells.append((write_numbers(met or ()) or None, words, reason))
+        said = _explained(rubric, level, met, words) if key in evidence else []
+        if one.forbidden:
+            said.append(
+                Notice("not_accepted", "The scheme does not accept “{words}”.", words=_short(one.forbidden))
+            )
+        cells.append((write_numbers(met or ()) or None, words, " ".join(said), encoded(said)))
     return cells
 
 
@@ -118,27 +130,33 @@ def _as_written(answer: str, words: str) -> str:
     return answer[span[0] : span[1]] if span else ""
 
 
-def _sentence(
-    rubric: Rubric, level: Criterion | None, met: tuple[int, ...] | None, words: list[str], forbidden: str
-) -> str:
-    refused = f" The scheme does not accept “{_short(forbidden)}”." if forbidden else ""
+def _explained(
+    rubric: Rubric, level: Criterion | None, met: tuple[int, ...] | None, words: list[str]
+) -> list[Notice]:
     if level:
-        return f"Reaches the level “{_short(level.text)}”.{refused}"
+        return [Notice("criteria", "Reaches the level “{level}”.", level=_short(level.text))]
     if met is None:
-        return f"It earns part of a criterion's marks.{refused}"
+        return [Notice("criteria", "It earns part of a criterion's marks.")]
     if rubric.is_holistic and len(rubric.criteria) > 1:
-        return f"{'Meets all' if met else 'Does not meet all'} the criteria.{refused}"
-    meets = [
-        f"{number} ({_short(rubric.criterion(number).text)})" + (f" with “{_short(said)}”" if said else "")
-        for number, said in zip(met, words, strict=True)
-    ]
-    missed = rubric.missed(met)
-    misses = [
-        f"{number} ({_short(rubric.criterion(number).text)})" if len(missed) <= 3 else str(number)
-        for number in missed
-    ]
-    parts = [f"Meets {'; '.join(meets)}." * bool(met), f"Misses {', '.join(misses)}." * bool(missed)]
-    return " ".join(filter(None, parts)) + refused
+        return [Notice("criteria", "Meets all the criteria." if met else "Does not meet all the criteria.")]
+
+    def named(number: int, said: str = "") -> str:
+        template = "{criterion} ({text}) with “{words}”" if said else "{criterion} ({text})"
+        return Phrase(
+            template, criterion=number, text=_short(rubric.criterion(number).text), words=_short(said)
+        )
+
+    notices = []
+    if met:
+        meets = reduce(
+            lambda before, after: Phrase("{before}; {after}", before=before, after=after),
+            map(named, met, words),
+        )
+        notices.append(Notice("criteria", "Meets {criteria}.", criteria=meets))
+    if missed := rubric.missed(met):
+        misses = series(map(named if len(missed) <= 3 else str, missed))
+        notices.append(Notice("criteria", "Misses {criteria}.", criteria=misses))
+    return notices
 
 
 def _short(text: str) -> str:
