@@ -10,6 +10,8 @@ from markbook.review.groups import AnswerGroup, QuestionGroups, is_drawn
 from markbook.review.queue import Queue, Turn
 from markbook.review.session import ReviewSession
 
+MOST_CHOSEN = 300
+
 
 class Looking(BaseModel):
     """Where the marker is. The page sends it with each request."""
@@ -27,6 +29,9 @@ class Looking(BaseModel):
     checking: bool = False
     in_batches: bool | None = None  # By default, where every answer is to be checked.
     marking_again: bool = False  # Going through the marks that an edit reopened.
+    chosen: list[int] | None = Field(
+        default=None, max_length=MOST_CHOSEN
+    )  # Picked under Results, and still to come.
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Place:
     open: list[AnswerGroup]  # None between questions, one on a card, or a batch.
     is_opened: bool  # The marker chose them, or has them on the screen already.
     in_batches: bool
+    is_chosen: bool = False  # It was picked for its mark, which therefore tests nothing.
 
     @property
     def card(self) -> AnswerGroup | None:
@@ -43,6 +49,8 @@ class Place:
 
     def is_sampled(self, group: AnswerGroup) -> bool | None:
         """One opened out of turn is the marker's own choice (None), unless it was in review for being doubtful."""
+        if self.is_chosen and group is self.card:
+            return False
         reasons = (turn.is_sampled for turn in self.turns if turn.group is group)
         return next(reasons, False if group.status == "review" else None)
 
@@ -56,8 +64,11 @@ def place_of(session: ReviewSession, queue: Queue, looking: Looking) -> Place:
     book, number = session.book, looking.question
     in_batches = book.settings["trust"] == "none" if looking.in_batches is None else looking.in_batches
     opened = _opened(session, looking)
-    if opened:
-        number = opened[0].first.question
+    chosen = (
+        [] if opened else _groups(session, [row for row in looking.chosen or () if row in book.answers][:1])
+    )
+    if opened or chosen:
+        number = (opened or chosen)[0].first.question
     elif number is None or number not in book.layout.questions:
         number = queue.next_question() or next(iter(book.layout.questions))
     elif queue.stage(session.groups_of(number)) in looking.leaves and not looking.checking:
@@ -67,6 +78,8 @@ def place_of(session: ReviewSession, queue: Queue, looking: Looking) -> Place:
     late = {answer: at for at, answer in enumerate(looking.skipped, start=1)}
     turns = [] if queue.stage(grouped) == "done" else list(queue.turns(grouped))
     turns.sort(key=lambda turn: late.get(turn.group.first.id, 0))
+    if chosen:
+        return Place(grouped, turns, chosen, False, in_batches, is_chosen=True)
     if opened or not turns:
         return Place(grouped, turns, opened, bool(opened), in_batches)
     batch = [turns[0].group]
@@ -79,13 +92,16 @@ def place_of(session: ReviewSession, queue: Queue, looking: Looking) -> Place:
 
 def _opened(session: ReviewSession, looking: Looking) -> list[AnswerGroup]:
     book = session.book
-    answers = [book.answers[row] for row in looking.batch or [looking.answer or 0] if row in book.answers]
-    if answers:
-        grouped = session.groups_of(answers[0].question)
-        found = (grouped.group_of(answer.id) for answer in answers)
-        return list({group.first.id: group for group in found if group}.values())
+    if answers := [row for row in looking.batch or [looking.answer or 0] if row in book.answers]:
+        return _groups(session, answers)
     if looking.checking:
         return spot_check.waiting(session)[:1]
     if looking.marking_again and looking.question in book.layout.questions:
         return session.reopened.batch(session.groups_of(looking.question), looking.skipped)
     return []
+
+
+def _groups(session: ReviewSession, answers: list[int]) -> list[AnswerGroup]:
+    """Of answers to the first one's question."""
+    found = (session.groups_of(session.book.answers[answers[0]].question).group_of(row) for row in answers)
+    return list({group.first.id: group for group in found if group}.values())
