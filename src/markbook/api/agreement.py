@@ -6,6 +6,7 @@ from contextlib import closing
 import polars as pl
 
 from markbook import formats
+from markbook.api.language import takes_language
 from markbook.book.schema import lone_book
 from markbook.book.store import Book
 from markbook.errors import InputError
@@ -23,6 +24,7 @@ _COLUMNS = {
 }
 
 
+@takes_language
 def agreement(
     source: formats.Source,
     /,

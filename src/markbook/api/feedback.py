@@ -10,6 +10,7 @@ import polars as pl
 
 from markbook import formats
 from markbook.api.export import check_choice
+from markbook.api.language import takes_language
 from markbook.book.schema import lone_book
 from markbook.errors import InputError
 from markbook.files import check_not_input, check_writable, output_path, paths_among
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _COLUMNS = dict.fromkeys(("student_id", "student_name", "student_feedback"), pl.String)
 
 
+@takes_language
 def feedback(
     source: formats.Source,
     /,

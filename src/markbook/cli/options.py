@@ -8,8 +8,12 @@ from typing import Annotated, Any, Literal, TypedDict
 
 import typer
 
+from markbook.api.language import checked_language
+from markbook.cli.output import fail
 from markbook.errors import InputError
+from markbook.notices import Notice, Phrase
 from markbook.training.settings import check_seed
+from markbook.translation import languages, speaking
 
 PREDICTOR_METHODS = (
     "default, stan, or a baseline: lstm, acnn, bert, dann, adda, dan, jan, cdan, mdd, constant, length."
@@ -121,6 +125,12 @@ Rows = Annotated[
         help="Say what a row is: student, skip, header, question, reference, scheme or max_score.",
     ),
 ]
+Language = Annotated[
+    str | None,
+    typer.Option(
+        "--language", metavar="|".join(languages()), help="The language of messages, reports and pages."
+    ),
+]
 
 
 class ReadingFlags(TypedDict):
@@ -145,48 +155,85 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
         )
 
     flags = {"column": Columns, "encoding": Encoding, "sheet": Sheet, "header_row": HeaderRow, "row": Rows}
-    own = [one for one in inspect.signature(command).parameters.values() if one.name != "reading"]
+    return _with_flags(run, flags, instead_of="reading")
+
+
+def add_language_flag(app: typer.Typer) -> None:
+    """Run every command of `app`, and say its errors, in the language of `--language`.
+
+    A command that must know whether one was chosen takes the keyword parameter `language`.
+    """
+    for command in app.registered_commands:
+        command.callback = command.callback and _in_chosen_language(command.callback)
+    for group in app.registered_groups:
+        if group.typer_instance:
+            add_language_flag(group.typer_instance)
+
+
+def _in_chosen_language(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(*, language: str | None, **others: Any) -> None:
+        if "language" in inspect.signature(command).parameters:
+            others["language"] = language
+        with speaking(checked_language(language)):
+            try:
+                command(**others)
+            except InputError as error:
+                fail(error)
+
+    return _with_flags(run, {"language": Language}, instead_of="language")
+
+
+def _with_flags(command: Callable[..., None], flags: dict[str, Any], instead_of: str) -> Callable[..., None]:
+    own = [one for one in inspect.signature(command).parameters.values() if one.name != instead_of]
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
         for name, annotation in flags.items()
     ]
     # Typer builds the flags from these two.
-    run.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    run.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
-    return run
+    command.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    command.__annotations__ = {one.name: one.annotation for one in (*own, *added)}
+    return command
 
 
 def column_map(pairs: list[str] | None) -> dict[str, str]:
     """The values of `--column`, as {Markbook's name: the file's header}."""
-    return _named(pairs, '--column takes NAME=HEADER, such as answer="My header"')
+    return _named(pairs, Phrase('--column takes NAME=HEADER, such as answer="My header"'))
 
 
 def _row_map(pairs: list[str] | None) -> dict[int, str]:
-    usage = "--row takes a row's number and its role, such as 14=skip"
+    usage = Phrase("--row takes a row's number and its role, such as 14=skip")
     roles = _named(pairs, usage)
-    if not all(number.isdecimal() for number in roles):
-        raise InputError(f"{usage}.")
+    for number, role in roles.items():
+        if not number.isdecimal():
+            raise misused(usage, f"{number}={role}")
     return {int(number): role for number, role in roles.items()}
 
 
 def settings_map(pairs: list[str] | None) -> dict[str, str]:
-    return _named(pairs, "--set takes NAME=VALUE, such as batch_size=16")
+    return _named(pairs, Phrase("--set takes NAME=VALUE, such as batch_size=16"))
 
 
 def method_list(names: str) -> list[str]:
     """The value of `--method M,M`."""
     if methods := [name.strip() for name in names.split(",") if name.strip()]:
         return methods
-    raise InputError("--method takes one name, or several with commas between them.")
+    raise InputError(Notice("no_method", "--method takes one name, or several with commas between them."))
 
 
-def _named(pairs: list[str] | None, usage: str) -> dict[str, str]:
+def misused(usage: Phrase, given: str) -> InputError:
+    return InputError(Notice("flag_misused", '{usage}, not "{given}".', usage=usage, given=given))
+
+
+def _named(pairs: list[str] | None, usage: Phrase) -> dict[str, str]:
     values = {}
     for pair in pairs or []:
         name, _, value = pair.partition("=")
-        if not (name.strip() and value):
-            raise InputError(f'{usage}, not "{pair}".')
-        if name.strip() in values:
-            raise InputError(f"{usage}, and {name.strip()} is given twice.")
-        values[name.strip()] = value
+        if not ((name := name.strip()) and value):
+            raise misused(usage, pair)
+        if name in values:
+            raise InputError(
+                Notice("flag_repeated", "{usage}, and {name} is given twice.", usage=usage, name=name)
+            )
+        values[name] = value
     return values

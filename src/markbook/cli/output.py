@@ -5,11 +5,11 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from markbook.errors import InputError
 from markbook.files import check_not_input, check_writable, is_same
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, on_command
 from markbook.result import Result
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -18,6 +18,21 @@ _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Text from a file must not be able to steer the terminal."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def show(line: str) -> None:
+    """Print a part of the result, in the command's language."""
+    print(printable(on_command(line)), flush=True)  # Keeps the order where both streams go to one file.
+
+
+def tell(line: str) -> None:
+    """Print what is no part of the result, such as a note."""
+    print(printable(on_command(line)), file=sys.stderr, flush=True)
+
+
+def fail(error: InputError) -> NoReturn:
+    tell(Phrase("Error: {message}", message=error.placed()))
+    sys.exit(2)
 
 
 def check_outputs(
@@ -78,17 +93,16 @@ def finish(
 
         write_report(result, report)
     for note in result.summary.get("notes", []):
-        print(printable(note), file=sys.stderr)
+        tell(note)
     for warning in result.summary.get("warnings", []):
-        print(printable(f"Warning: {warning}"), file=sys.stderr)
+        tell(Phrase("Warning: {message}", message=warning))
     if as_json:
-        print(json.dumps(result.summary, indent=2, allow_nan=False))
+        print(json.dumps(on_command(result.summary), indent=2, allow_nan=False), flush=True)
     else:
         for line in lines:
-            print(printable(line))
-    sys.stdout.flush()  # Keeps the order where both streams go to one file.
+            show(line)
     for path in filter(None, (output, written, report)):
-        print(printable(f"Wrote {path}"), file=sys.stderr)
+        tell(Phrase("Wrote {path}", path=path))
 
 
 def figure(value: float | None, digits: int = 2) -> str:
@@ -98,15 +112,17 @@ def figure(value: float | None, digits: int = 2) -> str:
 def with_interval(row: Mapping[str, Any], name: str, digits: int = 2) -> str:
     """`row[name]`, followed by its `_low` and `_high` if it has them."""
     value, low, high = (row[name + end] for end in ("", "_low", "_high"))
-    interval = "" if None in (value, low, high) else f" ({figure(low, digits)} to {figure(high, digits)})"
-    return figure(value, digits) + interval
+    if None in (value, low, high):
+        return figure(value, digits)
+    value, low, high = (figure(one, digits) for one in (value, low, high))
+    return Phrase("{value} ({low} to {high})", value=value, low=low, high=high)
 
 
 def aligned(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     """A small table as lines of text."""
     from rich.cells import cell_len
 
-    cells = [header, *rows]
+    cells = [[on_command(cell) for cell in row] for row in (header, *rows)]
     widths = [max(cell_len(row[index]) for row in cells) for index in range(len(header))]
     return [
         "  ".join(
