@@ -7,7 +7,7 @@ import { commentName, comments, looking, state } from "../state.js";
 import { step } from "./entry.js";
 
 const NOTHING_OPEN = { answer: null, batch: [] };
-const AS_USUAL = { ...NOTHING_OPEN, checking: false, marking_again: false };
+const AS_USUAL = { ...NOTHING_OPEN, checking: false, marking_again: false, chosen: null };
 
 export const focusWork = () => byId("work").focus({ preventScroll: true });
 
@@ -157,7 +157,7 @@ export const pullOut = (id, apart = true) =>
 export async function undo() {
   await state.queue;
   if (state.screen.undo !== null)
-    change("api/undo", { action: state.screen.undo }, AS_USUAL, () => "Undone.");
+    change("api/undo", { action: state.screen.undo }, { ...AS_USUAL, chosen: looking.chosen }, () => "Undone.");
 }
 
 /** A place that the teacher asked for, and so is ready to read. */
