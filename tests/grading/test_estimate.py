@@ -248,7 +248,7 @@ def test_no_bound_rests_on_marks_that_are_plainly_unlike_the_rest():
     )
     outcome = graded(only_right, "bound")[1]
     assert outcome.figures["trust"]["kind"] == "none" and outcome.figures["counts"]["auto"] == 0
-    assert "marks-unlike-the-rest" in [one.code for one in outcome.figures["trust"]["sentences"]]
+    assert "marks_unlike_the_rest" in [one.code for one in outcome.figures["trust"]["sentences"]]
 
 
 def test_an_opinion_passes_no_guard():

@@ -11,7 +11,8 @@ from markbook.grading.adaptation.calibration import QuestionModels
 from markbook.grading.marking import MarkedShard
 from markbook.grading.reasons import NOT_SURE, in_language, opening
 from markbook.grading.summary import RowCounts, summarise
-from markbook.grading.trust import decide_trust, trust_figures
+from markbook.grading.trust import decide_trust
+from markbook.grading.trust_statement import trust_figures
 
 INNER_COLUMNS = ("basis", "criteria_words", "notices")  # For the summary and the app. No output has them.
 _ALONE = ["attachment", "scan_doubt", "scan_unread"]  # Such a row is no candidate: it has no equals.

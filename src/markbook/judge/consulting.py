@@ -30,7 +30,7 @@ from markbook.judge.prompt import (
     Value,
     interpret,
 )
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.progress import progress
 from markbook.tables.questions import Question
 
@@ -265,7 +265,7 @@ class Judge:
             with (
                 nullcontext(lambda _: None)
                 if quiet
-                else progress("Asking the judge", len(prompts)) as advance
+                else progress(Phrase("Asking the language model"), len(prompts)) as advance
             ):
                 for path, outcome in self._ask_all(prompts, is_known=bool(known)):
                     known[path] = asked[path] = outcome

@@ -335,7 +335,7 @@ def setting(variable: str, default: float, least: float, most: float) -> float:
     raise InputError(
         Notice(
             "variable_range",
-            "{variable} must be a number from {least:g} to {most:g}.",
+            "{variable} must hold a number from {least:g} to {most:g}.",
             variable=variable,
             least=least,
             most=most,

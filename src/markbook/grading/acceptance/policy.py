@@ -145,4 +145,4 @@ def error_curve(
 def check_max_error(max_error: object) -> None:
     if not isinstance(max_error, Real) or not 0 <= float(max_error) <= 1:
         template = "The maximum error is a share from 0 to 1, such as 0.05, not {given!r}."
-        raise InputError(Notice("bad-max-error", template, given=max_error))
+        raise InputError(Notice("bad_max_error", template, given=max_error))

@@ -7,18 +7,20 @@ address, and another program on the host may be sent the cookie, but a request n
 import secrets
 from urllib.parse import urlsplit
 
+from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from markbook.book.store import Book
 from markbook.measurement.agreement import LEAD
-from markbook.notices import Notice
+from markbook.notices import Notice, on_page
 from markbook.review.team.roster import halves_of, lock_of, roster_of
 from markbook.server.app.address import Address
 from markbook.server.app.guard import POLICY, megabytes_for, page_headers, refusal, too_large
 from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.listener import is_loopback
+from markbook.translation import current_language
 
 BLIND = "/blind"  # Below it the lead is served as a marker, and sees nobody's marks.
 
@@ -34,9 +36,9 @@ async function enter() {
 addEventListener("hashchange", enter);
 addEventListener("load", enter);
 """
-_ENTRY = f"""<!doctype html><html lang="en"><meta charset="utf-8"><title>Markbook</title>
+_ENTRY = Markup("""<!doctype html><html lang="{language}"><meta charset="utf-8"><title>Markbook</title>
 <meta name="viewport" content="width=device-width, initial-scale=1"><link rel="icon" href="data:,">
-<script>{_ENTER}</script><main hidden><h1>Markbook</h1><p>{_NO_LINK}</p></main></html>"""
+<script>{script}</script><main hidden><h1>Markbook</h1><p>{words}</p></main></html>""")
 
 
 class TeamGate:
@@ -59,7 +61,10 @@ class TeamGate:
         name = self._whose(token, request.cookies.get(self._cookie(token), ""))
         if name is None:
             if (request.method, path) == ("GET", "/"):
-                return HTMLResponse(_ENTRY, 403 if token else 200, page_headers(_ENTER))
+                page = _ENTRY.format(
+                    language=current_language(), script=Markup(_ENTER), words=on_page(_NO_LINK)
+                )
+                return HTMLResponse(page, 403 if token else 200, page_headers(_ENTER))
             return refusal(403, _NO_LINK)
         if name == LEAD and not path.startswith(f"{BLIND}/"):
             return too_large(request.headers, megabytes_for(path)) or self._for_lead

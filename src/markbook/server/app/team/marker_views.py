@@ -7,7 +7,7 @@ from markbook.book.scans import scan_of
 from markbook.book.standing import Mark
 from markbook.grading.reasons import decoded
 from markbook.measurement.agreement import LEAD
-from markbook.notices import Notice, on_page
+from markbook.notices import Notice, sentences
 from markbook.review.groups import AnswerGroup
 from markbook.review.place import Looking
 from markbook.review.team.cases import Case, mark_by
@@ -64,8 +64,7 @@ def marker_screen(state: AppState, desk: Desk, looking: Looking) -> MarkerScreen
     book = state.book
     common: dict[str, Any] = {
         "book": book.path.name,
-        "stopped": book.stopped
-        and on_page(Notice("lead_must_restart", "Nothing more can be saved. Tell the lead.")),
+        "stopped": book.stopped and Notice("lead_must_restart", "Nothing more can be saved. Tell the lead."),
         "undo": desk.undoable(),
         "notes": [],
     }
@@ -170,7 +169,7 @@ def _card(desk: Desk, task: Task) -> CardView:
         comment=first.comment,
         is_reopened=task.kind == "again",
         instead=None,
-        reason=" ".join(map(on_page, reasons)),
+        reason=sentences(reasons),
         nearest=None,
         comments=list(dict.fromkeys(mark.comment for mark in used if mark and mark.comment))[:4],
         criteria=views.ticks(group, rubric_of(book.layout.questions[first.question])),

@@ -1,7 +1,8 @@
 // @ts-check
 // A marker's page: the marking screen, with their own progress and lists in place of the lead's.
 
-import { byId, counted, element, fill, handling, outOf, redraw, shortened, written } from "../page.js";
+import { t, tn, tParts } from "../language.js";
+import { byId, element, fill, handling, outOf, redraw, shortened, written } from "../page.js";
 import { change, lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
 import { focusWork, goToQuestion, openAnswer, relist } from "../marking/actions.js";
@@ -16,21 +17,28 @@ const lessonOf = (lesson) => [
   quoted(lesson),
   sideBySide(
     [
-      { ...lesson.own, marker: "You" },
-      { ...lesson.lead, marker: "The lead", comment: lesson.reason },
+      { ...lesson.own, marker: t("You") },
+      { ...lesson.lead, marker: t("The lead"), comment: lesson.reason },
     ],
     lesson.maximum,
   ),
 ];
 
-parts.edited = "The lead has just edited this question.";
+parts.edited = t("The lead has just edited this question.");
 
 parts.meter = ({ teacher, review }) => {
   byId("spot-check").hidden = true;
   fill(
     "meter",
-    element("p", element("b.big", { id: "remaining" }, review), " left for you"),
-    element("p.quiet", `You have marked ${counted(teacher, "answer")}. Fewer may be left as the model learns.`),
+    element("p", tParts("{number} left for you", { number: element("b.big", { id: "remaining" }, review) })),
+    element(
+      "p.quiet",
+      tn(
+        "You have marked {number} answer. Fewer may be left as the model learns.",
+        "You have marked {number} answers. Fewer may be left as the model learns.",
+        { number: teacher },
+      ),
+    ),
   );
 };
 
@@ -40,18 +48,18 @@ parts.pause = () => {};
 /** @param {MarkerScreen} screen */
 function drawPause({ meter, next_question, to_help }) {
   const help = ({ id, label, review }) =>
-    element("button", { onclick: () => goToQuestion(id) }, `Help with ${shortened(label, 30)}: ${review} left`);
-  let words = "Nothing is waiting for you. More may come as others mark, and it will appear here.";
-  if (meter.review) words = "What is left of yours is open on a colleague's screen.";
+    element("button", { onclick: () => goToQuestion(id) }, t("Help with {label}: {number} left", { label: shortened(label, 30), number: review }));
+  let words = t("Nothing is waiting for you. More may come as others mark, and it will appear here.");
+  if (meter.review) words = t("What is left of yours is open on a colleague's screen.");
   fill(
     "card",
     element(
       "div.pause",
       next_question === null
-        ? [element("h2", "Your share is done"), element("p", words), element("div.row", to_help.map(help))]
+        ? [element("h2", t("Your share is done")), element("p", words), element("div.row", to_help.map(help))]
         : [
-            element("h2", "This question is done"),
-            element("button.primary", { id: "onward", onclick: () => goToQuestion(next_question) }, "Go on"),
+            element("h2", t("This question is done")),
+            element("button.primary", { id: "onward", onclick: () => goToQuestion(next_question) }, t("Go on")),
           ],
     ),
   );
@@ -81,8 +89,8 @@ function drawListing({ lessons, own_marks }) {
   const found = isListing ? rows.length > 0 && element("ul.listed", rows) : lessons.length > 0 && standards;
   fill(
     "listing",
-    element("div.tabs", tab("next", "The lead's standard"), tab("teacher", "Your marks")),
-    found || element("p.quiet", "None on this question."),
+    element("div.tabs", tab("next", t("The lead's standard")), tab("teacher", t("Your marks"))),
+    found || element("p.quiet", t("None on this question.")),
   );
 }
 
@@ -91,7 +99,7 @@ function askForNote() {
   const dialog = byId("flagging");
   const send = async () => {
     const body = { seen, note: byId("flag-note").value };
-    const { error } = await change("api/flag", body, ONWARD, () => "Flagged for the lead.");
+    const { error } = await change("api/flag", body, ONWARD, () => t("Flagged for the lead."));
     if (error) return;
     dialog.close();
     focusWork();
@@ -101,13 +109,13 @@ function askForNote() {
     element(
       "form",
       { onsubmit: handling(send) },
-      element("h2", { id: "flagging-title" }, "Flag this answer for the lead"),
+      element("h2", { id: "flagging-title" }, t("Flag this answer for the lead")),
       written("blockquote", shortened(state.screen.card?.text ?? "", 300)),
-      element("label", "Your note", element("textarea", { id: "flag-note", maxlength: 5000, required: "" })),
+      element("label", t("Your note"), element("textarea", { id: "flag-note", maxlength: 5000, required: "" })),
       element(
         "div.row",
-        element("button.primary", { type: "submit" }, "Send to the lead"),
-        element("button", { onclick: () => dialog.close() }, "Cancel"),
+        element("button.primary", { type: "submit" }, t("Send to the lead")),
+        element("button", { onclick: () => dialog.close() }, t("Cancel")),
       ),
     ),
   );
@@ -120,11 +128,11 @@ listeners.screen.push(() => {
   byId("nothing-yet").hidden = Boolean(screen.question);
   if (!screen.question) return;
   const { card, lesson, marker, meter, next_question, to_help, lessons, own_marks } = screen;
-  fill("marker", marker ?? "Your second marks");
+  fill("marker", marker ?? t("Your second marks"));
   byId("flag").hidden = !screen.can_flag;
   byId("lesson").hidden = !lesson;
   redraw("lesson", lesson, () => {
-    const title = lesson?.own.score === lesson?.lead.score ? "You and the lead agree" : "The lead gave another mark";
+    const title = lesson?.own.score === lesson?.lead.score ? t("You and the lead agree") : t("The lead gave another mark");
     fill("lesson", lesson && [element("h2", title), lessonOf(lesson)]);
     if (lesson) scrollTo(0, 0);
   });

@@ -1,11 +1,13 @@
 // @ts-check
 // The lead's Team page.
 
-import { byId, counted, element, fill, handling, outOf, percent, points, redraw, written } from "../page.js";
+import { t, tn, series } from "../language.js";
+import { byId, element, fill, handling, outOf, percent, points, redraw, written } from "../page.js";
 import { address, get, post } from "../requests.js";
 import { quoted, sideBySide } from "./marks.js";
 
 const LEAD = "Lead";
+const called = (name) => (name === LEAD ? t("You") : name);
 
 /** A handler that sends a change, and shows the page as it then stands, whether or not it was taken. */
 const sending = (path, body, then = (reply) => reply) =>
@@ -48,14 +50,14 @@ function fillCases(id, cases, draw, ...others) {
 
 /** @param {Link} made */
 function showLink({ name, link }) {
-  const box = element("input", { id: "new-link", readonly: "", value: link, "aria-label": "The link" });
+  const box = element("input", { id: "new-link", readonly: "", value: link, "aria-label": t("The link") });
   fill(
     "team-link",
-    written("p.notice.good", `Send this link to ${name} alone. It is shown only now, and any earlier one has stopped working.`),
+    written("p.notice.good", t("Send this link to {name} alone. It is shown only now, and any earlier one has stopped working.", { name })),
     element(
       "div.spread",
       box,
-      element("button", { onclick: handling(() => navigator.clipboard.writeText(link)) }, "Copy"),
+      element("button", { onclick: handling(() => navigator.clipboard.writeText(link)) }, t("Copy")),
     ),
   );
   byId("team-name").value = "";
@@ -65,16 +67,18 @@ function showLink({ name, link }) {
 /** @param {Team} team */
 function drawMarkers({ markers, own_seconds }) {
   const rows = markers.map(({ name, has_link, marked, left }) => [
-    [written("b", name), has_link ? null : [" ", element("span.tag", "Revoked")]],
+    [written("b", name), has_link ? null : [" ", element("span.tag", t("Revoked"))]],
     marked,
     ...["standard", "first", "second", "again"].map((kind) => left[kind] ?? 0),
     [
-      element("button.plain", { onclick: sending("link", () => ({ name }), showLink) }, "New link"),
-      has_link && element("button.plain", { onclick: sending("revoke", () => ({ name }), () => fill("team-link")) }, "Revoke"),
+      element("button.plain", { onclick: sending("link", () => ({ name }), showLink) }, t("New link")),
+      has_link && element("button.plain", { onclick: sending("revoke", () => ({ name }), () => fill("team-link")) }, t("Revoke")),
     ],
   ]);
-  const headers = ["Marker", "Marked", "Practice left", "First marks left", "Second marks left", "To look at again", "Link"];
-  const words = own_seconds ? `Give second marks yourself: ${own_seconds} waiting` : "Give second marks yourself";
+  const headers = [t("Marker"), t("Marked"), t("Practice left"), t("First marks left"), t("Second marks left"), t("To look at again"), t("Link")];
+  const words = own_seconds
+    ? t("Give second marks yourself: {number} waiting", { number: own_seconds })
+    : t("Give second marks yourself");
   fill(
     "team-markers",
     rows.length > 0 && [
@@ -87,26 +91,27 @@ function drawMarkers({ markers, own_seconds }) {
 /** @param {Case} one */
 function dispute(one) {
   const { id, seen, label, question, key, maximum, marks, flags } = one;
-  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", placeholder: "Other", "aria-label": "Another mark" });
+  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", placeholder: t("Other"), "aria-label": t("Another mark") });
   const settling = (mark) => sending("settle", () => ({ seen, score: mark() }));
-  const size = Object.keys(seen).length;
+  const number = Object.keys(seen).length;
+  const caption = [label, t("out of {maximum}", { maximum }), number > 1 && tn("{number} student", "{number} students", { number })];
   return element(
     "form.case",
     { onsubmit: settling(() => Number(box.value)) },
-    written("p.caption", `${label} · out of ${points(maximum)}${size > 1 ? ` · ${size} students` : ""}`),
-    element("details", element("summary", "The question and its key"), written("p", question), written("p.quiet", key)),
+    written("p.caption", caption.filter(Boolean).join(" · ")),
+    element("details", element("summary", t("The question and its key")), written("p", question), written("p.quiet", key)),
     quoted(one),
-    Object.entries(flags).map(([marker, note]) => written("p.notice", `${marker} flagged this: ${note}`)),
-    marks.length > 0 && sideBySide(marks, maximum),
+    Object.entries(flags).map(([marker, note]) => written("p.notice", t("{marker} flagged this: {note}", { marker, note }))),
+    marks.length > 0 && sideBySide(marks.map((mark) => ({ ...mark, marker: called(mark.marker) })), maximum),
     element(
       "div.row",
       [...new Set(marks.map((mark) => mark.score))].map((mark) =>
-        element("button", { onclick: settling(() => mark) }, `Give ${points(mark)}`),
+        element("button", { onclick: settling(() => mark) }, t("Give {mark}", { mark })),
       ),
       box,
-      element("button", { type: "submit" }, "Give this mark"),
+      element("button", { type: "submit" }, t("Give this mark")),
       Object.keys(flags).length > 0 &&
-        element("button.plain", { onclick: settling(() => null) }, marks.length ? "Take the flag down" : "Return it to the markers"),
+        element("button.plain", { onclick: settling(() => null) }, marks.length ? t("Take the flag down") : t("Return it to the markers")),
     ),
   );
 }
@@ -122,8 +127,8 @@ function standard(one) {
     quoted(one),
     element(
       "div.row",
-      element("label.inline.tick", tick, `Practise on this: you gave ${outOf(score, maximum)}`),
-      element("label.grow", { hidden: is_standard ? null : "" }, "Your reason, for markers", why),
+      element("label.inline.tick", tick, t("Practise on this: you gave {mark}", { mark: outOf(score, maximum) })),
+      element("label.grow", { hidden: is_standard ? null : "" }, t("Your reason, for markers"), why),
     ),
   );
 }
@@ -132,13 +137,13 @@ function standard(one) {
 function drawFigures(figures) {
   const spread = (row, name) => [
     row[name] === null ? "–" : percent(row[name]),
-    row[`${name}_low`] !== null && element("small.quiet", `${percent(row[`${name}_low`])} to ${percent(row[`${name}_high`])}`),
+    row[`${name}_low`] !== null && element("small.quiet", t("{low} to {high}", { low: percent(row[`${name}_low`]), high: percent(row[`${name}_high`]) })),
   ];
   const shown = figures.filter((row) => row.n);
   const rows = shown.map((row) => [
     [
-      written("b", row.marker === LEAD ? "You" : row.marker),
-      row.flag && [" ", element("span.tag.review", row.flag === "harsh" ? "Harsh" : "Lenient")],
+      written("b", called(row.marker)),
+      row.flag && [" ", element("span.tag.review", row.flag === "harsh" ? t("Harsh") : t("Lenient"))],
     ],
     row.n,
     spread(row, "exact"),
@@ -146,19 +151,20 @@ function drawFigures(figures) {
     row.n_with_lead || "–",
     spread(row, "from_lead"),
   ]);
-  if (!rows.length) return fill("team-figures", element("p.quiet", "The figures come once two people have marked the same answers."));
+  if (!rows.length) return fill("team-figures", element("p.quiet", t("The figures come once two people have marked the same answers.")));
   fill(
     "team-figures",
-    grid(["Marker", "Answers shared", "Same mark", "Leniency", "Shared with you", "Distance from you"], rows),
+    grid([t("Marker"), t("Answers shared"), t("Same mark"), t("Leniency"), t("Shared with you"), t("Distance from you")], rows),
     element(
       "p.quiet",
-      "Leniency and distance are shares of the maximum, with 99% intervals. Markbook is counted on answers that it had not yet learnt from. ",
-      element("a", { href: address("reports/agreement"), target: "_blank" }, "Open the report"),
+      t("Leniency and distance are shares of the maximum, with 99% intervals. Markbook is counted on answers that it had not yet learnt from."),
+      " ",
+      element("a", { href: address("reports/agreement"), target: "_blank" }, t("Open the report")),
     ),
     shown.some((row) => row.flag) &&
       element(
         "p.notice",
-        "No mark has been changed. The model does not learn from a marker who is out of line with you or with several colleagues, unless someone else gave the same mark.",
+        t("No mark has been changed. The model does not learn from a marker who is out of line with you or with several colleagues, unless someone else gave the same mark."),
       ),
   );
 }
@@ -166,13 +172,13 @@ function drawFigures(figures) {
 /** @type {(team: Team, names: string[]) => void} */
 function drawParts({ parts, by }, names) {
   const rows = parts.map(({ part, label, owners, chosen, left }, at) => {
-    const dealt = chosen === null ? `${owners.join(", ").replace(/^Lead$/, "You")} (shared out)` : "Share it out";
-    const select = element("select", { id: `owner-${at}`, "aria-label": `Who marks ${label}` });
+    const dealt = chosen === null ? t("{markers} (shared out)", { markers: series(owners.map(called)) }) : t("Share it out");
+    const select = element("select", { id: `owner-${at}`, "aria-label": t("Who marks {part}", { part: label }) });
     select.onchange = sending("owner", () => ({ part, marker: select.value || null }));
-    const choices = [["", dealt], [LEAD, "You"], ...names.map((name) => [name, name])];
-    return [written("span", label || "No class"), offer(select, choices, chosen ?? ""), left];
+    const choices = [["", dealt], [LEAD, t("You")], ...names.map((name) => [name, name])];
+    return [written("span", label || t("No class")), offer(select, choices, chosen ?? ""), left];
   });
-  fill("team-parts", grid([by ? "Class" : "Question", "Marked by", "Left"], rows));
+  fill("team-parts", grid([by ? t("Class") : t("Question"), t("Marked by"), t("Left")], rows));
 }
 
 async function open() {
@@ -188,19 +194,21 @@ async function open() {
   const isChoosing = document.activeElement?.matches("#team-parts select");
   redraw("team parts", [team.parts.map((part) => ({ ...part, left: isChoosing || part.left })), names], () => drawParts(team, names));
   redraw("team queue", [queue, waiting], () => {
-    const more = waiting ? `${counted(waiting - queue.length, "more answer")} will follow.` : "No disagreement or flag is waiting.";
+    const more = waiting
+      ? tn("{number} more answer will follow.", "{number} more answers will follow.", { number: waiting - queue.length })
+      : t("No disagreement or flag is waiting.");
     fillCases("team-queue", queue, dispute, (!waiting || waiting > queue.length) && element("p.quiet", more));
   });
   redraw("team standards", own_marks, () =>
-    fillCases("team-standards", own_marks, standard, !own_marks.length && element("p.notice", "You have marked no answer to this question yet.")),
+    fillCases("team-standards", own_marks, standard, !own_marks.length && element("p.notice", t("You have marked no answer to this question yet."))),
   );
   redraw("team choices", [names, questions], () => {
     offer(byId("back-marker"), names.map((name) => [name, name]));
     offer(byId("back-question"), questions.map(({ id, label }) => [id, label]));
-    offer(byId("standard-question"), questions.map(({ id, label, standards }) => [id, `${label} (${standards} ticked)`]));
+    offer(byId("standard-question"), questions.map(({ id, label, standards }) => [id, t("{label} ({number} ticked)", { label, number: standards })]));
   });
   redraw("team settings", [double, standards, by, class_columns], () => {
-    offer(byId("team-by"), [["", "By question"], ...class_columns.map((name) => [name, `By class, from “${name}”`])], by ?? "");
+    offer(byId("team-by"), [["", t("By question")], ...class_columns.map((name) => [name, t("By class, from “{column}”", { column: name })])], by ?? "");
     byId("team-double").value = points(100 * double);
     byId("team-practice").value = standards;
   });
@@ -217,7 +225,7 @@ byId("team-add").onsubmit = sending("link", () => ({ name: byId("team-name").val
 byId("team-back").onsubmit = sending(
   "send-back",
   () => ({ marker: byId("back-marker").value, question: Number(byId("back-question").value), note: byId("back-note").value }),
-  () => fill("team-sent", `Sent back to ${byId("back-marker").value}. The marks stand until they are changed.`),
+  () => fill("team-sent", t("Sent back to {marker}. The marks stand until they are changed.", { marker: byId("back-marker").value })),
 );
 
 export const team = { open, keepUp: () => open().catch(() => {}) };
