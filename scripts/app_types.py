@@ -12,7 +12,7 @@ _PLAIN = {"integer": "number", "number": "number", "string": "string", "boolean"
 
 
 def declarations() -> str:
-    routers = [*app.ROUTERS, *app.TEAM_ROUTERS]
+    routers = [*app.ROUTERS, *app.TEAM_ROUTERS, *app.COURSE_ROUTERS]
     replies = [getattr(route, "response_model", None) for router in routers for route in router.routes]
     adapters = [(at, "serialization", TypeAdapter(reply)) for at, reply in enumerate(replies) if reply]
     _, found = TypeAdapter.json_schemas(adapters)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from markbook import __version__
+from markbook.cli import options
 from markbook.cli.agreement import agreement
 from markbook.cli.allocator import collect_garbage_seldom
 from markbook.cli.analyze import analyze
@@ -20,7 +21,8 @@ from markbook.cli.export import export
 from markbook.cli.feedback import feedback
 from markbook.cli.grade import grade
 from markbook.cli.install_parsers import install_parsers
-from markbook.cli.output import printable
+from markbook.cli.open import open_course
+from markbook.cli.output import fail
 from markbook.cli.predict import predict
 from markbook.cli.review import review
 from markbook.cli.serve import serve
@@ -39,6 +41,7 @@ app.add_typer(train, name="train")
 app.add_typer(evaluate, name="evaluate")
 
 # The list of commands has room for about 55 characters each.
+app.command("open", short_help="Open your course in the browser.")(open_course)
 for command, purpose in (
     (grade, "Mark the answers that you have not."),
     (review, "Mark in the browser, while the model learns."),
@@ -61,6 +64,7 @@ evaluate.command("grader", short_help="Compare a grader with your own marks.")(e
 evaluate.command("predictor", short_help="Compare predicted difficulty with your own labels.")(
     evaluate_predictor
 )
+options.add_language_flag(app)
 
 
 def _print_version(wanted: bool) -> None:
@@ -88,7 +92,6 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="markbook")
     except InputError as error:
-        print(printable(f"Error: {error}"), file=sys.stderr)
-        sys.exit(2)
+        fail(error)
     finally:
         show_progress(False)

@@ -1,6 +1,5 @@
 """`markbook example`."""
 
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +14,10 @@ def example(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to put the files.")] = Path("demo"),
 ) -> None:
     """Copy out an example class, paper test and question bank to try. They are invented, and model-labelled."""
+    from markbook.api.example import example_class
     from markbook.paper.example import FOLDER, example_files
 
-    contents = {folder / item.name: item.read_bytes() for item in (files("markbook") / "example").iterdir()}
+    contents = {folder / name: content for name, content in example_class().items()}
     contents |= {folder / FOLDER / name: content for name, content in example_files().items()}
     for path, content in contents.items():
         if path.exists() and not (path.is_file() and path.read_bytes() == content):

@@ -154,6 +154,7 @@ def review(
     public_url: PublicUrl = None,
     *,
     reading: options.ReadingFlags,
+    language: str | None = None,
 ) -> None:
     """Mark in the browser, a question at a time, while the model learns from each mark."""
     from markbook.api.review import change_book, open_book, preview_import
@@ -210,11 +211,11 @@ def review(
             for line in [*notes, f"Every mark is saved at once in {opened.path}. Press Ctrl+C to stop."]:
                 print(printable(line), file=sys.stderr)
             if not no_browser:
-                _open_browser(address.url)
+                open_browser(address.url)
             from markbook.server.app.app import serve
 
             show_progress(False)  # The page shows it.
-            serve(opened, address, notes)
+            serve(opened, address, notes, language)
     if opened.stopped:
         print(printable(str(opened.stopped)), file=sys.stderr)
     # The grader's thread may be inside a network, and tearing Python down around it can abort.
@@ -236,7 +237,7 @@ def _at_usual_port(book: "Book", address: "Address", notes: list[str], *, is_cho
     return address
 
 
-def _open_browser(url: str) -> None:
+def open_browser(url: str) -> None:
     import threading
     import webbrowser
 

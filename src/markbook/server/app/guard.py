@@ -57,7 +57,7 @@ class Guard:
 
 
 def megabytes_for(path: str) -> int:
-    return SCAN_MEGABYTES if path == "/api/paper/stacks" else UPLOAD_MEGABYTES
+    return SCAN_MEGABYTES if path.endswith("/api/paper/stacks") else UPLOAD_MEGABYTES
 
 
 def too_large(headers: Headers, megabytes: int) -> JSONResponse | None:
@@ -69,5 +69,5 @@ def too_large(headers: Headers, megabytes: int) -> JSONResponse | None:
     return None
 
 
-def refusal(status: int, why: Notice) -> JSONResponse:
+def refusal(status: int, why: str) -> JSONResponse:
     return JSONResponse({"error": on_page(why)}, status)

@@ -29,6 +29,14 @@ class AppState:
         self.holds, self._desks = Holds(), dict[str, Desk]()
         self.prediction: Result | None = None
 
+    def start(self) -> None:
+        self.background.start()
+        self.reader.start()
+
+    def stop(self) -> None:
+        self.reader.stop()
+        self.background.stop()
+
     def marker(self, tab: str) -> Marker:
         if tab not in self._markers:
             self._markers[tab] = Marker(self.session, tab, self._inherited)
@@ -49,7 +57,7 @@ class AppState:
 
 
 async def _state(request: Request) -> AppState:
-    return request.app.state.state
+    return request.scope.get("book") or request.app.state.state
 
 
 Current = Annotated[AppState, Depends(_state)]

@@ -1,7 +1,7 @@
 // @ts-check
 // Talking to the server.
 
-import { byId, element } from "./page.js";
+import { element } from "./page.js";
 
 const token = new URLSearchParams(location.search).get("token");
 
@@ -35,7 +35,7 @@ export const post = (path, body) =>
     body: JSON.stringify(body),
   });
 
-export function postFiles(path, form, limit = Number(byId("limit").textContent)) {
+export function postFiles(path, form, limit = Number(document.body.dataset.limit)) {
   const size = [...form.values()].reduce((sum, part) => sum + (part.size ?? 0), 0);
   if (size > limit * 2 ** 20)
     throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);

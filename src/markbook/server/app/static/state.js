@@ -56,6 +56,8 @@ export const looking = {
   /** @type {boolean | null} Null leaves it to the book's setting. */
   in_batches: JSON.parse(sessionStorage.in_batches ?? "null"),
   marking_again: Boolean(wasOpen.marking_again),
+  /** @type {number[] | null} The answers still to come of those chosen under Results. */
+  chosen: null,
 };
 
 export const state = {

@@ -1,0 +1,4 @@
+// @ts-check
+// The question bank.
+
+export const bank = { open() {} };

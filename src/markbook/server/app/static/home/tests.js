@@ -1,0 +1,4 @@
+// @ts-check
+// The course's tests.
+
+export const tests = { open() {} };

@@ -1,0 +1,4 @@
+// @ts-check
+// The term's results.
+
+export const term = { open() {} };
