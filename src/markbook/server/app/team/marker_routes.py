@@ -13,9 +13,9 @@ from markbook.review.place import Looking
 from markbook.review.team.desk import Desk
 from markbook.server.app import paper_routes, scheme_routes
 from markbook.server.app.marking_routes import Comment, GivenMark, OnAnswers, Undo
+from markbook.server.app.screen_views import EmptyScreen
 from markbook.server.app.state import Current
 from markbook.server.app.team.marker_views import MarkerScreen, marker_screen
-from markbook.server.app.views import EmptyScreen
 
 router = APIRouter(prefix="/api")
 router.get("/questions/{number}/points")(scheme_routes.points)

@@ -15,10 +15,18 @@ from markbook.review.team.desk import Desk, Seat
 from markbook.review.team.sharing import Task, size_of
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
-from markbook.server.app import views
 from markbook.server.app.replies import View
+from markbook.server.app.screen import cut, evidence, group_fields, question_view, ticks
+from markbook.server.app.screen_views import (
+    BookScreen,
+    CardView,
+    EmptyScreen,
+    ListedQuestionView,
+    MemberView,
+    MeterView,
+    SpotCheckView,
+)
 from markbook.server.app.state import AppState
-from markbook.server.app.views import BookScreen, CardView, EmptyScreen, ListedQuestionView, MeterView, cut
 
 _LONGEST_COMPARED = 2000  # characters
 # Reasons that speak to the lead of marks already given. They may be a colleague's, on an answer to be marked blind.
@@ -97,7 +105,7 @@ def marker_screen(state: AppState, desk: Desk, looking: Looking) -> MarkerScreen
         **common,
         questions=questions,
         meter=_meter(sum(one.teacher for one in questions), sum(one.review for one in questions)),
-        question=views.question_view(state.session, state.session.groups_of(number)).model_copy(
+        question=question_view(state.session, state.session.groups_of(number)).model_copy(
             update=counts | hers
         ),
         is_opened=seat.is_opened,
@@ -163,7 +171,7 @@ def _card(desk: Desk, task: Task) -> CardView:
     used = (mark_by(answer, desk.marker) for other in marked.having("teacher") for answer in other.answers)
     reasons = [one for one in decoded(suggestion and suggestion.notices) if one.code not in _OF_OTHERS_MARKS]
     return CardView(
-        **views.group_fields(group, None, views.evidence(group)),
+        **group_fields(group, None, evidence(group)),
         seen=desk.seen(task),
         highest=score_range(book, first)[1],
         comment=first.comment,
@@ -172,12 +180,12 @@ def _card(desk: Desk, task: Task) -> CardView:
         reason=sentences(reasons),
         nearest=None,
         comments=list(dict.fromkeys(mark.comment for mark in used if mark and mark.comment))[:4],
-        criteria=views.ticks(group, rubric_of(book.layout.questions[first.question])),
+        criteria=ticks(group, rubric_of(book.layout.questions[first.question])),
         given_by=None,
         other_marks=[],
         is_apart=False,
         is_exported=False,
-        members=[views.MemberView(id=first.id, text="", name=None)],
+        members=[MemberView(id=first.id, text="", name=None)],
         why=_why(desk, task),
         is_blind=task.is_blind,
     )
@@ -234,5 +242,5 @@ def _meter(done: int, left: int) -> MeterView:
         | dict.fromkeys(nothing, 0)
         | dict.fromkeys(("error", "tested_on", "more_marks", "trouble", "judge"))
         | dict.fromkeys(("is_learning", "is_counting", "is_resuming", "can_stop"), False)
-        | {"spot_check": dict.fromkeys(views.SpotCheckView.model_fields, 0)}
+        | {"spot_check": dict.fromkeys(SpotCheckView.model_fields, 0)}
     )
