@@ -5,13 +5,12 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
-import polars as pl
 from fastapi import Depends, Request
 
 from markbook.api.review import open_book
@@ -62,16 +61,14 @@ class CourseState:
             with self._lock:
                 one.users, one.used_at = one.users - 1, time.monotonic()
 
-    def start_test(self, name: str, questions: pl.DataFrame | None = None) -> str:
-        """Make its book, with a questions table if there is one, and give the address of its page."""
+    def start_test(self, name: str) -> Path:
+        """Make its book, which is empty, and starts from the course's earlier books and settings."""
         stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[:60] or "test"
         names = (f"{stem}{f' {n}' if n > 1 else ''}{SUFFIX}" for n in count(1))
         with self._lock:
             path = next(one for one in map(self.folder.joinpath, names) if not one.exists())
-            with closing(open_book([], path)[0]) as book:
-                if questions is not None:
-                    book.configure(questions_set=questions.cast(pl.String).to_dicts())
-        return self.address_of(path)
+            open_book([], path)[0].close()
+        return path
 
     def close(self) -> None:
         with self._lock:
@@ -85,6 +82,6 @@ async def _course(request: Request) -> CourseState | None:
     return request.scope.get("course")
 
 
-Course = Annotated[CourseState, Depends(_course)]
+CurrentCourse = Annotated[CourseState, Depends(_course)]
 # For a book's route, which `markbook review` serves with no course.
 CourseIfAny = Annotated[CourseState | None, Depends(_course)]
