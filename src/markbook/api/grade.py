@@ -8,6 +8,7 @@ from typing import Any, Self
 import polars as pl
 
 from markbook import formats
+from markbook.api.language import takes_language
 from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.formats.responses import missing_references, read_responses
@@ -160,6 +161,7 @@ class Grader:
         return grader
 
 
+@takes_language
 def grade(
     responses: formats.Source,
     /,

@@ -10,7 +10,7 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.files import atomic_path
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.paper.answers import answer_in, picture_of, text_in
 from markbook.paper.question_paper import QuestionPaper, open_paper, propose_boxes
 from markbook.paper.reading import read_page
@@ -49,7 +49,7 @@ def read_scans(
         warnings.append(Notice("questions_not_on_paper", template, _IN_THE_APP, questions=listing(lost)))
     rows: list[tuple[str, ...]] = []
     unplaced, uneven = [], []
-    with progress("Reading pages", len(listed.scans)) as advance:
+    with progress(Phrase("Reading pages"), len(listed.scans)) as advance:
         for number, (student, scans, script) in enumerate(_scripts(listed.scans, pages, blank, advance), 1):
             regions = find_regions(script, questions, boxes)
             shelf = _Shelf(pictures, f"{number:03}-{student}", scans, script)
@@ -67,9 +67,12 @@ def read_scans(
                 remedy = Remedy("If it is a stack, give each student's pages with --pages.")
                 warnings.append(Notice("long_script", template, remedy, count=len(script), file=student))
     if uneven:
-        template = "These scripts do not have {pages} pages, so pages may have gone to the wrong student: {students}."
+        template = Plural(
+            "These scripts do not have {number} page, so pages may have gone to the wrong student: {students}.",
+            "These scripts do not have {number} pages, so pages may have gone to the wrong student: {students}.",
+        )
         warnings.append(
-            Notice("scripts_uneven", template, _IN_THE_APP, pages=pages, students=listing(uneven))
+            Notice("scripts_uneven", template, _IN_THE_APP, number=pages, students=listing(uneven))
         )
     if unplaced:
         template = "Some writing fits no question: {places}."

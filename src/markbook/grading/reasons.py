@@ -146,5 +146,5 @@ def nearest_notice(row: int | None, points: float) -> Notice:
         return Notice(
             "nearest_saved_mark", "The nearest answer that you marked earlier got {mark:g}.", mark=mark
         )
-    template, remedy = "The nearest answer that you marked got {mark:g}.", Remedy("It is in row {row}.")
-    return Notice("nearest_mark", template, remedy, mark=mark, row=row + 2)
+    template = "The nearest answer that you marked got {mark:g}."
+    return Notice("nearest_mark", template, Remedy("It is in row {row}."), mark=mark, row=row + 2)

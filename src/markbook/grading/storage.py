@@ -17,8 +17,7 @@ from markbook.grading.scorer import Features
 from markbook.grading.scorers import methods, module_of, needs_training
 from markbook.grading.shards import LocalExecutor
 from markbook.grading.summary import left_out_agreement
-from markbook.notices import Notice
-from markbook.tables.wording import count
+from markbook.notices import Notice, Phrase
 from markbook.training import folder as model_folder
 from markbook.training.extra import MissingExtraError
 from markbook.training.folder import SavedModel
@@ -58,7 +57,7 @@ def load(folder: str | os.PathLike[str]) -> GradingPipeline:
     except (MemoryError, MissingExtraError):
         raise
     except Exception as error:  # torch, transformers and tokenizers each raise their own kinds.
-        raise model_folder.damaged(folder, "its manifest does not describe its weights") from error
+        raise model_folder.damaged(folder, Phrase("its manifest does not describe its weights")) from error
 
 
 def _add_training_sets(saved: SavedModel, training_sets: Mapping[str, TrainingSet]) -> None:
@@ -157,7 +156,7 @@ def _card(saved: SavedModel, questions: int) -> str:
         )
     return (
         f"# Markbook {saved.method} grader\n\n"
-        f"It holds one teacher's marks on {count(questions, 'question')}. {accuracy}\n\n"
+        f"It holds one teacher's marks on {questions:,} question{'s' * (questions != 1)}. {accuracy}\n\n"
         "Use it with `markbook grade FILE --model THIS_FOLDER`. It holds no student's text, but it does hold "
         f"embeddings and hashes of the marked answers, from which their gist could be guessed.\n\n{saved.card}"
     )

@@ -18,7 +18,7 @@ _OR = re.compile(
     r"|(?:(?<=[\u3400-\u9fff])[/／]|[/／](?=[\u3400-\u9fff]))(?!(?<=[米克焦牛尔摩元升里瓦吨人次转度帕耳顿a-zA-Z].)\(?"
     r"(?:秒|小?时|分|毫?升|[立平]方|千?克|摩|[厘千]?米|天|年))|[,，]?或者?是?"
 )
-_COMMA = re.compile(r",\s(?:and\s|or\s)?|[，、]")
+_BETWEEN_ITEMS = re.compile(r",\s(?:and\s|or\s)?|[，、]")
 _AND = re.compile(r",\s(?:and\s)?|\sand\s|[，、和]")
 _SLASHED = re.compile(r"[^\W\d][\w'-]+(?:/[^\W\d][\w'-]+)+")
 _UNIT = re.compile(
@@ -72,7 +72,7 @@ def split_examples(text: str) -> tuple[str, list[str]]:
     rest = _ETC.sub("", rest).strip(" .。")
     if quoted := quotations(rest):
         return head, quoted
-    parts = split(rest, _COMMA)
+    parts = split(rest, _BETWEEN_ITEMS)
     is_list = all(size_of(part) <= _SHORT or part.split()[0] == parts[0].split()[0] for part in parts)
     return head, [phrase for part in (parts if is_list else [rest]) for phrase in _alternatives(part)]
 
@@ -83,7 +83,7 @@ def quotations(text: str) -> list[str]:
 
 def items_of(text: str, *, with_and: bool = False) -> list[str]:
     """The items, if the text is a list of short ones, or else the text alone."""
-    parts = split(text, _AND if with_and else _COMMA)
+    parts = split(text, _AND if with_and else _BETWEEN_ITEMS)
     return parts if parts and all(size_of(part) <= _SHORT for part in parts) else [text]
 
 

@@ -43,7 +43,7 @@ _PLAINLY = 2.0  # `Coverage.explained`, where no reading could make the passage 
 
 
 @dataclass(frozen=True)
-class Phrase:
+class SoughtPhrase:
     text: str  # Folded.
     kind: str  # criterion, allow, ignore or reject
     criteria: tuple[int, ...]
@@ -114,10 +114,10 @@ class PhraseFinder:
         self.rubric = rubric
         sources: list[tuple[str, tuple[str, ...], tuple[int, ...]]]
         sources = [("criterion", one.phrases, (one.number,)) for one in rubric.criteria if not one.sentences]
-        self.guidance = dict(enumerate(rubric.guidance, len(sources)))  # By `Phrase.source`.
+        self.guidance = dict(enumerate(rubric.guidance, len(sources)))  # By `SoughtPhrase.source`.
         sources += [(one.kind, one.phrases, one.criteria) for one in rubric.guidance]
         self.phrases = [
-            Phrase(fold(text), kind, criteria, source)
+            SoughtPhrase(fold(text), kind, criteria, source)
             for source, (kind, texts, criteria) in enumerate(sources)
             for text in texts
         ]

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import cast
 
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 from markbook.schemes.reading import GUIDANCE, NUMBERED, GuidanceKind, Row, SchemeReading, Spelling
 
 _NUMBERS = re.compile(r"[0-9]{1,3}(?:\.0)?(?:[\s;,；，、+]+[0-9]{1,3})*[;,]?")
@@ -301,34 +301,45 @@ def mismatch(total: float, maximum: float) -> Notice:
 
 def meaning_of(row: Row) -> Notice:
     """A row in a sentence."""
-    templates = {
-        "criterion": "Criterion {number}, worth {value:g}: {wordings}.",
-        "level": "A level, from {lowest:g} to {value:g}: {text}.",
-        "allow": "Allow: {text}.",
-        "ignore": "Ignore: {text}.",
-        "reject": "Do not accept: {text}.",
-        "limit": "Of criteria {criteria}, any {most} count.",
-        "bands": "Criteria {criteria} earn {bands} as more of them are met.",
-        "all": "Criteria {criteria} earn {top:g} only if {most} of them are met.",
-        "condition": "Criterion {criteria} counts only with {needs}.",
-        "indicative": "Indicative content: {text}.",
-        "note": "Note: {text}.",
-        "unclear": "“{text}” was not understood.",
-    }
     kind = row.kind if not row.bands else "bands" if any(row.bands[:-1]) else "all"
+    match kind:
+        case "criterion":
+            template = "Criterion {number}, worth {value:g}: {wordings}."
+        case "level":
+            template = "A level, from {lowest:g} to {value:g}: {text}."
+        case "allow":
+            template = "Allow: {text}."
+        case "ignore":
+            template = "Ignore: {text}."
+        case "reject":
+            template = "Do not accept: {text}."
+        case "limit":
+            template = "Of criteria {criteria}, any {most} count."
+        case "bands":
+            template = "Criteria {criteria} earn {bands} as more of them are met."
+        case "all":
+            template = "Criteria {criteria} earn {top:g} only if {most} of them are met."
+        case "condition":
+            template = "Criterion {criteria} counts only with {needs}."
+        case "indicative":
+            template = "Indicative content: {text}."
+        case "note":
+            template = "Note: {text}."
+        case "unclear":
+            template = "“{text}” was not understood."
     return Notice(
         f"scheme_{kind}",
-        templates[kind],
+        template,
         text=row.text.rstrip(".。:："),
         number=row.number,
         value=round(row.value, 2),
         lowest=round(row.lowest, 2),
         wordings=" / ".join(f"“{text}”" for text in row.wordings or (row.text,)),
-        criteria=", ".join(map(str, row.criteria)),
-        needs=", ".join(map(str, row.needs)),
+        criteria=series(map(str, row.criteria)),
+        needs=series(map(str, row.needs)),
         most=row.most,
         top=round(max(row.bands, default=0), 2),
-        bands=", ".join(f"{round(band, 2):g}" for band in row.bands[1:]),
+        bands=series(f"{round(band, 2):g}" for band in row.bands[1:]),
     )
 
 

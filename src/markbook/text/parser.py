@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
 MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
 _INSTALL = Remedy(
@@ -33,7 +33,7 @@ def parser(language: str) -> Any:
     """The loaded pipeline, or an error that says how to get it."""
     folder = find_model(language)
     if folder is None or find_spec("spacy") is None:
-        missing = f"the parser model {MODELS[language]}" if folder is None else "spaCy"
+        missing = Phrase("the parser model {name}", name=MODELS[language]) if folder is None else "spaCy"
         template = "Readability features need {missing}, which is not installed."
         raise InputError(Notice("parser_missing", template, _INSTALL, missing=missing))
     return _load(folder)

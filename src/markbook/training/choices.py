@@ -3,7 +3,7 @@
 import os
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 
 
 def chosen_device() -> str:
@@ -20,6 +20,6 @@ def _chosen(variable: str, *values: str) -> str:
     if (value := os.environ.get(variable, "")) not in ("", *values):
         template = '{variable} cannot be "{value}". Its values are: {values}.'
         raise InputError(
-            Notice("bad_variable", template, variable=variable, value=value, values=", ".join(values))
+            Notice("bad_variable", template, variable=variable, value=value, values=series(values))
         )
     return value

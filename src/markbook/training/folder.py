@@ -15,7 +15,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
 Kind = Literal["grader", "predictor"]
 
@@ -108,7 +108,7 @@ def load(folder: str | Path, kind: Kind) -> SavedModel:
     manifest = _read_manifest(folder)
     version, found = manifest.get("format_version"), manifest.get("kind")
     if not isinstance(version, int) or version < 1:
-        raise damaged(folder, f"{MANIFEST} has no format version")
+        raise damaged(folder, Phrase("{file} has no format version", file=MANIFEST))
     if version > FORMAT_VERSION:
         template = (
             "This model is in format {version}, and this Markbook reads up to format {latest}. Upgrade "
@@ -118,17 +118,18 @@ def load(folder: str | Path, kind: Kind) -> SavedModel:
             Notice("model_too_new", template, version=version, latest=FORMAT_VERSION), file=folder
         )
     if found != kind:
-        template, remedy = "This model is a {found}, not a {kind}.", _USED_BY.get(str(found))
+        template = "This model is a {found}, not a {kind}."
+        remedy = _USED_BY.get(str(found))
         raise InputError(Notice("model_other_kind", template, remedy, found=found, kind=kind), file=folder)
     shapes = {"method": str, "config": dict, "features": list, "encoder": dict, "validation": dict}
     for name, shape in shapes.items():
         if not isinstance(manifest.get(name), shape):
-            raise damaged(folder, f"{MANIFEST} has no valid '{name}'")
+            raise damaged(folder, Phrase("{file} has no valid '{name}'", file=MANIFEST, name=name))
     if not (folder / WEIGHTS).is_file():
-        raise damaged(folder, f"{WEIGHTS} is missing")
+        raise damaged(folder, Phrase("{file} is missing", file=WEIGHTS))
     try:
         if _checksum(folder / WEIGHTS) != manifest.get("weights_sha256"):
-            raise damaged(folder, f"{WEIGHTS} is not the file that was saved")
+            raise damaged(folder, Phrase("{file} is not the file that was saved", file=WEIGHTS))
         arrays = load_file(folder / WEIGHTS)
         card = (folder / CARD).read_text("utf-8", "replace") if (folder / CARD).is_file() else ""
     except (OSError, SafetensorError, TypeError) as error:
@@ -177,11 +178,13 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         template = "This is not a Markbook model: it has no {manifest}."
         raise InputError(Notice("model_no_manifest", template, manifest=MANIFEST), file=folder)
     if path.stat().st_size > MAX_MANIFEST_BYTES:
-        raise damaged(folder, f"{MANIFEST} is over {MAX_MANIFEST_BYTES // 1_000_000} MB")
+        raise damaged(
+            folder, Phrase("{file} is over {most} MB", file=MANIFEST, most=MAX_MANIFEST_BYTES // 1_000_000)
+        )
     try:
         manifest = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError) as error:
-        raise damaged(folder, f"{MANIFEST} cannot be read as JSON") from error
+        raise damaged(folder, Phrase("{file} cannot be read as JSON", file=MANIFEST)) from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         template = "This is not a Markbook model: its {manifest} is not ours."
         raise InputError(Notice("model_not_ours", template, manifest=MANIFEST), file=folder)

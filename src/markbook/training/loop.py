@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.progress import progress
 from markbook.training.checkpoint import History, TrainingCheckpoint, changing_weights, fingerprint
 from markbook.training.hardware import autocast, reseed, seeded
@@ -53,7 +53,7 @@ def train(
     validate: Callable[[], float] | None = None,
     checkpoint: Path | None = None,
     run: str = "",
-    description: str = "Training",
+    description: str = Phrase("Training"),
 ) -> History:
     """Minimise `loss_at(step)`, and leave `model` in eval mode with its best weights.
 

@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import Any, get_args
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Remedy, series
 
 _SWITCH = dict.fromkeys(("on", "true", "yes", "1"), True) | dict.fromkeys(("off", "false", "no", "0"), False)
 
@@ -42,7 +42,7 @@ def parse_settings(
         if name not in names:
             choices = get_close_matches(name, names) or names
             template = "There is no setting '{name}'. Try: {choices}."
-            raise InputError(Notice("unknown_setting", template, name=name, choices=", ".join(choices)))
+            raise InputError(Notice("unknown_setting", template, name=name, choices=series(choices)))
         if value is not None:
             values[name] = _typed(name, str(value), kinds[name][0])
     return values

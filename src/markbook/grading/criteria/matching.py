@@ -18,6 +18,7 @@ from markbook.encoders.embedder import unit
 from markbook.grading.question import prepare
 from markbook.grading.scorers.default.evidence import FEATURES, gather, nearness
 from markbook.grading.scorers.default.scorer import DefaultScorer
+from markbook.notices import Phrase
 from markbook.schemes.phrases import HELD, Coverage, PhraseFinder, SpeltAnswer, finder_for
 from markbook.schemes.rubric import Rubric
 from markbook.tables.questions import Question
@@ -87,7 +88,7 @@ def match_criteria(
             texts.update([answer.text], _clauses(answer), (term.word for term in answer.terms))
         ordered = sorted(texts)
         if scorer:
-            embedded = scorer.encoders.embedder(finder.language).embed(ordered, "Reading criteria")
+            embedded = scorer.encoders.embedder(finder.language).embed(ordered, Phrase("Reading criteria"))
         else:
             embedded = np.array([spelling_vector(text, finder.language) for text in ordered], np.float16)
         matcher = _Matcher(finder, dict(zip(ordered, embedded.astype(float), strict=True)))

@@ -11,10 +11,9 @@ from markbook.grading.fitting.config import GraderConfig
 from markbook.grading.question import prepare
 from markbook.grading.rules.settling import rule_on
 from markbook.metrics import agreement_intervals, is_wrong
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.progress import progress
 from markbook.tables.responses import Responses
-from markbook.tables.wording import count
 from markbook.text.memos import memoising
 
 
@@ -23,7 +22,9 @@ def cross_validate(
 ) -> np.ndarray:
     """(row, estimate | mark | whether automatic). Each fold's marks are hidden, and it is graded as usual."""
     predicted = np.zeros((len(fold_of), 3))
-    with progress(f"Cross-validating the {config.method} method", fold_of.max() + 1) as advance:
+    with progress(
+        Phrase("Cross-validating the {method} method", method=config.method), fold_of.max() + 1
+    ) as advance:
         for fold in range(fold_of.max() + 1):
             hidden = pl.lit(pl.Series(fold_of == fold))
             # Rows that were never marked play no part, and need not be read.
@@ -55,8 +56,11 @@ def opinion_alone(responses: Responses, is_written: np.ndarray, means: np.ndarra
             ruling = rule_on(question, prepare(question), prepare(question).key(rows["answer"][row]))
             shares[row], missing = ruling.share if ruling else np.nan, missing + (not ruling)
     if missing:
-        template = "For the opinion alone, the question's mean stands in on {answers} without one."
-        responses.table.notes.append(Notice("mean_for_opinion", template, answers=count(missing, "answer")))
+        template = Plural(
+            "For the opinion alone, the question's mean stands in on {number:,} answer without one.",
+            "For the opinion alone, the question's mean stands in on {number:,} answers without one.",
+        )
+        responses.table.notes.append(Notice("mean_for_opinion", template, number=missing))
     known = ~np.isnan(shares)
     predicted[known, :2] = (shares * rows["max_score"].to_numpy())[known, None]
     return predicted

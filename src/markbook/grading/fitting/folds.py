@@ -23,7 +23,11 @@ def assign_folds(
                 units[row] = (question.label, digest(f"{seed} {prepare(question).key(answer)}"))
     ordered = sorted(set(units.values()))
     if len(ordered) < 2:
-        template = "At least two different {hold_out} must have marks, to hold one out."
+        template = (
+            "At least two different questions must have marks, to hold one out."
+            if hold_out == "questions"
+            else "At least two different answers must have marks, to hold one out."
+        )
         raise responses.table.error(Notice("too_few_to_hold_out", template, hold_out=hold_out))
     fold_of = {unit: place % folds for place, unit in enumerate(ordered)}
     return np.array([fold_of[units[row]] if row in units else -1 for row in range(len(chosen))])

@@ -11,7 +11,7 @@ from markbook.grading.question import answer_key, question_key
 from markbook.grading.scorer import HeldOut, Validation
 from markbook.grading.scorers import module_of
 from markbook.grading.scorers.trained.base import TrainedScorer, TrainingJob
-from markbook.grading.scorers.trained.card import losses_to_default, measure
+from markbook.grading.scorers.trained.card import PARTS, losses_to_default, measure
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput, Rows, hold_out, take
 from markbook.grading.scorers.trained.options import TrainingOptions
 from markbook.notices import Notice, Remedy
@@ -44,17 +44,17 @@ def train(
         figures[name] = found = measure(truth, output, constant) if len(rows) else None
         if found is None or len(rows) < MIN_VALIDATION:
             template = (
-                "Too few answers to {part} questions could be held out ({count}) to estimate the error there,"
+                "Too few answers to {part} could be held out ({count}) to estimate the error there,"
                 " so on such questions the model needs some marks before it marks by itself."
             )
-            warnings.append(Notice("too_few_held_out", template, part=name, count=len(rows)))
+            warnings.append(Notice("too_few_held_out", template, part=PARTS[name], count=len(rows)))
             continue
         # Sorted, so that the saved marks cannot be matched to rows of the training file.
         order = np.lexsort((output.shares, truth.shares))
         validation[name] = HeldOut(output.shares[order], truth.shares[order])
         if found["mse"] >= found["constant_mse"]:
-            template = "On {part} questions the model did no better than giving everyone the mean mark."
-            warnings.append(Notice("no_better_than_mean", template, part=name))
+            template = "On {part} the model did no better than giving everyone the mean mark."
+            warnings.append(Notice("no_better_than_mean", template, part=PARTS[name]))
     if options.compare:
         try:
             for name, found in compare_with_default(
@@ -65,7 +65,7 @@ def train(
             InputError
         ) as error:  # Such as a model that cannot be downloaded. The training must not be lost.
             template = "The model was not compared with the default grader, which may be better. {cause}"
-            warnings.append(Notice("not_compared", template, cause=str(error)))
+            warnings.append(Notice("not_compared", template, cause=error.placed()))
     warnings += losses_to_default(figures)
     if len(examples.answers) < ADVISED_MARKS:
         template = "With fewer than {advised} marks, the default grader is usually better."

@@ -19,6 +19,7 @@ from markbook.grading.scorers.trained.base import (
     starting_vectors,
 )
 from markbook.grading.scorers.trained.examples import NetworkOutput, Rows
+from markbook.notices import Phrase
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
@@ -41,7 +42,7 @@ class AttentionScorer(TrainedScorer):
         self.network = AttentionNetwork(matrix, **settings).to(self.device).eval()
 
     def score(self, questions: Sequence[Question], answers: Sequence[str]) -> NetworkOutput:
-        with progress("Reading answers", len(answers)) as advance:
+        with progress(Phrase("Reading answers"), len(answers)) as advance:
             return self.read(
                 SentenceTable(self.vectors, questions, answers), np.arange(len(answers)), advance
             )
@@ -137,6 +138,6 @@ def _train(
         validate=validate if stage == "measured" else None,
         checkpoint=job.checkpoint_of(stage),
         run=fingerprint(job.method, table.answers, table.references, vectors.matrix, shares, options),
-        description="Training" if stage == "measured" else "Training on all the answers",
+        description=Phrase("Training") if stage == "measured" else Phrase("Training on all the answers"),
     )
     return model, history, max(1, history.best_step // batches.per_epoch)

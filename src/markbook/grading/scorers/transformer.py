@@ -28,7 +28,7 @@ from markbook.grading.scorers.trained.cross_encoder import (
 )
 from markbook.grading.scorers.trained.examples import Examples, Rows
 from markbook.grading.scorers.trained.options import TrainingOptions
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.text.language import is_english
 from markbook.training.batches import Batches, by_length
 from markbook.training.checkpoint import History, fingerprint, from_arrays
@@ -65,8 +65,11 @@ def fit(job: TrainingJob) -> Fitted:
     held_out = model.output_of(*model.logits([tuning.pairs[row] for row in job.split.held_out]))
     notes = resumed(first, tuning.final_stage())
     if cut := sum(any(map(model.reader.is_cut, pairs)) for pairs in tuning.pairs):
-        template = "{count} answers were cut short: the encoder reads {tokens} tokens at a time."
-        notes.append(Notice("answers_cut_short", template, count=cut, tokens=model.reader.max_tokens))
+        template = Plural(
+            "{number} answer was cut short: the encoder reads {tokens} tokens at a time.",
+            "{number} answers were cut short: the encoder reads {tokens} tokens at a time.",
+        )
+        notes.append(Notice("answers_cut_short", template, number=cut, tokens=model.reader.max_tokens))
     return Fitted(model, held_out, notes)
 
 
@@ -194,7 +197,7 @@ class FineTuning:
             validate=self.validation_error if stage == "measured" else None,
             checkpoint=self.job.checkpoint_of(stage),
             run=self.run,
-            description="Fine-tuning" if stage == "measured" else "Learning the held-out answers too",
+            description="Fine-tuning" if stage == "measured" else Phrase("Learning the held-out answers too"),
         )
 
 

@@ -13,11 +13,12 @@ import polars as pl
 
 from markbook.book import scans
 from markbook.book.arrivals import Facts, facts_of
+from markbook.book.planned import planned_table
 from markbook.book.scans import Stack
 from markbook.book.schema import read_questions
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy, on_page
 from markbook.paper.question_paper import open_paper, propose_boxes
 from markbook.paper.scans import Listing, list_scans
 from markbook.review.scripts.answers import questions_of
@@ -47,8 +48,8 @@ def add_scans(
 ) -> list[Notice]:
     """Make a stack of the files that the book does not have yet. Nothing is read: that is `Reader`'s job.
 
-    Without `questions` they are more scripts of the latest test, on its paper. Files that `are_temporary` are
-    moved beside the book until they have been read.
+    Without `questions` they are more scripts of the latest test, on its paper, or the first of a planned one.
+    Files that `are_temporary` are moved beside the book until they have been read.
     """
     if size is not None and not 1 <= size <= SCRIPT_PAGES:
         raise InputError(Notice("bad_pages", "A student has from 1 to {most} pages.", most=SCRIPT_PAGES))
@@ -58,6 +59,8 @@ def add_scans(
     if not (new := [path for path, digest in digests.items() if digest not in known]):
         _follow_moved_files(book, {digest: path for path, digest in digests.items()}, are_temporary)
         return [Notice("scans_known", "These scans are in the book already.")]
+    if questions is None and not earlier:
+        questions = planned_table(book)
     if questions is None and not earlier:
         remedy = Remedy("Give them with --questions.", "Choose a file of questions, or type them.")
         raise InputError(Notice("scans_need_questions", "Scans need their questions.", remedy))
@@ -72,7 +75,7 @@ def add_scans(
         with book.changing(scans.KIND, reshapes=True) as action:
             # A student's own file may bear their name.
             title = new[0].stem if size and len(new) == 1 and len(pages.scans) >= 2 * size else ""
-            name = title or (paper.stem if paper else "On paper")
+            name = title or (paper.stem if paper else on_page(Phrase("On paper")))
             numbers = _add_questions(book, action, asked, name) if asked else earlier[-1].questions
             paths = [str(path.absolute()) for path in kept]
             stack = Stack(0, title, numbers, size, [digests[path] for path in new], paths, len(pages.scans))

@@ -26,10 +26,11 @@ from markbook.review.scripts.answers import cells_read, found_afresh, questions_
 # New answers make the grader start again, so after the first script they arrive several at a time.
 _SECONDS_UNSAVED = 30.0
 _PAGES_UNSAVED = 40
+_ADD_AGAIN = "Add the same files again to carry on."
 _LOST = Notice(
     "scans_lost",
     "The scans have been moved or changed, so the rest of them cannot be read.",
-    Remedy(*["Add the same files again to carry on."] * 2),
+    Remedy(_ADD_AGAIN, _ADD_AGAIN),
 )
 
 Read = tuple[str | None, list[Page]]  # The name of its file, if that is the student's, and a script's pages.
@@ -67,10 +68,14 @@ class Reader:
             except _Stopped:
                 continue
             except InputError as error:
-                self.troubles[stack.id] = error.on_page()
+                self.troubles[stack.id] = InputError(
+                    error.message, file=error.file and Path(error.file).name
+                ).placed()
             except Exception as error:  # What has been read can be marked, whatever went wrong.
                 logging.getLogger(__name__).exception("Reading the scans failed.")
-                self.troubles[stack.id] = str(error) or repr(error)
+                self.troubles[stack.id] = Notice(
+                    "reading_failed", "Reading the scans failed: {cause}", cause=str(error) or repr(error)
+                )
 
     def _run(self) -> None:
         while self._wanted.wait() and not self._is_stopped:

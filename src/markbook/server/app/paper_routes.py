@@ -13,7 +13,7 @@ from markbook.book import scans
 from markbook.book.scans import Script, Stack
 from markbook.book.store import Book
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, on_page
 from markbook.paper.values import PICTURE_TYPE, PROBLEMS, Box, Region
 from markbook.review.scripts import adding, corrections, owners, pictures
 from markbook.review.scripts.answers import questions_of
@@ -106,6 +106,7 @@ class StackView(View):
 
 class StacksView(View):
     stacks: list[StackView]
+    planned: int  # The questions of an assembled test, which its first scans are taken to answer.
     said: list[str] = Field(default_factory=list)
 
 
@@ -158,7 +159,8 @@ class OwnersView(View):
 @router.get("/stacks")
 def overview(state: Current) -> StacksView:
     with state.locked() as session:
-        return StacksView(stacks=[_stack(state, stack) for stack in scans.stacks(session.book)])
+        stacks = [_stack(state, stack) for stack in scans.stacks(session.book)]
+        return StacksView(stacks=stacks, planned=len(session.book.settings.get("planned") or ()))
 
 
 @router.post("/stacks")
@@ -173,7 +175,7 @@ def add(state: Current, sent: Annotated[Scans, Depends()]) -> StacksView:
             state.book, files, questions, size=sent.pages, paper=next(iter(paper), None), are_temporary=True
         )
     state.reader.wake()
-    return StacksView(stacks=overview(state).stacks, said=list(said))
+    return overview(state).model_copy(update={"said": on_page(said)})
 
 
 @router.post("/stacks/{number}/remove")
@@ -225,7 +227,7 @@ def whose(state: Current, number: int) -> OwnersView:
             OwnerView(
                 script=script.id,
                 version=script.version,
-                shown=shown,
+                shown=Phrase("Script {number}", number=script.id) if shown == script.label else shown,
                 is_named=script.is_named,
                 has_name_box=any(
                     one.kind == "name" for leaf in scans.leaves_of(book, script.id) for one in leaf.regions
@@ -236,8 +238,7 @@ def whose(state: Current, number: int) -> OwnersView:
             )
             for script, shown, match in owners.owners(book, scans.stack_numbered(book, number))
         ]
-        students = sorted(owners.class_list(book).items(), key=lambda pair: pair[1].casefold())
-        return OwnersView(students=students, scripts=scripts)
+        return OwnersView(students=list(owners.class_list(book).items()), scripts=scripts)
 
 
 @router.post("/stacks/{number}/owners")

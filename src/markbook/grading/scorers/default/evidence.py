@@ -13,6 +13,7 @@ from markbook.encoders.embedder import ENGLISH, MULTILINGUAL, Embedder, unit
 from markbook.encoders.entailment import NLI, Entailment
 from markbook.encoders.pretrained import PretrainedModel
 from markbook.grading.question import PreparedQuestion
+from markbook.notices import Phrase
 from markbook.text.negation import negations
 from markbook.text.quantities import quantities
 from markbook.text.words import character_grams, distinct_words, length_of, share_found, words_of
@@ -213,7 +214,7 @@ def gather(
     vectors = {}
     for embedder, wanted in texts.items():
         ordered = sorted(wanted)
-        embedded = embedder.embed(ordered, "Reading words and answers")
+        embedded = embedder.embed(ordered, Phrase("Reading words and answers"))
         vectors[embedder] = dict(zip(ordered, embedded, strict=True))
     found = [
         _compare(prepared, answers, vectors[encoders.embedder(prepared.language)])

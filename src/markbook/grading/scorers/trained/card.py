@@ -8,9 +8,18 @@ import numpy as np
 from markbook.grading.question import question_key
 from markbook.grading.scorers.trained.examples import Examples, NetworkOutput
 from markbook.metrics import mae, mse, qwk
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
-HEADER = ("Held-out answers to", "Questions", "Answers", "MSE", "Constant's MSE", "MAE", "QWK")
+HEADER = (
+    Phrase("Held-out answers to"),
+    Phrase("Questions"),
+    Phrase("Answers"),
+    "MSE",
+    Phrase("Constant's MSE"),
+    "MAE",
+    "QWK",
+)
+PARTS = {"seen": Phrase("seen questions"), "unseen": Phrase("unseen questions")}
 
 
 def measure(truth: Examples, output: NetworkOutput, constant: float) -> dict[str, Any]:
@@ -49,13 +58,13 @@ def losses_to_default(figures: dict[str, Any]) -> list[Notice]:
     return [
         Notice(
             "lost_to_default",
-            "On {part} questions this model did not beat the default grader: an MSE of {ours:.3f} against"
+            "On {part} this model did not beat the default grader: an MSE of {ours:.3f} against"
             " {default:.3f}, on {count:,} held-out answers.",
             Remedy(
                 "There, plain `markbook grade` with the same marks is likely to be at least as accurate.",
                 "There, the default grader with the same marks is likely to be at least as accurate.",
             ),
-            part=name,
+            part=PARTS[name],
             ours=part["compared_mse"],
             default=part["default_mse"],
             count=part["compared_answers"],
@@ -70,13 +79,13 @@ def table(figures: dict[str, Any]) -> list[list[str]]:
     parts = {name: figures[name] for name in ("seen", "unseen") if figures.get(name)}
     header, keys = list(HEADER), ["mse", "constant_mse", "mae", "qwk"]
     if any("default_mse" in part for part in parts.values()):
-        header.append("Default's MSE")
+        header.append(Phrase("Default's MSE"))
         keys.append("default_mse")
     if any("accuracy" in part for part in parts.values()):
-        header += ["Verdict accuracy", "Commonest verdict's", "Macro-F1"]
+        header += [Phrase("Verdict accuracy"), Phrase("Commonest verdict's"), "Macro-F1"]
         keys += ["accuracy", "commonest_accuracy", "macro_f1"]
     rows = [
-        [f"{name} questions", str(part["questions"]), str(part["answers"])]
+        [PARTS[name], str(part["questions"]), str(part["answers"])]
         + ["-" if part.get(key) is None else f"{part[key]:z.3f}" for key in keys]
         for name, part in parts.items()
     ]

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from markbook.encoders.embedder import unit
 from markbook.grading.scorers.trained.base import TrainedScorer, right_answers
 from markbook.grading.scorers.trained.examples import NetworkOutput
+from markbook.notices import Phrase
 from markbook.progress import progress
 from markbook.tables.questions import Question
 from markbook.text.cleaning import clean
@@ -145,7 +146,7 @@ class TransformerScorer(TrainedScorer):
         return logits, vectors
 
     def score(self, questions: Sequence[Question], answers: Sequence[str]) -> NetworkOutput:
-        with progress("Reading answers", len(answers)) as advance:
+        with progress(Phrase("Reading answers"), len(answers)) as advance:
             return self.output_of(*self.logits(self.reader.read(questions, answers), advance))
 
     def output_of(self, logits: np.ndarray, vectors: np.ndarray) -> NetworkOutput:

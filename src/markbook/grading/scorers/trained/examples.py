@@ -7,11 +7,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from markbook.grading.question import question_key
-from markbook.notices import Notice
+from markbook.notices import Notice, Plural
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 MAX_VERDICTS = 20
 MAX_VERDICT_LENGTH = 80
@@ -53,8 +53,11 @@ def marked_examples(responses: Responses, label: str | None = None) -> Examples:
     rows = responses.rows.with_row_index().filter(pl.col("state") == "marked", pl.col("score").is_not_null())
     usable = rows.filter(pl.col("question").is_in(written), pl.col("answer").str.strip_chars() != "")
     if left_out := len(rows) - len(usable):
-        template = "Left out of training: {rows} with no written answer."
-        table.notes.append(Notice("left_out_of_training", template, rows=count(left_out, "marked row")))
+        template = Plural(
+            "Left out of training: {number:,} marked row with no written answer.",
+            "Left out of training: {number:,} marked rows with no written answer.",
+        )
+        table.notes.append(Notice("left_out_of_training", template, number=left_out))
     bare = [questions[i].label for i in usable["question"].unique().sort() if not questions[i].references]
     if bare:
         template = (
@@ -87,14 +90,14 @@ def _verdicts(table: Table, label: str, rows: pl.Series) -> list[str]:
     verdicts = [spellings.setdefault(cell.casefold(), cell) for cell in cells]
     kinds = set(verdicts) - {""}
     if len(rows) and not (2 <= len(kinds) <= MAX_VERDICTS and max(map(len, kinds)) <= MAX_VERDICT_LENGTH):
-        template = (
+        template = Plural(
             "A verdict column holds 2 to {most} short values, such as correct and incorrect. The marked "
-            "answers have {found} here."
+            "answers have {number:,} different value here.",
+            "A verdict column holds 2 to {most} short values, such as correct and incorrect. The marked "
+            "answers have {number:,} different values here.",
         )
         raise table.error(
-            Notice(
-                "bad_verdict_column", template, most=MAX_VERDICTS, found=count(len(kinds), "different value")
-            ),
+            Notice("bad_verdict_column", template, most=MAX_VERDICTS, number=len(kinds)),
             column=label,
         )
     return verdicts

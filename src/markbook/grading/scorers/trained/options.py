@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 
 CHOICES = {
     "use": ("both", "same-questions", "new-questions"),
@@ -58,7 +58,7 @@ class TrainingOptions:
                         "setting_not_choice",
                         template,
                         name=name,
-                        choices=", ".join(allowed),
+                        choices=series(allowed),
                         value=getattr(self, name),
                     )
                 )

@@ -1,6 +1,7 @@
 // @ts-check
 // A scanned answer on the card or in a group: its picture, and beneath it the text, which she can correct.
 
+import { t } from "../language.js";
 import { byId, element, handling } from "../page.js";
 import { address, post } from "../requests.js";
 import { lookAt } from "../screen.js";
@@ -11,8 +12,8 @@ import { openScript } from "./pages.js";
 export function pictureOf(answer, version) {
   const picture = element("img", {
     src: address(`api/paper/answers/${answer}`, { version }),
-    alt: "The student's handwriting",
-    onerror: () => picture.replaceWith(element("span.quiet", "There is no picture of this answer.")),
+    alt: t("The student's handwriting"),
+    onerror: () => picture.replaceWith(element("span.quiet", t("There is no picture of this answer."))),
   });
   return picture;
 }
@@ -28,15 +29,15 @@ export function scannedAnswer(group, scan, text, attributes) {
 
   function startCorrecting() {
     const rows = Math.min(8, group.text.split("\n").length + 1);
-    const box = element("textarea", { rows, dir: "auto", "aria-label": "What the student wrote", value: group.text });
+    const box = element("textarea", { rows, dir: "auto", "aria-label": t("What the student wrote"), value: group.text });
     const form = element(
       "form",
       { onsubmit: handling(() => correct(box.value)) },
       box,
       element(
         "div.row",
-        element("button", { type: "submit" }, "Save the text"),
-        element("button.plain", { onclick: () => form.replaceWith(asRead) }, "Cancel"),
+        element("button", { type: "submit" }, t("Save the text")),
+        element("button.plain", { onclick: () => form.replaceWith(asRead) }, t("Cancel")),
       ),
     );
     asRead.replaceWith(form);
@@ -45,10 +46,10 @@ export function scannedAnswer(group, scan, text, attributes) {
 
   const asRead = element(
     "div.as-read",
-    group.text ? text : scan.is_found && element("span.quiet", "Nothing was read here."),
-    !scan.is_found && element("span.notice", "This answer was not found in the script."),
-    isLead && scan.is_found && !group.is_cut && element("button.plain", { onclick: startCorrecting }, "Correct the text"),
-    isLead && element("button.plain", { onclick: handling(showScript) }, "Whole script"),
+    group.text ? text : scan.is_found && element("span.quiet", t("Nothing was read here.")),
+    !scan.is_found && element("span.notice", t("This answer was not found in the script.")),
+    isLead && scan.is_found && !group.is_cut && element("button.plain", { onclick: startCorrecting }, t("Correct the text")),
+    isLead && element("button.plain", { onclick: handling(showScript) }, t("Whole script")),
   );
   const picture = scan.is_found && pictureOf(group.id, version);
   // It pushes the rest of a group down, perhaps out of sight.

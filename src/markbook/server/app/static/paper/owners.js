@@ -1,6 +1,7 @@
 // @ts-check
 // Whose script each is: the name as it was written beside the student matched to it, for a whole class at once.
 
+import { byName, series, t } from "../language.js";
 import { byId, element, fill } from "../page.js";
 import { address, get, post, postFiles } from "../requests.js";
 import { openScript } from "./pages.js";
@@ -32,7 +33,7 @@ export async function openOwners(stack) {
     const offers = chosen ? [] : [one.student, ...one.others].filter((key) => key && !taken.has(key));
     const isDouble = chosen && taken.has(chosen);
     const options = [["", ""], ...view.students].map(([value, name]) =>
-      element("option", { value, selected: value === chosen ? "" : null }, value ? wordsFor(value, name) : "Not known yet"),
+      element("option", { value, selected: value === chosen ? "" : null }, value ? wordsFor(value, name) : t("Not known yet")),
     );
     if (one.is_named) options.shift();
     const look = async () => (await openScript(one.script), (view = await get(path)), drawRows());
@@ -40,28 +41,28 @@ export async function openOwners(stack) {
       chosen && !isDouble ? "tr" : "tr.doubtful",
       element(
         "td",
-        element("button.plain", { onclick: attempt(look) }, one.is_named ? `Script ${one.script}` : one.shown),
+        element("button.plain", { onclick: attempt(look) }, one.is_named ? t("Script {number}", { number: one.script }) : one.shown),
       ),
       element(
         "td",
         one.has_name_box
           ? element("img", {
               src: address(`api/paper/scripts/${one.script}/name`, { version: one.version }),
-              alt: "The name as it was written",
+              alt: t("The name as it was written"),
             })
-          : element("span.quiet", "No name was found. Open the script to look."),
+          : element("span.quiet", t("No name was found. Open the script to look.")),
       ),
       element(
         "td",
         element(
           "select",
-          { id: `owner-${one.script}`, "aria-label": `Whose is script ${one.script}?`, onchange: ({ target }) => pick(target.value) },
+          { id: `owner-${one.script}`, "aria-label": t("Whose is script {number}?", { number: one.script }), onchange: ({ target }) => pick(target.value) },
           options,
         ),
         element(
           "div.choices",
-          isDouble && element("span.quiet", "Another script has this student too."),
-          offers.length > 0 && element("span.quiet", "Perhaps:"),
+          isDouble && element("span.quiet", t("Another script has this student too.")),
+          offers.length > 0 && element("span.quiet", t("Perhaps:")),
           offers.map((key) => element("button.plain", { onclick: () => pick(key) }, names.get(key ?? ""))),
         ),
       ),
@@ -69,11 +70,12 @@ export async function openOwners(stack) {
   }
 
   function drawRows() {
+    view.students.sort(([, one], [, other]) => byName(one, other));
     const chosen = view.scripts.map(chosenFor).filter(Boolean);
     const without = view.students.filter(([key]) => !chosen.includes(key)).map(([, name]) => name);
     fill("owner-rows", view.students.length > 0 && view.scripts.map(row));
-    fill("owners-without", without.length > 0 && without.length <= 40 && `With no script here: ${without.join(", ")}.`);
-    fill("confirm-owners", `Confirm ${chosen.length} of ${view.scripts.length}`);
+    fill("owners-without", without.length > 0 && without.length <= 40 && t("With no script here: {students}.", { students: series(without) }));
+    fill("confirm-owners", t("Confirm {chosen} of {scripts}", { chosen: chosen.length, scripts: view.scripts.length }));
     fill("owners-said");
     byId("confirm-owners").disabled = !chosen.length;
   }
@@ -98,21 +100,21 @@ export async function openOwners(stack) {
       { onsubmit: attempt(addStudents) },
       element(
         "label",
-        "Paste or type a student to a line, with their number if they have one",
+        t("Paste or type a student to a line, with their number if they have one"),
         element("textarea", { name: "text", id: "class-list", rows: 4, dir: "auto" }),
       ),
-      element("label", "Or choose a spreadsheet", element("input", { type: "file", name: "file" })),
-      element("button", { type: "submit", id: "add-students" }, "Add these students"),
+      element("label", t("Or choose a spreadsheet"), element("input", { type: "file", name: "file" })),
+      element("button", { type: "submit", id: "add-students" }, t("Add these students")),
     );
     fill(
       "owners",
       element(
         "div.stack",
-        element("h2", { id: "owners-title" }, "Whose script is each?"),
+        element("h2", { id: "owners-title" }, t("Whose script is each?")),
         element(
           "details",
           { open: view.students.length ? null : "" },
-          element("summary", view.students.length ? "Add to the class list" : "First give your class list"),
+          element("summary", view.students.length ? t("Add to the class list") : t("First give your class list")),
           list,
         ),
         element("div.scroll", element("table", element("tbody", { id: "owner-rows" }))),
@@ -120,7 +122,7 @@ export async function openOwners(stack) {
         element(
           "footer.row.middle",
           element("button.primary", { id: "confirm-owners", onclick: attempt(confirm) }),
-          element("button", { onclick: () => dialog.close() }, "Cancel"),
+          element("button", { onclick: () => dialog.close() }, t("Cancel")),
           element("span", { id: "owners-said", role: "alert" }),
         ),
       ),

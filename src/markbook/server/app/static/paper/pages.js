@@ -1,12 +1,13 @@
 // @ts-check
 // A script or a blank paper with its regions: drawing one, moving an edge, and saying what each is for.
 
+import { series, t } from "../language.js";
 import { byId, element, fill } from "../page.js";
 import { address, get, post } from "../requests.js";
 import { looking } from "../state.js";
 import { withDrawn, withEdgeMoved } from "./regions.js";
 
-const SIDES = ["Left edge", "Top edge", "Right edge", "Bottom edge"];
+const SIDES = [t("Left edge"), t("Top edge"), t("Right edge"), t("Bottom edge")];
 const ARROWS = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 };
 const A_STEP = 0.005;
 const LEAST_DRAWN = 0.012;
@@ -81,10 +82,10 @@ function edit(view, isScript, sought) {
 
   function uses(chosen, attributes, hasStray = false) {
     const options = [
-      ...view.questions.map((one) => [`answer ${one.id}`, `Question ${one.id}`, one.text]),
-      ["name", "The name"],
-      ["other", "Not an answer"],
-      ...(hasStray ? [["stray", "What is this?"]] : []),
+      ...view.questions.map((one) => [`answer ${one.id}`, t("Question {question}", { question: one.id }), one.text]),
+      ["name", t("The name")],
+      ["other", t("Not an answer")],
+      ...(hasStray ? [["stray", t("What is this?")]] : []),
     ].map(([value, words, title]) =>
       element("option", { value, title, selected: value === chosen ? "" : null }, words),
     );
@@ -145,8 +146,8 @@ function edit(view, isScript, sought) {
       `div.region.${region.kind === "answer" ? "answering" : region.kind}${region.sure ? "" : ".unsure"}${isSought ? ".sought" : ""}`,
       element(
         "div",
-        uses(useOf(region), { id: `use-${at}`, "aria-label": "What this box is for", onchange }, region.kind === "stray"),
-        element("button", { "aria-label": "Remove this box", onclick: remove }, "×"),
+        uses(useOf(region), { id: `use-${at}`, "aria-label": t("What this box is for"), onchange }, region.kind === "stray"),
+        element("button", { "aria-label": t("Remove this box"), onclick: remove }, "×"),
       ),
       edges,
     );
@@ -169,26 +170,26 @@ function edit(view, isScript, sought) {
         if (view.pages.length === 1) return dialog.close();
         [view, earlier] = [await get(path()), []];
         drawLeaves();
-        return "The page has been moved.";
+        return t("The page has been moved.");
       });
-    return element("button.plain", { onclick }, isBack ? "It is the previous student's" : "It is the next student's");
+    return element("button.plain", { onclick }, isBack ? t("It is the previous student's") : t("It is the next student's"));
   }
 
   function placing(page) {
     const onchange = ({ target }) =>
       attempt(async () => {
-        fill("pages-said", "Reading the page again…");
+        fill("pages-said", t("Reading the page again…"));
         const paper_page = target.value === "plain" ? null : Number(target.value);
         view = await post(`${path()}/place`, { version: view.version, page, paper_page });
         earlier = [];
         drawLeaves();
       });
     const options = Array.from({ length: view.paper_pages }, (_, value) =>
-      element("option", { value }, `Page ${value + 1} of the paper`),
+      element("option", { value }, t("Page {number} of the paper", { number: value + 1 })),
     );
-    const none = element("option", { selected: "", disabled: "" }, "Choose…");
-    const plain = element("option", { value: "plain" }, "Plain paper, with numbered answers");
-    return element("label.inline", "It is", element("select", { onchange }, none, options, plain));
+    const none = element("option", { selected: "", disabled: "" }, t("Choose…"));
+    const plain = element("option", { value: "plain" }, t("Plain paper, with numbered answers"));
+    return element("label.inline", t("It is"), element("select", { onchange }, none, options, plain));
   }
 
   function drawLeaves() {
@@ -204,14 +205,14 @@ function edit(view, isScript, sought) {
             for (const box of dialog.querySelectorAll(".shifting input")) box.checked = shiftsRest;
           },
         }),
-        "Later scripts are a page out too",
+        t("Later scripts are a page out too"),
       );
     const leaves = view.pages.map((page, at) => {
       const passes = [at === 0 && view.can_pass_back && pass(true), at === last && view.can_pass_on && pass(false)];
       return [
         element(
           "div.row",
-          element("h3.grow", `Page ${at + 1}`),
+          element("h3.grow", t("Page {number}", { number: at + 1 })),
           page.problem && element("span.notice", page.problem),
           page.problem && page.can_be_placed && placing(at),
           passes.some(Boolean) && [passes, shifting()],
@@ -235,51 +236,56 @@ function edit(view, isScript, sought) {
         view = await get(path());
         chooseDrawing();
       });
-    return element("button", { onclick }, `Question ${one.id} was not answered`);
+    return element("button", { onclick }, t("Question {question} was not answered", { question: one.id }));
   }
 
   function draw() {
     const confirm = () => attempt(async () => (await post(`${path()}/boxes`, { regions: view.regions }), dialog.close()));
     const showName = ({ target }) => ((showsName = target.checked), draw());
-    const lacking = wanted().map((one) => one.id).join(", ");
+    const lacking = series(wanted().map((one) => one.id));
     fill(
       "pages-head",
       element(
         "div.row",
-        element("h2.grow", { id: "pages-title" }, isScript ? `Script ${view.id}` : "The boxes on your paper"),
+        element("h2.grow", { id: "pages-title" }, isScript ? t("Script {number}", { number: view.id }) : t("The boxes on your paper")),
         isScript &&
           element(
             "label.inline",
             element("input", { type: "checkbox", id: "show-name", checked: showsName ? "" : null, onchange: showName }),
-            "Show the name",
+            t("Show the name"),
           ),
         element(
           "button.plain",
           { id: "undo-region", disabled: earlier.length ? null : "", onclick: () => save(earlier.at(-1), true) },
-          "Undo",
+          t("Undo"),
         ),
         view.next_waiting !== null &&
-          element("button", { id: "next-script", onclick: () => turnTo(view.next_waiting) }, "Next script to look at"),
-        !isScript && element("button", { onclick: () => dialog.close() }, "Cancel"),
+          element("button", { id: "next-script", onclick: () => turnTo(view.next_waiting) }, t("Next script to look at")),
+        !isScript && element("button", { onclick: () => dialog.close() }, t("Cancel")),
         element(
           "button.primary",
           { id: "pages-done", onclick: isScript ? () => dialog.close() : confirm },
-          isScript ? "Done" : "Use these boxes",
+          isScript ? t("Done") : t("Use these boxes"),
         ),
       ),
       element(
         "div.row",
         element(
           "label.inline",
-          "Drag on the page to draw a box for",
+          t("Drag on the page to draw a box for"),
           uses(drawing, { id: "drawing", onchange: ({ target }) => (drawing = target.value) }),
         ),
-        element("span.quiet", "Drag an edge to move it. A box's label says what it is for."),
+        element("span.quiet", t("Drag an edge to move it. A box's label says what it is for.")),
       ),
       lacking &&
         element(
           "div.row.notice",
-          element("span", isScript ? `Answers not found: ${lacking}.` : `Questions with no box: ${lacking}.`),
+          element(
+            "span",
+            isScript
+              ? t("Answers not found: {questions}.", { questions: lacking })
+              : t("Questions with no box: {questions}.", { questions: lacking }),
+          ),
           isScript && wanted().map(missing),
         ),
       element(said ? "p.notice" : "p.unseen", { id: "pages-said", role: "status" }, said),

@@ -1,6 +1,7 @@
 // @ts-check
 // The section for tests on paper: adding scans, how far the reading is, and what waits for the teacher.
 
+import { sentences, series, t, tn } from "../language.js";
 import { byId, element, fill, handling, notices, redraw, written } from "../page.js";
 import { get, post, postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
@@ -9,7 +10,12 @@ import { openOwners } from "./owners.js";
 import { openBoxes, openScript } from "./pages.js";
 
 const WHILE_READING = 1500; // milliseconds
-const TYPED = { question_id: "Number", question: "Question", reference: "A full-marks answer", max_score: "Out of" };
+const TYPED = {
+  question_id: t("Number"),
+  question: t("Question"),
+  reference: t("A full-marks answer"),
+  max_score: t("Out of"),
+};
 
 /** @type {{stacks: Stack[], said: string[], timer: number}} */
 const known = (state.book.paper = { stacks: [], said: [], timer: 0 });
@@ -17,8 +23,8 @@ const form = byId("scans");
 
 async function refresh() {
   const before = known.stacks;
-  known.stacks = (await get("api/paper/stacks")).stacks;
-  const { stacks } = known;
+  const { stacks, planned } = await get("api/paper/stacks");
+  known.stacks = stacks;
   clearTimeout(known.timer);
   if (stacks.some((one) => one.is_reading)) known.timer = setTimeout(() => refresh().catch(() => {}), WHILE_READING);
   else if (before.some((one) => one.is_reading)) known.said = known.said.slice(1);
@@ -29,9 +35,16 @@ async function refresh() {
   redraw("stacks", [stacks, known.said], () => fill("stacks", notices(known.said), stacks.map(panel)));
   const reading = stacks.find((one) => one.is_reading);
   const needsHer = stacks.some((one) => one.unnamed || one.waiting.length || one.boxes === "guessed" || one.trouble);
-  const words = reading ? `Paper (${reading.read}/${reading.pages})` : needsHer ? "Paper •" : "Paper";
+  const words = t("Paper") + (reading ? ` (${reading.read}/${reading.pages})` : needsHer ? " •" : "");
   /** @type {HTMLElement} */ (document.querySelector('.top a[href="#paper"]')).textContent = words;
-  byId("same-test").hidden = !stacks.length;
+  byId("same-test").hidden = !stacks.length && !planned;
+  byId("same-test").textContent = stacks.length
+    ? t("Give no questions if these are more scripts of the latest test.")
+    : tn(
+        "Give no questions if these scripts answer the {number} question of this test.",
+        "Give no questions if these scripts answer the {number} questions of this test.",
+        { number: planned },
+      );
 }
 
 const then = (work) => handling(async () => (await work(), await lookAt({}), refresh()));
@@ -48,42 +61,46 @@ function panel(stack) {
     "section.panel",
     element(
       "div.spread",
-      written("h2", stack.title || "Scans"),
-      element("button.plain", { onclick: () => askToRemove(stack) }, "Remove these scans"),
+      written("h2", stack.title || t("Scans")),
+      element("button.plain", { onclick: () => askToRemove(stack) }, t("Remove these scans")),
     ),
     step(
-      `Pages read: ${stack.read} of ${stack.pages}`,
+      t("Pages read: {read} of {pages}", { read: stack.read, pages: stack.pages }),
       [
         stack.is_reading && element("progress", { max: stack.pages, value: stack.read }),
-        stack.trouble ? element("p.notice.bad", stack.trouble) : quiet(`Scripts ready to mark: ${stack.scripts}.`),
+        stack.trouble
+          ? element("p.notice.bad", stack.trouble)
+          : quiet(t("Scripts ready to mark: {number}.", { number: stack.scripts })),
       ],
-      stack.trouble && button("resume", true, "Try again", () => post("api/paper/resume", {})),
-      stack.scripts > 0 && element("button", { id: `mark-${id}`, onclick: () => (location.hash = "mark") }, "Mark them"),
+      stack.trouble && button("resume", true, t("Try again"), () => post("api/paper/resume", {})),
+      stack.scripts > 0 && element("button", { id: `mark-${id}`, onclick: () => (location.hash = "mark") }, t("Mark them")),
     ),
     stack.boxes !== "none" &&
       step(
-        "The boxes on your paper",
+        t("The boxes on your paper"),
         quiet(
           stack.boxes === "guessed"
-            ? "Markbook has guessed where the name and each answer go. No mark is automatic until you have checked."
-            : "You have checked them.",
+            ? t("Markbook has guessed where the name and each answer go. No mark is automatic until you have checked.")
+            : t("You have checked them."),
         ),
-        button("boxes", stack.boxes === "guessed", "Check the boxes", () => openBoxes(id)),
+        button("boxes", stack.boxes === "guessed", t("Check the boxes"), () => openBoxes(id)),
       ),
     stack.scripts > 0 && [
       step(
-        "What fits nowhere",
-        waiting.length ? element("ul", waiting.map(waitingScript)) : quiet("Nothing is waiting."),
-        waiting.length > 0 && button("queue", true, "Go through them", () => openScript(waiting[0].script)),
+        t("What fits nowhere"),
+        waiting.length ? element("ul", waiting.map(waitingScript)) : quiet(t("Nothing is waiting.")),
+        waiting.length > 0 && button("queue", true, t("Go through them"), () => openScript(waiting[0].script)),
       ),
       step(
-        "Whose script each is",
+        t("Whose script each is"),
         quiet(
           stack.unnamed
-            ? `Scripts still to confirm: ${stack.unnamed}. Leave this until last if you would rather mark without names.`
-            : "You have confirmed them all.",
+            ? t("Scripts still to confirm: {number}. Leave this until last if you would rather mark without names.", {
+                number: stack.unnamed,
+              })
+            : t("You have confirmed them all."),
         ),
-        button("owners", stack.unnamed > 0, "Match the names", () => openOwners(id)),
+        button("owners", stack.unnamed > 0, t("Match the names"), () => openOwners(id)),
       ),
     ],
   );
@@ -93,9 +110,14 @@ function panel(stack) {
 const waitingScript = ({ script, strays, not_found }) =>
   element(
     "li",
-    element("button.plain", { onclick: then(() => openScript(script)) }, `Script ${script}`),
-    strays > 0 && element("span.quiet", `Pages or passages with no place: ${strays}. `),
-    not_found.length > 0 && element("span.quiet", `Answers not found: ${not_found.join(", ")}.`),
+    element("button.plain", { onclick: then(() => openScript(script)) }, t("Script {number}", { number: script })),
+    element(
+      "span.quiet",
+      sentences([
+        strays > 0 && t("Pages or passages with no place: {number}.", { number: strays }),
+        not_found.length > 0 && t("Answers not found: {questions}.", { questions: series(not_found) }),
+      ]),
+    ),
   );
 
 /** @param {Stack} stack */
@@ -112,12 +134,12 @@ function askToRemove({ id, marked }) {
     "remove-scans",
     element(
       "div.stack",
-      element("h2", { id: "remove-scans-title" }, "Remove these scans?"),
-      element("p", `Their answers leave the book, and this cannot be undone. Marks that would be lost: ${marked}.`),
+      element("h2", { id: "remove-scans-title" }, t("Remove these scans?")),
+      element("p", t("Their answers leave the book, and this cannot be undone. Marks that would be lost: {marked}.", { marked })),
       element(
         "div.row",
-        element("button", { onclick: () => dialog.close() }, "Keep them"),
-        element("button.danger", { onclick: remove }, "Remove them"),
+        element("button", { onclick: () => dialog.close() }, t("Keep them")),
+        element("button.danger", { onclick: remove }, t("Remove them")),
       ),
     ),
   );
