@@ -5,7 +5,7 @@ import numpy as np
 from markbook.grading.adaptation.scale import infer_step, on_step
 from markbook.grading.adaptation.training_set import digest
 from markbook.grading.question import prepare
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.tables.responses import Responses
 
 
@@ -53,5 +53,9 @@ def question_means(responses: Responses, fold_of: np.ndarray) -> np.ndarray:
 def length_groups(lengths: np.ndarray) -> np.ndarray:
     """The shortest, middle and longest thirds, named so that they sort in that order."""
     short, long = np.quantile(lengths, [1 / 3, 2 / 3], method="lower")
-    names = [f"1st third (to {short} characters)", f"2nd third (to {long})", f"3rd third (over {long})"]
-    return np.array(names)[(lengths > short).astype(int) + (lengths > long)]
+    names = [
+        Phrase("1st third (to {length} characters)", length=int(short)),
+        Phrase("2nd third (to {length})", length=int(long)),
+        Phrase("3rd third (over {length})", length=int(long)),
+    ]
+    return np.array(names, dtype=object)[(lengths > short).astype(int) + (lengths > long)]
