@@ -11,6 +11,7 @@ from pathlib import Path
 
 import polars as pl
 
+from markbook.book.details import describe_test, set_classes, set_topics
 from markbook.book.imports import add_responses
 from markbook.book.marks import edit_question
 from markbook.book.schema import VERSION
@@ -41,6 +42,9 @@ def main() -> None:
         edit_question(book, 1, version, text="Which is a metal?", references=["Iron", "铁"], max_score=2)
         with book.changing("mark") as action:
             action.set(book.answers[1], score=2, comment="很好。")
+        describe_test(book, name="Metals", date="2026-03-31", boundaries=[("A", 80), ("B", 50)])
+        set_topics(book, {1: "Elements"})
+        set_classes(book, {"s01": "7A"})
         with exporting(ReviewSession(book), to="table"):
             pass
     PATH.chmod(0o644)

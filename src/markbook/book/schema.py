@@ -42,6 +42,15 @@ TABLES = {
         answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, score REAL NOT NULL, source TEXT NOT NULL,
         marker TEXT, criteria TEXT, comment TEXT NOT NULL, edition INTEGER NOT NULL, sampled INTEGER,
         in_bulk INTEGER NOT NULL""",
+    # What the grader last made of each unmarked answer: review/recorded.py. `mark` is NULL unless it was automatic.
+    "automatic": """
+        answer INTEGER NOT NULL REFERENCES answers ON DELETE CASCADE, basis INTEGER NOT NULL, mark REAL,
+        confidence REAL, criteria TEXT""",
+    # What the teacher says of a test, a question or a student, and no mark depends on: book/details.py.
+    "details": """
+        name TEXT NOT NULL, value TEXT NOT NULL, assessment TEXT,
+        question INTEGER REFERENCES questions ON DELETE CASCADE,
+        answer INTEGER REFERENCES answers ON DELETE CASCADE""",
     # Tests on paper: book/scans.py. A script goes with its first answer, and its pages go with it.
     "stacks": "id INTEGER PRIMARY KEY AUTOINCREMENT, facts TEXT NOT NULL, paper BLOB",
     "scripts": """
@@ -59,7 +68,11 @@ TABLES = {
         action INTEGER NOT NULL REFERENCES actions, answer INTEGER REFERENCES answers ON DELETE CASCADE,
         question INTEGER REFERENCES questions, field TEXT NOT NULL, old TEXT, new TEXT, suggested REAL""",
 }
-_INDEXES = (("changes", "action"), ("changes", "answer"), ("marks", "answer"), ("pages", "script"))
+_INDEXES = (
+    ("changes", "action"),
+    ("pages", "script"),
+    *((table, "answer") for table in ("changes", "marks", "automatic", "details")),
+)
 _AS_JSON = ("facts", "edits", "cells", "exported", "drawn", "aliases", "person", "moderation")
 _AS_FLAG = ("sampled", "apart", "in_bulk", "removed")
 _NOT_COLUMNS = ("scales_marks", "asked_before")  # Of a question's edits.

@@ -32,6 +32,8 @@ _DEFAULTS: dict[str, Any] = {
     "columns": [],  # The order of the imported tables' columns.
     "column_roles": [],  # What the teacher said that the columns of their own sheets are.
     "class_list": {},  # The name for each `student_id`, to which scripts on paper are matched.
+    "planned": [],  # The questions of a test that nobody has sat, and
+    "spare": [],  # those that were left out of it.
     "deleted": [],  # Traces of deleted students.
     "old_copies": [],  # The names of the copies made when the book was migrated.
     "trust": "bound",  # Or "estimate", or "none" to check every answer.
@@ -68,9 +70,11 @@ class Book:
             self._seen: int | None = None
             self._catch_up()
 
-    def close(self) -> None:
+    def close(self, *, recovers: bool = True) -> None:
+        """Without `recovers`, a book whose file has gone is not written again beside it."""
         with self.lock:
-            self.refresh()  # The file may have been overwritten since the last mark.
+            if recovers:
+                self.refresh()  # The file may have been overwritten since the last mark.
             self._is_on_disk = False
             self.database.close()
             self._saved.close()

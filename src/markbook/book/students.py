@@ -6,7 +6,7 @@ from itertools import count
 from typing import Any
 
 from markbook.book.attempts import attempt_of
-from markbook.book.identity import key_trace, name_of, traces_of, without_accents
+from markbook.book.identity import key_trace, name_of, traces_of
 from markbook.book.migration import delete_from_copy, old_copies
 from markbook.book.schema import Answer, all_answers, all_questions
 from markbook.book.standing import marks_of, standing_fields
@@ -15,6 +15,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.tables.cells import shorten
 from markbook.tables.wording import listing
+from markbook.text.collation import name_key
 
 _HISTORY = """
 SELECT action, time, who, kind, model, field, old, new, suggested FROM changes JOIN actions ON action = id
@@ -38,7 +39,7 @@ def students(book: Book) -> dict[str, str]:
     """Each one's name, by their key, in alphabetical order."""
     with book.lock:
         names = {answer.student: name_of(answer) for answer in book.answers.values() if answer.student}
-    return dict(sorted(names.items(), key=lambda pair: (without_accents(pair[1]), pair[1])))
+    return dict(sorted(names.items(), key=lambda pair: (name_key(pair[1]), pair[1])))
 
 
 def answers_of(book: Book, student: str) -> list[Answer]:
@@ -190,6 +191,11 @@ def delete_student(book: Book, student: str) -> int:
     from markbook.encoders.cache import erase_features
     from markbook.judge import forget
 
+    if student not in students(book) and student in (listed := book.settings["class_list"]):
+        with book.changing("delete", reshapes=True) as action:
+            action.record("answers", 0, 0)
+            action.database.put_setting("class_list", {key: listed[key] for key in listed if key != student})
+        return 0
     with (
         book.lock,
         old_copies(book.path, book.settings["old_copies"]) as copies,

@@ -7,6 +7,7 @@ import time
 from markbook.errors import InputError
 from markbook.review.judging import Judging
 from markbook.review.learner import Learner
+from markbook.review.recorded import record_if_possible
 from markbook.review.reopened import find_reopened
 from markbook.review.session import ReviewSession
 
@@ -37,15 +38,21 @@ class Background:
         self.wake()
 
     def stop(self) -> None:
+        """Before the book is closed, so that it keeps the automatic marks."""
         self._is_stopped = True
         self.judging.stop()
         self._wanted.set()
+        record_if_possible(self._session)
 
     def wake(self) -> None:
         """After a failure, such as a model that could not be fetched, the next change to the book tries again."""
         self.judging.wake()
         if not self._session.is_up_to_date and self._failed_at != self._session.book.revision:
             self._wanted.set()
+
+    def retry(self) -> None:
+        self.trouble = self._failed_at = None
+        self.wake()
 
     def wait(self, seconds: float) -> bool:
         """Until the suggestions take in every mark, or cannot."""
@@ -60,9 +67,11 @@ class Background:
 
     def _run(self) -> None:
         while True:
-            self._wanted.wait(_IDLE)
+            is_idle = not self._wanted.wait(_IDLE)
             if self._is_stopped:
                 return
+            if is_idle:
+                record_if_possible(self._session)
             time.sleep(_PAUSE)
             self._wanted.clear()
             revision = self._session.book.revision
@@ -71,9 +80,9 @@ class Background:
                     self._learn()
                     self.trouble = None
             except Exception as error:  # Marking by hand can go on, whatever went wrong.
-                if not isinstance(error, InputError):
+                if not isinstance(error, InputError) and not self._is_stopped:
                     logging.getLogger(__name__).exception("The grader failed.")
-                trouble = error.on_page() if isinstance(error, InputError) else str(error) or repr(error)
+                trouble = error.placed() if isinstance(error, InputError) else str(error) or repr(error)
                 self.trouble, self._failed_at, self.unread = trouble, revision, 0
 
     def _take_opinions(self) -> None:

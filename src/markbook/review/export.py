@@ -24,6 +24,7 @@ from markbook.grading.reasons import for_page
 from markbook.notices import Notice, Remedy
 from markbook.result import Result
 from markbook.review.learner import Learner
+from markbook.review.recorded import record
 from markbook.review.session import ReviewSession
 from markbook.schemes.parser import rubric_of
 from markbook.tables.feedback import fits_judge
@@ -181,10 +182,11 @@ def decide(session: ReviewSession, seen: Mapping[int, float | None], *, accept: 
 
 def marks_table(session: ReviewSession, *, frozen: bool = True) -> pl.DataFrame:
     """The book in the shape of `grade`'s output, with frozen marks in place of later ones unless asked not to."""
-    return _marks_table(session, frozen)[0]
+    return marks_and_answers(session, frozen)[0]
 
 
-def _marks_table(session: ReviewSession, frozen: bool) -> tuple[pl.DataFrame, list[Answer]]:
+def marks_and_answers(session: ReviewSession, frozen: bool) -> tuple[pl.DataFrame, list[Answer]]:
+    """`marks_table`, and the answer in each of its rows."""
     book = session.book
     layout, by_id = layout_as_exported(book) if frozen else (book.layout, book.answers)
     responses, answers = layout.responses(by_id), [by_id[number] for number in layout.ids]
@@ -241,7 +243,7 @@ def totals(session: ReviewSession, attempt: str = "best", *, frozen: bool = True
 
 
 def totals_by(session: ReviewSession, attempt: str, *, frozen: bool = True) -> StudentTotals | None:
-    table, answers = _marks_table(session, frozen)
+    table, answers = marks_and_answers(session, frozen)
     table = table.filter(pl.Series([bool(answer.student) for answer in answers], dtype=pl.Boolean))
     try:
         return student_totals(prepare_responses(formats.load(table, kind="responses")), attempt)
@@ -260,7 +262,7 @@ def exporting(session: ReviewSession, **options: Any) -> Iterator[Result]:
         if "answer_group" in result.table.columns:
             result = Result(result.table.cast({"answer_group": pl.Int64}), result.summary)
         waiting = len(later_changes(session))
-        result.summary["warnings"] += _unsettled(session, waiting) + scans.unfinished(book)
+        result.summary["warnings"] += unsettled(session, waiting)
         left_out = {student["student_id"] for student in result.summary.get("left_out", ())}
         for answer in book.answers.values():
             quiz = book.layout.questions[answer.question].assessment
@@ -273,10 +275,11 @@ def exporting(session: ReviewSession, **options: Any) -> Iterator[Result]:
                 if outgoing and is_new and outgoing["status"] != "review":
                     action.set(answer, exported=outgoing | {"priority": None})
         result.summary["changes_waiting"] = waiting
+        record(session)
         yield result
 
 
-def _unsettled(session: ReviewSession, changed: int) -> list[Notice]:
+def unsettled(session: ReviewSession, changed: int) -> list[Notice]:
     """What the teacher has still to decide, and an export therefore holds as it was."""
     book = session.book
     groups = (group for grouped in session.all_groups() for group in grouped.having("review"))
@@ -306,7 +309,7 @@ def _unsettled(session: ReviewSession, changed: int) -> list[Notice]:
             marks=outdated,
         ),
     ]
-    return [notice for notice in found if notice.parameters["marks"]]
+    return [notice for notice in found if notice.parameters["marks"]] + scans.unfinished(book)
 
 
 def _outgoing(session: ReviewSession, answer: Answer) -> Standing | None:
