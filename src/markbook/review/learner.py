@@ -38,7 +38,6 @@ from markbook.review.earlier import EarlierMarks, EarlierReader, marking_flags, 
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses
-from markbook.tables.wording import count
 from markbook.text.memos import Memos, memoising
 
 MOST_REFITTED_WHOLE = 1000  # answers: a book up to this size is fitted afresh after every mark
@@ -151,11 +150,12 @@ class Learner:
         }
         numbers = dict.fromkeys(answer.question for answer in rows)
         models = dict(zip(numbers, (by_name[name_of(one)] for one in responses.questions), strict=True))
+        marks = responses.rows["score"].count()
         suggestions = Suggestions(
             now.layout,
             now.revision,
             only is None,
-            f"{self._version}, taught by {count(responses.rows['score'].count(), 'mark')}",
+            f"{self._version}, taught by {marks:,} mark{'s' * (marks != 1)}",  # For the record, in English.
             self._suggestions(now, rows, outcome.all_columns().hstack(consulted.columns)),
             {number: model.scale.step for number, model in models.items()},
             outcome.figures["trust"],
@@ -167,10 +167,7 @@ class Learner:
         self._fit = None
         if only is None and len(rows) > MOST_REFITTED_WHOLE:
             calibration = replace(outcome.models.calibration, acceptance=outcome.trust.acceptance)
-            references, spare = (
-                References(responses.questions),
-                responses.rows["score"].count() // _MARKS_A_REFIT,
-            )
+            references, spare = References(responses.questions), marks // _MARKS_A_REFIT
             self._fit = _Fit(
                 now,
                 pipeline,

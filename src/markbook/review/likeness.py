@@ -1,13 +1,16 @@
 """Comparing answers word by word: what sets one apart from those beside it, and whose comments may suit it."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import accumulate, pairwise
 
 import regex
 
 from markbook.review.groups import AnswerGroup, QuestionGroups
+from markbook.text.tokens import tokens
 
-_WORD = regex.compile(r"\p{Han}|\d+(?:[.,]\d+)*|[^\W\p{Han}]+(?:['’]\w+)?|[\p{Sm}%/^*-]")
+_HAN = regex.compile(r"[\u3400-\u9fff]+")
+_WORD = regex.compile(_HAN.pattern + r"|\d+(?:[.,]\d+)*|[^\W\u3400-\u9fff]+(?:['’]\w+)?|[\p{Sm}%/^*-]")
 _DECIDES_NOTHING = frozenset("a an the it its is are of that 的 了".split())
 _COMMENTS_OFFERED = 4
 _COMPARED = 20_000  # characters
@@ -15,15 +18,22 @@ _COMPARED = 20_000  # characters
 
 def differences(texts: Sequence[str]) -> list[list[tuple[int, int]]]:
     """In each text, the runs of words that most of the texts lack."""
-    counts = Counter(word for text in texts for word in _words(text))
+    held = [(text, _words(text)) for text in texts]
+
+    @cache
+    def stands_out(word: str) -> bool:
+        # Where Chinese is cut into words depends on the words around, so a text may hold one uncut.
+        is_long_han = len(word) > 1 and _HAN.match(word)
+        holders = sum(word in (text if is_long_han else words) for text, words in held)
+        return 2 * holders <= len(texts) and word not in _DECIDES_NOTHING
+
     found = []
     for text in texts:
         spans: list[tuple[int, int]] = []
-        for match in _WORD.finditer(text):
-            word = _folded(match[0])
-            if 2 * counts[word] <= len(texts) and word not in _DECIDES_NOTHING:
-                is_next = spans and not text[spans[-1][1] : match.start()].strip(" ")
-                spans.append((spans.pop()[0] if is_next else match.start(), match.end()))
+        for start, end in _spans(text):
+            if stands_out(_folded(text[start:end])):
+                is_next = spans and not text[spans[-1][1] : start].strip(" ")
+                spans.append((spans.pop()[0] if is_next else start, end))
         found.append(spans)
     return found
 
@@ -39,8 +49,14 @@ def comments_for(group: AnswerGroup, grouped: QuestionGroups) -> list[str]:
     return sorted(likeness, key=likeness.__getitem__, reverse=True)[:_COMMENTS_OFFERED]
 
 
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    for match in _WORD.finditer(text[:_COMPARED]):
+        words = tokens(match[0]) if _HAN.match(match[0]) else [match[0]]
+        yield from pairwise(accumulate(map(len, words), initial=match.start()))
+
+
 def _words(text: str) -> set[str]:
-    return set(map(_folded, _WORD.findall(text[:_COMPARED]))) - _DECIDES_NOTHING
+    return {_folded(text[start:end]) for start, end in _spans(text)} - _DECIDES_NOTHING
 
 
 def _folded(word: str) -> str:

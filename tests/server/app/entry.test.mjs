@@ -166,8 +166,21 @@ test("nothing that is out of sight is marked", () => {
 
 test("full-width keys count, and an input method's do not", () => {
   assert.deepEqual(new Page([slot(1)]).press("３ 。 ５ Enter").scores, [[3.5]]);
-  for (const press of [{ isComposing: true }, { keyCode: 229 }])
-    for (const key of ["1", "f", "Enter", "Escape"]) assert.equal(meaningOf(NO_ENTRY, { key, ...press }), null);
+  for (const key of ["1", "f", "Enter", "Escape"]) {
+    assert.equal(meaningOf(NO_ENTRY, { key, isComposing: true }), null);
+    assert.equal(meaningOf(NO_ENTRY, { key, keyCode: 229 }, true), null);
+  }
+  for (const press of [{ key: "Enter" }, { key: "Process", code: "NumpadEnter" }, { key: "Process", code: "Escape" }])
+    assert.equal(meaningOf(NO_ENTRY, { ...press, keyCode: 229 }), null);
+});
+
+test("outside a box, a key that an input method passes on means what it would without it", () => {
+  const keys = { Digit3: "3", Numpad0: "0", Period: ".", NumpadDecimal: ".", KeyF: "f", KeyU: "u", KeyC: "c" };
+  for (const [code, key] of Object.entries(keys))
+    for (const name of ["Process", key])
+      assert.deepEqual(meaningOf(NO_ENTRY, { key: name, code, keyCode: 229 }), meaningOf(NO_ENTRY, { key }));
+  assert.equal(meaningOf(NO_ENTRY, { key: "Process", code: "Digit3", keyCode: 229, shiftKey: true }), null);
+  assert.equal(meaningOf(NO_ENTRY, { key: "Unidentified", code: "", keyCode: 229 }), null);
 });
 
 test("whatever is pressed, Enter saves what the page showed, and it is in range", () => {

@@ -11,7 +11,7 @@ from markbook.book.students import name_of
 from markbook.grading.adaptation.scale import infer_step
 from markbook.grading.reasons import decoded
 from markbook.measurement.agreement import LEAD
-from markbook.notices import Notice, on_page
+from markbook.notices import Notice, sentences
 from markbook.review import spot_check
 from markbook.review.earlier import repeat_of
 from markbook.review.groups import AnswerGroup, QuestionGroups, is_drawn
@@ -21,6 +21,7 @@ from markbook.review.queue import Queue
 from markbook.review.session import ReviewSession
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
+from markbook.server.app.card_reasons import in_a_team, nearest_of
 from markbook.server.app.rich_text import Highlight, is_code, rich_text
 from markbook.server.app.screen_views import (
     BatchRowView,
@@ -62,7 +63,7 @@ def screen_of(state: AppState, looking: Looking, **news: Any) -> Screen:
     queue, questions = session.queue(state.holds.of_others(LEAD)), _questions(session)
     common: Json = {
         "book": session.book.path.name,
-        "stopped": session.book.stopped and on_page(session.book.stopped.message),
+        "stopped": session.book.stopped and session.book.stopped.message,
         "undo": marker.undoable(),
         "notes": state.notes,
         "questions": questions,
@@ -173,7 +174,7 @@ def question_view(session: ReviewSession, grouped: QuestionGroups) -> QuestionVi
         rich_references=[rich_text(text) for text in question.references],
         scheme=question.scheme,
         criteria=_criteria(rubric) if rubric else [],
-        guidance=" ".join(rubric.remarks) if rubric else "",
+        guidance=sentences(rubric.remarks) if rubric else "",
         doubts=rubric.doubts if rubric else [],
         wants_code=any(map(is_code, question.references)),
         maximum=question.max_score or 0.0,
@@ -271,18 +272,15 @@ def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, n
     for at, reason in enumerate(reasons):
         if suggestion and reason.code == "nearest_mark":
             number = suggestion.among[reason.parameters["row"] - 2]
-            if (nearest := layout.written.get(number)) and (
-                marker := _colleague(session.book.answers[number])
-            ):
-                template, mark = (
-                    "The nearest answer that {marker} marked got {mark:g}.",
-                    reason.parameters["mark"],
-                )
-                reasons[at] = Notice("nearest_markers_mark", template, marker=marker, mark=mark)
+            nearest = layout.written.get(number)
+            if nearest and (marker := _colleague(session.book.answers[number])):
+                reasons[at] = nearest_of(marker, reason.parameters["mark"])
+    if any(grouped.by_markers for grouped in session.all_groups()):
+        reasons = list(map(in_a_team, reasons))
     return CardView(
         **group_fields(group, is_sampled, evidence(group)),
         **_open(session, group),
-        reason=" ".join(map(on_page, reasons)),
+        reason=sentences(reasons),
         nearest=nearest and cut(nearest.text),
         comments=comments_for(group, session.groups_of(first.question)),
         criteria=ticks(group, rubric_of(layout.questions[first.question])),

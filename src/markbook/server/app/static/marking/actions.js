@@ -1,10 +1,11 @@
 // @ts-check
 // What the teacher can do while marking.
 
-import { byId, complain, counted, element, fill, outOf, points, shortened } from "../page.js";
+import { t, tParts, tn } from "../language.js";
+import { byId, complain, element, fill, outOf, points, shortened } from "../page.js";
 import { change, lookAt } from "../screen.js";
 import { commentName, comments, looking, state } from "../state.js";
-import { step } from "./entry.js";
+import { keyOf, step } from "./entry.js";
 
 const NOTHING_OPEN = { answer: null, batch: [] };
 const AS_USUAL = { ...NOTHING_OPEN, checking: false, marking_again: false, chosen: null };
@@ -40,24 +41,29 @@ function askAgain(doubts) {
       element(
         "h2",
         { id: "second-look-title", tabindex: -1, autofocus: "" },
-        isOne ? `Give ${points(first.score)} to all ${first.size} students?` : "Give these marks?",
+        isOne
+          ? t("Give {mark} to all {number} students?", { mark: points(first.score), number: first.size })
+          : t("Give these marks?"),
       ),
       doubts.map((doubt) => [
         element("blockquote.text", { dir: "auto" }, shortened(doubt.text, 300)),
         element(
           "p",
-          `${doubt.size} students wrote this. You gave ${points(doubt.score)}, and Markbook is fairly sure of ${points(doubt.suggested)}. Your mark decides.`,
+          t(
+            "{number} students wrote this. You gave {mark}, and Markbook is fairly sure of {suggested}. Your mark decides.",
+            { number: doubt.size, mark: points(doubt.score), suggested: points(doubt.suggested) },
+          ),
         ),
       ]),
       element(
         "div.row",
-        answer(isOne ? `Yes, give ${points(first.score)}` : "Yes", "yes", "Y"),
-        answer("No, go back", "", "N"),
+        answer(isOne ? t("Yes, give {mark}", { mark: points(first.score) }) : t("Yes"), "yes", "Y"),
+        answer(t("No, go back"), "", "N"),
       ),
     ),
   );
   dialog.returnValue = "";
-  dialog.onkeydown = ({ key }) => /^[yn]$/i.test(key) && dialog.close(/y/i.test(key) ? "yes" : "");
+  dialog.onkeydown = (press) => /^[yn]$/.test(keyOf(press)) && dialog.close(keyOf(press) === "y" ? "yes" : "");
   dialog.showModal();
   return new Promise((done) => (dialog.onclose = () => done(dialog.returnValue === "yes")));
 }
@@ -70,7 +76,7 @@ async function send(path, body, where, onSaved) {
       path,
       () => {
         if (JSON.stringify([looking.answer, looking.batch]) !== open)
-          throw new Error("That key came before this answer was shown, so nothing was marked.");
+          throw new Error(t("That key came before this answer was shown, so nothing was marked."));
         return { ...body(), may_ask };
       },
       where,
@@ -100,19 +106,26 @@ export function saveMarks(marks, onSaved) {
   if (batch) {
     const rows = batch.rows.map(({ seen }, at) => ({ seen, ...marks[at] }));
     const body = () => ({ rows, comment: typedComment() });
-    return send("api/confirm", body, onward(), () => saved(`Saved your marks for ${counted(sizeOf(batch.rows), "answer")}.`));
+    const number = sizeOf(batch.rows);
+    const words = tn("Saved your marks for {number} answer.", "Saved your marks for {number} answers.", { number });
+    return send("api/confirm", body, onward(), () => saved(words));
   }
   if (!card) return;
   const [{ score, criteria }] = marks;
-  const what = score === null ? "Cleared your mark on" : `Saved ${outOf(score, card.maximum)} for`;
   return send(
     "api/mark",
     () => ({ seen: state.screen.card?.seen, score, criteria, comment: typedComment() }),
     score === null ? {} : onward(),
     (reply) => {
       state.hasJustChecked = card.is_check && !reply.meter.spot_check.left;
-      const model = card.is_check && reply.checked !== null && ` (the model gave ${points(reply.checked)})`;
-      return saved([`${what} “`, element("bdi", shortened(card.text, 50)), "”", model]);
+      const answer = element("bdi", shortened(card.text, 50));
+      if (score === null) return saved(tParts("Cleared your mark on “{answer}”", { answer }));
+      const values = { answer, mark: outOf(score, card.maximum), checked: points(reply.checked) };
+      return saved(
+        card.is_check && reply.checked !== null
+          ? tParts("Saved {mark} for “{answer}” (the model gave {checked})", values)
+          : tParts("Saved {mark} for “{answer}”", values),
+      );
     },
   );
 }
@@ -123,7 +136,7 @@ export async function skip() {
   const skipped = [...looking.skipped.filter((id) => !open.includes(id)), ...open].slice(-400);
   await lookAt({ ...onward(), skipped });
   if (looking.answer === open[0] || looking.batch[0] === open[0])
-    fill("saved", "This is all that is left of this question.");
+    fill("saved", t("This is all that is left of this question."));
 }
 
 export function saveComment() {
@@ -139,7 +152,7 @@ export function saveComment() {
       if (comments.get(card.id) === comment) comments.set(card.id, null);
       if (reply.card?.id === card.id && state.screen.card)
         Object.assign(state.screen.card, { seen: reply.card.seen, comment: reply.card.comment });
-      return "Saved the comment.";
+      return t("Saved the comment.");
     },
     true,
   );
@@ -151,13 +164,13 @@ export const pullOut = (id, apart = true) =>
     () => ({ seen: { [id]: state.screen.card?.seen[id] }, apart }),
     { answer: id },
     () =>
-      apart ? "Pulled out. Its mark will be its own, and change no other." : "Put back with its equals.",
+      apart ? t("Pulled out. Its mark will be its own, and change no other.") : t("Put back with its equals."),
   );
 
 export async function undo() {
   await state.queue;
   if (state.screen.undo !== null)
-    change("api/undo", { action: state.screen.undo }, { ...AS_USUAL, chosen: looking.chosen }, () => "Undone.");
+    change("api/undo", { action: state.screen.undo }, { ...AS_USUAL, chosen: looking.chosen }, () => t("Undone."));
 }
 
 /** A place that the teacher asked for, and so is ready to read. */

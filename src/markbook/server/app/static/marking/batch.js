@@ -1,7 +1,8 @@
 // @ts-check
 // Like answers with one suggested mark: the teacher corrects the odd ones and confirms the rest.
 
-import { counted, element, fill, keyHint, outOf, points, shortened, written } from "../page.js";
+import { t, tParts } from "../language.js";
+import { element, fill, keyHint, outOf, points, shortened, written } from "../page.js";
 import { state } from "../state.js";
 import { openAnswer, sizeOf, skip } from "./actions.js";
 import {
@@ -22,10 +23,10 @@ const MOST_BUTTONS = 6; // a row
 
 /** @param {Batch} batch */
 function heading({ mark, rows: [first] }) {
-  const usual = outOf(mark, first.maximum);
-  if (!first.is_reopened) return `Do these all deserve ${usual}?`;
-  if (first.instead === null || first.instead === mark) return `Do these still deserve ${usual}?`;
-  return `Do these still deserve ${usual}? The edited question suggests ${points(first.instead)}.`;
+  const values = { mark: outOf(mark, first.maximum), instead: points(first.instead) };
+  if (!first.is_reopened) return t("Do these all deserve {mark}?", values);
+  if (first.instead === null || first.instead === mark) return t("Do these still deserve {mark}?", values);
+  return t("Do these still deserve {mark}? The edited question suggests {instead}.", values);
 }
 
 /** @param {Batch} batch */
@@ -35,11 +36,11 @@ export function drawBatch(batch) {
     element(
       "div.about",
       element("h2", heading(batch)),
-      element("span.quiet", "Correct any that do not. What differs is highlighted."),
+      element("span.quiet", t("Correct any that do not. What differs is highlighted.")),
       element(
         "span.tools",
         batch.rows.some((row) => hasFormula(row.rich)) && sourceButton(),
-        element("button.plain", { id: "skip", onclick: skip }, "Skip"),
+        element("button.plain", { id: "skip", onclick: skip }, t("Skip")),
       ),
     ),
     element("div.beside.above", element("div.references", { id: "reference" })),
@@ -64,14 +65,14 @@ export function drawRows(batch) {
         answerText("span", row),
         row.size > 1 && element("span.tag", `× ${row.size}`),
         row.name && element("span.tag", { dir: "auto" }, row.name),
-        row.score !== null && element("span.tag.teacher", `Saved as ${points(row.score)}`),
-        entered[at].isEntered && entered[at].score !== row.score && element("span.tag.review", "Not saved yet"),
-        row.comment && written("p.quiet", `Comment: ${shortened(row.comment, 160)}`),
+        row.score !== null && element("span.tag.teacher", t("Saved as {mark}", { mark: points(row.score) })),
+        entered[at].isEntered && entered[at].score !== row.score && element("span.tag.review", t("Not saved yet")),
+        row.comment && written("p.quiet", t("Comment: {comment}", { comment: shortened(row.comment, 160) })),
         rest(row),
       ),
       element(
         "div.scores",
-        { role: "group", "aria-label": `Mark for answer ${at + 1}` },
+        { role: "group", "aria-label": t("Mark for answer {number}", { number: at + 1 }) },
         markButtons(
           `row-${at}`,
           row.maximum,
@@ -82,20 +83,23 @@ export function drawRows(batch) {
         ),
         element(
           "button.plain",
-          { title: "Open it alone, for a comment or another mark", onclick: () => openAnswer(row.id) },
-          "Open",
+          { title: t("Open it alone, for a comment or another mark"), onclick: () => openAnswer(row.id) },
+          t("Open"),
         ),
       ),
     ),
   );
   fill("batch", rows);
   const marks = new Set(entered.map(({ score }) => score));
-  const size = sizeOf(batch.rows);
-  fill("scores", element("span.quiet.hint", keyHint("↓"), keyHint("↑"), " then a digit corrects one"));
+  const number = sizeOf(batch.rows);
+  const arrows = [keyHint("↓"), keyHint("↑")];
+  fill("scores", element("span.quiet.hint", tParts("{arrows} then a digit corrects one", { arrows })));
   fill(
     "confirm",
     acceptButton(
-      marks.size > 1 ? `Confirm ${counted(size, "mark")}` : `Give ${points([...marks][0])} to all ${size}`,
+      marks.size > 1
+        ? t("Confirm {number} marks", { number })
+        : t("Give {mark} to all {number}", { mark: points([...marks][0]), number }),
     ),
   );
 }

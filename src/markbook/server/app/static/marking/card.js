@@ -1,6 +1,7 @@
 // @ts-check
 // The open answer, and the parts that a batch shares with it.
 
+import { series, t } from "../language.js";
 import {
   STATUS_WORDS,
   byId,
@@ -56,18 +57,18 @@ export function updateCard(card, hasChanged = false) {
   fill(
     "about",
     element(`span.tag.${isAsking(card) ? "review" : card.status}`, whyShown(card)),
-    isSettled && element("span.quiet", "It no longer needs your mark."),
-    card.size > 1 && element("span.tag", `${card.size} students wrote this`),
+    isSettled && element("span.quiet", t("It no longer needs your mark.")),
+    card.size > 1 && element("span.tag", t("{number} students wrote this", { number: card.size })),
     card.size === 1 && card.members[0].name && element("span.tag", { dir: "auto" }, card.members[0].name),
-    card.is_exported && element("span.tag", "Exported: accept any change under Finish"),
+    card.is_exported && element("span.tag", t("Exported: accept any change under Finish")),
     element(
       "span.tools",
       hasFormula(card.rich) && sourceButton(),
       card.is_apart &&
         !card.other_marks.length &&
-        element("button.plain", { onclick: () => pullOut(card.id, false) }, "Put back"),
+        element("button.plain", { onclick: () => pullOut(card.id, false) }, t("Put back")),
       !is_checking &&
-        element("button.plain", { id: "skip", onclick: skip }, isAsking(card) ? "Skip" : "Move on"),
+        element("button.plain", { id: "skip", onclick: skip }, isAsking(card) ? t("Skip") : t("Move on")),
     ),
   );
   if (state.screen.question.criteria.length) drawCriteria();
@@ -76,13 +77,14 @@ export function updateCard(card, hasChanged = false) {
   offerComments([card.suggestion?.comment, ...card.comments]);
   const [{ score, isEntered }] = marksOf(state.entry);
   const give = (score) => enter({ type: "score", score });
-  const verb = isEntered ? "Give" : card.is_reopened ? "Keep" : "Accept";
+  const mark = score === null ? "…" : points(score);
+  const offer = card.is_reopened ? t("Keep {mark}", { mark }) : t("Accept {mark}", { mark });
   fill("scores", markButtons("give", card.maximum, card.score, score, give));
   fill(
     "confirm",
-    (score !== null || isEntered) && acceptButton(`${verb} ${score === null ? "…" : points(score)}`),
+    (score !== null || isEntered) && acceptButton(isEntered ? t("Give {mark}", { mark }) : offer),
     card.status === "teacher" &&
-      element("button.clear", { id: "clear", onclick: () => enter({ type: "clear" }) }, "Clear my mark"),
+      element("button.clear", { id: "clear", onclick: () => enter({ type: "clear" }) }, t("Clear my mark")),
   );
 }
 
@@ -96,15 +98,16 @@ export const isAsking = (card) =>
 /** @param {Card} card */
 function whyShown(card) {
   if (card.why) return card.why;
-  if (card.is_check) return `Spot check, ${state.screen.meter.spot_check.left} to go`;
-  if (card.is_reopened && card.marker) return `${card.marker} gave ${points(card.score)} before the change`;
-  if (card.is_reopened && card.scan) return `You gave ${points(card.score)} before its picture or question changed`;
-  if (card.is_reopened) return `You gave ${points(card.score)} before the question was edited`;
+  if (card.is_check) return t("Spot check, {number} to go", { number: state.screen.meter.spot_check.left });
+  const given = { marker: card.marker, mark: points(card.score) };
+  if (card.is_reopened && card.marker) return t("{marker} gave {mark} before the change", given);
+  if (card.is_reopened && card.scan) return t("You gave {mark} before its picture or question changed", given);
+  if (card.is_reopened) return t("You gave {mark} before the question was edited", given);
   if (!isAsking(card)) return card.given_by ?? STATUS_WORDS[card.status];
   if (card.other_marks.length)
-    return card.other_marks.map(([marker, score]) => `${marker} gave ${points(score)}`).join(", ");
-  if (card.is_apart) return "Pulled out of its group";
-  return card.sampled ? "Drawn at random, to test the model" : "Needs your judgement";
+    return series(card.other_marks.map(([marker, score]) => t("{marker} gave {mark}", { marker, mark: points(score) })));
+  if (card.is_apart) return t("Pulled out of its group");
+  return card.sampled ? t("Drawn at random, to test the model") : t("Needs your judgement");
 }
 
 /** @param {Group} group A very long answer comes only in part. */
@@ -115,7 +118,7 @@ export const rest = ({ id, is_cut, length }) =>
     element(
       "a",
       { href: address(`api/answers/${id}`), target: "_blank", rel: "noreferrer" },
-      `This is only the start. Read all ${length.toLocaleString("en")} characters`,
+      t("This is only the start. Read all {number} characters", { number: length }),
     ),
   );
 
@@ -128,7 +131,7 @@ export function sourceButton() {
   return element(
     "button.plain",
     { id: "source", onclick: toggle },
-    state.showsSource ? "Show formulas" : "Show as typed",
+    state.showsSource ? t("Show formulas") : t("Show as typed"),
   );
 }
 
@@ -142,27 +145,27 @@ function members(card) {
         member.name && element("bdi.quiet", member.name, ": "),
         written("span", shortened(member.text, 200)),
       ),
-      element("button.plain", { onclick: () => pullOut(member.id) }, "Pull out"),
+      element("button.plain", { onclick: () => pullOut(member.id) }, t("Pull out")),
     ),
   );
   return element(
     "details.members",
-    element("summary", `One mark goes to all ${card.size}. Show them`),
+    element("summary", t("One mark goes to all {number}. Show them", { number: card.size })),
     element("ul", rows),
   );
 }
 
 export function drawReferences() {
   const { scheme } = state.screen.question;
-  if (scheme) return fill("reference", element("h2.caption", "Mark scheme"), written("p", scheme));
+  if (scheme) return fill("reference", element("h2.caption", t("Mark scheme")), written("p", scheme));
   const texts = state.screen.question.rich_references.map((rich) => richText("p", rich));
   const none = [
-    element("p.quiet", "None yet. Suggestions are better with one."),
-    element("p", element("button", { onclick: editQuestion }, "Add a reference or a mark scheme")),
+    element("p.quiet", t("None yet. Suggestions are better with one.")),
+    element("p", element("button", { onclick: editQuestion }, t("Add a reference or a mark scheme"))),
   ];
   fill(
     "reference",
-    element("h2.caption", texts.length > 1 ? "References" : "Reference"),
+    element("h2.caption", texts.length > 1 ? t("References") : t("Reference")),
     texts.length ? texts : none,
     settledReadings(state.screen.question),
   );
@@ -179,23 +182,27 @@ function drawSuggestion(card, hasChanged) {
       note && element("span.quiet", ` · ${note}`),
     );
   const isOwn = card.status === "teacher" && !card.is_reopened;
-  const none = state.screen.meter.trouble ? "None." : "The model is getting ready. You need not wait for it.";
+  const none = state.screen.meter.trouble ? t("None.") : t("The model is getting ready. You need not wait for it.");
   /** @type {unknown} */
   let body = element("p.quiet", none);
-  if (card.is_check) body = element("p.quiet", "Hidden, so that your mark is a fair test.");
+  if (card.is_check) body = element("p.quiet", t("Hidden, so that your mark is a fair test."));
   else if (isOwn) body = mark(card.score);
-  else if (card.is_blind) body = element("p.quiet", "Hidden, so that the mark is your own.");
-  else if (card.instead !== null) body = mark(card.instead, "by the question alone, as it is now");
+  else if (card.is_blind) body = element("p.quiet", t("Hidden, so that the mark is your own."));
+  else if (card.instead !== null) body = mark(card.instead, t("by the question alone, as it is now"));
   else if (suggestion?.confidence === 0) body = element("p.quiet.text", card.reason); // It was not read.
   else if (suggestion && suggestion.mark !== null)
     body = [
-      mark(suggestion.mark, `${percent(Math.floor(100 * (suggestion.confidence ?? 0)) / 100)} sure`),
+      mark(suggestion.mark, t("{share} sure", { share: percent(Math.floor(100 * (suggestion.confidence ?? 0)) / 100) })),
       element("p.quiet.text", card.reason),
-      card.nearest && written("p.quiet", `That answer: “${card.nearest}”`),
+      card.nearest && written("p.quiet", t("That answer: “{answer}”", { answer: card.nearest })),
       suggestion.opinion !== null &&
-        element("p", { id: "opinion" }, `The language model's mark: ${outOf(suggestion.opinion, card.maximum)}`),
+        element(
+          "p",
+          { id: "opinion" },
+          t("The language model's mark: {mark}", { mark: outOf(suggestion.opinion, card.maximum) }),
+        ),
     ];
-  fill("suggestion", element("h2.caption", isOwn ? (card.given_by ?? "Your mark") : "Suggested"), body);
+  fill("suggestion", element("h2.caption", isOwn ? (card.given_by ?? t("Your mark")) : t("Suggested")), body);
 }
 
 /** @type {(size: number, saved: string | null, onchange: (() => void) | null) => HTMLElement} */
@@ -205,14 +212,14 @@ export function commentBox(size, saved, onchange) {
     "div.comment",
     element(
       "label",
-      size > 1 ? `Comment for these ${size} students` : "Comment for the student",
+      size > 1 ? t("Comment for these {number} students", { number: size }) : t("Comment for the student"),
       element("textarea", {
         id: "comment",
         rows: 1,
         dir: "auto",
         maxlength: 5000,
         value: comments.get(name) ?? saved ?? "",
-        placeholder: saved === null ? "It is added after any comment that a student has already." : null,
+        placeholder: saved === null ? t("It is added after any comment that a student has already.") : null,
         oninput: (event) => comments.set(name, event.target.value),
         onchange,
       }),
@@ -233,16 +240,16 @@ export function offerComments(others) {
     sentence &&
     element(
       "p.judged",
-      element("span.quiet", "The language model would say: "),
+      element("span.quiet", t("The language model would say:"), " "),
       written("span", sentence),
-      element("button.plain", { id: "use-feedback", onclick: use(sentence) }, "Use as the comment"),
+      element("button.plain", { id: "use-feedback", onclick: use(sentence) }, t("Use as the comment")),
     );
   const offers = [...new Set(others)].flatMap((text) =>
     text
       ? [element("button.offer", { title: text, dir: "auto", onclick: use(text) }, shortened(text, 60))]
       : [],
   );
-  fill("offers", judged || null, offers.length > 0 && element("span.quiet", "Use again:"), offers);
+  fill("offers", judged || null, offers.length > 0 && element("span.quiet", t("Use again:")), offers);
 }
 
 export const acceptButton = (words) =>
@@ -265,7 +272,7 @@ export function markButtons(id, maximum, given, offered, give, most = MOST_BUTTO
       `button.score${value === offered ? ".offered" : ""}`,
       {
         id: `${id}-${value}`,
-        "aria-label": `Give ${points(value)}`,
+        "aria-label": t("Give {mark}", { mark: points(value) }),
         "aria-pressed": String(value === given),
         onclick: () => give(value),
       },

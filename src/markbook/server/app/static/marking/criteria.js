@@ -1,6 +1,7 @@
 // @ts-check
 // On the card: a scheme's criteria, to tick or to read.
 
+import { t } from "../language.js";
 import { element, fill, keyHint, points, written } from "../page.js";
 import { state } from "../state.js";
 import { CRITERION_KEYS, marksOf } from "./entry.js";
@@ -29,12 +30,12 @@ export function drawCriteria() {
     "reference",
     element(
       "div.spread",
-      element("h2.caption", "Mark scheme"),
+      element("h2.caption", t("Mark scheme")),
       // Pressing a button would otherwise let go of the words selected in the answer.
       element(
         "button.plain",
         { id: "grow", onmousedown: (event) => event.preventDefault(), onclick: addFromAnswer },
-        "Add from this answer",
+        t("Add from this answer"),
       ),
     ),
     element("div.criteria", boxes),
@@ -47,7 +48,7 @@ export function listCriteria() {
   const { criteria, guidance } = state.screen.question;
   fill(
     "reference",
-    element("h2.caption", "Mark scheme"),
+    element("h2.caption", t("Mark scheme")),
     criteria.map(({ number, rich, value }) =>
       element(
         "p",

@@ -1,23 +1,24 @@
 // @ts-check
 // Editing a question: its text, its references, its mark scheme and its scale.
 
+import { t } from "../language.js";
 import { byId, complain, element, fill } from "../page.js";
 import { change } from "../screen.js";
 import { state } from "../state.js";
 import { focusWork } from "./actions.js";
 import { schemeEditor } from "./scheme.js";
+import { numberBox, numberOf } from "./typing.js";
 
 export function editQuestion() {
   const { question } = state.screen;
   const reference = (text, at) =>
     element(
       "label",
-      `Reference ${at + 1}`,
+      t("Reference {number}", { number: at + 1 }),
       element("textarea", { name: "reference", rows: 2, dir: "auto", value: text }),
     );
-  const number = (name, value, extra) =>
-    element("input", { name, type: "number", min: 0.01, step: "any", value: value ?? "", ...extra });
-  const maximum = number("maximum", question.maximum, { id: "maximum", min: 0, required: "" });
+  const number = (name, value, extra) => numberBox({ name, value: value ?? "", ...extra });
+  const maximum = number("maximum", question.maximum, { id: "maximum", required: "" });
   let isMaximumHers = !question.is_maximum_guessed; // Saving something else does not confirm a guess.
   maximum.addEventListener("input", () => (isMaximumHers = true));
   const scheme = schemeEditor(question, maximum);
@@ -35,15 +36,15 @@ export function editQuestion() {
       version: question.version,
       text: form.get("text") === question.text.replaceAll("\r", "") ? question.text : form.get("text"),
       references: form.getAll("reference"),
-      max_score: isMaximumHers ? Number(form.get("maximum")) : null,
-      step: form.get("step") ? Number(form.get("step")) : null,
+      max_score: isMaximumHers ? numberOf(form.get("maximum")) : null,
+      step: form.get("step") ? numberOf(form.get("step")) : null,
       scale_marks: form.has("scale"),
     };
     const { error } = await change(
       `api/questions/${question.id}`,
       edit,
       { batch: [] },
-      () => "Saved the question.",
+      () => t("Saved the question."),
     );
     if (!error) return byId("editor").close();
     complain(null);
@@ -54,10 +55,10 @@ export function editQuestion() {
     element(
       "form",
       { onsubmit: save },
-      element("h2", { id: "editor-title" }, `Edit ${question.label}`),
+      element("h2", { id: "editor-title" }, t("Edit {question}", { question: question.label })),
       element(
         "label",
-        "Question",
+        t("Question"),
         element("textarea", { name: "text", rows: 2, dir: "auto", value: question.text }),
       ),
       element(
@@ -65,12 +66,12 @@ export function editQuestion() {
         { id: "references" },
         (question.references.length ? question.references : [""]).map(reference),
       ),
-      element("button.plain", { onclick: addReference }, "Add another right answer"),
+      element("button.plain", { onclick: addReference }, t("Add another right answer")),
       scheme.element,
       element(
         "div.columns",
-        element("label", "Maximum mark", maximum),
-        element("label", "Smallest step", number("step", question.step, { placeholder: "As in your marks" })),
+        element("label", t("Maximum mark"), maximum),
+        element("label", t("Smallest step"), number("step", question.step, { placeholder: t("As in your marks") })),
       ),
       question.teacher > 0 &&
         element(
@@ -81,14 +82,14 @@ export function editQuestion() {
             checked: question.is_maximum_guessed && question.maximum > 1 ? null : "",
           }),
           state.screen.meter.by_markers
-            ? "If the maximum changes, scale everyone's marks with it"
-            : "If the maximum changes, scale my marks with it",
+            ? t("If the maximum changes, scale everyone's marks with it")
+            : t("If the maximum changes, scale my marks with it"),
         ),
       element("div", { id: "editor-error", role: "alert" }),
       element(
         "div.row.save",
-        element("button.primary", { type: "submit" }, "Save"),
-        element("button", { onclick: () => byId("editor").close() }, "Cancel"),
+        element("button.primary", { type: "submit" }, t("Save")),
+        element("button", { onclick: () => byId("editor").close() }, t("Cancel")),
       ),
     ),
   );

@@ -65,7 +65,8 @@ const highest = (entry) => Math.min(...chosen(entry).map((slot) => slot.highest)
 const without = (drafts, stamps) =>
   Object.fromEntries(Object.entries(drafts).filter(([stamp]) => !stamps.includes(stamp)));
 const hint = (code) => ({ type: "hint", code });
-const plain = (text) => text.normalize("NFKC").replace(/[,。]/, ".");
+/** @type {(text: string) => string} With full-width characters, and any decimal point, as in ASCII. */
+export const plain = (text) => text.normalize("NFKC").replace(/[,。]/, ".");
 
 /** Null unless all that is typed is one mark. A bare ".5" after a digit may be the end of that digit's number. */
 function typedNumber(entry) {
@@ -100,16 +101,31 @@ export function marksOf(entry) {
   );
 }
 
+/** @typedef {Partial<KeyboardEvent> & {key: string}} Press */
+
+/** @param {Press} press An input method's first key and its last come with the code 229, and may not be composing. */
+const isInputMethods = (press) => Boolean(press.isComposing || press.keyCode === 229 || press.key === "Process");
+
+/** @type {(press: Press) => boolean} */
+export const endsComposition = (press) =>
+  isInputMethods(press) && /Enter|Escape/.test(`${press.key} ${press.code}`);
+
+/** @type {(press: Press) => string} In lower case. An input method hides the key's name, but not its place. */
+export function keyOf({ key, code = "", shiftKey }) {
+  const place = shiftKey ? "" : code.replace(/^(?:Digit|Key|Numpad)/, "").replace(/^(?:Period|Decimal)$/, ".");
+  return plain(key === "Process" || key === "Unidentified" ? place : key).toLowerCase();
+}
+
 /**
  * The event that a key stands for, or null if it is not ours. In the box for a mark, typing is the browser's.
  * @param {Entry} entry
- * @param {Partial<KeyboardEvent> & {key: string}} press
+ * @param {Press} press
  * @returns {Effect | null}
  */
 export function meaningOf(entry, press, isInBox = false) {
-  // An input method's first key and its last come with the code 229, and may not say that they are composing.
-  if (press.isComposing || press.keyCode === 229 || press.altKey) return null;
-  const key = plain(press.key).toLowerCase();
+  // Outside a box there is nothing for an input method to write in, so a key that it passes on is still a mark.
+  if (press.isComposing || press.altKey || endsComposition(press) || (isInBox && isInputMethods(press))) return null;
+  const key = keyOf(press);
   if (press.ctrlKey || press.metaKey)
     return key === "z" && !press.shiftKey && !isInBox ? { type: "command", name: "undo" } : null;
   if (key === "enter") return { type: "accept", isKey: true };

@@ -1,9 +1,12 @@
 // @ts-check
 // What Markbook has only guessed about the open question, each with the one step that settles it.
 
-import { byId, counted, element, fill, handling, points, shortened, written } from "../page.js";
+import { sentences, t, tn } from "../language.js";
+import { byId, element, fill, handling, points, shortened, written } from "../page.js";
+import { state } from "../state.js";
 import { changeQuestion } from "./actions.js";
 import { editQuestion } from "./editor.js";
+import { numberBox, numberOf } from "./typing.js";
 
 const button = (words, onclick) => element("button", { onclick }, words);
 
@@ -14,7 +17,7 @@ export function drawGuesses(question) {
     question.repeat && repeat(question.repeat),
     ...question.readings.filter(isAsked).map(askAbout),
     ...question.doubts.map((doubt) =>
-      element("div.guess", written("p", doubt), button("Check the scheme", editQuestion)),
+      element("div.guess", written("p", doubt), button(t("Check the scheme"), editQuestion)),
     ),
   ].filter(Boolean);
   byId("guesses").hidden = !guesses.length;
@@ -23,28 +26,24 @@ export function drawGuesses(question) {
 
 /** @param {Question} question */
 function maximum({ maximum, is_held, text, references, step }) {
-  const input = element("input", {
-    id: "out-of",
-    type: "number",
-    min: 0,
-    step: "any",
-    required: "",
-    value: maximum,
-    "aria-label": "Out of",
-  });
+  const input = numberBox({ id: "out-of", required: "", value: maximum, "aria-label": t("Out of") });
   const save = async () => {
-    await changeQuestion("", { text, references, step, max_score: Number(input.value) }, "Saved the maximum.");
+    await changeQuestion("", { text, references, step, max_score: numberOf(input.value) }, t("Saved the maximum."));
     byId("work").focus({ preventScroll: true });
   };
+  const values = { maximum: points(maximum) };
   const why = is_held
-    ? `Your files do not say, and their highest mark is ${points(maximum)} or less. Nothing here is automatic until you answer.`
-    : `Your files do not say, so it is taken to be ${points(maximum)}.`;
+    ? t(
+        "Your files do not say, and their highest mark is {maximum} or less. Nothing here is automatic until you answer.",
+        values,
+      )
+    : t("Your files do not say, so it is taken to be {maximum}.", values);
   return element(
     "form.guess",
     { onsubmit: handling(save) },
-    element("p", element("b", "What is this question out of?"), " ", why),
+    element("p", element("b", t("What is this question out of?")), " ", why),
     input,
-    element("button", { type: "submit" }, "Set the maximum"),
+    element("button", { type: "submit" }, t("Set the maximum")),
   );
 }
 
@@ -58,13 +57,14 @@ function repeat({ book, label, references, scheme }) {
       "div",
       element(
         "p.text",
-        element("b", `Is this the same question as “${shortened(label, 40)}” in ${book}?`),
-        " If so, it takes that one's key, marks and comments.",
+        element("b", t("Is this the same question as “{question}” in {book}?", { question: shortened(label, 40), book })),
+        " ",
+        t("If so, it takes that one's key, marks and comments."),
       ),
-      key && written("p.quiet", `Its key: ${shortened(key, 300)}`),
+      key && written("p.quiet", t("Its key: {key}", { key: shortened(key, 300) })),
     ),
-    button("Yes, the same", say(true, "It starts from the earlier question.")),
-    button("No", say(false, "It is a new question.")),
+    button(t("Yes, the same"), say(true, t("It starts from the earlier question."))),
+    button(t("No"), say(false, t("It is a new question."))),
   );
 }
 
@@ -73,7 +73,7 @@ const decide = ({ to_confirm, to_reject }, isRight) => () =>
   changeQuestion(
     "/key-reading",
     { key_reading: isRight ? to_confirm : to_reject },
-    isRight ? "Confirmed how the key is read." : "That reading of the key is not used.",
+    isRight ? t("Confirmed how the key is read.") : t("That reading of the key is not used."),
   );
 
 /** @param {KeyReading} reading */
@@ -85,20 +85,32 @@ function askAbout(reading) {
     "div.guess",
     element(
       "p.text",
-      element("b", "Is the key read rightly?"),
-      ` ${reading.words} Waiting for your word: ${counted(reading.answers, "answer")}.`,
+      element("b", t("Is the key read rightly?")),
+      " ",
+      sentences([
+        reading.words,
+        tn("Waiting for your word: {number} answer.", "Waiting for your word: {number} answers.", {
+          number: reading.answers,
+        }),
+      ]),
     ),
-    button("Yes, it is", decide(reading, true)),
-    button("No", decide(reading, false)),
+    button(t("Yes, it is"), decide(reading, true)),
+    button(t("No"), decide(reading, false)),
   );
 }
 
 const STATES = {
-  guessed: "That is a guess.",
-  confirmed: "You confirmed this.",
-  borne_out: "Your marks bear this out.",
-  rejected: "You said that this is wrong.",
-  withdrawn: "One of your marks goes against this, so it is not used.",
+  guessed: t("That is a guess."),
+  confirmed: t("You confirmed this."),
+  borne_out: t("Your marks bear this out."),
+  rejected: t("You said that this is wrong."),
+  withdrawn: t("One of your marks goes against this, so it is not used."),
+};
+// The marks may be a colleague's.
+const IN_A_TEAM = {
+  ...STATES,
+  borne_out: t("The marks bear this out."),
+  withdrawn: t("A mark goes against this, so it is not used."),
 };
 
 /** @param {Question} question Beside the references, so that the teacher can change her mind. */
@@ -109,8 +121,9 @@ export const settledReadings = ({ readings }) =>
       const isUsed = ["confirmed", "borne_out"].includes(reading.state);
       return element(
         "p.quiet.text",
-        `${reading.words} ${STATES[reading.state]} `,
+        sentences([reading.words, (state.screen.meter.by_markers ? IN_A_TEAM : STATES)[reading.state]]),
+        " ",
         reading.state !== "withdrawn" &&
-          element("button.plain", { onclick: decide(reading, !isUsed) }, isUsed ? "Reject" : "Confirm"),
+          element("button.plain", { onclick: decide(reading, !isUsed) }, isUsed ? t("Reject") : t("Confirm")),
       );
     });

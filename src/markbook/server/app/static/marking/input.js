@@ -1,20 +1,22 @@
 // @ts-check
 // Joining entry.js to the page: keys and clicks go in, and what it asks for is done.
 
+import { t } from "../language.js";
 import { byId, complain, fill, points } from "../page.js";
 import { get } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { keepDrafts, listeners, state } from "../state.js";
 import { focusWork, goToQuestion, saveMarks, showBatches, skip, undo } from "./actions.js";
 import { meaningOf, step, withTyped } from "./entry.js";
+import "./typing.js";
 
 const A_LINE = 28; // pixels
 const HINTS = {
-  "too soon": "That came too soon to be for this answer, so it was ignored.",
-  lapsed: "The maximum, the scheme or a saved mark has changed, so what you had entered for it was dropped.",
-  "not amended": "That answer could not be opened again. It has the whole number only.",
-  "more rows": "There were more below. Read these too, then confirm.",
-  hidden: "The answer was out of sight, so nothing was marked. Here it is.",
+  "too soon": t("That came too soon to be for this answer, so it was ignored."),
+  lapsed: t("The maximum, the scheme or a saved mark has changed, so what you had entered for it was dropped."),
+  "not amended": t("That answer could not be opened again. It has the whole number only."),
+  "more rows": t("There were more below. Read these too, then confirm."),
+  hidden: t("The answer was out of sight, so nothing was marked. Here it is."),
 };
 
 /** @param {import("./entry.js").Effect} event */
@@ -80,8 +82,10 @@ const EFFECTS = {
   refuse({ highest, lacksDigit }) {
     complain(
       lacksDigit
-        ? "Press Escape and type the whole mark, such as 0.5. Nothing was marked."
-        : `A mark here is a number from 0 to ${points(highest)}. Nothing was marked: press Escape and type it again.`,
+        ? t("Press Escape and type the whole mark, such as 0.5. Nothing was marked.")
+        : t("A mark here is a number from 0 to {highest}. Nothing was marked: press Escape and type it again.", {
+            highest: points(highest),
+          }),
     );
   },
 

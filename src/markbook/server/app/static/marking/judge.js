@@ -1,14 +1,16 @@
 // @ts-check
 // The language model that gives a second opinion: choosing it, trying it, agreeing to it, and how it is getting on.
 
-import { byId, counted, element, fill, outOf, shortened, written } from "../page.js";
+import { sentences, t, tn } from "../language.js";
+import { byId, element, fill, outOf, shortened, written } from "../page.js";
 import { post } from "../requests.js";
 import { change } from "../screen.js";
 
+const ANOTHER = t("Another server");
 const SERVERS = {
   Ollama: "http://localhost:11434/v1",
   "LM Studio": "http://localhost:1234/v1",
-  "Another server": "",
+  [ANOTHER]: "",
 };
 
 const choice = () => ({ url: byId("judge-url").value.trim(), model: byId("judge-model").value.trim() });
@@ -38,7 +40,7 @@ function contacting(words, waiting, path, draw) {
 
 /** @param {JudgeModels} listed */
 function offerModels({ models }) {
-  if (!models.length) return element("p.notice", "The server has no models yet. Download one in its own window.");
+  if (!models.length) return element("p.notice", t("The server has no models yet. Download one in its own window."));
   const list = element(
     "select",
     { id: "judge-model", name: "judge_model" },
@@ -46,7 +48,7 @@ function offerModels({ models }) {
   );
   list.value = models.includes(choice().model) ? choice().model : models[0];
   byId("judge-model").replaceWith(list);
-  return element("p.quiet", "The server is running. Choose a model, and try it.");
+  return element("p.quiet", t("The server is running. Choose a model, and try it."));
 }
 
 /** @param {JudgeSample} sample */
@@ -56,8 +58,10 @@ function describeSample(sample) {
     element(
       sample.is_local ? "p.notice.good" : "p.notice",
       sample.is_local
-        ? "The answers would stay on this computer."
-        : `The answers would leave this computer, for ${sample.destination}. None was sent in this try.`,
+        ? t("The answers would stay on this computer.")
+        : t("The answers would leave this computer, for {destination}. None was sent in this try.", {
+            destination: sample.destination,
+          }),
     ),
     written("p.quiet", shortened(sample.question, 200)),
     written("p", `“${shortened(sample.answer, 300)}”`),
@@ -66,19 +70,25 @@ function describeSample(sample) {
       element(
         "b",
         sample.mark === null
-          ? "It took this answer for an order to the marker."
-          : `Its mark: ${outOf(sample.mark, sample.maximum)}`,
+          ? t("It took this answer for an order to the marker.")
+          : t("Its mark: {mark}", { mark: outOf(sample.mark, sample.maximum) }),
       ),
     ),
     sample.feedback ? written("p", sample.feedback) : null,
     element(
       "p.quiet",
-      sample.is_full
-        ? "It will give marks with feedback. "
-        : "It will give marks without feedback, which needs a larger model. ",
-      minutes
-        ? `The class would take about ${counted(minutes, "minute")}, and you can mark meanwhile.`
-        : "The class would take under a minute.",
+      sentences([
+        sample.is_full
+          ? t("It will give marks with feedback.")
+          : t("It will give marks without feedback, which needs a larger model."),
+        minutes
+          ? tn(
+              "The class would take about {number} minute, and you can mark meanwhile.",
+              "The class would take about {number} minutes, and you can mark meanwhile.",
+              { number: minutes },
+            )
+          : t("The class would take under a minute."),
+      ]),
     ),
   ];
 }
@@ -104,7 +114,7 @@ export function judgeFields(settings) {
     Object.keys(SERVERS).map((name) => element("option", name)),
   );
   const nameServer = () =>
-    (server.value = Object.keys(SERVERS).find((name) => SERVERS[name] === url.value) ?? "Another server");
+    (server.value = Object.keys(SERVERS).find((name) => SERVERS[name] === url.value) ?? ANOTHER);
   function moved() {
     nameServer();
     if (byId("judge-model").tagName === "SELECT") byId("judge-model").replaceWith(modelBox(""));
@@ -113,17 +123,17 @@ export function judgeFields(settings) {
   return element(
     "div.stack",
     { oninput: forgetResult },
-    element("div.columns", element("label", "Server", server), element("label", "Address", url)),
+    element("div.columns", element("label", t("Server"), server), element("label", t("Address"), url)),
     element(
       "div.row",
-      element("label", "Model's name", modelBox(settings.judge_model ?? "")),
-      contacting("List its models", "Asking the server…", "api/judge/models", offerModels),
-      contacting("Try it", "Trying it. The first try can take a minute or two…", "api/judge/try", describeSample),
+      element("label", t("Model's name"), modelBox(settings.judge_model ?? "")),
+      contacting(t("List its models"), t("Asking the server…"), "api/judge/models", offerModels),
+      contacting(t("Try it"), t("Trying it. The first try can take a minute or two…"), "api/judge/try", describeSample),
     ),
     element("div.stack", { id: "judge-result", role: "status" }),
     element(
       "p.quiet",
-      "You are asked before the class's answers are sent. If the server needs a key, put that in MARKBOOK_JUDGE_KEY before you start Markbook.",
+      t("You are asked before the class's answers are sent. If the server needs a key, put that in MARKBOOK_JUDGE_KEY before you start Markbook."),
     ),
   );
 }
@@ -136,12 +146,12 @@ export function drawJudgeNotice({ judge }) {
   byId("judge").hidden = !judge?.notice;
   fill(
     "judge",
-    element("h2", "Send the answers to a language model?"),
+    element("h2", t("Send the answers to a language model?")),
     element("p.text", judge?.notice),
     element(
       "div.row",
-      button("Send them", "api/settings", { judge_agreed: judge?.url }, "Asking the language model. Mark on."),
-      button("Do not use it", "api/settings", { judge: null, judge_model: null }, "Nothing was sent."),
+      button(t("Send them"), "api/settings", { judge_agreed: judge?.url }, t("Asking the language model. Mark on.")),
+      button(t("Do not use it"), "api/settings", { judge: null, judge_model: null }, t("Nothing was sent.")),
     ),
   );
 }
@@ -149,18 +159,23 @@ export function drawJudgeNotice({ judge }) {
 /** @param {Meter} meter */
 export function judgeStatus({ judge }) {
   if (!judge || judge.notice) return null;
+  const values = { model: judge.model, number: judge.left || judge.judged };
   const words = judge.left
-    ? `Asking ${judge.model}: ${counted(judge.left, "answer")} to go.`
+    ? tn("Asking {model}: {number} answer to go.", "Asking {model}: {number} answers to go.", values)
     : judge.judged
-      ? `With a second opinion from ${judge.model} on ${counted(judge.judged, "answer")}.`
-      : `No second opinion from ${judge.model} so far.`;
+      ? tn(
+          "With a second opinion from {model} on {number} answer.",
+          "With a second opinion from {model} on {number} answers.",
+          values,
+        )
+      : t("No second opinion from {model} so far.", values);
   return element(
     "div.stack",
     { id: "judging" },
     element("p.quiet.text", words),
     judge.trouble && [
       element("p.notice", judge.trouble),
-      element("p", button("Try again", "api/judge/again", {}, "Asking the language model again.")),
+      element("p", button(t("Try again"), "api/judge/again", {}, t("Asking the language model again."))),
     ],
   );
 }

@@ -1,6 +1,7 @@
 // @ts-check
 // The section for marking: which of its parts to draw for each screen.
 
+import { sentences, t } from "../language.js";
 import { byId, fill, redraw, shortened } from "../page.js";
 import { lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
@@ -21,7 +22,7 @@ export const parts = {
   meter: drawMeter,
   listing: drawListing,
   pause: drawPause,
-  edited: "This question has just been edited in another tab.",
+  edited: t("This question has just been edited in another tab."),
 };
 
 const same = (first, second) => JSON.stringify(first) === JSON.stringify(second);
@@ -127,11 +128,13 @@ function drawOpen(before, isNews) {
   show(screen, isNewQuestion || isEdited ? TIME_FOR_A_QUESTION : 0);
   if (!before) enter({ type: "ready" });
   const isDone = screen.questions.some((one) => one.id === last?.id && !one.review);
-  const check = state.hasJustChecked ? "The spot check is finished. " : "";
-  let news = state.hasJustChecked ? `${check}These answers need your marks.` : "";
-  if (isNewQuestion)
-    news = `${check}New question.${isDone ? ` “${shortened(last.label, 30)}” is done.` : ""}`;
-  if (isEdited) news = parts.edited;
+  const news = isEdited
+    ? parts.edited
+    : sentences([
+        state.hasJustChecked && t("The spot check is finished."),
+        isNewQuestion ? t("New question.") : state.hasJustChecked && t("These answers need your marks."),
+        isNewQuestion && isDone && t("“{question}” is done.", { question: shortened(last.label, 30) }),
+      ]);
   fill("moved-on", news);
   byId("moved-on").hidden = !news;
   if (isNewQuestion) looking.skipped = [];

@@ -1,7 +1,8 @@
 // @ts-check
 // How much is left, and how far to trust the automatic marks.
 
-import { byId, counted, element, fill, notices, percent } from "../page.js";
+import { locale, sentences, t, tParts, tn } from "../language.js";
+import { byId, element, fill, notices, percent } from "../page.js";
 import { looking } from "../state.js";
 import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
 import { judgeStatus } from "./judge.js";
@@ -20,7 +21,7 @@ function bar(counts, isCounting) {
 /** @param {BookScreen} screen */
 export function drawQuestions({ questions, question: open, meter }) {
   const left = ({ review, reopened }) =>
-    meter.is_counting ? "…" : review ? `${review} left` : reopened ? "look again" : "✓ done";
+    meter.is_counting ? "…" : review ? t("{number} left", { number: review }) : reopened ? t("look again") : t("✓ done");
   const buttons = questions.map((question) =>
     element(
       "button",
@@ -39,38 +40,59 @@ export function drawQuestions({ questions, question: open, meter }) {
 
 /** @param {Meter} meter */
 function trustSentence(meter) {
-  const allowed = percent(meter.max_error, 1);
-  const wrong = "off by over a fifth of the maximum";
+  const values = { allowed: percent(meter.max_error, 1), number: meter.tested_on };
   if (meter.is_counting) return null;
   if (meter.trust === "none")
-    return "You see every answer. The only automatic marks are for blanks, and for answers equal to one that you marked.";
-  if (meter.kind === "bound" && meter.max_error >= 1) return "You allowed any error, so there is no bound.";
+    return t(
+      "You see every answer. The only automatic marks are for blanks, and for answers equal to one that you marked.",
+    );
+  if (meter.kind === "bound" && meter.max_error >= 1) return t("You allowed any error, so there is no bound.");
+  if (meter.kind === "bound" && meter.by_markers)
+    return t(
+      "At most {allowed} of the automatic marks are off by over a fifth of the maximum (90% confidence, from {number} of your team's marks).",
+      values,
+    );
   if (meter.kind === "bound")
-    return `At most ${allowed} of the automatic marks are ${wrong} (90% confidence, from ${meter.tested_on} of your marks).`;
+    return t(
+      "At most {allowed} of the automatic marks are off by over a fifth of the maximum (90% confidence, from {number} of your marks).",
+      values,
+    );
   if (meter.kind === "estimate")
-    return `The share wrong is an estimate, not a promise. A mark is wrong if it is ${wrong}.`;
+    return t(
+      "The share wrong is an estimate, not a promise. A mark is wrong if it is off by over a fifth of the maximum.",
+    );
   if (!meter.review)
-    return "No mark rests on the model. The automatic ones are blanks, or match the key or an answer that you marked.";
+    return t(
+      "No mark rests on the model. The automatic ones are blanks, or match the key or an answer that you marked.",
+    );
   if (meter.trust === "estimate")
-    return `After a few of your marks on each question, the model takes the answers that it is surest of, until an estimated ${allowed} of them would be wrong.`;
-  const more = meter.more_marks ? ` Try about ${meter.more_marks} more.` : "";
-  return `The model only suggests until your marks show that it is wrong at most ${allowed} of the time.${more}`;
+    return t(
+      "After a few of your marks on each question, the model takes the answers that it is surest of, until an estimated {allowed} of them would be wrong.",
+      values,
+    );
+  return sentences([
+    t("The model only suggests until your marks show that it is wrong at most {allowed} of the time.", values),
+    meter.more_marks && t("Try about {number} more.", { number: meter.more_marks }),
+  ]);
 }
 
 /** @param {Meter} meter */
 function activity(meter) {
-  if (meter.trouble) return element("p.notice", `No suggestions, but you can mark by hand. ${meter.trouble}`);
-  const reading = meter.unread ? `Reading: ${counted(meter.unread, "answer")} to go.` : "Learning…";
-  return element("p.quiet", { id: "activity" }, meter.is_learning ? reading : "Up to date with your marks.");
+  if (meter.trouble)
+    return element("p.notice", sentences([t("No suggestions, but you can mark by hand."), meter.trouble]));
+  const reading = meter.unread
+    ? tn("Reading: {number} answer to go.", "Reading: {number} answers to go.", { number: meter.unread })
+    : t("Learning…");
+  return element("p.quiet", { id: "activity" }, meter.is_learning ? reading : t("Up to date with your marks."));
 }
 
 /** @param {Meter} meter */
 function advice({ spot_check }) {
   if (spot_check.left)
-    return element("p.notice", "Every answer has a mark, but the spot check is unfinished.");
+    return element("p.notice", t("Every answer has a mark, but the spot check is unfinished."));
   if (spot_check.failed && spot_check.size)
-    return element("p.notice", "Every answer has a mark, but check more before you stop.");
-  return element("p.notice.good", element("b", "You can stop."), " Every answer has a mark.");
+    return element("p.notice", t("Every answer has a mark, but check more before you stop."));
+  return element("p.notice.good", element("b", t("You can stop.")), " ", t("Every answer has a mark."));
 }
 
 /** @type {(meter: Meter, isAsked: boolean) => void} `isAsked`: the card is asking for a mark. */
@@ -79,33 +101,38 @@ export function drawMeter(meter, isAsked) {
     element("dt", status && element(`span.dot.${status}`), words),
     element("dd", { id: `count-${status || "error"}` }, value),
   ];
-  const known = (value) => (meter.is_counting ? "…" : value.toLocaleString("en"));
+  const known = (value) => (meter.is_counting ? "…" : value.toLocaleString(locale));
+  const left = element("b.big", { id: "remaining" }, known(meter.review));
   fill(
     "meter",
     element(
       "div.part",
       element(
         "p",
-        element("b.big", { id: "remaining" }, known(meter.review)),
-        meter.is_counting ? " counting what is left" : " left to mark",
+        meter.is_counting
+          ? tParts("{left} counting what is left", { left })
+          : tParts("{left} left to mark", { left }),
       ),
       bar(meter, meter.is_counting),
       element(
         "dl.figures",
-        figure("teacher", "Marked by you", meter.teacher - meter.imported - meter.by_markers),
-        meter.by_markers > 0 && figure("markers", "By your markers", meter.by_markers),
-        meter.imported > 0 && figure("imported", "From your files", meter.imported),
-        figure("auto", "Automatic", known(meter.auto)),
+        figure("teacher", t("Marked by you"), meter.teacher - meter.imported - meter.by_markers),
+        meter.by_markers > 0 && figure("markers", t("By your markers"), meter.by_markers),
+        meter.imported > 0 && figure("imported", t("From your files"), meter.imported),
+        figure("auto", t("Automatic"), known(meter.auto)),
         meter.error !== null &&
           meter.kind !== "none" &&
-          figure(null, "Estimated share wrong", percent(meter.error, 1)),
+          figure(null, t("Estimated share wrong"), percent(meter.error, 1)),
       ),
       meter.can_stop && !isAsked ? advice(meter) : activity(meter),
       meter.reopened > 0 &&
         element(
           "p.notice",
-          `To look at again after an edit: ${counted(meter.reopened, "mark")}. `,
-          element("button.plain", { id: "look-again", onclick: markAgain }, "Show me"),
+          tn("To look at again after an edit: {number} mark.", "To look at again after an edit: {number} marks.", {
+            number: meter.reopened,
+          }),
+          " ",
+          element("button.plain", { id: "look-again", onclick: markAgain }, t("Show me")),
         ),
     ),
     element(
@@ -115,8 +142,8 @@ export function drawMeter(meter, isAsked) {
         element("h2", TRUST[meter.trust].doing),
         element(
           "button.plain",
-          { id: "settings-open", "aria-label": "Change how this is marked", onclick: openSettings },
-          "Change",
+          { id: "settings-open", "aria-label": t("Change how this is marked"), onclick: openSettings },
+          t("Change"),
         ),
       ),
       element("p.quiet", trustSentence(meter)),
@@ -126,8 +153,10 @@ export function drawMeter(meter, isAsked) {
           "button.plain.link",
           { onclick: openSettings },
           meter.starts_from
-            ? `Starts from ${counted(meter.starts_from, "earlier book")}`
-            : "Start from an earlier book",
+            ? tn("Starts from {number} earlier book", "Starts from {number} earlier books", {
+                number: meter.starts_from,
+              })
+            : t("Start from an earlier book"),
         ),
       ),
       judgeStatus(meter),
@@ -139,39 +168,72 @@ export function drawMeter(meter, isAsked) {
 
 /** @param {Meter} meter Green only for a finished check that found no more than the error allowed. */
 export function verdict({ spot_check: { checked, wrong, failed, left }, max_error }) {
-  const found = `${wrong} of the ${checked} that you checked ${wrong === 1 ? "was" : "were"} wrong`;
-  const allowed = `the ${percent(max_error, 1)} allowed`;
+  const values = { number: wrong, checked, allowed: percent(max_error, 1) };
   if (failed)
     return element(
       "p.notice",
-      `${found}: clearly more than ${allowed}. The model has learnt from these. Mark what it hands back, then check again.`,
+      sentences([
+        tn(
+          "{number} of the {checked} that you checked was wrong: clearly more than the {allowed} allowed.",
+          "{number} of the {checked} that you checked were wrong: clearly more than the {allowed} allowed.",
+          values,
+        ),
+        t("The model has learnt from these. Mark what it hands back, then check again."),
+      ]),
     );
-  if (left) return element(wrong ? "p.notice" : "p.quiet", `So far, ${found}.`);
+  if (left)
+    return element(
+      wrong ? "p.notice" : "p.quiet",
+      tn(
+        "So far, {number} of the {checked} that you checked was wrong.",
+        "So far, {number} of the {checked} that you checked were wrong.",
+        values,
+      ),
+    );
   if (wrong > max_error * checked)
     return element(
       "p.notice",
-      `${found}. That is over ${allowed}, but may be chance. Check more to be sure.`,
+      sentences([
+        tn(
+          "{number} of the {checked} that you checked was wrong.",
+          "{number} of the {checked} that you checked were wrong.",
+          values,
+        ),
+        t("That is over the {allowed} allowed, but may be chance. Check more to be sure.", values),
+      ]),
     );
-  return element("p.notice.good", `${found}, which is within ${allowed}.`);
+  return element(
+    "p.notice.good",
+    tn(
+      "{number} of the {checked} that you checked was wrong, which is within the {allowed} allowed.",
+      "{number} of the {checked} that you checked were wrong, which is within the {allowed} allowed.",
+      values,
+    ),
+  );
 }
 
 /** @param {Meter} meter */
 function drawSpotCheck(meter) {
   const { checked, left, size } = meter.spot_check;
   const button = (words, onclick) => element("button", { id: "check", onclick }, words);
-  let action = size > 0 && button(checked ? `Check ${size} more` : "Start a spot check", startSpotCheck);
-  if (left) action = button(`Go on with the check: ${left} left`, startSpotCheck);
-  if (looking.checking) action = button("Pause the check", () => goToQuestion(looking.question));
+  const start = checked ? t("Check {number} more", { number: size }) : t("Start a spot check");
+  let action = size > 0 && button(start, startSpotCheck);
+  if (left) action = button(t("Go on with the check: {number} left", { number: left }), startSpotCheck);
+  if (looking.checking) action = button(t("Pause the check"), () => goToQuestion(looking.question));
   byId("spot-check").classList.toggle("unused", !checked && !left);
   byId("spot-check").hidden = !checked && !left && !size;
   fill(
     "spot-check",
-    element("h2", "Spot check"),
+    element("h2", t("Spot check")),
     checked
       ? verdict(meter)
       : element(
           "p.quiet",
-          `Mark ${counted(left || size, "automatic answer")}, drawn at random, without seeing the model's mark.`,
+          tn(
+            "Mark {number} automatic answer, drawn at random, without seeing the model's mark.",
+            "Mark {number} automatic answers, drawn at random, without seeing the model's mark.",
+            { number: left || size },
+          ),
         ),
     action,
   );

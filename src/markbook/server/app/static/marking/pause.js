@@ -1,7 +1,8 @@
 // @ts-check
 // The card when no answer is open: a question or the whole book is done, or a spot check has ended.
 
-import { counted, element, fill, keyHint, shortened } from "../page.js";
+import { t, tn } from "../language.js";
+import { element, fill, keyHint, shortened } from "../page.js";
 import { lookAt } from "../screen.js";
 import { state } from "../state.js";
 import { goToQuestion, markAgain, startSpotCheck } from "./actions.js";
@@ -12,15 +13,23 @@ const main = (words, onclick) =>
 const finish = () => (location.hash = "finish");
 
 /** @type {(counts: Record<Group["status"], number>) => string} */
-const shares = ({ teacher, auto }) =>
-  `You marked ${counted(teacher, "answer")}, and ${auto} ${auto === 1 ? "is" : "are"} automatic.`;
+function shares({ teacher, auto }) {
+  const values = { answers: tn("{number} answer", "{number} answers", { number: teacher }), number: auto };
+  return state.screen.meter.by_markers
+    ? tn(
+        "You and your markers marked {answers}, and {number} is automatic.",
+        "You and your markers marked {answers}, and {number} are automatic.",
+        values,
+      )
+    : tn("You marked {answers}, and {number} is automatic.", "You marked {answers}, and {number} are automatic.", values);
+}
 
 /** @param {BookScreen} screen */
 export function drawPause(screen) {
   const [title, words, buttons] = pause(screen);
   const parts = state.hasJustChecked
     ? [
-        element("h2", "The spot check is finished"),
+        element("h2", t("The spot check is finished")),
         verdict(screen.meter),
         screen.meter.can_stop || element("p", words),
       ]
@@ -45,30 +54,32 @@ function pause({ meter, question, questions, next_question }) {
       lookAt({});
     };
     return [
-      "Picking up where you left off",
-      "Your marks are all here. The model is reading the answers again, to see which still need you.",
-      element("button", { onclick: begin }, "Mark without waiting"),
+      t("Picking up where you left off"),
+      t("Your marks are all here. The model is reading the answers again, to see which still need you."),
+      element("button", { onclick: begin }, t("Mark without waiting")),
     ];
   }
   if (question.reopened || (meter.reopened && !next))
     return [
-      "Some marks came before an edit",
-      `To look at again: ${counted(question.reopened || meter.reopened, "mark")}.`,
-      main("Look again", markAgain),
+      t("Some marks came before an edit"),
+      tn("To look at again: {number} mark.", "To look at again: {number} marks.", {
+        number: question.reopened || meter.reopened,
+      }),
+      main(t("Look again"), markAgain),
     ];
   if (next)
     return [
-      "This question is done",
+      t("This question is done"),
       shares(question),
-      main(`Go to ${shortened(next.label, 30)}`, () => goToQuestion(next.id)),
+      main(t("Go to {question}", { question: shortened(next.label, 30) }), () => goToQuestion(next.id)),
     ];
-  if (!meter.can_stop) return ["One moment", "The model is taking in your last marks.", null];
+  if (!meter.can_stop) return [t("One moment"), t("The model is taking in your last marks."), null];
   const wantsCheck = check.left > 0 || (check.size > 0 && (!check.checked || check.failed));
   const buttons = wantsCheck
     ? [
-        main(check.left ? "Finish the spot check" : `Spot check ${check.size}`, startSpotCheck),
-        element("button", { onclick: finish }, "Export now"),
+        main(check.left ? t("Finish the spot check") : t("Spot check {number}", { number: check.size }), startSpotCheck),
+        element("button", { onclick: finish }, t("Export now")),
       ]
-    : main("Export marks", finish);
-  return ["All marked", shares(meter), buttons];
+    : main(t("Export marks"), finish);
+  return [t("All marked"), shares(meter), buttons];
 }

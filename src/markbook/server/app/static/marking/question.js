@@ -1,7 +1,8 @@
 // @ts-check
 // Around the card: the question's heading, the marks that an edit moved or reopened, and its other answers.
 
-import { byId, counted, element, fill, outOf, percent, points, written } from "../page.js";
+import { t, tn } from "../language.js";
+import { byId, element, fill, outOf, percent, points, written } from "../page.js";
 import { looking } from "../state.js";
 import { changeQuestion, markAgain, openAnswer, relist, showBatches, sizeOf, undo } from "./actions.js";
 import { editQuestion } from "./editor.js";
@@ -9,7 +10,11 @@ import { richText, textAlone } from "./rich.js";
 
 /** @param {BookScreen} screen */
 export function drawQuestion({ question, meter, in_batches }) {
-  const left = meter.is_counting ? "" : ` · ${question.review} left`;
+  const caption = [
+    question.label,
+    t("out of {maximum}", { maximum: points(question.maximum) }),
+    !meter.is_counting && t("{number} left", { number: question.review }),
+  ];
   const view = (words, value) =>
     element(
       "button",
@@ -24,16 +29,16 @@ export function drawQuestion({ question, meter, in_batches }) {
     "question",
     element(
       "div.spread",
-      element("p.caption", `${question.label} · out of ${points(question.maximum)}${left}`),
+      element("p.caption", caption.filter(Boolean).join(" · ")),
       element(
         "div.tools",
         element(
           "div.switch",
-          { role: "group", "aria-label": "View" },
-          view("One by one", false),
-          view("By groups", true),
+          { role: "group", "aria-label": t("How answers are shown") },
+          view(t("One by one"), false),
+          view(t("By groups"), true),
         ),
-        element("button.plain", { id: "edit", onclick: editQuestion }, "Edit question"),
+        element("button.plain", { id: "edit", onclick: editQuestion }, t("Edit question")),
       ),
     ),
     richText("h1", question.rich),
@@ -55,26 +60,47 @@ function listedAnswer(group, tag) {
 /** @param {BookScreen} screen */
 export function drawReopened({ question, reopened, is_marking_again, meter }) {
   const tag = ({ score, marker, instead }) => {
-    const gave = marker ? `${marker} gave ${points(score)}` : `You gave ${points(score)}`;
-    return instead === null || instead === score ? gave : `${gave}; now ${points(instead)}?`;
+    const values = { marker, mark: points(score), instead: points(instead) };
+    if (instead === null || instead === score)
+      return marker ? t("{marker} gave {mark}", values) : t("You gave {mark}", values);
+    return marker ? t("{marker} gave {mark}; now {instead}?", values) : t("You gave {mark}; now {instead}?", values);
   };
   const rows = reopened.map((group) => element("li", listedAnswer(group, element("span.tag", tag(group)))));
   const others = question.reopened - sizeOf(reopened);
-  const keep = () => changeQuestion("/keep", {}, meter.by_markers ? "Kept the marks." : "Kept your marks.");
+  const keep = () => changeQuestion("/keep", {}, meter.by_markers ? t("Kept the marks.") : t("Kept your marks."));
   byId("reopened").hidden = !question.reopened || is_marking_again;
   fill(
     "reopened",
-    reopened.some((group) => group.scan)
-      ? element("h2", `${counted(question.reopened, "mark")} given before the picture or the question changed`)
-      : element("h2", `${counted(question.reopened, "mark")} given before the question was edited`),
+    element(
+      "h2",
+      reopened.some((group) => group.scan)
+        ? tn(
+            "{number} mark given before the picture or the question changed",
+            "{number} marks given before the picture or the question changed",
+            { number: question.reopened },
+          )
+        : tn(
+            "{number} mark given before the question was edited",
+            "{number} marks given before the question was edited",
+            { number: question.reopened },
+          ),
+    ),
     element("ul.listed", rows),
-    others > 0 && element("p.quiet", `These are the likeliest to change. There are ${others} more.`),
+    others > 0 &&
+      element(
+        "p.quiet",
+        tn(
+          "These are the likeliest to change. There is {number} more.",
+          "These are the likeliest to change. There are {number} more.",
+          { number: others },
+        ),
+      ),
     reopened.some((group) => group.marker) &&
-      element("p.quiet", "Markers who still have a link get theirs back, unless you mark them or keep them here."),
+      element("p.quiet", t("Markers who still have a link get theirs back, unless you mark them or keep them here.")),
     element(
       "div.row",
-      element("button.primary", { id: "mark-again", onclick: markAgain }, "Look at them again"),
-      element("button", { id: "keep-marks", onclick: keep }, meter.by_markers ? "Keep everyone's marks" : "Keep my marks"),
+      element("button.primary", { id: "mark-again", onclick: markAgain }, t("Look at them again")),
+      element("button", { id: "keep-marks", onclick: keep }, meter.by_markers ? t("Keep everyone's marks") : t("Keep my marks")),
     ),
   );
 }
@@ -89,12 +115,17 @@ export function drawMoved({ moved, meter }) {
   byId("moved").hidden = !size;
   fill(
     "moved",
-    element("h2", `Your edit moved ${counted(size, "mark")}${meter.is_counting ? " so far" : ""}`),
+    element(
+      "h2",
+      meter.is_counting
+        ? tn("Your edit moved {number} mark so far", "Your edit moved {number} marks so far", { number: size })
+        : tn("Your edit moved {number} mark", "Your edit moved {number} marks", { number: size }),
+    ),
     element("ul.listed", rows),
     element(
       "div.row",
-      element("button", { onclick: () => (byId("moved").hidden = true) }, "Fine"),
-      element("button", { id: "undo-edit", onclick: undo }, "Undo the edit"),
+      element("button", { onclick: () => (byId("moved").hidden = true) }, t("Fine")),
+      element("button", { id: "undo-edit", onclick: undo }, t("Undo the edit")),
     ),
   );
 }
@@ -105,14 +136,14 @@ function classSummary({ answers, criteria, wrong_ideas }, { review }) {
     element(
       "div.met",
       written("span", text),
-      element("progress", { value: share, "aria-label": "Share of the class" }),
+      element("progress", { value: share, "aria-label": t("Share of the class") }),
       element("span.quiet", `${met} (${percent(share)})`),
     ),
   );
   const ideas = wrong_ideas.map(({ idea, count, quotation }) =>
     element(
       "div",
-      element("p", written("b", idea), ` · ${counted(count, "student")}`),
+      element("p", written("b", idea), " · ", tn("{number} student", "{number} students", { number: count })),
       written("p.quiet", `“${quotation}”`),
     ),
   );
@@ -120,11 +151,17 @@ function classSummary({ answers, criteria, wrong_ideas }, { review }) {
     "div.stack.summary",
     element(
       "p.quiet",
-      `From the ${counted(answers, "answer")} marked${review ? `, with ${review} still to mark` : ""}.`,
+      review
+        ? tn(
+            "From the {number} answer marked, with {left} still to mark.",
+            "From the {number} answers marked, with {left} still to mark.",
+            { number: answers, left: review },
+          )
+        : tn("From the {number} answer marked.", "From the {number} answers marked.", { number: answers }),
     ),
-    met.length > 0 && [element("h3", "Who met each criterion"), met],
-    element("h3", "Common wrong ideas"),
-    ideas.length ? ideas : element("p.quiet", "None that several students share."),
+    met.length > 0 && [element("h3", t("Who met each criterion")), met],
+    element("h3", t("Common wrong ideas")),
+    ideas.length ? ideas : element("p.quiet", t("None that several students share.")),
   );
 }
 
@@ -133,12 +170,13 @@ export function drawListing(screen) {
   const { question, unlike } = screen;
   byId("listing").hidden = looking.checking || screen.meter.is_resuming;
   const tabs = {
-    next: "Up next",
-    auto: `Automatic ${screen.meter.is_counting ? "" : question.auto}`,
-    teacher: screen.meter.by_markers ? `Marked by hand ${question.teacher}` : `Yours ${question.teacher}`,
-    class: "How the class did",
+    next: t("Up next"),
+    auto: [t("Automatic"), !screen.meter.is_counting && ` ${question.auto}`],
+    teacher: [screen.meter.by_markers ? t("Marked by hand") : t("Yours"), ` ${question.teacher}`],
+    class: t("How the class did"),
     unlike: [
-      "Alike, marked differently ",
+      t("Alike, marked differently"),
+      " ",
       element(`span${unlike.length ? ".tag.review" : ""}`, unlike.length),
     ],
   };
@@ -167,13 +205,13 @@ export function drawListing(screen) {
       ? classSummary(screen.class_summary, question)
       : items.length
         ? element("ul.listed", items)
-        : element("p.quiet", "None."),
+        : element("p.quiet", t("None.")),
     !["unlike", "class"].includes(looking.listing) &&
       screen.has_more &&
       element(
         "button.plain",
         { id: "more", onclick: () => relist(looking.listing, looking.shown + 50) },
-        "Show more",
+        t("Show more"),
       ),
   );
 }

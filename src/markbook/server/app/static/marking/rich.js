@@ -1,6 +1,7 @@
 // @ts-check
 // Showing a text with its formulas, its code and its highlighted words.
 
+import { t } from "../language.js";
 import { element } from "../page.js";
 import { scannedAnswer } from "../paper/answer.js";
 import { state } from "../state.js";
@@ -33,12 +34,12 @@ export const answerText = (spec, group, attributes = {}) =>
 /** @type {(spec: string, group: Group, attributes?: object) => HTMLElement} */
 export function textAlone(spec, group, attributes = {}) {
   if (!group.text && group.scan)
-    return element(`${spec}.none`, attributes, group.scan.is_found ? "Nothing was read" : "Not found");
+    return element(`${spec}.none`, attributes, group.scan.is_found ? t("Nothing was read") : t("Not found"));
   if (!group.text)
     return element(
       `${spec}.none`,
       attributes,
-      group.has_attachment ? "No text. It may be in an attachment." : "Blank",
+      group.has_attachment ? t("No text. It may be in an attachment.") : t("Blank"),
     );
   const is_code = group.rich.is_code || state.screen.question.wants_code;
   return richText(spec, { ...group.rich, is_code }, attributes);

@@ -1,6 +1,7 @@
 // @ts-check
 // Adding to a mark scheme from the answer on the card. A student's words are only looked for: no sheet shows them.
 
+import { t } from "../language.js";
 import { byId, complain, element, fill, points, shortened } from "../page.js";
 import { post } from "../requests.js";
 import { change } from "../screen.js";
@@ -8,6 +9,7 @@ import { state } from "../state.js";
 import { focusWork } from "./actions.js";
 import { add } from "./scheme-rows.js";
 import { schemeTable } from "./scheme-table.js";
+import { numberBox, numberOf } from "./typing.js";
 
 export async function addFromAnswer() {
   const { id, version, text, references, step, maximum, scheme, criteria } = state.screen.question;
@@ -20,24 +22,21 @@ export async function addFromAnswer() {
   if (!draft) return;
   const shown = schemeTable(id, draft, { text: () => scheme, maximum: () => maximum });
   const kinds = [
-    ...criteria.map((one) => [`allow ${one.number}`, `Another way to say: ${shortened(one.text, 70)}`]),
-    ["criterion", "A new criterion that earns marks"],
-    ["reject", "Wrong: do not accept"],
+    ...criteria.map((one) => [
+      `allow ${one.number}`,
+      t("Another way to say: {criterion}", { criterion: shortened(one.text, 70) }),
+    ]),
+    ["criterion", t("A new criterion that earns marks")],
+    ["reject", t("Wrong: do not accept")],
   ];
   const words = element("textarea", { dir: "auto", required: "", maxlength: 2000, value: selected });
   const own = element("input", { dir: "auto", required: "", maxlength: 2000 });
-  const worth = element("input", {
-    type: "number",
-    min: 0.01,
-    step: "any",
-    required: "",
-    value: criteria[0].value,
-  });
+  const worth = numberBox({ required: "", value: criteria[0].value });
   const criterion = element(
     "fieldset.stack.bare",
     { hidden: "", disabled: "" },
-    element("label", "In your own words, as every student will read it", own),
-    element("label", `Worth (the question stays out of ${points(maximum)})`, worth),
+    element("label", t("In your own words, as every student will read it"), own),
+    element("label", t("Worth (the question stays out of {maximum})", { maximum: points(maximum) }), worth),
   );
   const kind = element(
     "select",
@@ -57,7 +56,7 @@ export async function addFromAnswer() {
     const row = add(shown.table, "criterion", {
       text: own.value,
       wordings: [own.value, said],
-      value: Number(worth.value),
+      value: numberOf(worth.value),
     });
     // Under "any two from", it joins the list.
     const limit = shown.table.rows.find(
@@ -72,7 +71,7 @@ export async function addFromAnswer() {
     try {
       addRow();
       const edit = { version, text, references, step, scheme_reading: await shown.confirmed() };
-      const { error } = await change(`api/questions/${id}`, edit, {}, () => "Added to the mark scheme.");
+      const { error } = await change(`api/questions/${id}`, edit, {}, () => t("Added to the mark scheme."));
       if (error) throw error;
       byId("addition").close();
     } catch (error) {
@@ -87,20 +86,20 @@ export async function addFromAnswer() {
     element(
       "form",
       { onsubmit: save },
-      element("h2", { id: "addition-title" }, "Add to the mark scheme"),
-      element("label", "The words that matter", words),
-      element("label", "They are", kind),
+      element("h2", { id: "addition-title" }, t("Add to the mark scheme")),
+      element("label", t("The words that matter"), words),
+      element("label", t("They are"), kind),
       criterion,
-      element("p.quiet", "These words will be looked for in other answers. No other student is shown them."),
+      element("p.quiet", t("These words will be looked for in other answers. No other student is shown them.")),
       !draft.is_confirmed && [
-        element("h3", "Adding also confirms this table: please check it"),
+        element("h3", t("Adding also confirms this table: please check it")),
         shown.element,
       ],
       element("div", { id: "addition-error", role: "alert" }),
       element(
         "div.row.save",
-        element("button.primary", { type: "submit" }, draft.is_confirmed ? "Add" : "Confirm and add"),
-        element("button", { onclick: () => byId("addition").close() }, "Cancel"),
+        element("button.primary", { type: "submit" }, draft.is_confirmed ? t("Add") : t("Confirm and add")),
+        element("button", { onclick: () => byId("addition").close() }, t("Cancel")),
       ),
     ),
   );

@@ -1,6 +1,7 @@
 // @ts-check
 // A mark scheme as a table whose every cell can be edited, with its total beside the maximum.
 
+import { t } from "../language.js";
 import { element, notices, points } from "../page.js";
 import { post } from "../requests.js";
 import {
@@ -14,26 +15,27 @@ import {
   stored,
   tableOf,
 } from "./scheme-rows.js";
+import { numberBox, numberOf } from "./typing.js";
 
 const KINDS = {
-  criterion: "Earns marks",
-  level: "A level",
-  allow: "Allow",
-  ignore: "Ignore",
-  reject: "Do not accept",
-  limit: "A limit",
-  condition: "A condition",
-  indicative: "Indicative content",
-  note: "Only a note",
-  unclear: "Not understood",
+  criterion: t("Earns marks"),
+  level: t("A level"),
+  allow: t("Allow"),
+  ignore: t("Ignore"),
+  reject: t("Do not accept"),
+  limit: t("A limit"),
+  condition: t("A condition"),
+  indicative: t("Indicative content"),
+  note: t("Only a note"),
+  unclear: t("Not understood"),
 };
 const SPELLINGS = {
-  usual: "Small slips are accepted",
-  phonetic: "Whatever sounds right is accepted",
-  exact: "It must be correct",
+  usual: t("Small slips are accepted"),
+  phonetic: t("Whatever sounds right is accepted"),
+  exact: t("It must be correct"),
 };
 
-const numbersIn = (text) => (text.match(/\d+(?:\.\d+)?/g) ?? []).map(Number);
+const numbersIn = (text) => (text.normalize("NFKC").replaceAll("。", ".").match(/\d+(?:\.\d+)?/g) ?? []).map(Number);
 
 function select(label, names, value, onchange) {
   const options = Object.entries(names).map(([key, name]) => element("option", { value: key }, name));
@@ -112,15 +114,14 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
       set(target.value);
       edited();
     };
-    return element(tag, { "aria-label": label, dir: "auto", value, oninput, ...attributes });
+    const all = { "aria-label": label, dir: "auto", value, oninput, ...attributes };
+    return tag === "number" ? numberBox(all) : element(tag, all);
   }
 
   /** @type {(row: Row, name: "value" | "lowest" | "most", label: string | null) => HTMLElement} */
   const amount = (row, name, label) =>
-    field("input", label, points(row[name]), (typed) => (row[name] = Number(typed)), {
-      type: "number",
-      min: 0,
-      step: name === "most" ? 1 : "any",
+    field("number", label, points(row[name]), (typed) => (row[name] = numberOf(typed)), {
+      pattern: name === "most" ? "\\p{Nd}*" : null,
     });
 
   /** @type {(row: Row, name: "criteria" | "needs", caption: string) => HTMLElement} */
@@ -136,18 +137,18 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     if (row.kind === "condition")
       return element(
         "div.columns",
-        references(row, "criteria", "These criteria"),
-        references(row, "needs", "Count only with these"),
+        references(row, "criteria", t("These criteria")),
+        references(row, "needs", t("Count only with these")),
       );
     if (row.kind === "limit") {
       const setBands = (typed) => (row.bands = typed.trim() ? [0, ...numbersIn(typed)] : []);
       const bands = field("input", null, row.bands.slice(1).map(points).join(", "), setBands, {
-        placeholder: "Their own marks",
+        placeholder: t("Their own marks"),
       });
       return element(
         "div.columns",
-        references(row, "criteria", "Of these criteria"),
-        element("label", "Marks for one, two, and so on", bands),
+        references(row, "criteria", t("Of these criteria")),
+        element("label", t("Marks for one, two, and so on"), bands),
       );
     }
     let before = row.text;
@@ -155,47 +156,50 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
       reword(row, before);
       before = row.text;
     };
-    const words = field("textarea", `Words of ${name}`, row.text, (typed) => (row.text = typed), {
+    const words = field("textarea", t("Words of {row}", { row: name }), row.text, (typed) => (row.text = typed), {
       rows: 1,
       onchange,
     });
     if (row.kind !== "criterion" && !isGuidance(row)) return [words];
     const setWordings = (typed) => (row.wordings = typed.split("\n").flatMap((line) => line.trim() || []));
-    const wordings = field("textarea", `Wordings of ${name}`, row.wordings.join("\n"), setWordings, {
+    const wordings = field("textarea", t("Wordings of {row}", { row: name }), row.wordings.join("\n"), setWordings, {
       rows: 1,
     });
     wordingBoxes.set(row, wordings);
     const comment = field(
       "input",
-      `Comment for missing ${name}`,
+      t("Comment for missing {row}", { row: name }),
       row.comment,
       (typed) => (row.comment = typed),
     );
     const others = element(
       "div.columns",
-      element("label", "Looked for, one on each line", wordings),
+      element("label", t("Looked for, one on each line"), wordings),
       isGuidance(row)
-        ? references(row, "criteria", "For these criteria")
-        : element("label", "Comment if missed", comment),
+        ? references(row, "criteria", t("For these criteria"))
+        : element("label", t("Comment if missed"), comment),
     );
     return [words, others];
   }
 
   /** @type {(row: Row, name: string) => any} */
   function marksOf(row, name) {
-    if (row.kind === "criterion") return amount(row, "value", `Marks for ${name}`);
-    if (row.kind === "limit") return element("label", "How many count", amount(row, "most", null));
+    if (row.kind === "criterion") return amount(row, "value", t("Marks for {row}", { row: name }));
+    if (row.kind === "limit") return element("label", t("How many count"), amount(row, "most", null));
     const band = () => [
-      amount(row, "lowest", `Lowest mark of ${name}`),
+      amount(row, "lowest", t("Lowest mark of {row}", { row: name })),
       "–",
-      amount(row, "value", `Highest mark of ${name}`),
+      amount(row, "value", t("Highest mark of {row}", { row: name })),
     ];
     return row.kind === "level" && element("div.band", band());
   }
 
   /** @type {(row: Row, at: number) => HTMLElement} */
   function drawRow(row, at) {
-    const name = isNumbered(row) ? `${row.kind} ${row.number}` : `row ${at + 1}`;
+    const { number } = row;
+    let name = t("row {row}", { row: at + 1 });
+    if (row.kind === "criterion") name = t("criterion {number}", { number });
+    if (row.kind === "level") name = t("level {number}", { number });
     const hasWords = (one) => one && one.kind !== "limit" && one.kind !== "condition";
     const action = (word, label, onclick) => element("button.plain", { "aria-label": label, onclick }, word);
     const onKind = (kind) => {
@@ -207,7 +211,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     const onSplit = () => {
       const halves = split(table, row, made.querySelector("textarea").selectionStart);
       if (!halves.length)
-        return verdict.prepend(...notices(["Click in the words where they should be split."]));
+        return verdict.prepend(...notices([t("Click in the words where they should be split.")]));
       for (const half of halves) reword(half, "");
       rearranged(at);
     };
@@ -228,10 +232,14 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
       element("th", { scope: "row" }, isNumbered(row) ? row.number : ""),
       element(
         "td.kind",
-        select(`Kind of ${name}`, KINDS, row.kind, onKind),
-        hasWords(row) && row.kind !== "level" && action("Split", `Split ${name}`, onSplit),
-        hasWords(row) && hasWords(table.rows[at + 1]) && action("Join", `Join ${name} with the next`, onJoin),
-        action("Delete", `Delete ${name}`, onDelete),
+        select(t("Kind of {row}", { row: name }), KINDS, row.kind, onKind),
+        hasWords(row) &&
+          row.kind !== "level" &&
+          action(t("Split"), t("Split {row}", { row: name }), onSplit),
+        hasWords(row) &&
+          hasWords(table.rows[at + 1]) &&
+          action(t("Join"), t("Join {row} with the next", { row: name }), onJoin),
+        action(t("Delete"), t("Delete {row}", { row: name }), onDelete),
       ),
       element("td.words", wordsOf(row, name)),
       element("td.marks", marksOf(row, name)),
@@ -264,12 +272,14 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     verdict.replaceChildren(
       element(
         `p.notice.sum${sum === most ? ".good" : ""}`,
-        `The scheme comes to ${sum}. The question is out of ${most}. `,
-        canMend && element("button.plain", { onclick: () => setMaximum(total) }, `Make it out of ${sum}`),
-        canMend && element("button.plain", { onclick: scale }, `Scale the marks to ${most}`),
+        t("The scheme comes to {sum}. The question is out of {most}.", { sum, most }),
+        " ",
+        canMend &&
+          element("button.plain", { onclick: () => setMaximum(total) }, t("Make it out of {sum}", { sum })),
+        canMend && element("button.plain", { onclick: scale }, t("Scale the marks to {most}", { most })),
       ),
       ...notices(
-        isUnclear ? ["While a row is not understood, no mark is automatic. Say what kind it is."] : [],
+        isUnclear ? [t("While a row is not understood, no mark is automatic. Say what kind it is.")] : [],
       ),
     );
   }
@@ -287,7 +297,9 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
     settings.part_marks = target.checked;
     edited();
   };
-  const headers = ["No.", "Kind", "Words", "Marks"].map((header) => element("th", { scope: "col" }, header));
+  const headers = [t("No."), t("Kind"), t("Words"), t("Marks")].map((header) =>
+    element("th", { scope: "col" }, header),
+  );
   draw();
   recheck();
   return {
@@ -298,8 +310,8 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
       element("table", element("thead", element("tr", headers)), body),
       element(
         "div.row",
-        element("button", { onclick: addRow }, "Add a row"),
-        element("label.inline", "Spelling", select(null, SPELLINGS, settings.spelling, setSpelling)),
+        element("button", { onclick: addRow }, t("Add a row")),
+        element("label.inline", t("Spelling"), select(null, SPELLINGS, settings.spelling, setSpelling)),
         element(
           "label.inline",
           element("input", {
@@ -307,7 +319,7 @@ export function schemeTable(id, draft, { text, maximum, setMaximum, onEdit }) {
             checked: settings.part_marks ? "" : null,
             onchange: setPartMarks,
           }),
-          "A criterion can earn part of its marks",
+          t("A criterion can earn part of its marks"),
         ),
       ),
     ),

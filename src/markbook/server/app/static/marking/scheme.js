@@ -1,12 +1,16 @@
 // @ts-check
 // In the question's editor: pasting a mark scheme, correcting the table drafted from it, and confirming that.
 
+import { t } from "../language.js";
 import { element, notices, points } from "../page.js";
 import { post } from "../requests.js";
 import { schemeTable } from "./scheme-table.js";
+import { numberOf } from "./typing.js";
 
-const EXAMPLE =
-  "Paste it as you wrote it. For example:\nAny two from: light; water; carbon dioxide. Allow CO2. Do not accept air.";
+const EXAMPLE = [
+  t("Paste it as you wrote it. For example:"),
+  t("Any two from: light; water; carbon dioxide. Allow CO2. Do not accept air."),
+].join("\n");
 
 /**
  * @param {{id: number, scheme: string}} question
@@ -14,7 +18,7 @@ const EXAMPLE =
  */
 export function schemeEditor(question, maximumInput) {
   const saved = question.scheme.replaceAll("\r", "");
-  const maximum = () => Number(maximumInput.value) || 1;
+  const maximum = () => numberOf(maximumInput.value) || 1;
   const box = element("textarea", { id: "scheme", rows: 3, dir: "auto", value: saved, placeholder: EXAMPLE });
   const agreed = element("input", { type: "checkbox" });
   const trouble = element("div.stack", { role: "status" });
@@ -50,7 +54,7 @@ export function schemeEditor(question, maximumInput) {
       : null;
     if (!drafted || !shown) return panel.replaceChildren();
     const askJudge = () => {
-      trouble.replaceChildren(...notices(["The language model is reading the scheme…"]));
+      trouble.replaceChildren(...notices([t("The language model is reading the scheme…")]));
       changed();
       read(true);
     };
@@ -59,13 +63,13 @@ export function schemeEditor(question, maximumInput) {
         "div.spread",
         element(
           "h3",
-          drafted.is_confirmed ? "The table that you confirmed" : "How it was read: please check",
+          drafted.is_confirmed ? t("The table that you confirmed") : t("How it was read: please check"),
         ),
         drafted.judge !== "" &&
           element(
             "button.plain",
             { onclick: askJudge, title: drafted.judge },
-            "Ask the language model to read it",
+            t("Ask the language model to read it"),
           ),
       ),
       ...(drafted.unscaled
@@ -73,7 +77,7 @@ export function schemeEditor(question, maximumInput) {
             element(
               "button",
               { onclick: () => setMaximum(drafted.unscaled) },
-              `Make it out of ${points(drafted.unscaled)}`,
+              t("Make it out of {sum}", { sum: points(drafted.unscaled) }),
             ),
           ]
         : []),
@@ -81,7 +85,7 @@ export function schemeEditor(question, maximumInput) {
       element(
         "label.inline.confirm",
         agreed,
-        "This table is right. Mark by it, and do not read the text again.",
+        t("This table is right. Mark by it, and do not read the text again."),
       ),
     );
   }
@@ -102,9 +106,10 @@ export function schemeEditor(question, maximumInput) {
     };
     const choice = element(
       "p.notice",
-      "The text has changed. Reading it again replaces the table below. ",
-      element("button.plain", { onclick: () => read() }, "Read it again"),
-      element("button.plain", { onclick: keep }, "Keep the table"),
+      t("The text has changed. Reading it again replaces the table below."),
+      " ",
+      element("button.plain", { onclick: () => read() }, t("Read it again")),
+      element("button.plain", { onclick: keep }, t("Keep the table")),
     );
     trouble.replaceChildren(...(box.value === readText ? [] : [choice]));
   }
@@ -118,15 +123,15 @@ export function schemeEditor(question, maximumInput) {
   maximumInput.addEventListener("input", () => (isHers ? shown?.recheck() : read()));
   read();
   return {
-    element: element("div.stack", element("label", "Mark scheme (optional)", box), trouble, panel),
+    element: element("div.stack", element("label", t("Mark scheme (optional)"), box), trouble, panel),
     async edit() {
       await queue;
       const scheme = box.value === saved ? null : box.value;
       if (box.value !== readText)
         throw new Error(
-          isHers ? "The scheme's text has changed. Read it again, or keep the table." : trouble.textContent,
+          isHers ? t("The scheme's text has changed. Read it again, or keep the table.") : trouble.textContent,
         );
-      if (isEdited && !agreed.checked) throw new Error("Tick “This table is right” to save the table.");
+      if (isEdited && !agreed.checked) throw new Error(t("Tick “This table is right” to save the table."));
       return { scheme, scheme_reading: shown && agreed.checked ? await shown.confirmed() : "" };
     },
   };

@@ -1,28 +1,30 @@
 // @ts-check
 // Choosing how the book is marked.
 
+import { t } from "../language.js";
 import { byId, complain, element, fill, handling } from "../page.js";
 import { get } from "../requests.js";
 import { change } from "../screen.js";
 import { looking, state } from "../state.js";
 import { focusWork } from "./actions.js";
 import { judgeFields } from "./judge.js";
+import { numberBox, numberOf } from "./typing.js";
 
 export const TRUST = {
   estimate: {
-    title: "A quiz",
-    doing: "Marking a quiz",
-    words: "You mark the doubtful answers and the model marks the rest. How many it gets wrong is estimated.",
+    title: t("A quiz"),
+    doing: t("Marking a quiz"),
+    words: t("You mark the doubtful answers and the model marks the rest. How many it gets wrong is estimated."),
   },
   bound: {
-    title: "An exam",
-    doing: "Marking an exam",
-    words: "The model marks only once your own marks prove it good enough. In one class that saves little.",
+    title: t("An exam"),
+    doing: t("Marking an exam"),
+    words: t("The model marks only once your own marks prove it good enough. In one class that saves little."),
   },
   none: {
-    title: "Check every answer",
-    doing: "Checking them all",
-    words: "You see them all, like answers together with one suggested mark, and correct the odd ones.",
+    title: t("Check every answer"),
+    doing: t("Checking them all"),
+    words: t("You see them all, like answers together with one suggested mark, and correct the odd ones."),
   },
 };
 
@@ -40,28 +42,20 @@ function trustChoices(settings) {
     ),
     element(
       "label",
-      "For a quiz or an exam: the share of automatic marks that may be wrong, in per cent",
-      element("input", {
-        name: "allowed",
-        type: "number",
-        min: 0,
-        max: 100,
-        step: "any",
-        required: "",
-        value: Number((100 * settings.max_error).toPrecision(10)),
-      }),
+      t("For a quiz or an exam: the share of automatic marks that may be wrong, in per cent"),
+      numberBox({ name: "allowed", required: "", value: Number((100 * settings.max_error).toPrecision(10)) }, 100),
     ),
   ];
 }
 
 function earlierChoices({ books, earlier }) {
   return [
-    element("h3", "Start from earlier books"),
+    element("h3", t("Start from earlier books")),
     element(
       "p.quiet",
       books.length
-        ? "The model learns how you mark from them. Where you say that a question is the same as an earlier one, it takes that one's references, marks and comments. Their students' answers stay in those books, and are not copied into this one."
-        : "There is no other mark book in this one's folder. Put last week's there to choose it.",
+        ? t("The model learns how you mark from them. Where you say that a question is the same as an earlier one, it takes that one's references, marks and comments. Their students' answers stay in those books, and are not copied into this one.")
+        : t("There is no other mark book in this one's folder. Put last week's there to choose it."),
     ),
     books.map(({ path, name }) =>
       choice({ type: "checkbox", name: "earlier", value: path }, earlier.includes(path), name),
@@ -73,20 +67,20 @@ function opinionChoices(settings) {
   const source = element(
     "select",
     { name: "source", onchange: () => (byId("judge-fields").hidden = source.value !== "judge") },
-    element("option", { value: "" }, "None"),
+    element("option", { value: "" }, t("None")),
     [...new Set([...settings.columns, settings.opinion ?? []].flat())].map((name) =>
-      element("option", { value: `column ${name}` }, `The marks in your column “${name}”`),
+      element("option", { value: `column ${name}` }, t("The marks in your column “{name}”", { name })),
     ),
-    element("option", { value: "judge" }, "A language model"),
+    element("option", { value: "judge" }, t("A language model")),
   );
   source.value = settings.judge ? "judge" : settings.opinion ? `column ${settings.opinion}` : "";
   return element(
     "details",
     { open: source.value ? "" : null },
-    element("summary", "A second opinion"),
+    element("summary", t("A second opinion")),
     element(
       "div.stack",
-      element("label", "It is tested against your marks, and never counts as one", source),
+      element("label", t("It is tested against your marks, and never counts as one"), source),
       element(
         "div.stack",
         { id: "judge-fields", hidden: settings.judge ? null : "" },
@@ -98,7 +92,7 @@ function opinionChoices(settings) {
             name: "judge_feedback",
             checked: settings.judge_feedback ? "" : null,
           }),
-          "Let its sentences of feedback reach students without my accepting each",
+          t("Let its sentences of feedback reach students without my accepting each"),
         ),
       ),
     ),
@@ -112,7 +106,7 @@ async function save(event) {
   const ifJudged = (name) => (source === "judge" ? String(form.get(name)).trim() : null);
   const settings = {
     trust: form.get("trust"),
-    max_error: Number((Number(form.get("allowed")) / 100).toPrecision(10)),
+    max_error: Number((numberOf(form.get("allowed")) / 100).toPrecision(10)),
     earlier: form.getAll("earlier"),
     opinion: source.startsWith("column ") ? source.slice("column ".length) : null,
     judge: ifJudged("judge"),
@@ -128,7 +122,7 @@ async function save(event) {
     "api/settings",
     settings,
     where,
-    ({ said }) => said[0] ?? "Saved how this is marked.",
+    ({ said }) => said[0] ?? t("Saved how this is marked."),
   );
   if (!error) return byId("settings").close();
   complain(null);
@@ -142,15 +136,15 @@ export const openSettings = handling(async () => {
     element(
       "form",
       { onsubmit: save },
-      element("h2", { id: "settings-title" }, "What are you marking?"),
+      element("h2", { id: "settings-title" }, t("What are you marking?")),
       trustChoices(settings),
       earlierChoices(settings),
       opinionChoices(settings),
       element("div", { id: "settings-error", role: "alert" }),
       element(
         "div.row.save",
-        element("button.primary", { type: "submit" }, "Save"),
-        element("button", { onclick: () => byId("settings").close() }, "Cancel"),
+        element("button.primary", { type: "submit" }, t("Save")),
+        element("button", { onclick: () => byId("settings").close() }, t("Cancel")),
       ),
     ),
   );
