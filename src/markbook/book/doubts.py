@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy, sentences
+from markbook.tables.wording import either
 
 # Each kind of doubt with its choices. The first loses nothing, and is what a preview supposes.
 CHOICES = {
@@ -33,12 +34,14 @@ class Undecided(InputError):
         for doubt in doubts[:_MOST_SAID]:
             is_alone = {other.key for other in doubts if other.kind == doubt.kind} == {f"{doubt.kind}1"}
             name = doubt.kind if is_alone else doubt.key
-            ways = (f"--decide {name}={choice} ({words})" for choice, words in doubt.choices.items())
-            said.append(
-                Notice("doubt", "{doubt}", Remedy("Give {ways}."), doubt=doubt.text, ways=" or ".join(ways))
+            ways = either(
+                Phrase("{option} ({effect})", option=f"--decide {name}={choice}", effect=words)
+                for choice, words in doubt.choices.items()
             )
+            said.append(Notice("doubt", "{doubt}", Remedy("Give {ways}."), doubt=doubt.text, ways=ways))
         if len(doubts) > _MOST_SAID:
-            said.append(Notice("more_doubts", "There are {more} more.", more=len(doubts) - _MOST_SAID))
+            template = Plural("There is {number} more.", "There are {number} more.")
+            said.append(Notice("more_doubts", template, number=len(doubts) - _MOST_SAID))
         if len(doubts) > 1:
             said.append(
                 Notice(
@@ -47,11 +50,7 @@ class Undecided(InputError):
                     Remedy("Without its number, a decision holds for all of its kind."),
                 )
             )
-        fields = {f"doubt{at}": one for at, one in enumerate(said)}
-        template = " ".join(f"{{{name}}}" for name in fields)
-        super().__init__(
-            Notice("undecided", "{doubts} Nothing was changed.", doubts=Notice("doubts", template, **fields))
-        )
+        super().__init__(Notice("undecided", "{doubts} Nothing was changed.", doubts=sentences(said)))
 
 
 class Decisions:

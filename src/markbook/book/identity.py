@@ -16,7 +16,7 @@ from typing import Any
 from markbook.book.arrivals import Row, Starts, plain_text, text_of
 from markbook.book.doubts import Decisions
 from markbook.book.people import attempt_in
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.tables.columns import IDENTIFIER_COLUMNS
 
 TELLING = 12  # Characters. Many students give a shorter answer alike, and to many questions.
@@ -68,7 +68,7 @@ def sitting_digests(rows: Sequence[Row]) -> list[str]:
 def deleted_person(trace: dict[str, Any]) -> Person:
     identifiers = frozenset(map(tuple, trace.get("identifiers", ())))
     sets = (frozenset(trace.get(name, ())) for name in _SETS)
-    return Person(None, "a student whom you deleted", identifiers, trace.get("name", ""), *sets)
+    return Person(None, Phrase("a student whom you deleted"), identifiers, trace.get("name", ""), *sets)
 
 
 def key_trace(student: str) -> str:
@@ -81,9 +81,20 @@ def bare_key(student: str) -> str:
 
 def name_of(row: Row) -> str:
     name, student = row.cells.get("student_name"), row.student
-    if name and student and student.startswith(f"{name} ("):
-        return student
-    return f"{name} ({student})" if name and student and name != student else name or student or "No name"
+    if not (name and student) or name == student or student.startswith(f"{name} ("):
+        return _key_words(student) if student else name or Phrase("No name")
+    return Phrase("{name} ({id})", name=name, id=_key_words(student))
+
+
+def _key_words(key: str) -> str:
+    """A key that Markbook made up is stored in English, whoever reads it."""
+    if made := re.fullmatch(r"(.+) \(row (\d+)\)", key):
+        return Phrase("{name} (row {row})", name=made[1], row=made[2])
+    if made := re.fullmatch(r"row (\d+)", key):
+        return Phrase("row {row}", row=made[1])
+    if made := re.fullmatch(r"Script (\d+)", key):
+        return Phrase("Script {number}", number=made[1])
+    return key
 
 
 def identifiers_of(row: Row) -> dict[str, str]:
@@ -194,8 +205,8 @@ class Recognition:
         if self._decisions.is_same(
             "student",
             Notice("same_student", template, student=person.shown, other=other.shown, why=why),
-            same="the same student" if other.key else "the same student, who stays deleted",
-            new="another student",
+            same=Phrase("the same student" if other.key else "the same student, who stays deleted"),
+            new=Phrase("another student"),
         ):
             self._take(person, other)
         else:

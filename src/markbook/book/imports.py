@@ -19,6 +19,7 @@ from markbook.book.doubts import Decisions
 from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in, sitting_digests
 from markbook.book.layout import question_of, text_frame
 from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
+from markbook.book.planned import planned_table
 from markbook.book.preview import ImportReport
 from markbook.book.schema import Answer, StoredQuestion, all_answers, all_questions
 from markbook.book.standing import carried
@@ -26,13 +27,13 @@ from markbook.book.store import Action, Book
 from markbook.errors import InputError
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.responses import read_responses
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import is_yes
 from markbook.tables.columns import IDENTIFIER_COLUMNS
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 LONGEST_CELL = 100_000  # characters
 _OWN = "answer of the book"  # A column that says which, when the book's own rows are read again.
@@ -46,7 +47,8 @@ def read_files(
 ) -> Responses:
     """The answers in `files` or, with none, the book's own, completed from `questions`."""
     if files:
-        responses = read_responses(list(files), questions, reading, needs_answers=False)
+        planned = None if book and book.answers else planned_table(book)
+        responses = read_responses(list(files), questions or planned, reading, needs_answers=False)
         table = responses.table
         if not (book and book.answers) and "answer" not in table.frame.columns:
             if "platform_slot" in table.frame.columns:
@@ -209,26 +211,30 @@ class _Import:
         if guessed := [
             f"{title_of(one.facts)}: {one.maximum:g}" for one in questions if one.is_maximum_guessed
         ]:
-            template = (
-                "No maximum is given for {count}, so the highest mark, or 1, is a guess at it ({guesses})."
+            template = Plural(
+                "No maximum is given for {number:,} question, so the highest mark, or 1, is a guess at it ({guesses}).",
+                "No maximum is given for {number:,} questions, so the highest mark, or 1, is a guess at it"
+                " ({guesses}).",
             )
-            remedy = Remedy(*["Give the maximum when you come to mark the question."] * 2)
-            about = {"count": count(len(guessed), "question"), "guesses": listing(guessed)}
-            self.report.warnings.append(Notice("maximum_still_guessed", template, remedy, **about))
+            advice = "Give the maximum when you come to mark the question."
+            about = {"number": len(guessed), "guesses": listing(guessed)}
+            self.report.warnings.append(
+                Notice("maximum_still_guessed", template, Remedy(advice, advice), **about)
+            )
         for answer in map(self.answers.__getitem__, sorted(self.met)):
             question = self.questions[answer.question]
             if "max_score" not in answer.cells and any(
                 mark.score > question.maximum > 0 for mark in answer.marks
             ):
                 template = "{student} has a mark of {score:g} for {question}, which is out of {maximum:g} in this book."
-                remedy = Remedy(*["Correct the mark, or give the file's maximum in a max_score column."] * 2)
+                advice = "Correct the mark, or give the file's maximum in a max_score column."
                 about = {"student": name_of(answer), "question": title_of(question.facts)}
                 score = max(mark.score for mark in answer.marks)
                 raise InputError(
                     Notice(
                         "above_books_maximum",
                         template,
-                        remedy,
+                        Remedy(advice, advice),
                         score=score,
                         maximum=question.maximum,
                         **about,
@@ -301,7 +307,9 @@ class _Import:
             "students",
             outcome,
             identity["student_id"],
-            f"{other.shown} is now {name}" if other and is_changed else name,
+            Phrase("{before} is now {after}", before=other.shown, after=name)
+            if other and is_changed
+            else name,
         )
         return identity
 
@@ -440,7 +448,11 @@ class _Import:
                 outcome = (
                     "new" if attempt not in before else "rewritten" if "rewritten" in outcomes else "known"
                 )
-                label = f"{name_of(row)}, attempt {attempt}" if before else None
+                label = (
+                    Phrase("{student}, attempt {attempt}", student=name_of(row), attempt=attempt)
+                    if before
+                    else None
+                )
                 self.report.count("attempts", outcome, (match.quiz, row.student, attempt), label)
         for number, attempt in renumbered.items():
             if attempt != attempt_of(answer := self.answers[number]):
@@ -458,8 +470,8 @@ class _Import:
         return not self.decisions.is_same(
             "student",
             Notice("namesake", template, student=name_of(self.by_name[rows[0].student])),
-            same="the same student, whose changed answers are marked again",
-            new="another student",
+            same=Phrase("the same student, whose changed answers are marked again"),
+            new=Phrase("another student"),
         )
 
     def _update_answer(self, answer: Answer, row: Arrival, part: FilePart) -> list[str]:
@@ -469,7 +481,8 @@ class _Import:
         values, outcome, mark = updates.updated(answer, row, edition, part.has_answers)
         self._set(answer, values)
         self._meet(answer.id, row)
-        where = f"{name_of(answer)}, {title_of(self.questions[answer.question].facts)}"
+        title = title_of(self.questions[answer.question].facts)
+        where = Phrase("{student}, {question}", student=name_of(answer), question=title)
         if row.cells.get("state") != "not_shown":
             outcome = "new" if answer.cells.get("state") == "not_shown" else outcome
             self.report.count("answers", outcome, answer.id, where if outcome == "rewritten" else None)

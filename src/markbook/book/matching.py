@@ -11,10 +11,9 @@ from markbook.book.attempts import may_be_one_attempt
 from markbook.book.doubts import Decisions
 from markbook.book.identity import TELLING
 from markbook.book.schema import Answer, StoredQuestion
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import name_to_show, wording_key
-from markbook.tables.wording import count
 
 # Shares of the same students' answers that are the same. Two true-or-false quizzes agree on half by chance.
 _AGREE, _AGREE_FIRMLY = 0.5, 0.8
@@ -58,10 +57,11 @@ class SharedAnswers(NamedTuple):
             return Notice("no_answers_compared", "No student's answers show it.")
         if self.same == self.compared:
             return Notice("same_answers", "The same students gave the same answers.")
-        template = "The same students' answers differ in {differing:,} of {cases}."
-        return Notice(
-            "other_answers", template, differing=self.compared - self.same, cases=count(self.compared, "case")
+        template = Plural(
+            "The same students' answers differ in {differing:,} of {number:,} case.",
+            "The same students' answers differ in {differing:,} of {number:,} cases.",
         )
+        return Notice("other_answers", template, differing=self.compared - self.same, number=self.compared)
 
 
 class QuestionPair(NamedTuple):
@@ -149,9 +149,11 @@ def match_quiz(
             )
             is_decided = decisions.is_same(
                 "quiz",
-                Notice("same_quiz", template, file=part.file_name or "this", quiz=name, why=why),
-                same="the same quiz, whose changed answers are marked again",
-                new=f"another quiz, to be called '{fresh}'",
+                Notice(
+                    "same_quiz", template, file=part.file_name or Phrase("this table"), quiz=name, why=why
+                ),
+                same=Phrase("the same quiz, whose changed answers are marked again"),
+                new=Phrase("another quiz, to be called '{name}'", name=fresh),
             )
             if not is_decided:
                 return QuizMatch(fresh, {})
@@ -344,9 +346,12 @@ def _ask(pair: QuestionPair, decisions: Decisions) -> bool:
             old=old,
             why=evidence.words,
         ),
-        same="the same question"
-        + ", whose changed answers are marked again" * (evidence.compared > evidence.same),
-        new="another question",
+        same=Phrase(
+            "the same question, whose changed answers are marked again"
+            if evidence.compared > evidence.same
+            else "the same question"
+        ),
+        new=Phrase("another question"),
     )
 
 

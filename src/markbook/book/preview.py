@@ -5,11 +5,11 @@ from collections.abc import Hashable
 from typing import Any
 
 from markbook.book.doubts import Doubt
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import name_to_show
 from markbook.tables.responses import Responses
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing, tallied
 
 MAPPABLE = (
     "answer",
@@ -26,21 +26,77 @@ MAPPABLE = (
 _ROWS, _QUESTIONS = 6, 12
 _MOST_LISTED, _MOST_PRINTED = 200, 10
 _SENTENCES = {
-    ("answers", "new"): "Added {answers}.",
-    ("answers", "known"): "The book already had {answers}.",
-    ("marks", "taken"): "Took a new score from the file for {answers}.",
-    ("marks", "kept"): "Your mark stands on {answers} for which the file has another score.",
-    ("marks", "outranked"): "A marker's mark stands on {answers} for which the file has another score.",
-    ("marks", "conflict"): "Markers differ on {answers}. Choose between their marks under Finish.",
-    (
-        "answers",
-        "rewritten",
-    ): "The text has changed in {answers}. Any earlier mark is in the student's history; mark them again.",
-    ("answers", "deleted"): "Left out {answers} by students whom you deleted from this book.",
-    ("answers", "unanswered"): "Left out the marks for {answers} that the book does not have. Add the answers"
-    " first, or give both files together.",
-    ("questions", "unanswered"): "Left out the marks for questions that the book does not have: {named}.",
-    ("questions", "removed"): "Left out the questions that you removed from this book: {named}.",
+    ("answers", "new"): Phrase(Plural("Added {number:,} answer.", "Added {number:,} answers."), number=0),
+    ("answers", "known"): Phrase(
+        Plural("The book already had {number:,} answer.", "The book already had {number:,} answers."),
+        number=0,
+    ),
+    ("marks", "taken"): Phrase(
+        Plural(
+            "Took a new score from the file for {number:,} answer.",
+            "Took a new score from the file for {number:,} answers.",
+        ),
+        number=0,
+    ),
+    ("marks", "kept"): Phrase(
+        Plural(
+            "Your mark stands on {number:,} answer for which the file has another score.",
+            "Your mark stands on {number:,} answers for which the file has another score.",
+        ),
+        number=0,
+    ),
+    ("marks", "outranked"): Phrase(
+        Plural(
+            "A marker's mark stands on {number:,} answer for which the file has another score.",
+            "A marker's mark stands on {number:,} answers for which the file has another score.",
+        ),
+        number=0,
+    ),
+    ("marks", "conflict"): Phrase(
+        Plural(
+            "Markers differ on {number:,} answer. Choose between their marks under Finish.",
+            "Markers differ on {number:,} answers. Choose between their marks under Finish.",
+        ),
+        number=0,
+    ),
+    ("answers", "rewritten"): Phrase(
+        Plural(
+            "The text has changed in {number:,} answer. Any earlier mark is in the student's history; mark"
+            " them again.",
+            "The text has changed in {number:,} answers. Any earlier mark is in the student's history; mark"
+            " them again.",
+        ),
+        number=0,
+    ),
+    ("answers", "deleted"): Phrase(
+        Plural(
+            "Left out {number:,} answer by students whom you deleted from this book.",
+            "Left out {number:,} answers by students whom you deleted from this book.",
+        ),
+        number=0,
+    ),
+    ("answers", "unanswered"): Phrase(
+        Plural(
+            "Left out the marks for {number:,} answer that the book does not have. Add the answers first, or"
+            " give both files together.",
+            "Left out the marks for {number:,} answers that the book does not have. Add the answers first, or"
+            " give both files together.",
+        ),
+        number=0,
+    ),
+    ("questions", "unanswered"): Phrase(
+        "Left out the marks for questions that the book does not have: {named}.", named=""
+    ),
+    ("questions", "removed"): Phrase(
+        "Left out the questions that you removed from this book: {named}.", named=""
+    ),
+}
+_KINDS = {
+    "students": Phrase("Students"),
+    "questions": Phrase("Questions"),
+    "attempts": Phrase("Attempts"),
+    "answers": Phrase("Answers"),
+    "marks": Phrase("Marks"),
 }
 _COLUMNS = {
     "new": ("new",),
@@ -49,17 +105,17 @@ _COLUMNS = {
     "left out": ("deleted", "removed", "unanswered"),
 }
 _DETAILS = {
-    ("marks", "cleared"): "Marks that no longer stand",
-    ("marks", "conflict"): "Marks on which markers differ",
-    ("marks", "taken"): "Marks that the file replaces",
-    ("marks", "kept"): "Your marks that stand against the file's",
-    ("marks", "outranked"): "Markers' marks that stand against the file's",
-    ("answers", "rewritten"): "Answers with another text",
-    ("questions", "rewritten"): "Questions that changed",
-    ("students", "rewritten"): "Students with another name, id or address",
-    ("questions", "new"): "New questions",
-    ("students", "new"): "New students",
-    ("attempts", "new"): "New attempts",
+    ("marks", "cleared"): Phrase("Marks that no longer stand"),
+    ("marks", "conflict"): Phrase("Marks on which markers differ"),
+    ("marks", "taken"): Phrase("Marks that the file replaces"),
+    ("marks", "kept"): Phrase("Your marks that stand against the file's"),
+    ("marks", "outranked"): Phrase("Markers' marks that stand against the file's"),
+    ("answers", "rewritten"): Phrase("Answers with another text"),
+    ("questions", "rewritten"): Phrase("Questions that changed"),
+    ("students", "rewritten"): Phrase("Students with another name, id or address"),
+    ("questions", "new"): Phrase("New questions"),
+    ("students", "new"): Phrase("New students"),
+    ("attempts", "new"): Phrase("New attempts"),
 }
 
 
@@ -97,37 +153,47 @@ class ImportReport:
                 outcome in _COLUMNS["left out"] or not only_left_out
             ):
                 named = listing(self.labels(kind, outcome))
-                said.append(Notice(f"{kind}_{outcome}", words, answers=count(number, "answer"), named=named))
+                said.append(Notice(f"{kind}_{outcome}", words.template, number=number, named=named))
         return said + list(dict.fromkeys(self.said))
 
     def table(self) -> list[dict[str, Any]]:
         """A row each for students, questions, attempts, answers and marks."""
         rows = []
-        for kind in ("students", "questions", "attempts", "answers", "marks"):
+        for kind in _KINDS:
             tally = self.tally(kind)
             row = {name: sum(tally[outcome] for outcome in outcomes) for name, outcomes in _COLUMNS.items()}
             if tally:
-                rows.append({"kind": kind, **row})
+                rows.append({"kind": kind, "title": _KINDS[kind], **row})
         return rows
 
     def details(self) -> list[dict[str, Any]]:
         """Who and what is behind the figures."""
-        found = [(title, self.labels(*key)) for key, title in _DETAILS.items()]
+        found = [(key[1], title, self.labels(*key)) for key, title in _DETAILS.items()]
         return [
-            {"title": title, "count": len(labels), "items": labels[:_MOST_LISTED]}
-            for title, labels in found
+            {"outcome": outcome, "title": title, "count": len(labels), "items": labels[:_MOST_LISTED]}
+            for outcome, title, labels in found
             if labels
         ]
 
     def lines(self) -> list[str]:
         """The table and its details, for a terminal."""
-        lines = []
+        lines: list[str] = []
         for row in self.table():
-            figures = ", ".join(f"{row[name]:,} {name}" for name in _COLUMNS if row[name])
-            lines.append(f"{row['kind'].capitalize()}: {figures}.")
+            figures = [
+                Phrase("{number:,} new", number=row["new"]),
+                Phrase("{number:,} known", number=row["known"]),
+                Phrase("{number:,} rewritten", number=row["rewritten"]),
+                Phrase("{number:,} left out", number=row["left out"]),
+            ]
+            lines.append(Phrase("{kind}: {figures}.", kind=row["title"], figures=tallied(figures)))
         for one in self.details():
-            lines += [f"{one['title']}:", *(f"  {item}" for item in one["items"][:_MOST_PRINTED])]
-            lines += [f"  and {one['count'] - _MOST_PRINTED:,} more"] * (one["count"] > _MOST_PRINTED)
+            items = one["items"][:_MOST_PRINTED]
+            if more := one["count"] - len(items):
+                items.append(Phrase("and {number:,} more", number=more))
+            lines += [
+                Phrase("{title}:", title=one["title"]),
+                *(Phrase("  {item}", item=item) for item in items),
+            ]
         return lines
 
 

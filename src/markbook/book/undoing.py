@@ -12,8 +12,8 @@ from markbook.book.standing import Marks, marks_of
 from markbook.book.store import Book
 from markbook.book.updates import maximum_in
 from markbook.errors import InputError
-from markbook.notices import Notice
-from markbook.tables.wording import count
+from markbook.notices import Notice, Phrase, Plural
+from markbook.tables.wording import quoted, together
 
 _LATEST = """
 SELECT id, kind, time, (SELECT new FROM changes WHERE action = id AND field = 'files') FROM actions
@@ -24,12 +24,6 @@ _SINCE = """
 SELECT action, answer, question, field, old, new FROM changes JOIN actions ON action = id
 WHERE action >= ? AND NOT undone AND kind NOT IN ('undo', 'restore') ORDER BY changes.rowid
 """
-_UNDONE = {
-    "import": "Undid the import of {names}.",
-    "merge": "Undid the merge of {names}.",
-    "merge of students": "Undid the merge of two students.",
-    "separation": "Undid the separation of a student.",
-}
 
 
 class Undoable(NamedTuple):
@@ -95,10 +89,15 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
         if lost:
             text = Notice(
                 "undo_loses_work",
-                "You have since marked or commented on {answers} that this takes away or changes.",
-                answers=count(lost, "answer"),
+                Plural(
+                    "You have since marked or commented on {number:,} answer that this takes away or changes.",
+                    "You have since marked or commented on {number:,} answers that this takes away or changes.",
+                ),
+                number=lost,
             )
-            choice = decisions.ask("marks", text, keep="undo nothing", discard="undo it, and lose that work")
+            choice = decisions.ask(
+                "marks", text, keep=Phrase("undo nothing"), discard=Phrase("undo it, and lose that work")
+            )
             decisions.require_all()
             if choice == "keep":
                 raise InputError(Notice("undo_declined", "{why} Nothing was changed.", why=text))
@@ -117,12 +116,18 @@ def undo_import(book: Book, number: int | None = None, decide: Mapping[str, str]
         _drop_unanswered(book, added)
         action.database.execute("UPDATE actions SET undone = 1 WHERE id = ?", (latest.id,))
         action.record("undone", None, latest.id)
-    names = " and ".join(f"'{name}'" for name in latest.names)
-    return Notice(
-        "undone",
-        _UNDONE[latest.kind] if names or latest.kind != "import" else "Undid the import.",
-        names=names,
-    )
+    return _undone(latest)
+
+
+def _undone(action: Undoable) -> Notice:
+    if action.kind == "merge of students":
+        return Notice("undone", "Undid the merge of two students.")
+    if action.kind == "separation":
+        return Notice("undone", "Undid the separation of a student.")
+    if not action.names:
+        return Notice("undone", "Undid the import.")
+    template = "Undid the import of {names}." if action.kind == "import" else "Undid the merge of {names}."
+    return Notice("undone", template, names=together(map(quoted, action.names)))
 
 
 def _history(book: Book, first: int) -> tuple[dict[int, list[_Line]], dict[int, list[_Line]], list[_Line]]:

@@ -10,10 +10,11 @@ from markbook.book.identity import TELLING, bare_key, identifiers_of, plain_iden
 from markbook.book.matching import title_of, wording_of
 from markbook.book.schema import Answer, StoredQuestion
 from markbook.book.standing import Mark, Marks, by_markers, giver_of, marks_of
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy, series
 from markbook.schemes.rubric import Rubric, read_numbers, write_numbers
 from markbook.tables.cells import shorten
 from markbook.tables.columns import IDENTIFIER_COLUMNS, PLATFORM_COLUMNS, numbered
+from markbook.tables.wording import together
 
 # All that was said of an answer's old text. It stays in the history.
 _OF_THE_OLD_TEXT = {"apart": False, "checked": None, "drawn": None, "declined": None, "moderation": None}
@@ -98,7 +99,8 @@ def merged_question(
     if before == after or "max_score" in question.edits or not is_marked:
         return facts, question.edits, []
     about = {"question": title_of(facts), "before": before, "after": after}
-    remedy = Remedy(*["Edit the question to change its maximum and scale your marks."] * 2)
+    advice = "Edit the question to change its maximum and scale your marks."
+    remedy = Remedy(advice, advice)
     if "max_score" not in facts:
         guessed = Notice(
             "guessed_maximum_rose",
@@ -125,16 +127,18 @@ def question_change(old: Facts, new: Facts) -> str | None:
     """What a teacher would notice of it."""
     changes = []
     if old.get("question") != new.get("question"):
-        changes.append(f"now reads '{shorten(new.get('question', ''), 120)}'")
+        changes.append(Phrase("now reads '{text}'", text=shorten(new.get("question", ""), 120)))
     if maximum_in(old) != maximum_in(new):
-        changes.append(f"is out of {maximum_in(new):g}, not {maximum_in(old):g}")
+        changes.append(Phrase("is out of {new:g}, not {old:g}", new=maximum_in(new), old=maximum_in(old)))
     if {old[name] for name in numbered(old, "reference")} != {
         new[name] for name in numbered(new, "reference")
     }:
-        changes.append("has other references")
+        changes.append(Phrase("has other references"))
     if old.get("scheme") != new.get("scheme"):
-        changes.append("has another mark scheme")
-    return f"{title_of(old)} {' and '.join(changes)}" if changes else None
+        changes.append(Phrase("has another mark scheme"))
+    return (
+        Phrase("{question} {changes}", question=title_of(old), changes=together(changes)) if changes else None
+    )
 
 
 def regraded(row: Arrival) -> Arrival:
@@ -260,12 +264,19 @@ def _outcome(before: Answer, after: Answer, row: Arrival) -> str | None:
 
 
 def mark_change(where: str, outcome: str, answer: Answer, row: Arrival, marks: Marks) -> str | None:
-    old, new = ("no mark" if score is None else f"{score:g}" for score in (answer.score, row.score))
-    words = {
-        "taken": f"{old} becomes {new}",
-        "cleared": f"{old} becomes {new}",
-        "kept": f"{old} stands, though the file has {new}",
-        "outranked": f"{old} stands, though the file has {new}",
-        "conflict": ", ".join(f"{mark.score:g} from {mark.marker or 'a file'}" for mark in by_markers(marks)),
-    }
-    return f"{where}: {words[outcome]}" if outcome in words else None
+    old, new = (Phrase("no mark") if score is None else f"{score:g}" for score in (answer.score, row.score))
+    if outcome in ("taken", "cleared"):
+        return Phrase("{where}: {old} becomes {new}", where=where, old=old, new=new)
+    if outcome in ("kept", "outranked"):
+        return Phrase("{where}: {old} stands, though the file has {new}", where=where, old=old, new=new)
+    if outcome != "conflict":
+        return None
+    each = (
+        Phrase(
+            "{score:g} from {marker}" if mark.marker else "{score:g} from a file",
+            score=mark.score,
+            marker=mark.marker,
+        )
+        for mark in by_markers(marks)
+    )
+    return Phrase("{where}: {message}", where=where, message=series(each))

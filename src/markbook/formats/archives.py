@@ -9,7 +9,7 @@ from io import BytesIO
 
 from markbook.errors import InputError
 from markbook.formats import limits
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 
 
 def is_zip(data: bytes) -> bool:
@@ -53,7 +53,7 @@ def open_archive(data: bytes, file: str) -> Iterator[zipfile.ZipFile]:
             Notice(
                 "damaged_zip",
                 "The zip or workbook is damaged or locked with a password ({reason}).",
-                reason=str(error),
+                reason=next((one for one in error.args if isinstance(one, Phrase)), str(error)),
             ),
             file=file,
         ) from None
@@ -79,7 +79,7 @@ def check_size(entries: Iterable[zipfile.ZipInfo], limit: int, file: str) -> Non
 def chunks(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> Iterator[bytes]:
     """Read in pieces, zipfile stops at the declared size, so a false one cannot fill memory."""
     if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise zipfile.BadZipFile("its compression method is not supported")
+        raise zipfile.BadZipFile(Phrase("its compression method is not supported"))
     with archive.open(entry) as stream:
         while chunk := stream.read(limits.MEGABYTE):
             yield chunk

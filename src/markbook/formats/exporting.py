@@ -1,6 +1,5 @@
 """From marked responses to a table of single marks, or to the totals that Moodle's and Canvas's gradebooks import."""
 
-from functools import reduce
 from typing import Any
 
 import polars as pl
@@ -12,7 +11,7 @@ from markbook.formats.gradebooks import (
     moodle_identity,
     with_points_possible,
 )
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy, sentences
 from markbook.result import Result, new_summary
 from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import shorten
@@ -25,10 +24,12 @@ from markbook.tables.wording import listing
 TARGETS = ("moodle", "canvas", "table")
 _MOST_NAMED = 200
 _LEFT_OUT = {
-    "review": "Left out, with answers still in review (mark those first): {students}.",
-    "absent": "Left out as absent: {students}.",
-    "unfinished": "Left out, having finished no attempt: {students}.",
-    "unidentified": "Left out, with no id of their own for the platform to match: {students}.",
+    "review": Phrase("Left out, with answers still in review (mark those first): {students}.", students=""),
+    "absent": Phrase("Left out as absent: {students}.", students=""),
+    "unfinished": Phrase("Left out, having finished no attempt: {students}.", students=""),
+    "unidentified": Phrase(
+        "Left out, with no id of their own for the platform to match: {students}.", students=""
+    ),
 }
 
 
@@ -238,22 +239,16 @@ def _differences(
     odd = students.filter(pl.col("place").is_in(list(causes)))
     found = odd.select("student_id", "total", "platform_total", "out_of", student_name="name").to_dicts()
     for one, place in zip(found, odd["place"], strict=True):
-        one["cause"] = reduce(_followed_by, causes[place])
+        one["cause"] = sentences(causes[place])
     for one in found[:_MOST_NAMED]:
-        template, name = (
-            "The total for {name} is {total:g}. {cause}",
-            _named(one["student_id"], one["student_name"]),
-        )
+        template = "The total for {name} is {total:g}. {cause}"
+        name = _named(one["student_id"], one["student_name"])
         warnings.append(Notice("odd_total", template, name=name, total=one["total"], cause=one["cause"]))
     if len(found) > _MOST_NAMED:
         remedy = Remedy("They are under `differences` with --json.")
         template = "More totals of that kind: {more:,}."
         warnings.append(Notice("more_odd_totals", template, remedy, more=len(found) - _MOST_NAMED))
     return found
-
-
-def _followed_by(first: Notice, second: Notice) -> Notice:
-    return Notice("sentences", "{first} {second}", first=first, second=second)
 
 
 def _named(student_id: str, name: str | None) -> str:
@@ -272,8 +267,8 @@ def _left_out(students: pl.DataFrame, warnings: list[str]) -> list[dict[str, Any
         .then(pl.lit("unidentified"))
     )
     left_out = students.select("student_id", student_name="name", reason=reason).drop_nulls("reason")
-    for code, template in _LEFT_OUT.items():
+    for code, words in _LEFT_OUT.items():
         rows = left_out.filter(pl.col("reason") == code).rows()
         if names := [_named(key, name) for key, name, _ in rows]:
-            warnings.append(Notice(f"left_out_{code}", template, students=listing(names, _MOST_NAMED)))
+            warnings.append(Notice(f"left_out_{code}", words.template, students=listing(names, _MOST_NAMED)))
     return left_out.to_dicts()

@@ -11,7 +11,8 @@ from markbook.formats.escaping import restore_all
 from markbook.formats.header_rows import TITLE_ROWS, header_parts, header_positions, joined
 from markbook.formats.reading import ROW_ROLES, Ambiguous, Reading
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
+from markbook.tables.cells import shorten
 from markbook.tables.headers import earlier_output
 from markbook.tables.wording import listing
 
@@ -68,7 +69,7 @@ def without_skipped_rows(sheet: Sheet, said: Mapping[int, str]) -> Sheet:
             sheet.refusal = sheet.error(Notice("no_such_row", template, number=number))
     sheet.row_roles |= said
     skipped = sheet.rows.is_in([number for number, role in said.items() if role == "skip"])
-    return _set_aside(sheet, skipped, "the rows that were set aside")
+    return _set_aside(sheet, skipped, Phrase("the rows that were set aside"))
 
 
 def say_what_is_above(sheet: Sheet) -> None:
@@ -82,7 +83,7 @@ def say_what_is_above(sheet: Sheet) -> None:
                 "title_rows", template, remedy, file=sheet.name, header=sheet.header_row, rows=listing(titles)
             )
         )
-        sheet.unread.append("the rows above the header")
+        sheet.unread.append(Phrase("the rows above the header"))
 
 
 def _header_places(
@@ -165,7 +166,10 @@ def _set_aside(sheet: Sheet, rows: pl.Series, lost: str | None = None) -> Sheet:
 
 
 def not_students(sheet: Sheet, numbers: list[int]) -> Notice:
-    named = [f"{number} ('{next(filter(None, sheet.row(number)), '')}')" for number in numbers[:20]]
+    named = [
+        Phrase("{row} ('{cell}')", row=number, cell=shorten(next(filter(None, sheet.row(number)), ""), 52))
+        for number in numbers[:20]
+    ]
     return Notice(
         "rows_set_aside",
         "Set aside these rows of {file}: {rows}.",
@@ -193,7 +197,7 @@ def _without_totals(sheet: Sheet) -> Sheet:
         return sheet
     if (sheet.column(words[0]) == cells[words[0]]).sum() > 1 or not any(cells[words[0] + 1 :]):
         return sheet
-    return _without_totals(_set_aside(sheet, sheet.rows == sheet.rows[-1], "a row of totals"))
+    return _without_totals(_set_aside(sheet, sheet.rows == sheet.rows[-1], Phrase("a row of totals")))
 
 
 def _without_repeated_headers(sheet: Sheet) -> Sheet:

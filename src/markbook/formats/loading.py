@@ -167,7 +167,7 @@ def _check_columns(sheets: list[Sheet], columns: Mapping[str, str]) -> None:
                     "no_such_header",
                     "There is no column '{header}' to read as {name}. The columns are: {headers}.",
                     header=header,
-                    name=name,
+                    name=column_words(name),
                     headers=listing(sheets[0].headers, 15),
                 )
             )

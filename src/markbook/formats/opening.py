@@ -13,16 +13,20 @@ from markbook.formats.decoding import decode
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.registry import FileFormat, InputFile, formats_of
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.tables.table import Table
 
-_NOT_TABLES = {
-    b"%PDF-": "a PDF",
-    b"\x89PNG": "a picture",
-    b"\xff\xd8\xff": "a picture",
-    b"\x1f\x8b": "compressed with gzip",
-    b"SQLite format 3": "a database",
-    b"{\\rtf": "an RTF document",
+_SCANS = Remedy("Scanned scripts are read by `markbook review` and `markbook convert`.")
+_NOT_TABLES: dict[bytes | tuple[bytes, ...], Notice] = {
+    b"%PDF-": Notice("not_a_table", "This file is a PDF. Give a table, such as CSV or xlsx.", _SCANS),
+    (b"\x89PNG", b"\xff\xd8\xff"): Notice(
+        "not_a_table", "This file is a picture. Give a table, such as CSV or xlsx.", _SCANS
+    ),
+    b"\x1f\x8b": Notice(
+        "not_a_table", "This file is compressed with gzip. Give a table, such as CSV or xlsx."
+    ),
+    b"SQLite format 3": Notice("not_a_table", "This file is a database. Give a table, such as CSV or xlsx."),
+    b"{\\rtf": Notice("not_a_table", "This file is an RTF document. Give a table, such as CSV or xlsx."),
 }
 
 
@@ -41,7 +45,7 @@ def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
             data = b"".join(chunks(archive, entry))
         opened = _open(replace(source, name=f"{source.name}/{entry.filename}", data=data), may_unpack=False)
         if isinstance(opened, Sheet):
-            opened.unread.append("the zip itself")
+            opened.unread.append(Phrase("the zip itself"))
         return opened
     _refuse_other_files(source.data, source.name)
     notes: list[str] = []
@@ -84,14 +88,9 @@ def _refuse_other_files(data: bytes, file: str) -> None:
             ),
             file=file,
         )
-    for start, what in _NOT_TABLES.items():
+    for start, notice in _NOT_TABLES.items():
         if data.startswith(start):
-            template = "This file is {what}. Give a table, such as CSV or xlsx."
-            remedy = Remedy("Scanned scripts are read by `markbook review` and `markbook convert`.")
-            is_scan = what in ("a PDF", "a picture")
-            raise InputError(
-                Notice("not_a_table", template, remedy if is_scan else None, what=what), file=file
-            )
+            raise InputError(notice, file=file)
 
 
 def _open_text(source: InputFile) -> Sheet | Table:

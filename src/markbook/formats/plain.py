@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Remedy
-from markbook.tables.cells import filled, full_name, is_yes, parse_numbers
+from markbook.notices import Notice, Phrase, Remedy
+from markbook.tables.cells import filled, full_name, is_yes, parse_numbers, shorten
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
     STATES,
@@ -28,7 +28,7 @@ from markbook.tables.headers import (
 )
 from markbook.tables.states import state_word
 from markbook.tables.table import Origin, Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import column_words, listing
 
 _READ_AS_NUMBERS = (*NUMERIC_COLUMNS, "attempt", "mark", "estimate", "confidence")
 _OPTION = re.compile(r"(?:option|choice|opt|选项)([a-j1-9])|([a-j])")
@@ -83,7 +83,11 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     if "sampled" in table.earlier:
         sampled = is_yes(filled(pl.col("sampled"))).cast(pl.String)  # empty: the teacher's own choice
         table.frame = table.frame.with_columns(sampled=sampled)
-    changed = [f"'{old}' as {new}" for old, new in renamed.items() if header_key(old) != header_key(new)]
+    changed = [
+        Phrase("'{header}' as {name}", header=shorten(old), name=column_words(new))
+        for old, new in renamed.items()
+        if header_key(old) != header_key(new)
+    ]
     if changed:
         table.notes.append(Notice("headers_read", "Read {changed}.", changed=listing(changed, 20)))
     if kind == "responses" and {"assessment", "question_id"} <= set(table.frame.columns):

@@ -9,8 +9,9 @@ from markbook.formats.platforms import has_a_row_a_response, moodle, wide
 from markbook.formats.platforms.download import PlatformFormat
 from markbook.formats.registry import formats_of
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, series
 from markbook.tables.headers import STUDENT_ROLES
+from markbook.tables.wording import column_words
 
 ROLES = (*STUDENT_ROLES, "answer", "score", "part", "unsure", "keep", "ignore")
 
@@ -55,12 +56,12 @@ def columns_for(headers: Sequence[str], roles: Sequence[Mapping[str, Any]]) -> d
                 "bad_column_roles",
                 "Give each of the {number} columns one of these roles: {roles}.",
                 number=len(headers),
-                roles=", ".join(ROLES),
+                roles=series(ROLES),
             )
         )
     times, columns = Counter(headers), dict[str, str]()
     for at, (header, one) in enumerate(zip(headers, roles, strict=True)):
-        role, of, title = one["role"], one.get("question"), header or f"column {at + 1}"
+        role, of, title = one["role"], one.get("question"), header or Phrase("column {number}", number=at + 1)
         if role in ("part", "unsure"):  # These are left for the reader to find again.
             continue
         if role != "score" or of is None:
@@ -75,15 +76,13 @@ def columns_for(headers: Sequence[str], roles: Sequence[Mapping[str, Any]]) -> d
             )
         name = role if role in STUDENT_ROLES else f"{role}_{of + 1}"
         if name in columns:
-            what = f"marks for '{headers[of]}'" if role == "score" else role.replace("_", " ")
-            raise InputError(
-                Notice(
-                    "role_taken",
-                    "'{title}' and an earlier column cannot both be the {what}.",
-                    title=title,
-                    what=what,
-                )
+            template = (
+                "'{title}' and an earlier column cannot both be the marks for '{what}'."
+                if role == "score"
+                else "'{title}' and an earlier column cannot both be the {what}."
             )
+            what = headers[of] if role == "score" else column_words(role)
+            raise InputError(Notice("role_taken", template, title=title, what=what))
         columns[name] = header if header and times[header] == 1 else f"#{at + 1}"
     if not any(one["role"] in ("answer", "score") for one in roles):
         raise InputError(

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from markbook.errors import InputError
+from markbook.notices import Phrase
 from markbook.tables.cells import SPREADSHEET_ERRORS, as_text, parse_numbers, shorten, why_not_a_number
 from markbook.tables.headers import header_key
 
@@ -33,7 +34,7 @@ class Sheet:
 
     @property
     def name(self) -> str:
-        return Path(self.file).name if self.file else "the table"
+        return Path(self.file).name if self.file else Phrase("the table")
 
     @cached_property
     def keys(self) -> list[str]:

@@ -20,7 +20,7 @@ from markbook.formats.long_cells import join_long_cells, split_long_cells
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
 from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.tables.wording import listing
 
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
@@ -87,7 +87,7 @@ def read(source: InputFile) -> Sheet:
             )
         )
     if len(names) > 1:
-        sheet.unread.append("the workbook's other sheets")
+        sheet.unread.append(Phrase("the workbook's other sheets"))
     if grids:
         sheet.warnings.append(
             Notice(

@@ -11,6 +11,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice, Remedy
 from markbook.tables import columns as names
 from markbook.tables.columns import Kind
+from markbook.tables.wording import column_words, either
 
 # Picking the wrong one of two candidates for these would change marks without anyone noticing.
 _NEVER_GUESSED = ("answer", "score", "max_score", "question_id", "question", "difficulty")
@@ -191,11 +192,12 @@ def _best(name: str, ranked: list[tuple[int, str]], file: str | None) -> str:
     if len(tied) > 1 and name in _NEVER_GUESSED:
         notice = Notice(
             "tied_columns",
-            "Both '{tied}' and '{other_tied}' could be the '{name}' column.",
+            "Both '{tied}' and '{other_tied}' could be the '{role}' column.",
             Remedy('Choose one with --column {name}="{tied}".', "Choose one under 'Which column is which'."),
             tied=tied[0],
             other_tied=tied[1],
             name=name,
+            role=column_words(name),
         )
         raise InputError(notice, file=file)
     return tied[0]
@@ -228,7 +230,7 @@ def chosen_positions(
             continue  # Our own output may be run again with the options that suited its input.
         same = [at for at, header in enumerate(headers) if header == wanted]
         if len(same) > 1:
-            places = " or ".join(f"#{at + 1}" for at in same)
+            places = either(f"#{at + 1}" for at in same)
             template = "Several columns are headed '{wanted}'. Name one by its place: {places}."
             raise InputError(Notice("header_repeats", template, wanted=wanted, places=places), file=file)
         key = header_key(wanted) or None
@@ -241,8 +243,8 @@ def chosen_positions(
                     "column_chosen_twice",
                     "'{headers}' cannot be both {chosen} and {name}.",
                     headers=headers[same[0]],
-                    chosen=chosen[same[0]],
-                    name=name,
+                    chosen=column_words(chosen[same[0]]),
+                    name=column_words(name),
                 )
                 raise InputError(notice, file=file)
             chosen[same[0]] = name

@@ -5,13 +5,12 @@ from itertools import accumulate
 
 import polars as pl
 
-from markbook.notices import Notice
+from markbook.notices import Notice, Plural
 from markbook.tables.cells import number_text, shorten
 from markbook.tables.columns import numbered
 from markbook.tables.identifiers import id_from_text, name_to_show, text_key
 from markbook.tables.questions import put_ids, question_facts
 from markbook.tables.table import Table
-from markbook.tables.wording import count
 
 _KEY = ("assessment", "question_id")
 
@@ -35,8 +34,11 @@ def identify_questions(table: Table) -> None:
             raise table.error(Notice("row_without_question", template), index, column)
         if "assessment" in table.frame.columns:
             table.frame = table.frame.with_columns(table.text("assessment").forward_fill())
-        template = "Took the question from the row above in {rows}."
-        table.notes.append(Notice("question_from_above", template, rows=count(ids.null_count(), "row")))
+        template = Plural(
+            "Took the question from the row above in {number:,} row.",
+            "Took the question from the row above in {number:,} rows.",
+        )
+        table.notes.append(Notice("question_from_above", template, number=ids.null_count()))
     put_ids(table, ids.forward_fill())
 
 
@@ -65,8 +67,11 @@ def _ids_from_texts(table: Table, given: pl.Series) -> pl.Series:
     new = rows.filter(known.is_null() & given.is_null())["text"].drop_nulls().unique()
     made = {wording: id_from_text(wording) for wording in new}
     if made:
-        number = count(len(set(made.values())), "question")
-        table.notes.append(Notice("ids_made", "The id of {number} was made from its text.", number=number))
+        template = Plural(
+            "The id of {number:,} question was made from its text.",
+            "The ids of {number:,} questions were made from their texts.",
+        )
+        table.notes.append(Notice("ids_made", template, number=len(set(made.values()))))
     derived = text.replace_strict(made, default=None, return_dtype=pl.String)
     return rows.select(known.fill_null(derived)).to_series()
 
@@ -101,8 +106,10 @@ def distinct_questions(table: Table) -> Table:
         replace(origin, rows=origin.rows.filter(first.slice(start, len(origin.rows))))
         for origin, start in zip(table.origins, starts, strict=False)
     ]
-    template = "Took {questions} from the responses."
-    table.notes.append(Notice("questions_taken", template, questions=count(frame.height, "question")))
+    template = Plural(
+        "Took {number:,} question from the responses.", "Took {number:,} questions from the responses."
+    )
+    table.notes.append(Notice("questions_taken", template, number=frame.height))
     return Table(frame, "questions", origins, table.notes, table.warnings)
 
 

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import polars as pl
 
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.columns import SETTING_COLUMNS, numbered
 from markbook.tables.identifiers import name_to_show, plain_wording, text_key, wording_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 
 def _flattened(text: str) -> str:
@@ -125,7 +125,8 @@ def _report(asked: list[Question], found: list[int | None], finder: QuestionFind
     bank = finder.items
     pairs = [(one, bank[index]) for one, index in zip(asked, found, strict=True) if index is not None]
     template = "Matched {number} of {questions} to those given."
-    notice = Notice("questions_matched", template, number=len(pairs), questions=count(len(asked), "question"))
+    questions = Phrase(Plural("{number:,} question", "{number:,} questions"), number=len(asked))
+    notice = Notice("questions_matched", template, number=len(pairs), questions=questions)
     table.notes.append(notice)
     missed = [one for one, index in zip(asked, found, strict=True) if index is None]
     # A table that only adds the references which a download lacked, as `grade` offers one, is no mistake.

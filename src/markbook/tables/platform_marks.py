@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
+from markbook.tables import caveats
 from markbook.tables.cells import is_yes
 from markbook.tables.questions import Question
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
-
-_HELD = "Canvas shows 0, which may be your mark or may mean that it is not marked yet."
+from markbook.tables.wording import listing, quoted
 
 
 def set_aside_marks(table: Table, regrade: pl.Series) -> None:
@@ -88,7 +87,7 @@ def with_zeros_for_review(table: Table, facts: pl.DataFrame, position: pl.Series
     is_held = pl.int_range(pl.len()).is_in(position.filter(held).implode()) & ~is_yes(
         pl.col("regrade")
     ).fill_null(False)
-    caveat = pl.when(is_held & pl.col("type").ne_missing("choice")).then(pl.lit(_HELD))
+    caveat = pl.when(is_held & pl.col("type").ne_missing("choice")).then(pl.lit(caveats.HELD_ZERO))
     return facts.with_columns(pl.col("marking_caveat").fill_null(caveat))
 
 
@@ -112,11 +111,10 @@ def warn_of_contradictions(table: Table, questions: Sequence[Question], rows: pl
     score = pl.col("score")
     wrong = theirs.filter(pl.when("is_right").then(score <= 0).otherwise(score >= pl.col("max_score")))
     if wrong.height:
-        titles = listing(f"'{questions[at].opening}'" for at in wrong["question"].unique().sort())
+        titles = listing(quoted(questions[at].opening) for at in wrong["question"].unique().sort())
         template = (
             "The platform's marks contradict the key for {answers} to {titles}. They stand for now. To mark such a"
             " question again by the key, write yes beside it in a 'regrade' column of the questions table."
         )
-        table.warnings.append(
-            Notice("marks_contradict_key", template, answers=count(wrong.height, "answer"), titles=titles)
-        )
+        answers = Phrase(Plural("{number:,} answer", "{number:,} answers"), number=wrong.height)
+        table.warnings.append(Notice("marks_contradict_key", template, answers=answers, titles=titles))

@@ -8,7 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
+from markbook.tables import caveats
 from markbook.tables.cells import SPREADSHEET_ERRORS, says_yes, shorten
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
@@ -21,7 +22,7 @@ from markbook.tables.columns import (
 from markbook.tables.headers import header_key
 from markbook.tables.identifiers import id_from_text, name_to_show
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import listing, tallied
 
 _NAMES = {
     "choice": "mc mcq multiplechoice multichoice singlechoice multipleanswer multipleanswers"
@@ -118,14 +119,14 @@ def question_facts(table: Table) -> pl.DataFrame:
     facts = pl.DataFrame([table.text(name) for name in names if name not in numeric])
     for name in ("max_score", "step"):
         numbers = table.numbers(name)
-        low, code, template = (
-            (numbers <= 0, "not_above_zero", "This must be above 0, not {value:g}.")
-            if name == "step"
-            else (numbers < 0, "below_zero", "This must be 0 or above, not {value:g}.")
-        )
-        if low.any():
-            index = low.arg_true()[0]
-            raise table.error(Notice(code, template, value=numbers[index]), index, name)
+        if (low := numbers <= 0 if name == "step" else numbers < 0).any():
+            value = numbers[index := low.arg_true()[0]]
+            notice = (
+                Notice("not_above_zero", "This must be above 0, not {value:g}.", value=value)
+                if name == "step"
+                else Notice("below_zero", "This must be 0 or above, not {value:g}.", value=value)
+            )
+            raise table.error(notice, index, name)
         facts = facts.with_columns(numbers)
     for text in facts["answer_weights"].drop_nulls().unique(maintain_order=True):
         if not all(map(_WEIGHT.fullmatch, text.splitlines())):
@@ -172,7 +173,14 @@ def to_questions(facts: pl.DataFrame, table: Table) -> list[Question]:
     items = [_question(row, references, distractors) for row in facts.iter_rows(named=True)]
     derived = Counter(item.type for item, given in zip(items, facts["type"], strict=True) if given is None)
     if set(derived) - {"open"}:
-        types = ", ".join(f"{number:,} {name}" for name, number in sorted(derived.items()))
+        types = tallied(
+            [
+                Phrase("{number:,} fill-in", number=derived["blank"]),
+                Phrase("{number:,} choice", number=derived["choice"]),
+                Phrase("{number:,} numeric", number=derived["numeric"]),
+                Phrase("{number:,} open", number=derived["open"]),
+            ]
+        )
         template = "Each question's type was derived from its distractors and references: {types}."
         table.notes.append(Notice("types_derived", template, types=types))
     unknown = [name for name in facts["type"].drop_nulls().unique().sort() if not named_type(name)]
@@ -206,7 +214,7 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
         case_sensitive=says_yes(row["case_sensitive"]),
         wildcards=says_yes(row["wildcards"]),
         weights=tuple((found[2].strip(), float(found[1]) / 100) for found in weights),
-        caveat=row["marking_caveat"] or "",
+        caveat=caveats.in_cell(row["marking_caveat"]),
         has_tolerance=bool(row["tolerance"]),
         key_reading=row["key_reading"] or "",
         scheme_reading=row["scheme_reading"] or "",

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Plural, Remedy
 from markbook.tables.cells import SPREADSHEET_ERRORS, number_text, parse_numbers
 from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import name_to_show
@@ -20,7 +20,7 @@ from markbook.tables.questions import Question, to_questions
 from markbook.tables.schemes import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 
 @dataclass(frozen=True)
@@ -87,11 +87,15 @@ def describe_questions(table: Table, questions: Table | None) -> tuple[Asked, pl
             raise table.error(
                 Notice(
                     "too_few_references",
-                    "Question {title} asks for {match} of {references}. Put each point in a column of its"
-                    " own: reference, reference_2 and so on.",
+                    Plural(
+                        "Question {title} asks for {match} of {number:,} reference. Put each point in a column of its"
+                        " own: reference, reference_2 and so on.",
+                        "Question {title} asks for {match} of {number:,} references. Put each point in a column of"
+                        " its own: reference, reference_2 and so on.",
+                    ),
                     title=question.title,
                     match=question.match,
-                    references=count(len(question.references), "reference"),
+                    number=len(question.references),
                 ),
                 column="match",
             )
@@ -172,7 +176,7 @@ def _students(table: Table) -> pl.Series:
                 Notice(
                     "students_told_apart",
                     "Students without a student_id are told apart by '{name}'.",
-                    name=name,
+                    name=column_words(name),
                 )
             )
     return students

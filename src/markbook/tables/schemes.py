@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy, sentences, series
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.reading import write_reading
 from markbook.schemes.rubric import meaning_of, read_numbers, write_numbers
@@ -74,7 +74,7 @@ def with_criteria_given(
                 "'{cell}' is not a list of this question's criteria, which are {numbers}."
                 " Write their numbers as 1;3, or 0 for none.",
                 cell=shorten(cells[row]),
-                numbers=", ".join(map(str, rubric.numbers)),
+                numbers=series(map(str, rubric.numbers)),
             )
             raise table.error(notice, row, "criteria_given")
         points = round(rubric.points(numbers) * (maxima[row] or rubric.maximum) / rubric.maximum, 6)
@@ -113,7 +113,9 @@ def scheme_warnings(questions: Sequence[Question]) -> list[str]:
                         page="Correct it under Edit question.",
                     ),
                     question=question.title,
-                    doubts=" ".join(shorten(doubt, 200) for doubt in rubric.doubts[:4]),
+                    doubts=sentences(
+                        rubric.doubts[:4]
+                    ),
                 )
             )
     return warnings

@@ -4,7 +4,7 @@ import re
 
 import polars as pl
 
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 from markbook.tables.columns import STATES
 from markbook.tables.identifiers import text_key
 from markbook.tables.table import Table
@@ -59,7 +59,7 @@ def read_states(table: Table, scores: pl.Series, answers: pl.Series | None = Non
                 "unknown_state",
                 "'{cell}' is not one of: {states}.",
                 cell=table.frame["state"][index],
-                states=", ".join(STATES),
+                states=series(STATES),
             ),
             index,
             "state",

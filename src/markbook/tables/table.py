@@ -9,7 +9,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice, Remedy
 from markbook.tables import cells
 from markbook.tables.columns import NUMERIC_COLUMNS, PLATFORM_COLUMNS, Kind, set_aside
-from markbook.tables.wording import listing
+from markbook.tables.wording import column_words, either, listing, quoted
 
 # A mark of 50% could be 0.5, 50 or half the maximum.
 _NEVER_PERCENT = ("score", "max_score", "step", "mark", "attempt", "n", *PLATFORM_COLUMNS)
@@ -56,7 +56,7 @@ class Table:
     def require(self, *alternatives: str) -> None:
         """Refuse a table that has none of these columns."""
         if not any(name in self.frame.columns for name in alternatives):
-            wanted = " or ".join(f"'{name}'" for name in alternatives)
+            wanted = either(quoted(column_words(name)) for name in alternatives)
             raise self.error(
                 Notice(
                     "missing_column",

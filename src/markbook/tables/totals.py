@@ -10,7 +10,7 @@ from markbook.tables.responses import Responses
 from markbook.tables.states import rounding
 from markbook.tables.table import Table
 from markbook.tables.times import time_order
-from markbook.tables.wording import listing
+from markbook.tables.wording import listing, quoted
 
 ATTEMPT_RULES = ("best", "first", "last", "average")
 _TOTALS = ("total", "platform_total")
@@ -237,7 +237,7 @@ def _with_causes(
 
 def _causes(student: dict[str, Any], responses: Responses) -> list[Notice]:
     def titles(questions: list[int]) -> str:
-        return listing((f"'{responses.questions[at].opening}'" for at in questions), 5)
+        return listing((quoted(responses.questions[at].opening) for at in questions), 5)
 
     said = []
     if student["is_below"]:

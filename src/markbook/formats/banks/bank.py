@@ -14,7 +14,8 @@ import polars as pl
 
 from markbook.errors import InputError
 from markbook.formats import limits
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, series
+from markbook.tables import caveats
 from markbook.tables.cells import number_text
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.questions import Question, questions_frame
@@ -25,7 +26,6 @@ GAP = "_____"
 TOO_MANY = Notice("too_many_answers", "It has more than the limit of {limit} answers.", limit=limits.OPTIONS)
 NO_TEXT = Notice("no_text", "It has no text.")
 NO_RIGHT_ANSWER = Notice("no_right_answer", "It has no right answer.")
-OTHER_TESTS = "The bank marks by conditions of its own, which Markbook does not apply."
 _MOST_PROBLEMS = 50
 
 Answer = tuple[str, float]  # its text, and the share of the marks that it earns
@@ -53,10 +53,8 @@ class BankFile:
         self.entries.append((line, question, details))
 
     def problem(self, line: int, why: Notice) -> None:
-        template, file = (
-            "Left out a question in {file}, line {line}: {why}",
-            self.member or Path(self.file).name,
-        )
+        template = "Left out a question in {file}, line {line}: {why}"
+        file = self.member or Path(self.file).name
         self.problems.append(Notice("question_left_out", template, file=file, line=line, why=why))
 
     @contextmanager
@@ -84,10 +82,11 @@ class BankFile:
         table = Table(
             frame,
             "questions",
-            [Origin(self.file, lines, unread=["a question bank's own form"])],
+            [Origin(self.file, lines, unread=[Phrase("a question bank's own form")])],
             warnings=self.warnings,
         )
-        template, kinds = "Read {file} as {format}. Questions: {questions:,}.", ", ".join(self.formats)
+        template = "Read {file} as {format}. Questions: {questions:,}."
+        kinds = series(self.formats)
         table.notes.append(Notice("bank_read", template, file=name, format=kinds, questions=len(questions)))
         table.notes += self._left_out()
         table.warnings += self.problems[:_MOST_PROBLEMS]
@@ -197,7 +196,7 @@ def short_answer(text: str, answers: list[Answer], *, case_sensitive: bool = Fal
     is_pattern = [bool(re.search(r"(?<!\\)\*", wording)) for wording, _ in listed]
     caveat = ""
     if any(share for _, share in answers[rest : rest + 1]):
-        caveat = "The bank gives marks for any other answer, which Markbook does not."
+        caveat = caveats.ANY_OTHER_ANSWER
     for at, (wording, share) in enumerate(listed):
         before = [
             (one, wild)
@@ -206,9 +205,7 @@ def short_answer(text: str, answers: list[Answer], *, case_sensitive: bool = Fal
         ]
         shadowed = wording in references and any(wild or is_pattern[at] for _, wild in before)
         if shadowed or (is_pattern[at] and share and wording not in references):
-            caveat = (
-                "The bank has a pattern for wrong or partly right answers, which Markbook does not apply."
-            )
+            caveat = caveats.PATTERN
     return Question(
         type="blank",
         text=text,
@@ -265,10 +262,7 @@ def numerical(text: str, answers: list[Answer]) -> tuple[Question, str | None]:
         weights=tuple((value, share) for value, width, share in lesser if not width),
     )
     if any(width for _, width, _ in lesser) or any(share for answer, share in answers if answer == "*"):
-        question = replace(
-            question,
-            caveat="The bank gives less than full marks for a range of numbers, which Markbook does not.",
-        )
+        question = replace(question, caveat=caveats.PARTLY_RIGHT_RANGE)
     return question, number_as_text(margin) if margin else None
 
 

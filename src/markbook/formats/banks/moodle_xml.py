@@ -26,6 +26,7 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.notices import Notice
+from markbook.tables import caveats
 from markbook.tables.questions import Question
 
 _GAP = re.compile(
@@ -129,9 +130,7 @@ def _with_units(question: Question, tolerance: str | None, element: Element) -> 
                 f"{name}{amount}" if element.findtext("unitsleft", "").strip() == "1" else f"{amount} {name}"
             )
     if units and number(element.findtext("unitgradingtype")):
-        question = replace(
-            question, caveat="The bank takes marks off for a missing or wrong unit, which Markbook does not."
-        )
+        question = replace(question, caveat=caveats.UNIT_PENALTY)
     return replace(question, references=tuple(dict.fromkeys(references)))
 
 

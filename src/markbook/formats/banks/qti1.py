@@ -8,7 +8,6 @@ from xml.etree.ElementTree import Element
 
 from markbook.formats.banks.bank import (
     GAP,
-    OTHER_TESTS,
     BadQuestionError,
     BankFile,
     XmlBankFormat,
@@ -24,6 +23,7 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import formula, mixed_text, pictures, readable
 from markbook.formats.banks.xml_tree import line_of
 from markbook.notices import Notice
+from markbook.tables import caveats
 from markbook.tables.questions import Question
 
 _RESPONSES = ("response_lid", "response_str", "response_num", "response_xy", "response_grp")
@@ -155,9 +155,7 @@ def _question(item: Element, kind: str) -> tuple[Question, str | None]:
         question = replace(question, weights=()) if several else question
         changes = ((one.get("action", "").lower(), number(one.text) or 0) for one in item.iter("setvar"))
         if not several and any(by < 0 or (by and action == "subtract") for action, by in changes):
-            question = replace(
-                question, caveat="The bank takes marks off for a wrong answer, which Markbook does not."
-            )
+            question = replace(question, caveat=caveats.PENALTY)
         return question, None
     field = response.find("render_fib")
     is_number = field is not None and field.get("fibtype") in ("Decimal", "Integer", "Scientific")
@@ -171,7 +169,7 @@ def _question(item: Element, kind: str) -> tuple[Question, str | None]:
             type="blank", text=text, references=references, case_sensitive=is_cased, weights=weights
         )
         if any(test.tag != "varequal" for tests, _ in rules for test in tests):
-            question = replace(question, caveat=OTHER_TESTS)
+            question = replace(question, caveat=caveats.OWN_CONDITIONS)
         return question, None
     solution = _material(next(item.iter("solution"), None))
     return Question(type="open", text=text, references=(solution,) if solution else ()), None
@@ -206,7 +204,9 @@ def _numeric(text: str, rules: list[tuple[list[Element], float]]) -> tuple[Quest
     references = best(answers)
     margin = margins.get(references[0])
     references = (references[0], *(within(one, margins.get(one, 0)) for one in references[1:]))
-    caveat = OTHER_TESTS if len(answers) < len(rules) or len({gain for _, gain in answers}) > 1 else ""
+    caveat = (
+        caveats.OWN_CONDITIONS if len(answers) < len(rules) or len({gain for _, gain in answers}) > 1 else ""
+    )
     return Question(
         type="numeric", text=text, references=references, caveat=caveat
     ), f"{margin:.6g}" if margin else None

@@ -7,7 +7,6 @@ from xml.etree.ElementTree import Element
 
 from markbook.formats.banks.bank import (
     GAP,
-    OTHER_TESTS,
     Answer,
     BadQuestionError,
     BankFile,
@@ -23,11 +22,21 @@ from markbook.formats.banks.bank import (
 from markbook.formats.banks.markup import mixed_text, pictures
 from markbook.formats.banks.xml_tree import line_of
 from markbook.notices import Notice
+from markbook.tables import caveats
 from markbook.tables.questions import Question
 
 _OPTIONS = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "simpleMatchSet", "gapImg")
 _GAPS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
-_OTHER_TESTS = ("equalRounded", "patternMatch", "substring", "customOperator", "gt", "gte", "lt", "lte")
+_OTHER_TESTS = (
+    "equalRounded",
+    "patternMatch",
+    "substring",
+    "customOperator",
+    "gt",
+    "gte",
+    "lt",
+    "lte",
+)
 _NOT_QUESTIONS = ("endAttemptInteraction", "mediaInteraction")
 
 
@@ -63,7 +72,7 @@ def _with_processing(question: Question, root: Element) -> tuple[Question, str |
     margins = {number(part) for one in equals for part in one.get("tolerance", "").split()}
     is_plain = len(equals) == 1 and equals[0].find("correct") is not None and len(margins) == 1
     if is_other or not is_plain or None in margins or question.type != "numeric":
-        return replace(question, caveat=OTHER_TESTS), None
+        return replace(question, caveat=caveats.OWN_CONDITIONS), None
     return question, number_as_text(margins.pop() or 0) + "%" * (equals[0].get("toleranceMode") == "relative")
 
 

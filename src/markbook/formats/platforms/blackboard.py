@@ -15,7 +15,7 @@ from markbook.formats.platforms.download import (
     states_where,
 )
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.text.cleaning import clean, html_to_text
 
 _PARTS = ("question", "answer", "possiblepoints", "autoscore", "manualscore")
@@ -40,7 +40,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
         nth = pl.col("student_id").cum_count().over("student_id", "question_id").cast(pl.String)
         people = people.with_columns(question_id=slots[0]["question_id"]).with_columns(attempt=nth)
         people = people.drop("question_id")
-    return Download("Blackboard download", sheet, people, slots)
+    return Download(Phrase("Blackboard download"), sheet, people, slots)
 
 
 def _slot(sheet: Sheet, number: str) -> Slot:

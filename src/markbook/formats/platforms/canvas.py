@@ -15,7 +15,7 @@ from markbook.formats.platforms.download import (
     states_where,
 )
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.tables.cells import as_text, parse_numbers
 from markbook.tables.wording import listing
 from markbook.text.cleaning import clean, fold
@@ -85,7 +85,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     if maxima is not None:
         people = people.with_columns(quiz_max=as_text(maxima.replace(0.0, None)))
     totals = stated_totals(sheet, fixed.get("score"))
-    return Download("Canvas Student Analysis", sheet, people, slots, totals, has_fudge_points=True)
+    return Download(Phrase("Canvas Student Analysis"), sheet, people, slots, totals, has_fudge_points=True)
 
 
 def _points_shown(slots: list[Slot]) -> pl.Series | None:

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.tables.cells import as_text, full_name, number_text, parse_numbers
 from markbook.tables.columns import (
     GRADE_COLUMNS,
     PLATFORM_COLUMNS,
     SETTING_COLUMNS,
-    STATES,
     literal_name,
     question_columns,
     set_aside,
@@ -29,7 +28,7 @@ from markbook.tables.identifiers import id_from_text
 from markbook.tables.states import rounding
 from markbook.tables.table import Origin, Table
 from markbook.tables.times import readings, time_order
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing, tallied
 
 # One question's columns: a Series with a cell for each attempt, or one value for them all.
 Slot = Mapping[str, pl.Series | str | float | None]
@@ -56,15 +55,12 @@ class Download:
     def to_table(self, assessment: str) -> Table:
         sheet, attempts = self.sheet, self.people.height
         if not attempts or not self.slots:
-            missing = "questions that carry marks" if attempts else "attempts"
-            raise sheet.error(
-                Notice(
-                    "empty_download",
-                    "This {platform} holds no {missing}.",
-                    platform=self.platform,
-                    missing=missing,
-                )
+            template = (
+                "This {platform} holds no questions that carry marks."
+                if attempts
+                else "This {platform} holds no attempts."
             )
+            raise sheet.error(Notice("empty_download", template, platform=self.platform))
         people = _numbered_attempts(self.people, sheet.warnings)
         slots = [
             one if self.is_own_sheet else {"platform_score": one.get("score"), **one} for one in self.slots
@@ -78,19 +74,22 @@ class Download:
         long = long.with_columns(pl.when(repeat == 1).then(name).otherwise(pl.format("{}-{}", name, repeat)))
         rows = long["row"]
         frame = people[rows].hstack(long.drop("row")).with_columns(assessment=pl.lit(assessment))
+        sittings = people.select("student_id", "attempt").n_unique()
+        students, questions = people["student_id"].n_unique(), frame["question_id"].n_unique()
         sheet.notes.append(
             Notice(
                 "download_read",
                 "Read {file} as a {platform}: {attempts} by {students}, {questions}; {states}.",
                 file=sheet.name,
                 platform=self.platform,
-                attempts=count(people.select("student_id", "attempt").n_unique(), "attempt"),
-                students=count(people["student_id"].n_unique(), "student"),
-                questions=count(frame["question_id"].n_unique(), "question"),
+                attempts=Phrase(Plural("{number:,} attempt", "{number:,} attempts"), number=sittings),
+                students=Phrase(Plural("{number:,} student", "{number:,} students"), number=students),
+                questions=Phrase(Plural("{number:,} question", "{number:,} questions"), number=questions),
                 states=describe_states(frame["state"]),
             )
         )
-        unread = sheet.unread if self.is_own_sheet else [f"the other columns of a {self.platform}"]
+        others = Phrase("the other columns of a {platform}", platform=self.platform)
+        unread = sheet.unread if self.is_own_sheet else [others]
         origins = [Origin(sheet.file, sheet.rows.gather(rows), unread=unread)]
         return Table(_in_order(frame), "responses", origins, sheet.notes, sheet.warnings)
 
@@ -148,8 +147,15 @@ class PlatformFormat:
 
 
 def describe_states(states: pl.Series) -> str:
-    counts = dict(states.value_counts().rows())
-    return ", ".join(f"{counts[name]:,} {name.replace('_', ' ')}" for name in STATES if name in counts)
+    return tallied(
+        [
+            Phrase("{number:,} marked", number=(states == "marked").sum()),
+            Phrase("{number:,} awaiting", number=(states == "awaiting").sum()),
+            Phrase("{number:,} blank", number=(states == "blank").sum()),
+            Phrase("{number:,} not shown", number=(states == "not_shown").sum()),
+            Phrase("{number:,} unfinished", number=(states == "unfinished").sum()),
+        ]
+    )
 
 
 def ids_from_texts(texts: pl.Series) -> pl.Series:
@@ -247,7 +253,7 @@ def refuse_other_choices(sheet: Sheet, columns: Mapping[str, str] | None) -> Non
         if name not in STUDENT_ROLES and sheet_role(name) != "keep":
             template = "This is a platform's download, in which no column can be chosen as {name}."
             remedy = Remedy("Convert it to a plain table first, with `markbook convert`.")
-            raise sheet.error(Notice("fixed_columns", template, remedy, name=name), at=at)
+            raise sheet.error(Notice("fixed_columns", template, remedy, name=column_words(name)), at=at)
 
 
 def _stated(cells: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ from markbook.formats.platforms.download import (
     stated_totals,
 )
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.tables.identifiers import id_from_text
 from markbook.tables.wording import listing
 
@@ -75,7 +75,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     total = next((at for at in range(questions[0]) if sheet.column(at).str.contains(_SCORE).any()), None)
     people = people_of(sheet, roles, [*(at for at in range(questions[0]) if at != total), *others])
     people = people.with_columns(quiz_max=sheet.column(total).str.extract(_SCORE, 2))
-    return Download("Google Forms download", sheet, people, slots, stated_totals(sheet, total))
+    return Download(Phrase("Google Forms download"), sheet, people, slots, stated_totals(sheet, total))
 
 
 def _scores(sheet: Sheet, position: int) -> tuple[pl.Series, pl.Series]:

@@ -13,10 +13,10 @@ from markbook.formats.platforms.download import (
     stated_totals,
 )
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.headers import student_role
 from markbook.tables.identifiers import id_from_text
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 _PREFIXED = re.compile(r"(\w{1,20}) [-–] (.+)", re.DOTALL)
 _POINTS = ("points", "punkte", "puntos", "punti", "pontos", "punten", "分数", "得分")
@@ -73,8 +73,13 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
         sheet.notes.append(
             Notice(
                 "forms_own_columns",
-                "Marks are read from the Points columns. Left out {columns} that Forms did not write: {left_out}.",
-                columns=count(len(left_out), "column"),
+                Plural(
+                    "Marks are read from the Points columns. Left out {number:,} column that Forms did not write:"
+                    " {left_out}.",
+                    "Marks are read from the Points columns. Left out {number:,} columns that Forms did not write:"
+                    " {left_out}.",
+                ),
+                number=len(left_out),
                 left_out=listing(left_out, 1),
             )
         )
@@ -82,7 +87,7 @@ def read(sheet: Sheet, columns: Mapping[str, str] | None) -> Download:
     others = [at for at, key in enumerate(sheet.keys) if at not in taken and key not in _OWN]
     roles = find_roles(sheet, others, columns)
     totals = stated_totals(sheet, sheet.find(*_TOTALS))
-    return Download("Microsoft Forms download", sheet, people_of(sheet, roles, others), slots, totals)
+    return Download(Phrase("Microsoft Forms download"), sheet, people_of(sheet, roles, others), slots, totals)
 
 
 FORMAT = PlatformFormat(recognises=recognises, read=read)

@@ -18,11 +18,11 @@ from markbook.formats.platforms.download import (
 )
 from markbook.formats.platforms.moodle_questions import identify
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.cells import full_name, parse_numbers
 from markbook.tables.headers import header_key, student_role
 from markbook.tables.times import readings
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 _MAXIMUM = r"\s*/\s*(\d{1,6}(?:[.,]\d{1,7})?)"
 _TOTAL = re.compile(rf"(?!\w\.? \S+ /)[^\d/]{{2,40}}{_MAXIMUM}")  # Grade/10.00
@@ -113,7 +113,9 @@ def read_report(sheet: Sheet, columns: Mapping[str, str] | None = None) -> Moodl
     if averages.any():
         sheet.notes.append(
             Notice(
-                "averages_left_out", "Left out {rows} of averages.", rows=count(int(averages.sum()), "row")
+                "averages_left_out",
+                Plural("Left out {number:,} row of averages.", "Left out {number:,} rows of averages."),
+                number=int(averages.sum()),
             )
         )
         sheet = sheet.keep(~averages)
@@ -351,9 +353,9 @@ def _partners(responses: MoodleReport, grades: MoodleReport) -> tuple[pl.Series,
 
 def read(report: MoodleReport, grades: MoodleReport | None) -> Download:
     sheet, rows = report.sheet, None
-    platform = "Moodle Responses download" if report.responses else "Moodle Grades download"
+    platform = Phrase("Moodle Responses download" if report.responses else "Moodle Grades download")
     if grades is not None:
-        platform += f", joined to {grades.sheet.name}"
+        platform = Phrase("{platform}, joined to {file}", platform=platform, file=grades.sheet.name)
         rows = _join(report, grades)
     elif report.responses:
         sheet.notes.append(
@@ -403,27 +405,26 @@ def _join(report: MoodleReport, grades: MoodleReport) -> pl.Series:
     sheet = report.sheet
     sheet.notes.extend(grades.sheet.notes)
     sheet.warnings.extend(grades.sheet.warnings)
-    for mask, why in (
-        (tied, "cannot be told apart by student, start time and duration"),
-        (~tied, f"are not in {grades.sheet.name}"),
-    ):
-        if (lost := sheet.rows.filter(mask & rows.is_null())).len():
-            sheet.warnings.append(
-                Notice(
-                    "attempts_unmatched",
-                    "Attempts that are tied or missing get no marks from Moodle: those in rows {lost} of"
-                    " {file} {why}.",
-                    lost=listing(lost),
-                    file=sheet.name,
-                    why=why,
-                )
+    for is_tied in (True, False):
+        if (lost := sheet.rows.filter((tied == is_tied) & rows.is_null())).len():
+            template = (
+                "Attempts that are tied or missing get no marks from Moodle: those in rows {lost} of {file} cannot"
+                " be told apart by student, start time and duration."
+                if is_tied
+                else "Attempts that are tied or missing get no marks from Moodle: those in rows {lost} of {file} are"
+                " not in {grades}."
             )
+            about = {"lost": listing(lost), "file": sheet.name, "grades": grades.sheet.name}
+            sheet.warnings.append(Notice("attempts_unmatched", template, **about))
     if extra := grades.people.height - rows.count():
         sheet.warnings.append(
             Notice(
                 "grades_unmatched",
-                "Left out {attempts} in {file} with no single match in {other_file}.",
-                attempts=count(extra, "attempt"),
+                Plural(
+                    "Left out {number:,} attempt in {file} with no single match in {other_file}.",
+                    "Left out {number:,} attempts in {file} with no single match in {other_file}.",
+                ),
+                number=extra,
                 file=grades.sheet.name,
                 other_file=sheet.name,
             )

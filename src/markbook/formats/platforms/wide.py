@@ -27,11 +27,11 @@ from markbook.formats.platforms.wide_layout import (
 from markbook.formats.platforms.wide_rows import guess_rows
 from markbook.formats.reading import DESCRIBING_ROLES, Ambiguous, Reading
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.tables.cells import parse_numbers, why_not_a_number
 from markbook.tables.headers import chosen_positions, meaning, sheet_role
 from markbook.tables.question_headers import bare_amount
-from markbook.tables.wording import listing
+from markbook.tables.wording import either, listing
 
 _SKIPPED = ["(跳过)", "（跳过）"]
 _ROW_ANSWERS = {
@@ -133,7 +133,7 @@ def read(shape: Shape) -> Download:
     _say_what_is_no_question(sheet, layout)
     people = people_of(sheet, layout.roles, layout.kept)
     totals = stated_totals(sheet, layout.total) if all(one.marks is not None for one in questions) else None
-    return Download("sheet with a row a student", sheet, people, slots, totals, is_own_sheet=True)
+    return Download(Phrase("sheet with a row a student"), sheet, people, slots, totals, is_own_sheet=True)
 
 
 def marks_alone(shape: Shape) -> set[int]:
@@ -169,7 +169,7 @@ def _ask_what_is_unsure(shape: Shape) -> None:
             "Is this row ({cells}) a student's?",
             Remedy("Say what it is with {flags}."),
             cells=listing(filter(None, sheet.row(number)), 5),
-            flags=" or ".join(f"--row {number}={role}" for role in roles),
+            flags=either(f"--row {number}={role}" for role in roles),
         )
         answers = [(_ROW_ANSWERS[role], Reading(row_roles={number: role})) for role in roles]
         raise Ambiguous(question, answers, file=sheet.file, row=number)
@@ -201,7 +201,9 @@ def _say_what_the_rows_are(shape: Shape) -> None:
         sheet.unread.append(listing(next(filter(None, sheet.row(number)), "") for number in skipped))
     for number, role in sorted(shape.guessed.items()):
         if role != "skip":
-            remedy = Remedy("If it is a student's, give --row {number}=student." * (number in sheet.rows))
+            remedy = Remedy(
+                "If it is a student's, give --row {number}=student." if number in sheet.rows else ""
+            )
             sheet.notes.append(
                 Notice(
                     "describing_row",
@@ -216,7 +218,9 @@ def _say_what_the_rows_are(shape: Shape) -> None:
 
 def _say_what_is_no_question(sheet: Sheet, layout: SheetLayout) -> None:
     def headers(positions: list[int]) -> str:
-        return listing((sheet.headers[at] or f"column {at + 1}" for at in sorted(positions)), 12)
+        return listing(
+            (sheet.headers[at] or Phrase("column {number}", number=at + 1) for at in sorted(positions)), 12
+        )
 
     if certain := [at for at in layout.kept + layout.left_out if at not in layout.doubtful]:
         sheet.notes.append(

@@ -27,6 +27,7 @@ from markbook.tables.question_headers import (
     split_part,
     without_maximum,
 )
+from markbook.tables.wording import column_words
 
 _TOTAL = re.compile(r"(?:total|sum|overall|final)(?:score|marks?|points|pts|grade)?\d*|总分|summe|gesamt")
 _LEFT_OUT = re.compile(
@@ -148,7 +149,7 @@ def refuse_unused_choices(sheet: Sheet, layout: SheetLayout) -> None:
                 "Name each question's answers and marks, as in --column answer_1=HEADER --column score_1=HEADER."
             )
             template = "This sheet has a row a student, so no one column can be its {name}."
-            raise sheet.error(Notice("no_single_column", template, remedy, name=name), at=at)
+            raise sheet.error(Notice("no_single_column", template, remedy, name=column_words(name)), at=at)
 
 
 def _bare(header: str) -> str:

@@ -109,6 +109,7 @@ class ImportDoubt(View):
 
 
 class ImportDetail(View):
+    outcome: str
     title: str
     count: int
     items: list[str]

@@ -1,43 +1,44 @@
 // @ts-check
 // The teacher's own sheet in the preview, with a way to say what each column is.
 
+import { t } from "../language.js";
 import { element, handling, shortened } from "../page.js";
 import { state } from "../state.js";
 import { grid, option } from "./rows.js";
 
 const COLUMN_WORDS = {
-  answer: "Answer",
-  question_id: "Question id",
-  question: "Question text",
-  student_id: "Student id",
-  student_name: "Student name",
-  email: "E-mail",
-  score: "Your mark",
-  max_score: "Maximum mark",
-  reference: "Reference answer",
-  scheme: "Mark scheme",
+  answer: t("Answer"),
+  question_id: t("Question id"),
+  question: t("Question text"),
+  student_id: t("Student id"),
+  student_name: t("Student name"),
+  email: t("E-mail"),
+  score: t("Your mark"),
+  max_score: t("Maximum mark"),
+  reference: t("Reference answer"),
+  scheme: t("Mark scheme"),
 };
 const STUDENT_WORDS = {
-  student_name: "Name",
-  first_name: "First name",
-  last_name: "Last name",
-  student_id: "Student id",
-  email: "E-mail",
-  platform_id: "Platform's id",
-  time: "Time",
-  attempt: "Attempt",
+  student_name: t("Name"),
+  first_name: t("First name"),
+  last_name: t("Last name"),
+  student_id: t("Student id"),
+  email: t("E-mail"),
+  platform_id: t("Platform's id"),
+  time: t("Time"),
+  attempt: t("Attempt"),
 };
 const { upload } = state.book;
 
-const headerOf = (sheet, at) => sheet.headers[at] || `Column ${at + 1}`;
+const headerOf = (sheet, at) => sheet.headers[at] || t("Column {number}", { number: at + 1 });
 
 /** `again` previews the file with the new choice. */
 export function columnChoices(found, again) {
   const { sheet } = found;
   if (!sheet) return null;
   const note = found.is_remembered
-    ? "The sheet is read as you chose for an earlier file."
-    : "Your choices are remembered for the next file.";
+    ? t("The sheet is read as you chose for an earlier file.")
+    : t("Your choices are remembered for the next file.");
   const asTable = handling(() => {
     Object.assign(upload, { roles: null, columns: {}, isTable: true });
     return again();
@@ -46,14 +47,15 @@ export function columnChoices(found, again) {
     return element(
       "section.panel",
       { id: "own-sheet" },
-      element("h2", "What each row and column is"),
+      element("h2", t("What each row and column is")),
       sheetWithRoles(found, again),
       element("p.quiet", note),
-      element("button.plain", { onclick: asTable }, "This sheet has a row for each answer, not each student"),
+      element("button.plain", { onclick: asTable }, t("This sheet has a row for each answer, not each student")),
     );
   if (sheet.is_download) {
     const open = found.problem || upload.row_roles || upload.isWhole ? "" : null;
-    return element("details.panel", { open }, element("summary", "The file as it was downloaded"), grid(found, again));
+    const title = element("summary", t("The file as it was downloaded"));
+    return element("details.panel", { open }, title, grid(found, again));
   }
   const choices = found.mappable.map((name) => columnChoice(found, name, again));
   const asSheet = handling(() => {
@@ -64,11 +66,11 @@ export function columnChoices(found, again) {
   return element(
     "section.panel",
     { id: "own-sheet" },
-    element("h2", "Which column is which"),
+    element("h2", t("Which column is which")),
     element("div.columns", choices),
     grid(found, again),
     element("p.quiet", note),
-    element("button.plain", { onclick: asSheet }, "This sheet has a row for each student, not each answer"),
+    element("button.plain", { onclick: asSheet }, t("This sheet has a row for each student, not each answer")),
   );
 }
 
@@ -79,26 +81,28 @@ function sheetWithRoles(found, again) {
     const others = roles.flatMap((one, other) => (one.role === "answer" && other !== at ? [other] : []));
     const select = element(
       "select",
-      { id: `column-${at}`, "aria-label": `What '${headerOf(sheet, at)}' is` },
-      roles[at].role === "unsure" && option("unsure", "Choose…"),
+      { id: `column-${at}`, "aria-label": t("What '{header}' is", { header: headerOf(sheet, at) }) },
+      roles[at].role === "unsure" && option("unsure", t("Choose…")),
       element(
         "optgroup",
-        { label: "A question" },
-        option("answer", "Answers"),
-        others.map((other) => option(`score ${other}`, `Marks for ${shortened(headerOf(sheet, other), 40)}`)),
-        option("score", "Marks, with no answers"),
-        roles[at].role === "part" && option("part", "Its maximum, key or wording"),
+        { label: t("A question") },
+        option("answer", t("Answers")),
+        others.map((other) =>
+          option(`score ${other}`, t("Marks for {header}", { header: shortened(headerOf(sheet, other), 40) })),
+        ),
+        option("score", t("Marks, with no answers")),
+        roles[at].role === "part" && option("part", t("Its maximum, key or wording")),
       ),
       element(
         "optgroup",
-        { label: "The student" },
+        { label: t("The student") },
         Object.entries(STUDENT_WORDS).map(([role, words]) => option(role, words)),
       ),
       element(
         "optgroup",
-        { label: "Neither" },
-        option("keep", "Just keep it"),
-        option("ignore", "Leave out"),
+        { label: t("Neither") },
+        option("keep", t("Just keep it")),
+        option("ignore", t("Leave out")),
       ),
     );
     select.value = [roles[at].role, roles[at].question ?? []].flat().join(" ");
@@ -132,7 +136,7 @@ function columnChoice(found, name, again) {
   const select = element(
     "select",
     { id: `column-${name}` },
-    option("", isFound ? `Found: ${shortened(guess, 60)}` : "Find it for me"),
+    option("", isFound ? t("Found: {header}", { header: shortened(guess, 60) }) : t("Find it for me")),
     [...new Set(headers)].filter(Boolean).map((header) => option(header, shortened(header, 60))),
   );
   select.value = found.columns[name] ?? "";

@@ -2,7 +2,8 @@
 // What the book holds, and putting it right: undoing an import, merging or removing a question.
 // Also the earlier books that it starts from.
 
-import { counted, element, fill, handling, points, shortened, table } from "../page.js";
+import { dated, sentences, series, t, tn } from "../language.js";
+import { element, fill, handling, points, shortened, table } from "../page.js";
 import { get, post } from "../requests.js";
 import { lookAt } from "../screen.js";
 
@@ -11,7 +12,7 @@ export function questionWords({ title, text }) {
   if (!text || text === title) return title;
   return text.startsWith(title.replace(/(…|\.\.\.)$/, ""))
     ? shortened(text, 140)
-    : `${title}: ${shortened(text, 120)}`;
+    : t("{where}: {message}", { where: title, message: shortened(text, 120) });
 }
 
 /** A table that on a phone has its cells one below another, so that nothing is off the screen. */
@@ -22,7 +23,7 @@ export function stackedTable(headers, rows) {
   return made;
 }
 
-export const when = (time) => new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const when = (time) => dated(time, true);
 
 // The sections on offer depend on whether the book has any answers.
 export async function showChangedBook() {
@@ -50,16 +51,17 @@ function earlierBooks({ earlier }) {
   );
   const choose = handling(async () => {
     const paths = earlier.filter((_, at) => boxes[at].checked).map((one) => one.path);
-    said.textContent = (await post("api/earlier", { paths })).said.join(" ");
+    said.textContent = sentences((await post("api/earlier", { paths })).said);
   });
   return element(
     "section.panel",
     { id: "earlier-books", onchange: choose },
-    element("h2", "Start from an earlier book"),
+    element("h2", t("Start from an earlier book")),
     element(
       "p.quiet",
-      "The model then begins with how strictly you mark and, for a question asked again, your references, marks and " +
-        "comments. No student's text is copied: it stays in its own book.",
+      t(
+        "The model then begins with how strictly you mark and, for a question asked again, your references, marks and comments. No student's text is copied: it stays in its own book.",
+      ),
     ),
     element(
       "div.columns",
@@ -73,25 +75,32 @@ function latest({ notes, undoable, questions }) {
   if (!notes.length && !undoable) return null;
   const undo = async () => {
     const { doubt } = await post("api/import/undo", { action: undoable.id });
-    if (doubt && confirm(`${doubt} Undo it all the same, and lose that work?`))
+    if (doubt && confirm(sentences([doubt, t("Undo it all the same, and lose that work?")])))
       await post("api/import/undo", { action: undoable.id, discard: true });
     await showChangedBook();
   };
   const names = undoable?.names ?? [];
+  const time = undoable && dated(undoable.time, true);
   const [what, undoWords] = {
-    merge: [`Merged '${names[0]}' into '${names[1]}'`, "Undo this merge"],
-    "merge of students": ["Merged two students into one", "Make them two students again"],
-    separation: ["Gave a sitting to another student", "Give the sitting back"],
-  }[undoable?.kind] ?? [`Added ${names.join(", ") || "files"}`, "Undo this import"];
+    merge: [
+      t("Merged '{question}' into '{into}', {time}.", { question: names[0], into: names[1], time }),
+      t("Undo this merge"),
+    ],
+    "merge of students": [t("Merged two students into one, {time}.", { time }), t("Make them two students again")],
+    separation: [t("Gave a sitting to another student, {time}.", { time }), t("Give the sitting back")],
+  }[undoable?.kind] ?? [
+    names.length ? t("Added {files}, {time}.", { files: series(names), time }) : t("Added files, {time}.", { time }),
+    t("Undo this import"),
+  ];
   return element(
     "section.panel",
     { id: "latest" },
-    element("h2", "The latest change"),
+    element("h2", t("The latest change")),
     notes.map((note) => element("p", note)),
-    undoable && element("p.quiet.text", `${what}, ${when(undoable.time)}.`),
+    undoable && element("p.quiet.text", what),
     element(
       "div.row.middle",
-      questions.length > 0 && element("a", { href: "#mark" }, "Go to marking"),
+      questions.length > 0 && element("a", { href: "#mark" }, t("Go to marking")),
       undoable && element("button", { onclick: handling(undo) }, undoWords),
     ),
   );
@@ -99,20 +108,21 @@ function latest({ notes, undoable, questions }) {
 
 function questions({ questions, removed }) {
   const hasQuizzes = new Set(questions.map((one) => one.quiz)).size > 1;
-  const label = (one) => (hasQuizzes ? `${one.title} (${one.quiz || "first quiz"})` : one.title);
+  const label = ({ title, quiz }) =>
+    hasQuizzes ? t("{question} ({quiz})", { question: title, quiz: quiz || t("first quiz") }) : title;
   const remove = (one) =>
     element(
       "button.plain",
       {
-        "aria-label": `Remove ${label(one)}`,
+        "aria-label": t("Remove {question}", { question: label(one) }),
         onclick: handling(() => changing("api/question/remove", { question: one.id })),
       },
-      "Remove",
+      t("Remove"),
     );
   const rows = questions.map((one) => [
     [questionWords(one), hasQuizzes && element("span.quiet", ` ${one.quiz}`)],
     points(one.maximum),
-    `${one.marked} of ${one.answers}`,
+    t("{marked} of {answers}", { marked: one.marked, answers: one.answers }),
     questions.length > 1 && remove(one),
   ]);
   const choice = (name, chosen) => {
@@ -125,31 +135,35 @@ function questions({ questions, removed }) {
   const putBack = (one) =>
     element(
       "p.quiet.text",
-      `Removed, and in no total: ${one.title} `,
+      t("Removed, and in no total: {question}", { question: one.title }),
+      " ",
       element(
         "button.plain",
         { onclick: handling(() => changing("api/question/put-back", { question: one.id })) },
-        "Put back",
+        t("Put back"),
       ),
     );
   return element(
     "section.panel",
     { id: "held" },
-    element("h2", `${counted(questions.length, "question")} in this book`),
-    table(["Question", "Out of", "Marked", ""], rows),
+    element(
+      "h2",
+      tn("{number} question in this book", "{number} questions in this book", { number: questions.length }),
+    ),
+    table([t("Question"), t("Out of"), t("Marked"), ""], rows),
     removed.map(putBack),
     questions.length > 1 &&
       element(
         "details",
-        element("summary", "Is a question here twice?"),
+        element("summary", t("Is a question here twice?")),
         element(
           "form.row",
           { onsubmit: merge },
-          element("label.grow", "Merge", choice("question", questions.at(-1))),
-          element("label.grow", "into", choice("into", questions[0])),
-          element("button", { type: "submit" }, "Merge"),
+          element("label.grow", t("Merge"), choice("question", questions.at(-1))),
+          element("label.grow", t("into"), choice("into", questions[0])),
+          element("button", { type: "submit" }, t("Merge")),
         ),
-        element("p.quiet", "Each student keeps one answer, with its mark. You can undo it."),
+        element("p.quiet", t("Each student keeps one answer, with its mark. You can undo it.")),
       ),
   );
 }

@@ -1,15 +1,16 @@
 // @ts-check
 // A sheet's first and last rows as a grid, with a way to say what each row is.
 
+import { t } from "../language.js";
 import { element, handling, written } from "../page.js";
 import { state } from "../state.js";
 
-const HEADER_WORDS = { header_row: "The header", header: "Part of the header" };
+const HEADER_WORDS = { header_row: t("The header"), header: t("Part of the header") };
 const DESCRIBING_WORDS = {
-  question: "The questions' wording",
-  reference: "Right answers",
-  scheme: "Mark schemes",
-  max_score: "Maximum marks",
+  question: t("The questions' wording"),
+  reference: t("Right answers"),
+  scheme: t("Mark schemes"),
+  max_score: t("Maximum marks"),
 };
 const STUDENTS_AT_EACH_END = 3;
 const { upload } = state.book;
@@ -56,8 +57,8 @@ export function grid(found, again, head = null, kind = (_) => "") {
     ),
     element(
       "p.quiet",
-      left > 0 && `Rows of ${sheet.name} that are not shown: ${left}. `,
-      hidden.length > 0 && element("button.plain", { onclick: showMore }, "Show more rows"),
+      left > 0 && [t("Rows of {file} that are not shown: {number}.", { file: sheet.name, number: left }), " "],
+      hidden.length > 0 && element("button.plain", { onclick: showMore }, t("Show more rows")),
     ),
   ];
 }
@@ -66,15 +67,15 @@ function rowChoice(found, row, again) {
   const { sheet } = found;
   const isBelow = row.number > (sheet.header_row ?? 0);
   const choices = {
-    ...(row.role === "unsure" && { unsure: "Choose…" }),
-    ...(isBelow && { student: sheet.roles || sheet.is_download ? "A student" : "An answer" }),
-    skip: "Set aside",
+    ...(row.role === "unsure" && { unsure: t("Choose…") }),
+    ...(isBelow && { student: sheet.roles || sheet.is_download ? t("A student") : t("An answer") }),
+    skip: t("Set aside"),
     ...(sheet.header_row !== null && HEADER_WORDS),
     ...(sheet.roles && DESCRIBING_WORDS),
   };
   const select = element(
     "select",
-    { id: `row-${row.number}`, "aria-label": `What row ${row.number} is` },
+    { id: `row-${row.number}`, "aria-label": t("What row {row} is", { row: String(row.number) }) },
     Object.entries(choices).map(([role, words]) => option(role, words)),
   );
   select.value = row.number === sheet.header_row ? "header_row" : row.role;

@@ -1,18 +1,8 @@
 // @ts-check
 // Adding files: what was read, what it would change in the book, and the questions that it raises.
 
-import {
-  byId,
-  counted,
-  element,
-  fill,
-  handling,
-  notices,
-  points,
-  shortened,
-  table,
-  written,
-} from "../page.js";
+import { t, tn } from "../language.js";
+import { byId, element, fill, handling, notices, points, shortened, table, written } from "../page.js";
 import { takeScans } from "../paper/paper.js";
 import { postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
@@ -21,10 +11,9 @@ import { columnChoices } from "./columns.js";
 import { choose as chooseReading } from "./rows.js";
 import { drawContents, questionWords, showChangedBook } from "./contents.js";
 
-const OUTCOMES = { new: "New", known: "Known", rewritten: "Changed", "left out": "Left out" };
+const OUTCOMES = { new: t("New"), known: t("Known"), rewritten: t("Changed"), "left out": t("Left out") };
 const { upload } = state.book;
 
-const capital = (word) => word[0].toUpperCase() + word.slice(1);
 // A choice that is null is made as for an earlier file, or else guessed.
 const CHOICES = { columns: null, roles: null, header_row: null, row_roles: null, decide: {} };
 const forgetChoices = () => Object.assign(upload, CHOICES, { isTable: false, isWhole: false });
@@ -45,7 +34,7 @@ async function previewUpload() {
   byId("contents").classList.toggle("behind", hasFiles);
   if (!hasFiles) return fill("preview");
   for (const control of byId("preview").querySelectorAll("#add")) control.disabled = true;
-  if (!byId("preview").children.length) fill("preview", element("p.quiet", "Reading…"));
+  if (!byId("preview").children.length) fill("preview", element("p.quiet", t("Reading…")));
   try {
     const found = await postFiles("api/preview", form);
     if (turn !== upload.turn) return;
@@ -76,21 +65,33 @@ function problem(found, again) {
   return element("fieldset.doubt", written("legend", found.problem), element("div.choices", answers));
 }
 
+function headline(found) {
+  const figures = {
+    answers: tn("{number} answer", "{number} answers", { number: found.answers }),
+    questions: tn("{number} question", "{number} questions", { number: found.question_count }),
+    students: tn("{number} student", "{number} students", { number: found.students }),
+    number: found.marked,
+  };
+  if (found.has_answers)
+    return found.students
+      ? t("{answers} to {questions} from {students}; {number} already marked", figures)
+      : t("{answers} to {questions}; {number} already marked", figures);
+  return found.students
+    ? tn("{number} mark for {questions} from {students}", "{number} marks for {questions} from {students}", figures)
+    : tn("{number} mark for {questions}", "{number} marks for {questions}", figures);
+}
+
 function summary(found) {
-  const students = found.students ? ` from ${counted(found.students, "student")}` : "";
-  const read = found.has_answers
-    ? `${counted(found.answers, "answer")} to ${counted(found.question_count, "question")}${students}; ${found.marked} already marked`
-    : `${counted(found.marked, "mark")} for ${counted(found.question_count, "question")}${students}`;
   const isOpen = found.doubts.some((doubt) => doubt.chosen === null);
   const add = element(
     "button.primary",
     { id: "add", onclick: handling(addUpload), disabled: isOpen || !found.has_changes ? "" : null },
-    found.is_first ? "Add and start marking" : "Add to this book",
+    found.is_first ? t("Add and start marking") : t("Add to this book"),
   );
-  const cancel = element("button", { onclick: handling(clearUpload) }, "Cancel");
+  const cancel = element("button", { onclick: handling(clearUpload) }, t("Cancel"));
   return element(
     "section.panel",
-    element("h2", read),
+    element("h2", headline(found)),
     found.doubts.map(doubtAsked),
     !found.is_first && !isOpen && changes(found),
     found.is_first && conflictsAmong(found),
@@ -99,7 +100,7 @@ function summary(found) {
       "div.row.middle",
       add,
       cancel,
-      isOpen && element("span.quiet", "Answer the question above first."),
+      isOpen && element("span.quiet", t("Answer the question above first.")),
     ),
   );
 }
@@ -123,37 +124,38 @@ function doubtAsked(doubt) {
         checked: doubt.chosen === choice ? "" : null,
         onchange: choose(choice),
       }),
-      `${choice === "same" ? "Yes" : "No"}: ${words}`,
+      choice === "same" ? t("Yes: {choice}", { choice: words }) : t("No: {choice}", { choice: words }),
     ),
   );
   return element("fieldset.doubt", written("legend", doubt.text), choices);
 }
 
 function changes(found) {
-  if (!found.has_changes) return notices(["There is nothing here to add to the book.", ...found.said]);
+  if (!found.has_changes) return notices([t("There is nothing here to add to the book."), ...found.said]);
   const columns = Object.keys(OUTCOMES).filter(
     (name) => name !== "left out" || found.table.some((row) => row[name]),
   );
-  const rows = found.table.map((row) => [capital(row.kind), ...columns.map((name) => row[name] || "–")]);
+  const rows = found.table.map((row) => [row.title, ...columns.map((name) => row[name] || "–")]);
+  const headers = [t("In this book"), ...columns.map((name) => OUTCOMES[name])];
   return [
-    element("div", { id: "tally" }, table(["In this book", ...columns.map((name) => OUTCOMES[name])], rows)),
+    element("div", { id: "tally" }, table(headers, rows)),
     notices(found.said),
     found.details.map(detail),
   ];
 }
 
-const conflictsAmong = (found) => found.details.filter((one) => one.title.includes("markers")).map(detail);
+const conflictsAmong = (found) => found.details.filter((one) => one.outcome === "conflict").map(detail);
 
 function detail({ title, count, items }) {
   const list = element(
     "ul",
     items.map((item) => written("li", item)),
-    count > items.length && element("li", `…and ${count - items.length} more`),
+    count > items.length && element("li", t("…and {number} more", { number: count - items.length })),
   );
   return element(
     "details",
     { open: count <= 4 ? "" : null },
-    element("summary", `${title} (${count})`),
+    element("summary", t("{title} ({number})", { title, number: count })),
     list,
   );
 }
@@ -162,9 +164,9 @@ function whatWasRead(found) {
   const more = found.question_count - found.questions.length;
   return element(
     "section.panel",
-    element("h2", "How it was read"),
+    element("h2", t("How it was read")),
     table(
-      ["Question", "Reference", "Out of", "Answers"],
+      [t("Question"), t("Reference"), t("Out of"), t("Answers")],
       found.questions.map((one) => [
         questionWords(one),
         shortened(one.reference, 120) || "–",
@@ -172,10 +174,10 @@ function whatWasRead(found) {
         one.answers,
       ]),
     ),
-    more > 0 && element("p.quiet", `…and ${more} more.`),
-    element("h3", "The first answers"),
+    more > 0 && element("p.quiet", t("…and {number} more.", { number: more })),
+    element("h3", t("The first answers")),
     table(
-      ["Question", "Student", "Answer", "Mark"],
+      [t("Question"), t("Student"), t("Answer"), t("Score")],
       found.rows.map(([label, student, text, score]) => [label, student, text, points(score)]),
     ),
     found.notes.map((note) => element("p.quiet", note)),
