@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from markbook import formats
+from markbook.api.language import takes_language
 from markbook.errors import InputError
 from markbook.files import paths_among
 from markbook.formats.frames import columns_of, like
@@ -23,6 +24,7 @@ from markbook.tables.questions import prepare_questions
 from markbook.tables.responses import prepare_responses
 
 
+@takes_language
 def read(
     source: formats.Source,
     /,
@@ -57,7 +59,7 @@ def read(
         paper=paper,
     )
     for warning in result.summary["warnings"]:
-        warnings.warn(warning, stacklevel=2)
+        warnings.warn(on_command(warning), stacklevel=3)
     return result.table
 
 

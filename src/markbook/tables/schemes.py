@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Phrase, Remedy, sentences, series
+from markbook.notices import Notice, Remedy, sentences, series
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.reading import write_reading
 from markbook.schemes.rubric import meaning_of, read_numbers, write_numbers
@@ -113,9 +113,7 @@ def scheme_warnings(questions: Sequence[Question]) -> list[str]:
                         page="Correct it under Edit question.",
                     ),
                     question=question.title,
-                    doubts=sentences(
-                        rubric.doubts[:4]
-                    ),
+                    doubts=sentences(rubric.doubts[:4]),
                 )
             )
     return warnings

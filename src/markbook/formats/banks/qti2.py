@@ -27,16 +27,7 @@ from markbook.tables.questions import Question
 
 _OPTIONS = ("simpleChoice", "inlineChoice", "simpleAssociableChoice", "gapText", "simpleMatchSet", "gapImg")
 _GAPS = ("textEntryInteraction", "inlineChoiceInteraction", "gap")
-_OTHER_TESTS = (
-    "equalRounded",
-    "patternMatch",
-    "substring",
-    "customOperator",
-    "gt",
-    "gte",
-    "lt",
-    "lte",
-)
+_OTHER_TESTS = ("equalRounded", "patternMatch", "substring", "customOperator", "gt", "gte", "lt", "lte")
 _NOT_QUESTIONS = ("endAttemptInteraction", "mediaInteraction")
 
 
