@@ -15,7 +15,7 @@ from markbook.errors import InputError
 from markbook.files import paths_among
 from markbook.formats.frames import columns_of, like
 from markbook.formats.reading import Reading
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Remedy, on_command
 from markbook.paper.kinds import are_scans
 from markbook.result import Result, new_summary
 from markbook.tables.columns import STATES, Kind

@@ -22,7 +22,7 @@ _HIGHEST_MAXIMUM = 1_000_000
 _UNDOABLE = ("mark", "confirm", "spot check", "comment", "pull out", "edit", "keep marks", "moderation")
 _STANDING = """
 SELECT id, kind, tab, marker FROM actions
-WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'draw', 'scans')
+WHERE NOT undone AND kind NOT IN ('undo', 'export', 'settings', 'details', 'draw', 'scans')
 ORDER BY id DESC LIMIT 500
 """
 _CHANGES = "SELECT answer, question, field, old FROM changes WHERE action = ? ORDER BY rowid DESC"
