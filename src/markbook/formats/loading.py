@@ -23,7 +23,7 @@ from markbook.tables.headers import chosen_positions, earlier_output, sheet_role
 from markbook.tables.identifiers import text_key
 from markbook.tables.inline import distinct_questions
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import column_words, listing
 
 _AS_QUESTIONS = Remedy("Give the questions with --questions.", "Choose the questions' file under Questions.")
 

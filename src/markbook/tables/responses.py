@@ -20,7 +20,7 @@ from markbook.tables.questions import Question, to_questions
 from markbook.tables.schemes import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import column_words, listing
 
 
 @dataclass(frozen=True)

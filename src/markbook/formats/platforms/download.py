@@ -28,7 +28,7 @@ from markbook.tables.identifiers import id_from_text
 from markbook.tables.states import rounding
 from markbook.tables.table import Origin, Table
 from markbook.tables.times import readings, time_order
-from markbook.tables.wording import listing, tallied
+from markbook.tables.wording import column_words, listing, tallied
 
 # One question's columns: a Series with a cell for each attempt, or one value for them all.
 Slot = Mapping[str, pl.Series | str | float | None]
