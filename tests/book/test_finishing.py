@@ -1,10 +1,7 @@
-"""What leaves the book: kept marks, criteria, comments, and the class's part in a prediction."""
-
-import polars as pl
+"""What leaves the book: kept marks, criteria and comments."""
 
 from markbook.review import export
 from markbook.review.marking import give_mark
-from markbook.server.app.finish_routes import prediction
 
 SCHEME = "Names iron (1)\nSays that it conducts (1)"
 
@@ -32,21 +29,3 @@ def test_criteria_leave_with_their_mark_and_are_frozen_with_it(teacher):
     assert teacher.export("table").table.select(columns).row(0) == (SCHEME, 1, "1", "1", "Good.")
     export.decide(teacher.session, {1: 2}, accept=True)
     assert teacher.export("table").table.select(columns).row(0) == (SCHEME, 2, "1;2", "1;2", "Good.")
-
-
-def test_a_hard_class_sets_the_level_of_a_prediction_or_is_said_not_to(teacher, tmp_path):
-    answers = {f"s{at}": "Wood" for at in range(8)}
-    for at, topic in enumerate(("magnets", "tides", "fuses", "leaves", "levers")):
-        scores = [int(student == at) for student in range(8)]
-        teacher.add(answers, question_id=f"q{at}", question=f"What do you know of {topic}?", score=scores)
-    bank = pl.DataFrame(
-        {"course": "Year 8", "question": ["Define osmosis.", "What is a cell?", "Name a gas."]}
-    )
-    bank.write_csv(tmp_path / "bank.csv")
-    table = prediction(teacher.session, [tmp_path / "bank.csv"]).table.filter(course="Year 8")
-    assert table["predicted"].mean() > 0.75
-    bank.with_columns(difficulty=pl.Series([0.2, 0.3, None])).write_csv(tmp_path / "bank.csv")
-    assert (
-        "results were not used"
-        in prediction(teacher.session, [tmp_path / "bank.csv"]).summary["warnings"][-1]
-    )

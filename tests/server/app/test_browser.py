@@ -147,22 +147,3 @@ def test_two_tabs_never_overwrite_each_other_silently(open_tab):
     second.keyboard.press("1")
     expect(second.locator("#alert")).to_contain_text("another tab")
     expect(second.locator("#suggestion")).to_contain_text("3 / 3")
-
-
-def test_a_banks_difficulty_is_predicted_shown_and_downloaded(open_tab, tmp_path):
-    page = open_tab("ice")
-    page.get_by_role("link", name="Finish").first.click()
-
-    def predict(column):
-        pl.DataFrame({column: ["Define osmosis", f"{CHINESE} x<y"]}).write_csv(tmp_path / "bank.csv")
-        page.locator("#predict [name=files]").set_input_files(tmp_path / "bank.csv")
-        page.get_by_role("button", name="Predict").click()
-
-    predict("Scribbles")
-    expect(page.locator("#alert")).to_contain_text("bank.csv: There is no 'question' column")
-    predict("question")
-    expect(page.frame_locator("#prediction iframe").locator("table").last).to_contain_text(f"{CHINESE} x<y")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Download the table").click()
-    table = pl.read_excel(download.value.path().read_bytes(), columns=["predicted", "rank"])
-    assert table["rank"].is_null().all() and table["predicted"].is_between(0, 1).all()

@@ -1,24 +1,23 @@
-"""Finishing: exports and the changes since, feedback sheets, the question report, and predicted difficulty."""
+"""Finishing: exports and the changes since, feedback sheets, and the question report."""
 
 import base64
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from typing import Literal
 
 import polars as pl
-from fastapi import APIRouter, UploadFile
+from fastapi import APIRouter
 from fastapi.responses import HTMLResponse
 from markupsafe import escape
 from pydantic import BaseModel
 
-from markbook import formats, reports
+from markbook import reports
 from markbook.book import markers
 from markbook.book.schema import Answer
 from markbook.book.students import name_of
 from markbook.errors import InputError
 from markbook.formats.writing import table_bytes
-from markbook.notices import Notice, on_page
+from markbook.notices import Notice
 from markbook.result import Result
 from markbook.review.export import (
     NO_ANSWERS,
@@ -31,10 +30,10 @@ from markbook.review.export import (
     totals_by,
 )
 from markbook.review.session import ReviewSession
+from markbook.review.team.sharing import Sharing, size_of
 from markbook.server.app.guard import REPORT_HEADERS
 from markbook.server.app.replies import View
 from markbook.server.app.state import AppState, Current
-from markbook.server.app.uploads import on_disk
 from markbook.tables.identifiers import name_to_show
 
 _WAIT_FOR_GRADER = 20.0  # seconds
@@ -111,6 +110,7 @@ class FinishView(View):
     has_schemes: bool
     frozen: int
     flagged: int  # Answers that a marker has handed to the lead.
+    second_marks: int  # Answers that have one of their two marks.
     left_out: int
     stamp: list[int]  # Changes when a report may have.
     changes: list[ChangedMarkView]
@@ -176,6 +176,7 @@ def overview(state: Current, names: bool = False, attempt: Attempt = "best") -> 
             has_attempts=bool(found and found.undecided.height),
             has_schemes=any(question.scheme for question in questions.values()),
             flagged=sum("flags" in answer.notes for answer in book.answers.values()),
+            second_marks=_second_marks(session),
             frozen=sum(bool(answer.exported) for answer in book.answers.values()),
             left_out=found.students.filter(pl.col("waiting") > 0)["student_id"].n_unique() if found else 0,
             stamp=[book.revision, session.suggestions.revision],
@@ -183,6 +184,12 @@ def overview(state: Current, names: bool = False, attempt: Attempt = "best") -> 
             kept_back=list(map(changed, later_changes(session, declined=True))),
             conflicts=list(map(disputed, markers.conflicts(book))),
         )
+
+
+def _second_marks(session: ReviewSession) -> int:
+    sharing = Sharing(session)
+    questions = session.book.layout.questions if sharing.roster.markers else {}
+    return sum(size_of(sharing.cases(number).seconds) for number in questions)
 
 
 @router.post("/api/changes")
@@ -240,42 +247,19 @@ def question_report(state: Current) -> HTMLResponse:
     return HTMLResponse(page, headers=REPORT_HEADERS)
 
 
-@router.post("/api/predict")
-def predict(state: Current, files: list[UploadFile]) -> DeliveryView:
-    _let_grader_catch_up(state)
-    with on_disk(files) as paths:
-        state.prediction = result = _for_page(prediction(state.session, paths))
-    name = "predicted-difficulty.xlsx"
-    return _delivery(name, table_bytes(result.table, name), result)
-
-
-@router.get("/reports/prediction")
-def prediction_report(state: Current) -> HTMLResponse:
-    if state.prediction is None:
-        raise InputError(Notice("no_bank", "Choose a question bank first."))
-    return HTMLResponse(reports.render(state.prediction), headers=REPORT_HEADERS)
-
-
 def _let_grader_catch_up(state: AppState) -> None:
     state.book.refresh()
     state.background.wait(_WAIT_FOR_GRADER)
 
 
-def _for_page(result: Result) -> Result:
-    for name in ("warnings", "notes"):
-        result.summary[name] = list(map(on_page, result.summary[name]))
-    return result
-
-
 def _delivery(name: str, content: bytes, result: Result, warnings: Sequence[Notice] = ()) -> DeliveryView:
-    said = {name: result.summary[name] for name in ("notes", "warnings")}
-    figures = result.summary if result.summary["command"] != "predict" else said
-    summary = DeliverySummaryView.model_validate(figures | {"warnings": [*said["warnings"], *warnings]})
+    said = {"warnings": [*result.summary["warnings"], *warnings]}
+    summary = DeliverySummaryView.model_validate(result.summary | said)
     return DeliveryView(name=name, content=base64.b64encode(content).decode(), summary=summary)
 
 
 def analysis(session: ReviewSession) -> Result:
-    from markbook.api.analyze import analyze  # Here and below: seconds that the first page need not wait.
+    from markbook.api.analyze import analyze  # Seconds that the first page need not wait.
 
     with session.book.lock:
         if not session.book.answers:
@@ -286,32 +270,4 @@ def analysis(session: ReviewSession) -> Result:
     if changed:
         template = "This report has the marks as they stand. Changes not yet in any export: {changes:,}."
         result.summary["warnings"].append(Notice("not_exported", template, changes=changed))
-    return _for_page(result)
-
-
-def prediction(session: ReviewSession, bank: Sequence[Path]) -> Result:
-    """This class's questions teach, unless the bank has difficulties of its own, which may be on another scale."""
-    from markbook.api.predict import predict
-
-    table = formats.load(list(bank), kind="questions")
-    table.require("question")
-    measured: list[pl.DataFrame] = []
-    has_own = table.text("difficulty").count()
-    if not has_own:
-        with suppress(InputError):
-            found = analysis(session).table
-            # Where marks are missing, the doubtful answers are, and the rest make a question look easier or harder.
-            with session.book.lock:
-                layout = session.book.layout
-                is_done = [not session.groups_of(number).counts["review"] for number in layout.questions]
-            found = found.filter(is_done).drop_nulls("difficulty")
-            found = found.drop("flags")  # Even a small class teaches: each question weighs as its `n` does.
-            measured = [found] if found.height and "question" in found.columns else []
-    result = predict([*bank, *measured])
-    if has_own:
-        template = "This class's results were not used, as the bank has difficulties of its own."
-        result.summary["warnings"].append(Notice("bank_has_labels", template))
-    elif not measured:
-        template = "This class's results were not used, as no question with a wording is fully marked yet."
-        result.summary["warnings"].append(Notice("nothing_measured", template))
     return result

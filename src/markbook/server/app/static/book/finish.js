@@ -1,20 +1,10 @@
 // @ts-check
-// Exports and what must be settled for them, feedback sheets, and the two reports.
+// Exports and what must be settled for them, feedback sheets, and the question report.
 
-import {
-  byId,
-  counted,
-  element,
-  fill,
-  handling,
-  notices,
-  outOf,
-  points,
-  redraw,
-  shortened,
-} from "../page.js";
+import { sentences, series, t, tn } from "../language.js";
+import { byId, element, fill, handling, notices, outOf, points, redraw, shortened } from "../page.js";
 import { markAgain } from "../marking/actions.js";
-import { address, download, get, post, postFiles } from "../requests.js";
+import { address, download, get, post } from "../requests.js";
 import { lookAt } from "../screen.js";
 import { looking, state } from "../state.js";
 import { stackedTable } from "./contents.js";
@@ -27,27 +17,40 @@ async function drawFinish() {
   const overview = (state.book.overview = await get("api/finish", { names: looking.names, attempt }));
   const { meter } = state.screen;
   const marked = [
-    `${meter.teacher - meter.imported - meter.by_markers} marked by you`,
-    meter.by_markers && `${meter.by_markers} by your markers`,
-    meter.imported && `${meter.imported} in your files`,
-    `${meter.auto} automatic`,
+    t("{number} marked by you", { number: meter.teacher - meter.imported - meter.by_markers }),
+    meter.by_markers && t("{number} by your markers", { number: meter.by_markers }),
+    meter.imported && t("{number} in your files", { number: meter.imported }),
+    t("{number} automatic", { number: meter.auto }),
   ];
   const isDone = !meter.review && !meter.reopened && !meter.is_counting;
-  fill(
-    "finish-state",
-    `${marked.filter(Boolean).join(", ")}.`,
-    meter.review > 0 && ` ${counted(meter.review, "answer")} still to mark.`,
-    isDone && " Every answer has a mark.",
-    overview.flagged > 0 && ` Under Team, your markers have flagged ${counted(overview.flagged, "answer")} for you.`,
-    overview.left_out > 0 && ` For now a gradebook leaves out ${counted(overview.left_out, "student")}.`,
-    overview.frozen > 0 && ` ${counted(overview.frozen, "mark")} exported so far.`,
-  );
+  const said = [
+    t("{counts}.", { counts: series(marked.filter(Boolean)) }),
+    meter.review && tn("{number} answer still to mark.", "{number} answers still to mark.", { number: meter.review }),
+    isDone && t("Every answer has a mark."),
+    overview.second_marks &&
+      tn("{number} answer still awaits its second mark.", "{number} answers still await their second mark.", {
+        number: overview.second_marks,
+      }),
+    overview.flagged &&
+      tn(
+        "Under Team, your markers have flagged {number} answer for you.",
+        "Under Team, your markers have flagged {number} answers for you.",
+        { number: overview.flagged },
+      ),
+    overview.left_out &&
+      tn("For now a gradebook leaves out {number} student.", "For now a gradebook leaves out {number} students.", {
+        number: overview.left_out,
+      }),
+    overview.frozen &&
+      tn("{number} mark exported so far.", "{number} marks exported so far.", { number: overview.frozen }),
+  ];
+  fill("finish-state", sentences(said));
   redraw("finish-reopened", meter.reopened, () => drawReopened(meter.reopened));
   redraw("analysis", overview.stamp, () => byId("analysis").hasChildNodes() && showAnalysis());
   byId("attempts").hidden = !overview.has_attempts;
   redraw("quizzes", overview.assessments, () => {
     byId("export").elements.assessment.replaceChildren(
-      ...overview.assessments.map((name) => element("option", { value: name }, name || "(no name)")),
+      ...overview.assessments.map((name) => element("option", { value: name }, name || t("(no name)"))),
     );
   });
   showExportOptions();
@@ -66,8 +69,9 @@ function drawReopened(marks) {
     marks > 0 &&
       element(
         "p.notice",
-        `Marks given before you edited their question, and not looked at since: ${marks}. `,
-        element("button.plain", { onclick: lookAgain }, "Look at them"),
+        t("Marks given before you edited their question, and not looked at since: {marks}.", { marks }),
+        " ",
+        element("button.plain", { onclick: lookAgain }, t("Look at them")),
       ),
   );
 }
@@ -84,52 +88,63 @@ function showExportOptions() {
 }
 
 const whose = (one) => [one.label, one.name && ` · ${one.name}`];
-const SOURCE_WORDS = { teacher: "yours", platform: "the platform's", file: "from a file", marker: "a colleague's" };
+const withSource = (mark, source) =>
+  ({
+    teacher: t("{mark} (yours)", { mark }),
+    platform: t("{mark} (the platform's)", { mark }),
+    file: t("{mark} (from a file)", { mark }),
+    marker: t("{mark} (a colleague's)", { mark }),
+  })[source] ?? t("{mark} (automatic)", { mark });
 
 const deciding = (chosen, accept) =>
   handling(async () => {
     const seen = Object.fromEntries(chosen.map((one) => [one.id, one.new.mark]));
     await post("api/changes", { seen, accept }).finally(finish.open);
     const said = accept
-      ? "Accepted. Export again to pass the changes on."
-      : "Exports will keep the earlier mark.";
+      ? t("Accepted. Export again to pass the changes on.")
+      : t("Exports will keep the earlier mark.");
     fill("exported", element("p.notice.good", said));
   });
 
-const keeping = (one) => (one.new.mark === null ? "Put it back" : "Keep exported");
+const keeping = (one) => (one.new.mark === null ? t("Put it back") : t("Keep exported"));
 
 function changeTable(changes, canKeep) {
   const rows = changes.map((one) => [
     whose(one),
-    [shortened(one.text, 160), one.is_new_text && element("span.quiet", " (a new text)")],
+    [shortened(one.text, 160), one.is_new_text && element("span.quiet", " ", t("(a new text)"))],
     outOf(one.old.mark, one.old.max_score),
     one.new.mark === null
-      ? "Question removed"
-      : `${outOf(one.new.mark, one.new.max_score)} (${SOURCE_WORDS[one.source] ?? "automatic"})`,
+      ? t("Question removed")
+      : withSource(outOf(one.new.mark, one.new.max_score), one.source),
     element(
       "div.choices",
-      element("button.plain", { onclick: deciding([one], true) }, "Accept"),
+      element("button.plain", { onclick: deciding([one], true) }, t("Accept")),
       canKeep && element("button.plain", { onclick: deciding([one], false) }, keeping(one)),
     ),
   ]);
-  return stackedTable(["Question", "Answer", "Exported", "Now", "Decision"], rows);
+  return stackedTable([t("Question"), t("Answer"), t("Exported"), t("Now"), t("Decision")], rows);
 }
 
 function drawChanges(changes) {
-  byId("changes").hidden = !changes.length;
+  const number = changes.length;
+  byId("changes").hidden = !number;
   fill(
     "changes",
     element(
       "div.spread.wrapping",
-      element("h2", `${counted(changes.length, "mark")} changed since you exported`),
-      element("button.primary", { onclick: deciding(changes, true) }, "Accept all"),
+      element("h2", tn("{number} mark changed since you exported", "{number} marks changed since you exported", { number })),
+      element("button.primary", { onclick: deciding(changes, true) }, t("Accept all")),
     ),
     changeTable(changes, true),
   );
 }
 
 function drawKeptBack(changes) {
-  const title = `${counted(changes.length, "later mark")} kept in the book, but out of exports`;
+  const title = tn(
+    "{number} later mark kept in the book, but out of exports",
+    "{number} later marks kept in the book, but out of exports",
+    { number: changes.length },
+  );
   fill(
     "kept-back",
     changes.length > 0 && element("details", element("summary", title), changeTable(changes, false)),
@@ -155,19 +170,20 @@ function drawConflicts(conflicts) {
         ),
       ),
     ),
-    one.score === null ? "Unmarked" : points(one.score),
+    one.score === null ? t("Unmarked") : points(one.score),
   ]);
   const markers = [...new Set(conflicts.flatMap((one) => Object.keys(one.marks)))];
   const takeAll = (marker) => {
     const own = conflicts.filter((one) => Object.hasOwn(one.marks, marker));
-    return element("button.plain.name", { onclick: choose(own, marker) }, `Take all from ${marker}`);
+    return element("button.plain.name", { onclick: choose(own, marker) }, t("Take all from {marker}", { marker }));
   };
-  byId("conflicts").hidden = !conflicts.length;
+  const number = conflicts.length;
+  byId("conflicts").hidden = !number;
   fill(
     "conflicts",
-    element("h2", `Markers differ on ${counted(conflicts.length, "answer")}`),
-    element("p.quiet", "Choose the mark that stands, or give your own under Mark or Students."),
-    stackedTable(["Question", "Answer", "Choose", "Until then"], rows),
+    element("h2", tn("Markers differ on {number} answer", "Markers differ on {number} answers", { number })),
+    element("p.quiet", t("Choose the mark that stands, or give your own under Mark or Students.")),
+    stackedTable([t("Question"), t("Answer"), t("Choose"), t("Until then")], rows),
     conflicts.length > 1 && element("div.row", markers.map(takeAll)),
   );
 }
@@ -176,7 +192,7 @@ async function exportMarks() {
   const form = byId("export").elements;
   const [to, extension] = form.to.value.split(" ");
   const assessment = byId("export-quiz").hidden ? null : form.assessment.value;
-  fill("exported", element("p.quiet", "Exporting…"));
+  fill("exported", element("p.quiet", t("Exporting…")));
   const file = await post("api/export", {
     to,
     extension,
@@ -190,18 +206,21 @@ async function exportMarks() {
   const isEmpty = to === "table" ? summary.review === summary.rows : summary.students === 0;
   const isWhole = !summary.review && !summary.left_out.length && !summary.changes_waiting;
   if (to === "table" || !isEmpty) download(file);
-  const what =
-    to === "table" ? counted(summary.rows, "row") : `totals for ${counted(summary.students, "student")}`;
+  const about = { name: file.name, number: to === "table" ? summary.rows : summary.students };
+  const said =
+    to === "table"
+      ? tn("Exported {number} row as {name}.", "Exported {number} rows as {name}.", about)
+      : tn("Exported totals for {number} student as {name}.", "Exported totals for {number} students as {name}.", about);
   fill(
     "exported",
     isEmpty
       ? element(
           "p.notice.bad",
           to === "table"
-            ? `Nothing is marked yet, so ${file.name} holds no marks.`
-            : "No student has a total yet, so there is no file.",
+            ? t("Nothing is marked yet, so {name} holds no marks.", about)
+            : t("No student has a total yet, so there is no file."),
         )
-      : element(isWhole && !state.screen.meter.reopened ? "p.notice.good" : "p.notice", `Exported ${what} as ${file.name}.`),
+      : element(isWhole && !state.screen.meter.reopened ? "p.notice.good" : "p.notice", said),
     notices(summary.warnings),
     summary.notes.map((note) => element("p.quiet", note)),
   );
@@ -210,41 +229,26 @@ async function exportMarks() {
 
 async function makeFeedback() {
   const { extension, withhold } = byId("feedback").elements;
-  fill("feedback-made", element("p.quiet", "Writing the sheets…"));
+  fill("feedback-made", element("p.quiet", t("Writing the sheets…")));
   const body = { extension: extension.value, attempt: chosenAttempt(), withhold_scheme: withhold.checked };
   const file = await post("api/feedback", body).finally(() => fill("feedback-made"));
   download(file);
   const { students, warnings } = file.summary;
-  const said = `Saved sheets for ${counted(students, "student")} as ${file.name}.`;
+  const said = tn("Saved sheets for {number} student as {name}.", "Saved sheets for {number} students as {name}.", {
+    number: students,
+    name: file.name,
+  });
   fill("feedback-made", element(warnings.length ? "p.notice" : "p.notice.good", said), notices(warnings));
   await drawFinish();
 }
 
-function report(name, title) {
-  const url = address(`reports/${name}`);
-  return [
-    element("iframe", { src: url, title }),
-    element("a", { href: url, download: `${name}.html` }, "Save this report"),
-  ];
-}
-
-const showAnalysis = () => fill("analysis", report("questions", "Question report"));
-
-async function predictDifficulty() {
-  fill("prediction", element("p.quiet", "Reading the questions…"));
-  try {
-    const file = await postFiles("api/predict", new FormData(byId("predict")));
-    fill(
-      "prediction",
-      notices(file.summary.warnings),
-      file.summary.notes.map((note) => element("p.quiet", note)),
-      report("prediction", "Predicted difficulty"),
-      element("button", { onclick: () => download(file) }, "Download the table"),
-    );
-  } catch (error) {
-    fill("prediction");
-    throw error;
-  }
+function showAnalysis() {
+  const url = address("reports/questions");
+  fill(
+    "analysis",
+    element("iframe", { src: url, title: t("Question report") }),
+    element("a", { href: url, download: "questions.html" }, t("Save this report")),
+  );
 }
 
 export const finish = {
@@ -256,4 +260,4 @@ byId("export").onchange = showExportOptions;
 byId("attempt").onchange = handling(drawFinish);
 byId("feedback").onsubmit = handling(makeFeedback);
 byId("analyze").onclick = showAnalysis;
-byId("predict").onsubmit = handling(predictDifficulty);
+byId("to-bank")?.setAttribute("href", `${address("../../")}#bank`);
