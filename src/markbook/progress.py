@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from markbook.notices import Phrase, on_command
 from markbook.stopping import check_stop
 
 _SECONDS_BETWEEN_LINES = 10.0
@@ -21,7 +22,7 @@ def show_progress(shown: bool = True) -> None:
 def say(sentence: str) -> None:
     """Tell how the work is going. Unlike a note, it is no part of the result."""
     if _shown:
-        print(sentence, file=sys.stderr, flush=True)
+        print(on_command(sentence), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -42,7 +43,7 @@ def progress(label: str, total: int) -> Iterator[Callable[[int], None]]:
     That is also where work that has been told to stop does so.
     """
     check_stop()
-    with _shown_as(label, total) as show:
+    with _shown_as(on_command(label), total) as show:
 
         def advance(count: int) -> None:
             check_stop()
@@ -74,6 +75,7 @@ def _shown_as(label: str, total: int) -> Iterator[Callable[[int], None]]:
             done += count
             if time.monotonic() - printed > _SECONDS_BETWEEN_LINES:
                 printed = time.monotonic()
-                print(f"{label}: {done} of {total}", file=sys.stderr, flush=True)
+                line = Phrase("{label}: {done} of {total}", label=label, done=done, total=total)
+                print(on_command(line), file=sys.stderr, flush=True)
 
         yield advance

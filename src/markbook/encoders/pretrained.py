@@ -4,22 +4,22 @@ import hashlib
 import json
 import os
 import re
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from markbook.encoders.downloads import downloads, fetch_checked, folders_for, snapshot
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.progress import progress
 
-# No pickled weights and no code are ever fetched.
-_FILES = ["*.json", "model*.safetensors", "*_Dense/model.safetensors", "*.txt", "*.model"]
-_SKIPPED = ["onnx/*", "openvino/*"]
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 _COMMIT = re.compile("[0-9a-f]{40}")
+_ONE_AT_A_TIME = threading.Lock()
 
 _DAMAGED = Notice("model_damaged", "This file is damaged. Download or copy it again.")
 
@@ -32,6 +32,7 @@ class Pin(NamedTuple):
     files: tuple[str, ...]  # Those that are read.
     fingerprint: str
     digest: str  # Of those files, by which a copy is known under any name.
+    checksum: str  # Of their every byte, which a mirror must match.
 
 
 # The shipped priors were fitted on these very weights, and each model has a graph.
@@ -41,30 +42,35 @@ PINNED = {
         _SENTENCE_FILES,
         "91fd13315fc24709",
         "59f22e36086227ccbbb79325c2918560",
+        "01ebfaf55cb92ee9ca7fa0f2ca4d8bb9b1ca5533f52ebb1b459ceebd422575c5",
     ),
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2": Pin(
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         _SENTENCE_FILES,
         "a33b123a061aa054",
         "309d7eadeefbc12c21c6e5625c653ab8",
+        "224968733b71088d8f7fa33d3f415049e461899a9dd3cf6a6be1b1414ec7be6a",
     ),
     "cross-encoder/nli-deberta-v3-xsmall": Pin(
         "a150876415327c80daeff35ca6f68f5ed8cf5c24",
         _NLI_FILES,
         "b9a8f8504d06f789",
         "d3c7951f6b80229d7463a7f2118bc611",
+        "91c4cb2fa351da895321cbdcb3373ec0316c551f813b5436c91853dc7d1ff1f2",
     ),
     "cross-encoder/nli-deberta-v3-small": Pin(
         "fa2804872c3b4bd748f38c0185cc85775361e735",
         _NLI_FILES,
         "8fc56a2aae53905f",
         "9efabe2a575b84d4acfa4326742e44ed",
+        "69c97c602eaae989da20296364351dcc84a44d4d429517bf821139e5e0482c3c",
     ),
     "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli": Pin(
         "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
         _NLI_FILES,
         "a10d1d4c7dc4d223",
         "8d3c5a2fc3b1a2cc2f9e3d9ce67916e8",
+        "40133c8f60f803d243e16204e379a853d2a56cbcb0ebc99fee1ae41bf28e0ea1",
     ),
 }
 
@@ -143,7 +149,7 @@ def locate(name_or_folder: str | os.PathLike[str], commit: str | None = None) ->
     folders = [Path(name).expanduser()]
     if is_hub_name := bool(_HUB_NAME.fullmatch(name)):
         if shelf := os.environ.get("MARKBOOK_MODELS"):
-            folders += [Path(shelf, name), Path(shelf, name.split("/")[-1])]
+            folders += folders_for(name, Path(shelf))
         is_hub_name = not ("/" in name and Path(name).parent.is_dir())
     for folder in folders:
         if folder.is_dir():
@@ -185,44 +191,73 @@ def _is_complete(folder: Path) -> bool:
 
 def _cached(name: str, commit: str | None) -> Path | None:
     """None unless the download was finished. The hub's client puts each file in place only once it is whole."""
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    if name in PINNED:  # Without the rest of the client, which takes a while to import.
-        folder = Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"), "snapshots", str(commit))
+    if name in PINNED:
+        folder = _pinned_folder(name)
         return folder if all((folder / file).is_file() for file in PINNED[name].files) else None
     try:
         # It checks the files against the hub's list of them.
-        folder = _snapshot(name, revision=commit, local_files_only=True)
+        folder = snapshot(name, revision=commit, local_files_only=True)
     except (OSError, ValueError):
         return None
     return folder if _is_complete(folder) else None
 
 
+def _pinned_folder(name: str) -> Path:
+    """Without the rest of the hub's client, which takes a while to import."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return Path(HF_HUB_CACHE, "models--" + name.replace("/", "--"), "snapshots", PINNED[name].commit)
+
+
 def _download(name: str, commit: str | None) -> Path:
+    with _ONE_AT_A_TIME, progress(Phrase("Downloading {name} (once only)", name=name), 1):
+        downloads.name, downloads.done, downloads.total, downloads.is_running = name, 0, 0, True
+        try:
+            folder = _cached(name, commit) or _fetch(name, commit)
+            downloads.failure = None
+        except ModelError as error:
+            downloads.failure = error.message
+            raise
+        finally:
+            downloads.is_running = False
+    return folder
+
+
+def _fetch(name: str, commit: str | None) -> Path:
     try:
-        with progress(f"Downloading {name} (once only)", 1):
-            folder = _snapshot(name, revision=commit)
-        if commit and not _cached(name, commit):  # Offline, the client hands back whatever it has.
+        if name in PINNED and not downloads.is_from_hub:
+            pin, folder = PINNED[name], _pinned_folder(name)
+            is_right = fetch_checked(name, pin.commit, pin.files, pin.checksum, folder)
+        elif isinstance(downloads.source, Path):
+            raise FileNotFoundError
+        else:
+            is_right, folder = True, snapshot(name, revision=commit)
+        if is_right and commit and not _cached(name, commit):  # Offline, the client hands back whatever it has.
             raise ConnectionError
     except Exception as error:  # The hub's client passes on errors of several HTTP libraries.
-        revision = f" --revision {commit}" if commit else ""
-        command = f"hf download {name}{revision} --local-dir models/{name.split('/')[-1]}"
-        remedy = Remedy(
-            "To use a local folder, run `{command}` on a computer that is online, copy the folder `models` here, and "
-            "set the environment variable MARKBOOK_MODELS to its path.",
-            "Check that this computer is online, and try again. The download is needed only once.",
-        )
-        template, cause = "The model {name} could not be downloaded ({cause}).", type(error).__name__
-        notice = Notice("model_not_downloaded", template, remedy, name=name, cause=cause, command=command)
-        raise ModelError(notice) from error
+        raise ModelError(_failure(name, commit, error)) from error
+    if not is_right:
+        template = "The files of {name} from this mirror or folder are not the ones that Markbook needs. None was kept."
+        raise ModelError(Notice("model_differs", template, name=name))
     if not _is_complete(folder):
         template = "The model {name} has no safetensors weights, and other kinds can run code."
         raise ModelError(Notice("model_not_safetensors", template, name=name))
     return folder
 
 
-def _snapshot(name: str, **options: Any) -> Path:
-    from huggingface_hub import constants, snapshot_download
-
-    options |= {"allow_patterns": _FILES, "ignore_patterns": _SKIPPED, "cache_dir": constants.HF_HUB_CACHE}
-    return Path(snapshot_download(name, **options))
+def _failure(name: str, commit: str | None, error: Exception) -> Notice:
+    cause, short_name = type(error).__name__, name.split("/")[-1]
+    if isinstance(downloads.source, Path):
+        template = "The model {name} could not be copied from the folder {folder} ({cause})."
+        folder = str(downloads.source / short_name)
+        return Notice("model_not_copied", template, name=name, folder=folder, cause=cause)
+    revision = f" --revision {commit}" if commit else ""
+    command = f"hf download {name}{revision} --local-dir models/{short_name}"
+    remedy = Remedy(
+        "To use a mirror, set the environment variable HF_ENDPOINT to its address. To use a local folder, run"
+        " `{command}` on a computer that is online, copy the folder `models` here, and set MARKBOOK_MODELS to its"
+        " path.",
+        "Check that this computer is online and try again, or use a mirror or a folder. It is needed only once.",
+    )
+    template = "The model {name} could not be downloaded ({cause})."
+    return Notice("model_not_downloaded", template, remedy, name=name, cause=cause, command=command)
