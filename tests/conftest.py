@@ -25,9 +25,10 @@ def shared():
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(tmp_path_factory):
-    """Tests neither read nor fill the user's feature cache."""
+    """Tests neither read nor fill the user's feature cache, or what her app remembers."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MARKBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MARKBOOK_DATA", str(tmp_path_factory.mktemp("data")))
         yield
 
 

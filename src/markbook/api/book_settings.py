@@ -8,7 +8,7 @@ from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.grading.acceptance.policy import check_max_error
 from markbook.judge import judge_of
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Remedy, series
 
 TRUSTS = ("estimate", "bound", "none")
 
@@ -37,7 +37,7 @@ def checked(given: Mapping[str, Any], present: Mapping[str, Any]) -> dict[str, A
         check_max_error(given["max_error"])
     if given.get("trust", TRUSTS[0]) not in TRUSTS:
         template = "The trust is one of {trusts}, not '{trust}'."
-        raise InputError(Notice("unknown_trust", template, trusts=", ".join(TRUSTS), trust=given["trust"]))
+        raise InputError(Notice("unknown_trust", template, trusts=series(TRUSTS), trust=given["trust"]))
     if given.get("model") not in (None, present.get("model")):
         from markbook.api.grade import Grader
 

@@ -21,7 +21,7 @@ from markbook.cli.export import export
 from markbook.cli.feedback import feedback
 from markbook.cli.grade import grade
 from markbook.cli.install_parsers import install_parsers
-from markbook.cli.open import open_course
+from markbook.cli.open import open_course, shortcut
 from markbook.cli.output import fail
 from markbook.cli.predict import predict
 from markbook.cli.review import review
@@ -53,6 +53,7 @@ for command, purpose in (
     (export, "Write marks for Moodle's or Canvas's gradebook."),
     (feedback, "Write a feedback sheet for each student."),
     (serve, "Offer grade, analyze and predict over HTTP."),
+    (shortcut, "Put an icon for `markbook open` on your desktop."),
     (example, "Copy out an example class to try."),
     (cache, "Show or clear the cached features."),
     (install_parsers, "Download the parsers that STAN needs."),

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
+from markbook.cli.output import show
 from markbook.errors import InputError
 from markbook.files import atomic_path
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 
 
 def example(
@@ -26,7 +27,6 @@ def example(
     for path, content in sorted(contents.items()):
         with atomic_path(path) as temporary:
             temporary.write_bytes(content)
-        print(f"Wrote {path}")
-    print(
-        f"Try: markbook grade {folder / 'answers.csv'} --questions {folder / 'questions.csv'} -o marked.xlsx"
-    )
+        show(Phrase("Wrote {path}", path=str(path)))
+    command = f"markbook grade {folder / 'answers.csv'} --questions {folder / 'questions.csv'} -o marked.xlsx"
+    show(Phrase("Try: {command}", command=command))

@@ -10,9 +10,9 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.convert import Pages, Paper
-from markbook.cli.output import printable
+from markbook.cli.output import show, tell
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.progress import show_progress
 
 if TYPE_CHECKING:
@@ -160,6 +160,7 @@ def review(
     from markbook.api.review import change_book, open_book, preview_import
     from markbook.formats.reading import Reading
     from markbook.server.app.address import TeamHosting, listen
+    from markbook.server.desktop import open_browser
 
     decided = {
         name.strip(): choice.strip() for name, _, choice in (one.partition("=") for one in decide or [])
@@ -177,12 +178,14 @@ def review(
             separate_student=separate_student,
             decide=decided,
         )
-        return print(printable(said))
+        return show(said)
     if preview:
         lines = preview_import(
             sources or [], book, questions=questions, decide=decided, reading=Reading(**reading)
         )
-        return print("\n".join(map(printable, lines)))
+        for line in lines:
+            show(line)
+        return
     if not team and (host or certificate or key or public_url):
         remedy = Remedy("--host, --certificate, --key and --public-url need --team.")
         raise InputError(Notice("hosting_without_team", "", remedy))
@@ -207,9 +210,10 @@ def review(
         with closing(opened), suppress(KeyboardInterrupt):
             if team:
                 address = _at_usual_port(opened, address, notes, is_chosen=bool(port))
-            print(address.url, flush=True)
-            for line in [*notes, f"Every mark is saved at once in {opened.path}. Press Ctrl+C to stop."]:
-                print(printable(line), file=sys.stderr)
+            show(address.url)
+            template = "Every mark is saved at once in {book}. Press Ctrl+C to stop."
+            for line in [*notes, Phrase(template, book=str(opened.path))]:
+                tell(line)
             if not no_browser:
                 open_browser(address.url)
             from markbook.server.app.app import serve
@@ -217,7 +221,7 @@ def review(
             show_progress(False)  # The page shows it.
             serve(opened, address, notes, language)
     if opened.stopped:
-        print(printable(str(opened.stopped)), file=sys.stderr)
+        tell(opened.stopped.placed())
     # The grader's thread may be inside a network, and tearing Python down around it can abort.
     sys.stderr.flush()
     os._exit(bool(opened.stopped))
@@ -235,11 +239,3 @@ def _at_usual_port(book: "Book", address: "Address", notes: list[str], *, is_cho
             notes.append(Notice("team_port_changed", template, old=usual, new=address.port))
     change_roster(book, port=address.port)
     return address
-
-
-def open_browser(url: str) -> None:
-    import threading
-    import webbrowser
-
-    # Some browsers do not return until they are closed.
-    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -18,13 +18,18 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
+from markbook.notices import Phrase
+
+_READING = Phrase("Reading texts")
+
+
 class Embedder:
     """Loads the network only when a text is not in the cache."""
 
     def __init__(self, name: str | os.PathLike[str], commit: str | None = None) -> None:
         self.checkpoint = locate(name, commit)
 
-    def embed(self, texts: Sequence[str], label: str = "Reading texts") -> np.ndarray:
+    def embed(self, texts: Sequence[str], label: str = _READING) -> np.ndarray:
         """A unit vector a text. A text longer than the encoder's window is the mean of its windows."""
 
         def encode(todo: list[int]) -> Iterator[tuple[list[int], np.ndarray]]:

@@ -9,7 +9,7 @@ from tokenizers import Encoding
 from markbook.encoders import backend
 from markbook.encoders.cache import cached
 from markbook.encoders.pretrained import ModelError, PretrainedModel, locate
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 
 NLI = "cross-encoder/nli-deberta-v3-xsmall"
 _VERDICTS = ("entail", "neutral", "contra")
@@ -72,7 +72,7 @@ class Entailment:
             pieces.append([np.array([pair.ids, pair.type_ids], np.int64).T for pair in joined])
             claim_counts.append(len(claims))
         network = _network(self.checkpoint)
-        for batch in backend.run_in_batches(self.checkpoint, network, pieces, "Comparing meanings"):
+        for batch in backend.run_in_batches(self.checkpoint, network, pieces, Phrase("Comparing meanings")):
             merged = [self._merge(rows, claim_counts[index]) for index, rows in batch]
             yield [todo[index] for index, _ in batch], np.stack(merged)
 

@@ -232,7 +232,9 @@ def _fetch(name: str, commit: str | None) -> Path:
             raise FileNotFoundError
         else:
             is_right, folder = True, snapshot(name, revision=commit)
-        if is_right and commit and not _cached(name, commit):  # Offline, the client hands back whatever it has.
+        if (
+            is_right and commit and not _cached(name, commit)
+        ):  # Offline, the client hands back whatever it has.
             raise ConnectionError
     except Exception as error:  # The hub's client passes on errors of several HTTP libraries.
         raise ModelError(_failure(name, commit, error)) from error
@@ -251,8 +253,6 @@ def _failure(name: str, commit: str | None, error: Exception) -> Notice:
         template = "The model {name} could not be copied from the folder {folder} ({cause})."
         folder = str(downloads.source / short_name)
         return Notice("model_not_copied", template, name=name, folder=folder, cause=cause)
-    revision = f" --revision {commit}" if commit else ""
-    command = f"hf download {name}{revision} --local-dir models/{short_name}"
     remedy = Remedy(
         "To use a mirror, set the environment variable HF_ENDPOINT to its address. To use a local folder, run"
         " `{command}` on a computer that is online, copy the folder `models` here, and set MARKBOOK_MODELS to its"
@@ -260,4 +260,12 @@ def _failure(name: str, commit: str | None, error: Exception) -> Notice:
         "Check that this computer is online and try again, or use a mirror or a folder. It is needed only once.",
     )
     template = "The model {name} could not be downloaded ({cause})."
-    return Notice("model_not_downloaded", template, remedy, name=name, cause=cause, command=command)
+    return Notice(
+        "model_not_downloaded", template, remedy, name=name, cause=cause, command=command_for(name, commit)
+    )
+
+
+def command_for(name: str, commit: str | None) -> str:
+    """It fetches the model into a folder of models."""
+    revision = f" --revision {commit}" if commit else ""
+    return f"hf download {name}{revision} --local-dir models/{name.split('/')[-1]}"

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.progress import progress
 from markbook.training.extra import train_extra
 
@@ -87,7 +87,7 @@ def skip_gram(texts: Texts, size: int, *, seed: int = 0) -> WordVectors:
         vector_size=size, sg=1, window=WINDOW, negative=NEGATIVES, min_count=1, workers=1, seed=seed
     )
     model.build_vocab_from_freq(counts)
-    with progress("Learning word vectors", epochs) as advance:
+    with progress(Phrase("Learning word vectors"), epochs) as advance:
         report = CallbackAny2Vec()
         report.on_epoch_end = lambda _: advance(1)
         model.train(texts, total_examples=len(texts), epochs=epochs, callbacks=[report])

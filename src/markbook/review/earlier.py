@@ -5,6 +5,7 @@ one, so deleting a student from the book that holds them is enough. Equal wordin
 a question takes an earlier one's references, marks and comments only once the teacher has said that it is the same.
 """
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
@@ -87,6 +88,19 @@ def start_from(book: Book, paths: Sequence[Path]) -> list[str]:
     return list(said)
 
 
+def follow_moved_books(book: Book) -> None:
+    """An earlier book that moved with this one is found beside it, and one that has left its folder is forgotten."""
+    found = []
+    for path in map(Path, book.settings["earlier"]):
+        beside = book.path.resolve().with_name(re.split(r"[/\\]", str(path))[-1])
+        if not path.exists() and beside.exists() and beside != book.path.resolve():
+            found.append(str(beside))
+        elif path.exists() or not path.parent.exists():  # Its disk may only be unplugged.
+            found.append(str(path))
+    with suppress(InputError):  # A book that cannot be changed can still be read.
+        book.configure(earlier=list(dict.fromkeys(found)))
+
+
 def repeat_of(book: Book, number: int) -> Repeat | None:
     """The latest earlier question that could lend this one anything, and that the teacher has yet to be asked about."""
     question, decided = book.layout.questions[number], _decided(book.questions[number])
@@ -115,11 +129,10 @@ def decide_repeat(book: Book, number: int, version: int, *, is_same: bool, tab: 
 
 
 class EarlierReader:
-    """What the grader makes of the earlier books, kept until one of them or the second opinion changes."""
+    """What the grader makes of the earlier books, kept each until it or the second opinion changes."""
 
     def __init__(self) -> None:
-        self._stamp: object = None
-        self._books: list[tuple[str, EarlierMarks]] = []
+        self._books: dict[tuple[Path, object], EarlierMarks] = {}
 
     def marks_for(
         self,
@@ -128,13 +141,12 @@ class EarlierReader:
         scorer: Scorer,
     ) -> EarlierMarks:
         """Where two books marked the same answer to one question, the later wins."""
-        paths = [Path(path) for path in settings["earlier"]]
-        stamp = paths, list(map(_stamp, paths)), [settings[name] for name in _SECOND_OPINION]
-        if stamp != self._stamp:
-            self._stamp, self._books = stamp, [(path.name, _read(path, settings, scorer)) for path in paths]
+        opinion = tuple(settings[name] for name in _SECOND_OPINION)
+        stamps = [(path, (_stamp(path), opinion)) for path in map(Path, settings["earlier"])]
+        self._books = {stamp: self._books.get(stamp) or _read(stamp[0], settings, scorer) for stamp in stamps}
         found = EarlierMarks()
-        for at, (name, own) in enumerate(self._books):
-            same = {question_key(question) for stored, question in asked if _decided(stored).get(name)}
+        for at, ((path, _), own) in enumerate(self._books.items()):
+            same = {question_key(question) for stored, question in asked if _decided(stored).get(path.name)}
             for content, marks in own.training_sets.items():
                 if content not in same:  # It still shows how she marks, and how the model fares.
                     marks = replace(marks, content=f"{at} {content}")

@@ -12,6 +12,7 @@ from markbook.server.app import (
     home_routes,
     import_routes,
     marking_routes,
+    model_routes,
     paper_routes,
     results_routes,
     scheme_routes,
@@ -36,16 +37,16 @@ ROUTERS = [
     student_routes.router,
     finish_routes.router,
     paper_routes.router,
+    model_routes.router,
     results_routes.book_router,
 ]
 TEAM_ROUTERS = [lead_routes.router, marker_routes.router]
-COURSE_ROUTERS = [home_routes.router, results_routes.course_router, bank_routes.router]
+COURSE_ROUTERS = [home_routes.router, model_routes.router, results_routes.course_router, bank_routes.router]
 
 
 def serve(book: Book, address: Address, notes: list[str], language: str | None = None) -> None:
     """Until the teacher stops it."""
-    # Asked afresh at each start: the book may have come from someone else, with an address of theirs in it.
-    book.configure(judge_agreed=None)
+    model_routes.recall_source()
     state = AppState(book, notes)
     team = address.team
     tls = {"ssl_certfile": team.certificate, "ssl_keyfile": team.key} if team else {}

@@ -1,81 +1,103 @@
 """A folder of books while the app runs. A book is opened when it is asked for, and closed once it has been left."""
 
-import hashlib
-import re
+import logging
+import secrets
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
 
-from markbook.api.review import open_book
-from markbook.book.schema import SUFFIX
+from markbook.api.new_test import start_test
 from markbook.book.store import Book
+from markbook.course.folder import Course
+from markbook.review.earlier import follow_moved_books
 from markbook.server.app.state import AppState
 
-
-@dataclass
-class _Open:
-    state: AppState
-    users: int = 0
-    used_at: float = field(default_factory=time.monotonic)
+# A book's page calls every few seconds, or every minute from the background, and says when it is left.
+_SILENCE = 150.0  # seconds
+_TIME_TO_RELOAD = 3.0
+_WAIT_FOR_GRADER = 3.0
 
 
 class CourseState:
     def __init__(self, folder: Path, *, is_example: bool = False) -> None:
         self.folder, self.is_example = folder, is_example
+        self.course = Course(folder, lambda: [state.session for state in self.open_books().values()])
         self._lock = threading.RLock()
-        self._open: dict[Path, _Open] = {}
-        self._addressed: dict[str, Path] = {}
+        self._open: dict[Path, AppState] = {}
+        self._closing_at: dict[Path, float] = {}
+        self._keys: dict[Path, str] = {}
+        self._requests = set[object]()
 
     def address_of(self, path: Path) -> str:
         """Of a book's page, from the course's. It names no file, so a page left open never reaches another book."""
-        key = hashlib.sha256(bytes(path)).hexdigest()[:16]
-        self._addressed[key] = path
-        return f"books/{key}/"
+        return f"books/{self._keys.setdefault(path, secrets.token_hex(8))}/"
 
     def book_at(self, key: str) -> Path | None:
-        return self._addressed.get(key)
+        return next((path for path, one in dict(self._keys).items() if one == key), None)
 
     def open_books(self) -> dict[Path, AppState]:
-        """Those that are open just now. Every change to them is already on the disk."""
-        return {path: one.state for path, one in dict(self._open).items()}
+        """Less any whose file has been moved, deleted or overwritten."""
+        return {path: one for path, one in dict(self._open).items() if path.exists() and not one.book.stopped}
 
     @contextmanager
-    def book(self, path: Path) -> Iterator[AppState]:
-        """Open, with its grader at work, at least until the block ends."""
+    def in_use(self) -> Iterator[None]:
+        """No book is closed meanwhile, as a request may reach any that is open."""
+        self._requests.add(request := object())
+        try:
+            yield
+        finally:
+            self._requests.remove(request)
+
+    def opened(self, path: Path) -> AppState:
+        """With its grader at work."""
         with self._lock:
             if path not in self._open:
-                self._open[path] = _Open(AppState(Book(path), []))
-                self._open[path].state.start()
-            one = self._open[path]
-            one.users += 1
-        try:
-            yield one.state
-        finally:
-            with self._lock:
-                one.users, one.used_at = one.users - 1, time.monotonic()
+                book = Book(path)
+                follow_moved_books(book)
+                self._open[path] = AppState(book, [])
+                self._open[path].start()
+            self._closing_at[path] = time.monotonic() + _SILENCE
+            return self._open[path]
+
+    def leave(self, path: Path) -> None:
+        self._closing_at[path] = time.monotonic() + _TIME_TO_RELOAD
 
     def start_test(self, name: str) -> Path:
         """Make its book, which is empty, and starts from the course's earlier books and settings."""
-        stem = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[:60] or "test"
-        names = (f"{stem}{f' {n}' if n > 1 else ''}{SUFFIX}" for n in count(1))
+        path = start_test(self.course, name)
         with self._lock:
-            path = next(one for one in map(self.folder.joinpath, names) if not one.exists())
-            open_book([], path)[0].close()
+            self._keys.pop(path, None)  # They were a deleted book's.
+            self._close(path)
         return path
 
-    def close(self) -> None:
+    def tidy(self) -> None:
+        """Close the books that have been left, once their work is done."""
         with self._lock:
-            for one in self._open.values():
-                one.state.stop()
-                one.state.book.close()
-            self._open.clear()
+            for path, state in list(self._open.items()):
+                is_left = not self._requests and self._closing_at[path] < time.monotonic()
+                if is_left and not (path in self.open_books() and state.is_busy):
+                    self._close(path)
+
+    def close(self) -> None:
+        for state in self.open_books().values():
+            state.background.wait(_WAIT_FOR_GRADER)
+        with self._lock:
+            for path in list(self._open):
+                self._close(path)
+            self._keys.clear()
+
+    def _close(self, path: Path) -> None:
+        if state := self._open.pop(path, None):
+            try:
+                state.stop()
+                state.book.close(recovers=path.exists())  # She may move or delete a book that she has left.
+            except Exception:  # The other books must still be closed.
+                logging.getLogger(__name__).exception("Closing a book failed.")
 
 
 async def _course(request: Request) -> CourseState | None:

@@ -51,7 +51,9 @@ class Guard:
             )
         token = parse_qs(scope["query_string"].decode("latin-1")).get("token", [""])[0]
         if not secrets.compare_digest(token.encode(), self._token):
-            template = "Open the whole address that `markbook review` printed. It is new at each start."
+            template = (
+                "This address is incomplete or out of date, as it is new at each start. Open Markbook again."
+            )
             return refusal(403, Notice("wrong_token", template))
         return too_large(headers, megabytes_for(scope["path"]))
 
@@ -64,7 +66,7 @@ def too_large(headers: Headers, megabytes: int) -> JSONResponse | None:
     if "transfer-encoding" in headers:
         return refusal(411, Notice("no_length", "A request must state its length."))
     if int(headers.get("content-length", 0)) > megabytes * 2**20:
-        template = "Uploads are limited to {megabytes} MB. Give larger files on the command line."
+        template = "Uploads are limited to {megabytes} MB. Add the answers in smaller files."
         return refusal(413, Notice("upload_too_large", template, megabytes=megabytes))
     return None
 

@@ -7,8 +7,8 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from markbook.book.marks import latest_action, undoable
+from markbook.book.scans import stacks
 from markbook.book.store import Book
-from markbook.result import Result
 from markbook.review.background import Background
 from markbook.review.marker import Marker
 from markbook.review.scripts.reader import Reader
@@ -27,9 +27,20 @@ class AppState:
         self.was_begun = undoable(book, inherited=self._inherited) is not None
         self._markers: dict[str, Marker] = {}
         self.holds, self._desks = Holds(), dict[str, Desk]()
-        self.prediction: Result | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether scans, the judge's opinions or suggestions are still to come."""
+        background, reader = self.background, self.reader
+        return bool(
+            any(stack.files and stack.id not in reader.troubles for stack in stacks(self.book))
+            or (background.judging.unjudged and not (background.judging.notice or background.judging.trouble))
+            or not background.wait(0)
+        )
 
     def start(self) -> None:
+        # Asked afresh each time: the book may have come from someone else, with an address of theirs in it.
+        self.book.configure(judge_agreed=None)
         self.background.start()
         self.reader.start()
 

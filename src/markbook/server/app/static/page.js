@@ -1,6 +1,7 @@
 // @ts-check
 // Building elements, wording numbers, and showing what went wrong.
 
+import { t } from "./language.js";
 import { state } from "./state.js";
 
 /** @type {(id: string) => any} */
@@ -53,10 +54,10 @@ export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}
 export const shortened = (text, most) =>
   [...text].length > most ? `${[...text].slice(0, most).join("")}…` : text;
 export const notices = (sentences) => sentences.map((sentence) => element("p.notice", sentence));
-export const STATUS_WORDS = { teacher: "Your mark", auto: "Automatic", review: "To mark" };
+export const STATUS_WORDS = { teacher: t("Your mark"), auto: t("Automatic"), review: t("To mark") };
 
 export function complain(message) {
-  const dismiss = element("button", { onclick: () => complain(null) }, "Dismiss");
+  const dismiss = element("button", { onclick: () => complain(null) }, t("Dismiss"));
   fill("alert", message ? element("div", element("span", message), dismiss) : null);
 }
 

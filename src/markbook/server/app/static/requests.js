@@ -1,6 +1,7 @@
 // @ts-check
 // Talking to the server.
 
+import { t } from "./language.js";
 import { element } from "./page.js";
 
 const token = new URLSearchParams(location.search).get("token");
@@ -18,12 +19,12 @@ async function request(url, options) {
     response = await fetch(url, options);
   } catch {
     throw new Error(
-      "Markbook is not running, so nothing more is being saved. Start it again and open the new address.",
+      t("Markbook is not running, so nothing more is being saved. Start it again and open the new address."),
     );
   }
   const body = await response.json().catch(() => ({}));
   if (response.ok) return body;
-  const message = body.error ?? body.detail ?? "Something went wrong. The terminal may say what.";
+  const message = body?.error ?? t("Something went wrong. Try again, or start Markbook afresh.");
   throw Object.assign(new Error(message), { status: response.status });
 }
 
@@ -38,7 +39,7 @@ export const post = (path, body) =>
 export function postFiles(path, form, limit = Number(document.body.dataset.limit)) {
   const size = [...form.values()].reduce((sum, part) => sum + (part.size ?? 0), 0);
   if (size > limit * 2 ** 20)
-    throw new Error(`Uploads are limited to ${limit} MB. Give larger files on the command line.`);
+    throw new Error(t("Uploads are limited to {megabytes} MB. Add the answers in smaller files.", { megabytes: limit }));
   return request(address(path), { method: "POST", body: form });
 }
 

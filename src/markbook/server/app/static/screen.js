@@ -1,13 +1,14 @@
 // @ts-check
 // Getting the screen from the server: on request, after a change, and while the model learns.
 
+import { t } from "./language.js";
 import { byId, complain, fill } from "./page.js";
 import { get, post } from "./requests.js";
 import { listeners, looking, state } from "./state.js";
 
 const PATIENCE = 2500; // milliseconds
 const LONGEST_CLICK = 1000;
-const NO_ANSWER = "Markbook is not answering. Nothing more is saved until it does. Still waiting…";
+const NO_ANSWER = t("Markbook is not answering. Nothing more is saved until it does. Still waiting…");
 
 /** @type {<T>(work: () => Promise<T>) => Promise<T>} */
 function inTurn(work) {
@@ -86,13 +87,13 @@ export function lookAt(where, isNews = false) {
  * @returns {Promise<{error?: Error, doubts?: DoubtfulMark[]}>} With `doubts`, nothing was saved.
  */
 export function change(path, body, where, onSaved, isNews = false) {
-  fill("saved", "Saving…");
+  fill("saved", t("Saving…"));
   return inTurn(async () => {
     try {
       const then = { ...looking, ...where };
       const reply = await post(path, { ...(body instanceof Function ? body() : body), then });
       if (reply.second_look) {
-        fill("saved", "Not saved.");
+        fill("saved", t("Not saved."));
         return { doubts: reply.second_look };
       }
       Object.assign(looking, where);
@@ -102,7 +103,7 @@ export function change(path, body, where, onSaved, isNews = false) {
       return {};
     } catch (error) {
       complain(error.message);
-      fill("saved", "Not saved.");
+      fill("saved", t("Not saved."));
       if (error.status === 409) lookAt({});
       if (error.status === 503) lookForNews();
       return { error };

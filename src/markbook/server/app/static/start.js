@@ -3,10 +3,12 @@
 
 import { byId, handling } from "./page.js";
 import { lookAt } from "./screen.js";
+import { address } from "./requests.js";
 import { linkTo, namedSection, showSection } from "./sections.js";
 import { listeners, state } from "./state.js";
 import { finish } from "./book/finish.js";
 import { students } from "./book/students.js";
+import { watchModels } from "./home/models.js";
 import { files } from "./book/upload.js";
 import { marking } from "./marking/marking.js";
 import { paper } from "./paper/paper.js";
@@ -31,6 +33,10 @@ async function openSection() {
 
 listeners.news.push(() => sections[currentSection()].keepUp?.());
 addEventListener("hashchange", handling(openSection));
+
+watchModels();
+// The book is then closed, so that its file can be moved.
+if (byId("home")) addEventListener("pagehide", () => fetch(address("api/leave"), { method: "POST", keepalive: true }));
 
 byId("names").checked = false;
 byId("names").onchange = handling(async () => {

@@ -3,6 +3,17 @@
 
 import { NO_ENTRY } from "./marking/entry.js";
 
+// A tab goes from book to book. What it keeps for one page is put aside while it shows another.
+function turnToThisPage() {
+  const { page, aside = "{}", tab, ...kept } = { ...sessionStorage };
+  if (page === location.pathname) return;
+  const { [location.pathname]: own, ...others } = { ...JSON.parse(aside), [page ?? location.pathname]: kept };
+  for (const name of Object.keys(kept)) sessionStorage.removeItem(name);
+  Object.assign(sessionStorage, own, { page: location.pathname, aside: JSON.stringify(others) });
+}
+turnToThisPage();
+addEventListener("pageshow", turnToThisPage);
+
 // A copy of a tab inherits its storage, so the tab's name is stored only across a reload.
 const tab = sessionStorage.tab ?? Math.random().toString(36).slice(2);
 const forgetTab = () => sessionStorage.removeItem("tab");

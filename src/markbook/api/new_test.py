@@ -1,0 +1,43 @@
+"""A course's next test: an empty book that starts from the earlier ones, and is marked as the latest was."""
+
+import os
+import re
+import threading
+from contextlib import closing
+from itertools import count
+from pathlib import Path
+
+from markbook.api.review import open_book
+from markbook.book.details import describe_test
+from markbook.book.schema import SUFFIX
+from markbook.book.store import Book
+from markbook.course.folder import Course
+from markbook.errors import InputError
+from markbook.notices import Notice
+from markbook.review.earlier import MOST_BOOKS
+
+# Not her consent to send answers to the judge or its sentences to students, nor a column that this test may lack.
+_INHERITED = ("trust", "max_error", "model", "judge", "judge_model")
+_NO_FILE_NAME = re.compile(
+    r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
+)
+_NAMING = threading.Lock()
+
+
+def start_test(course: Course, name: str) -> Path:
+    if not (name := name.strip()):
+        raise InputError(Notice("test_unnamed", "Give the test a name."))
+    earlier = [one.path for one in course.listing() if one.answers and not one.error and not one.copy_of]
+    settings = {"earlier": [str(path) for path in reversed(earlier[:MOST_BOOKS])]}
+    if earlier:
+        with closing(Book(earlier[0], read_only=True)) as latest:
+            settings |= {setting: latest.settings[setting] for setting in _INHERITED}
+    stem = _NO_FILE_NAME.sub("_", name[:50].strip(". ")) or "test"
+    names = (f"{stem}{f' ({n})' if n > 1 else ''}{SUFFIX}" for n in count(1))
+    with _NAMING:
+        path = next(one for one in map(course.folder.joinpath, names) if not os.path.lexists(one))
+        book, _ = open_book([], path)
+    with closing(book):
+        book.configure(**settings)
+        describe_test(book, name=name)
+    return path
