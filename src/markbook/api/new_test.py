@@ -6,13 +6,15 @@ import threading
 from contextlib import closing
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from markbook.api.review import open_book
-from markbook.book.details import describe_test
+from markbook.book.details import checked_label, describe_test
 from markbook.book.schema import SUFFIX
 from markbook.book.store import Book
 from markbook.course.folder import Course
 from markbook.errors import InputError
+from markbook.files import explained
 from markbook.notices import Notice
 from markbook.review.earlier import MOST_BOOKS
 
@@ -25,10 +27,12 @@ _NAMING = threading.Lock()
 
 
 def start_test(course: Course, name: str) -> Path:
-    if not (name := name.strip()):
+    if not (name := checked_label(name)):
         raise InputError(Notice("test_unnamed", "Give the test a name."))
+    with explained(course.folder):
+        course.folder.mkdir(parents=True, exist_ok=True)
     earlier = [one.path for one in course.listing() if one.answers and not one.error and not one.copy_of]
-    settings = {"earlier": [str(path) for path in reversed(earlier[:MOST_BOOKS])]}
+    settings: dict[str, Any] = {"earlier": [str(path) for path in reversed(earlier[:MOST_BOOKS])]}
     if earlier:
         with closing(Book(earlier[0], read_only=True)) as latest:
             settings |= {setting: latest.settings[setting] for setting in _INHERITED}

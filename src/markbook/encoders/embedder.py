@@ -9,6 +9,7 @@ import numpy as np
 from markbook.encoders import backend
 from markbook.encoders.cache import cached
 from markbook.encoders.pretrained import PretrainedModel, locate
+from markbook.notices import Phrase
 
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -18,7 +19,6 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
-from markbook.notices import Phrase
 
 _READING = Phrase("Reading texts")
 

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 from markbook.errors import InputError
 from markbook.files import atomic_path, explained
 from markbook.notices import Notice
-from markbook.server.preferences import own_folder, remember
+from markbook.server.preferences import own_folder, preferences, remember
 
 _PATIENCE = 20.0  # seconds for another app to finish starting or stopping
 
@@ -29,7 +29,10 @@ class Claim:
 
     def take(self) -> str | None:
         """If an app has the folder already, this gives its address instead."""
-        remember(folder=str(self.folder))
+        if preferences().get("folder") != str(self.folder):  # If the last one has gone, the page says so.
+            with explained(self.folder):
+                self.folder.mkdir(parents=True, exist_ok=True)
+            remember(folder=str(self.folder))
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
             with explained(self._record):

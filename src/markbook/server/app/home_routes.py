@@ -1,6 +1,5 @@
 """The course's tests: listing, starting and renaming them, the example, the folder that holds them, and Quit."""
 
-import datetime
 import os
 from pathlib import Path
 from typing import Annotated
@@ -19,18 +18,17 @@ from markbook.server.desktop import make_icon
 
 router = APIRouter(prefix="/api")
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200)]
 FolderPath = Annotated[str, StringConstraints(strip_whitespace=True, max_length=2000, pattern=r"^[^\x00]*$")]
 
 
 class NewTest(BaseModel):
-    name: Name
+    name: str
 
 
 class Renaming(BaseModel):
     address: str
-    name: Name
-    date: datetime.date
+    name: str
+    date: str
 
 
 class ChosenFolder(BaseModel):
@@ -41,7 +39,7 @@ class ListedTestView(View):
     address: str
     file: str
     name: str
-    date: str | None
+    date: str
     classes: list[str]
     students: int
     answers: int
@@ -53,7 +51,7 @@ class ListedTestView(View):
 
 class TestsView(View):
     folder: str
-    is_there: bool
+    error: str | None
     has_example: bool
     tests: list[ListedTestView]
 
@@ -74,11 +72,15 @@ class IconView(View):
 
 @router.get("/tests")
 def tests(here: CurrentCourse, home: CurrentHome) -> TestsView:
+    try:
+        listing, why = here.course.listing(), None
+    except InputError as error:
+        listing, why = [], error.message
     return TestsView(
         folder=_shown(here.folder),
-        is_there=here.folder.is_dir(),
+        error=why,
         has_example=home.example.folder.is_dir(),
-        tests=[_row(here, listed) for listed in here.course.listing()],
+        tests=[_row(here, listed) for listed in listing],
     )
 
 
@@ -93,7 +95,7 @@ def rename(body: Renaming, here: CurrentCourse, home: CurrentHome) -> TestsView:
     if (path := here.book_at(body.address.removeprefix("books/").rstrip("/"))) is None:
         raise InputError(Notice("no_such_file", "There is no such file."))
     with here.course.editing(path) as book:
-        describe_test(book, name=body.name, date=body.date.isoformat())
+        describe_test(book, name=body.name, date=body.date)
     return tests(here, home)
 
 

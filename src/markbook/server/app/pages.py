@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from jinja2 import FileSystemLoader
 
+from markbook.book.details import details_of
 from markbook.book.schema import BookError, Conflict
 from markbook.errors import InputError
 from markbook.notices import Notice
@@ -38,14 +39,16 @@ def page_app(routers: Sequence[APIRouter], role: Role) -> FastAPI:
     sheets = [name for name in static if name.endswith(".css")]
 
     @app.get("/")
-    async def home(request: Request) -> HTMLResponse:
+    def home(request: Request) -> HTMLResponse:
         # A module's imports cannot carry the token themselves, so the page tells the browser to add it to each.
         token = quote(request.query_params["token"], safe="")
         modules = {
             f"./static/{name}": f"./static/{name}?token={token}" for name in static if name.endswith(".js")
         }
         import_map = json.dumps({"imports": modules})
+        state = request.scope.get("book")
         page = template.render(
+            test_name=state and details_of(state.book).of_test("").get("name"),
             token=token,
             limit=UPLOAD_MEGABYTES,
             scan_limit=SCAN_MEGABYTES,

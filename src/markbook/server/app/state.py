@@ -35,7 +35,7 @@ class AppState:
         return bool(
             any(stack.files and stack.id not in reader.troubles for stack in stacks(self.book))
             or (background.judging.unjudged and not (background.judging.notice or background.judging.trouble))
-            or not background.wait(0)
+            or not background.wait(0.01)
         )
 
     def start(self) -> None:

@@ -32,7 +32,7 @@ function inTurn(work) {
 function show(screen, isNews) {
   const before = state.screen;
   state.screen = screen;
-  byId("book").textContent = screen.book;
+  byId("book").textContent = byId("book").dataset.name || screen.book;
   stop(screen.stopped);
   keepUp();
   for (const listener of listeners.screen) listener(before, isNews);

@@ -51,9 +51,7 @@ function draw(course) {
   byId("no-tests").hidden = course.tests.length > 0;
   byId("remove-example").hidden = !course.has_example;
   byId("folder").textContent = course.folder;
-  byId("folder-note").textContent = course.is_there
-    ? t("Each test is one file there, which you can move, copy or delete.")
-    : t("This folder is not there. It is made when you start a test.");
+  byId("folder-error").textContent = course.error;
 }
 
 /** Opens a dialog, and shows in it why what was entered is refused. */
@@ -77,7 +75,7 @@ function rename(test) {
     draw(await post("api/tests/rename", { address: test.address, name: name.value, date: date.value })),
   );
   form.test.value = test.name;
-  form.date.value = test.date?.slice(0, 10);
+  form.date.value = test.date.slice(0, 10);
   byId("rename-file").textContent = t("Its file is {file}.", { file: test.file });
 }
 
