@@ -52,4 +52,4 @@ if __name__ == "__main__":
         raise SystemExit(__doc__)
     prior = fit_prior(training_questions(Path(sys.argv[1])))
     storage.save(prior, SHIPPED, credit=CREDIT)
-    print(prior.skill[0]["verdict"])
+    print(prior.validation[0]["verdict"])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from markbook.difficulty.validation import OutOfFold, measure, rank_within
+from markbook.difficulty.validation import OutOfFold, measure, rank_within, verdict_on
 
 
 def test_telling_courses_apart_earns_no_rank_correlation():
@@ -27,7 +27,7 @@ def test_the_verdict_is_plain(make_bank, signal, words):
         "courses", np.arange(120), bank.courses, predicted, np.full(120, 0.5), np.zeros(120)
     )
     figures = measure(bank, out_of_fold)
-    assert words in figures["verdict"] and "constant" in figures["verdict"]
+    assert words in verdict_on(figures) and "constant" in verdict_on(figures)
     assert figures["has_skill"] is bool(signal)
     assert figures["constant_rmse"] == pytest.approx(np.sqrt(np.mean((bank.labels - 0.5) ** 2)))
 
@@ -39,4 +39,4 @@ def test_a_sure_but_tiny_correlation_is_not_called_skill(make_bank):
         bank, OutOfFold("courses", np.arange(6000), bank.courses, predicted, predicted, predicted)
     )
     assert figures["spearman_low"] > 0 and not figures["has_skill"]
-    assert "no skill of any use" in figures["verdict"]
+    assert "no skill of any use" in verdict_on(figures)

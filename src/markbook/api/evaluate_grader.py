@@ -17,10 +17,11 @@ from markbook.grading.fitting.config import GraderConfig, policy_for
 from markbook.grading.fitting.cross_validation import cross_validate, measure_marks, opinion_alone
 from markbook.grading.fitting.folds import assign_folds, length_groups, question_means
 from markbook.grading.scorers import needs_training
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.result import Result, new_summary
 from markbook.tables.responses import Responses
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
+from markbook.text.collation import name_key
 from markbook.text.memos import memoising
 
 BASELINE = "question-mean"
@@ -92,7 +93,7 @@ def evaluate_grader(
     is_points = bool(np.ptp(maxima) == 0)
     truth = rows["score"].to_numpy()[is_written]
     figures = []
-    for group in [None, *sorted(set(groups))]:
+    for group in [None, *sorted(set(groups), key=name_key)]:
         chosen = np.full(len(truth), True) if group is None else groups == group
         for method, predicted in predictions.items():
             measured = measure_marks(
@@ -148,11 +149,9 @@ def _groups(responses: Responses, by: str, chosen: np.ndarray) -> np.ndarray:
         template = "There is no '{by}' column to split by. The columns are: {columns}."
         notice = Notice("no_column_to_split", template, by=by, columns=listing(table.frame.columns, 30))
         raise table.error(notice)
-    groups = table.text(column).fill_null("(empty)").to_numpy()[chosen]
+    groups = np.array([one or Phrase("(empty)") for one in table.text(column)], dtype=object)[chosen]
     if column != "question_id" and len(set(groups)) > _MOST_GROUPS:
-        template = "This has {values}; a group column has at most {most}."
-        message = Notice(
-            "too_many_groups", template, values=count(len(set(groups)), "different value"), most=_MOST_GROUPS
-        )
+        template = "This has {values:,} different values; a group column has at most {most}."
+        message = Notice("too_many_groups", template, values=len(set(groups)), most=_MOST_GROUPS)
         raise table.error(message, column=by)
     return groups

@@ -15,9 +15,9 @@ from markbook.difficulty.settings import NETWORKS, PLAIN, NetworkSettings
 from markbook.difficulty.validation import LeftOut
 from markbook.formats import Source
 from markbook.formats.reading import Reading
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, Plural
 from markbook.result import Result, new_summary
-from markbook.tables.wording import count
+from markbook.training.settings import check_seed
 
 
 def evaluate_predictor(
@@ -53,7 +53,7 @@ def evaluate_predictor(
     loaded = read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles))
     table, bank = loaded.table, loaded.bank
     with naming_files(table):
-        left_out, hidden = choose_folds(bank, hold_out, folds, seed)
+        left_out, hidden = choose_folds(bank, hold_out, folds, check_seed(seed))
         fitter = Fitter(bank, "default" if "default" in methods else "constant", seed=seed, encoder=encoder)
         opinions = opinion_source.read(loaded, seed, bank.labelled)
         values, name = None, "judge" if judge else "opinion"
@@ -70,8 +70,11 @@ def evaluate_predictor(
         template = "Where a fold left fewer than {fewest} labels, the default used its shipped prior."
         notes.append(Notice("fold_used_prior", template, fewest=MIN_LABELS))
     if values is not None and (missing := int(np.isnan(values[bank.labelled]).sum())):
-        template = "There is no opinion of {questions}, where '{name}' alone gives the mean."
-        notes.append(Notice("opinion_missing", template, questions=count(missing, "question"), name=name))
+        template = Plural(
+            "There is no opinion of {number:,} question, where '{name}' alone gives the mean.",
+            "There is no opinion of {number:,} questions, where '{name}' alone gives the mean.",
+        )
+        notes.append(Notice("opinion_missing", template, number=missing, name=name))
     if bank.sampling_variance.any():
         template = (
             "The labels rest on samples of students, and that noise is in these figures. The errors against "
@@ -95,7 +98,12 @@ def evaluate_predictor(
 
 def _verdict(row: dict[str, Any], constant: dict[str, Any]) -> str:
     if row is constant:
-        return "the baseline"
+        return Phrase("the baseline")
     change = row["rmse"] / constant["rmse"] - 1 if constant["rmse"] else 0.0
-    order = "ranks better than chance" if row["spearman_low"] > 0 else "no skill at ranking"
-    return f"{order}; RMSE {abs(change):.1%} {'above' if change > 0 else 'below'} the constant's"
+    order = Phrase("ranks better than chance" if row["spearman_low"] > 0 else "no skill at ranking")
+    template = (
+        "{order}; RMSE {change:.1%} above the constant's"
+        if change > 0
+        else "{order}; RMSE {change:.1%} below the constant's"
+    )
+    return Phrase(template, order=order, change=abs(change))

@@ -17,6 +17,7 @@ from markbook.formats.responses import read_responses
 from markbook.grading import storage
 from markbook.grading.fitting.config import GraderConfig
 from markbook.grading.scorers.trained.base import STAGES, TrainedScorer
+from markbook.notices import Notice
 from markbook.result import Result, new_summary
 from markbook.review.earlier import marking_flags
 from markbook.tables.responses import Responses
@@ -45,7 +46,10 @@ def train_grader(
     flags: tuple[pl.Series, ...] = ()
     if books := books_among(source):
         if questions is not None or (isinstance(source, list | tuple) and len(source) > 1):
-            raise InputError("A mark book is learnt from alone, with its own questions.", file=books[0])
+            raise InputError(
+                Notice("book_not_alone", "A mark book is learnt from alone, with its own questions."),
+                file=books[0],
+            )
         responses, flags = _marks_in(books[0])
     else:
         responses = read_responses(
@@ -80,5 +84,5 @@ def train_grader(
 def _marks_in(path: Path) -> tuple[Responses, tuple[pl.Series, ...]]:
     with closing(Book(path, read_only=True)) as book:
         if not book.answers:
-            raise InputError("There are no answers in this mark book yet.", file=path)
+            raise InputError(Notice("book_empty", "There are no answers in this mark book yet."), file=path)
         return book.layout.responses(book.answers), marking_flags(book.layout, book.answers)

@@ -131,7 +131,7 @@ def connect(address: str) -> Iterator[Cluster]:
 def _client_of(address: str) -> Client:
     try:
         if not address.strip():
-            raise ValueError("it is empty")  # Dask would look for another address, or start a cluster.
+            raise ConnectionError  # Dask would look for another address, or start a cluster.
         asyncio.run(_greet(address))
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except Exception as error:  # Each kind of wrong address fails in its own way.

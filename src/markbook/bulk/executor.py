@@ -7,14 +7,14 @@ from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import pack
 from markbook.grading.scorer import Scorer
 from markbook.grading.shards import Done, LocalExecutor
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.progress import progress, say, silenced
 from markbook.text.memos import memoising
 
 if TYPE_CHECKING:
     from markbook.bulk.cluster import Cluster
 
-_LABELS = {"training": "Reading your marks, part by part", "marked": "Marking, part by part"}
+_LABELS = {"training": Phrase("Reading your marks, part by part"), "marked": Phrase("Marking, part by part")}
 
 
 class ResumingExecutor(LocalExecutor):
@@ -46,7 +46,7 @@ class ResumingExecutor(LocalExecutor):
         if stage == "marked" and len(shards) < count:
             template = "Resuming: {done:,} of {count:,} parts were already marked."
             say(Notice("resuming", template, done=count - len(shards), count=count))
-        with progress(_LABELS.get(stage, "Learning from your marks"), len(shards)) as advance:
+        with progress(_LABELS.get(stage, Phrase("Learning from your marks")), len(shards)) as advance:
             for shard, packed in run(shards):
                 self._checkpoint.put_packed(stage, shard, packed)
                 advance(1)

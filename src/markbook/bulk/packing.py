@@ -19,6 +19,7 @@ from markbook.grading.prior.weights import Variances
 from markbook.grading.scorer import Features
 from markbook.grading.shards import Shard
 from markbook.grading.summary import RowCounts
+from markbook.notices import Phrase, as_data, from_data
 from markbook.tables.questions import Question
 
 
@@ -66,6 +67,8 @@ def pack(value: object) -> bytes:
 
     def plain(item: Any) -> Any:
         kind = type(item)
+        if isinstance(item, Phrase):
+            return {"phrase": json.dumps(as_data(item), default=_parameter)}
         if item is None or isinstance(item, str | int | float):
             return item
         if kind is list:
@@ -89,6 +92,10 @@ def pack(value: object) -> bytes:
     return crc32(body).to_bytes(4) + body
 
 
+def _parameter(value: object) -> object:
+    return value.item() if isinstance(value, np.generic) else str(value)
+
+
 def is_whole(packed: bytes) -> bool:
     """A power cut can leave a file that was renamed but never written."""
     return len(packed) > 4 and packed[:4] == crc32(memoryview(packed)[4:]).to_bytes(4)
@@ -99,6 +106,8 @@ def unpack(packed: bytes) -> Any:
 
     def made(tagged: dict[str, Any]) -> Any:
         [(kind, values)] = tagged.items()
+        if kind == "phrase":
+            return json.loads(values, object_hook=from_data)
         if kind == "array":
             at, described, shape = values
             return np.frombuffer(cells[at], descr_to_dtype(described)).reshape(shape).copy()

@@ -16,7 +16,7 @@ from markbook.formats.responses import awaited, to_fill_in
 from markbook.formats.streaming import IrregularError, TableStream
 from markbook.grading.shards import Partition, rows_to_mark
 from markbook.measurement.question_index import QuestionIndex
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.columns import NUMERIC_COLUMNS, question_columns
@@ -49,7 +49,7 @@ def read_streams(streams: Sequence[TableStream], bank: Table | None, checkpoint:
     """Raises `IrregularError` if the files cannot be read a batch at a time."""
     first = FirstPass(checkpoint)
     try:
-        with progress("Reading rows", sum(stream.expected_rows for stream in streams)) as advance:
+        with progress(Phrase("Reading rows"), sum(stream.expected_rows for stream in streams)) as advance:
             for table in chain.from_iterable(stream.tables() for stream in streams):
                 first.add(table)
                 advance(table.frame.height)
@@ -90,7 +90,7 @@ def _deal(
     notes, has_maxima, done = list(said.notes), False, 0
     with (
         RowBuckets(int(bucket_of.max()) + 1, MOST_BYTES_HELD, checkpoint.scratch) as buckets,
-        progress("Sorting rows by question", len(sampled)) as advance,
+        progress(Phrase("Sorting rows by question"), len(sampled)) as advance,
     ):
         for responses in completed:
             table, height = responses.table, responses.rows.height

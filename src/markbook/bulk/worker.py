@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from distributed import WorkerPlugin, get_worker
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 from markbook.text.memos import memoising
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class SentModel(WorkerPlugin):
             scorer = pipeline_for(folder if self.files else None, self.encoder, self.nli).scorer
         if fingerprints.of_encoders(scorer) != self.encoders:
             template = "Its copy of {names} has other weights than the one here."
-            raise InputError(Notice("worker_other_weights", template, names=" or ".join(self.encoders)))
+            raise InputError(Notice("worker_other_weights", template, names=series(self.encoders)))
         return scorer
 
 
@@ -76,4 +76,4 @@ def run(task: ShardTask) -> bytes | InputError:
             return pack(work(scorer, *arguments))
     except InputError as error:
         template = "The worker at {address} cannot mark: {cause}"
-        return InputError(Notice("worker_failed", template, address=worker.address, cause=str(error)))
+        return InputError(Notice("worker_failed", template, address=worker.address, cause=error.placed()))

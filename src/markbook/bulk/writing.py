@@ -11,6 +11,7 @@ from markbook.bulk.checkpoint import Checkpoint
 from markbook.bulk.packing import Survey
 from markbook.formats.writing import write_batches
 from markbook.grading.outcome import INNER_COLUMNS, GradingOutcome
+from markbook.notices import Phrase
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 from markbook.tables.feedback import with_comments
@@ -31,7 +32,7 @@ def write_marks(
     priority = pl.col("priority")
 
     def frames() -> Iterator[pl.DataFrame]:
-        with progress("Writing rows", sum(survey.batches)) as advance:
+        with progress(Phrase("Writing rows"), sum(survey.batches)) as advance:
             for at, results in enumerate(_in_order(survey, outcome, checkpoint.scratch)):
                 table = Table(checkpoint.get("batches", at), earlier=frozenset(survey.earlier))
                 results = results.with_columns(with_comments(results["student_feedback"], table))

@@ -7,6 +7,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, figure, finish, with_interval
+from markbook.notices import Phrase
 
 Sources = Annotated[
     list[Path],
@@ -46,7 +47,10 @@ def agreement(
     lines = [
         *aligned(result.table.columns, pairs),
         "",
-        f"Each marker against the others, with {result.summary['level']:.0%} intervals. Equal answers count once.",
+        Phrase(
+            "Each marker against the others, with {level:.0%} intervals. Equal answers count once.",
+            level=result.summary["level"],
+        ),
         *aligned(["marker", "n", "exact", "leniency", "flag"], markers),
     ]
     finish(result, lines, output=output, as_json=as_json, report=report)

@@ -6,7 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, figure, finish
-from markbook.errors import InputError
+from markbook.notices import Phrase, Plural
 from markbook.result import Result
 
 _QUESTIONS_PRINTED = 60
@@ -65,29 +65,37 @@ def assemble(
 def _topic_limit(text: str) -> tuple[str, str]:
     name, _, limit = text.rpartition("=")  # A topic's name may hold an equals sign.
     if not name.strip():
-        raise InputError(f'--topic takes NAME=RANGE, such as Algebra=2-4, not "{text}".')
+        raise options.misused(Phrase("--topic takes NAME=RANGE, such as Algebra=2-4"), text)
     return name, limit
 
 
 def _lines(result: Result) -> list[str]:
     from markbook.tables.cells import shorten
-    from markbook.tables.wording import count, listing
+    from markbook.tables.wording import listing
 
     summary, table = result.summary, result.table
-    low, high = summary["expected_score_low"], summary["expected_score_high"]
-    interval = "" if low is None else f" (80% interval {low:.1f} to {high:.1f})"
-    lines = [
-        f"Chose {count(summary['questions'], 'question')} of {summary['eligible']:,}, worth {summary['marks']:g} marks,"
-        f" with a difficulty of {summary['difficulty']:.2f}.",
-        f"The expected average score is {summary['expected_score']:.1f}{interval}.",
-    ]
+    chosen = Plural(
+        "Chose {number:,} question of {eligible:,}, worth {marks:g} marks, with a difficulty of "
+        "{difficulty:.2f}.",
+        "Chose {number:,} questions of {eligible:,}, worth {marks:g} marks, with a difficulty of "
+        "{difficulty:.2f}.",
+    )
+    expected = (
+        "The expected average score is {expected_score:.1f}."
+        if summary["expected_score_low"] is None
+        else "The expected average score is {expected_score:.1f} "
+        "(80% interval {expected_score_low:.1f} to {expected_score_high:.1f})."
+    )
+    lines: list[str] = [Phrase(chosen, number=summary["questions"], **summary), Phrase(expected, **summary)]
     if cut := summary["pass_mark"]:
-        lines.append(
-            f"A student who would earn {cut['share_of_bank']:.0%} of the whole bank is expected to score"
-            f" {cut['score']:.1f} here, so that is this test's pass mark."
+        template = (
+            "A student who would earn {share_of_bank:.0%} of the whole bank is expected to score"
+            " {score:.1f} here, so that is this test's pass mark."
         )
+        lines.append(Phrase(template, **cut))
     if summary["topics"]:
-        lines.append(f"Topics: {listing((f'{name} {n}' for name, n in summary['topics'].items()), 20)}.")
+        topics = listing((f"{name} {n}" for name, n in summary["topics"].items()), 20)
+        lines.append(Phrase("Topics: {topics}.", topics=topics))
     rows = [
         [
             shorten(row["question_id"], 20),
@@ -97,7 +105,9 @@ def _lines(result: Result) -> list[str]:
         ]
         for row in table.head(_QUESTIONS_PRINTED).iter_rows(named=True)
     ]
-    lines += ["", *aligned(["id", "marks", "difficulty", "question"], rows)]
+    lines += ["", *aligned([Phrase("id"), Phrase("marks"), Phrase("difficulty"), Phrase("question")], rows)]
     if table.height > len(rows):
-        lines.append(f"These are the first {len(rows)}. -o writes all {table.height:,}.")
+        lines.append(
+            Phrase("These are the first {shown}. -o writes all {all:,}.", shown=len(rows), all=table.height)
+        )
     return lines

@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from markbook.cli.output import show
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
 
 def cache(
@@ -32,8 +33,21 @@ def cache(
         erase_features()
     if replies:
         forget_all()
-    line = f"{'Cleared' if clear else 'Cached:'} {megabytes:.1f} MB in {cache_folder()}"
-    if judged and clear and not replies:
-        print(f"{line}. Kept {len(judged):,} of a judge's replies, which --clear --replies deletes.")
+    if clear and judged and not replies:
+        template = (
+            "Cleared {size:.1f} MB in {folder}. "
+            "Kept {replies:,} of a judge's replies, which --clear --replies deletes."
+        )
+    elif clear:
+        template = (
+            "Cleared {size:.1f} MB in {folder}, with {replies:,} of a judge's replies"
+            if judged
+            else "Cleared {size:.1f} MB in {folder}"
+        )
     else:
-        print(f"{line}, with {len(judged):,} of a judge's replies" if judged else line)
+        template = (
+            "Cached: {size:.1f} MB in {folder}, with {replies:,} of a judge's replies"
+            if judged
+            else "Cached: {size:.1f} MB in {folder}"
+        )
+    show(Phrase(template, size=megabytes, folder=cache_folder(), replies=len(judged)))

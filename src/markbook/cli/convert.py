@@ -7,6 +7,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import check_outputs, finish
+from markbook.notices import Phrase, Plural, series
 
 Kind = Annotated[
     Literal["responses", "questions"] | None,
@@ -18,6 +19,14 @@ Pages = Annotated[
 Paper = Annotated[
     Path | None, typer.Option("--paper", metavar="BLANK.pdf", help="Scans: the blank question paper.")
 ]
+
+_STATES = {
+    "marked": Phrase("{n:,} marked", n=0),
+    "awaiting": Phrase("{n:,} awaiting", n=0),
+    "blank": Phrase("{n:,} blank", n=0),
+    "not_shown": Phrase("{n:,} not shown", n=0),
+    "unfinished": Phrase("{n:,} unfinished", n=0),
+}
 
 
 @options.reads_files
@@ -34,7 +43,6 @@ def convert(
 ) -> None:
     """Turn a platform's download, scans or a question bank into a plain table. Without -o, say what it holds."""
     from markbook.api import read
-    from markbook.tables.wording import count
 
     check_outputs(output, inputs=[*files, questions, paper])
     pictures = output and output.with_name(f"{output.stem}-scans")
@@ -42,8 +50,20 @@ def convert(
         files, kind=kind, questions=questions, pages=pages, paper=paper, pictures=pictures, **reading
     )
     summary = result.summary
-    line = count(summary["questions"], "question")
     if summary["kind"] == "responses":
-        states = ", ".join(f"{n:,} {state.replace('_', ' ')}" for state, n in summary["states"].items() if n)
-        line = f"{count(summary['rows'], 'response')} to {line}: {states}"
-    finish(result, [f"{line}."], output=output, as_json=as_json)
+        line = Phrase(
+            Plural(
+                "{number:,} response to {questions}: {states}.",
+                "{number:,} responses to {questions}: {states}.",
+            ),
+            number=summary["rows"],
+            questions=Phrase(
+                Plural("{number:,} question", "{number:,} questions"), number=summary["questions"]
+            ),
+            states=series(
+                Phrase(_STATES[state].template, n=n) for state, n in summary["states"].items() if n
+            ),
+        )
+    else:
+        line = Phrase(Plural("{number:,} question.", "{number:,} questions."), number=summary["questions"])
+    finish(result, [line], output=output, as_json=as_json)

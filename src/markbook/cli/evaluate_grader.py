@@ -6,6 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, with_interval
+from markbook.notices import Phrase, sentences
 
 
 @options.reads_files
@@ -73,16 +74,22 @@ def evaluate_grader(
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
+    from markbook.reports.evaluation_words import error_scale, marks_held_out
+
     overall = summary["methods"]
     names = {
         "rmse": "RMSE",
         "mae": "MAE",
         "pearson": "Pearson",
         "qwk": "QWK",
-        "exact": "exact agreement",
-        "bias": "bias",
+        "exact": Phrase("exact agreement"),
+        "bias": Phrase("bias"),
     }
-    shares = {"wrong": "wrong", "automatic": "automatic", "wrong_of_automatic": "wrong, of those"}
+    shares = {
+        "wrong": Phrase("wrong"),
+        "automatic": Phrase("automatic"),
+        "wrong_of_automatic": Phrase("wrong, of those"),
+    }
     rows = [[label, *(with_interval(row, name) for row in overall)] for name, label in names.items()]
     rows += [
         [label, *("-" if row[name] is None else f"{row[name]:.1%}" for row in overall)]
@@ -92,12 +99,11 @@ def _lines(summary: dict[str, Any]) -> list[str]:
         [row["group"], row["method"], str(row["n"]), with_interval(row, "rmse"), with_interval(row, "bias")]
         for row in summary["groups"]
     ]
-    scale = f"points out of {summary['max_score']:g}" if summary["max_score"] else "shares of the maximum"
     return [
-        f"{summary['marks']:,} marks in {summary['folds']} folds, with {summary['hold_out']} held out.",
-        f"Errors are in {scale}, with 95% intervals. A positive bias is more generous than you.",
+        marks_held_out(summary),
+        sentences([error_scale(summary), Phrase("A positive bias is more generous than you.")]),
         "",
         *aligned(["", *(row["method"] for row in overall)], rows),
         "",
-        *aligned([summary["by"], "method", "n", "RMSE", "bias"], groups),
+        *aligned([summary["by"], Phrase("method"), "n", "RMSE", names["bias"]], groups),
     ]

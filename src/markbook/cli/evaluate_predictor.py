@@ -7,6 +7,7 @@ import typer
 from markbook.cli import options
 from markbook.cli.output import aligned, check_outputs, finish, with_interval
 from markbook.cli.predict import Opinion, Students
+from markbook.notices import Phrase
 
 
 @options.reads_files
@@ -40,6 +41,7 @@ def evaluate_predictor(
 ) -> None:
     """Measure how well difficulty is predicted on your own labels, beside the constant and question length."""
     from markbook.api.evaluate_predictor import evaluate_predictor as run
+    from markbook.reports.evaluation_words import labels_held_out
 
     check_outputs(output, report, inputs=files)
     result = run(
@@ -66,11 +68,14 @@ def evaluate_predictor(
         for row in summary["methods"]
     ]
     lines = [
-        f"{summary['labelled']:,} labels in {summary['folds']} folds, with {summary['hold_out']} held out.",
+        labels_held_out(summary),
         "",
-        *aligned(["method", "RMSE", "MAE", "Spearman within a course", "in 80% interval"], rows),
+        *aligned(
+            [Phrase("method"), "RMSE", "MAE", Phrase("Spearman within a course"), Phrase("in 80% interval")],
+            rows,
+        ),
         "",
-        *(f"{row['method']}: {row['verdict']}." for row in summary["methods"] if row["method"] != "constant"),
-        "Brackets hold 95% intervals.",
+        *(Phrase("{method}: {verdict}.", **row) for row in summary["methods"] if row["method"] != "constant"),
+        Phrase("Brackets hold 95% intervals."),
     ]
     finish(result, lines, output=output, as_json=as_json, report=report)

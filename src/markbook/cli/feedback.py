@@ -8,6 +8,7 @@ import typer
 from markbook.cli import options
 from markbook.cli.export import Attempt, Sources
 from markbook.cli.output import finish
+from markbook.notices import Phrase, Plural
 
 Sheets = Annotated[
     Path,
@@ -38,7 +39,6 @@ def feedback(
 ) -> None:
     """Write each student a sheet: their answers and marks, the criteria met and missed, and your comments."""
     from markbook.api.feedback import feedback as write_feedback
-    from markbook.tables.wording import count
 
     result = write_feedback(
         files,
@@ -49,9 +49,8 @@ def feedback(
         questions=questions,
         **reading,
     )
-    finish(
-        result,
-        [f"Feedback for {count(result.summary['students'], 'student')}."],
-        as_json=as_json,
-        written=output,
+    line = Phrase(
+        Plural("Feedback for {number:,} student.", "Feedback for {number:,} students."),
+        number=result.summary["students"],
     )
+    finish(result, [line], as_json=as_json, written=output)

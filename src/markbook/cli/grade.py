@@ -1,6 +1,5 @@
 """`markbook grade`."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,7 +7,8 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.allocator import leave_cores_to_encoders, reuse_freed_memory
-from markbook.cli.output import aligned, check_outputs, finish, printable
+from markbook.cli.output import aligned, check_outputs, finish, tell
+from markbook.notices import Phrase, Plural
 
 if TYPE_CHECKING:
     import polars as pl
@@ -76,7 +76,7 @@ def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
 
     counts = summary["counts"]
     lines = [
-        f"{counts['teacher']:,} marked by you, {counts['auto']:,} automatic, {counts['review']:,} to review.",
+        Phrase("{teacher:,} marked by you, {auto:,} automatic, {review:,} to review.", **counts),
         *summary["trust"]["sentences"],
         "",
     ]
@@ -91,15 +91,29 @@ def _lines(summary: dict[str, Any], output: Path | None) -> list[str]:
         ]
         for row in hardest[:_QUESTIONS_SHOWN]
     ]
-    lines += aligned(["question", "difficulty", "yours", "automatic", "to review"], rows)
+    lines += aligned(
+        [Phrase("question"), Phrase("difficulty"), Phrase("yours"), Phrase("automatic"), Phrase("to review")],
+        rows,
+    )
     if len(hardest) > len(rows):
-        lines.append(f"...and {len(hardest) - len(rows):,} easier questions, which --report shows.")
+        lines.append(
+            Phrase(
+                Plural(
+                    "...and {number:,} easier question, which --report shows.",
+                    "...and {number:,} easier questions, which --report shows.",
+                ),
+                number=len(hardest) - len(rows),
+            )
+        )
     if output is None:
-        lines += ["", "Nothing was saved: add -o marked.xlsx to get the marks."]
+        lines += ["", Phrase("Nothing was saved: add -o marked.xlsx to get the marks.")]
     elif counts["review"]:
         lines += [
             "",
-            f"Next: sort {output} by `priority`, fill in `score` from the top, and grade that file.",
+            Phrase(
+                "Next: sort {file} by `priority`, fill in `score` from the top, and grade that file.",
+                file=output,
+            ),
         ]
     return lines
 
@@ -113,5 +127,5 @@ def _offer_references(missing: "pl.DataFrame", output: Path) -> None:
     path = output.with_name(f"{output.stem}.questions{output.suffix}")
     if not path.exists():
         write_table(missing, path)
-    advice = f"For better marks, fill in `reference` in {path} and grade again with --questions {path}"
-    print(printable(advice), file=sys.stderr)
+    advice = "For better marks, fill in `reference` in {path} and grade again with --questions {path}"
+    tell(Phrase(advice, path=path))

@@ -12,7 +12,6 @@ from markbook.api.language import checked_language
 from markbook.cli.output import fail
 from markbook.errors import InputError
 from markbook.notices import Notice, Phrase
-from markbook.training.settings import check_seed
 from markbook.translation import languages, speaking
 
 PREDICTOR_METHODS = (
@@ -36,9 +35,7 @@ Questions = Annotated[
 Model = Annotated[
     Path | None, typer.Option("--model", metavar="DIR", help="A folder made by `markbook train`.")
 ]
-Seed = Annotated[
-    int, typer.Option("--seed", metavar="N", callback=check_seed, help="Seed of every random choice.")
-]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", help="Seed of every random choice.")]
 MaxError = Annotated[
     float,
     typer.Option(

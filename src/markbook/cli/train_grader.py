@@ -6,6 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import aligned, finish
+from markbook.notices import Phrase, Plural
 
 
 @options.reads_files
@@ -38,23 +39,34 @@ def train_grader(
 
     config = GraderConfig(method, encoder, None, seed, options.settings_map(settings))
     result = run(files, config, output=output, questions=questions, label=label, **reading)
-    lines = [*_lines(result.summary), f"To use it: markbook grade FILE --model {output}"]
+    lines = [
+        *_lines(result.summary),
+        Phrase("To use it: markbook grade FILE --model {folder}", folder=output),
+    ]
     finish(result, lines, as_json=as_json, written=output)
 
 
 def _lines(summary: dict[str, Any]) -> list[str]:
     from markbook.grading.scorers.trained.card import table
-    from markbook.tables.wording import count
 
-    questions = count(summary["questions"], "question")
+    questions = Phrase(Plural("{number:,} question", "{number:,} questions"), number=summary["questions"])
     if "validation" not in summary:
-        return [f"Kept {count(summary['answers'], 'mark')} on {questions}."]
+        return [
+            Phrase(
+                Plural("Kept {number:,} mark on {questions}.", "Kept {number:,} marks on {questions}."),
+                number=summary["answers"],
+                questions=questions,
+            )
+        ]
     header, *rows = table(summary["validation"])
     return [
-        f"Trained the {summary['method']} grader on {summary['answers']:,} answers to {questions}.",
+        Phrase(
+            "Trained the {method} grader on {answers:,} answers to {questions}.",
+            **summary | {"questions": questions},
+        ),
         "",
         *aligned(header, rows),
         "",
-        "Errors are in shares of the maximum mark; the constant gives everyone the mean mark.",
-        "They are estimates, not bounds.",
+        Phrase("Errors are in shares of the maximum mark; the constant gives everyone the mean mark."),
+        Phrase("They are estimates, not bounds."),
     ]

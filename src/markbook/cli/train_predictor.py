@@ -6,6 +6,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import finish
+from markbook.notices import Phrase, Plural
 
 
 @options.reads_files
@@ -22,13 +23,19 @@ def train_predictor(
 ) -> None:
     """Fit a difficulty predictor and save it. If it is interrupted, the same command resumes it."""
     from markbook.api.predict import train_predictor as run
-    from markbook.tables.wording import count
 
     chosen = options.settings_map(settings)
     result = run(files, output=output, method=method, seed=seed, encoder=encoder, settings=chosen, **reading)
     lines = [
-        f"Fitted the {method} predictor on {count(result.summary['labelled'], 'labelled question')}.",
+        Phrase(
+            Plural(
+                "Fitted the {method} predictor on {number:,} labelled question.",
+                "Fitted the {method} predictor on {number:,} labelled questions.",
+            ),
+            method=method,
+            number=result.summary["labelled"],
+        ),
         *(skill["verdict"] for skill in result.summary["validation"]),
-        f"To use it: markbook predict FILE --model {output}",
+        Phrase("To use it: markbook predict FILE --model {folder}", folder=output),
     ]
     finish(result, lines, as_json=as_json, written=output)

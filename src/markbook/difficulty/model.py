@@ -10,10 +10,10 @@ from scipy.special import ndtri
 
 from markbook.difficulty.bank import Item, QuestionBank
 from markbook.difficulty.levels import Levels
-from markbook.difficulty.validation import COVERAGE, LeftOut, OutOfFold, PredictionIntervals
+from markbook.difficulty.validation import COVERAGE, LeftOut, OutOfFold, PredictionIntervals, verdict_on
 from markbook.encoders.pretrained import PretrainedModel, locate
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, sentences
 
 Arrays = dict[str, np.ndarray]
 # Rows of the bank whose own scores have learnt their labels, and scores for them that have not.
@@ -113,6 +113,12 @@ class DifficultyModel:
     warnings: list[str] = field(default_factory=list)
     training: dict[str, Any] = field(default_factory=dict)
     held_out: HeldOutScores = field(default_factory=dict)  # Never saved.
+
+    @property
+    def validation(self) -> list[dict[str, Any]]:
+        """`skill`, with a `verdict` in words."""
+        source = Phrase("The prior, on public data.") if self.is_prior else None
+        return [figures | {"verdict": sentences([source, verdict_on(figures)])} for figures in self.skill]
 
     def forecast(self, items: Sequence[Item]) -> Forecast:
         if not items:

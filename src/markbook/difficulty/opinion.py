@@ -17,7 +17,7 @@ from markbook.difficulty.bank import QuestionBank, centred
 from markbook.difficulty.levels import BETWEEN_COURSES
 from markbook.difficulty.model import DifficultyModel, Forecast
 from markbook.difficulty.validation import rank_within
-from markbook.tables.wording import count
+from markbook.notices import Phrase, Plural
 
 # Each account's chance before any label, and its slope's mean and standard deviation.
 _ACCOUNTS = ((0.25, 0.0, 1e-3), (0.7, 0.5, 0.3), (0.05, -0.5, 0.3))
@@ -168,22 +168,29 @@ def describe_opinion(bank: QuestionBank, opinion: np.ndarray, weight: float) -> 
         rank, error = rank_within(bank.labels[rows], opinion[rows], bank.cells[rows])
     low, high = np.clip([rank - 1.96 * error, rank + 1.96 * error], -1, 1)
     if not len(rows):
-        verdict = "The opinion rests on no labels: no question has both an opinion and a difficulty."
+        verdict = Phrase("The opinion rests on no labels: no question has both an opinion and a difficulty.")
     elif np.isnan(rank):
-        verdict = (
-            f"The opinion rests on too few labels to test it ({count(len(rows), 'question')} with both)."
+        template = Plural(
+            "The opinion rests on too few labels to test it ({number:,} question with both).",
+            "The opinion rests on too few labels to test it ({number:,} questions with both).",
         )
+        verdict = Phrase(template, number=len(rows))
     else:
-        meaning = (
+        meaning = Phrase(
             "It counts as evidence."
             if low > 0
             else "It runs the other way, and is read so."
             if high < 0
             else "That cannot be told from a guess."
         )
-        verdict = (
-            f"On {count(len(rows), 'labelled question')}, the opinion's rank correlation with the labels is "
-            f"{rank:.2f} ({low:.2f} to {high:.2f}). {meaning}"
+        verdict = Phrase(
+            "On {tested:,} labelled questions, the opinion's rank correlation with the labels is "
+            "{rank:.2f} ({low:.2f} to {high:.2f}). {meaning}",
+            tested=len(rows),
+            rank=rank,
+            low=low,
+            high=high,
+            meaning=meaning,
         )
     return {
         "questions": int(np.sum(~np.isnan(opinion))),

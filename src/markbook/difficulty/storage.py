@@ -3,6 +3,7 @@
 The quoted names here, and in each scorer's `state` and `restore`, are the stored format. They never change.
 """
 
+import json
 from pathlib import Path
 
 from markbook.difficulty import baselines
@@ -13,8 +14,12 @@ from markbook.difficulty.model import Courses, DifficultyModel, ItemScorer, Scor
 from markbook.difficulty.settings import METHODS, NETWORKS, PLAIN
 from markbook.difficulty.validation import PredictionIntervals
 from markbook.errors import InputError
-from markbook.notices import Notice
-from markbook.tables.wording import count
+from markbook.notices import (
+    Notice,
+    Phrase,
+    as_data,
+    from_data,
+)
 from markbook.training import folder
 from markbook.training.extra import train_extra
 
@@ -35,6 +40,7 @@ def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
         "is_prior": model.is_prior,
         "notes": model.notes,
         "warnings": model.warnings,
+        "notices": json.dumps([list(map(as_data, said)) for said in (model.notes, model.warnings)]),
         "training": model.training,
     }
     arrays = {
@@ -45,7 +51,7 @@ def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
         "ranges.errors": model.intervals.errors,
     }
     card = _card(model) + (f"\n{credit}\n" if credit else "")
-    described = state.features, state.encoder, {"skill": model.skill}, card
+    described = state.features, state.encoder, {"skill": model.validation}, card
     folder.save(path, folder.SavedModel("predictor", model.method, arrays, config, *described))
 
 
@@ -57,7 +63,9 @@ def load(path: str | Path) -> DifficultyModel:
     config, arrays = saved.config, saved.arrays
     try:
         state = ScorerState(config["scorer"], within("scorer.", arrays), saved.features, saved.encoder)
-        courses = config["courses"]
+        courses, notes, warnings = config["courses"], config["notes"], config["warnings"]
+        if "notices" in config:  # The same, as values that can be translated.
+            notes, warnings = json.loads(config["notices"], object_hook=from_data)
         model = DifficultyModel(
             saved.method,
             _restore(saved.method, state),
@@ -70,8 +78,8 @@ def load(path: str | Path) -> DifficultyModel:
             config["spread"],
             saved.validation["skill"],
             is_prior=config["is_prior"],
-            notes=config["notes"],
-            warnings=config["warnings"],
+            notes=notes,
+            warnings=warnings,
             training=config["training"],
         )
         # The manifest is text that anyone can edit, so it is tried now and not in the middle of a run.
@@ -81,7 +89,7 @@ def load(path: str | Path) -> DifficultyModel:
         raise
     except (KeyError, IndexError, TypeError, ValueError, RuntimeError, AttributeError) as error:
         raise folder.damaged(
-            path, f"its parts do not fit together ({type(error).__name__}: {error})"
+            path, Phrase("its parts do not fit together ({cause})", cause=f"{type(error).__name__}: {error}")
         ) from error
     return model
 
@@ -101,10 +109,10 @@ def _card(model: DifficultyModel) -> str:
     lines = [
         f"# Markbook difficulty predictor: {model.method}",
         "",
-        f"Fitted on {count(labels, 'labelled question')} in {count(labelled, 'course')}. "
+        f"Fitted on {labels:,} labelled question{'s' * (labels != 1)} in {labelled:,} course{'s' * (labelled != 1)}. "
         f"Predictions run from {model.scale[0]:g} to {model.scale[1]:g}; higher is harder.",
         "",
-        *(f"- {skill['verdict']}" for skill in model.skill),
+        *(f"- {skill['verdict']}" for skill in model.validation),
         *(f"- {sentence}" for sentence in [*model.notes, *model.warnings]),
         "",
         "Use it with `markbook predict FILE --model FOLDER`. It holds course names, but no question.",

@@ -9,7 +9,7 @@ from markbook.difficulty.estimates import MORE_RESPONSES, DifficultyEstimates, w
 from markbook.difficulty.levels import course_vectors, similarities
 from markbook.difficulty.model import DifficultyModel, Forecast, find_encoder
 from markbook.difficulty.validation import MIN_OWN_ERRORS
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
 from markbook.tables.wording import listing
@@ -22,7 +22,7 @@ def describe_model(model: DifficultyModel) -> dict[str, Any]:
         "method": model.method,
         "prior": model.is_prior,
         "scale": model.scale,
-        "validation": model.skill,
+        "validation": model.validation,
         "training": model.training,
     }
 
@@ -123,18 +123,21 @@ def cautions(model: DifficultyModel, bank: QuestionBank, rows: np.ndarray) -> li
         figures = skill.get(left_out) or skill.get("courses")
         if courses and figures and not figures["has_skill"]:
             template = (
-                "The model showed no skill on left-out {left_out}. Do not rely on its order in {names}: use "
+                "The model showed no skill on left-out courses. Do not rely on its order in {names}: use "
+                "the intervals, or label more questions."
+                if figures["left_out"] == "courses"
+                else "The model showed no skill on left-out questions. Do not rely on its order in {names}: use "
                 "the intervals, or label more questions."
             )
-            warnings.append(Notice("no_skill", template, left_out=figures["left_out"], names=_named(courses)))
+            warnings.append(Notice("no_skill", template, names=_named(courses)))
     return warnings
 
 
 def _named(courses: list[str]) -> str:
     return (
-        "these questions"
+        Phrase("these questions")
         if courses == [""]
-        else listing(f"'{name}'" if name else "those without a course" for name in courses)
+        else listing(f"'{name}'" if name else Phrase("those without a course") for name in courses)
     )
 
 

@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from markbook.difficulty.bank import Item, QuestionBank, centred, rows_by, true_variance
 from markbook.metrics import rmse, spearman
-from markbook.tables.wording import count
+from markbook.notices import Phrase, Plural, sentences
 from markbook.text.cleaning import fold
 
 LeftOut = Literal["courses", "questions"]
@@ -112,10 +112,7 @@ def measure(bank: QuestionBank, out_of_fold: OutOfFold) -> dict[str, Any]:
         name: (None if np.isnan(value) else float(value)) if isinstance(value, float) else value
         for name, value in figures.items()
     }
-    return plain | {
-        "has_skill": bool(rank - 1.96 * error > 0 and rank >= _USEFUL_RANK),
-        "verdict": _verdict(plain),
-    }
+    return plain | {"has_skill": bool(rank - 1.96 * error > 0 and rank >= _USEFUL_RANK)}
 
 
 def _course_means(bank: QuestionBank, out_of_fold: OutOfFold) -> np.ndarray:
@@ -129,28 +126,50 @@ def _course_means(bank: QuestionBank, out_of_fold: OutOfFold) -> np.ndarray:
     return means
 
 
-def _verdict(figures: dict[str, Any]) -> str:
-    tried = count(figures["questions"], "question")
+def verdict_on(figures: dict[str, Any]) -> str:
+    """What `measure`'s figures mean."""
     if figures["left_out"] == "courses":
-        where = f"On {count(figures['courses'], 'left-out course')} ({tried})"
-    else:
-        where = f"On {tried} left out of the labelled courses"
-    error = f"RMSE {figures['rmse']:.3g} against the constant's {figures['constant_rmse']:.3g}"
-    if figures["spearman"] is None:
-        return f"{where}: {error}. There are too few to show any skill at ranking."
-    rank = "rank correlation {spearman:.2f} ({spearman_low:.2f} to {spearman_high:.2f})".format(**figures)
-    if figures["spearman_low"] <= 0:
-        meaning = "It shows no skill there: its order cannot be told from a guess."
-    elif figures["spearman"] < _USEFUL_RANK:
-        meaning = "It shows no skill of any use there: its order is hardly better than a guess."
-    else:
-        strength = (
-            "weak" if figures["spearman"] < 0.3 else "moderate" if figures["spearman"] < 0.6 else "strong"
+        tried = Phrase(Plural("{number:,} question", "{number:,} questions"), number=figures["questions"])
+        template = Plural(
+            "On {number:,} left-out course ({questions})", "On {number:,} left-out courses ({questions})"
         )
-        meaning = f"Its skill at ranking is {strength}."
-        if figures["rmse"] >= figures["constant_rmse"]:
-            meaning += " Its values are no closer than the constant."
-    return f"{where}: {rank}, {error}. {meaning}"
+        where = Phrase(template, number=figures["courses"], questions=tried)
+    else:
+        template = Plural(
+            "On {number:,} question left out of the labelled courses",
+            "On {number:,} questions left out of the labelled courses",
+        )
+        where = Phrase(template, number=figures["questions"])
+    if figures["spearman"] is None:
+        return Phrase(
+            "{where}: RMSE {rmse:.3g} against the constant's {constant_rmse:.3g}. "
+            "There are too few to show any skill at ranking.",
+            where=where,
+            **figures,
+        )
+    found = Phrase(
+        "{where}: rank correlation {spearman:.2f} ({spearman_low:.2f} to {spearman_high:.2f}), "
+        "RMSE {rmse:.3g} against the constant's {constant_rmse:.3g}.",
+        where=where,
+        **figures,
+    )
+    if figures["spearman_low"] <= 0:
+        return sentences([found, Phrase("It shows no skill there: its order cannot be told from a guess.")])
+    if figures["spearman"] < _USEFUL_RANK:
+        return sentences(
+            [found, Phrase("It shows no skill of any use there: its order is hardly better than a guess.")]
+        )
+    strength = Phrase(
+        "Its skill at ranking is weak."
+        if figures["spearman"] < 0.3
+        else "Its skill at ranking is moderate."
+        if figures["spearman"] < 0.6
+        else "Its skill at ranking is strong."
+    )
+    is_closer = figures["rmse"] < figures["constant_rmse"]
+    return sentences(
+        [found, strength, None if is_closer else Phrase("Its values are no closer than the constant.")]
+    )
 
 
 COVERAGE = 0.8

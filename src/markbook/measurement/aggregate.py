@@ -15,7 +15,7 @@ from markbook.measurement.attempts import Attempt, CountedMarks, CountingRules, 
 from markbook.measurement.distractors import OptionSums
 from markbook.measurement.histogram import Histogram
 from markbook.measurement.log import IN_REVIEW, TEACHER, ResponseLog
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.progress import progress
 from markbook.tables.buckets import RowBuckets
 
@@ -146,7 +146,7 @@ def _split(log: ResponseLog, buckets: SittingBuckets, include_review: bool) -> p
     adding: Future[None] | None = None
     with (
         ThreadPoolExecutor(1) as pool,
-        progress("Reading rows", log.expected_rows if buckets.count > 8 else 0) as advance,
+        progress(Phrase("Reading rows"), log.expected_rows if buckets.count > 8 else 0) as advance,
     ):
         for marks in log.batches():
             rows += marks.height
@@ -181,7 +181,7 @@ def _count_each(buckets: SittingBuckets, rules: CountingRules) -> Iterator[Count
     ahead: deque[Future[CountedMarks | None]] = deque()
     with (
         ThreadPoolExecutor(threads) as pool,
-        progress("Summing up parts", buckets.count if buckets.count > 8 else 0) as advance,
+        progress(Phrase("Summing up parts"), buckets.count if buckets.count > 8 else 0) as advance,
     ):
         for bucket in range(buckets.count + threads):
             if bucket < buckets.count:

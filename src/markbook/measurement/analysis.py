@@ -9,9 +9,9 @@ import polars as pl
 from markbook.measurement.aggregate import BANDS, Aggregates, SufficientStatistics, aggregate
 from markbook.measurement.attempts import Attempt
 from markbook.measurement.classical import classical_statistics, reliability
-from markbook.measurement.flags import LABELS, flag_questions, named, remarks_on_marks, worst_first
+from markbook.measurement.flags import LABELS, flag_questions, in_cells, named, remarks_on_marks, worst_first
 from markbook.measurement.log import ResponseLog
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
 if TYPE_CHECKING:
     from markbook.measurement.dif import GroupComparison
@@ -115,7 +115,7 @@ def unpiloted_figures(questions: int) -> pl.DataFrame:
     """The figures of questions that nobody has been asked."""
     figures = classical_statistics(SufficientStatistics(questions))
     return figures.with_columns(
-        flags=pl.lit("too_few_responses"), advice=pl.lit("Nobody has answered it yet.")
+        flags=pl.lit("too_few_responses"), advice=in_cells(Phrase("Nobody has answered it yet."))
     )
 
 

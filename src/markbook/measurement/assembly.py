@@ -11,7 +11,8 @@ from scipy.optimize import LinearConstraint, milp
 
 from markbook.errors import InputError
 from markbook.measurement.irt.likelihood import Floats
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
+from markbook.tables.wording import listing
 
 Chosen = NDArray[np.bool_]
 
@@ -23,17 +24,24 @@ _OPTIMAL, _INFEASIBLE = 0, 2
 
 @dataclass(frozen=True, eq=False)
 class SumLimit:
-    """The chosen questions' `weights` add up to between `low` and `high`. `name` says of what, for messages."""
+    """The chosen questions' `weights` add up to between `low` and `high`. Without a `topic`, they are marks."""
 
-    name: str
+    topic: str
     weights: Floats
     low: float
     high: float
 
-    def __str__(self) -> str:
+    @property
+    def said(self) -> str:
         if self.high == np.inf:
-            return f"at least {self.low:g} {self.name}"
-        return f"{_span(self.low, self.high)} {self.name}"
+            return Phrase("at least {amount}", amount=self.amount(self.low, self.low))
+        return self.amount(self.low, self.high)
+
+    def amount(self, low: float, high: float) -> str:
+        span = f"{low:g}" if low == high else Phrase("{low} to {high}", low=f"{low:g}", high=f"{high:g}")
+        if self.topic:
+            return Phrase("{span} on topic '{topic}'", span=span, topic=self.topic)
+        return Phrase(Plural("{span} mark", "{span} marks"), span=span, number=high)
 
     @property
     def step(self) -> float:
@@ -61,8 +69,9 @@ class NearDuplicates:
     most: float
     groups: list[list[int]] = field(default_factory=list)
 
-    def __str__(self) -> str:
-        return f"no near-duplicates (similarity above {self.most:g})"
+    @property
+    def said(self) -> str:
+        return Phrase("no near-duplicates (similarity above {most:g})", most=self.most)
 
     def found_in(self, chosen: Chosen) -> bool:
         """Whether two of these are too alike. If so, `groups` gains sets of which a test may hold only one."""
@@ -172,24 +181,19 @@ class Assembly:
         template = "No test of {count} questions can meet the limit of {limit} together with {others}."
         if not others:
             template = "No test of {count} questions can meet the limit of {limit}."
-        beside = "; ".join(map(str, others[:8])) + "; and others" * (len(others) > 8)
-        unmet = Notice("limit_unmet", template, count=self.count, limit=str(blamed), others=beside)
+        beside = listing(other.said for other in others)
+        unmet = Notice("limit_unmet", template, count=self.count, limit=blamed.said, others=beside)
         if isinstance(blamed, NearDuplicates):
             remedy = Remedy("Ask for fewer questions, or raise --max-similarity.")
-            return InputError(Notice("too_alike", "{unmet}", remedy, unmet=unmet))
+            return InputError(Notice("too_alike", unmet.template, remedy, **unmet.parameters))
         tests = [self._search(sign * blamed.weights, others) for sign in (1, -1)]
         fewest, most = (blamed.weights[test].sum() for test in tests)
-        steps = f", in steps of {blamed.step:g}" if fewest < most and blamed.step not in (0, 1) else ""
-        template, reach = (
-            "{unmet} Such a test can have {reach}.",
-            f"{_span(fewest, most)} {blamed.name}{steps}",
-        )
-        return InputError(Notice("limit_out_of_reach", template, unmet=unmet, reach=reach))
+        template = "{unmet} Such a test can have {reach}."
+        if fewest < most and blamed.step not in (0, 1):
+            template = "{unmet} Such a test can have {reach}, in steps of {step:g}."
+        reach = blamed.amount(fewest, most)
+        return InputError(Notice("limit_out_of_reach", template, unmet=unmet, reach=reach, step=blamed.step))
 
 
 def _of_kind(limits: Sequence[Limit], kind: type[Kind]) -> list[Kind]:
     return [limit for limit in limits if isinstance(limit, kind)]
-
-
-def _span(low: float, high: float) -> str:
-    return f"{low:g}" if low == high else f"{low:g} to {high:g}"

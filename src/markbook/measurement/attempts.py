@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from markbook.errors import InputError
 from markbook.measurement.log import IN_REVIEW
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 
 Attempt = Literal["first", "last", "best", "all"]
 _PAIR = pl.col("pair")
@@ -135,16 +135,17 @@ def _in_order(
         if lost.height:
             template = "this student has several attempts at this question, and nothing to order them by."
             remedy = Remedy(
-                "{advice}; or use --attempt best or --attempt all, which need no order. If these are different tests, "
+                "Give each a number, or a time such as 2025-03-31 14:05, in which day and month are certain;"
+                " {otherwise}"
+                if clocks
+                else 'Add an "attempt" or "time" column, or name yours with --column; {otherwise}'
+            )
+            otherwise = Phrase(
+                "or use --attempt best or --attempt all, which need no order. If these are different tests, "
                 'add an "assessment" column.'
             )
-            advice = (
-                "Give each a number, or a time such as 2025-03-31 14:05, in which day and month are certain"
-                if clocks
-                else 'Add an "attempt" or "time" column, or name yours with --column'
-            )
             row = lost.filter(pl.col("row") > pl.col("row").min().over("pair"))["row"].sort()[0]
-            raise error(Notice("attempts_unordered", template, remedy, advice=advice), row)
+            raise error(Notice("attempts_unordered", template, remedy, otherwise=otherwise), row)
     return repeats.sort("pair", *clocks, "row")
 
 

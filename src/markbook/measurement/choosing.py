@@ -14,7 +14,7 @@ from markbook.measurement.assembly import ON_TARGET, Assembly, Limit, NearDuplic
 from markbook.measurement.flags import LABELS
 from markbook.measurement.item_pool import ItemPool, spelling_vectors
 from markbook.measurement.log import find_column, group_column
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.result import Result, new_summary
 from markbook.tables import wording
 from markbook.tables.questions import Question, prepare_questions
@@ -49,7 +49,7 @@ def choose_test(
 
     limits = _topic_limits(table, topic, topics or {})
     if marks is not None:
-        limits.append(SumLimit("marks", pool.marks, *_bounds(marks, "marks")))
+        limits.append(SumLimit("", pool.marks, *_bounds(marks, Phrase("marks"))))
     if max_similarity < 1:
         limits.append(NearDuplicates(spelling_vectors(questions), max_similarity))
     assembly, added, at_pass_mark = Assembly(len(rows), int(count), limits), {}, None
@@ -108,20 +108,32 @@ def _eligible(table: Table, questions: list[Question], pool: ItemPool, count: in
         raise table.error(Notice("no_difficulty", "No question has a difficulty.", remedy))
     left = np.ones(len(questions), bool)
 
-    def leave_out(rows: np.ndarray) -> dict[str, str]:
+    def leave_out(rows: np.ndarray) -> dict[str, Any]:
         names = [questions[row].title for row in np.flatnonzero(rows & left)]
         left[rows] = False
-        return {"questions": wording.count(len(names), "question"), "names": wording.listing(names)}
+        return {"number": len(names), "names": wording.listing(names)}
 
-    template = "Left out {questions} with no difficulty: {names}."
+    template = Plural(
+        "Left out {number:,} question with no difficulty: {names}.",
+        "Left out {number:,} questions with no difficulty: {names}.",
+    )
     remedy = Remedy("`markbook predict` gives one.")
     notices = [Notice("unknown_left_out", template, remedy, **leave_out(np.isnan(pool.difficulty)))]
-    template = "Left out {questions} that nothing places as hard or easy yet: {names}."
+    template = Plural(
+        "Left out {number:,} question that nothing places as hard or easy yet: {names}.",
+        "Left out {number:,} questions that nothing places as hard or easy yet: {names}.",
+    )
     remedy = Remedy("`predict` needs 30 difficulties, or responses.")
     notices.append(Notice("unplaced_left_out", template, remedy, **leave_out(_unplaced(table))))
-    template = "Left out {questions} worth no marks: {names}."
+    template = Plural(
+        "Left out {number:,} question worth no marks: {names}.",
+        "Left out {number:,} questions worth no marks: {names}.",
+    )
     notices.append(Notice("no_marks_left_out", template, **leave_out(pool.marks == 0)))
-    template = "Left out {questions} whose key is probably wrong: {names}."
+    template = Plural(
+        "Left out {number:,} question whose key is probably wrong: {names}.",
+        "Left out {number:,} questions whose key is probably wrong: {names}.",
+    )
     notices.append(Notice("miskeyed_left_out", template, **leave_out(_flagged(table, "probably_miskeyed"))))
     table.notes += [notice for notice in notices if notice.parameters["names"]]
     if left.sum() < count:
@@ -129,8 +141,11 @@ def _eligible(table: Table, questions: list[Question], pool: ItemPool, count: in
         why = "" if left.all() else table.notes[-1]
         raise table.error(Notice("count_unmet", template, count=count, left=left.sum(), why=why))
     if unmarked := table.numbers("max_score").filter(left).null_count():
-        template = "Counted 1 mark each for {questions} with no max_score."
-        notice = Notice("counted_one_mark", template, questions=wording.count(unmarked, "question"))
+        template = Plural(
+            "Counted 1 mark each for {number:,} question with no max_score.",
+            "Counted 1 mark each for {number:,} questions with no max_score.",
+        )
+        notice = Notice("counted_one_mark", template, number=unmarked)
         table.notes.append(notice)
     return np.flatnonzero(left)
 
@@ -172,9 +187,7 @@ def _topic_limits(table: Table, topic: pl.Series, wanted: Mapping[str, Range]) -
         raise table.error(Notice("too_many_topics", template, found=len(ranges), most=MOST_TOPICS))
     keys = topic.str.to_lowercase()
     return [
-        SumLimit(
-            f"on topic '{known[key]}'", keys.eq_missing(key).to_numpy() * 1.0, *_bounds(limit, known[key])
-        )
+        SumLimit(known[key], keys.eq_missing(key).to_numpy() * 1.0, *_bounds(limit, known[key]))
         for key, limit in ranges.items()
     ]
 
@@ -198,8 +211,11 @@ def _figures(test: ItemPool, target: float | None, table: Table) -> dict[str, An
         table.notes.append(Notice("no_score_interval", template))
     unpiloted = (test.source == "predicted").sum()
     if unpiloted:
-        template = "The difficulty of {questions} is only predicted."
-        notice = Notice("only_predicted", template, questions=wording.count(unpiloted, "chosen question"))
+        template = Plural(
+            "The difficulty of {number:,} chosen question is only predicted.",
+            "The difficulty of {number:,} chosen questions is only predicted.",
+        )
+        notice = Notice("only_predicted", template, number=int(unpiloted))
         table.notes.append(notice)
     return {
         "marks": total,

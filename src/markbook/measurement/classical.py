@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from markbook.measurement.aggregate import SufficientStatistics
 from markbook.measurement.histogram import sorted_covariance
+from markbook.notices import Phrase, on_command
 
 Floats = NDArray[np.float64]
 
@@ -48,12 +49,12 @@ def classical_statistics(stats: SufficientStatistics) -> pl.DataFrame:
         [n == 0, n == 1, variance <= CONSTANT, pairs < 2, var_x <= CONSTANT, var_r <= CONSTANT], range(6), -1
     )
     reasons = [
-        "Nobody has a mark on this question.",
-        "Only one student has a mark on this question.",
-        "Every student got the same mark on this question.",
-        "Its students have no marks on other questions to compare with.",
-        "Every student with marks on other questions got the same mark on this one.",
-        "Its students all have the same result on the other questions.",
+        Phrase("Nobody has a mark on this question."),
+        Phrase("Only one student has a mark on this question."),
+        Phrase("Every student got the same mark on this question."),
+        Phrase("Its students have no marks on other questions to compare with."),
+        Phrase("Every student with marks on other questions got the same mark on this one."),
+        Phrase("Its students all have the same result on the other questions."),
     ]
     return pl.DataFrame(
         {
@@ -69,7 +70,7 @@ def classical_statistics(stats: SufficientStatistics) -> pl.DataFrame:
             "efficiency": np.minimum(correlation / ceiling, 1),
             "efficiency_low": r_low / ceiling,
             "efficiency_high": np.minimum(r_high / ceiling, 1),
-            "discrimination_reason": pl.Series([*reasons, None]).gather(why_not),
+            "discrimination_reason": pl.Series([*on_command(reasons), None]).gather(why_not),
             "machine_share": sums["machine"] / n,
             "n_review": (sums["review_n"] + sums["review_included"]).astype(np.int64),
         }
@@ -129,13 +130,13 @@ def reliability(stats: SufficientStatistics, assessments: pl.Series) -> list[dic
 def _figures(test: dict[str, Any]) -> dict[str, Any]:
     n, questions = test["students"], test["questions"]
     if questions < 2:
-        return {"reason": "It takes at least two questions."}
+        return {"reason": Phrase("It takes at least two questions.")}
     if n < 2 or n < min(_ENOUGH_COMPLETE, test["most"] / 2):
-        return {"reason": "Too few students have a mark on every question."}
+        return {"reason": Phrase("Too few students have a mark on every question.")}
     mean = test["total"] / n
     variance = (test["total_squared"] - n * mean**2) / (n - 1)
     if variance <= 1e-12 * max(1, mean**2):
-        return {"mean_total": mean, "sd_total": 0.0, "reason": "Every student has the same total."}
+        return {"mean_total": mean, "sd_total": 0.0, "reason": Phrase("Every student has the same total.")}
 
     from scipy.special import chdtri, fdtri  # slow to import, and a sparse log never gets here
 

@@ -14,9 +14,9 @@ import polars as pl
 from scipy.special import chdtrc, ndtri
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Plural, Remedy
 from markbook.tables.cells import shorten
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 # With fewer students of either group on a question, it gets figures but no class and no flag.
 FEWEST_STUDENTS = 100
@@ -101,14 +101,13 @@ def compare_groups(
     if len(large) > 1:
         judged = comparisons.filter(pl.col("class").is_not_null())["question"].n_unique()
         if unjudged := marks["question"].n_unique() - judged:
-            template = (
-                "Groups were not judged on {questions}: fewer than {fewest} students of a group have marks "
-                "on it and on others, or all had the same mark."
+            template = Plural(
+                "Groups were not judged on {number:,} question: fewer than {fewest} students of a group have "
+                "marks on it and on others, or all had the same mark.",
+                "Groups were not judged on {number:,} questions: fewer than {fewest} students of a group have "
+                "marks on it and on others, or all had the same mark.",
             )
-            notice = Notice(
-                "groups_not_judged", template, questions=count(unjudged, "question"), fewest=FEWEST_STUDENTS
-            )
-            warnings.append(notice)
+            warnings.append(Notice("groups_not_judged", template, number=unjudged, fewest=FEWEST_STUDENTS))
         if suspect and marks.height < _FEW_QUESTIONS * sum(sizes.values()):
             template = (
                 "With under {fewest} questions a student, the total is a rough guide to ability. If one "
@@ -137,8 +136,11 @@ def _with_groups(
         template = "It takes 2 to {most} groups of marked students to compare, and '{column}' has {found:,}."
         raise error(Notice("number_of_groups", template, most=MOST_GROUPS, column=column, found=len(sizes)))
     nameless = marks["sitting"].n_unique() - named.height
-    template = "Left out of the comparison of groups: {students} with no '{column}'."
-    note = Notice("students_without_group", template, students=count(nameless, "student"), column=column)
+    template = Plural(
+        "Left out of the comparison of groups: {number:,} student with no '{column}'.",
+        "Left out of the comparison of groups: {number:,} students with no '{column}'.",
+    )
+    note = Notice("students_without_group", template, number=nameless, column=column)
     return marks.drop("group").join(named.drop("row"), on="sitting"), sizes, [note] if nameless else []
 
 

@@ -7,10 +7,10 @@ import polars as pl
 
 from markbook.measurement.aggregate import SufficientStatistics
 from markbook.measurement.attempts import Attempt
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy, on_command, sentences
 from markbook.tables.cells import shorten
 from markbook.tables.questions import Question
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 TOO_EASY, TOO_HARD = 0.9, 0.2
 LOW_DISCRIMINATION = 0.15
@@ -19,18 +19,21 @@ REVIEW_SHARE = 0.05
 
 # Stable codes, worst first, and what a page calls them.
 LABELS = {
-    "probably_miskeyed": "probably mis-keyed",
-    "negative_discrimination": "negative discrimination",
-    "differs_by_group": "differs by group",
-    "too_hard": "too hard",
-    "low_discrimination": "low discrimination",
-    "too_easy": "too easy",
-    "review_pending": "marks in review",
-    "too_few_responses": "too few responses",
+    "probably_miskeyed": Phrase("probably mis-keyed"),
+    "negative_discrimination": Phrase("negative discrimination"),
+    "differs_by_group": Phrase("differs by group"),
+    "too_hard": Phrase("too hard"),
+    "low_discrimination": Phrase("low discrimination"),
+    "too_easy": Phrase("too easy"),
+    "review_pending": Phrase("marks in review"),
+    "too_few_responses": Phrase("too few responses"),
 }
 
+_ATTEMPTS = {"first": Phrase("first attempt"), "last": Phrase("last attempt"), "best": Phrase("best attempt")}
+
 _NAMED = 8
-_NO_ADVICE = "Nothing to change."
+_NO_ADVICE = Phrase("Nothing to change.")
+_CELL = "{}"  # Where a row's own value goes into a sentence.
 _FEWEST_HOLDERS = 3  # of a wrong idea that is worth teaching again
 
 
@@ -51,73 +54,116 @@ def flag_questions(figures: pl.DataFrame, min_responses: int) -> pl.DataFrame:
         "too_few_responses": ~enough,
     }
     percent = (100 * facility).round().cast(pl.Int64)
-    advice: list[tuple[pl.Expr, pl.Expr | str]] = [
+    advice = [
         (
             n.eq(0) & raised["review_pending"],
-            "All its marks are still in review. Mark some, then analyze again.",
+            in_cells(Phrase("All its marks are still in review. Mark some, then analyze again.")),
         ),
-        (n.eq(0), "Nobody has a mark on it yet."),
+        (n.eq(0), in_cells(Phrase("Nobody has a mark on it yet."))),
         (
             ~enough,
-            pl.format(
-                f"Too few responses to judge it: {{}} of the {min_responses} needed. Collect more first.", n
+            in_cells(
+                Phrase(
+                    "Too few responses to judge it: {n} of the {needed} needed. Collect more first.",
+                    n=_CELL,
+                    needed=min_responses,
+                ),
+                n,
             ),
         ),
         (
             disputed,
-            pl.format(
-                "Check the key: students who answered “{}” earned less for it, "
-                "yet did best on the other questions. If they are right, mark it again.",
-                "disputed_option",
+            in_cells(
+                Phrase(
+                    "Check the key: students who answered “{option}” earned less for it, "
+                    "yet did best on the other questions. If they are right, mark it again.",
+                    option=_CELL,
+                ),
+                pl.col("disputed_option"),
             ),
         ),
         (
             surely_negative,
-            "Stronger students did worse on it than weaker ones. Check the key, the marking and the wording.",
+            in_cells(
+                Phrase(
+                    "Stronger students did worse on it than weaker ones. "
+                    "Check the key, the marking and the wording."
+                )
+            ),
         ),
         (
             raised["differs_by_group"],
-            pl.format(
-                "It was harder for group “{}” than for others with the same total. "
-                "Look for wording or background knowledge that the test is not meant to measure.",
-                "harder_for",
+            in_cells(
+                Phrase(
+                    "It was harder for group “{group}” than for others with the same total. "
+                    "Look for wording or background knowledge that the test is not meant to measure.",
+                    group=_CELL,
+                ),
+                pl.col("harder_for"),
             ),
         ),
         (
             raised["too_hard"],
-            pl.format(
-                "Students earned only {}% of its marks. Check the key, and that it was taught.", percent
+            in_cells(
+                Phrase(
+                    "Students earned only {percent}% of its marks. Check the key, and that it was taught.",
+                    percent=_CELL,
+                ),
+                percent,
             ),
         ),
         (
             raised["too_easy"],
-            pl.format("Students earned {}% of its marks. Keep it as a warm-up, or make it harder.", percent),
+            in_cells(
+                Phrase(
+                    "Students earned {percent}% of its marks. Keep it as a warm-up, or make it harder.",
+                    percent=_CELL,
+                ),
+                percent,
+            ),
         ),
         (
             raised["low_discrimination"],
-            "It was not seen to separate strong students from weak. Look for unclear wording or an easy guess.",
+            in_cells(
+                Phrase(
+                    "It was not seen to separate strong students from weak. "
+                    "Look for unclear wording or an easy guess."
+                )
+            ),
         ),
-        (raised["review_pending"], "Finish the marks in review before you rely on its figures."),
-        (r.is_null(), "Its difficulty is reasonable; whether it separates strong from weak cannot be told."),
+        (
+            raised["review_pending"],
+            in_cells(Phrase("Finish the marks in review before you rely on its figures.")),
+        ),
+        (
+            r.is_null(),
+            in_cells(
+                Phrase("Its difficulty is reasonable; whether it separates strong from weak cannot be told.")
+            ),
+        ),
     ]
     return figures.select(
         flags=pl.concat_str(
             [pl.when(raised[code]).then(pl.lit(code)) for code in LABELS], separator=";", ignore_nulls=True
         ),
-        advice=pl.coalesce(
-            *(pl.when(case).then(pl.lit(text) if isinstance(text, str) else text) for case, text in advice),
-            pl.lit(_NO_ADVICE),
-        ),
+        advice=pl.coalesce(*(pl.when(case).then(text) for case, text in advice), in_cells(_NO_ADVICE)),
     )
+
+
+def in_cells(phrase: str, value: pl.Expr | None = None) -> pl.Expr:
+    """A column cannot hold a phrase, so it is worded now. Each row's `value` takes the place of `_CELL`."""
+    words = str(on_command(phrase))
+    return pl.lit(words) if value is None else pl.format(words, *[value] * words.count(_CELL))
 
 
 def with_wrong_ideas(
     figures: pl.DataFrame, questions: pl.DataFrame, summaries: list[dict[str, Any]]
 ) -> pl.DataFrame:
     """The advice also names each question's commonest wrong idea, if several students hold it."""
+    template = "{holders:,} students shared a wrong idea, “{idea}”. Go over it with the class."
     said = {
-        (one["assessment"] or None, one["question_id"]): (
-            f"{idea['count']:,} students shared a wrong idea, “{shorten(idea['idea'], 80)}”. Go over it with the class."
+        (one["assessment"] or None, one["question_id"]): Phrase(
+            template, holders=idea["count"], idea=shorten(idea["idea"], 80)
         )
         for one in summaries
         for idea in one["wrong_ideas"][:1]
@@ -125,15 +171,21 @@ def with_wrong_ideas(
     }
     if not said:
         return figures
-    ideas = pl.Series([said.get((row.get("assessment"), row["question_id"])) for row in questions.to_dicts()])
-    advice = pl.when(ideas.is_null() | (pl.col("advice") != _NO_ADVICE)).then("advice")
-    return figures.with_columns(advice=pl.concat_str(advice, pl.lit(ideas), separator=" ", ignore_nulls=True))
+    ideas = (said.get((row.get("assessment"), row["question_id"])) for row in questions.to_dicts())
+    nothing = on_command(_NO_ADVICE)
+    advice = [
+        str(on_command(idea if idea and one == nothing else sentences([one, idea])))
+        for one, idea in zip(figures["advice"], ideas, strict=True)
+    ]
+    return figures.with_columns(advice=pl.Series(advice))
 
 
 def labels_of(row: Mapping[str, Any]) -> list[str]:
     """A question's flags, as a page or the terminal shows them."""
-    named = LABELS | {"differs_by_group": f"harder for {shorten(row.get('harder_for') or '', 30)}"}
-    return [named[code] for code in row["flags"].split(";") if code]
+    harder = Phrase("harder for {group}", group=shorten(row.get("harder_for") or "", 30))
+    return [
+        harder if code == "differs_by_group" else LABELS[code] for code in row["flags"].split(";") if code
+    ]
 
 
 def worst_first(table: pl.DataFrame) -> list[int]:
@@ -153,8 +205,14 @@ def named(questions: pl.DataFrame) -> str:
         Question(row["question_id"], row["assessment"] or "", text=row.get("question") or "").title
         for row in questions.head(_NAMED).to_dicts()
     ]
-    more = f" and {questions.height - _NAMED:,} more" if questions.height > _NAMED else ""
-    return f"{count(questions.height, 'question')}: {listing(labels, _NAMED)}{more}"
+    names = listing(labels, _NAMED)
+    if questions.height > _NAMED:
+        names = Phrase("{items} and {others:,} more", items=names, others=questions.height - _NAMED)
+    return Phrase(
+        Plural("{number:,} question: {names}", "{number:,} questions: {names}"),
+        number=questions.height,
+        names=names,
+    )
 
 
 def remarks_on_marks(
@@ -169,15 +227,26 @@ def remarks_on_marks(
     included = int(stats.sums["review_included"].sum())
     notes: list[str] = []
     warnings: list[str] = []
+    template: str
     if counts["other_attempts"]:
-        template = "Used each student's {attempt} attempt, and left out {others}."
-        others = count(counts["other_attempts"], "other")
-        notes.append(Notice("other_attempts_left_out", template, attempt=attempt, others=others))
-    if counts["unmarked"]:
-        template = "Left out {responses}; none counts as zero."
-        notes.append(
-            Notice("unmarked_left_out", template, responses=count(counts["unmarked"], "unmarked response"))
+        template = Plural(
+            "Used each student's {attempt}, and left out {number:,} other.",
+            "Used each student's {attempt}, and left out {number:,} others.",
         )
+        notes.append(
+            Notice(
+                "other_attempts_left_out",
+                template,
+                attempt=_ATTEMPTS[attempt],
+                number=counts["other_attempts"],
+            )
+        )
+    if counts["unmarked"]:
+        template = Plural(
+            "Left out {number:,} unmarked response; none counts as zero.",
+            "Left out {number:,} unmarked responses; none counts as zero.",
+        )
+        notes.append(Notice("unmarked_left_out", template, number=counts["unmarked"]))
         if counts["blanks"]:
             template = (
                 "Blank answers count as zero while some written ones are still unmarked, so questions may "
@@ -185,30 +254,46 @@ def remarks_on_marks(
             )
             warnings.append(Notice("blanks_before_marking", template))
     if counts["absent"]:
-        template = (
-            "Left out {blanks} of students who answered nothing, and so are taken as absent. Give them a score of 0"
-            " if they should count."
+        template = Plural(
+            "Left out {number:,} blank of students who answered nothing, and so are taken as absent. Give "
+            "them a score of 0 if they should count.",
+            "Left out {number:,} blanks of students who answered nothing, and so are taken as absent. Give "
+            "them a score of 0 if they should count.",
         )
-        notes.append(Notice("absent_left_out", template, blanks=count(counts["absent"], "blank")))
+        notes.append(Notice("absent_left_out", template, number=counts["absent"]))
     if machine:
-        template = "Markbook gave {machine:,} of the {marks} used ({share:.0%})."
-        remedy = Remedy("machine_share has each question's share.")
-        used, share = count(marks, "mark"), machine / marks
-        notes.append(Notice("machine_marks_used", template, remedy, machine=machine, marks=used, share=share))
+        template = Plural(
+            "Markbook gave {machine:,} of the {number:,} mark used ({share:.0%}).",
+            "Markbook gave {machine:,} of the {number:,} marks used ({share:.0%}).",
+        )
+        remedy, share = Remedy("machine_share has each question's share."), machine / marks
+        notes.append(
+            Notice("machine_marks_used", template, remedy, machine=machine, number=marks, share=share)
+        )
     if counts["in_review"]:
-        remedy, waiting = Remedy("--include-review uses them."), count(counts["in_review"], "mark")
-        notes.append(Notice("review_left_out", "Left out {marks} still in review.", remedy, marks=waiting))
+        template = Plural(
+            "Left out {number:,} mark still in review.", "Left out {number:,} marks still in review."
+        )
+        remedy = Remedy("--include-review uses them.")
+        notes.append(Notice("review_left_out", template, remedy, number=counts["in_review"]))
         warnings += _review_bias(stats, figures, questions)
     if included:
-        template = "The figures include {marks} that nobody has reviewed."
-        warnings.append(Notice("suggestions_included", template, marks=count(included, "suggested mark")))
-    if counts["ties"]:
-        template = (
-            "In {cases} a student's attempts at a question have different marks but the same attempt number "
-            "and time. The {attempt} in the file was used."
+        template = Plural(
+            "The figures include {number:,} suggested mark that nobody has reviewed.",
+            "The figures include {number:,} suggested marks that nobody has reviewed.",
         )
-        notice = Notice("attempts_tied", template, cases=count(counts["ties"], "case"), attempt=attempt)
-        warnings.append(notice)
+        warnings.append(Notice("suggestions_included", template, number=included))
+    if counts["ties"]:
+        template = Plural(
+            "In {number:,} case a student's attempts at a question have different marks but the same attempt "
+            "number and time. {used}",
+            "In {number:,} cases a student's attempts at a question have different marks but the same attempt"
+            " number and time. {used}",
+        )
+        used = Phrase(
+            "The first in the file was used." if attempt == "first" else "The last in the file was used."
+        )
+        warnings.append(Notice("attempts_tied", template, number=counts["ties"], used=used))
     if marks and not stats.sums["paired_n"].any():
         template = "Discrimination needs a student_id column, and students who answered several questions."
         notes.append(Notice("discrimination_needs_students", template))

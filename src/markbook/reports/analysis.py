@@ -10,8 +10,9 @@ from markupsafe import Markup
 from markbook.measurement import flags
 from markbook.measurement.analysis import DETAILED_QUESTIONS
 from markbook.measurement.irt.curves import ItemCurve
+from markbook.notices import Phrase, Plural, on_page, series
 from markbook.reports.page import render_page
-from markbook.reports.plots import BLUE, GREY, ORANGE, RED, new_plot, plot_image
+from markbook.reports.plots import BLUE, GREY, ORANGE, RED, name_points, new_plot, plot_image
 from markbook.result import Result
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import name_to_show
@@ -46,6 +47,7 @@ def render_report(result: Result) -> str:
             "groups": _group_curves(group_curves[key], list(groups["students"])),
             "model": model_curve(row) if summary["irt"] else [],
         }
+    size = Plural("{name} ({number:,} student)", "{name} ({number:,} students)")
     return render_page(
         "analysis.html",
         summary=summary,
@@ -53,6 +55,9 @@ def render_report(result: Result) -> str:
         detailed=DETAILED_QUESTIONS,
         to_check=table["flags"].str.contains(f"{_FAULTS}|{_DOUBTS}").sum(),
         groups=summary.get("groups"),
+        group_sizes=series(
+            Phrase(size, name=shorten(name), number=n) for name, n in groups["students"].items()
+        ),
         class_summaries=summary["class_summaries"],
         scatter=_scatter(table),
         limits=flags,
@@ -91,7 +96,7 @@ def _scatter(table: pl.DataFrame) -> Markup | None:
         return None
     # An even sample of the ranking keeps the page of a large bank small, and its picture true.
     points = points.gather_every(-(-points.height // _PLOTTED_QUESTIONS))
-    axes = new_plot("Difficulty (share of the marks lost)", "Discrimination", size=(9, 4))
+    axes = new_plot(Phrase("Difficulty (share of the marks lost)"), Phrase("Discrimination"), size=(7.5, 4))
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.axhline(flags.LOW_DISCRIMINATION, color=GREY, linewidth=0.8, linestyle=":")
     for edge in (1 - flags.TOO_EASY, 1 - flags.TOO_HARD):
@@ -99,30 +104,26 @@ def _scatter(table: pl.DataFrame) -> Markup | None:
     faulty, doubtful = pl.col("flags").str.contains(_FAULTS), pl.col("flags").str.contains(_DOUBTS)
     few = pl.col("flags").str.contains("too_few_responses")
     for label, which, colour, marker in (
-        ("Works", ~faulty & ~doubtful & ~few, BLUE, "o"),
-        ("Worth a look", doubtful & ~faulty, ORANGE, "s"),
-        ("Check the key", faulty, RED, "X"),
-        ("Too few responses", few, GREY, "."),
+        (Phrase("Works"), ~faulty & ~doubtful & ~few, BLUE, "o"),
+        (Phrase("Worth a look"), doubtful & ~faulty, ORANGE, "s"),
+        (Phrase("Check the key"), faulty, RED, "X"),
+        (Phrase("Too few responses"), few, GREY, "."),
     ):
         if (some := points.filter(which)).height:
             size = 45 if points.height < 200 else 8
             x, y = some["difficulty"].to_numpy(), some["discrimination"].to_numpy()
-            axes.scatter(x, y, size, colour, marker=marker, label=label, linewidths=0)
-    if points.height < 200:
-        named = points if points.height <= _NAMED_POINTS else points.filter(faulty | doubtful)
-        places = [
-            (name_to_show(row["question_id"], row.get("question")), row["difficulty"], row["discrimination"])
-            for row in named.head(_NAMED_POINTS).to_dicts()
-        ]
-        for name, x, y in places:
-            text = "".join(filter(str.isprintable, shorten(name, 16)))
-            # A name goes on the left where it would run into a neighbour.
-            is_crowded = any(
-                0 < other - x < 0.01 * len(text) and abs(level - y) < 0.04 for _, other, level in places
-            )
-            offset, side = ((-5, 4), "right") if is_crowded else ((5, 4), "left")
-            axes.annotate(text, (x, y), offset, textcoords="offset points", ha=side, fontsize=8)
+            axes.scatter(x, y, size, colour, marker=marker, label=on_page(label), linewidths=0)
     axes.set_xlim(-0.02, 1.02)
     axes.margins(y=0.1)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, frameon=False)
-    return plot_image(axes, "Each question's discrimination against its difficulty")
+    named = points if points.height <= _NAMED_POINTS else points.filter(faulty | doubtful)
+    if points.height < 200 and named.height:
+        rows = named.head(_NAMED_POINTS).to_dicts()
+        name_points(axes, [(_short_name(row), row["difficulty"], row["discrimination"]) for row in rows])
+    return plot_image(axes, Phrase("Each question's discrimination against its difficulty"))
+
+
+def _short_name(row: dict[str, Any]) -> str:
+    return "".join(
+        filter(str.isprintable, shorten(name_to_show(row["question_id"], row.get("question")), 16))
+    )

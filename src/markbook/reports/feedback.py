@@ -11,17 +11,20 @@ from typing import Any
 
 import polars as pl
 
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.paper.values import PICTURE_TYPE
 from markbook.reports.page import render_page
 from markbook.tables.feedback import (
-    WORDING,
+    HEADINGS,
     AnswerFeedback,
     as_shown,
     feedback_on,
     fits_judge,
+    in_language,
     known_ticks,
     language_of,
+    listed,
+    out_of,
     with_ticks,
 )
 from markbook.tables.questions import Question
@@ -29,37 +32,9 @@ from markbook.tables.responses import Responses
 from markbook.tables.totals import attempt_rows, settled_marks, student_totals
 from markbook.tables.wording import listing
 from markbook.text.memos import memoising
+from markbook.translation import speaking
 
-_LABELS = {
-    "en": WORDING["en"]
-    | {
-        "title": "Feedback",
-        "total": "Total: {}",
-        "best": "Total: {} (best attempt)",
-        "first": "Total: {} (first attempt)",
-        "last": "Total: {} (last attempt)",
-        "average": "Total: {} (average of the attempts)",
-        "attempt": "Attempt {}: ",
-        "no_total": "No total yet",
-        "waiting": "Not marked yet",
-        "blank": "No answer",
-        "attachment": "Handed in as a file",
-    },
-    "zh": WORDING["zh"]
-    | {
-        "title": "答题反馈",
-        "total": "总分：{}",
-        "best": "总分：{}（最好的一次）",
-        "first": "总分：{}（第一次）",
-        "last": "总分：{}（最后一次）",
-        "average": "总分：{}（各次平均）",
-        "attempt": "第 {} 次作答：",
-        "no_total": "暂无总分",
-        "waiting": "尚未评分",
-        "blank": "未作答",
-        "attachment": "以附件提交",
-    },
-}
+_WAITING, _BLANK = Phrase("Not marked yet"), Phrase("No answer")
 _LONGEST_QUESTION = 400  # characters; a passage to read would fill the page
 _LONGEST_NAME = 60
 
@@ -74,15 +49,14 @@ class SheetAnswer:
     comments: tuple[str, ...]
     scan: str | None = None
 
-    @property
-    def labels(self) -> dict[str, str]:
-        return _LABELS[self.language]
+    def say(self, phrase: str) -> str:
+        return in_language(self.language, phrase)
 
     @property
     def text(self) -> str:
         said = [self.feedback.text, *self.comments[len(self.feedback.comments) :]] if self.feedback else []
         return "\n".join(
-            [self.heading, f"> {self.answer or self.labels['blank']}", *(said or [self.labels["waiting"]])]
+            [self.heading, f"> {self.answer or self.say(_BLANK)}", *(said or [self.say(_WAITING)])]
         )
 
 
@@ -158,10 +132,14 @@ class Sheets:
         )
 
     def _html(self, sheets: list[StudentSheet]) -> str:
-        labels = _LABELS[self.language]
-        return render_page(
-            "feedback.html", sheets=sheets, language=self.language, labels=labels, picture_of=self._picture_of
-        )
+        words = HEADINGS | {
+            "waiting": _WAITING,
+            "blank": _BLANK,
+            "comment": Phrase("Comment"),
+            "file": Phrase("Handed in as a file"),
+        }
+        with speaking(self.language):
+            return render_page("feedback.html", sheets=sheets, words=words, picture_of=self._picture_of)
 
     def _picture_of(self, answer: SheetAnswer) -> str:
         picture = self._pictures(answer.scan) if answer.scan else b""
@@ -181,7 +159,7 @@ class Sheets:
         return packed.getvalue()
 
     def _students(self) -> list[StudentSheet]:
-        responses, labels = self._responses, _LABELS[self.language]
+        responses = self._responses
         table, rows = responses.table, with_ticks(responses, settled_marks(responses))
         judged = {"judge_feedback", "opinion"} & set(table.frame.columns) if self._judge_feedback else set()
         rows = rows.with_columns(
@@ -201,17 +179,16 @@ class Sheets:
                 continue
             has_attempts, total = own["question"].is_duplicated().any(), ""
             if key in undecided:
-                total = labels["between"].join(
-                    labels["attempt"].format(round(one["attempt"] or 1))
-                    + (labels["waiting"] if one["waiting"] else self._out_of(one))
+                each = (
+                    _in_attempt(one, _WAITING if one["waiting"] else out_of(one["total"], one["out_of"]))
                     for one in attempts[key].iter_rows(named=True)
                 )
+                total = listed((in_language(self.language, one) for one in each), self.language)
             elif student["total"] is not None:
-                total = labels[(has_attempts and self._rule) or "total"].format(self._out_of(student))
+                total = in_language(self.language, _total(student, self._rule if has_attempts else None))
             paper = Paper(student["assessment"], total)
             for row in own.sort("attempt", "question", maintain_order=True).to_dicts():
-                attempt = labels["attempt"].format(round(row["attempt"] or 1)) if has_attempts else ""
-                paper.answers.append(self._answer(responses.questions[row["question"]], row, attempt))
+                paper.answers.append(self._answer(responses.questions[row["question"]], row, has_attempts))
             name = own["student_name"].drop_nulls().first()
             # Only an id shows that two quizzes were taken by one person.
             person = key if name == student["student_id"] else student["student_id"]
@@ -221,11 +198,7 @@ class Sheets:
             sheet.papers.append(paper)
         return list(sheets.values())
 
-    def _out_of(self, figures: dict[str, Any]) -> str:
-        mark, maximum = (f"{round(figures[name], 2):g}" for name in ("total", "out_of"))
-        return _LABELS[self.language]["mark"].format(mark=mark, maximum=maximum)
-
-    def _answer(self, question: Question, row: dict[str, Any], attempt: str) -> SheetAnswer:
+    def _answer(self, question: Question, row: dict[str, Any], has_attempts: bool) -> SheetAnswer:
         feedback, comments = None, tuple[str, ...]()
         if row["mark"] is None:
             self.waiting += 1
@@ -243,6 +216,23 @@ class Sheets:
         # A long question ends with what is asked.
         text = text if len(text) <= _LONGEST_QUESTION else f"…{text[-_LONGEST_QUESTION:]}"
         is_numbered = text and re.fullmatch(r"[^\W\d]{0,8} ?\d{1,3}\w?", question.id)
-        heading = attempt + (f"{question.id}. {text}" if is_numbered else text or question.id)
+        heading = f"{question.id}. {text}" if is_numbered else text or question.id
+        if has_attempts:
+            heading = in_language(self.language, _in_attempt(row, heading))
         answer, has_file = as_shown(row["answer"]), row["attachment"] and not row["scan"]
         return SheetAnswer(language_of(question), heading, answer, has_file, feedback, comments, row["scan"])
+
+
+def _in_attempt(row: dict[str, Any], words: str) -> str:
+    return Phrase("Attempt {attempt}: {words}", attempt=round(row["attempt"] or 1), words=words)
+
+
+def _total(student: dict[str, Any], rule: str | None) -> str:
+    mark = out_of(student["total"], student["out_of"])
+    return {
+        None: Phrase("Total: {mark}", mark=mark),
+        "best": Phrase("Total: {mark} (best attempt)", mark=mark),
+        "first": Phrase("Total: {mark} (first attempt)", mark=mark),
+        "last": Phrase("Total: {mark} (last attempt)", mark=mark),
+        "average": Phrase("Total: {mark} (average of the attempts)", mark=mark),
+    }[rule]

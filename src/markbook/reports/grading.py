@@ -5,10 +5,13 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 from matplotlib.ticker import PercentFormatter
+from rich.cells import set_cell_size
 
 from markbook import formats
 from markbook.measurement.misconceptions import MOST_ROWS, class_summaries
+from markbook.notices import Phrase, on_page, sentences
 from markbook.reports import plots
+from markbook.reports.evaluation_words import error_scale, marks_held_out
 from markbook.reports.page import render_page
 from markbook.result import Result
 from markbook.tables.identifiers import name_to_show
@@ -21,15 +24,15 @@ MEASURES = {
     "mae": "MAE",
     "pearson": "Pearson",
     "qwk": "QWK",
-    "exact": "Exact agreement",
-    "bias": "Bias",
+    "exact": Phrase("Exact agreement"),
+    "bias": Phrase("Bias"),
 }
 _STATES = {
-    "guessed": "A guess",
-    "confirmed": "Confirmed",
-    "borne_out": "Borne out by your marks",
-    "rejected": "Rejected",
-    "withdrawn": "A mark of yours goes against it",
+    "guessed": Phrase("A guess"),
+    "confirmed": Phrase("Confirmed"),
+    "borne_out": Phrase("Borne out by your marks"),
+    "rejected": Phrase("Rejected"),
+    "withdrawn": Phrase("A mark of yours goes against it"),
 }
 
 
@@ -74,12 +77,15 @@ def render_evaluation(result: Result) -> str:
         "grader_evaluation.html",
         summary=result.summary,
         measures=MEASURES,
+        setup=sentences([marks_held_out(result.summary), error_scale(result.summary)]),
         plot=_bias_plot(result.summary),
     )
 
 
 def _agreement_plot(pairs: list[dict[str, Any]]) -> Markup:
-    axes = plots.new_plot("Your mark", "The model's mark, without seeing yours", size=(5, 3.8))
+    axes = plots.new_plot(
+        Phrase("Your mark"), Phrase("The model's mark, without seeing yours"), size=(5, 3.8)
+    )
     axes.fill_between([-0.3, 1.3], [-0.5, 1.1], [-0.1, 1.5], color=plots.GREEN, alpha=0.1, linewidth=0)
     most = max(pair["n"] for pair in pairs)
     x, y, counts = ([pair[name] for pair in pairs] for name in ("teacher", "model", "n"))
@@ -95,26 +101,41 @@ def _agreement_plot(pairs: list[dict[str, Any]]) -> Markup:
     axes.set(xlim=(-0.1, 1.1), ylim=(-0.12, 1.12))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1))
-    return plots.plot_image(axes, "The model's marks against yours")
+    return plots.plot_image(axes, Phrase("The model's marks against yours"))
 
 
 def _curve_plot(curve: list[dict[str, float]], trust: dict[str, Any]) -> Markup:
     axes = plots.new_plot(
-        "Share marked automatically, surest first", "Share of those that are wrong", size=(5, 3.8)
+        Phrase("Share marked automatically, surest first"),
+        Phrase("Share of those that are wrong"),
+        size=(5, 3.8),
     )
     wrong = [point["wrong"] for point in curve]
     axes.plot(
-        [point["automatic"] for point in curve], wrong, color=plots.BLUE, label="On your marks", clip_on=False
+        [point["automatic"] for point in curve],
+        wrong,
+        color=plots.BLUE,
+        label=on_page(Phrase("On your marks")),
+        clip_on=False,
     )
-    axes.axhline(trust["max_error"], color=plots.ORANGE, linestyle="--", label="Allowed")
+    axes.axhline(
+        trust["max_error"], color=plots.ORANGE, linestyle="--", label=on_page(Phrase("Error allowed"))
+    )
     if passed := trust["marks_above_threshold"]:
         chosen = passed / trust["marks_checked"], trust["wrong_above_threshold"] / passed
-        axes.plot(*chosen, "o", color=plots.GREEN, markersize=9, label="Chosen", clip_on=False)
+        axes.plot(
+            *chosen,
+            "o",
+            color=plots.GREEN,
+            markersize=9,
+            label=on_page(Phrase("Point chosen")),
+            clip_on=False,
+        )
     axes.set(xlim=(0, 1), ylim=(0, min(1.02, 1.4 * max(*wrong, trust["max_error"], 0.02))))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.legend(frameon=False, loc="upper left")
-    return plots.plot_image(axes, "Error against the share marked automatically")
+    return plots.plot_image(axes, Phrase("Error against the share marked automatically"))
 
 
 def _bias_plot(summary: dict[str, Any]) -> Markup:
@@ -122,7 +143,7 @@ def _bias_plot(summary: dict[str, Any]) -> Markup:
     groups = list(dict.fromkeys(row["group"] for row in rows))[:_MOST_GROUPS_PLOTTED]
     methods = list(dict.fromkeys(row["method"] for row in rows))
     height = 1.3 + 0.22 * len(groups) * max(2, len(methods))
-    axes = plots.new_plot("Bias: above 0 is more generous than you", size=(7.5, height))
+    axes = plots.new_plot(Phrase("Bias: above 0 is more generous than you"), size=(7.5, height))
     for at, method in enumerate(methods):
         own = [row for row in rows if row["method"] == method and row["group"] in groups]
         places = [groups.index(row["group"]) + 0.6 * (at + 0.5) / len(methods) - 0.3 for row in own]
@@ -130,7 +151,10 @@ def _bias_plot(summary: dict[str, Any]) -> Markup:
         axes.hlines(places, [row["bias_low"] for row in own], [row["bias_high"] for row in own], color=colour)
         axes.plot([row["bias"] for row in own], places, "o", color=colour, label=method)
     axes.axvline(0, color="black", linewidth=0.8)
-    axes.set_yticks(range(len(groups)), [(group or "All answers")[:32] for group in groups])
+    axes.set_yticks(
+        range(len(groups)),
+        [set_cell_size(on_page(group or Phrase("All answers")), 32).rstrip() for group in groups],
+    )
     axes.invert_yaxis()
     axes.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
-    return plots.plot_image(axes, "Bias in each group, with 95% intervals")
+    return plots.plot_image(axes, Phrase("Bias in each group, with 95% intervals"))

@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from markbook.notices import Phrase
 from markbook.result import Result
 from markbook.tables.cells import parse_numbers
 
@@ -42,11 +43,14 @@ def course_rows(result: Result) -> Iterator[tuple[dict[str, Any], list[dict[str,
 
 
 def worth_sentence(summary: dict[str, Any]) -> str:
-    known = "text, the opinion" if summary["opinion"] else "text"
-    return (
-        f"A question's {known} and its course's level together count for about "
-        "{text_worth:.0f} right-or-wrong responses; the level alone would count for {level_worth:.0f}."
-    ).format(**summary["estimates"])
+    return Phrase(
+        "A question's text, the opinion and its course's level together count for about {text_worth:.0f} "
+        "right-or-wrong responses; the level alone would count for {level_worth:.0f}."
+        if summary["opinion"]
+        else "A question's text and its course's level together count for about {text_worth:.0f} "
+        "right-or-wrong responses; the level alone would count for {level_worth:.0f}.",
+        **summary["estimates"],
+    )
 
 
 def digits_for(summary: dict[str, Any]) -> int:

@@ -1,12 +1,13 @@
 """What a student is told of one answer. It holds no classmate's text, and no guess at the criteria behind a mark."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
 import polars as pl
 
+from markbook.notices import Phrase, on_page
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
 from markbook.tables.equality import equality_of
@@ -17,34 +18,14 @@ from markbook.tables.table import Table
 from markbook.text.cleaning import clean
 from markbook.text.memos import memoised
 from markbook.text.tokens import is_chinese
+from markbook.translation import speaking
 
-WORDING = {
-    "en": {
-        "mark": "{mark} out of {maximum}",
-        "level": "Reached",
-        "met": "Met",
-        "missed": "Missed",
-        "choice": "Could have added",
-        "needed": "A full answer needs",
-        "count": "Points met: {count}",
-        "comment": "Comment",
-        "colon": ": ",
-        "between": "; ",
-        "stop": ".",
-    },
-    "zh": {
-        "mark": "{mark} 分（满分 {maximum} 分）",
-        "level": "达到的等级",
-        "met": "答到的要点",
-        "missed": "遗漏的要点",
-        "choice": "还可以答",
-        "needed": "满分答案需要",
-        "count": "答到 {count} 个要点",
-        "comment": "评语",
-        "colon": "：",
-        "between": "；",
-        "stop": "。",
-    },
+HEADINGS = {
+    "level": Phrase("Reached"),
+    "met": Phrase("Met"),
+    "missed": Phrase("Missed"),
+    "choice": Phrase("Could have added"),
+    "needed": Phrase("A full answer needs"),
 }
 
 _EDITED = re.compile(r"^\s*<(p|div|span|ul|ol)\b.*</\w+>\s*$|[^\s<>]<br\s?/?>", re.DOTALL)
@@ -57,17 +38,34 @@ _MOST_TRIED = 12  # With more criteria than this, their combinations are too man
 class AnswerFeedback:
     language: str
     mark: str
-    points: tuple[tuple[str, tuple[str, ...]], ...]  # Criteria, under a key of `WORDING`.
+    points: tuple[tuple[str, tuple[str, ...]], ...]  # Criteria, under a key of `HEADINGS`.
     count: str  # In their place, if the scheme's wording is withheld.
     comments: tuple[str, ...]
     is_explained: bool = True  # False if the mark leaves it open which criteria were met.
 
     @property
     def text(self) -> str:
-        words = WORDING[self.language]
         lines = [self.mark, self.count]
-        lines += [words[key] + words["colon"] + words["between"].join(texts) for key, texts in self.points]
-        return "\n".join([*(line + words["stop"] for line in lines if line), *self.comments])
+        lines += [
+            Phrase("{heading}: {points}", heading=HEADINGS[key], points=listed(texts, self.language))
+            for key, texts in self.points
+        ]
+        said = [in_language(self.language, Phrase("{words}.", words=line)) for line in lines if line]
+        return "\n".join([*said, *self.comments])
+
+
+def in_language(language: str, phrase: str) -> str:
+    """A student reads the language of the test, whichever the teacher reads."""
+    with speaking(language):
+        return str(on_page(phrase))
+
+
+def listed(texts: Iterable[str], language: str) -> str:
+    return in_language(language, Phrase("{point}; {next}", point="", next="")).join(texts)
+
+
+def out_of(mark: float, maximum: float) -> str:
+    return Phrase("{earned:g} out of {full:g}", earned=round(mark, 2), full=round(maximum, 2))
 
 
 def language_of(question: Question) -> str:
@@ -103,8 +101,7 @@ def feedback_on(
 ) -> AnswerFeedback:
     """A criterion is named as met or missed only if it is so in every way that the mark can have come about."""
     language, rubric = language_of(question), rubric_of(question)
-    words = WORDING[language]
-    given = words["mark"].format(mark=f"{round(mark, 2):g}", maximum=f"{round(maximum, 2):g}")
+    given = in_language(language, out_of(mark, maximum))
     if rubric is None or not maximum:
         return AnswerFeedback(language, given, (), "", ())
     points = round(mark / maximum * rubric.maximum, 6)
@@ -133,7 +130,7 @@ def feedback_on(
         if numbers and not withhold_scheme
     )
     is_counted = withhold_scheme and len(rubric.criteria) > 1 and len(set(map(len, ways))) == 1
-    count = words["count"].format(count=len(ways[0])) if is_counted else ""
+    count = in_language(language, Phrase("Points met: {count}", count=len(ways[0]))) if is_counted else ""
     comments = tuple(filter(None, dict.fromkeys(rubric.criterion(number).comment for number in missed)))
     is_explained = len(ways) == 1 or is_needed or points >= rubric.maximum
     return AnswerFeedback(language, given, named, count, comments, is_explained)

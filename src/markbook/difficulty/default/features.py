@@ -16,6 +16,7 @@ from markbook.difficulty.default.surface import ANSWER, OPTIONS
 from markbook.encoders.embedder import Embedder
 from markbook.encoders.pretrained import PretrainedModel
 from markbook.encoders.token_vectors import token_vectors
+from markbook.notices import Phrase
 from markbook.progress import progress
 from markbook.tables.columns import TYPES
 
@@ -76,10 +77,17 @@ def _texts(items: Sequence[Item], part: str) -> list[str]:
     return [item.stem if part == "stems" else item.key for item in items]
 
 
+_READING = {
+    "stems": Phrase("Reading stems"),
+    "keys": Phrase("Reading keys"),
+    "distractors": Phrase("Reading distractors"),
+}
+
+
 def _embed(encoder: PretrainedModel, texts: list[str], part: str, size: int) -> np.ndarray:
     vectors = np.zeros((len(texts), encoder.settings().get("hidden_size", size)), dtype=np.float32)
     if filled := [row for row, text in enumerate(texts) if text]:
-        vectors[filled] = Embedder(encoder.folder).embed([texts[row] for row in filled], f"Reading {part}")
+        vectors[filled] = Embedder(encoder.folder).embed([texts[row] for row in filled], _READING[part])
     return vectors
 
 
@@ -276,7 +284,7 @@ class FeatureExtractor:
 def _raw(items: Sequence[Item], encoder: PretrainedModel, parts: Sequence[str]) -> DesignMatrix:
     closeness, vectors = meaning_features(items, encoder, parts)
     counted = np.empty((len(items), len(surface.FEATURES)))
-    with progress("Reading questions", len(items) if len(items) > 2000 else 0) as advance:
+    with progress(Phrase("Reading questions"), len(items) if len(items) > 2000 else 0) as advance:
         for row, item in enumerate(items):
             counted[row] = surface.surface_features(item)
             advance(1)

@@ -21,6 +21,7 @@ from markbook.difficulty.default.features import Centres, DesignMatrix, FeatureE
 from markbook.difficulty.levels import Levels
 from markbook.difficulty.model import FittedScorer
 from markbook.difficulty.validation import LeftOut, OutOfFold, course_folds, question_folds
+from markbook.notices import Phrase
 from markbook.progress import progress
 
 COURSE_FOLDS, QUESTION_FOLDS = 8, 4
@@ -53,7 +54,7 @@ def fit(
     by_question = question_folds(bank, QUESTION_FOLDS, seed)
     by_question = by_question if len(by_question) > 1 else []
     fits = len(by_course) + len(by_question) + 1
-    with progress("Fitting", fits if len(bank) > 1000 else 0) as advance:
+    with progress(Phrase("Fitting"), fits if len(bank) > 1000 else 0) as advance:
         similar = CourseSimilarity.fit(design, bank, similarity, config)
         learn = partial(Experts.fit, design, similar=similar, config=config, spread=bank.spread, seed=seed)
         new_courses = _expert_outputs(design, bank, by_course, partial(learn, own=False), advance)

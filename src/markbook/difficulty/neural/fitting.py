@@ -16,8 +16,8 @@ from markbook.difficulty.settings import ADAPTING, NetworkSettings
 from markbook.difficulty.validation import OutOfFold, question_folds
 from markbook.encoders import word_vectors
 from markbook.encoders.pretrained import locate
-from markbook.notices import Notice, Remedy
-from markbook.tables.wording import count, listing
+from markbook.notices import Notice, Plural, Remedy
+from markbook.tables.wording import listing
 from markbook.text.language import is_english
 from markbook.text.tokens import is_chinese
 from markbook.training.hardware import best_device, seeded
@@ -163,11 +163,13 @@ def _remarks(
         )
         warnings.append(Notice("nothing_to_adapt_to", template, method=method))
     if steps := int(trainer.unaligned_steps):
-        template = (
-            "In {steps} the target's pseudo-labels lay outside the source's range of labels, so plain "
-            "batches were used in place of aligned ones."
+        template = Plural(
+            "In {number:,} step the target's pseudo-labels lay outside the source's range of labels, so plain"
+            " batches were used in place of aligned ones.",
+            "In {number:,} steps the target's pseudo-labels lay outside the source's range of labels, so "
+            "plain batches were used in place of aligned ones.",
         )
-        warnings.append(Notice("plain_batches_used", template, steps=count(steps, "step")))
+        warnings.append(Notice("plain_batches_used", template, number=steps))
     if method in ADAPTING and trainer.settings.readability:
         foreign = np.array([not (is_chinese(item.stem) or is_english(item.stem)) for item in bank.items])
         if courses := [

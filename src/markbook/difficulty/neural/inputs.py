@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from markbook.difficulty.bank import Item
 from markbook.encoders.cache import cached
 from markbook.encoders.word_vectors import UNKNOWN, WordVectors
+from markbook.notices import Phrase
 from markbook.progress import progress
 from markbook.text.parser import find_model, parser
 from markbook.text.readability import FEATURES, readability
@@ -77,7 +78,7 @@ def readability_of(items: Sequence[Item]) -> np.ndarray:
 
 def _parsed(stems: list[str], language: str) -> np.ndarray:
     def parse(todo: list[int]) -> Iterator[tuple[list[int], np.ndarray]]:
-        with progress("Parsing", len(todo)) as advance:
+        with progress(Phrase("Parsing"), len(todo)) as advance:
             for start in range(0, len(todo), 250):
                 part = todo[start : start + 250]
                 yield part, np.array(list(readability([stems[row] for row in part], language)))

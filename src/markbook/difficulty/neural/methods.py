@@ -27,6 +27,7 @@ from markbook.difficulty.neural.network import Network, initialise
 from markbook.difficulty.neural.stan import StanExtractor
 from markbook.difficulty.settings import NetworkSettings
 from markbook.encoders.word_vectors import WordVectors
+from markbook.notices import Phrase
 from markbook.text.readability import FEATURES
 from markbook.training.checkpoint import changing_weights
 from markbook.training.hardware import best_device, seeded
@@ -78,7 +79,7 @@ class NetworkScorer:
         for target in np.unique(is_target).tolist():
             rows = np.flatnonzero(is_target == target)
             questions = self.reader.read([items[row] for row in rows.tolist()])
-            values[rows] = self.network.predict(questions, target=target, label="Predicting")
+            values[rows] = self.network.predict(questions, target=target, label=Phrase("Predicting"))
         return ItemScores(self.mean + self.deviation * values)
 
     def state(self) -> ScorerState:

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from markbook.measurement.irt.likelihood import Floats, Likelihood
+from markbook.notices import Phrase
 from markbook.progress import progress
 
 # In a small class a question can split the students perfectly, and its likeliest slope is then
@@ -53,7 +54,7 @@ def fit(likelihood: Likelihood, *, one_slope: bool = False) -> ParameterEstimate
         return float(excess @ excess) / 2 - value, -scaled.ravel()
 
     slow = likelihood.counts.sum() > 1_000_000
-    with progress("Fitting IRT, steps allowed", MOST_ITERATIONS if slow else 0) as advance:
+    with progress(Phrase("Fitting IRT, steps allowed"), MOST_ITERATIONS if slow else 0) as advance:
         found = minimize(
             loss,
             np.zeros(start.size),
