@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 from markbook.training.settings import parse_settings
 
 PLAIN = ("constant", "length")
@@ -67,7 +67,7 @@ class NetworkSettings:
         check_method(method)
         if given and method not in NETWORKS:
             template = "The {method} method has no settings. They are for {names}."
-            notice = Notice("predictor_has_no_settings", template, method=method, names=", ".join(NETWORKS))
+            notice = Notice("predictor_has_no_settings", template, method=method, names=series(NETWORKS))
             raise InputError(notice)
         # A pretrained encoder needs small steps, and few: each takes seconds on a CPU.
         values: dict[str, Any] = (
@@ -94,5 +94,5 @@ class NetworkSettings:
 def check_method(method: str) -> None:
     if method not in METHODS:
         template = "There is no method '{method}'. Choose from: {names}."
-        notice = Notice("unknown_predictor_method", template, method=method, names=", ".join(METHODS))
+        notice = Notice("unknown_predictor_method", template, method=method, names=series(METHODS))
         raise InputError(notice)

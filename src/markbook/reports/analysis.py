@@ -47,7 +47,7 @@ def render_report(result: Result) -> str:
             "groups": _group_curves(group_curves[key], list(groups["students"])),
             "model": model_curve(row) if summary["irt"] else [],
         }
-    size = Plural("{name} ({number:,} student)", "{name} ({number:,} students)")
+    sized = Plural("{name} ({number:,} student)", "{name} ({number:,} students)")
     return render_page(
         "analysis.html",
         summary=summary,
@@ -56,7 +56,7 @@ def render_report(result: Result) -> str:
         to_check=table["flags"].str.contains(f"{_FAULTS}|{_DOUBTS}").sum(),
         groups=summary.get("groups"),
         group_sizes=series(
-            Phrase(size, name=shorten(name), number=n) for name, n in groups["students"].items()
+            Phrase(sized, name=shorten(name), number=n) for name, n in groups["students"].items()
         ),
         class_summaries=summary["class_summaries"],
         scatter=_scatter(table),

@@ -13,6 +13,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
+from markbook.notices import on_page
+from markbook.translation import current_language
+
 BLUE, ORANGE, GREEN, RED, GREY = "#1f5fa8", "#c2610c", "#2b7a4b", "#b3261e", "#6b7280"
 
 # Text stays text in the SVG, so the browser's fonts draw Chinese and Arabic; a dollar sign opens no formula.
