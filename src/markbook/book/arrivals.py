@@ -57,7 +57,7 @@ class FilePart:
 def parts_of(responses: Responses) -> list[FilePart]:
     facts, table = facts_of(responses), responses.table
     frame = table.frame.drop(table.earlier, strict=False)
-    shared = set(question_columns(frame.columns)) - {"max_score"}
+    shared = set(question_columns(frame.columns)) - {"max_score", "topic"}  # These may differ by row.
     named = next((name for name in frame.columns if header_key(name) in _MARKER_HEADERS), "")
     files = [at for at, origin in enumerate(table.origins) for _ in origin.rows] or [0] * frame.height
     names = [Path(origin.file or "").name for origin in table.origins] or [""]

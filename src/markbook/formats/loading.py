@@ -47,7 +47,7 @@ def load(
 ) -> Table:
     """Read files or frames into one table of `kind`, or of the kind that they turn out to be."""
     tables = load_each(source, reading, kind=kind)
-    return combine([_as_kind(table, kind) for table in tables])
+    return combine([as_kind(table, kind) for table in tables])
 
 
 def load_each(
@@ -112,7 +112,7 @@ def _quiz_name(found: Download | Table) -> str:
     return moodle.quiz_name(Path(found.sheet.file or "quiz").stem)
 
 
-def _as_kind(table: Table, kind: Kind | None) -> Table:
+def as_kind(table: Table, kind: Kind | None) -> Table:
     if kind == "responses" and table.kind == "questions":
         raise table.error(
             Notice("bank_for_responses", "This is a question bank, with no responses in it.", _AS_QUESTIONS)

@@ -6,7 +6,7 @@ It is a `FileFormat`, a `PlatformFormat` (platforms/download.py), or a `TextBank
 
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +16,7 @@ import polars as pl
 
 from markbook.formats.reading import AS_GUESSED, Reading
 from markbook.formats.sheet import Sheet
+from markbook.formats.workbook_views import SheetView
 from markbook.tables.table import Table
 
 
@@ -40,6 +41,7 @@ class OutputFile:
     path: Path
     temporary: Path
     scratch: Path | None = None
+    views: Sequence[SheetView] = ()  # For people, where the format has room for them.
 
     @property
     def suffix(self) -> str:

@@ -20,6 +20,7 @@ from markbook.formats.long_cells import join_long_cells, split_long_cells
 from markbook.formats.registry import FileFormat, InputFile, OutputFile
 from markbook.formats.sheet import Sheet
 from markbook.formats.workbook_cells import WorkbookSurvey, as_shown, survey_of
+from markbook.formats.workbook_views import add_views, views_in, write_text
 from markbook.notices import Notice, Phrase, Remedy
 from markbook.tables.wording import listing
 
@@ -40,16 +41,16 @@ def read(source: InputFile) -> Sheet:
     import fastexcel
 
     data, file, reading, wanted = source.data, source.name, source.reading, source.reading.sheet
-    survey = WorkbookSurvey()
+    survey, views = WorkbookSurvey(), set[int]()
     if is_zip(data):
         with open_archive(data, file) as archive:
-            survey = survey_of(archive, file)
+            survey, views = survey_of(archive, file), views_in(archive)
             data = as_shown(archive, survey) if survey.needs_copy else data
     try:
         book = fastexcel.read_excel(data)
-        names = book.sheet_names
+        names = [name for at, name in enumerate(book.sheet_names) if at not in views] or book.sheet_names
         grids = {}
-        for name in names if wanted is None else [_sheet_named(wanted, names, file)]:
+        for name in names if wanted is None else [_sheet_named(wanted, book.sheet_names, file)]:
             loaded = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
             if loaded.height and (loaded.visible == "visible" or wanted is not None):
                 grids[name] = loaded.to_polars().select(pl.all().replace("", None))
@@ -146,9 +147,10 @@ def write(frames: Iterator[pl.DataFrame], output: OutputFile) -> None:
         for row, values in enumerate(frame.iter_rows(), start=1):
             for position, value in enumerate(values):
                 if isinstance(value, str):
-                    _write_text(sheet, row, position, value, text)
+                    write_text(sheet, row, position, value, text)
                 elif value is not None:
                     sheet.write(row, position, value)
+        add_views(book, output.views)
 
 
 @contextmanager
@@ -166,14 +168,6 @@ def _workbook(path: Path, *, in_memory: bool) -> Iterator[Any]:
             traceback.clear_frames(error.args[0].__traceback__)  # Lets the unfinished zip close while it can.
             raise error.args[0] from None
     path.write_bytes(packed.getbuffer())
-
-
-def _write_text(sheet: Any, row: int, position: int, value: str, style: Any) -> None:
-    if value.startswith("<r>") and value.endswith("</r>"):
-        # XlsxWriter would copy such a string into the file as markup.
-        sheet.write_rich_string(row, position, value[:1], value[1:2], value[2:], style)
-    else:
-        sheet.write_string(row, position, value, style if len(value) < 256 else None)
 
 
 def _for_excel(column: pl.Series) -> pl.Series:

@@ -19,6 +19,11 @@ QUESTION_COLUMNS = (
     "step",
     "difficulty",
 )
+TOPIC_HEADERS = (
+    "topic",
+    "知识点",
+    "考点",
+)  # As header keys. The column keeps the name that the user gave it.
 RESPONSE_COLUMNS = (
     "student_id",
     "answer",
@@ -92,7 +97,7 @@ def numbered_name(stem: str, number: int) -> str:
 def question_columns(names: Collection[str]) -> list[str]:
     """The columns among `names` that describe the question, in their usual order."""
     order = [
-        *("assessment", "question_id", "course", "type", "question"),
+        *("assessment", "question_id", "course", "topic", "type", "question"),
         *numbered(names, "reference"),
         "match",
         *numbered(names, "distractor"),

@@ -8,7 +8,8 @@ from dataclasses import replace
 import polars as pl
 
 from markbook.notices import Notice, Phrase, Plural
-from markbook.tables.columns import SETTING_COLUMNS, numbered
+from markbook.tables.columns import SETTING_COLUMNS, TOPIC_HEADERS, numbered
+from markbook.tables.headers import header_key
 from markbook.tables.identifiers import name_to_show, plain_wording, text_key, wording_key
 from markbook.tables.questions import Question, prepare_questions, question_facts, to_questions
 from markbook.tables.table import Table
@@ -111,6 +112,10 @@ def add_question_table(facts: pl.DataFrame, questions: Table, table: Table) -> p
         name: theirs[name].fill_null(facts[name])
         for name in ("course", "type", "question", "match", "scheme", "step", "difficulty", *SETTING_COLUMNS)
     }
+    headers = [name for name in questions.frame.columns if header_key(name) in TOPIC_HEADERS]
+    for header in headers[:1]:
+        topics = questions.text(header).gather(pl.Series(found, dtype=pl.UInt32))
+        merged["topic"] = topics.fill_null(facts["topic"]) if "topic" in facts.columns else topics
     merged["max_score"] = facts["max_score"].fill_null(theirs["max_score"])
     nothing = pl.repeat(None, facts.height, dtype=pl.String, eager=True)
     for stem in ("reference", "distractor"):
