@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from markbook import InputError
 from markbook.api.review import add_files
-from markbook.book.imports import LONGEST_CELL, add_responses, read_files
+from markbook.book.imports import LONGEST_CELL, add_responses
+from markbook.book.incoming import read_files
 from markbook.book.marks import edit_question
 from markbook.book.preview import preview
 from markbook.formats.responses import read_responses

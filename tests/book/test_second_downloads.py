@@ -6,7 +6,8 @@ import pytest
 from markbook import InputError
 from markbook.book import markers, students
 from markbook.book.doubts import Undecided
-from markbook.book.imports import add_responses, read_files, run_import
+from markbook.book.imports import add_responses, run_import
+from markbook.book.incoming import read_files
 from markbook.book.marks import edit_question
 from markbook.review.export import later_changes, marks_table
 from markbook.review.marking import give_mark

@@ -82,11 +82,11 @@ def bare_key(student: str) -> str:
 def name_of(row: Row) -> str:
     name, student = row.cells.get("student_name"), row.student
     if not (name and student) or name == student or student.startswith(f"{name} ("):
-        return _key_words(student) if student else name or Phrase("No name")
-    return Phrase("{name} ({id})", name=name, id=_key_words(student))
+        return key_words(student) if student else name or Phrase("No name")
+    return Phrase("{name} ({id})", name=name, id=key_words(student))
 
 
-def _key_words(key: str) -> str:
+def key_words(key: str) -> str:
     """A key that Markbook made up is stored in English, whoever reads it."""
     if made := re.fullmatch(r"(.+) \(row (\d+)\)", key):
         return Phrase("{name} (row {row})", name=made[1], row=made[2])

@@ -6,72 +6,33 @@ A preview is the import itself, rolled back, so it cannot say one thing and do a
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from markbook import formats
 from markbook.book import updates
 from markbook.book.arrivals import Arrival, Facts, FilePart, Starts, parts_of, text_of
 from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
 from markbook.book.doubts import Decisions
 from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in, sitting_digests
-from markbook.book.layout import question_of, text_frame
+from markbook.book.incoming import OWN_ANSWER
+from markbook.book.incoming import read_files as read_files
+from markbook.book.layout import question_of
 from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
-from markbook.book.planned import planned_table
 from markbook.book.preview import ImportReport
 from markbook.book.schema import Answer, StoredQuestion, all_answers, all_questions
 from markbook.book.standing import carried
 from markbook.book.store import Action, Book
 from markbook.errors import InputError
-from markbook.formats.reading import AS_GUESSED, Reading
-from markbook.formats.responses import read_responses
 from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import is_yes
 from markbook.tables.columns import IDENTIFIER_COLUMNS
-from markbook.tables.responses import Responses, prepare_responses
+from markbook.tables.responses import Responses
 from markbook.tables.table import Table
-from markbook.tables.wording import listing
+from markbook.tables.wording import listing, with_maximum
 
 LONGEST_CELL = 100_000  # characters
-_OWN = "answer of the book"  # A column that says which, when the book's own rows are read again.
-
-
-def read_files(
-    book: Book | None,
-    files: Sequence[Path],
-    questions: Path | None = None,
-    reading: Reading = AS_GUESSED,
-) -> Responses:
-    """The answers in `files` or, with none, the book's own, completed from `questions`."""
-    if files:
-        planned = None if book and book.answers else planned_table(book)
-        responses = read_responses(list(files), questions or planned, reading, needs_answers=False)
-        table = responses.table
-        if not (book and book.answers) and "answer" not in table.frame.columns:
-            if "platform_slot" in table.frame.columns:
-                raise table.error(
-                    Notice(
-                        "grades_alone",
-                        "This download has marks but no answers. Add the Responses download with it, or first.",
-                    )
-                )
-            table.require("answer")
-        return responses
-    if questions is None or book is None or not book.answers:
-        raise InputError(Notice("questions_alone", "Give a file of answers as well."), file=questions)
-    with book.lock:
-        rows = [
-            book.questions[answer.question].facts | answer.cells | {_OWN: str(answer.id)}
-            for answer in all_answers(book.database, as_filed=True).values()
-            if answer.id in book.answers
-        ]
-        frame = text_frame(rows, book.settings["columns"]).drop("guessed_max", strict=False)
-    return prepare_responses(
-        Table(frame), formats.load(questions, Reading(encoding=reading.encoding), kind="questions")
-    )
 
 
 def add_responses(book: Book, responses: Responses, decide: Mapping[str, str] | None = None) -> list[str]:
@@ -94,7 +55,7 @@ def run_import(
     with book.changing("import", reshapes=True, is_rehearsal=is_preview) as action:
         run = _Import(book, action, parts, decisions)
         for part in parts:
-            if _OWN in responses.table.frame.columns:
+            if OWN_ANSWER in responses.table.frame.columns:
                 run.complete(part)
             else:
                 run.add(
@@ -116,7 +77,9 @@ def run_import(
         if not is_preview:
             decisions.require_all()
         columns = [
-            name for name in responses.table.frame.columns if name not in (*responses.table.earlier, _OWN)
+            name
+            for name in responses.table.frame.columns
+            if name not in (*responses.table.earlier, OWN_ANSWER)
         ]
         columns = list(dict.fromkeys([*book.settings["columns"], *columns]))
         for name, value in {"columns": columns, **(settings or {})}.items():
@@ -161,7 +124,7 @@ class _Import:
 
     def complete(self, part: FilePart) -> None:
         """Take what a table of questions adds to the book's own rows."""
-        pairs = [(self.answers.get(int(row.cells.pop(_OWN))), row) for row in part.arrivals]
+        pairs = [(self.answers.get(int(row.cells.pop(OWN_ANSWER))), row) for row in part.arrivals]
         for at, number in {row.question: answer.question for answer, row in pairs if answer}.items():
             self._update_question(number, part.questions[at])
             self.numbers[at] = number
@@ -209,7 +172,7 @@ class _Import:
         questions = [self.questions[number] for number in dict.fromkeys(self.numbers.values())]
         self.report.maxima = {at: self.questions[number].maximum for at, number in self.numbers.items()}
         if guessed := [
-            f"{title_of(one.facts)}: {one.maximum:g}" for one in questions if one.is_maximum_guessed
+            with_maximum(title_of(one.facts), one.maximum) for one in questions if one.is_maximum_guessed
         ]:
             template = Plural(
                 "No maximum is given for {number:,} question, so the highest mark, or 1, is a guess at it ({guesses}).",

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from markbook.book.doubts import Doubt
+from markbook.book.identity import key_words
 from markbook.notices import Notice, Phrase, Plural
 from markbook.tables.cells import shorten
 from markbook.tables.identifiers import name_to_show
@@ -222,7 +223,10 @@ def preview(responses: Responses, report: ImportReport | None = None) -> dict[st
             }
             for at, question in enumerate(responses.questions[:_QUESTIONS])
         ],
-        "rows": [[titles[at], student, shorten(text, 200), score] for at, student, text, score in first],
+        "rows": [
+            [titles[at], student and key_words(student), shorten(text, 200), score]
+            for at, student, text, score in first
+        ],
         "read_from": {name: read_from[name] for name in MAPPABLE if name in read_from},
         "notes": table.notes,
         "warnings": table.warnings,

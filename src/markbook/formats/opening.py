@@ -40,6 +40,9 @@ def _open(source: InputFile, *, may_unpack: bool) -> Sheet | Table:
         return found.read(source)
     if is_zip(source.data):
         with open_archive(source.data, source.name) as archive:
+            if "word/document.xml" in archive.namelist():
+                template = "This file is a Word document. Give a table, such as CSV or xlsx."
+                raise InputError(Notice("not_a_table", template), file=source.name)
             if not may_unpack or (entry := _lone_table(archive)) is None:
                 return read_package(archive, source.name, source.reading.encoding)
             data = b"".join(chunks(archive, entry))

@@ -26,7 +26,7 @@ def says_yes(cell: str | None) -> bool:
 
 
 def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series, pl.Series]:
-    """The cells as numbers, and a mask of those that hold something else."""
+    """The cells as numbers, and a mask of those that hold something else. `3分` is 3 marks."""
     numbers = cells.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count() and numbers.is_finite().all():
         return numbers, pl.repeat(False, len(cells), eager=True)
@@ -38,7 +38,7 @@ def parse_numbers(cells: pl.Series, *, percent: bool = False) -> tuple[pl.Series
         .str.to_lowercase()
     )
     empty = text.is_null() | text.is_in(_NO_NUMBER)
-    digits = text.str.strip_suffix("%").str.strip_chars() if percent else text
+    digits = text.str.strip_suffix("%" if percent else "分").str.strip_chars()
     numbers = digits.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     if percent:
         numbers = numbers / (1 + 99 * text.str.ends_with("%").cast(pl.Float64))

@@ -20,7 +20,7 @@ from markbook.tables.questions import Question, to_questions
 from markbook.tables.schemes import scheme_maxima, with_criteria_given
 from markbook.tables.states import check_scores, read_states, without_template
 from markbook.tables.table import Table
-from markbook.tables.wording import column_words, listing
+from markbook.tables.wording import column_words, listing, with_maximum
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,7 @@ def _derive_maxima(table: Table, facts: pl.DataFrame, position: pl.Series) -> pl
     highest = rows.group_by("question").agg(pl.col("score").max()).sort("question")["score"]
     guess = highest.ceil().clip(lower_bound=1).fill_null(1.0)
     ids = _titles(facts.filter(missing))
-    guessed = (f"{name}: {top:g}" for name, top in zip(ids, guess.filter(missing), strict=True))
+    guessed = (with_maximum(name, top) for name, top in zip(ids, guess.filter(missing), strict=True))
     right_or_wrong = rows["score"].is_in([0.0, 1.0]).all() and rows["score"].is_not_null().any()
     (table.notes if right_or_wrong else table.warnings).append(
         Notice(

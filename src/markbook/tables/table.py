@@ -56,6 +56,7 @@ class Table:
     def require(self, *alternatives: str) -> None:
         """Refuse a table that has none of these columns."""
         if not any(name in self.frame.columns for name in alternatives):
+            headers = self.origins[0].headers if self.origins else {}
             wanted = either(quoted(column_words(name)) for name in alternatives)
             raise self.error(
                 Notice(
@@ -66,7 +67,7 @@ class Table:
                         "If it has another header, say below which column it is.",
                     ),
                     wanted=wanted,
-                    columns=listing(self.frame.columns, 15),
+                    columns=listing((headers.get(name, name) for name in self.frame.columns), 15),
                     name=alternatives[0],
                 )
             )

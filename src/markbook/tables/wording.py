@@ -54,6 +54,10 @@ def tallied(figures: Iterable[Phrase]) -> str:
     return series(one for one in figures if one.parameters["number"])
 
 
+def with_maximum(question: str, maximum: float) -> Phrase:
+    return Phrase("{question}: {maximum:g}", question=shorten(question), maximum=maximum)
+
+
 def quoted(text: str) -> Phrase:
     return Phrase("'{text}'", text=text)
 
