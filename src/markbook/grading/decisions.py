@@ -225,14 +225,20 @@ def with_model(
             if not (one.is_of_similarity and is_seconded[row])
             and (one.code != "no_answer" or unguarded_marks[row])
         )
-        suspicions.append(next(standing, None))
-    expected = np.minimum(unguarded, [suspicion.at_most if suspicion else 1.0 for suspicion in suspicions])
+        suspicion = next(standing, None)
+        if not suspicion and unguarded_marks[row] < 1 and not is_like_wrong[row]:
+            suspicion = guards.restated(answer, prediction.references[row])
+        suspicions.append(suspicion)
+    limits = np.array([(one.at_least, one.at_most) if one else (0.0, 1.0) for one in suspicions]).reshape(
+        -1, 2
+    )
+    expected = np.clip(unguarded, limits[:, 0], limits[:, 1])
     marks = nearest_attainable(rubric, expected) if rubric and is_summed else scale.on_step(expected)
     confidence = (
         calibrator.confidence(prior) if calibrator and is_model_alone else estimates.confidence_in(marks)
     )
     # Where a guard overrules the model, the model's opinion of that mark is no guide.
-    confidence = np.where(expected < unguarded, np.maximum(confidence, 0.5), confidence)
+    confidence = np.where(expected != unguarded, np.maximum(confidence, 0.5), confidence)
     acceptance = model.calibration.acceptance
     fewest = acceptance.marks_needed(rubric is not None)
     if acceptance.threshold is not None and len(training_set.learnt) >= fewest:
@@ -243,7 +249,7 @@ def with_model(
         is_sure, basis = np.zeros(len(answers), bool), "too_few_marks"
         # No tested threshold is at stake, and the model alone is far too doubtful of a part mark from sure criteria.
         if is_summed and scale.is_partial:
-            confidence = np.where(expected < unguarded, confidence, summed.confidence_in(marks))
+            confidence = np.where(expected != unguarded, confidence, summed.confidence_in(marks))
     decisions = []
     likeness, block = _likeness_to_rewarded(training_set, prediction.features), _blocked(question)
     for row, suspicion in enumerate(suspicions):
@@ -261,7 +267,7 @@ def with_model(
             code, notices = "too_few_marks", [_NOTHING_TO_GO_BY]
         elif basis == "too_few_marks":
             code, notices = basis, [_TOO_FEW_MARKS]
-        elif marks[row] > 0 and (doubts := readings.doubt_in(answers[row])):
+        elif doubts := readings.doubt_in(answers[row]):
             code, notices = "reading", list(doubts)
         else:
             code, notices = (basis, []) if is_sure[row] else ("doubtful", [reasons.NOT_SURE])

@@ -33,6 +33,7 @@ _LINK = re.compile(r".*\b(?:to|and|of|in|by|from|with|into|is|are|the|an?|for|on
 _MODIFIER = re.compile(
     r"\w{2,}(?:ing|ed|er|ary|al|ic|ous|ive)|more|less|high|low|large|small|lit|thin|thick", re.I
 )
+_COUNTS = re.compile(r"(?:few|fewer|many|several)\s\w+s$", re.I)  # These take only a plural.
 _ETC = re.compile(r",?\s?\betc\b\.?|等$|\.{3}|…")
 
 
@@ -134,7 +135,8 @@ def _with_shared_words(parts: list[str]) -> list[str]:
             part = f"{part} {after}" if is_alike or re.match(r"(?:the|an?)\s", after) else part
         elif is_word[at] and re.fullmatch("[a-z'-]+", last := longer.rpartition(" ")[2]):
             link = _LINK.match(longer)
-            if link or part.endswith(("ed", "ing")) <= last.endswith(("ed", "ing")):
+            fits = part.endswith("s") or not _COUNTS.match(longer)
+            if link or (fits and part.endswith(("ed", "ing")) <= last.endswith(("ed", "ing"))):
                 part = (link[0] if link else longer.removesuffix(last)) + part
         shared.append(part)
     return shared

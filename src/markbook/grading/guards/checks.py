@@ -7,7 +7,7 @@ from itertools import chain, islice, pairwise
 
 from markbook.grading.guards.near_misses import NearMiss, Outline, RightAnswers, outline
 from markbook.grading.guards.pleas import gives_up, speaks_to_marker
-from markbook.grading.guards.turns import is_same_comparison, turned_round
+from markbook.grading.guards.turns import is_restated, is_same_comparison, turned_round
 from markbook.grading.question import PreparedQuestion, as_written, parts_needed, prepare
 from markbook.grading.rules.findings import Suspicion
 from markbook.grading.rules.numeric import is_plainly_stated
@@ -76,6 +76,14 @@ class Guards:
     ) -> Suspicion | None:
         """The first of `findings`."""
         return next(self.findings(answer, reference, met, is_like_wrong=is_like_wrong), None)
+
+    def restated(self, answer: str, reference: str) -> Suspicion | None:
+        """For an answer to which the model would not give full marks."""
+        is_whole = parts_needed(self._question) < 2 and not self._question.scheme
+        if is_whole and is_restated(reference, plain(answer).casefold(), self._prepared.language):
+            notice = Notice("restated", "It seems to make the reference's comparison from the other side.")
+            return Suspicion("restated", notice, at_least=1.0)
+        return None
 
     def findings(
         self, answer: str, reference: str, met: Sequence[str], *, is_like_wrong: bool = False
@@ -424,6 +432,14 @@ def _is_heap(prepared: PreparedQuestion, reference: str, answer: str) -> bool:
     # Where the reference is itself a list of terms, so may the answer be.
     items, language = len(re.findall(r"[,;、]", reference)), prepared.language
     if len(wanted) < 5 or items >= len(content_words(reference, language)) / 3:
+        return False
+    # Chinese needs no word to bind others that stand in the reference's order.
+    rest = iter(wanted)
+    if (
+        language == "zh"
+        and " " not in answer
+        and all(word in rest for word in given if word in wanted or word in asked)
+    ):
         return False
     borrowed = sum(word in wanted or word in asked for word in given) / len(given)
     in_order = share_found(set(pairwise(given)), {*pairwise(wanted), *pairwise(asked)})

@@ -37,6 +37,7 @@ class Suspicion(NamedTuple):
     code: str
     notice: Notice
     at_most: float = 1.0  # The largest share worth suggesting.
+    at_least: float = 0.0
 
     @property
     def is_of_similarity(self) -> bool:

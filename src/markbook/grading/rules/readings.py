@@ -96,7 +96,7 @@ class Readings:
         return Ruling(share, False, ruling.notice, code, doubted), said
 
     def doubt_in(self, answer: str) -> tuple[Notice, ...]:
-        """Why credit from the model is no automatic mark: the answer has words of an alternative that is a guess."""
+        """Why the model's mark, even a 0, is not automatic: the answer has words of an alternative that is a guess."""
         found = _alternatives(self._question)
         stems = telling_stems(fold(answer), self._prepared.language) if found else frozenset()
         doubted = self._doubted(
