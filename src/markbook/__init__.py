@@ -16,6 +16,7 @@ if _TYPE_CHECKING:
     from markbook.api.grade import Grader, grade
     from markbook.api.predict import DifficultyPredictor, predict
     from markbook.api.read import read, restore_types
+    from markbook.api.results import results
     from markbook.errors import InputError
     from markbook.result import Result
 
@@ -37,6 +38,7 @@ __all__ = [
     "predict",
     "read",
     "restore_types",
+    "results",
 ]
 
 # Names are imported on first use, so that `markbook --help` and `analyze` start quickly.
@@ -54,6 +56,7 @@ _HOMES = {
     "predict": "api.predict",
     "read": "api.read",
     "restore_types": "api.read",
+    "results": "api.results",
 }
 
 

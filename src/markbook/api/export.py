@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from markbook import formats
+from markbook.api.language import takes_language
 from markbook.book.schema import lone_book
 from markbook.errors import InputError
 from markbook.files import check_not_input, is_same, paths_among
@@ -19,6 +20,7 @@ from markbook.result import Result
 from markbook.tables.totals import ATTEMPT_RULES
 
 
+@takes_language
 def export(
     source: formats.Source,
     /,
@@ -50,7 +52,8 @@ def export(
     `withhold_scheme` keeps free of the mark scheme's wording. Canvas takes none.
 
     `source` may be a mark book from `markbook review`. The marks exported are then frozen in it.
-    The table is also written to `output`, if that is given.
+    The table is also written to `output`, if that is given. A book's workbook has the table as its first sheet, and
+    opens on a grid of results.
     """
     check_choice("to", to, TARGETS)
     check_choice("attempt", attempt or "best", ATTEMPT_RULES)
@@ -60,7 +63,7 @@ def export(
     # The block that freezes the marks ends first. So no mark is frozen for a file that could not be written, and
     # no file appears whose marks are not frozen.
     with ExitStack() as stack:
-        write = None
+        write, views = None, []
         if output is not None:
             path, files = Path(output).expanduser(), paths_among(source)
             if to != "table" and path.suffix.lower() != ".csv":
@@ -77,10 +80,14 @@ def export(
             session, warnings = stack.enter_context(ready_to_export(book))
             result = stack.enter_context(exporting(session, **chosen))
             result.summary["warnings"] += warnings
+            if write and path.suffix.lower() == ".xlsx":
+                from markbook.course.workbook import export_views
+
+                views = export_views(session, assessment, attempt)
         else:
             result = export_table(formats.load(source, reading, kind="responses"), **chosen)
         if write:
-            write([result.table])
+            write([result.table], views)
     return result
 
 

@@ -12,7 +12,7 @@ from markbook.book.schema import Answer, all_answers, all_questions
 from markbook.book.standing import marks_of, standing_fields
 from markbook.book.store import Book
 from markbook.errors import InputError
-from markbook.notices import Notice
+from markbook.notices import Notice, series
 from markbook.tables.cells import shorten
 from markbook.tables.wording import listing
 from markbook.text.collation import name_key
@@ -132,7 +132,7 @@ def sitting_words(book: Book, sitting: list[Answer]) -> str:
     quiz = all_questions(book.database)[first.question].quiz
     text = next((one.cells["answer"] for one in sitting if one.cells.get("answer")), "")
     parts = name_of(first), quiz, first.cells.get("time"), text and f"“{shorten(text, 40)}”"
-    return ", ".join(filter(None, parts))
+    return series(filter(None, parts))
 
 
 def _no_such_sitting(book: Book, sittings: list[list[Answer]]) -> Notice:

@@ -7,6 +7,7 @@ import typer
 
 from markbook.cli import options
 from markbook.cli.output import finish
+from markbook.notices import Phrase, Plural
 
 Sources = Annotated[
     list[Path],
@@ -54,7 +55,6 @@ def export(
 ) -> None:
     """Write marks, from a table or a mark book, as a file that Moodle's or Canvas's gradebook imports."""
     from markbook.api.export import export as export_marks
-    from markbook.tables.wording import count
 
     result = export_marks(
         files,
@@ -69,12 +69,16 @@ def export(
     )
     summary = result.summary
     if to == "table":
-        line = f"{count(summary['rows'], 'row')}, {summary['review']:,} of them in review."
-    else:
-        scale = f" out of {summary['out_of']:g}" if summary["out_of"] else ""
-        rule = f" ({attempt} attempt)" if attempt else ""
-        line = (
-            f"Totals{scale} for {count(summary['students'], 'student')}{rule};"
-            f" {len(summary['left_out']):,} left out."
+        template = Plural(
+            "{number:,} row, {review:,} of them in review.", "{number:,} rows, {review:,} of them in review."
         )
+        line = Phrase(template, number=summary["rows"], review=summary["review"])
+    else:
+        students = Phrase(Plural("{number:,} student", "{number:,} students"), number=summary["students"])
+        if attempt:
+            students = Phrase("{students} ({rule} attempt)", students=students, rule=attempt)
+        wording = "Totals for {students}; {left_out:,} left out."
+        if summary["out_of"]:
+            wording = "Totals out of {out_of:g} for {students}; {left_out:,} left out."
+        line = Phrase(wording, out_of=summary["out_of"], students=students, left_out=len(summary["left_out"]))
     finish(result, [line], as_json=as_json, written=output)

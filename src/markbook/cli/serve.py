@@ -57,7 +57,7 @@ def serve(
     judge: options.Judge = None,
     judge_model: options.JudgeModel = None,
 ) -> None:
-    """Offer grade, analyze, predict and assemble to other programs, over HTTP."""
+    """Offer grade, feedback, results, analyze, predict and assemble to other programs, over HTTP."""
     from markbook.server.listener import bind, is_loopback, url_of
 
     key = None if api_key is None else api_key.strip()

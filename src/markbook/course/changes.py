@@ -44,7 +44,7 @@ def confirm_same(course: Course, groups: Sequence[Sequence[str]]) -> Reached:
         sittings = [one for student in dict.fromkeys(group) for one in _sittings(term, student)]
         if len({path for path, _ in sittings}) < len(sittings):
             template = (
-                "These students sat the same test. If they are one, merge them under Students in that test."
+                "These students sat the same test. If they are one, merge them under Results in that test."
             )
             raise InputError(Notice("same_in_one_book", template))
         tokens.change("same", sittings, gain=secrets.token_hex(8))
@@ -58,10 +58,12 @@ def confirm_different(course: Course, group: Sequence[str]) -> Reached:
 
 
 def ask_again(course: Course, group: Sequence[str]) -> Reached:
-    """Take back `confirm_different`."""
+    """Take back `confirm_different`, or for one student `confirm_same`."""
     term, tokens = course.term(), _Tokens()
     sittings = [one for student in group for one in _sittings(term, student)]
     tokens.change("different", sittings, lose=_refusals(sittings))
+    if len(group) == 1:
+        tokens.change("same", sittings, lose={token for _, person in sittings for token in person.same})
     return tokens.write(course)
 
 

@@ -15,7 +15,7 @@ from markbook.course.people import Person, ids_of
 from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.review.export import later_changes, marks_and_answers, unsettled
 from markbook.review.session import ReviewSession
-from markbook.tables.columns import IDENTIFIER_COLUMNS
+from markbook.tables.columns import IDENTIFIER_COLUMNS, TOPIC_HEADERS
 from markbook.tables.feedback import criteria_of
 from markbook.tables.headers import header_key
 from markbook.tables.questions import Question
@@ -27,7 +27,6 @@ from markbook.tables.wording import listing
 from markbook.text.collation import name_key
 
 _CLASS_HEADERS = ("class", "classname", "yourclass", "班级", "班别", "班", "klasse", "section")
-_TOPIC_HEADERS = ("topic", "知识点")
 _STUDENTS = {"student": pl.String, "total": pl.Float64, "out_of": pl.Float64, "waiting": pl.UInt32}
 _FIRST_IMPORT = (
     "SELECT time FROM actions WHERE NOT undone ORDER BY kind NOT IN ('import', 'scans'), id LIMIT 1"
@@ -134,11 +133,11 @@ def _tests(
             remedy = Remedy("Choose another rule with --attempt first, last or average.")
             warnings.append(Notice("best_attempt_counted", template, remedy, students=listing(undecided)))
         if unnamed := own.rows["student_id"].null_count():
-            counted = Plural(
+            template = Plural(
                 "{number:,} answer does not say whose it is, and is in no total.",
                 "{number:,} answers do not say whose they are, and are in no total.",
             )
-            warnings.append(Notice("answers_without_student", counted, number=unnamed))
+            warnings.append(Notice("answers_without_student", template, number=unnamed))
         name = said.get("name") if is_own.all() else details.tests[assessment].get("name")
         test = Test(
             book,
@@ -248,7 +247,7 @@ def _answers(responses: Responses, ids: pl.DataFrame, weights: pl.DataFrame) -> 
 
 def _asked(responses: Responses, ids: pl.DataFrame, details: Details) -> list[Asked]:
     rows = responses.rows.select(
-        "question", number=ids["question"], topic=_under(responses.table, _TOPIC_HEADERS)
+        "question", number=ids["question"], topic=_under(responses.table, TOPIC_HEADERS)
     )
     rows = rows.group_by("question").agg(pl.col("number").first(), pl.col("topic").drop_nulls().last())
     return [

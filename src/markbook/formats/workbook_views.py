@@ -1,17 +1,22 @@
 """Sheets of a workbook that are for people to read, beside the table that programs read.
 
-Each holds a defined name, by which it is passed over when the workbook is read, even if it was moved or renamed.
+Each has a defined name that holds a digest of its cells. By that it is passed over when the workbook is read, even if
+it was moved, renamed or sorted. Once something is typed in it, it is a sheet of the user's own.
 """
 
 import re
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from markbook.formats.archives import chunks
 
-_NAME = "Markbook_view"
+_NAMED = re.compile(
+    rb'<definedName (?=[^<>]{0,200}name="Markbook_view_(\w+)")[^<>]{0,200}localSheetId="(\d{1,4})"'
+)
 _LONGEST_NAME = 31
 _STYLES: dict[str, dict[str, Any]] = {
     "": {},
@@ -43,11 +48,13 @@ def add_views(book: Any, views: Sequence[SheetView]) -> None:
     styles = {name: book.add_format(style) for name, style in _STYLES.items()}
     for at, view in enumerate(views):
         sheet = book.add_worksheet(_free_name(view.name, [one.name for one in book.worksheets()]))
-        book.define_name(f"'{sheet.name}'!{_NAME}", f"='{sheet.name}'!$A$1")
         top = len(view.lines)
         lines = [[Cell(line, "aside" if row else "title")] for row, line in enumerate(view.lines)]
         table = [[Cell(name, "head") for name in view.header], *view.rows]
-        for row, cells in enumerate([*lines, *table, [], *view.footer]):
+        rows = [*lines, *table, [], *view.footer]
+        digest = _digest([cell.value for cell in cells] for cells in rows)
+        book.define_name(f"'{sheet.name}'!Markbook_view_{digest}", f"='{sheet.name}'!$A$1")
+        for row, cells in enumerate(rows):
             for column, (value, style) in enumerate(cells):
                 if isinstance(value, str):
                     write_text(sheet, row, column, value, styles[style])
@@ -74,11 +81,33 @@ def write_text(sheet: Any, row: int, position: int, value: str, style: Any) -> N
 
 
 def views_in(archive: zipfile.ZipFile) -> set[int]:
-    """Their places among the sheets, from 0."""
+    """The places, from 0, of those in which nothing has been typed."""
+    import fastexcel
+
     entries = (entry for entry in archive.infolist() if entry.filename == "xl/workbook.xml")
-    start = b"".join(next(iter(chunks(archive, entry)), b"") for entry in entries)
-    tags = (tag for tag in re.findall(rb"<definedName [^<>]{0,300}>", start) if _NAME.encode() in tag)
-    return {int(place) for tag in tags for place in re.findall(rb'localSheetId="(\d{1,5})"', tag)}
+    start = b"".join(next(chunks(archive, entry), b"") for entry in entries)
+    found = set()
+    if archive.fp and (named := _NAMED.findall(start)):
+        archive.fp.seek(0)
+        with suppress(fastexcel.FastExcelError):  # The reader reports it.
+            book = fastexcel.read_excel(archive.fp.read())
+            for digest, place in set(named):
+                sheet = book.load_sheet(int(place), header_row=None, skip_rows=0, dtypes="string")
+                if _digest(sheet.to_polars().rows()) == digest.decode():
+                    found.add(int(place))
+    return found
+
+
+def _digest(rows: Iterable[Iterable[str | float | None]]) -> str:
+    """It is the same in any order of rows, and whether a number is held as one or as text."""
+
+    def plain(value: str | float) -> str:
+        with suppress(ValueError):
+            return f"{round(float(value), 8):z.5f}"
+        return "".join(filter(str.isalnum, str(value)))
+
+    lines = ("\t".join(plain(value) for value in row if value is not None and value != "") for row in rows)
+    return f"{sum(crc32(line.encode()) for line in lines):x}"
 
 
 def _free_name(wanted: str, taken: Sequence[str]) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from markbook.errors import InputError
 from markbook.files import check_writable, explained, output_path
 from markbook.formats.overwriting import Overwriting
 from markbook.formats.registry import FileFormat, OutputFile, formats_of
+from markbook.formats.workbook_views import SheetView
 from markbook.notices import Notice
 
 
@@ -41,27 +42,27 @@ def write_batches(
 @contextmanager
 def table_writer(
     path: Path, scratch: Path | None = None, inputs: Iterable[Path] = (), *, like: Path | None = None
-) -> Iterator[Callable[[Iterable[pl.DataFrame]], None]]:
-    """Yield a function that writes the frames. The file appears only when the block ends."""
+) -> Iterator[Callable[..., None]]:
+    """Yield a function that writes the frames, and in a workbook any views. The file appears when the block ends."""
     check_output(path)
     replacement = Overwriting(path, inputs)
     with output_path(path, scratch, like=like) as temporary:
 
-        def write(frames: Iterable[pl.DataFrame]) -> None:
+        def write(frames: Iterable[pl.DataFrame], views: Sequence[SheetView] = ()) -> None:
             shown = map(replacement.show, frames)
-            _writers()[path.suffix.lower()](shown, OutputFile(path, temporary, scratch))
+            _writers()[path.suffix.lower()](shown, OutputFile(path, temporary, scratch, views))
             replacement.check()
 
         yield write
     replacement.record()
 
 
-def table_bytes(frame: pl.DataFrame, name: str) -> bytes:
+def table_bytes(frame: pl.DataFrame, name: str, views: Sequence[SheetView] = ()) -> bytes:
     """The file as it would be downloaded under this name."""
     path = Path(name)
     with explained(name), tempfile.TemporaryDirectory(prefix="markbook-") as folder:
         temporary = Path(folder, "table")
-        _writers()[path.suffix.lower()](iter([frame]), OutputFile(path, temporary))
+        _writers()[path.suffix.lower()](iter([frame]), OutputFile(path, temporary, views=views))
         return temporary.read_bytes()
 
 

@@ -20,8 +20,8 @@ from markbook.book.store import Book
 from markbook.errors import InputError
 from markbook.formats.exporting import export_table
 from markbook.grading.marking import RESULT_TYPES
-from markbook.grading.reasons import for_page
-from markbook.notices import Notice, Remedy
+from markbook.grading.reasons import reason_of
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.result import Result
 from markbook.review.learner import Learner
 from markbook.review.recorded import record
@@ -38,9 +38,10 @@ NO_ANSWERS = Notice("no_answers", "There are no answers in this mark book yet.")
 _APART = Notice("apart", "You pulled this answer out of its group.")
 _DISPUTED = Notice("disputed", "Markers differ on this answer.")
 _NEW_TEXT = Notice("new_text", "The text has changed since the last export.")
-_ACCEPT = Remedy("Accept the changes under Finish in `markbook review`.", "Accept the changes above.")
+_ACCEPT = Remedy("Accept the changes under Finish in `markbook review`.", "Accept the changes under Finish.")
 _CHOOSE = Remedy(
-    "Choose between their marks under Finish in `markbook review`.", "Choose between their marks above."
+    "Choose between their marks under Finish in `markbook review`.",
+    "Choose between their marks under Finish.",
 )
 
 Standing = dict[str, Any]
@@ -55,8 +56,8 @@ class Change:
 
 def whose_mark(source: str | None, marker: str | None) -> str:
     if source in ("file", "marker"):
-        return f"Mark from {marker or 'a file'}"
-    return "The platform's mark" if source == "platform" else "Your mark"
+        return Phrase("Mark from {marker}", marker=marker) if marker else Phrase("Mark from a file")
+    return Phrase("The platform's mark") if source == "platform" else Phrase("Your mark")
 
 
 def _given_by(answer: Answer) -> Notice:
@@ -94,7 +95,7 @@ def standing(session: ReviewSession, answer: Answer) -> Standing | None:
         found = {name: getattr(suggestion, name) for name in (*_RESULTS, "criteria_met")}
         # `grade`'s own words cite rows of another table.
         if notices := suggestion.notices:
-            found |= {"reason": for_page(notices), "notices": notices}
+            found |= {"reason": reason_of(notices), "notices": notices}
         if answer.apart:
             found |= {"status": "review", "reason": _APART}
     if answer.is_disputed:

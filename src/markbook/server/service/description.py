@@ -84,6 +84,7 @@ def _request(route: Route) -> type[BaseModel]:
 
 _QUESTION = (
     *QUESTION_COLUMNS,
+    "topic",
     "reference_2",
     "distractor_1",
     "distractor_2",

@@ -71,7 +71,7 @@ async def receive_body(request: Request) -> bytearray:
 
 def _check_size(size: int) -> None:
     if size > limits.BODY_BYTES:
-        template = "A body is limited to {most} MB. Send fewer rows at a time, or use the command line."
+        template = "A body is limited to {most} MB. Send fewer rows at a time."
         raise Refusal(
             413,
             Notice("body_too_large", template, most=limits.BODY_BYTES // limits.MEGABYTE),

@@ -1,17 +1,19 @@
 """The one shape of every reply that is not a result."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from starlette.responses import Response
 
 from markbook.errors import InputError
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Remedy
 from markbook.server.service import limits
 
 TABLES = ("rows", "questions")
 _NEED_COLUMNS = ("missing_column", "tied_columns")
+_COMMAND_LINE = re.compile(r"(?<!\w)--?[a-z]|\bmarkbook [a-z]")
 _NAME_COLUMN = Remedy('Say which key it is with the option "columns": {{"{name}": "My key"}}.')
 
 
@@ -26,10 +28,7 @@ class Refusal(InputError):
 def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Response:
     status = error.status if isinstance(error, Refusal) else 422
     table = error.file if error.file in TABLES else None
-    if isinstance(notice := error.message, Notice) and notice.code in _NEED_COLUMNS:
-        message = Notice(notice.code, notice.template, _NAME_COLUMN, **notice.parameters)
-        error = InputError(message, file=error.file, row=error.row, column=error.column)
-    body = {"error": str(error), "table": table, "row": error.row, "column": error.column}
+    body = {"error": for_programs(error.placed()), "table": table, "row": error.row, "column": error.column}
     usual = {
         401: {"WWW-Authenticate": "Bearer"},
         408: {"Connection": "close"},
@@ -39,6 +38,22 @@ def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Resp
     return Response(
         strict_json(body), status, {**usual.get(status, {}), **(headers or {})}, "application/json"
     )
+
+
+def for_programs(value: Any) -> Any:
+    """In English, and without the remedies that name a flag or a command, which a caller does not have."""
+    if type(value) is list:
+        return list(map(for_programs, value))
+    if type(value) is dict:
+        return {name: for_programs(one) for name, one in value.items()}
+    if not isinstance(value, Phrase):
+        return value
+    code, remedy = getattr(value, "code", ""), value.remedy
+    if code in _NEED_COLUMNS:
+        remedy = _NAME_COLUMN
+    elif _COMMAND_LINE.search(remedy.command):
+        remedy = Remedy()
+    return Notice(code, value.template, remedy, **for_programs(dict(value.parameters)))
 
 
 def strict_json(value: Any) -> bytes:

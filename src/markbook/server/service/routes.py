@@ -88,6 +88,19 @@ class AssembleOptions(RouteOptions):
     max_similarity: float = Field(0.8, description="How alike two questions' wording may be.")
 
 
+class ResultsOptions(RouteOptions):
+    attempt: Literal["best", "first", "last", "average"] | None = Field(
+        None, description="Which of a student's finished attempts gives the total."
+    )
+
+
+class FeedbackOptions(ResultsOptions):
+    withhold_scheme: bool = Field(False, description="Leave out the mark scheme's wording.")
+    judge_feedback: bool = Field(
+        False, description="Also hand out a language model's sentences, from the key of that name."
+    )
+
+
 @dataclass(frozen=True)
 class Route:
     verb: str
@@ -189,4 +202,37 @@ ASSEMBLE = Route(
     takes_questions=False,
     row_for_row=False,
 )
-ROUTES = (GRADE, ANALYZE, PREDICT, ASSEMBLE)
+_MARKED = [
+    {
+        "assessment": "Quiz 1",
+        "question_id": "ice",
+        "student_id": "s01",
+        "answer": "Lower density.",
+        "score": 2,
+    },
+    {"assessment": "Quiz 1", "question_id": "ice", "student_id": "s02", "answer": "It is cold.", "score": 0},
+]
+FEEDBACK = Route(
+    "feedback",
+    "Write each student's feedback",
+    "A row is a marked answer. The rows that `/v1/grade` returned serve as they are. The reply has a row a student, "
+    "with `student_id`, `student_name` and `student_feedback`, as plain text. A mark that is still in review is not "
+    "shown, and nor is that student's total.",
+    FeedbackOptions,
+    limits.ROWS,
+    {"rows": _MARKED, "questions": [_ICE], "options": {"withhold_scheme": True}},
+    row_for_row=False,
+)
+RESULTS = Route(
+    "results",
+    "Give each student's total in each test",
+    "A row is a marked answer, with `student_id` and, for several tests, `assessment`. The reply has a row a "
+    "student, with `student_id` and a total under each test's name. It is null for a student who was absent, did not "
+    "finish or has an answer in review. The best attempt counts unless `attempt` says otherwise. With `class` and "
+    "`topic`, the summary has their means.",
+    ResultsOptions,
+    limits.ROWS,
+    {"rows": _MARKED, "questions": [_ICE]},
+    row_for_row=False,
+)
+ROUTES = (GRADE, FEEDBACK, RESULTS, ANALYZE, PREDICT, ASSEMBLE)

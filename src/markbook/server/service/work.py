@@ -6,7 +6,7 @@ import platform
 import threading
 import time
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,21 +19,29 @@ from starlette.requests import ClientDisconnect, Request
 
 from markbook.api.analyze import analyze
 from markbook.api.assemble import assemble
+from markbook.api.feedback import feedback
 from markbook.api.grade import Grader, grade
 from markbook.api.predict import DifficultyPredictor, predict
+from markbook.api.results import results
 from markbook.errors import InputError
 from markbook.judge import Judge
 from markbook.notices import Notice
 from markbook.result import Result
 from markbook.server.service import limits
 from markbook.server.service.reading import Call, check_headers, read_call, receive_body
-from markbook.server.service.refusal import Refusal, strict_json
-from markbook.server.service.routes import ANALYZE, ASSEMBLE, GRADE, Route
+from markbook.server.service.refusal import Refusal, for_programs, strict_json
+from markbook.server.service.routes import GRADE, Route
 from markbook.stopping import Stopped, check_stop, stopping_on
 from markbook.training import folder as model_folder
 
 _SECONDS_BETWEEN_TRIMS = 3  # The next request has to ask for the pages again.
 _trimmed = 0.0
+_WITHOUT_MODEL: dict[str, Callable[..., Result]] = {
+    "analyze": analyze,
+    "assemble": assemble,
+    "feedback": feedback,
+    "results": results,
+}
 
 
 @dataclass(frozen=True)
@@ -126,10 +134,8 @@ class RequestQueue:
 def work_on(call: Call, models: Models) -> bytes:
     """The reply's body."""
     try:
-        if call.route is ANALYZE:
-            return _reply(analyze(call.rows, **call.keywords))
-        if call.route is ASSEMBLE:
-            return _reply(assemble(call.rows, **call.keywords))
+        if function := _WITHOUT_MODEL.get(call.route.verb):
+            return _reply(function(call.rows, **call.keywords))
         keywords = _with_judge(call.keywords, models.judge)
         if call.route is GRADE:
             return _reply(grade(call.rows, model=models.grader, **keywords))
@@ -144,9 +150,7 @@ def _with_judge(options: dict[str, Any], judge: Judge | None) -> dict[str, Any]:
     if not keywords.pop("judge", judge is not None and "opinion" not in options):
         return keywords
     if judge is None:
-        raise InputError(
-            Notice("service_has_no_judge", "options.judge: This service was started without --judge.")
-        )
+        raise InputError(Notice("service_has_no_judge", "options.judge: This service has no judge."))
     return keywords | {"judge": judge.url, "judge_model": judge.model}
 
 
@@ -164,7 +168,7 @@ def _reply(result: Result) -> bytes:
         )
     rows = BytesIO()
     table.write_json(rows)  # It writes NaN and infinity as null.
-    return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(result.summary))
+    return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(for_programs(result.summary)))
 
 
 def _tidy_up() -> None:
