@@ -37,6 +37,7 @@ def test_no_english_is_left_from_adding_scans_to_matching_names(browser, start, 
     page.locator("[data-name=question]").fill("植物吸收哪种气体？")
     page.get_by_role("button", name="添加并识别").click()
     page.get_by_text("已有 1 份答卷可以评阅。").wait_for()
+    page.locator('.top a[href="#mark"]').wait_for()
     check("#page-paper")
 
     page.get_by_role("button", name="核对方框").click()
@@ -48,6 +49,7 @@ def test_no_english_is_left_from_adding_scans_to_matching_names(browser, start, 
     page.locator("#add-students").click()
     expect(page.locator("#owner-1 option")).to_have_text(["尚未确定", "安然", "李娜", "张伟"])
     check("#owners")
+    assert page.locator("#owner-1").bounding_box()["width"] > 200
     page.locator("#owners td button").first.click()
     check("#pages")
     page.locator("#pages-done").click()

@@ -28,7 +28,9 @@ async function refresh() {
   clearTimeout(known.timer);
   if (stacks.some((one) => one.is_reading)) known.timer = setTimeout(() => refresh().catch(() => {}), WHILE_READING);
   else if (before.some((one) => one.is_reading)) known.said = known.said.slice(1);
-  if (!state.screen.question && stacks.some((one) => one.scripts)) {
+  // The screen may have heard of the first script already.
+  const wasEmpty = !state.screen.question || (before.length > 0 && !before.some((one) => one.scripts));
+  if (wasEmpty && stacks.some((one) => one.scripts)) {
     await lookAt({});
     dispatchEvent(new Event("hashchange")); // There are now other sections to go to.
   }
