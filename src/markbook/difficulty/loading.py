@@ -10,10 +10,10 @@ from markbook.difficulty.estimates import Observations
 from markbook.difficulty.pilot import join_sources
 from markbook.formats import Source, load_each
 from markbook.formats.reading import AS_GUESSED, Reading
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Plural, Remedy
 from markbook.tables.questions import Question, prepare_questions
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 MAX_QUESTIONS, MAX_COURSES = 500_000, 1_000
 _LARGEST_LABEL = 1e12
@@ -76,9 +76,11 @@ def read_bank(
     )
     unusable = ~sampled & ~np.isnan(bank.labels) & (flagged | (n == 0))
     if unusable.any():
-        template = "The difficulty of {questions} with too few responses was not learnt from."
-        notice = Notice("labels_too_thin", template, questions=count(int(unusable.sum()), "question"))
-        table.notes.append(notice)
+        thin = Plural(
+            "The difficulty of {number:,} question with too few responses was not learnt from.",
+            "The difficulty of {number:,} questions with too few responses was not learnt from.",
+        )
+        table.notes.append(Notice("labels_too_thin", thin, number=int(unusable.sum())))
     labels = np.where(sampled, share, np.where(unusable, np.nan, bank.labels))
     seen = Observations(labels, np.where(sampled, responses, np.inf), np.where(sampled, shared, 0))
     from_log = measured.select(pl.col("n").round().cast(pl.Int64), "facility") if has_log else pl.DataFrame()
@@ -100,17 +102,20 @@ def _without_text(table: Table, questions: list[Question], bank: QuestionBank) -
         raise table.error(Notice("no_question_text", template), 0, "question")
     if len(rows := np.flatnonzero(empty)):
         ids = listing(questions[row].label for row in rows)
-        template = (
-            "There is no text for {questions} ({ids}). Nothing is learnt from such a question, and its "
-            "prediction rests on its course and options alone."
+        template = Plural(
+            "There is no text for {number:,} question ({ids}). Nothing is learnt from such a question, and its "
+            "prediction rests on its course and options alone.",
+            "There is no text for {number:,} questions ({ids}). Nothing is learnt from such a question, and its "
+            "prediction rests on its course and options alone.",
         )
-        message = Notice("questions_without_text", template, questions=count(len(rows), "question"), ids=ids)
-        table.warnings.append(str(table.error(message, int(rows[0]), "question")))
+        message = Notice("questions_without_text", template, number=len(rows), ids=ids)
+        table.warnings.append(table.error(message, int(rows[0]), "question").placed())
     if long := sum(len(item.stem) >= MAX_CHARACTERS for item in bank.items):
-        template = "Only the first {most:,} characters of {questions} were read."
-        table.notes.append(
-            Notice("questions_cut_short", template, most=MAX_CHARACTERS, questions=count(long, "question"))
+        template = Plural(
+            "Only the first {most:,} characters of {number:,} question were read.",
+            "Only the first {most:,} characters of {number:,} questions were read.",
         )
+        table.notes.append(Notice("questions_cut_short", template, most=MAX_CHARACTERS, number=long))
     return empty
 
 

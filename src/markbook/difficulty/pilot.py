@@ -10,20 +10,23 @@ from itertools import accumulate
 
 import numpy as np
 import polars as pl
+from scipy.special import betaincinv
 
 from markbook.difficulty.estimates import dispersion
+from markbook.difficulty.validation import COVERAGE
 from markbook.formats import combine, load
 from markbook.measurement.aggregate import aggregate
 from markbook.measurement.irt.pilot import adjust_for_ability
 from markbook.measurement.log import LoadedLog
-from markbook.notices import Notice
+from markbook.measurement.pooling import is_same_question
+from markbook.notices import Notice, Plural
 from markbook.tables.cells import as_text, parse_numbers
 from markbook.tables.columns import is_contract_column, set_aside
 from markbook.tables.identifiers import LABEL, text_key
 from markbook.tables.matching import QuestionFinder
 from markbook.tables.questions import Question, prepare_questions
 from markbook.tables.table import Table
-from markbook.tables.wording import count, listing
+from markbook.tables.wording import listing
 
 # `facility` is as counted, and `difficulty` allows for who sat the question. `responses` is the number of
 # right-or-wrong responses that would say as much as these `n`.
@@ -69,12 +72,12 @@ def join_sources(parts: list[Table]) -> tuple[Table, pl.DataFrame, bool]:
     if len(sources) > 1:
         nameless = kept & (kinds == SourceKind.LOG) & table.text("question").is_null().to_numpy()
         if nameless.any():
-            notice = Notice(
-                "responses_without_question",
-                "The responses to {questions} were left out, as the bank has no such id: {names}.",
-                questions=count(int(nameless.sum()), "question"),
-                names=listing(table.text("question_id").filter(nameless)),
+            template = Plural(
+                "The responses to {number:,} question were left out, as the bank has no such id: {names}.",
+                "The responses to {number:,} questions were left out, as the bank has no such id: {names}.",
             )
+            names = listing(table.text("question_id").filter(nameless))
+            notice = Notice("responses_without_question", template, number=int(nameless.sum()), names=names)
             table.warnings.append(notice)
         kept &= ~nameless
     if not kept.all():
@@ -158,36 +161,59 @@ def _measure_log(log: Table, asked: Table, maxima: pl.Series, joined: Table) -> 
     found = aggregate(loaded, "first", False)
     joined.warnings += loaded.warnings
     if waiting := found.stats.counts["in_review"] + found.stats.counts["unmarked"]:
-        template = (
-            "{answers} had no final mark, and did not count. If those are not like the rest, their questions"
-            " look easier or harder than they are."
+        template = Plural(
+            "{number:,} answer had no final mark, and did not count. If those are not like the rest, their questions"
+            " look easier or harder than they are.",
+            "{number:,} answers had no final mark, and did not count. If those are not like the rest, their"
+            " questions look easier or harder than they are.",
         )
-        joined.warnings.append(Notice("answers_not_counted", template, answers=count(waiting, "answer")))
-    n = found.stats.overall("n")
-    if found.marks is None or not n.any():
+        joined.warnings.append(Notice("answers_not_counted", template, number=waiting))
+    if found.marks is None:
         return _unmeasured(asked.frame.height)
-    rows = n > 0
-    facility = found.stats.overall("x")[rows] / n[rows]
-    variance = np.maximum(found.stats.overall("xx")[rows] / n[rows] - facility**2, 0)
-    ability = adjust_for_ability(found.marks, len(n))
-    earned = np.clip(facility + ability.shift[rows], 0, 1)
-    total = dispersion(n[rows], np.clip(facility, 0, 1), variance)
-    smoothed = (n[rows] * earned + 2) / (n[rows] + 4)
-    left = np.maximum(total - ability.explained[rows] / (smoothed * (1 - smoothed)), total / 2)
-    shared = (total - left) * smoothed * (1 - smoothed) / ability.linked[rows]
-    values = np.full((len(n), len(_MEASURED)), np.nan)
-    values[rows] = np.column_stack([n[rows], facility, 1 - earned, n[rows] / left, shared])
     # By id, since a question that is worth no marks is not among those found.
     ids = [
         pl.DataFrame([table.text("assessment"), table.text("question_id")])
         for table in (asked, Table(found.questions))
     ]
-    measured = ids[1].hstack(pl.DataFrame(values, _MEASURED, orient="row").fill_nan(None))
+    measured = ids[1].hstack(measured_shares(found.marks, found.questions.height))
     return (
         ids[0]
         .join(measured, on=ids[0].columns, how="left", nulls_equal=True, maintain_order="left")
         .select(list(_MEASURED))
     )
+
+
+def measured_shares(marks: pl.DataFrame, questions: int) -> pl.DataFrame:
+    """_MEASURED for each of so many questions, from marks as `adjust_for_ability` takes them."""
+    question, share = marks["question"].to_numpy(), marks["share"].to_numpy()
+    n, earned, squares = (np.bincount(question, terms, questions) for terms in (None, share, share**2))
+    if not (rows := n > 0).any():
+        return _unmeasured(questions)
+    n, ability = n[rows], adjust_for_ability(marks, questions)
+    facility = earned[rows] / n
+    variance = np.maximum(squares[rows] / n - facility**2, 0)
+    adjusted = np.clip(facility + ability.shift[rows], 0, 1)
+    total = dispersion(n, np.clip(facility, 0, 1), variance)
+    smoothed = (n * adjusted + 2) / (n + 4)
+    left = np.maximum(total - ability.explained[rows] / (smoothed * (1 - smoothed)), total / 2)
+    shared = (total - left) * smoothed * (1 - smoothed) / ability.linked[rows]
+    values = np.full((questions, len(_MEASURED)), np.nan)
+    values[rows] = np.column_stack([n, facility, 1 - adjusted, n / left, shared])
+    return pl.DataFrame(values, _MEASURED, orient="row").fill_nan(None)
+
+
+def measured_range(measured: pl.DataFrame) -> list[pl.Series]:
+    """The ends of Jeffreys' 80% interval round each difficulty of `measured_shares`. The text plays no part."""
+    share, responses, shared = measured.select("difficulty", "responses", "shared_variance").to_numpy().T
+    size = 1 / (1 / responses + shared / np.maximum(share * (1 - share), 0.01))
+    lost, earned, tail = size * share + 0.5, size * (1 - share) + 0.5, (1 - COVERAGE) / 2
+    ends = np.minimum(betaincinv(lost, earned, tail), share), np.maximum(betaincinv(lost, earned, 1 - tail), share)
+    return [pl.Series(end, nan_to_null=True) for end in ends]
+
+
+def is_from_books(table: Table) -> bool:
+    """Whether it holds a course's question bank, whose ids mean nothing outside their own tests."""
+    return "linked" in table.earlier
 
 
 def _find_homes(sources: list[_QuestionSource]) -> np.ndarray:
@@ -207,6 +233,8 @@ def _find_homes(sources: list[_QuestionSource]) -> np.ndarray:
         for row, asked in enumerate(prepare_questions(source.table).items):
             for (other, first), finder in zip(ordered, finders, strict=True):
                 if finder is None or other.kind >= source.kind or (place := finder.find(asked)) is None:
+                    continue
+                if is_from_books(source.table) and not is_same_question(asked, finder.items[place]):
                     continue
                 likeness = _likeness(asked, finder.items[place])
                 if likeness < _SAME_WORDING:
@@ -255,10 +283,16 @@ def _merge(table: Table, measured: pl.DataFrame, homes: np.ndarray, kinds: np.nd
     moved = rows.filter(pl.col("row") != pl.col("home"))
     updated = moved.filter(pl.col("n") > 0)["home"].unique()
     if given := table.text("difficulty").gather(updated).count():
-        template = "{questions} had a difficulty in the bank as well as responses. The responses were used."
-        table.notes.append(Notice("responses_over_bank", template, questions=count(given, "question")))
-    template = "Joined the responses to {questions} of the bank."
-    table.notes.append(Notice("responses_joined", template, questions=count(len(updated), "question")))
+        template = Plural(
+            "{number:,} question had a difficulty in the bank as well as responses. The responses were used.",
+            "{number:,} questions had a difficulty in the bank as well as responses. The responses were used.",
+        )
+        table.notes.append(Notice("responses_over_bank", template, number=given))
+    template = Plural(
+        "Joined the responses to {number:,} question of the bank.",
+        "Joined the responses to {number:,} questions of the bank.",
+    )
+    table.notes.append(Notice("responses_joined", template, number=len(updated)))
     analysed = moved.filter(pl.col("kind") == SourceKind.ANALYSIS).unique("home", keep="first")
     if analysed.height:
         donors = pl.repeat(None, len(homes), dtype=pl.UInt32, eager=True).scatter(
