@@ -10,7 +10,10 @@ from typing import Any, Literal, get_args
 import polars as pl
 
 from markbook import formats
+from markbook.api.language import takes_language
+from markbook.book.schema import books_among
 from markbook.errors import InputError
+from markbook.files import paths_among
 from markbook.formats.reading import Reading
 from markbook.formats.streaming import open_streams
 from markbook.measurement.analysis import Measurements, measure, unpiloted_figures
@@ -40,6 +43,7 @@ class Analysis(Result):
     abilities: pl.DataFrame | None = None
 
 
+@takes_language
 def analyze(
     responses: formats.Source,
     /,
@@ -59,6 +63,7 @@ def analyze(
     """Measure each question from students' marks. The table has a row a question.
 
     `responses` is a path, a polars or pandas frame, or a list of them; `grade`'s output serves as it is.
+    Mark books, or a folder of them, give their question bank: a question that was set again has one row.
     `attempt` says which of a student's attempts at a question count. `irt` adds an item response model.
     A question with fewer than `min_responses` marks is flagged, and `predict` does not learn from it.
     Marks that `grade` left in review are used only with `include_review`.
@@ -68,9 +73,6 @@ def analyze(
     _check_options(attempt, irt, min_responses, include_review)
     if by is not None and not (isinstance(by, str) and by.strip()):
         raise InputError(Notice("bad_by", "by is the header of a column, not {by!r}.", by=by))
-    bank = (
-        None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
-    )
     options: dict[str, Any] = {
         "attempt": attempt,
         "irt": irt,
@@ -78,6 +80,11 @@ def analyze(
         "include_review": include_review,
         "by": by,
     }
+    if books_among(responses) or any(path.expanduser().is_dir() for path in paths_among(responses)):
+        return _of_books(responses, questions, options)
+    bank = (
+        None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")
+    )
     measured, summaries = None, []
     reading = Reading(columns, encoding, sheet, header_row, row_roles)
     if streams := open_streams(responses, reading):
@@ -95,13 +102,29 @@ def analyze(
                 table = formats.load(responses, replace(reading, columns=kept), kind="responses")
         loaded = LoadedLog(table, bank, name_students=irt is not None, by=by)
         measured = measure(loaded, **options)
-        # Wrong options are no ideas, and have a table of their own.
-        choices = {(one["assessment"] or "", one["question_id"]) for one in measured.summary["options"]}
-        summaries = [
-            one
-            for one in class_summaries(loaded.responses, include_review=include_review)
-            if one["criteria"] or (one["assessment"], one["question_id"]) not in choices
-        ]
+        summaries = class_summaries(loaded.responses, include_review=include_review)
+    return _analysis(measured, summaries, bank)
+
+
+def _of_books(source: formats.Source, questions: formats.Source | None, options: dict[str, Any]) -> Analysis:
+    from markbook.api.results import term_of  # Seconds that a plain log need not wait.
+    from markbook.course.bank import bank_of
+
+    bank = bank_of(term_of(source, None, questions), **options)
+    summaries = []
+    for test in bank.log.tests:  # A question's wrong ideas are those of its latest use.
+        latest = {one.id for one in bank.log.latest if one.assessment == test.name}
+        found = class_summaries(test.log.responses, include_review=options["include_review"])
+        summaries += [one | {"assessment": test.name} for one in found if one["question_id"] in latest]
+    return _analysis(bank.measured, summaries, None)
+
+
+def _analysis(measured: Measurements, summaries: list[dict[str, Any]], bank: Table | None) -> Analysis:
+    # Wrong options are no ideas, and have a table of their own.
+    choices = {(one["assessment"] or "", one["question_id"]) for one in measured.summary["options"]}
+    summaries = [
+        one for one in summaries if one["criteria"] or (one["assessment"], one["question_id"]) not in choices
+    ]
     measured = replace(measured, figures=with_wrong_ideas(measured.figures, measured.questions, summaries))
     measured.summary["class_summaries"] = summaries
     output = _with_question_columns(measured, bank)

@@ -5,6 +5,7 @@ from numbers import Integral, Real
 from typing import Any
 
 from markbook import formats
+from markbook.api.language import takes_language
 from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.measurement.choosing import Range, choose_test
@@ -14,6 +15,7 @@ from markbook.result import Result
 MOST_CHOSEN = 1_000
 
 
+@takes_language
 def assemble(
     bank: formats.Source,
     /,

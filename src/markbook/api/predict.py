@@ -10,12 +10,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from markbook.api.language import takes_language
 from markbook.api.opinions import OpinionSource
+from markbook.api.results import course_of
+from markbook.book.schema import books_among
+from markbook.course.bank_entries import bank_table, course_bank
 from markbook.difficulty import storage
 from markbook.difficulty.bank import LabelError
 from markbook.difficulty.fitting import Fitter
 from markbook.difficulty.loading import LoadedBank, read_bank
 from markbook.difficulty.model import DifficultyModel
+from markbook.difficulty.next_test import for_next_test
+from markbook.difficulty.pilot import is_from_books
 from markbook.difficulty.results import rows_to_forecast, to_result, with_levels_of
 from markbook.difficulty.settings import NetworkSettings
 from markbook.difficulty.summary import (
@@ -23,10 +29,12 @@ from markbook.difficulty.summary import (
     describe_model,
 )
 from markbook.errors import InputError
-from markbook.formats import Source
+from markbook.files import paths_among
+from markbook.formats import Source, load_each
 from markbook.formats.reading import Reading
 from markbook.notices import Notice
 from markbook.result import Result, new_summary
+from markbook.tables.columns import set_aside
 from markbook.tables.table import Table
 from markbook.training.folder import check_destination, checkpoint_path
 from markbook.training.settings import check_seed
@@ -80,7 +88,7 @@ class DifficultyPredictor:
         row_roles: Mapping[int, str] | None = None,
     ) -> Self:
         """Learn from the rows with a `difficulty`. The others suit the model to their courses."""
-        self._fit(read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles)))
+        self._fit(_read(source, Reading(columns, encoding, sheet, header_row, row_roles)))
         return self
 
     def predict(
@@ -99,7 +107,7 @@ class DifficultyPredictor:
         A row's `estimate` also takes in its own difficulty and `n`.
         """
         model = self._model
-        loaded = read_bank(
+        loaded = _read(
             source, Reading(columns, encoding, sheet, header_row, row_roles), in_shares=model.scale == (0, 1)
         )
         rows = np.arange(len(loaded.bank))
@@ -149,6 +157,25 @@ def naming_files(table: Table) -> Iterator[None]:
         raise table.error(error.message, None, "difficulty") from error
 
 
+def _read(source: Source, reading: Reading, *, in_shares: bool = True) -> LoadedBank:
+    """Mark books, or a folder of them, stand for their question bank. It comes after the other sources."""
+    books = [path for path in paths_among(source) if path.expanduser().is_dir() or books_among(path)]
+    if not (course := course_of(books)):
+        return read_bank(source, reading, in_shares=in_shares)
+    given = source if isinstance(source, list | tuple) else [source]
+    others = [one for one in given if not (isinstance(one, str | os.PathLike) and Path(one) in books)]
+    tables = load_each(others, reading, kind="questions") if others else []
+    for table in tables:
+        # Her new questions are for her own classes, whatever category their file puts them in.
+        if "course" in table.frame.columns and not table.text("difficulty").count():
+            name = set_aside("course", table.frame.columns) if "topic" in table.frame.columns else "topic"
+            table.frame = table.frame.rename({"course": name})
+    bank = course_bank(course)
+    own = replace(bank_table(bank.distinct), warnings=bank.notices)
+    return read_bank([*tables, own], in_shares=in_shares)
+
+
+@takes_language
 def predict(
     questions: Source,
     /,
@@ -170,7 +197,8 @@ def predict(
 ) -> Result:
     """Predict the difficulty of the questions that have none, and estimate that of every question.
 
-    `questions` is a bank, or a list of banks, analyses and response logs, which are joined by id.
+    `questions` is a bank, or a list of banks, analyses and response logs, which are joined by id. Mark
+    books, or a folder of them, stand for the questions set in them with their measured difficulties.
 
     The table is the questions, in order, plus `predicted`, `low` and `high` (an 80% interval), `rank` (within the
     course, 1 is hardest) and `drivers`. These are empty where a row has its own difficulty. Every row has
@@ -187,10 +215,12 @@ def predict(
         predictor = DifficultyPredictor(
             method=method or "default", seed=seed, encoder=encoder, settings=settings
         )
-        loaded = read_bank(questions, Reading(columns, encoding, sheet, header_row, row_roles))
+        loaded = _read(questions, Reading(columns, encoding, sheet, header_row, row_roles))
         opinions = source.read(loaded, seed)
         fitter, rows = predictor._fit(loaded), rows_to_forecast(loaded, opinions)
         forecast = fitter.forecast(predictor._model, rows)
+        if is_from_books(loaded.table) and len(rows) == len(loaded.bank):
+            forecast = for_next_test(predictor._model, loaded.bank, forecast)
         as_new = (
             fitter.forecast(predictor._model, rows, "courses")
             if opinions and predictor._model.held_out
@@ -205,7 +235,7 @@ def predict(
     if method not in (None, fitted.method):
         template = "This model's method is {fitted}, not {method}."
         raise InputError(Notice("other_method", template, fitted=fitted.method, method=method))
-    loaded = read_bank(
+    loaded = _read(
         questions, Reading(columns, encoding, sheet, header_row, row_roles), in_shares=fitted.scale == (0, 1)
     )
     opinions = source.read(loaded, check_seed(seed))
@@ -232,7 +262,7 @@ def train_predictor(
     predictor = DifficultyPredictor(method=method, seed=seed, encoder=encoder, settings=settings)
     check_destination(Path(output))
     checkpoint = checkpoint_path(Path(output))
-    loaded = read_bank(source, Reading(columns, encoding, sheet, header_row, row_roles))
+    loaded = _read(source, Reading(columns, encoding, sheet, header_row, row_roles))
     predictor._fit(loaded, checkpoint)
     predictor.save(output)
     # ADDA trains in two phases, each with a file of its own.

@@ -21,11 +21,8 @@ from markbook.measurement.attempts import Attempt
 from markbook.measurement.classical import reliability
 from markbook.measurement.log import LoadedLog
 from markbook.measurement.pooling import PooledLog, SatTest
-from markbook.notices import Notice, Plural
-from markbook.tables.table import Table
+from markbook.notices import Notice, Plural, sentences
 from markbook.tables.wording import listing
-
-NO_MARKS = Notice("no_marks_in_books", "No answer in these mark books has a mark yet.")
 
 
 class Use(NamedTuple):
@@ -50,19 +47,19 @@ class Bank:
 
 def bank_of(
     term: Term,
-    questions: Table | None = None,
     *,
     attempt: Attempt = "first",
     irt: str | None = None,
     min_responses: int = 10,
     include_review: bool = False,
     by: str | None = None,
+    needs_marks: bool = True,
 ) -> Bank:
-    """The options are `analyze`'s."""
+    """The options are `analyze`'s. Without `needs_marks`, questions that have none yet are still listed."""
     tests = scored_tests(term)
     if not tests:
-        raise InputError(NO_MARKS)
-    log = PooledLog([_sat(term, test, questions, by) for test in tests], include_review)
+        raise InputError(sentences([Notice("no_marks_in_books", "These mark books have no marks yet."), *term.notices]))
+    log = PooledLog([_sat(term, test, by) for test in tests], include_review)
     uses: list[list[Use]] = [[] for _ in log.latest]
     topics: list[str | None] = [None] * len(uses)
     marks, reliabilities = [], []
@@ -88,7 +85,7 @@ def bank_of(
             )
 
     options: dict[str, Any] = {"attempt": attempt, "min_responses": min_responses, "irt": irt, "by": by}
-    measured = measure(log, include_review=include_review, needs_marks=False, **options)
+    measured = measure(log, include_review=include_review, needs_marks=needs_marks, **options)
     shares = measured_shares(pl.concat(marks), len(uses))
     low, high = measured_range(shares)
     is_linked, unlinked = _links(log)
@@ -116,10 +113,10 @@ def scored_tests(term: Term) -> list[Test]:
     return [test for test in term.tests if any(one.question.max_score for one in test.questions)]
 
 
-def _sat(term: Term, test: Test, questions: Table | None, by: str | None) -> SatTest:
+def _sat(term: Term, test: Test, by: str | None) -> SatTest:
     table = replace(test.responses.table, notes=[], warnings=[])
     students = {key: term.student_of(test, key) for key in test.responses.rows["student_id"].drop_nulls()}
-    return SatTest(str(test.name), LoadedLog(table, questions, name_students=True, by=by), students)
+    return SatTest(str(test.name), LoadedLog(table, None, name_students=True, by=by), students)
 
 
 def _links(log: PooledLog) -> tuple[list[bool], list[Notice]]:

@@ -1,6 +1,6 @@
 """Writing the next test. A question that she takes out of it is kept, unless it is in the bank anyway."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,9 +34,9 @@ class Plan:
         at = self.place_of(key)
         self.planned.insert(max(0, at + steps), self.planned.pop(at))
 
-    def take_out(self, key: str, in_bank: Collection[str]) -> None:
-        question = self.planned.pop(self.place_of(key))
-        if key not in in_bank and question not in self.spare:
+    def take_out(self, entry: Entry) -> None:
+        question = self.planned.pop(self.place_of(entry.key))
+        if entry.book and question not in self.spare:
             self.spare.append(question)
 
     def rewrite(self, key: str, question: Facts) -> None:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,14 @@ import polars as pl
 from markbook.book.arrivals import Facts
 from markbook.book.layout import text_frame
 from markbook.book.planned import numbered_table
-from markbook.course.bank import Bank, Use
+from markbook.course.bank import Bank, Use, bank_of, scored_tests
+from markbook.course.folder import Course
 from markbook.course.snapshot import Snapshot
+from markbook.course.term import Term
+from markbook.course.tests import Test
+from markbook.errors import InputError
 from markbook.measurement.pooling import is_same_question
+from markbook.notices import Notice
 from markbook.tables.cells import as_text
 from markbook.tables.columns import question_columns
 from markbook.tables.identifiers import wording_key
@@ -36,10 +41,13 @@ class Entry:
     """
 
     facts: Facts
-    question: Question
-    book: Path | None = None
+    question: Question = field(compare=False)
+    book: Path | None = field(default=None, compare=False)
     figures: Mapping[str, Any] = field(default_factory=dict)
-    uses: Sequence[Use] = ()
+    uses: Sequence[Use] = field(default=(), compare=False)  # One object for all the forms of a question.
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
     @cached_property
     def key(self) -> str:
@@ -52,6 +60,47 @@ class Entry:
     @property
     def has_wording(self) -> bool:
         return bool(wording_key(self.question.text))
+
+
+@dataclass(frozen=True)
+class CourseBank:
+    """`drafts` are the books that have no answers yet, and `reliabilities` is an analysis's `assessments`."""
+
+    entries: Mapping[str, Entry]
+    drafts: list[Snapshot]
+    reliabilities: list[dict[str, Any]]
+    notices: list[str]
+
+    @property
+    def distinct(self) -> list[Entry]:
+        """Without the other forms of a measured question."""
+        return [one for one in self.entries.values() if not (one.book and one.is_measured)]
+
+    def test_in(self, draft: Snapshot) -> list[Entry]:
+        return [self.entries[key_of(facts)] for facts in draft.settings.get("planned", ())]
+
+
+def course_bank(course: Course) -> CourseBank:
+    snapshots, notices = course.snapshots()
+    bank, known = _measured(tuple(test for one in snapshots for test in one.tests))
+    return CourseBank(
+        _with_waiting(known, snapshots),
+        [one for one in snapshots if not one.tests],
+        bank.measured.summary["assessments"] if bank else [],
+        [*notices, *(bank.notices if bank else ())],
+    )
+
+
+@lru_cache(maxsize=1)  # A test is the same object until its book changes.
+def _measured(tests: tuple[Test, ...]) -> tuple[Bank | None, list[Entry]]:
+    if not scored_tests(term := Term(tests)):
+        return None, []
+    bank = bank_of(term, needs_marks=False)
+    figures = bank.measured.figures.select(*FIGURES, "topic").iter_rows(named=True)
+    return bank, [
+        Entry(_facts(question, own.pop("topic")), question, None, own, uses)
+        for question, own, uses in zip(bank.log.latest, figures, bank.uses, strict=True)
+    ]
 
 
 def key_of(facts: Facts) -> str:
@@ -79,21 +128,33 @@ def facts_in(table: Table) -> list[Facts]:
     return rows
 
 
+def rewritten(
+    was: Entry | None, *, question: str, marks: float, topic: str, reference: str, scheme: str, distractors: str
+) -> Facts:
+    """A question as she has typed it. What the form does not show is kept, unless it rests on what she changed."""
+    old = was.question if was else Question()
+    wrong = tuple(filter(None, map(str.strip, distractors.splitlines())))
+    right = tuple(filter(None, (reference.strip(), *old.references[1:])))
+    new = replace(old, text=question.strip(), max_score=marks, references=right, distractors=wrong)
+    if scheme.strip() != old.scheme.replace("\r", ""):
+        new = replace(new, scheme=scheme.strip(), scheme_reading="")
+    if right != old.references:
+        new = replace(new, key_reading="")
+    if not wording_key(new.text):
+        raise InputError(Notice("question_unworded", "Type the question as the students will read it."))
+    if wrong and not right:
+        raise InputError(Notice("options_without_key", "Give the right option as the reference answer."))
+    has_type = bool(was and "type" in was.facts) and bool(wrong) == bool(old.distractors)
+    return _facts(new, topic.strip(), guesses_type=not has_type)
+
+
 def _facts(question: Question, topic: str | None, *, guesses_type: bool = False) -> Facts:
     frame = questions_frame([question]).drop(_NOT_CARRIED, *["type"] * guesses_type, strict=False)
     cells = {column.name: as_text(column)[0] for column in frame} | {"topic": topic}
     return {name: cell for name, cell in cells.items() if cell}
 
 
-def set_questions(bank: Bank) -> list[Entry]:
-    figures = bank.measured.figures.select(*FIGURES, "topic").iter_rows(named=True)
-    return [
-        Entry(_facts(question, own.pop("topic")), question, None, own, uses)
-        for question, own, uses in zip(bank.log.latest, figures, bank.uses, strict=True)
-    ]
-
-
-def with_waiting(known: Sequence[Entry], snapshots: Iterable[Snapshot]) -> dict[str, Entry]:
+def _with_waiting(known: Sequence[Entry], snapshots: Iterable[Snapshot]) -> dict[str, Entry]:
     """By key: the `known`, and each book's planned and spare questions with what is measured of their like."""
     entries = {}
     alike: dict[str, list[Entry]] = {}
@@ -121,15 +182,15 @@ def _place(entry: Entry) -> Facts:
 
 
 def bank_table(entries: Sequence[Entry]) -> Table:
-    """As `predict` reads it, with a row an entry. Of several forms of one question, only the one that was set teaches."""
-    rows = []
+    """As `predict` reads it, with a row an entry. A label such as "Q1" is no wording to learn from."""
+    rows: list[dict[str, Any]] = []
     for at, entry in enumerate(entries):
         place = _place(entry)
         if entry.book:
             place = {"assessment": entry.book.stem, "question_id": f"new-{at + 1}"}
-        figures = entry.figures if entry.is_measured and not entry.book else {}
+        figures = entry.figures if entry.is_measured else {}
         cells = {name: str(value) for name, value in figures.items() if value not in (None, "")}
-        rows.append(entry.facts | place | cells)
+        rows.append(entry.facts | place | cells | ({} if entry.has_wording else {"question": None}))
     names = {"question", *(name for row in rows for name in row)}
     frame = text_frame(rows, [*question_columns(names - {"difficulty"}), "topic", *FIGURES])
     return Table(frame, "questions", earlier=frozenset(FIGURES))
