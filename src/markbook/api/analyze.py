@@ -80,7 +80,7 @@ def analyze(
         "include_review": include_review,
         "by": by,
     }
-    if books_among(responses) or any(path.expanduser().is_dir() for path in paths_among(responses)):
+    if books_among(responses) or any(path.is_dir() for path in paths_among(responses)):
         return _of_books(responses, questions, options)
     bank = (
         None if questions is None else formats.load(questions, Reading(encoding=encoding), kind="questions")

@@ -68,7 +68,7 @@ def _predicted(entries: tuple[Entry, ...]) -> Predictions:
     result = predict(bank_table([*new, *known]))
     rows = result.table.head(len(new)).select("predicted", "low", "high", pl.col("rank").is_not_null()).rows()
     if not result.summary["prior"] and not any(one["has_skill"] for one in result.summary["validation"]):
-        template = "Tried on your past questions, the predictions are not yet surely better than a guess. Go by the ranges."
+        template = "On your past questions, the predictions were not surely better than a guess. Go by the ranges."
         notices.append(Notice("bank_no_skill", template))
     embed = Embedder(MULTILINGUAL).embed
     asked, past = (embed([Item.of(one.question).stem for one in side]) for side in (new, known))
@@ -76,7 +76,9 @@ def _predicted(entries: tuple[Entry, ...]) -> Predictions:
         one.key: [known[at].key for at in np.argsort(-row)[:_SIMILAR_SHOWN] if row[at] >= _LEAST_COSINE]
         for one, row in zip(new, asked @ past.T, strict=True)
     }
-    return Predictions({one.key: Difficulty(*row) for one, row in zip(new, rows, strict=True)}, similar, notices)
+    return Predictions(
+        {one.key: Difficulty(*row) for one, row in zip(new, rows, strict=True)}, similar, notices
+    )
 
 
 def totals_expected(bank: CourseBank, test: Sequence[Entry], predicted: Predictions) -> ExpectedTotals | None:
@@ -91,7 +93,10 @@ def choose(
     bank: CourseBank, taken: Sequence[Entry], count: int, difficulty: float, topics: Collection[str]
 ) -> tuple[list[Entry], list[str]]:
     """`count` questions beside those `taken`, the easiest first, and warnings. `topics` share them evenly."""
-    predicted, used = predictions(bank), {id(one.uses) for one in taken if one.uses} | {one.key for one in taken}
+    predicted, used = (
+        predictions(bank),
+        {id(one.uses) for one in taken if one.uses} | {one.key for one in taken},
+    )
     placed = {one.key: found for one in bank.distinct if (found := predicted.of(one)) and found.is_placed}
     free = {
         one.key: one
@@ -116,7 +121,9 @@ def choose(
 def _pool(entries: Sequence[Entry], predicted: Predictions) -> Table:
     ends = ("estimate", "estimate_low", "estimate_high")
     rows = [
-        one.facts | {"question_id": one.key} | dict(zip(ends, map(str, predicted.of(one) or ()), strict=False))
+        one.facts
+        | {"question_id": one.key}
+        | dict(zip(ends, map(str, predicted.of(one) or ()), strict=False))
         for one in entries
     ]
     return Table(text_frame(rows, ["question_id", "topic"]), "questions", earlier=frozenset(ends))

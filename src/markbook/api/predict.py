@@ -159,11 +159,11 @@ def naming_files(table: Table) -> Iterator[None]:
 
 def _read(source: Source, reading: Reading, *, in_shares: bool = True) -> LoadedBank:
     """Mark books, or a folder of them, stand for their question bank. It comes after the other sources."""
-    books = [path for path in paths_among(source) if path.expanduser().is_dir() or books_among(path)]
+    books = [path for path in paths_among(source) if path.is_dir() or books_among(path)]
     if not (course := course_of(books)):
         return read_bank(source, reading, in_shares=in_shares)
     given = source if isinstance(source, list | tuple) else [source]
-    others = [one for one in given if not (isinstance(one, str | os.PathLike) and Path(one) in books)]
+    others = [one for one in given if not set(paths_among(one)) & set(books)]
     tables = load_each(others, reading, kind="questions") if others else []
     for table in tables:
         # Her new questions are for her own classes, whatever category their file puts them in.

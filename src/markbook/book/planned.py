@@ -30,7 +30,9 @@ def planned_table(book: Book | None) -> Table | None:
 def save_plan(book: Book, planned: Sequence[Facts], spare: Sequence[Facts]) -> None:
     """The history says only that it changed: a copy of every draft would swell the book."""
     if len(planned) > MOST_PLANNED or len(spare) > MOST_SPARE:
-        template = "A test takes at most {planned:,} questions, and {spare:,} spare ones. Nothing was changed."
+        template = (
+            "A test takes at most {planned:,} questions, and {spare:,} spare ones. Nothing was changed."
+        )
         raise InputError(Notice("plan_too_long", template, planned=MOST_PLANNED, spare=MOST_SPARE))
     with book.changing("details") as action:
         for name, questions in (("planned", planned), ("spare", spare)):

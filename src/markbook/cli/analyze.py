@@ -1,7 +1,7 @@
 """`markbook analyze`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -9,6 +9,7 @@ from markbook.cli import options
 from markbook.cli.allocator import reuse_freed_memory
 from markbook.cli.output import aligned, check_outputs, figure, finish
 from markbook.errors import InputError
+from markbook.notices import Notice, Phrase, Plural, Remedy, series
 from markbook.result import Result
 
 _QUESTIONS_PRINTED = 40
@@ -47,14 +48,21 @@ def analyze(
     *,
     reading: options.ReadingFlags,
 ) -> None:
-    """Measure how hard each question was, and find those that did not work."""
+    """Measure how hard each question was, and find those that did not work.
+
+    Mark books, or a folder of them, give their question bank: a question that was set again has one row.
+    """
     from markbook.api.analyze import analyze as run
     from markbook.formats import write_table
 
     reuse_freed_memory()
     check_outputs(output, report, also=abilities, inputs=[*files, questions])
     if abilities is not None and irt is None:
-        raise InputError("--abilities needs a model: add --irt rasch, 2pl or gpcm.")
+        raise InputError(
+            Notice(
+                "abilities_without_irt", "Abilities need a model.", Remedy("Add --irt rasch, 2pl or gpcm.")
+            )
+        )
     result = run(
         files,
         questions=questions,
@@ -75,40 +83,55 @@ def _lines(result: Result) -> list[str]:
     from markbook.measurement.flags import labels_of, worst_first
     from markbook.tables.cells import shorten
     from markbook.tables.identifiers import name_to_show
-    from markbook.tables.wording import count, listing
+    from markbook.tables.wording import listing
 
     summary, table = result.summary, result.table.head(result.summary["questions"])
-    lines = [f"{count(summary['questions'], 'question')}, {count(summary['marks'], 'marked response')}."]
+    questions = Phrase(Plural("{number:,} question", "{number:,} questions"), number=summary["questions"])
+    template = Plural("{questions}, {number:,} marked response.", "{questions}, {number:,} marked responses.")
+    lines: list[str] = [Phrase(template, questions=questions, number=summary["marks"])]
     if summary["unpiloted"]:
-        lines.append(
-            f"Nobody has answered {count(summary['unpiloted'], 'other question')}; -o keeps a row for each."
+        template = Plural(
+            "Nobody has answered {number:,} other question; -o keeps a row for each.",
+            "Nobody has answered {number:,} other questions; -o keeps a row for each.",
         )
+        lines.append(Phrase(template, number=summary["unpiloted"]))
     if groups := summary.get("groups"):
         sizes = listing(f"{name} ({size:,})" for name, size in groups["students"].items())
-        lines.append(f"Groups in '{groups['column']}': {sizes}.")
+        lines.append(Phrase("Groups in '{column}': {sizes}.", column=groups["column"], sizes=sizes))
     for test in summary["assessments"][:5]:
-        name = f"{test['assessment']}: " if test["assessment"] else ""
-        if test["alpha"] is None:
-            lines.append(f"{name}No alpha. {test['reason']}")
-        else:
-            lines.append(
-                f"{name}Alpha {test['alpha']:.2f} ({test['alpha_low']:.2f} to {test['alpha_high']:.2f}),"
-                f" standard error {test['standard_error']:.2f} marks,"
-                f" from {test['complete_students']:,} students."
-            )
+        said = _reliability(test)
+        lines.append(
+            Phrase("{where}: {message}", where=name, message=said) if (name := test["assessment"]) else said
+        )
     scope = ["assessment"] if len(summary["assessments"]) > 1 else []
-    figures = ["facility", "discrimination", *(["irt_a", "irt_b"] if summary["irt"] else [])]
+    figures = [
+        "facility",
+        *(["difficulty"] if "linked" in table.columns else []),
+        "discrimination",
+        *(["irt_a", "irt_b"] if summary["irt"] else []),
+    ]
     rows = [
         [
             *(shorten(row[name] or "", 30) for name in scope),
             shorten(name_to_show(row["question_id"], row.get("question")), 30),
             f"{row['n']:,}",
             *(figure(row[name]).rjust(5) for name in figures),
-            ", ".join(labels_of(row)),
+            series(labels_of(row)),
         ]
         for row in table[worst_first(table)[:_QUESTIONS_PRINTED]].iter_rows(named=True)
     ]
     lines += ["", *aligned([*scope, "question", "n", *figures, "flags"], rows)]
     if table.height > len(rows):
-        lines.append(f"These are the worst {len(rows)}. -o writes all {result.table.height:,}.")
+        more = "These are the worst {shown}. -o writes all {rows:,}."
+        lines.append(Phrase(more, shown=len(rows), rows=result.table.height))
     return lines
+
+
+def _reliability(test: dict[str, Any]) -> str:
+    if test["alpha"] is None:
+        return Phrase("No alpha. {reason}", reason=test["reason"])
+    template = (
+        "Alpha {alpha:.2f} ({alpha_low:.2f} to {alpha_high:.2f}), standard error {standard_error:.2f} marks, from"
+        " {complete_students:,} students."
+    )
+    return Phrase(template, **test)

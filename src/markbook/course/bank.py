@@ -58,7 +58,9 @@ def bank_of(
     """The options are `analyze`'s. Without `needs_marks`, questions that have none yet are still listed."""
     tests = scored_tests(term)
     if not tests:
-        raise InputError(sentences([Notice("no_marks_in_books", "These mark books have no marks yet."), *term.notices]))
+        raise InputError(
+            sentences([Notice("no_marks_in_books", "These mark books have no marks yet."), *term.notices])
+        )
     log = PooledLog([_sat(term, test, by) for test in tests], include_review)
     uses: list[list[Use]] = [[] for _ in log.latest]
     topics: list[str | None] = [None] * len(uses)

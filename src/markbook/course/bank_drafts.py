@@ -12,7 +12,9 @@ from markbook.course.bank_entries import Entry, key_of
 from markbook.course.folder import Course
 from markbook.notices import Notice
 
-GONE = Notice("bank_question_changed", "That question has changed, perhaps in another tab. Nothing was changed.")
+GONE = Notice(
+    "bank_question_changed", "That question has changed, perhaps in another tab. Nothing was changed."
+)
 
 
 @dataclass
@@ -27,7 +29,9 @@ class Plan:
         return keys.index(key)
 
     def put(self, questions: Sequence[Facts]) -> None:
-        self.planned += [one for at, one in enumerate(questions) if one not in (*self.planned, *questions[:at])]
+        self.planned += [
+            one for at, one in enumerate(questions) if one not in (*self.planned, *questions[:at])
+        ]
         self.spare = [one for one in self.spare if one not in questions]
 
     def move(self, key: str, steps: int) -> None:
@@ -49,7 +53,9 @@ def drafting(course: Course, path: Path) -> Iterator[Plan]:
     """The plan of a book that has no answers yet. It is saved when the block ends."""
     with course.editing(path) as book:
         if book.answers:
-            template = "This test has answers now, so its questions are edited under Mark. Nothing was changed."
+            template = (
+                "This test has answers now, so its questions are edited under Mark. Nothing was changed."
+            )
             raise Conflict(Notice("test_sat", template))
         plan = Plan(*(list(book.settings.get(name, [])) for name in ("planned", "spare")))
         yield plan

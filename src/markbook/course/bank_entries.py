@@ -129,7 +129,14 @@ def facts_in(table: Table) -> list[Facts]:
 
 
 def rewritten(
-    was: Entry | None, *, question: str, marks: float, topic: str, reference: str, scheme: str, distractors: str
+    was: Entry | None,
+    *,
+    question: str,
+    marks: float,
+    topic: str,
+    reference: str,
+    scheme: str,
+    distractors: str,
 ) -> Facts:
     """A question as she has typed it. What the form does not show is kept, unless it rests on what she changed."""
     old = was.question if was else Question()

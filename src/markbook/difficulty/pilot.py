@@ -207,7 +207,10 @@ def measured_range(measured: pl.DataFrame) -> list[pl.Series]:
     share, responses, shared = measured.select("difficulty", "responses", "shared_variance").to_numpy().T
     size = 1 / (1 / responses + shared / np.maximum(share * (1 - share), 0.01))
     lost, earned, tail = size * share + 0.5, size * (1 - share) + 0.5, (1 - COVERAGE) / 2
-    ends = np.minimum(betaincinv(lost, earned, tail), share), np.maximum(betaincinv(lost, earned, 1 - tail), share)
+    ends = (
+        np.minimum(betaincinv(lost, earned, tail), share),
+        np.maximum(betaincinv(lost, earned, 1 - tail), share),
+    )
     return [pl.Series(end, nan_to_null=True) for end in ends]
 
 

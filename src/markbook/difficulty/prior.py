@@ -68,7 +68,7 @@ def from_prior(bank: QuestionBank, courses: Courses, prior: DifficultyModel | No
         courses,
         scale,
         spread,
-        [skill | {"verdict": f"The prior, on public data. {skill['verdict']}"} for skill in prior.skill],
+        prior.skill,
         is_prior=True,
         warnings=[_why(labels)],
     )

@@ -42,6 +42,7 @@ class SufficientStatistics:
         self.questions = questions
         self.sums: dict[str, NDArray[np.float64]] = defaultdict(lambda: np.zeros(questions))
         self.counts: Counter[str] = Counter()
+        self._students: list[NDArray[np.uint64]] = []
         self.earned = self.on_offer = 0.0  # In points, over all questions.
         self.shares, self.rests = Histogram(questions), Histogram(questions)
         # Students in the real part and shares earned in the imaginary: one pass over memory, not two.
@@ -50,6 +51,8 @@ class SufficientStatistics:
     def add(self, counted: CountedMarks) -> None:
         self.counts.update(counted.counts)
         marks = counted.marks
+        if "student" in marks.columns:
+            self._students.append(marks["student"].unique().to_numpy())
         self.earned += float(marks["share"].dot(marks["max_score"]) or 0)
         self.on_offer += float(marks["max_score"].sum())
         question, x, r = _arrays(marks, "share", "rest")
@@ -76,6 +79,11 @@ class SufficientStatistics:
         if counted.in_review is not None:
             question, x = _arrays(counted.in_review, "share")
             self._sum(question, review_n=None, review_x=x)
+
+    @property
+    def students(self) -> int:
+        """One who sat several assessments counts once."""
+        return len(np.unique(np.concatenate(self._students))) if self._students else self.counts["sittings"]
 
     def overall(self, name: str) -> NDArray[np.float64]:
         """The sum `n`, `x` or `xx` over all marks that count."""

@@ -39,13 +39,14 @@ def measure(
     min_responses: int,
     include_review: bool,
     by: str | None = None,
+    needs_marks: bool = True,
 ) -> Measurements:
     """With `by`, the log must carry the groups of that column."""
     aggregates = aggregate(log, attempt, include_review)
     questions, stats = aggregates.questions, aggregates.stats
     marks = int(stats.overall("n").sum())
     only_blanks = marks == stats.counts["blanks"] and stats.counts["unmarked"] > 0
-    if (not marks or only_blanks) and not stats.counts["in_review"]:
+    if needs_marks and (not marks or only_blanks) and not stats.counts["in_review"]:
         remedy = Remedy(
             "Fill in the 'score' column, name yours with --column score=\"My header\", or run `markbook grade` first.",
             "Mark some answers first.",
@@ -90,7 +91,7 @@ def measure(
         "min_responses": min_responses,
         "include_review": include_review,
         "questions": questions.height,
-        "students": stats.counts["sittings"],
+        "students": stats.students,
         "marks": marks,
         "share_earned": stats.earned / stats.on_offer if marks else None,
         "machine_share": stats.sums["machine"].sum() / marks if marks else None,

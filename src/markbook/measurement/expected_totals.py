@@ -45,7 +45,10 @@ def expected_totals(test: ItemPool, sd: Floats, earlier: Sequence[Mapping[str, A
     share = np.clip(mean / marks, 0.01, 0.99)
     size = np.clip(share * (1 - share) * marks**2 / max(variance, 1e-9) - 1, 0.5, 1000)
     shape = size * share, size * (1 - share)
-    ends, bands = marks * betaincinv(*shape, [0.1, 0.9]), np.diff(betainc(*shape, np.linspace(0, 1, BANDS + 1)))
+    ends, bands = (
+        marks * betaincinv(*shape, [0.1, 0.9]),
+        np.diff(betainc(*shape, np.linspace(0, 1, BANDS + 1))),
+    )
     return ExpectedTotals(marks, mean, low, high, ends[0], ends[1], bands.tolist())
 
 

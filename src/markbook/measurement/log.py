@@ -5,6 +5,7 @@
 | `row`        | UInt32  | position in the input, for messages and for ties                    |
 | `question`   | UInt32  | position among the questions                                        |
 | `sitting`    | UInt64  | a hash of the student and the assessment                            |
+| `student`    | UInt64  | a hash of the student alone; only where there are assessments       |
 | `score`      | Float64 | the mark in points, whoever gave it; null if there is none          |
 | `max_score`  | Float64 | null where the question's own maximum applies                       |
 | `marker`     | UInt8   | TEACHER, MACHINE or IN_REVIEW; only in `grade`'s output             |
@@ -138,11 +139,11 @@ def to_marks(table: Table, rows: pl.DataFrame, *, whole: bool) -> pl.DataFrame:
     sitting = pl.col("student_key").hash()
     if rows["student_key"].has_nulls():  # a row that names nobody is a student of its own
         sitting = pl.when(pl.col("student_key").is_null()).then(pl.col("row").hash(1)).otherwise(sitting)
+    optional = {name: pl.col(name) for name in rows.columns if name in _CARRIED}
     if "assessment" in has:
+        optional["student"] = sitting
         scoped = sitting ^ pl.col("assessment").hash(2)
         sitting = pl.when(pl.col("assessment").is_null()).then(sitting).otherwise(scoped)
-
-    optional = {name: pl.col(name) for name in rows.columns if name in _CARRIED}
     if "mark" in has:
         # The teacher's score wins even where it was filled in after the last run of `grade`.
         # Under any status but `auto` a mark is a suggestion, or a copy of a score that has since been removed.

@@ -155,6 +155,9 @@ class PooledLog:
         for place, test in enumerate(self.tests):
             counted = test.marks.filter(~pl.col("question").is_in(self.unfinished[place]))
             counted = counted.drop_nulls(["student_id", "score"])
-            shared = {*counted["student_id"], *(self.numbers[place][at] for at in counted["question"].unique())}
+            shared = {
+                *counted["student_id"],
+                *(self.numbers[place][at] for at in counted["question"].unique()),
+            }
             pairs += {(place, first.setdefault(one, place)) for one in shared}
         return connected_components(coo_array((np.ones(len(pairs)), np.array(pairs).T)), directed=False)[1]

@@ -115,7 +115,9 @@ def _fit(likelihood: Likelihood, question: Integers, group: Integers) -> tuple[f
         offsets = np.append(intercepts - intercepts.mean(), values[questions:])
         pull = offsets / sd**2
         slopes = [np.bincount(owner, gradient[:, 1]) for owner in (question, group)]
-        return offsets @ pull / 2 - value, (pull - np.hstack([*slopes, gradient[:, 0].sum() * spread])) * scale
+        return offsets @ pull / 2 - value, (
+            pull - np.hstack([*slopes, gradient[:, 0].sum() * spread])
+        ) * scale
 
     start = np.append(np.diff(np.log(counts + 1), axis=1), np.zeros(groups + 1))
     limits = np.repeat([12, 6 if groups > 1 else 0, 1.5], [questions, groups, 1]) / scale

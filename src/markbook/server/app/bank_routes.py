@@ -1,5 +1,6 @@
 """The question bank, in the course's page: its questions, the next test, and that test on paper."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -129,7 +130,7 @@ class BankForecastView(View):
 
 class BankReplyView(View):
     draft: str
-    said: list[str] = []
+    said: Sequence[str] = ()
 
 
 @router.get("")
@@ -236,7 +237,9 @@ def type_a_question(here: CurrentCourse, body: QuestionTyped) -> BankReplyView:
 
 
 @router.post("/import")
-def import_questions(here: CurrentCourse, draft: Annotated[str, Form()], files: list[UploadFile]) -> BankReplyView:
+def import_questions(
+    here: CurrentCourse, draft: Annotated[str, Form()], files: list[UploadFile]
+) -> BankReplyView:
     """They wait as spare questions of the draft."""
     with on_disk(files) as paths:
         table = formats.load(paths, kind="questions")
@@ -249,7 +252,8 @@ def import_questions(here: CurrentCourse, draft: Annotated[str, Form()], files: 
     said = [Notice("questions_imported", template, number=len(new)), *table.warnings]
     if others := table.frame.height - len(new):
         template = Plural(
-            "{number:,} was there already, or has no wording.", "{number:,} were there already, or have no wording."
+            "{number:,} was there already, or has no wording.",
+            "{number:,} were there already, or have no wording.",
         )
         said.insert(1, Notice("questions_not_imported", template, number=others))
     return BankReplyView(draft=draft, said=said)
@@ -278,7 +282,11 @@ def on_paper(here: CurrentCourse, part: Literal["questions", "scheme"], draft: s
     found = _draft(here, bank, draft)
     questions = paper_questions([one.question for one in bank.test_in(found)])
     page = render_page(
-        "question_paper.html", name=found.listed.name, questions=questions, is_scheme=part == "scheme", rich=rich_text
+        "question_paper.html",
+        name=found.listed.name,
+        questions=questions,
+        is_scheme=part == "scheme",
+        rich=rich_text,
     )
     return HTMLResponse(page, headers=REPORT_HEADERS)
 
