@@ -1,0 +1,81 @@
+"""The question bank in a browser: from two marked tests to a third, printed and answered."""
+
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+
+from markbook.api.review import open_book
+
+from .pages import PHONE
+
+ICE, TIDES, RUST = "Why does ice float?", "What causes the tides?", "Why does iron rust?"
+NEW = "Why does <b>wood</b> float if $x^2 < 1$?"
+
+
+@pytest.fixture
+def url(tmp_path):
+    (folder := tmp_path / "course").mkdir()
+    for name, lost in (("one", {ICE: 2, TIDES: 5}), ("two", {RUST: 8, ICE: 4})):
+        rows = [
+            f"s{100 + student},Q{at + 1},{text},Key {at},Said {student},{int(student >= wrong)},1"
+            for at, (text, wrong) in enumerate(lost.items())
+            for student in range(10)
+        ]
+        header = "student_id,question_id,question,comment,answer,score,max_score"
+        (file := tmp_path / f"{name}.csv").write_text("\n".join([header, *rows]))
+        open_book([file], folder / f"{name}.markbook")[0].close()
+    command = [sys.executable, "-m", "markbook", "open", folder, "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.kill()
+
+
+def test_a_third_test_is_assembled_kept_printed_and_answered(browser, url, tmp_path):
+    page, faults = browser.new_page(viewport=PHONE), []
+    page.on("pageerror", faults.append)
+    page.goto(f"{url}#bank")
+    listed, planned = page.locator("#bank-questions article"), page.locator("#draft-questions > li")
+    expect(listed.filter(has_text=ICE)).to_contain_text("Measured 30%", timeout=60_000)
+    expect(listed).to_have_count(3)
+
+    listed.filter(has_text=RUST).get_by_role("button", name="Add").click()
+    expect(page.locator("#draft-totals")).to_contain_text("Expect a mean of 0.2", timeout=60_000)
+    page.get_by_role("button", name="Choose for me").click()
+    page.get_by_label("Questions to add").fill("1")
+    page.get_by_label("Their difficulty").fill("30")
+    page.get_by_role("button", name="Add them").click()
+    expect(planned).to_contain_text([RUST, ICE])
+
+    page.get_by_role("button", name="Type a question").click()
+    form = page.locator("#bank-typed")
+    form.locator("[name=question]").fill(NEW)
+    form.get_by_label("Reference answer").fill("It is less dense")
+    page.reload()  # Not even what is half typed is lost.
+    form.get_by_role("button", name="Save").click()
+    expect(planned.last).to_contain_text("Cannot tell yet", timeout=120_000)
+    expect(planned.last.locator(".similar")).to_contain_text(ICE)
+    planned.last.get_by_label("Move up").click()
+    expect(planned).to_contain_text([RUST, NEW, ICE])
+    planned.first.get_by_role("button", name="Take out").click()
+    expect(planned).to_have_count(2)
+    page.reload()
+    expect(planned).to_contain_text([NEW, ICE])
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    for name, shows_key in (("Question paper", False), ("Mark scheme", True)):
+        with page.expect_popup() as opened:
+            page.get_by_role("link", name=name).click()
+        expect(opened.value.locator("section").first).to_contain_text("1.Why does <b>wood</b> float")
+        expect(opened.value.locator("math msup")).to_have_count(1)
+        assert ("less dense" in opened.value.content()) == shows_key
+
+    (answers := tmp_path / "third.csv").write_text("student_id,Q1,Q2\ns100,It is light,It has air\ns101,No idea,Cold\n")
+    page.get_by_role("link", name="Add the answers").click()
+    page.locator("#page-files [name=files]").first.set_input_files(answers)
+    expect(page.locator("#preview")).to_contain_text("It is less dense", timeout=60_000)
+    assert not faults
+    page.close()
