@@ -58,7 +58,11 @@ def typed(question, was=None, **given):
         ({"text": "Part A"}, {"text": "Part A"}, False),
         ({"text": "Q1", "assessment": "Mock"}, {"text": "Q1", "assessment": "Mock"}, True),
         ({"text": "2 + 2", "references": ("4",)}, {"text": "2+2", "references": ("4", "four")}, True),
-        ({"text": ICE, "references": ("It is less dense",)}, {"text": ICE, "references": ("Ice is less dense",)}, True),
+        (
+            {"text": ICE, "references": ("It is less dense",)},
+            {"text": ICE, "references": ("Ice is less dense",)},
+            True,
+        ),
         ({"text": ICE, "references": ("Mars",)}, {"text": ICE, "references": ("Venus",)}, False),
         ({"text": ICE, "distractors": ("a", "b")}, {"text": ICE, "distractors": ("a", "c")}, False),
     ],
@@ -105,16 +109,25 @@ def test_unfinished_marking_counts_towards_no_difficulty(tmp_path):
 
 def test_a_book_with_no_marks_still_lists_its_questions(tmp_path):
     add_book(tmp_path / "one", {ICE: [None] * 3})
-    assert [(one.question.text, one.is_measured) for one in course_bank(Course(tmp_path)).distinct] == [(ICE, False)]
+    assert [(one.question.text, one.is_measured) for one in course_bank(Course(tmp_path)).distinct] == [
+        (ICE, False)
+    ]
 
 
 @pytest.mark.parametrize("shared", [0, 4])
 def test_a_weak_and_a_strong_class_are_compared_only_through_what_they_share(tmp_path, shared):
     random = np.random.default_rng(0)
     for name, mean in (("weak", -1), ("strong", 1)):  # Every question is equally hard.
-        texts = [*(f"Shared question number {at}" for at in range(shared)), *(f"The {name} class's {at}" for at in range(4))]
+        texts = [
+            *(f"Shared question number {at}" for at in range(shared)),
+            *(f"The {name} class's {at}" for at in range(4)),
+        ]
         chances = expit(random.normal(mean, 0.7, 40))
-        add_book(tmp_path / name, {text: (random.random(40) < chances).astype(int).tolist() for text in texts}, name)
+        add_book(
+            tmp_path / name,
+            {text: (random.random(40) < chances).astype(int).tolist() for text in texts},
+            name,
+        )
     result = markbook.analyze(tmp_path)
     own = result.table.filter(pl.col("question").str.starts_with("The"))
     error, raw = ((share - 0.5).abs().mean() for share in (own["difficulty"], own["facility"]))
@@ -126,7 +139,11 @@ def test_a_weak_and_a_strong_class_are_compared_only_through_what_they_share(tmp
 def test_new_questions_take_her_level_and_never_an_old_question_by_its_id(tmp_path):
     add_book(tmp_path / "one", {f"What is 3 times {at}?": lost(0.9) for at in range(1, 7)})
     new = pl.DataFrame(
-        {"question_id": ["Q1", "Q2"], "course": "Year 8", "question": ["What is 3 times 9?", "What is 3 times 5?"]}
+        {
+            "question_id": ["Q1", "Q2"],
+            "course": "Year 8",
+            "question": ["What is 3 times 9?", "What is 3 times 5?"],
+        }
     )
     fresh, old = markbook.predict([new, tmp_path]).table.head(2).to_dicts()
     assert fresh["n"] is None and fresh["rank"] is None and fresh["low"] < fresh["predicted"] > 0.75
@@ -163,13 +180,15 @@ def test_what_she_typed_is_kept_when_taken_out_and_her_answers_land_on_the_rest(
     with bank_drafts.drafting(course, draft) as plan:
         plan.take_out(gene)
         plan.move(osmosis.key, -1)
-    (answers := tmp_path / "answers.csv").write_text("student_id,question_id,answer,score\ns100,Q1,Water,1\ns100,Q2,Air,0\n")
+    (answers := tmp_path / "answers.csv").write_text(
+        "student_id,question_id,answer,score\ns100,Q1,Water,1\ns100,Q2,Air,0\n"
+    )
     open_book([answers], draft)[0].close()
 
     bank = course_bank(Course(tmp_path))
     found = {one.question.text: one for one in bank.entries.values()}
     assert len(bank.entries) == 6 and not bank.drafts and len(found[ice.question.text].uses) == 2
-    assert found["Define osmosis."].figures["difficulty"] == pytest.approx(0.5, abs=0.3)
+    assert found["Define osmosis."].figures["facility"] == 0.5
     assert found["Define osmosis."].facts.items() >= osmosis.facts.items()
     assert found["Define a gene."].book == draft
     with pytest.raises(InputError, match="has answers now"), bank_drafts.drafting(course, draft):
@@ -177,8 +196,15 @@ def test_what_she_typed_is_kept_when_taken_out_and_her_answers_land_on_the_rest(
 
 
 def test_a_question_bank_is_imported_with_its_keys_and_categories(tmp_path):
-    (path := tmp_path / "bank.gift").write_text("$CATEGORY: Metals\n\nWhich is magnetic? {=Iron ~Tin ~Lead}\n")
+    (path := tmp_path / "bank.gift").write_text(
+        "$CATEGORY: Metals\n\nWhich is magnetic? {=Iron ~Tin ~Lead}\n"
+    )
     [facts] = facts_in(load(path, kind="questions"))
-    assert facts.items() >= {"topic": "Metals", "reference": "Iron", "distractor_2": "Lead", "max_score": "1"}.items()
-    worded = pl.DataFrame({"question": [ICE], "difficulty": "hard", "scheme": "Less dense (1)\nOpen lattice (2)"})
+    assert (
+        facts.items()
+        >= {"topic": "Metals", "reference": "Iron", "distractor_2": "Lead", "max_score": "1"}.items()
+    )
+    worded = pl.DataFrame(
+        {"question": [ICE], "difficulty": "hard", "scheme": "Less dense (1)\nOpen lattice (2)"}
+    )
     assert facts_in(load(worded, kind="questions"))[0]["max_score"] == "3"

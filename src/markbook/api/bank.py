@@ -68,7 +68,9 @@ def _predicted(entries: tuple[Entry, ...]) -> Predictions:
     result = predict(bank_table([*new, *known]))
     rows = result.table.head(len(new)).select("predicted", "low", "high", pl.col("rank").is_not_null()).rows()
     if not result.summary["prior"] and not any(one["has_skill"] for one in result.summary["validation"]):
-        template = "On your past questions, the predictions were not surely better than a guess. Go by the ranges."
+        template = (
+            "On your past questions, the predictions were not surely better than a guess. Go by the ranges."
+        )
         notices.append(Notice("bank_no_skill", template))
     embed = Embedder(MULTILINGUAL).embed
     asked, past = (embed([Item.of(one.question).stem for one in side]) for side in (new, known))

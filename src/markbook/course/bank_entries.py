@@ -22,7 +22,8 @@ from markbook.errors import InputError
 from markbook.measurement.pooling import is_same_question
 from markbook.notices import Notice
 from markbook.tables.cells import as_text
-from markbook.tables.columns import question_columns
+from markbook.tables.columns import TOPIC_HEADERS, question_columns
+from markbook.tables.headers import header_key
 from markbook.tables.identifiers import wording_key
 from markbook.tables.questions import Question, prepare_questions, questions_frame
 from markbook.tables.responses import prepare_responses
@@ -111,10 +112,10 @@ def key_of(facts: Facts) -> str:
 def facts_in(table: Table) -> list[Facts]:
     """Each question that has a wording, checked, as a test's book holds it until the answers come."""
     table.require("question")
-    course = table.text("course")
     # As part of a responses table, so that a difficulty in words is no error.
     prepared = prepare_questions(replace(table, kind="responses"))
-    topics = table.text("topic").fill_null(course)
+    header = next((name for name in table.frame.columns if header_key(name) in TOPIC_HEADERS), "")
+    topics = table.text(header).fill_null(table.text("category").str.split("/").list.last())
     rows = [
         _facts(question, topic, guesses_type=kind is None)
         for question, topic, kind in zip(prepared.items, topics, table.text("type"), strict=True)

@@ -73,7 +73,9 @@ def test_a_third_test_is_assembled_kept_printed_and_answered(browser, url, tmp_p
         expect(opened.value.locator("math msup")).to_have_count(1)
         assert ("less dense" in opened.value.content()) == shows_key
 
-    (answers := tmp_path / "third.csv").write_text("student_id,Q1,Q2\ns100,It is light,It has air\ns101,No idea,Cold\n")
+    (answers := tmp_path / "third.csv").write_text(
+        "student_id,Q1,Q2\ns100,It is light,It has air\ns101,No idea,Cold\n"
+    )
     page.get_by_role("link", name="Add the answers").click()
     page.locator("#page-files [name=files]").first.set_input_files(answers)
     expect(page.locator("#preview")).to_contain_text("It is less dense", timeout=60_000)

@@ -92,7 +92,7 @@ def test_mark_undo_reload_export_and_appeal(open_tab, tmp_path):
     assert table["mark"].to_list() == [0, 1.5, 2, suggested, suggested]
     assert table["comment"][0] == "'=Try 1 more time" and set(table["status"]) == {"teacher"}
 
-    page.get_by_role("link", name="Students").click()
+    page.get_by_role("link", name="Results").click()
     page.locator("#student").select_option("s0@example.org")
     expect(page.locator("#record")).to_contain_text("Your mark (undo)")
     page.get_by_label("Your mark for ice").fill("1")

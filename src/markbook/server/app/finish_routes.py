@@ -15,6 +15,7 @@ from markbook import reports
 from markbook.book import markers
 from markbook.book.schema import Answer
 from markbook.book.students import name_of
+from markbook.course.workbook import export_views
 from markbook.errors import InputError
 from markbook.formats.writing import table_bytes
 from markbook.notices import Notice
@@ -213,7 +214,8 @@ def export(state: Current, body: Export) -> DeliveryView:
         _settled(state) as (session, warnings),
         exporting(session, **body.model_dump(exclude={"extension"})) as result,
     ):
-        return _delivery(name, table_bytes(result.table, name), result, warnings)
+        views = export_views(session, body.assessment, body.attempt) if name.endswith(".xlsx") else []
+        return _delivery(name, table_bytes(result.table, name, views), result, warnings)
 
 
 @router.post("/api/feedback")

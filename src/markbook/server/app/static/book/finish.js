@@ -182,7 +182,7 @@ function drawConflicts(conflicts) {
   fill(
     "conflicts",
     element("h2", tn("Markers differ on {number} answer", "Markers differ on {number} answers", { number })),
-    element("p.quiet", t("Choose the mark that stands, or give your own under Mark or Students.")),
+    element("p.quiet", t("Choose the mark that stands, or give your own under Mark or Results.")),
     stackedTable([t("Question"), t("Answer"), t("Choose"), t("Until then")], rows),
     conflicts.length > 1 && element("div.row", markers.map(takeAll)),
   );
