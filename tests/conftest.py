@@ -1,6 +1,10 @@
 import functools
 import gc
+import hashlib
+import json
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,3 +66,52 @@ def cli(capsys):
         return Run(stopped.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+class _Mirror(BaseHTTPRequestHandler):
+    """Every model has `server.files`. The last byte of a large one waits for `server.finish`."""
+
+    def do_GET(self):
+        files, (path, _, _) = self.server.files, self.path.partition("?")
+        self.server.asked.append((path, self.headers.get("Authorization")))
+        before, _, after = (
+            path.replace("/tree/", "/resolve/").replace("/revision/", "/resolve/").partition("/resolve/")
+        )
+        commit, _, name = after.partition("/")
+        body = files.get(name)
+        if files and "/tree/" in path:
+            listed = [
+                {"type": "file", "path": one, "size": len(files[one]), "oid": "0" * 40} for one in files
+            ]
+            body = json.dumps(listed).encode()
+        elif files and "/revision/" in path:
+            siblings = [{"rfilename": one} for one in files]
+            body = json.dumps({"id": before, "sha": commit, "siblings": siblings}).encode()
+        if body is None:
+            return self.send_error(404)
+        self.send_response(200)
+        self.send_header("X-Repo-Commit", commit)
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        if self.command == "GET":
+            self.wfile.write(body[:-1])
+            assert len(body) < 1e6 or self.server.finish.wait(120)
+            self.wfile.write(body[-1:])
+
+    do_HEAD = do_GET
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def mirror():
+    """A stand-in for a mirror of the models' hub, on loopback."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Mirror) as server:
+        server.files, server.asked, server.finish = {}, [], threading.Event()
+        server.url = f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield server
+        server.finish.set()
+        server.shutdown()
