@@ -9,6 +9,7 @@ from typing import Any
 from markbook.api.book_settings import check_opinion, checked, configure
 from markbook.book import imports, sheets, students
 from markbook.book.doubts import Undecided
+from markbook.book.incoming import read_files
 from markbook.book.preview import ImportReport
 from markbook.book.questions import merge_questions, question_named, remove_question
 from markbook.book.schema import SUFFIX, books_among
@@ -108,7 +109,7 @@ def add_files(
     reading, settings, notes = sheets.settle(
         beside or book.path, book.settings["column_roles"], files, reading
     )
-    responses = imports.read_files(book, files, questions, reading)
+    responses = read_files(book, files, questions, reading)
     table = responses.table
     check_opinion(opinion, [*book.settings["columns"], *table.frame.columns])
     names = [file.name for file in [*files, *filter(None, [questions])]]

@@ -24,6 +24,7 @@ from markbook.cli.install_parsers import install_parsers
 from markbook.cli.open import open_course, shortcut
 from markbook.cli.output import fail
 from markbook.cli.predict import predict
+from markbook.cli.results import results
 from markbook.cli.review import review
 from markbook.cli.serve import serve
 from markbook.cli.train_grader import train_grader
@@ -45,6 +46,7 @@ app.command("open", short_help="Open your course in the browser.")(open_course)
 for command, purpose in (
     (grade, "Mark the answers that you have not."),
     (review, "Mark in the browser, while the model learns."),
+    (results, "Give each student's total in each test."),
     (analyze, "Measure how hard each question was."),
     (agreement, "Measure how far markers agree."),
     (predict, "Predict how hard new questions will be."),
@@ -52,7 +54,7 @@ for command, purpose in (
     (convert, "Turn a download or a question bank into a table."),
     (export, "Write marks for Moodle's or Canvas's gradebook."),
     (feedback, "Write a feedback sheet for each student."),
-    (serve, "Offer grade, analyze and predict over HTTP."),
+    (serve, "Offer marking, results and more over HTTP."),
     (shortcut, "Put an icon for `markbook open` on your desktop."),
     (example, "Copy out an example class to try."),
     (cache, "Show or clear the cached features."),

@@ -18,6 +18,7 @@ from markbook.server.app import (
     scheme_routes,
     settings_routes,
     student_routes,
+    term_routes,
 )
 from markbook.server.app.address import Address
 from markbook.server.app.guard import Guard, refusal
@@ -38,10 +39,10 @@ ROUTERS = [
     finish_routes.router,
     paper_routes.router,
     model_routes.router,
-    results_routes.book_router,
+    results_routes.router,
 ]
 TEAM_ROUTERS = [lead_routes.router, marker_routes.router]
-COURSE_ROUTERS = [home_routes.router, model_routes.router, results_routes.course_router, bank_routes.router]
+COURSE_ROUTERS = [home_routes.router, model_routes.router, term_routes.router, bank_routes.router]
 
 
 def serve(book: Book, address: Address, notes: list[str], language: str | None = None) -> None:

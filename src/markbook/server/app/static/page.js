@@ -41,7 +41,8 @@ export function table(headers, rows) {
     "tr",
     headers.map((header) => element("th", { scope: "col" }, header)),
   );
-  const cell = (content) => written(String(content).length > 24 ? "td" : "td.short", content);
+  const width = (content) => String(content).replace(/[\u2e80-\uffef]/g, "xx").length;
+  const cell = (content) => written(width(content) > 24 ? "td" : "td.short", content);
   const body = rows.map((row) => element("tr", row.map(cell)));
   return element("div.scroll", element("table", element("thead", head), element("tbody", body)));
 }

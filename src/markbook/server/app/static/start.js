@@ -7,14 +7,14 @@ import { address } from "./requests.js";
 import { linkTo, namedSection, showSection } from "./sections.js";
 import { listeners, state } from "./state.js";
 import { finish } from "./book/finish.js";
-import { students } from "./book/students.js";
 import { watchModels } from "./home/models.js";
 import { files } from "./book/upload.js";
 import { marking } from "./marking/marking.js";
 import { paper } from "./paper/paper.js";
+import { results } from "./results/test.js";
 
 /** @type {import("./sections.js").Sections} */
-const sections = { mark: marking, students, finish, files, paper };
+const sections = { mark: marking, results, finish, files, paper };
 if (byId("page-team")) sections.team = (await import("./team/team.js")).team;
 
 function currentSection() {
