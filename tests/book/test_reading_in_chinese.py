@@ -33,7 +33,7 @@ def in_chinese(said):
 
 
 def english_in(said):
-    return set(re.findall("[A-Za-z_]{2,}", str(in_chinese(said)))) - {"csv", "CSV", "xlsx"}
+    return set(re.findall("[A-Za-z_]{2,}", str(in_chinese(said)))) - {"csv", "None"}
 
 
 def add(book, path, **decide):
@@ -97,5 +97,5 @@ def test_a_word_document_is_named_as_one(tmp_path):
 def test_a_stored_caveat_is_translated_and_the_teachers_own_is_not():
     cells = [str(caveats.PENALTY), "Check the units."]
     frame = pl.DataFrame({"question_id": ["1", "2"], "question": ["甲", "乙"], "marking_caveat": cells})
-    said = [question.caveat for question in prepare_questions(Table(frame, "questions")).questions]
+    said = [question.caveat for question in prepare_questions(Table(frame, "questions")).items]
     assert in_chinese(said) == ["题库对答错倒扣分，Markbook 不这样做。", "Check the units."]

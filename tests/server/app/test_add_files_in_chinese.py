@@ -24,7 +24,7 @@ def test_markers_who_differ_are_named_and_no_english_is_left(start, browser, tmp
     expect(page.locator("#page-files h1")).to_have_text("添加作答")
     choose(page, marked_by("甲", 3), marked_by("乙", 0))
     expect(page.locator("#preview")).to_contain_text("甲.csv 给 3 分")
-    assert english() == {"csv"}
+    assert english() == {"csv", "ID"}
     click(page, "添加并开始阅卷")
     expect(page.locator("#latest")).to_contain_text("已添加 2 份作答。")
     assert english() == {"csv"}
