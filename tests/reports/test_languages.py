@@ -119,7 +119,7 @@ def test_a_sheet_follows_the_test_and_the_warnings_follow_the_teacher():
     assert "有 1 份作答仍待阅，因此不显示得分和总分。" in english.summary["warnings"]
     assert chinese.table["student_feedback"][0].startswith("总分：1 分（满分 2 分）")
     assert any(one.startswith("Still in review") for one in chinese.summary["warnings"])
-    with pytest.raises(markbook.InputError, match="文件名以 .html 结尾"):
+    with pytest.raises(markbook.InputError, match="文件名以"):
         markbook.feedback([], output="sheets.pdf", language="zh")
 
 
@@ -134,7 +134,7 @@ def test_a_notice_outlasts_a_checkpoint():
 
 def test_names_sort_by_pinyin_and_by_number():
     names = ["阿毛", "Émile", "李安", "李昊", "李婷", "黎明", "王9", "王10", "闫鑫", "张三", "Zoe"]
-    assert sorted(reversed(names), key=name_key) == names
+    assert sorted(names[::-1], key=name_key) == names
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

@@ -14,7 +14,7 @@ def _number(value: float | None, digits: int = 2) -> str:
 
 
 def _percent(value: float | None, digits: int = 0) -> str:
-    return "–" if value is None or value != value else f"{value:.{digits}%}"
+    return "–" if value is None or value != value else f"{value:z.{digits}%}"
 
 
 @cache
