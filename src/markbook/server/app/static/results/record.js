@@ -70,7 +70,11 @@ export async function drawRecord(student, show, savedAnswer) {
         "div.row",
         element("button", { onclick: handling(() => show("")) }, t("Back to the results")),
         element("button", { onclick: printRecord }, t("Print")),
-        element("button.danger", { onclick: remove("api/student/delete", []) }, t("Delete this student")),
+        element(
+          "button.danger",
+          { onclick: remove("api/student/delete", []) },
+          other_books.length ? t("Delete from this book") : t("Delete this student"),
+        ),
         other_books.length > 0 &&
           element(
             "button.danger",
