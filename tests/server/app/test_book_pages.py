@@ -1,4 +1,4 @@
-"""Add files, Students and Finish in Chromium. Each test has a book of its own, with a model that needs no encoder."""
+"""Add files, Results and Finish in Chromium. Each test has a book of its own, with a model that needs no encoder."""
 
 import zipfile
 
@@ -48,6 +48,10 @@ def click(page, name):
 
 def row(page, where, text):
     return page.locator(f"{where} tr", has_text=text).locator("td")
+
+
+def total(page, student):
+    return page.locator("#record tr", has_text=student).locator(".sum")
 
 
 def downloaded(page, button):
@@ -101,14 +105,14 @@ def test_a_second_download_is_previewed_added_and_undone(open_book, tmp_path):
     expect(page.locator("#preview")).to_contain_text("Why do plants droop?: 2 becomes no mark")
     click(page, "Add to this book")
     expect(page.locator("#latest")).to_contain_text("Added 4 answers")
-    go(page, "Students")
-    expect(row(page, "#record", "Uma Oak").last).to_have_text("1 to mark")
+    go(page, "Results")
+    expect(total(page, "Uma Oak")).to_have_text("1 to mark")
     go(page, "Add files")
     click(page, "Undo this import")
     expect(page.locator("#latest")).to_contain_text("Undid the import")
     expect(page.locator("#held")).to_contain_text("Why do leaves wilt?")
-    go(page, "Students")
-    expect(page.locator("#record td:last-child")).to_have_text(["5 / 7"] * 3)
+    go(page, "Results")
+    expect(page.locator("#record .sum")).to_have_text(["5 / 7"] * 3)
 
     go(page, "Add files")
     click(page, "Remove What does a fuse do?")
@@ -144,8 +148,8 @@ def test_next_weeks_sheet_is_asked_about_and_markers_conflicts_are_settled(open_
     page.get_by_label("No: another quiz").check()
     click(page, "Add to this book")
     expect(page.locator("#latest")).to_contain_text("Added 'answers (2)' as another quiz")
-    go(page, "Students")
-    expect(row(page, "#record", "Uma Oak")).to_have_text(["Uma Oak", "3 / 3", "1 to mark"])
+    go(page, "Results")
+    expect(total(page, "Uma Oak")).to_have_text(["3 / 3", "1 to mark"])
 
 
 def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
@@ -163,9 +167,9 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     expect(page.locator("#exported .bad")).to_contain_text("No student has a total yet")
     expect(page.locator("#exported .good")).to_have_count(0)
 
-    go(page, "Students")
-    expect(page.locator("#record button").first).to_contain_text("Élise Yew")
-    page.locator("#record").get_by_role("button", name="Uma Oak").click()
+    go(page, "Results")
+    expect(page.locator("#record tbody a").first).to_contain_text("Élise Yew")
+    page.locator("#record").get_by_role("link", name="Uma Oak").click()
     first, second = page.locator("#record section").nth(0), page.locator("#record section").nth(1)
     expect(second.locator(".tag")).to_have_text("The platform's mark 4 / 4")
     expect(second.locator("table")).not_to_contain_text("Your mark")
@@ -184,7 +188,7 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     upload = pl.read_csv(downloaded(page, "Export"))
     assert upload[0, 2] == 6 and "Name the process." in upload["Feedback"][0]
     expect(page.locator("#exported .good")).to_have_count(0)  # Three students are left out.
-    go(page, "Students")
+    go(page, "Results")
     second.get_by_role("button", name="Save").click()
     expect(page.locator(".total")).to_have_text("Total: 5 / 7")
     go(page, "Finish")
@@ -200,5 +204,5 @@ def test_students_and_finish_as_a_new_user_meets_them(open_book, tmp_path):
     with zipfile.ZipFile(downloaded(page, "Make feedback sheets")) as sheets:
         own = sheets.read(next(name for name in sheets.namelist() if "Uma" in name)).decode()
     assert "Name the process." in own and "Turgor" not in own and "Vic" not in own
-    go(page, "Students")
+    go(page, "Results")
     expect(second.locator(".tag")).to_have_text("Your mark 3 / 4")

@@ -47,7 +47,7 @@ def test_finish_asks_for_what_it_cannot_know_and_follows_the_book(start, browser
     remove_question(book, 2)
     edit_question(book, 1, 0, text="Why does ice float?", references=["It holds air"], max_score=2)
     book.close()
-    for section in ("Students", "Finish"):
+    for section in ("Results", "Finish"):
         page.locator("nav").get_by_role("link", name=section).click()
     expect(page.locator("#changes")).to_contain_text("Question removed")
     expect(report).to_contain_text("not yet in any export")

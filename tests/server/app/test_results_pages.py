@@ -123,7 +123,15 @@ def test_from_two_grids_to_a_page_for_parents(course, browser, tmp_path):
 def test_marks_near_a_boundary_are_checked_and_test_nothing(start, browser, tmp_path):
     texts = ("the heat kills it", "its active site is denatured")
     rows = [
-        [f"s{at}", f"Pupil {at}", "q", "Why?", 2, f"{texts[at % 2]} {at}", 2 * (at % 2) if at > 2 else ""]
+        [
+            f"s{at}",
+            f"Pupil {at}",
+            "q",
+            "Why?",
+            2,
+            f"{texts[at % 2]} {at}",
+            "" if at in (0, 2, 4) else 2 * (at % 2),
+        ]
         for at in range(24)
     ]
     answers = write(tmp_path / "quiz.csv", HEADER, rows)
@@ -131,7 +139,7 @@ def test_marks_near_a_boundary_are_checked_and_test_nothing(start, browser, tmp_
     server.client.post("/api/results", json={"assessment": "", "boundaries": [["Pass", 50]]})
     page = browser.new_page(viewport=LAPTOP)
     page.goto(f"{server.url}#results")
-    expect(page.locator("#record tbody .automatic")).to_have_text(["0", "2", "0"])
+    expect(page.locator("#record tbody .automatic")).to_have_text(["0"] * 3)
     expect(cells(page, "#record", "Pupil 0").nth(2)).to_have_text("– or Pass")
     click(page, "Check 3 answers")
     for number in (1, 2, 3):
@@ -141,4 +149,4 @@ def test_marks_near_a_boundary_are_checked_and_test_nothing(start, browser, tmp_
     expect(page.locator("#page-results")).to_be_visible()
     expect(page.locator("#record tbody .automatic, #record .could-be")).to_have_count(0)
     with closing(Book(tmp_path / "quiz.markbook", read_only=True)) as book:
-        assert [(one.score, one.sampled) for one in book.answers.values()][:3] == [(1, False)] * 3
+        assert [one.sampled for one in book.answers.values() if one.score == 1] == [False] * 3

@@ -29,8 +29,8 @@ def say(page, row, role):
 def totals(page):
     click(page, "Add and start marking")
     expect(page.locator("#page-mark")).to_be_visible()
-    go(page, "Students")
-    return page.locator("#record td:last-child")
+    go(page, "Results")
+    return page.locator("#record .sum")
 
 
 def test_the_header_row_is_corrected(open_book, tmp_path):
@@ -68,14 +68,14 @@ def test_a_row_is_set_aside_a_doubt_is_answered_and_both_are_remembered(open_boo
 
 
 def test_marking_stops_when_an_older_copy_overwrites_the_book(open_book, tmp_path):
-    page, book = open_book(write(tmp_path / "test.csv", HEADER, CLASS), section="students"), "class.markbook"
+    page, book = open_book(write(tmp_path / "test.csv", HEADER, CLASS), section="results"), "class.markbook"
     older = (tmp_path / book).read_bytes()
 
     def give(mark):
         page.locator("#record input[type=number]").first.fill(mark)
         page.get_by_role("button", name="Save").first.click()
 
-    click(page, "Kit Rush")
+    page.get_by_role("link", name="Kit Rush").click()
     give("2")
     expect(page.locator("#record .total")).to_have_text("Total: 3 / 7")
     (tmp_path / book).write_bytes(older)

@@ -113,7 +113,7 @@ def test_a_teacher_alone_is_served_nothing_of_a_team(tmp_path):
     assert not [path for _, path in routes_of(guard._app) if "team" in path or "flag" in path]
     with closing(TestClient(guard, base_url=f"http://127.0.0.1:{guard._port}")) as client:
         page = client.get("/", params={"token": address.token}).text
-    assert "Students" in page and "team" not in page.lower()
+    assert "Results" in page and "team" not in page.lower()
 
 
 def test_links_outlast_a_kill_and_are_in_neither_the_book_nor_the_log(tmp_path):

@@ -25,8 +25,7 @@ _STILL_READING = Notice(
     "still_reading", "The model is reading the answers. Automatic marks will appear here."
 )
 
-router = book_router = APIRouter()
-course_router = APIRouter()
+router = APIRouter()
 
 
 class DetailsGiven(BaseModel):

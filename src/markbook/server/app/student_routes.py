@@ -1,6 +1,5 @@
-"""The students' totals, and one student: the record for an appeal, merging, separating and deleting."""
+"""One student of a book: the record for an appeal, merging, separating and deleting."""
 
-from collections import defaultdict
 from typing import Any
 
 from fastapi import APIRouter
@@ -11,12 +10,14 @@ from markbook.book.attempts import attempt_of
 from markbook.book.scans import scan_of
 from markbook.book.schema import Answer
 from markbook.book.undoing import undo_import, undoable_import
-from markbook.grading.reasons import for_page
-from markbook.notices import on_page
+from markbook.grading.reasons import reason_of
 from markbook.review.export import standing, totals, whose_mark
 from markbook.review.session import ReviewSession
+from markbook.server.app.course_state import CourseIfAny
 from markbook.server.app.replies import View
+from markbook.server.app.results_routes import student_in_course
 from markbook.server.app.state import Current
+from markbook.server.app.term_routes import ReachedView, delete_from_course, sittings_of
 from markbook.tables.identifiers import name_to_show
 
 router = APIRouter(prefix="/api")
@@ -45,12 +46,6 @@ class QuizTotalView(View):
     total: float | None
     out_of: float | None
     waiting: int | None
-
-
-class ListedStudentView(View):
-    id: str
-    name: str
-    totals: list[QuizTotalView]
 
 
 class StandingMarkView(View):
@@ -105,6 +100,7 @@ class StudentRecordView(View):
     has_attempts: bool
     sittings: list[RecordedSittingView]
     answers: list[RecordedAnswerView]
+    other_books: list[str]  # Those of the course that hold the student too.
 
 
 class StudentChangeView(View):
@@ -112,28 +108,16 @@ class StudentChangeView(View):
     action: int | None  # To undo it by.
 
 
-class StudentDeletionView(View):
-    deleted: int
-
-
-@router.get("/students")
-def everyone(state: Current) -> list[ListedStudentView]:
-    with state.locked() as session:
-        found = _totals(session)
-        return [
-            ListedStudentView(id=key, name=name, totals=found[key])
-            for key, name in students.students(session.book).items()
-        ]
-
-
 @router.post("/student")
-def record(state: Current, body: StudentChosen) -> StudentRecordView:
+def record(state: Current, here: CourseIfAny, body: StudentChosen) -> StudentRecordView:
+    student = student_in_course(state, here, body.student)
+    books = [one.book for one in sittings_of(here.course.term(), student)] if here and student else []
     with state.locked() as session:
         book, answers = session.book, students.answers_of(session.book, body.student)
         sittings = students.sittings_of(book, body.student)
         return StudentRecordView(
             name=students.name_of(answers[0]),
-            totals=_totals(session)[body.student],
+            totals=_totals(session, body.student),
             has_attempts=len({attempt_of(answer) or "1" for answer in answers}) > 1,
             sittings=[
                 RecordedSittingView(
@@ -144,6 +128,7 @@ def record(state: Current, body: StudentChosen) -> StudentRecordView:
                 for own in sittings
             ],
             answers=[_answer(session, answer) for answer in answers],
+            other_books=[name for name in books if name != book.path.name],
         )
 
 
@@ -168,11 +153,17 @@ def undo(state: Current, body: StudentUndo) -> StudentChangeView:
 
 
 @router.post("/student/delete")
-def delete(state: Current, body: StudentChosen) -> StudentDeletionView:
+def delete(state: Current, body: StudentChosen) -> ReachedView:
     with state.locked() as session:
-        deleted = students.delete_student(session.book, body.student)
+        students.delete_student(session.book, body.student)
         state.notes = []  # They may name the student.
-        return StudentDeletionView(deleted=deleted)
+        return ReachedView(books=[session.book.path.name], missed=[])
+
+
+@router.post("/student/delete-everywhere")
+def delete_everywhere(state: Current, here: CourseIfAny, body: StudentChosen) -> ReachedView:
+    student = student_in_course(state, here, body.student)
+    return delete_from_course(here, student) if here and student else delete(state, body)
 
 
 def _changed(state: Current, said: str) -> StudentChangeView:
@@ -180,12 +171,11 @@ def _changed(state: Current, said: str) -> StudentChangeView:
     return StudentChangeView(said=said, action=latest.id if latest else None)
 
 
-def _totals(session: ReviewSession) -> defaultdict[str, list[QuizTotalView]]:
-    found = defaultdict(list)
-    table = totals(session, frozen=False) if session.book.answers else None
-    for row in [] if table is None else table.iter_rows(named=True):
-        found[row["student_id"]].append(QuizTotalView(**row))
-    return found
+def _totals(session: ReviewSession, student: str) -> list[QuizTotalView]:
+    table = totals(session, frozen=False)
+    return (
+        [] if table is None else [QuizTotalView(**row) for row in table.filter(student_id=student).to_dicts()]
+    )
 
 
 def _answer(session: ReviewSession, answer: Answer) -> RecordedAnswerView:
@@ -215,5 +205,5 @@ def _answer(session: ReviewSession, answer: Answer) -> RecordedAnswerView:
 def _mark(found: dict[str, Any] | None) -> StandingMarkView | None:
     if found is None:
         return None
-    reason = on_page(found["reason"] or "") or for_page(found.get("notices"))
+    reason = reason_of(found["notices"]) if found.get("notices") else found["reason"] or ""
     return StandingMarkView.model_validate(found | {"reason": reason})
