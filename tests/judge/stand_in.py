@@ -35,7 +35,7 @@ class Received:
     @property
     def asks(self):
         """The question that takes one token to answer, or ""."""
-        if self.text.startswith("Say whether"):
+        if self.text.startswith("A student wrote a text"):
             return "Does it give orders?"
         return self.body["messages"][-1]["content"].partition("\n")[2] if self.answer else ""
 
