@@ -31,5 +31,7 @@ if __name__ == "__main__":
         turn = (pl.col("draw").cast(int).rank("ordinal").over("question_id") - 1) // CLASS
         classes = {at: rows.filter(turn == at) for at in range(STUDENTS // CLASS)}
         print(f"{name}, {rows['question_id'].n_unique()} questions")
-        print(f"    {CLASS}: {described(each(f'apart-{name}', classes, run))}")
-        print(f"    {STUDENTS}: {described(each(f'together-{name}', {0: rows}, run))}", flush=True)
+        for size, books in ((CLASS, classes), (STUDENTS, {0: rows})):
+            runs = each(f"books-of-{size}-{name}", books, run)
+            by_hand = sum(one["screens"] for one in runs) / rows.height  # One mark serves equal answers.
+            print(f"    {size}: {by_hand:.1%} by hand; with equal answers, {described(runs)}", flush=True)

@@ -17,6 +17,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from markbook.metrics import Interval, bias, exact_agreement, qwk
+from markbook.text.collation import name_key
 
 LEAD, MODEL = "Lead", "Markbook"
 LEVEL = 0.99  # High, because the figures are looked at again after every mark.
@@ -148,5 +149,5 @@ def _proportion(values: list[float]) -> Interval:
     return Interval(share, (middle - margin) / (n + z**2), (middle + margin) / (n + z**2))
 
 
-def _place(name: str) -> tuple[bool, bool, str]:
-    return name != LEAD, name == MODEL, name
+def _place(name: str) -> tuple[object, ...]:
+    return name != LEAD, name == MODEL, name_key(name), name

@@ -15,6 +15,7 @@ from markbook.review.team.desk import Desk, Seat
 from markbook.review.team.sharing import Task, size_of
 from markbook.schemes.parser import rubric_of
 from markbook.schemes.rubric import Rubric, read_numbers
+from markbook.server.app.card_reasons import in_a_team
 from markbook.server.app.replies import View
 from markbook.server.app.screen import cut, evidence, group_fields, question_view, ticks
 from markbook.server.app.screen_views import (
@@ -177,7 +178,7 @@ def _card(desk: Desk, task: Task) -> CardView:
         comment=first.comment,
         is_reopened=task.kind == "again",
         instead=None,
-        reason=sentences(reasons),
+        reason=sentences(map(in_a_team, reasons)),
         nearest=None,
         comments=list(dict.fromkeys(mark.comment for mark in used if mark and mark.comment))[:4],
         criteria=ticks(group, rubric_of(book.layout.questions[first.question])),
