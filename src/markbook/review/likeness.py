@@ -7,7 +7,9 @@ from itertools import accumulate, pairwise
 import regex
 
 from markbook.review.groups import AnswerGroup, QuestionGroups
-from markbook.text.tokens import tokens
+from markbook.text.negation import negations
+from markbook.text.tokens import is_chinese, tokens
+from markbook.text.words import is_content
 
 _HAN = regex.compile(r"[\u3400-\u9fff]+")
 _WORD = regex.compile(_HAN.pattern + r"|\d+(?:[.,]\d+)*|[^\W\u3400-\u9fff]+(?:['’]\w+)?|[\p{Sm}%/^*-]")
@@ -36,6 +38,21 @@ def differences(texts: Sequence[str]) -> list[list[tuple[int, int]]]:
                 spans.append((spans.pop()[0] if is_next else start, end))
         found.append(spans)
     return found
+
+
+def telling_part(passage: str, phrases: Sequence[str]) -> tuple[int, int]:
+    """Of a Chinese passage, which may run on unpunctuated, the stretch that has most of a phrase's words. Else all."""
+    spans = list(_spans(passage)) if is_chinese(passage) else []
+    best, part = 0.5, (0, len(passage))
+    for phrase in phrases if spans else ():
+        wanted = [word for word in _words(phrase) if is_content(word, "zh") or negations(word)]
+        holders = [[one for one in spans if word in _folded(passage[slice(*one)])] for word in wanted]
+        found = list(filter(None, holders))
+        if len(found) > best * len(wanted):
+            rarest = min(found, key=len)[0]
+            nearest = [min(some, key=lambda one: abs(one[0] - rarest[0])) for some in found]
+            best, part = len(found) / len(wanted), (min(nearest)[0], max(nearest)[1])
+    return part
 
 
 def comments_for(group: AnswerGroup, grouped: QuestionGroups) -> list[str]:

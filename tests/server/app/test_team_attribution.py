@@ -32,7 +32,8 @@ def test_marks_are_credited_to_whoever_gave_them(server, browser):
     ann, bob = (server.client(invite(lead, name)) for name in ("Ann", "Bob"))
     card, _ = mark_next(ann, 3)
     ann.post("api/flag", json={"seen": card["seen"], "note": "Copied?"}).raise_for_status()
-    assert "The nearest answer that Ann marked got 3." in learnt(lead)["reason"]
+    reason = learnt(lead)["reason"]
+    assert "The nearest answer that Ann marked got 3." in reason and "you" not in reason.lower()
     reason = learnt(bob)["reason"]
     assert reason and "nearest" not in reason
 

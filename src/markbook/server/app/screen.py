@@ -15,7 +15,7 @@ from markbook.notices import Notice, sentences
 from markbook.review import spot_check
 from markbook.review.earlier import repeat_of
 from markbook.review.groups import AnswerGroup, QuestionGroups, is_drawn
-from markbook.review.likeness import comments_for, differences
+from markbook.review.likeness import comments_for, differences, telling_part
 from markbook.review.place import Looking, Place, place_of
 from markbook.review.queue import Queue
 from markbook.review.session import ReviewSession
@@ -267,6 +267,7 @@ def _open(session: ReviewSession, group: AnswerGroup) -> Json:
 
 def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, names: bool) -> CardView:
     layout, first = session.book.layout, group.first
+    rubric = rubric_of(layout.questions[first.question])
     suggestion = None if is_drawn(first) else group.suggestion
     reasons, nearest = list(decoded(suggestion and suggestion.notices)), None
     for at, reason in enumerate(reasons):
@@ -278,12 +279,12 @@ def _card(session: ReviewSession, group: AnswerGroup, is_sampled: bool | None, n
     if any(grouped.by_markers for grouped in session.all_groups()):
         reasons = list(map(in_a_team, reasons))
     return CardView(
-        **group_fields(group, is_sampled, evidence(group)),
+        **group_fields(group, is_sampled, evidence(group, rubric)),
         **_open(session, group),
         reason=sentences(reasons),
         nearest=nearest and cut(nearest.text),
         comments=comments_for(group, session.groups_of(first.question)),
-        criteria=ticks(group, rubric_of(layout.questions[first.question])),
+        criteria=ticks(group, rubric),
         given_by=_given_by(first),
         other_marks=[(marker, given["score"]) for marker, given in (first.other_marks or {}).items()],
         is_apart=first.apart,
@@ -304,14 +305,19 @@ def ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
     return numbers if abs(rubric.points(numbers) - group.mark) < 1e-4 else None
 
 
-def evidence(group: AnswerGroup) -> list[Highlight]:
+def evidence(group: AnswerGroup, rubric: Rubric | None = None) -> list[Highlight]:
     """The student's words behind each criterion that is suggested, labelled with its number."""
     suggestion, text = group.suggestion, group.written.text[:_LONGEST_OPEN]
     if suggestion is None or is_drawn(group.first):
         return []
     quoted = zip(read_numbers(suggestion.criteria_met) or (), suggestion.criteria_words or (), strict=False)
-    found = ((text.find(words), words, number) for number, words in quoted if words)
-    return [(start, start + len(words), str(number)) for start, words, number in found if start >= 0]
+    phrases = {one.number: one.phrases for one in rubric.criteria} if rubric else {}
+    found = []
+    for number, words in quoted:
+        if words and (at := text.find(words)) >= 0:
+            start, end = telling_part(words, phrases.get(number, ()))
+            found.append((at + start, at + end, str(number)))
+    return found
 
 
 def _given_by(answer: Answer) -> Notice | None:

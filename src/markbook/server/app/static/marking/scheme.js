@@ -38,12 +38,13 @@ export function schemeEditor(question, maximumInput) {
     maximumInput.dispatchEvent(new Event("input", { bubbles: true }));
   };
 
-  async function draft(by_judge) {
+  async function draft(by_judge, mine) {
     const text = box.value;
     /** @type {SchemeDraft | ""} */
     const drafted =
       text.trim() &&
       (await post(`api/questions/${question.id}/scheme`, { text, maximum: maximum(), by_judge }));
+    if (mine !== turn) return; // More has been typed, and she must not start on a table that is about to go.
     readText = text;
     trouble.replaceChildren();
     isEdited = by_judge;
@@ -93,7 +94,7 @@ export function schemeEditor(question, maximumInput) {
   function read(byJudge = false) {
     const mine = ++turn;
     queue = queue
-      .then(() => (mine === turn ? draft(byJudge) : undefined))
+      .then(() => (mine === turn ? draft(byJudge, mine) : undefined))
       .catch((error) => trouble.replaceChildren(...notices([error.message])));
   }
 
