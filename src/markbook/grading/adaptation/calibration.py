@@ -128,7 +128,7 @@ class QuestionModels:
 
     @property
     def opinion_is_proven(self) -> bool:
-        return opinion.is_proven(self.opinion_weights[""], _PROVEN_ELSEWHERE)
+        return _is_proven(self.opinion_weights)
 
     def for_shard(self, shard: int) -> dict[str, QuestionModel]:
         solved = self.solved[shard]
@@ -157,7 +157,7 @@ def fit_models(
         solved, process, summaries, scales, usual
     )
     acceptance = policy.fit(*tested(checks.values()))
-    if opinion.is_proven(opinion_weights[""], _PROVEN_ELSEWHERE):  # It tests a scheme as random marks would.
+    if _is_proven(opinion_weights):  # It tests a scheme as random marks would.
         acceptance = replace(acceptance, fewest_with_scheme=0)
     calibrators = calibrators_for(executor.scorer.validation, summaries, scales, policy.max_error)
     contradicts = is_contradicted(calibrators, checks, policy.max_error)
@@ -185,6 +185,10 @@ def fit_models(
         repeats,
         rulings,
     )
+
+
+def _is_proven(opinion_weights: Mapping[str, np.ndarray]) -> bool:
+    return opinion.is_proven(opinion_weights[""], _PROVEN_ELSEWHERE)
 
 
 def _misreadings(summaries: Mapping[str, TrainingSummary], checks: Mapping[str, LeftOut]) -> Disagreement:

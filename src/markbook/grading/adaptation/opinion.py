@@ -21,7 +21,7 @@ _SHIFTS, _DIVISORS = np.array([[0, -6, -3, 0, 3, 6], [1, 2, 2, 2, 2, 2]], float)
 WEIGHTS, _READINGS = (one.ravel() for one in np.meshgrid(_WEIGHTS, np.arange(len(_SHIFTS)), indexing="ij"))
 IGNORED = WEIGHTS == 0
 SLIPS = 0.012  # The share of marks taken to fall anywhere, even where the model and a strong opinion agree.
-_STRONG, _PROVEN = 2.0, 0.9
+_WEAK, _STRONG, _PROVEN = 1.4, 2.0, 0.9
 
 
 def _bell(values: np.ndarray, centre: np.ndarray | float, spread: np.ndarray | float) -> np.ndarray:
@@ -42,9 +42,11 @@ def _priors() -> tuple[np.ndarray, np.ndarray]:
 
 
 _SHARED, _AROUND = _priors()
-# The model and the opinion tend to err on the same answers, so together they say less than their product.
-_TEMPER = 1 / (1 + 0.08 * np.abs(WEIGHTS))
-_SLIPS = SLIPS * np.minimum(np.abs(WEIGHTS) / _STRONG, 1)[:, None]
+# The model and the opinion tend to err on the same answers, so together they say less than their product. A weak
+# opinion is never proven, so the policy's allowance already covers it, and doubting it twice would cost marks.
+_STRENGTHS = np.maximum(np.abs(WEIGHTS) - _WEAK, 0)
+_TEMPER = 1 / (1 + 0.1 * _STRENGTHS)
+_SLIPS = SLIPS * np.minimum(_STRENGTHS / _WEAK, 1)[:, None]
 
 
 def by_state(chances: np.ndarray, levels: np.ndarray, opinions: np.ndarray) -> np.ndarray:

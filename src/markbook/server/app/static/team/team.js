@@ -4,6 +4,7 @@
 import { t, tn, series } from "../language.js";
 import { byId, element, fill, handling, outOf, percent, points, redraw, written } from "../page.js";
 import { address, get, post } from "../requests.js";
+import { numberBox, numberOf } from "../marking/typing.js";
 import { quoted, sideBySide } from "./marks.js";
 
 const LEAD = "Lead";
@@ -91,13 +92,13 @@ function drawMarkers({ markers, own_seconds }) {
 /** @param {Case} one */
 function dispute(one) {
   const { id, seen, label, question, key, maximum, marks, flags } = one;
-  const box = element("input", { id: `other-${id}`, type: "number", min: 0, step: "any", required: "", placeholder: t("Other"), "aria-label": t("Another mark") });
+  const box = numberBox({ id: `other-${id}`, required: "", placeholder: t("Other"), "aria-label": t("Another mark") });
   const settling = (mark) => sending("settle", () => ({ seen, score: mark() }));
   const number = Object.keys(seen).length;
   const caption = [label, t("out of {maximum}", { maximum }), number > 1 && tn("{number} student", "{number} students", { number })];
   return element(
     "form.case",
-    { onsubmit: settling(() => Number(box.value)) },
+    { onsubmit: settling(() => numberOf(box.value)) },
     written("p.caption", caption.filter(Boolean).join(" · ")),
     element("details", element("summary", t("The question and its key")), written("p", question), written("p.quiet", key)),
     quoted(one),
