@@ -39,11 +39,14 @@ def test_listing_changes_nothing_and_a_bad_book_hides_nothing(make_book, tmp_pat
     (tmp_path / "cut.markbook").write_bytes(quiz.read_bytes()[:5000])
     with closing(sqlite3.connect(shutil.copy(quiz, tmp_path / "newer.markbook"))) as database:
         database.execute("PRAGMA user_version = 99")
+    with closing(sqlite3.connect(shutil.copy(quiz, tmp_path / "garbled.markbook"))) as database, database:
+        database.execute("UPDATE actions SET time = 'x'")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     rows = {row.path.stem: row for row in Course(tmp_path).listing()}
     assert {name: row.error and row.error.code for name, row in rows.items()} == {
         **dict.fromkeys(["quiz", "quiz (recovered)", "version-1", "version-2"]),
         "cut": "book_damaged",
+        "garbled": "book_damaged",
         "newer": "newer_book",
     }
     assert (rows["quiz"].classes, rows["quiz"].students, rows["quiz"].to_mark) == (["7A"], 2, 1)
@@ -58,7 +61,7 @@ def test_listing_changes_nothing_and_a_bad_book_hides_nothing(make_book, tmp_pat
     monkeypatch.setattr(snapshot, "snapshot_of_file", lambda path, **how: read.append(path) or reading(path))
     again = {row.path.stem: row for row in Course(tmp_path).listing()}
     assert (again["quiz"].name, again["quiz"].date) == ("Metals", "2026-03-31")
-    assert sorted(path.stem for path in read) == ["cut", "newer", "quiz"]
+    assert sorted(path.stem for path in read) == ["cut", "garbled", "newer", "quiz"]
 
 
 def test_a_closed_book_has_its_automatic_marks_until_they_are_stale(make_book, tmp_path):
@@ -111,7 +114,8 @@ def test_names_alone_join_nobody_until_the_teacher_says(make_book, tmp_path):
 def test_an_id_that_was_made_up_joins_nobody(make_book, tmp_path, who):
     for name in "ab":
         make_book(name, **who, score=[2, 1])
-    assert len(totals(Course(tmp_path))) == 4
+    assert len(totals(course := Course(tmp_path))) == 4
+    assert "test_twice" in [one.code for one in course.term().notices]
 
 
 def test_classes_that_each_count_from_one_stay_apart_and_share_a_column(make_book, tmp_path):

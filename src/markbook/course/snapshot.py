@@ -1,13 +1,16 @@
 """All that the course needs of one book, read at one moment."""
 
 import json
-from contextlib import closing
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from markbook.book.details import details_of
+from markbook.book.schema import explained
 from markbook.book.store import Book
 from markbook.course.listing import Listed
 from markbook.course.tests import Test, day_begun, tests_of
@@ -37,7 +40,7 @@ class Snapshot:
 
 def snapshot_of_file(path: Path, *, grader: bool = False, attempt: str | None = None) -> Snapshot:
     """With `grader`, the automatic marks are worked out afresh, as an export would. The file is only read."""
-    with closing(Book(path, read_only=True)) as book:
+    with _as_damage(path), closing(Book(path, read_only=True)) as book:
         session, warnings = ReviewSession(book), []
         if grader and needs_grader(book):
             try:
@@ -49,6 +52,18 @@ def snapshot_of_file(path: Path, *, grader: bool = False, attempt: str | None = 
         for test in found.tests[:1]:
             test.notices.extend(warnings)
         return found
+
+
+@contextmanager
+def _as_damage(path: Path) -> Iterator[None]:
+    """SQLite does not notice damage inside a cell, which would otherwise hide the whole course."""
+    with explained(path):
+        try:
+            yield
+        except InputError:
+            raise
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise sqlite3.DatabaseError(repr(error)) from error
 
 
 def snapshot_of(session: ReviewSession, attempt: str | None = None) -> Snapshot:

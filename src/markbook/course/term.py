@@ -56,6 +56,21 @@ class Term:
     def notices(self) -> list[str]:
         """Of the course as a whole. Each test has its own."""
         found = list(self._notices)
+        first: dict[object, Test] = {}
+        for test in self.tests:
+            asked = {number: question.text or question.id for number, question, _ in test.questions}
+            written = test.answers.drop_nulls("text").filter(pl.col("text") != "")
+            work = frozenset(
+                (who, asked[at], text) for who, at, text in written["student", "question", "text"].rows()
+            )
+            if work and (other := first.setdefault(work, test)) is not test:
+                notice = Notice(
+                    "test_twice",
+                    "{test} has the same answers as {other}, and both are counted.",
+                    test=test.name,
+                    other=other.name,
+                )
+                found.append(notice)
         if number := len(self.likely_same()):
             template = Plural(
                 "{number:,} name is in several tests, and is counted as different students.",

@@ -6,6 +6,7 @@ void after any later one that the grader could have learnt from.
 
 from contextlib import suppress
 
+from markbook.book.marks import waiting_for_maximum
 from markbook.book.schema import BookError
 from markbook.book.store import Book
 from markbook.review.session import ReviewSession
@@ -52,12 +53,15 @@ def recorded(book: Book) -> ReviewSession:
 
 
 def needs_grader(book: Book) -> list[int]:
-    """The answers that have no mark, frozen or given, and are not blank."""
+    """The answers that have no mark, frozen or given, and are not sure to get 0 as blank."""
+    held = waiting_for_maximum(book.questions, book.answers.values())
     answers = ((book.answers[number], written) for number, written in book.layout.written.items())
     return [
         answer.id
         for answer, written in answers
-        if answer.score is None and not answer.exported and (written.key or written.has_attachment)
+        if answer.score is None
+        and not answer.exported
+        and (written.key or written.has_attachment or answer.question in held)
     ]
 
 

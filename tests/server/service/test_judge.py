@@ -21,7 +21,7 @@ def test_the_judge_is_asked_unless_the_request_declines(serving, judge_server, o
 
 @each_route
 def test_a_judge_that_is_missing_or_refuses_its_key(serving, service, judge_server, caplog, route):
-    assert "--judge" in service.ask(route.verb, route.example | {"options": {"judge": True}}, 422)["error"]
+    assert "no judge" in service.ask(route.verb, route.example | {"options": {"judge": True}}, 422)["error"]
     judge_server.reply = lambda _: judge_server.error(401)
     with serving(judge=Judge(judge_server.url, "small")) as client:
         assert judge_server.url not in client.ask(route.verb, route.example, 502)["error"]
