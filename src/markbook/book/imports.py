@@ -16,7 +16,6 @@ from markbook.book.attempts import attempt_numbers, attempt_of, pair_up
 from markbook.book.doubts import Decisions
 from markbook.book.identity import Person, Recognition, deleted_person, name_of, people_in, sitting_digests
 from markbook.book.incoming import OWN_ANSWER
-from markbook.book.incoming import read_files as read_files
 from markbook.book.layout import question_of
 from markbook.book.matching import QuizMatch, match_quiz, title_of, wording_of
 from markbook.book.preview import ImportReport

@@ -35,11 +35,10 @@ _COLUMNS: dict[str, str] = {
 
 
 def column_words(name: str) -> str:
+    stem, _, number = name.rpartition("_")
+    if stem in ("reference", "distractor") and number.isdecimal():
+        return Phrase("reference_{number}" if stem == "reference" else "distractor_{number}", number=number)
     return _COLUMNS.get(name, name)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
