@@ -1,4 +1,4 @@
-"""The results as markup, for the app and for the report alike. It arranges figures, and works out none."""
+"""The results as markup, for the app and for the report alike. The sums are in `grid` and `term`."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+import polars as pl
 from babel.dates import format_date
 
 from markbook.course.grid import grid, near_boundaries, summary
@@ -221,7 +222,7 @@ def _topics(term: Term) -> list[str]:
     return term.topic_means["topic"].to_list()
 
 
-def _by_class(means: Any, of: str, fewest: int = 1) -> dict[tuple[str | None, str], Score]:
+def _by_class(means: pl.DataFrame, of: str, fewest: int = 1) -> dict[tuple[str | None, str], Score]:
     rows = means["class", of, "students", "percent"].rows()
     return {(group, name): Score(percent) for group, name, students, percent in rows if students >= fewest}
 

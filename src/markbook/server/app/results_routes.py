@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from markbook.course.term import Term
     from markbook.course.tests import Test
 
-_WAIT_FOR_GRADER = 5.0  # seconds. Automatic marks that are behind the teacher's are not shown.
+_WAIT_FOR_GRADER = 5.0  # seconds
 _STILL_READING = Notice(
     "still_reading", "The model is reading the answers. Automatic marks will appear here."
 )
@@ -93,7 +93,7 @@ def stylesheet() -> Response:
 def results(state: Current, here: CourseIfAny) -> BookResultsView:
     from markbook.course.pages import classes_of
 
-    state.background.wait(_WAIT_FOR_GRADER if state.session.is_read else 0)
+    catch_up(state)
     term, tests = own_tests(state, here)
     with state.locked() as session:
         everyone = [
@@ -135,8 +135,14 @@ def describe(state: Current, here: CourseIfAny, body: DetailsGiven) -> View:
 def excel(state: Current, here: CourseIfAny) -> WorkbookView:
     from markbook.course.term import Term
 
-    state.background.wait(_WAIT_FOR_GRADER)
+    catch_up(state)
     return workbook_of(Term(own_tests(state, here)[1]), state.book.path.stem)
+
+
+def catch_up(state: AppState) -> None:
+    """Automatic marks that are behind the teacher's are not shown. The first reading is too long to wait for."""
+    if state.session.is_read:
+        state.background.wait(_WAIT_FOR_GRADER)
 
 
 def workbook_of(term: "Term", stem: str) -> WorkbookView:

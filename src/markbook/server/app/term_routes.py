@@ -9,7 +9,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice
 from markbook.server.app.course_state import CourseState, CurrentCourse
 from markbook.server.app.replies import View
-from markbook.server.app.results_routes import LabelledView, WorkbookView, stylesheet, workbook_of
+from markbook.server.app.results_routes import LabelledView, WorkbookView, catch_up, stylesheet, workbook_of
 
 if TYPE_CHECKING:
     from markbook.course.term import Term
@@ -93,7 +93,7 @@ class ReachedView(View):
 def results(here: CurrentCourse, body: ClassChosen) -> TermView:
     from markbook.course.pages import about, classes_of, term_markup
 
-    term = here.course.term()
+    term = _term(here)
     classes, people = classes_of(term), _people(term)
     group = body.group if body.group in classes else None
     return TermView(
@@ -119,7 +119,7 @@ def results(here: CurrentCourse, body: ClassChosen) -> TermView:
 def pages(here: CurrentCourse, body: PagesWanted) -> StudentPagesView:
     from markbook.course.pages import classes_of, students_markup
 
-    term = here.course.term()
+    term = _term(here)
     group = body.group if body.group in classes_of(term) else None
     doubtful = {student for one in term.likely_same() for student in one.students}
     return StudentPagesView(
@@ -132,7 +132,7 @@ def pages(here: CurrentCourse, body: PagesWanted) -> StudentPagesView:
 
 @router.get("/api/results/excel")
 def excel(here: CurrentCourse) -> WorkbookView:
-    return workbook_of(here.course.term(), here.folder.name)
+    return workbook_of(_term(here), here.folder.name)
 
 
 @router.post("/api/results/classes")
@@ -183,6 +183,12 @@ def sittings_of(term: "Term", student: str) -> list[SittingView]:
         for book, one in zip(books, term.people(student), strict=True)
         if book
     ]
+
+
+def _term(here: CourseState) -> "Term":
+    for state in here.open_books().values():
+        catch_up(state)
+    return here.course.term()
 
 
 def _people(term: "Term") -> dict[str, PersonView]:

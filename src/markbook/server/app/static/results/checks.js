@@ -6,6 +6,8 @@ import { byId, element } from "../page.js";
 import { lookAt } from "../screen.js";
 import { listeners, looking, state } from "../state.js";
 
+const MOST_CHOSEN = 300; // As the server allows. The rest are offered afterwards.
+
 const count = element("b");
 const back = () => (location.hash = "results");
 const banner = element(
@@ -16,12 +18,13 @@ const banner = element(
 );
 byId("work").prepend(banner);
 
-/** @param {number[]} answers */
-export async function check(answers) {
+/** @param {number[]} wanted */
+export async function check(wanted) {
+  const answers = wanted.slice(0, MOST_CHOSEN);
   Object.assign(state.book, { chosen: answers, scrolled: scrollY });
   state.willNotWait = true;
   await lookAt({ chosen: answers, answer: null, batch: [], checking: false, marking_again: false });
-  location.hash = "mark";
+  if (looking.chosen) location.hash = "mark";
 }
 
 listeners.screen.push(() => {
