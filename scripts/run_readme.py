@@ -1,5 +1,6 @@
 """Run a README's `markbook` commands in the current folder, with the Markbook that this Python has installed."""
 
+import os
 import re
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from urllib.parse import urlsplit
 
 # A server runs until it is stopped. These are the flags that keep it out of the way, and the pages that it must give.
 SERVERS = {
-    "review": (["--port", "0", "--no-browser"], ["/", "/static/page.js", "/api/screen"]),
+    "open": (["course", "--no-browser"], ["/", "/static/course.js", "/api/tests"]),
     "serve": (["--port", "0"], ["/health", "/docs", "/openapi.json"]),
 }
 PATIENCE = 120  # seconds
@@ -42,6 +43,7 @@ def main(readme: Path) -> None:
     program, found = Path(sys.executable).with_name("markbook"), commands(readme.read_text("utf-8"))
     if not found:
         sys.exit(f"{readme} has no commands to run.")
+    os.environ["MARKBOOK_DATA"] = os.path.abspath("data")  # Or the app would remember this folder.
     for arguments in found:
         started = time.monotonic()
         if arguments[0] in SERVERS:

@@ -1,6 +1,8 @@
 """A pinned model from a mirror or a folder that the user chose."""
 
 import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -69,6 +71,18 @@ def test_a_failure_says_how_to_use_a_mirror_or_a_folder(mirror):
     with pytest.raises(InputError, match=r"HF_ENDPOINT.*MARKBOOK_MODELS") as caught:
         locate(NAME)
     assert "use a mirror or a folder" in caught.value.on_page() and "HF_" not in caught.value.on_page()
+
+
+def test_a_slow_download_gives_way_to_another_source(mirror, shelf):
+    mirror.files, downloads.source = FILES | {"model.safetensors": bytes(2_000_000)}, mirror.url
+    with ThreadPoolExecutor() as pool:
+        slow = pool.submit(locate, NAME)
+        while not (downloads.done or slow.done()):
+            time.sleep(0.01)
+        downloads.source = shelf
+        mirror.finish.set()
+        assert slow.exception().message.parameters["cause"] == "InterruptedError"
+    assert downloads.failure is None and contents(locate(NAME)) == FILES
 
 
 def test_a_chosen_folder_is_copied_so_that_its_drive_can_be_unplugged(shelf):

@@ -46,16 +46,19 @@ def snapshot(name: str, **options: Any) -> Path:
                 bars.append(self)
 
         def update(self, n: float | None = 1) -> Any:
+            if downloads.source != source:  # She has given up on it.
+                raise InterruptedError
             if bars and self is bars[-1]:
                 downloads.done, downloads.total = downloads.done + int(n or 0), int(self.total or 0)
             return super().update(n)
 
     bars: list[Counted] = []
+    source = downloads.source
     # Either would have the client call on the hub's own servers, whatever the endpoint.
     constants.HF_HUB_DISABLE_TELEMETRY = True
     constants.HF_HUB_DISABLE_XET |= not downloads.is_from_hub
-    if isinstance(downloads.source, str):
-        options |= {"endpoint": downloads.source, "token": False}
+    if isinstance(source, str):
+        options |= {"endpoint": source, "token": False}
     usual = {"allow_patterns": _FILES, "ignore_patterns": _SKIPPED, "cache_dir": constants.HF_HUB_CACHE}
     return Path(snapshot_download(name, tqdm_class=Counted, **usual | options))
 

@@ -212,11 +212,12 @@ def _pinned_folder(name: str) -> Path:
 def _download(name: str, commit: str | None) -> Path:
     with _ONE_AT_A_TIME, progress(Phrase("Downloading {name} (once only)", name=name), 1):
         downloads.name, downloads.done, downloads.total, downloads.is_running = name, 0, 0, True
+        source = downloads.source
         try:
             folder = _cached(name, commit) or _fetch(name, commit)
             downloads.failure = None
         except ModelError as error:
-            downloads.failure = error.message
+            downloads.failure = error.message if downloads.source == source else None
             raise
         finally:
             downloads.is_running = False

@@ -11,8 +11,8 @@ const megabytes = (bytes) => Math.round(bytes / 1e6);
 /** @param {Download} download */
 function show({ name, is_running, done, total, failure }) {
   byId("models").hidden = !is_running && !failure;
-  byId("models-running").hidden = !is_running;
-  byId("models-failed").hidden = !failure;
+  byId("models-said").hidden = byId("models-bar").hidden = !is_running;
+  byId("models-why").hidden = byId("models-again").hidden = !failure;
   if (byId("models-why").textContent !== failure) byId("models-why").textContent = failure;
   const sizes = { name: name?.split("/").pop(), done: megabytes(done), total: megabytes(total) };
   byId("models-said").textContent = sizes.total
@@ -20,6 +20,7 @@ function show({ name, is_running, done, total, failure }) {
     : t("Fetching the model {name}, once only. You can mark meanwhile.", sizes);
   if (sizes.total) byId("models-bar").value = done / total;
   else byId("models-bar").removeAttribute("value");
+  document.body.style.setProperty("--models-height", `${byId("models").offsetHeight}px`);
 }
 
 /** Gives the function that stops it. */
