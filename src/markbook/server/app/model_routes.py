@@ -20,6 +20,7 @@ from markbook.server.preferences import preferences, remember
 router = APIRouter(prefix="/api")
 
 Kind = Literal["usual", "mirror", "folder"]
+_SELDOM = "cross-encoder/nli-deberta-v3-small"  # Only model folders of format 1 need it.
 _ADDRESS = re.compile(r"https?://[^\s/?#@]+(/[^\s?#]*)?")
 
 
@@ -36,7 +37,7 @@ class DownloadView(View):
     failure: str | None
     kind: Kind
     place: str
-    command: str | None  # Which fetches this model into a folder, on a computer that is online.
+    commands: list[str]  # They make a folder of models, on a computer that is online.
 
 
 @router.get("/models")
@@ -51,7 +52,9 @@ async def download() -> DownloadView:
         failure=None if is_under_way else downloads.failure,
         kind="usual" if source is None else "folder" if isinstance(source, Path) else "mirror",
         place=str(source or ""),
-        command=command_for(name, PINNED[name].commit) if name in PINNED else None,
+        commands=[
+            command_for(one, pin.commit) for one, pin in PINNED.items() if one == name or one != _SELDOM
+        ],
     )
 
 

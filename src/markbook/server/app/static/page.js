@@ -51,7 +51,6 @@ export const points = (value) =>
   value === null || value === undefined ? "–" : String(Math.round(value * 100) / 100);
 export const outOf = (value, maximum) => `${points(value)} / ${points(maximum)}`;
 export const percent = (share, digits = 0) => `${Number((100 * share).toFixed(digits))}%`;
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const shortened = (text, most) =>
   [...text].length > most ? `${[...text].slice(0, most).join("")}…` : text;
 export const notices = (sentences) => sentences.map((sentence) => element("p.notice", sentence));

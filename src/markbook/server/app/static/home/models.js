@@ -55,7 +55,7 @@ export function watchModels() {
   byId("models-choose").onclick = handling(async () => {
     form.kind.value = latest.kind;
     if (latest.place) form[latest.kind].value = latest.place;
-    byId("models-command").textContent = latest.command;
+    byId("models-commands").textContent = latest.commands.join("\n");
     form.onchange();
     dialog.showModal();
     // Only a course's app is sure to be on her own computer.
