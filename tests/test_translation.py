@@ -92,4 +92,4 @@ def test_a_template_escapes_users_text_and_keeps_its_own_markup(polish):
 def test_an_errors_place_is_translated():
     error = InputError("x", file="a/class.csv", row=3)
     with speaking(best_language("zh-CN")):
-        assert (str(error), error.on_page()) == ("a/class.csv, row 3: x", "class.csv、第 3 行：x")
+        assert (str(error), error.on_page()) == ("a/class.csv, row 3: x", "class.csv，第 3 行：x")

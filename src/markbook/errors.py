@@ -1,9 +1,10 @@
 """The one error that users are meant to see."""
 
+from functools import reduce
 from os import PathLike
 from pathlib import PurePath
 
-from markbook.notices import Phrase, on_page, series
+from markbook.notices import Phrase, on_page
 
 
 class InputError(ValueError):
@@ -40,5 +41,7 @@ class InputError(ValueError):
             None if self.row is None else Phrase("row {row}", row=self.row),
             self.column and Phrase('column "{column}"', column=self.column),
         ]
-        where = series(part for part in place if part)
-        return Phrase("{where}: {message}", where=where, message=self.message) if where else self.message
+        if not (parts := [part for part in place if part]):
+            return self.message
+        where = reduce(lambda outer, inner: Phrase("{outer}, {inner}", outer=outer, inner=inner), parts)
+        return Phrase("{where}: {message}", where=where, message=self.message)

@@ -171,8 +171,9 @@ def _card(desk: Desk, task: Task) -> CardView:
     marked = desk.session.groups_of(first.question)
     used = (mark_by(answer, desk.marker) for other in marked.having("teacher") for answer in other.answers)
     reasons = [one for one in decoded(suggestion and suggestion.notices) if one.code not in _OF_OTHERS_MARKS]
+    rubric = rubric_of(book.layout.questions[first.question])
     return CardView(
-        **group_fields(group, None, evidence(group)),
+        **group_fields(group, None, evidence(group, rubric)),
         seen=desk.seen(task),
         highest=score_range(book, first)[1],
         comment=first.comment,
@@ -181,7 +182,7 @@ def _card(desk: Desk, task: Task) -> CardView:
         reason=sentences(map(in_a_team, reasons)),
         nearest=None,
         comments=list(dict.fromkeys(mark.comment for mark in used if mark and mark.comment))[:4],
-        criteria=ticks(group, rubric_of(book.layout.questions[first.question])),
+        criteria=ticks(group, rubric),
         given_by=None,
         other_marks=[],
         is_apart=False,
