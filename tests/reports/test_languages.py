@@ -5,6 +5,7 @@ import html
 import json
 import re
 import runpy
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import pytest
 import markbook
 from markbook import translation
 from markbook.bulk.packing import pack, unpack
+from markbook.difficulty import storage
 from markbook.notices import Notice, Plural, on_command
 from markbook.reports.plots import name_points, new_plot, plot_image
 from markbook.text.collation import name_key
@@ -32,7 +34,7 @@ RUNS = {
     "evaluate predictor": [EXAMPLE / "question_bank.csv", *SMALL],
 }
 # Names of statistics, methods and columns.
-CODES = "Markbook RMSE MAE Pearson QWK Spearman Kappa A B C n length constant question-mean priority score distractor"
+CODES = "Markbook RMSE MAE Pearson QWK Spearman Kappa A B C n length constant question-mean modelity score distractor"
 WORD = re.compile("[A-Za-z]+(?:-[a-z]+)?")
 
 
@@ -130,6 +132,17 @@ def test_a_notice_outlasts_a_checkpoint():
     with translation.speaking("zh"):
         said = on_command(unpack(pack([Notice("review_left_out", template, number=np.int64(1200))])))
     assert said == ["有 1,200 个得分仍待阅，没有计入。"]
+
+
+def test_a_saved_predictor_gives_its_warnings_and_verdict_in_any_language(tmp_path):
+    model = storage.load(SAMPLES / "constant-predictor-1")
+    warning = Notice("levels_set", "The labelled questions set the level of their courses.")
+    storage.save(replace(model, warnings=[warning]), tmp_path / "model")
+    loaded = storage.load(tmp_path / "model")
+    assert loaded.warnings == [warning] and loaded.validation == model.validation
+    with translation.speaking("zh"):
+        assert on_command(loaded.warnings) == ["已知难度的题目确定了所在课程的整体水平。"]
+        assert "常数基线" in on_command(loaded.validation[0]["verdict"])
 
 
 def test_names_sort_by_pinyin_and_by_number():

@@ -40,9 +40,10 @@ def save(model: DifficultyModel, path: str | Path, *, credit: str = "") -> None:
         "is_prior": model.is_prior,
         "notes": model.notes,
         "warnings": model.warnings,
-        "notices": json.dumps([list(map(as_data, said)) for said in (model.notes, model.warnings)]),
         "training": model.training,
     }
+    if any(isinstance(said, Phrase) for said in (*model.notes, *model.warnings)):
+        config["notices"] = json.dumps([list(map(as_data, said)) for said in (model.notes, model.warnings)])
     arrays = {
         **prefixed("scorer.", state.arrays),
         "courses.vectors": model.courses.vectors,
