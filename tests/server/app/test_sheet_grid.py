@@ -73,7 +73,7 @@ def test_marking_stops_when_an_older_copy_overwrites_the_book(open_book, tmp_pat
 
     def give(mark):
         page.locator("#record input[type=number]").first.fill(mark)
-        page.get_by_role("button", name="Save").first.click()
+        page.locator(".appeal button").first.dispatch_event("click")  # It may have stopped by now.
 
     page.get_by_role("link", name="Kit Rush").click()
     give("2")

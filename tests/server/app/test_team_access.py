@@ -36,7 +36,7 @@ def server(tmp_path_factory):
 def apps(tmp_path, team):
     address = listen(0, team)
     with address.listener, closing(Book(tmp_path / "empty.markbook", create=True)) as book:
-        return make_app(AppState(book, []), address), address
+        return make_app(AppState(book, []), address)._app, address
 
 
 def routes_of(app):

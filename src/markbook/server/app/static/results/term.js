@@ -36,7 +36,7 @@ const changeButton = (words, route, body) => tool(words, () => change(route, bod
 /** @param {Term} term */
 function nothingYet({ has_tests }) {
   const words = has_tests
-    ? t("These tests' answers have no students' names or ids. Each test's own Results still show its questions.")
+    ? t("These answers have no students' names or ids, so there are no totals.")
     : t("Once a test has answers, you will see each student's totals here, with the topics to teach again and a page for parents.");
   return element(
     "section.part.nothing",
