@@ -17,8 +17,10 @@ def found():
 
 
 def parameters(template):
-    """With their formats, since a share that loses its `%` would be a hundred times too small."""
-    return {(name, spec) for _, name, spec, _ in Formatter().parse(template) if name is not None}
+    """And whether each is a percentage, since a share that loses its `%` would be a hundred times too small."""
+    return {
+        (name, spec.endswith("%")) for _, name, spec, _ in Formatter().parse(template) if name is not None
+    }
 
 
 def faults(catalogue, templates):
