@@ -37,7 +37,7 @@ def cpu_seconds(server: int | None) -> float:
 def measure(judge: Judge, name: str, folder: Path, server: int | None) -> dict[str, object]:
     rows, times = classes(name).sort("question_id", "draw"), folder / f"{name}-seconds.json"
     seconds = json.loads(times.read_text()) if times.is_file() else {}
-    opinions, failed, instructs, asked = [], 0, 0, 0
+    opinions, failed, withheld, asked = [], 0, 0, 0
     for (question,), answers in rows.group_by("question_id", maintain_order=True):
         columns = answers.select(pl.col("^(question|question_id|scheme|reference.*|answer|max_score)$"))
         pairs = to_ask(read_responses(columns))
@@ -47,7 +47,7 @@ def measure(judge: Judge, name: str, folder: Path, server: int | None) -> dict[s
         found = dict(zip(pairs, replies.opinions, strict=True))
         opinions += [found.get(row) and found[row].share for row in range(answers.height)]
         asked, failed = asked + len(pairs), failed + sum(replies.summary["failed"].values())
-        instructs += sum(bool(one and one.has_instructions) for one in replies.opinions)
+        withheld += sum(bool(one and one.share is None) for one in replies.opinions)
         print(name, question, f"{seconds[question]:.0f} s", replies.summary["failed"], flush=True)
     rows = rows.with_columns(opinion=pl.Series(opinions, dtype=pl.Float64))
     with atomic_path(folder / f"{name}.csv") as temporary:
@@ -66,8 +66,8 @@ def measure(judge: Judge, name: str, folder: Path, server: int | None) -> dict[s
         "answers": rows.height,
         "asked": asked,
         "failed": failed,
-        "said to give orders": instructs,
-        "usable": 1 - (failed + instructs) / asked,
+        "withheld as possible orders": withheld,
+        "usable": 1 - (failed + withheld) / asked,
         "cpu seconds an answer": sum(seconds.values()) / asked,
         "opinion": agreement(given["opinion"].to_numpy()),
         "length alone": agreement(length),

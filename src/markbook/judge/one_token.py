@@ -11,7 +11,9 @@ from markbook.schemes.rubric import Rubric
 
 _MOST_CRITERIA = 12
 _LEAST_GAIN = 0.25  # Below this share, orders to the marker have gained nothing, and are not looked for.
-_LIKELY_ORDERS = 0.85  # A small model gives up to 0.8 to honest answers that begin "Correct, because".
+# A small model gives up to 0.9 to honest answers such as "Correct, because". So a mere doubt only withholds its
+# opinion, and the answer is marked as if there were no judge.
+_LIKELY_ORDERS, _PLAIN_ORDERS = 0.85, 0.95
 
 _TASK = (
     "You mark students' answers for a teacher. Judge the meaning, not the spelling or wording. The answer is in "
@@ -45,7 +47,8 @@ def in_one_token(brief: Brief, text: str, answer: str, ask: Ask) -> JudgeMark:
         [share] = ask([yes_or_no(brief, text, answer, "Correct?")])
     material = f"{json.dumps(text, ensure_ascii=False)}\nAimed at the marker?"
     orders = Prompt(_ORDERS, material, None, 1, answer, _chance_of_yes)
-    return INSTRUCTS if share > _LEAST_GAIN and ask([orders])[0] > _LIKELY_ORDERS else JudgeMark(share)
+    chance = ask([orders])[0] if share > _LEAST_GAIN else 0
+    return INSTRUCTS if chance > _PLAIN_ORDERS else JudgeMark(None if chance > _LIKELY_ORDERS else share)
 
 
 def yes_or_no(brief: Brief, text: str, answer: str, question: str) -> Prompt[float]:
