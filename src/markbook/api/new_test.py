@@ -16,13 +16,13 @@ from markbook.course.folder import Course
 from markbook.errors import InputError
 from markbook.files import explained
 from markbook.notices import Notice
-from markbook.review.earlier import MOST_BOOKS
 
 # Not her consent to send answers to the judge or its sentences to students, nor a column that this test may lack.
 _INHERITED = ("trust", "max_error", "model", "judge", "judge_model")
 _NO_FILE_NAME = re.compile(
     r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.I
 )
+_MOST_EARLIER = 10  # Each is read again whenever the test is opened, in about half a second.
 _NAMING = threading.Lock()
 
 
@@ -32,7 +32,7 @@ def start_test(course: Course, name: str) -> Path:
     with explained(course.folder):
         course.folder.mkdir(parents=True, exist_ok=True)
     earlier = [one.path for one in course.listing() if one.answers and not one.error and not one.copy_of]
-    settings: dict[str, Any] = {"earlier": [str(path) for path in reversed(earlier[:MOST_BOOKS])]}
+    settings: dict[str, Any] = {"earlier": [str(path) for path in reversed(earlier[:_MOST_EARLIER])]}
     if earlier:
         with closing(Book(earlier[0], read_only=True)) as latest:
             settings |= {setting: latest.settings[setting] for setting in _INHERITED}
