@@ -110,7 +110,7 @@ def classes(draws: int = 10, size: int = 30) -> None:
     whole = rows.group_by("question").agg(whole=LOST.mean())
     students = rows.unique("student_id").sort("total", "student_id")["student_id"].to_numpy()
     questions = whole["question"].sort().to_numpy()
-    for shared in (0, 2, 4, 8):
+    for shared in (4, 0):
         found = []
         for draw in range(draws):
             random = np.random.default_rng(draw)

@@ -2,6 +2,9 @@
 
 from markbook.review import export
 from markbook.review.marking import give_mark
+from markbook.review.team.roster import change_roster
+from markbook.server.app.finish_routes import overview
+from markbook.server.app.state import AppState
 
 SCHEME = "Names iron (1)\nSays that it conducts (1)"
 
@@ -29,3 +32,11 @@ def test_criteria_leave_with_their_mark_and_are_frozen_with_it(teacher):
     assert teacher.export("table").table.select(columns).row(0) == (SCHEME, 1, "1", "1", "Good.")
     export.decide(teacher.session, {1: 2}, accept=True)
     assert teacher.export("table").table.select(columns).row(0) == (SCHEME, 2, "1;2", "1;2", "Good.")
+
+
+def test_finish_counts_the_second_marks_that_a_team_still_owes(teacher):
+    teacher.add({"a": "Iron", "b": "Tin"})
+    teacher.mark("a", 1)
+    assert overview(AppState(teacher.book, [])).second_marks == 0
+    change_roster(teacher.book, links={"Ann": ["token", "cookie"]}, double=1.0, standards=0)
+    assert overview(AppState(teacher.book, [])).second_marks == 1

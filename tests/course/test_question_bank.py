@@ -83,7 +83,10 @@ def test_a_question_set_again_is_pooled_and_ten_students_are_ten(tmp_path, cli):
     assert by_text(result, "tests")[ICE] == "one; two" and result.table["linked"].all()
     assert [test["questions"] for test in result.summary["assessments"]] == [2, 2]
     assert [path.read_bytes() for path in sorted(tmp_path.iterdir())] == before
-    assert "3 questions, 40 marked responses." in cli("analyze", tmp_path).out
+    run = cli("analyze", tmp_path, "--report", tmp_path / "report.html")
+    assert "3 questions, 40 marked responses." in run.out and RUST in (tmp_path / "report.html").read_text()
+    abilities = markbook.analyze(tmp_path, irt="rasch").abilities
+    assert sorted(abilities["student_id"]) == [f"s{100 + at}" for at in range(10)]
 
 
 def test_ten_students_are_ten_in_a_file_of_two_assessments():
@@ -136,7 +139,7 @@ def test_a_weak_and_a_strong_class_are_compared_only_through_what_they_share(tmp
     assert result.table["linked"].all() == bool(shared)
 
 
-def test_new_questions_take_her_level_and_never_an_old_question_by_its_id(tmp_path):
+def test_new_questions_take_her_level_and_never_an_old_question_by_its_id(tmp_path, cli):
     add_book(tmp_path / "one", {f"What is 3 times {at}?": lost(0.9) for at in range(1, 7)})
     new = pl.DataFrame(
         {
@@ -148,6 +151,11 @@ def test_new_questions_take_her_level_and_never_an_old_question_by_its_id(tmp_pa
     fresh, old = markbook.predict([new, tmp_path]).table.head(2).to_dicts()
     assert fresh["n"] is None and fresh["rank"] is None and fresh["low"] < fresh["predicted"] > 0.75
     assert (old["n"], float(old["difficulty"])) == ("10", pytest.approx(0.9))
+    new.write_csv(path := tmp_path / "new.csv")
+    assert (
+        "cannot tell"
+        in cli("predict", tmp_path, path, "-o", path.with_stem("out"), "--report", tmp_path / "out.html").out
+    )
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ from markbook.notices import Notice, Plural
 from markbook.tables.table import Table
 
 _SIMILAR_SHOWN, _LEAST_COSINE = 3, 0.45
+_NEVER_CHOSEN = ("probably_miskeyed", "negative_discrimination")
 
 
 class Difficulty(NamedTuple):
@@ -95,16 +96,14 @@ def choose(
     bank: CourseBank, taken: Sequence[Entry], count: int, difficulty: float, topics: Collection[str]
 ) -> tuple[list[Entry], list[str]]:
     """`count` questions beside those `taken`, the easiest first, and warnings. `topics` share them evenly."""
-    predicted, used = (
-        predictions(bank),
-        {id(one.uses) for one in taken if one.uses} | {one.key for one in taken},
-    )
+    predicted, keys = predictions(bank), {one.key for one in taken}
     placed = {one.key: found for one in bank.distinct if (found := predicted.of(one)) and found.is_placed}
     free = {
         one.key: one
         for one in bank.distinct
-        if one.key in placed and one.has_wording and not {one.key, id(one.uses)} & used
-        if one.question.max_score and "probably_miskeyed" not in one.figures.get("flags", "")
+        if one.key in placed and one.key not in keys and one.has_wording and one.question.max_score
+        if not any(one.uses and one.uses is other.uses for other in taken)
+        if not any(flag in one.figures.get("flags", "") for flag in _NEVER_CHOSEN)
         if not topics or one.facts.get("topic") in topics
     }
     if len(free) < count:
@@ -116,8 +115,8 @@ def choose(
     held = Counter(one.facts.get("topic") for one in free.values())
     least = {topic: (min(held[topic], count // len(topics)), None) for topic in topics if held[topic]}
     result = assemble(_pool([*free.values()], predicted), count=count, difficulty=difficulty, topics=least)
-    keys = sorted(result.table["question_id"], key=lambda key: placed[key].value)
-    return [free[key] for key in keys], result.summary["warnings"]
+    chosen = sorted(result.table["question_id"], key=lambda key: placed[key].value)
+    return [free[key] for key in chosen], result.summary["warnings"]
 
 
 def _pool(entries: Sequence[Entry], predicted: Predictions) -> Table:

@@ -23,7 +23,7 @@ def numbered_table(questions: Sequence[Facts]) -> Table:
 
 
 def planned_table(book: Book | None) -> Table | None:
-    planned = book and book.settings.get("planned")
+    planned = book and book.settings["planned"]
     return numbered_table(planned) if planned else None
 
 

@@ -57,7 +57,7 @@ def drafting(course: Course, path: Path) -> Iterator[Plan]:
                 "This test has answers now, so its questions are edited under Mark. Nothing was changed."
             )
             raise Conflict(Notice("test_sat", template))
-        plan = Plan(*(list(book.settings.get(name, [])) for name in ("planned", "spare")))
+        plan = Plan(*(list(book.settings[name]) for name in ("planned", "spare")))
         yield plan
         save_plan(book, plan.planned, plan.spare)
 
@@ -76,6 +76,6 @@ def forget(course: Course, entry: Entry) -> None:
     if entry.book is None:
         raise Conflict(GONE)
     with course.editing(entry.book) as book:
-        planned, spare = (book.settings.get(name, []) for name in ("planned", "spare"))
+        planned, spare = (book.settings[name] for name in ("planned", "spare"))
         kept = [one for one in planned if one != entry.facts or not book.answers]
         save_plan(book, kept, [one for one in spare if one != entry.facts])

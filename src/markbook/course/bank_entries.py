@@ -78,7 +78,7 @@ class CourseBank:
         return [one for one in self.entries.values() if not (one.book and one.is_measured)]
 
     def test_in(self, draft: Snapshot) -> list[Entry]:
-        return [self.entries[key_of(facts)] for facts in draft.settings.get("planned", ())]
+        return [self.entries[key_of(facts)] for facts in draft.settings["planned"]]
 
 
 def course_bank(course: Course) -> CourseBank:
@@ -172,7 +172,7 @@ def _with_waiting(known: Sequence[Entry], snapshots: Iterable[Snapshot]) -> dict
         unique = entry if entry.key not in entries else replace(entry, facts=entry.facts | _place(entry))
         entries[unique.key] = unique
     for snapshot in snapshots:
-        planned, spare = (snapshot.settings.get(name, []) for name in ("planned", "spare"))
+        planned, spare = (snapshot.settings[name] for name in ("planned", "spare"))
         rows = [*planned, *spare]
         questions = prepare_questions(numbered_table(rows)).items if rows else []
         for at, (facts, question) in enumerate(zip(rows, questions, strict=True)):

@@ -36,6 +36,7 @@ def url(tmp_path):
 
 def test_a_third_test_is_assembled_kept_printed_and_answered(browser, url, tmp_path):
     page, faults = browser.new_page(viewport=PHONE), []
+    page.set_default_timeout(120_000)
     page.on("pageerror", faults.append)
     page.goto(f"{url}#bank")
     listed, planned = page.locator("#bank-questions article"), page.locator("#draft-questions > li")

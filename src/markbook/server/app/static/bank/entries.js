@@ -56,7 +56,9 @@ export function similar(question) {
   const keys = known.forecast?.predictions[question.key]?.similar ?? [];
   const rows = keys.flatMap((key) => {
     const one = known.byKey.get(key);
-    return one?.measured ? [element("li", written("span", shortened(one.text, 110)), " ", element("b", percent(one.measured.value)))] : [];
+    if (!one?.measured) return [];
+    const lost = element("b", t("{share} lost", { share: percent(one.measured.value) }));
+    return [element("li", written("span", shortened(one.text, 90)), " ", lost)];
   });
   return rows.length ? element("div.similar.quiet", t("Most like these past questions:"), element("ul", rows)) : null;
 }
