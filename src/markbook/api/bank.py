@@ -22,7 +22,7 @@ from markbook.measurement.item_pool import ItemPool
 from markbook.notices import Notice, Plural
 from markbook.tables.table import Table
 
-_SIMILAR_SHOWN, _LEAST_COSINE = 3, 0.45
+_SIMILAR_SHOWN, _LEAST_COSINE = 3, 0.35
 _NEVER_CHOSEN = ("probably_miskeyed", "negative_discrimination")
 
 

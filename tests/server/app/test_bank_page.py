@@ -11,7 +11,7 @@ from markbook.api.review import open_book
 from .pages import PHONE
 
 ICE, TIDES, RUST = "Why does ice float?", "What causes the tides?", "Why does iron rust?"
-NEW = "Why does <b>wood</b> float if $x^2 < 1$?"
+NEW = "Does ice float on <b>oil</b> if $x^2 < 1$?"
 
 
 @pytest.fixture
@@ -70,7 +70,7 @@ def test_a_third_test_is_assembled_kept_printed_and_answered(browser, url, tmp_p
     for name, shows_key in (("Question paper", False), ("Mark scheme", True)):
         with page.expect_popup() as opened:
             page.get_by_role("link", name=name).click()
-        expect(opened.value.locator("section").first).to_contain_text("1.Why does <b>wood</b> float")
+        expect(opened.value.locator("section").first).to_contain_text("1.Does ice float on <b>oil</b>")
         expect(opened.value.locator("math msup")).to_have_count(1)
         assert ("less dense" in opened.value.content()) == shows_key
 
