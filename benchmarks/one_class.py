@@ -103,9 +103,13 @@ def with_opinions(
 ) -> None:
     for source, opinion_of in {"none": None, **opinions}.items():
         given = [rows.with_columns(second=opinion_of(rows)) if opinion_of else rows for rows in classes]
-        run = partial(app, every=4, trust="estimate", opinion=opinion_of and "second", **options)
-        runs = each(f"opinion-{name}-{source}", dict(enumerate(given)), run)
-        print(f"{name}, {source}: {described(runs)}", flush=True)
+        run = partial(app, trust="estimate", opinion=opinion_of and "second", **options)
+        # In two classes a slight change in the order moves the share marked by several points.
+        paces = [
+            each(f"opinion-{name}-{source}-{every}", dict(enumerate(given)), partial(run, every=every))
+            for every in ((*PACES, 4) if len(classes) < 4 else (4,))
+        ]
+        print(f"{name}, {source}: {described([one for runs in paces for one in runs])}", flush=True)
 
 
 def simulated(right: float) -> Opinion:
