@@ -78,7 +78,8 @@ def test_a_third_test_is_assembled_kept_printed_and_answered(browser, url, tmp_p
         "student_id,Q1,Q2\ns100,It is light,It has air\ns101,No idea,Cold\n"
     )
     page.get_by_role("link", name="Add the answers").click()
+    page.locator("#page-files").wait_for()
     page.locator("#page-files [name=files]").first.set_input_files(answers)
-    expect(page.locator("#preview")).to_contain_text("It is less dense", timeout=60_000)
+    expect(page.locator("#preview")).to_contain_text(ICE, timeout=60_000)
     assert not faults
     page.close()
