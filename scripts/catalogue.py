@@ -54,8 +54,8 @@ def _in_python(module: ast.Module) -> Iterator[tuple[int, Template | None]]:
     assigned = [
         (target.id, node.value)
         for node in ast.walk(module)
-        if isinstance(node, ast.Assign)
-        for target in node.targets
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        for target in getattr(node, "targets", None) or [node.target]
         if isinstance(target, ast.Name)
     ]
 

@@ -28,6 +28,7 @@ SIGNATURES = {
     + READING,
     "agreement": f"_, /, *, questions=None, {READING}",
     "read": f"_, /, *, kind=None, questions=None, {READING}, pages=None, paper=None",
+    "results": f"_, /, *, attempt=None, questions=None, {READING}",
     "restore_types": "_, _, /, *, columns=None",
     "Grader": "*, method='default', encoder=None, nli=None, seed=0, settings=None",
     "Grader.fit": f"_, _, /, *, questions=None, label=None, {READING}",
@@ -71,6 +72,9 @@ COMMANDS = {
     " --by=length --max-error=0.05 --nli --trust=bound --opinion --judge --judge-model",
     "evaluate predictor": f"{TABLE} {FITTING} --report --method=default --hold-out --folds"
     " --opinion --judge --judge-model --students",
+    "results": f"{TABLE} --questions --report --attempt",
+    "open": "--port=0 --no-browser --from-icon",
+    "shortcut": "",
     "example": "",
     "cache": "--clear --replies",
     "install-parsers": "",
@@ -143,17 +147,19 @@ def test_the_names_and_their_members():
 
 @pytest.mark.parametrize("name", SIGNATURES)
 def test_the_signatures(name):
-    assert signature_of(name) == SIGNATURES[name]
+    reads_a_table = name.islower() and name != "restore_types"
+    assert signature_of(name) == SIGNATURES[name] + ", language=None" * reads_a_table
 
 
 def test_the_commands_and_their_flags():
-    expected = {command: set(flags.split()) for command, flags in COMMANDS.items()}
+    groups = "", "train", "evaluate"
+    expected = {name: {*flags.split(), *["--language"] * (name not in groups)} for name, flags in COMMANDS.items()}
     assert flags_of(typer.main.get_command(app)) == expected
 
 
 @pytest.mark.parametrize("verb", ["grade", "analyze", "predict", "export", "read"])
 def test_each_option_of_a_verb_is_a_flag_of_its_command_with_the_same_default(verb):
-    flags = COMMANDS["convert" if verb == "read" else verb].split()
+    flags = COMMANDS["convert" if verb == "read" else verb].split() + ["--language"]
     for one in list(inspect.signature(getattr(markbook, verb)).parameters.values())[1:]:
         flag = "--" + {"columns": "column", "settings": "set", "row_roles": "row"}.get(
             one.name, one.name

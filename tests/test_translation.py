@@ -34,6 +34,12 @@ msgstr[0] "{name}: {number} wiersz."
 msgstr[1] "{name}: {number} wiersze."
 msgstr[2] "{name}: {number} wierszy."
 
+msgid "{number} mark"
+msgid_plural "{number} marks"
+msgstr[0] ""
+msgstr[1] ""
+msgstr[2] ""
+
 msgid "Press Undo."
 msgstr "Cofnij."
 """
@@ -62,6 +68,10 @@ def test_one_file_adds_a_language_with_its_own_plurals(polish):
         "{x}: 5 wierszy. Cofnij.",
     ]
     assert on_command(rows(1)) == "{x}: 1 wiersz. Give --undo."
+
+
+def test_what_is_not_translated_keeps_its_english_plural(polish):
+    assert on_page(Phrase(Plural("{number} mark", "{number} marks"), number=5)) == "5 marks"
 
 
 def test_a_phrase_is_english_until_it_is_worded(polish):

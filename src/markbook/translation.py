@@ -50,8 +50,9 @@ def messages() -> dict[str, tuple[str, ...]]:
 
 @cache
 def _catalogue_files() -> dict[str, Path]:
-    folders = [Path(__file__).with_name("locale"), *filter(None, [os.environ.get("MARKBOOK_CATALOGUES")])]
-    return {path.stem: path for folder in folders for path in sorted(Path(folder).glob("*.po"))}
+    own = Path(__file__).with_name("locale")
+    folders = own, Path(os.environ.get("MARKBOOK_CATALOGUES") or own)
+    return {path.stem: path for folder in folders for path in sorted(folder.glob("*.po"))}
 
 
 @cache
@@ -69,9 +70,11 @@ def _read(language: str) -> tuple[bytes, dict[str, tuple[str, ...]]]:
     with _catalogue_files()[language].open("rb") as file:
         entries = read_po(file)
     entries.fuzzy = False  # Otherwise its header, with the rule for plurals, is left out.
+    for one in list(entries)[1:]:
+        if one.fuzzy or not all(_forms(one.string)):  # It stays English, with English plurals.
+            entries.delete(one.id)
     write_mo(compiled := io.BytesIO(), entries)
-    forms = {_forms(one.id)[0]: _forms(one.string) for one in entries if one.id and not one.fuzzy}
-    return compiled.getvalue(), {template: found for template, found in forms.items() if all(found)}
+    return compiled.getvalue(), {_forms(one.id)[0]: _forms(one.string) for one in entries if one.id}
 
 
 def _forms(text: str | tuple[str, ...] | list[str] | None) -> tuple[str, ...]:

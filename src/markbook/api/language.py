@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, ParamSpec, Protocol, TypeVar, cast, overload
 
 from markbook.errors import InputError
 from markbook.notices import Notice, on_command, series
@@ -54,4 +54,4 @@ def takes_language(function: Callable[_Given, _Returned_co]) -> _WithLanguage[_G
         "language", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=str | None
     )
     run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), keyword])  # type: ignore[attr-defined]
-    return run
+    return cast(_WithLanguage[_Given, _Returned_co], run)

@@ -173,7 +173,7 @@ class _Import:
         if guessed := [
             with_maximum(title_of(one.facts), one.maximum) for one in questions if one.is_maximum_guessed
         ]:
-            template = Plural(
+            template: str = Plural(
                 "No maximum is given for {number:,} question, so the highest mark, or 1, is a guess at it ({guesses}).",
                 "No maximum is given for {number:,} questions, so the highest mark, or 1, is a guess at it"
                 " ({guesses}).",

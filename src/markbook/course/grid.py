@@ -63,9 +63,11 @@ def summary(test: Test) -> Summary:
     classes = done.group_by("class").agg(pl.len(), pl.col("percent").mean()).sort("class", nulls_last=True)
     given = Counter(done["grade"]) if test.boundaries else Counter()
     grades = [grade for grade, _ in test.boundaries] + [None] * (None in given)
+    percent, total = done.select(pl.col("percent", "total").mean()).row(0)
     return Summary(
         {asked.number: means.get(asked.number) for asked in test.questions},
-        *done.select(pl.col("percent", "total").mean()).row(0),
+        percent,
+        total,
         {grade: given[grade] for grade in grades},
         {name: (students, percent) for name, students, percent in classes.rows()},
     )

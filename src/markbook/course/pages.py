@@ -194,7 +194,7 @@ def _term(term: Term, group: str | None = None) -> Row:
         mean = term.students["percent"].mean()
         test_means = {name: Score(value) for name, value in term.test_means["test", "percent"].rows()}
         topic_means = {name: Score(value) for name, value in term.topic_means["topic", "percent"].rows()}
-    tests = []
+    tests: list[dict[str, Any]] = []
     for name in term.names:
         own = [test for test in term.tests if test.name == name]
         shown = next((test for test in own if group in test.students["class"].to_list()), own[0])

@@ -122,7 +122,7 @@ def _tests(
 ) -> list[Test]:
     people = _people(responses, details, is_by_name=book is None)
     assessments = responses.table.text("assessment").fill_null("")
-    found = []
+    found: list[Test] = []
     for assessment in assessments.unique(maintain_order=True):
         is_own = assessments == assessment
         own, own_ids, said = _part(responses, is_own), ids.filter(is_own), details.of_test(assessment)

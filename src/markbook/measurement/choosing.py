@@ -113,7 +113,7 @@ def _eligible(table: Table, questions: list[Question], pool: ItemPool, count: in
         left[rows] = False
         return {"number": len(names), "names": wording.listing(names)}
 
-    template = Plural(
+    template: str = Plural(
         "Left out {number:,} question with no difficulty: {names}.",
         "Left out {number:,} questions with no difficulty: {names}.",
     )

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Any, Annotated
 
 from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints
@@ -138,7 +138,7 @@ def quit_app(home: CurrentHome) -> None:
 
 
 def _row(here: CourseState, listed: Listed) -> ListedTestView:
-    own = {
+    own: dict[str, Any] = {
         "address": here.address_of(listed.path),
         "file": _shown(listed.path.name),
         "name": _shown(listed.name),

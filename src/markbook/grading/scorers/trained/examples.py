@@ -53,7 +53,7 @@ def marked_examples(responses: Responses, label: str | None = None) -> Examples:
     rows = responses.rows.with_row_index().filter(pl.col("state") == "marked", pl.col("score").is_not_null())
     usable = rows.filter(pl.col("question").is_in(written), pl.col("answer").str.strip_chars() != "")
     if left_out := len(rows) - len(usable):
-        template = Plural(
+        template: str = Plural(
             "Left out of training: {number:,} marked row with no written answer.",
             "Left out of training: {number:,} marked rows with no written answer.",
         )
