@@ -153,13 +153,15 @@ def test_the_signatures(name):
 
 def test_the_commands_and_their_flags():
     groups = "", "train", "evaluate"
-    expected = {name: {*flags.split(), *["--language"] * (name not in groups)} for name, flags in COMMANDS.items()}
+    expected = {
+        name: {*flags.split(), *["--language"] * (name not in groups)} for name, flags in COMMANDS.items()
+    }
     assert flags_of(typer.main.get_command(app)) == expected
 
 
 @pytest.mark.parametrize("verb", ["grade", "analyze", "predict", "export", "read"])
 def test_each_option_of_a_verb_is_a_flag_of_its_command_with_the_same_default(verb):
-    flags = COMMANDS["convert" if verb == "read" else verb].split() + ["--language"]
+    flags = [*COMMANDS["convert" if verb == "read" else verb].split(), "--language"]
     for one in list(inspect.signature(getattr(markbook, verb)).parameters.values())[1:]:
         flag = "--" + {"columns": "column", "settings": "set", "row_roles": "row"}.get(
             one.name, one.name

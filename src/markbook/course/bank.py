@@ -64,7 +64,8 @@ def bank_of(
     log = PooledLog([_sat(term, test, by) for test in tests], include_review)
     uses: list[list[Use]] = [[] for _ in log.latest]
     topics: list[str | None] = [None] * len(uses)
-    marks, reliabilities = [], []
+    marks: list[pl.DataFrame] = []
+    reliabilities: list[dict[str, Any]] = []
     for test, sat, numbers, waiting in zip(tests, log.tests, log.numbers, log.unfinished, strict=True):
         found, asked = aggregate(sat.log, attempt, include_review), {one[1].id: one for one in test.questions}
         reliabilities += reliability(found.stats, pl.Series([str(test.name)] * len(numbers)))

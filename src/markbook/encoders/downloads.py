@@ -59,7 +59,11 @@ def snapshot(name: str, **options: Any) -> Path:
     constants.HF_HUB_DISABLE_XET |= not downloads.is_from_hub
     if isinstance(source, str):
         options |= {"endpoint": source, "token": False}
-    usual: dict[str, Any] = {"allow_patterns": _FILES, "ignore_patterns": _SKIPPED, "cache_dir": constants.HF_HUB_CACHE}
+    usual: dict[str, Any] = {
+        "allow_patterns": _FILES,
+        "ignore_patterns": _SKIPPED,
+        "cache_dir": constants.HF_HUB_CACHE,
+    }
     return Path(snapshot_download(name, tqdm_class=Counted, **usual | options))
 
 

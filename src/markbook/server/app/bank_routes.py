@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, UploadFile
 from fastapi.responses import HTMLResponse
@@ -154,7 +154,7 @@ def overview(here: CurrentCourse) -> BankView:
 
 def _listed(entry: Entry, is_planned: bool) -> BankQuestionView:
     question, figures = entry.question, entry.figures
-    ends = {name: figures.get(f"difficulty_{name}") for name in ("low", "high")}
+    ends: dict[str, Any] = {name: figures.get(f"difficulty_{name}") for name in ("low", "high")}
     return BankQuestionView(
         key=entry.key,
         text=question.text or question.id,

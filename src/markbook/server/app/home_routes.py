@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, StringConstraints
