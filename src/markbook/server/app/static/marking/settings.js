@@ -43,7 +43,7 @@ function trustChoices(settings) {
     element(
       "label",
       t("For a quiz or an exam: the share of automatic marks that may be wrong, in per cent"),
-      numberBox({ name: "allowed", required: "", value: Number((100 * settings.max_error).toPrecision(10)) }, 100),
+      numberBox({ name: "allowed", required: "", value: Number((100 * settings.max_error).toPrecision(10)), max: 100 }),
     ),
   ];
 }
