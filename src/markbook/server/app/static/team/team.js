@@ -216,8 +216,8 @@ async function open() {
 }
 
 const saveSettings = sending("settings", () => ({
-  double: Number(byId("team-double").value) / 100,
-  standards: Number(byId("team-practice").value),
+  double: numberOf(byId("team-double").value) / 100,
+  standards: numberOf(byId("team-practice").value),
   by: byId("team-by").value || null,
 }));
 byId("team-settings").onchange = (event) => byId("team-settings").reportValidity() && saveSettings(event);
