@@ -1,6 +1,6 @@
 """Another source's marks as evidence, weighed by how they do on the teacher's own.
 
-    chance of a level  ∝  (the model's chance) ** temper(w)  *  exp(-w * distance from the opinion, as read)
+    chance of a level  ∝  (the model's chance) ** temper  *  exp(-w * distance from the opinion, as read)
 
 A *state* is a weight w and a reading. The weight is 0 for an opinion that tells nothing, which then changes nothing,
 and below 0 for one that misleads. The reading takes the opinion as it stands, or as a language model's chance that is
@@ -42,19 +42,18 @@ def _priors() -> tuple[np.ndarray, np.ndarray]:
 
 
 _SHARED, _AROUND = _priors()
-# The model and the opinion tend to err on the same answers, so together they say less than their product. A weak
-# opinion is never proven, so the policy's allowance already covers it, and doubting it twice would cost marks.
-_STRENGTHS = np.maximum(np.abs(WEIGHTS) - _WEAK, 0)
-_TEMPER = 1 / (1 + 0.1 * _STRENGTHS)
-_SLIPS = SLIPS * np.minimum(_STRENGTHS / _WEAK, 1)[:, None]
 
 
 def by_state(chances: np.ndarray, levels: np.ndarray, opinions: np.ndarray) -> np.ndarray:
     """(answer, state, level). `opinions` are shares, and NaN where there is none."""
     read = expit((logit(opinions)[:, None] - _SHIFTS) / _DIVISORS)[:, _READINGS]
-    distance = np.minimum(2 * np.abs(levels - read[..., None]), 1)
-    scores = _TEMPER[:, None] * np.log(chances + 1e-9)[:, None] - WEIGHTS[:, None] * distance
-    weighed = (1 - _SLIPS) * softmax(np.nan_to_num(scores), axis=2) + _SLIPS / len(levels)
+    distance = np.nan_to_num(np.minimum(2 * np.abs(levels - read[..., None]), 1))
+    # The model and the opinion tend to err on the same answers, so together they say less than their product. Where
+    # the opinion says little, the policy's own allowance covers that, and doubting it twice would cost marks.
+    strength = np.maximum(np.abs(WEIGHTS) * np.ptp(distance, axis=2) - _WEAK, 0)[..., None]
+    scores = np.log(chances + 1e-9)[:, None] / (1 + 0.1 * strength) - WEIGHTS[:, None] * distance
+    slips = SLIPS * np.minimum(strength / _WEAK, 1)
+    weighed = (1 - slips) * softmax(scores, axis=2) + slips / len(levels)
     return np.where(np.isnan(opinions)[:, None, None], chances[:, None], weighed)
 
 
