@@ -10,6 +10,7 @@ import polars as pl
 from markbook import formats
 from markbook.api.export import check_choice
 from markbook.api.language import takes_language
+from markbook.book.namesakes import with_namesakes_apart
 from markbook.book.schema import books_among
 from markbook.course.folder import Course, books_in
 from markbook.course.grid import summary
@@ -101,7 +102,7 @@ def term_of(
     tables = _by_test([as_kind(one, "responses") for one in load_each(source, reading, kind="responses")])
     _check_size(tables)
     for table in tables:
-        responses = prepare_responses(table, bank)
+        responses = with_namesakes_apart(prepare_responses(table, bank))
         if not responses.rows["student_id"].count():
             table.require("student_id", "email", "platform_id", "student_name")
         tests += tests_in(responses, attempt)

@@ -58,13 +58,12 @@ def parts_of(responses: Responses) -> list[FilePart]:
     facts, table = facts_of(responses), responses.table
     frame = table.frame.drop(table.earlier, strict=False)
     shared = set(question_columns(frame.columns)) - {"max_score", "topic"}  # These may differ by row.
-    named = next((name for name in frame.columns if header_key(name) in _MARKER_HEADERS), "")
     files = [at for at, origin in enumerate(table.origins) for _ in origin.rows] or [0] * frame.height
     names = [Path(origin.file or "").name for origin in table.origins] or [""]
     rows = responses.rows.select("question", "student_id", "score", "max_score").with_columns(
         sampled=sampled_in(responses),
         by_platform=table.numbers("platform_score") == pl.col("score"),
-        marker=table.text(named),
+        marker=table.text(marker_column(frame.columns)),
         file=pl.Series(files),
     )
     # A marker column that merely says who marked which rows does not cut a file up.
@@ -99,6 +98,10 @@ def parts_of(responses: Responses) -> list[FilePart]:
             )
         )
     return list(parts.values())
+
+
+def marker_column(columns: Iterable[str]) -> str:
+    return next((name for name in columns if header_key(name) in _MARKER_HEADERS), "")
 
 
 def facts_of(responses: Responses) -> list[Facts]:

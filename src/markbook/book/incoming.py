@@ -5,6 +5,7 @@ from pathlib import Path
 
 from markbook import formats
 from markbook.book.layout import text_frame
+from markbook.book.namesakes import with_namesakes_apart
 from markbook.book.planned import planned_table
 from markbook.book.schema import all_answers
 from markbook.book.store import Book
@@ -38,7 +39,7 @@ def read_files(
                     )
                 )
             table.require("answer")
-        return responses
+        return with_namesakes_apart(responses)
     if questions is None or book is None or not book.answers:
         raise InputError(Notice("questions_alone", "Give a file of answers as well."), file=questions)
     with book.lock:

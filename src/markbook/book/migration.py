@@ -16,6 +16,7 @@ from typing import Any
 from markbook.book.layout import question_of
 from markbook.book.recovery import scratch_database
 from markbook.book.schema import (
+    SUFFIX,
     TABLES,
     VERSION,
     Answer,
@@ -91,15 +92,23 @@ def migrated_in_memory(database: Database, path: Path) -> Database:
     return memory
 
 
-@contextmanager
-def old_copies(path: Path, recorded: Collection[str]) -> Iterator[list[Database]]:
-    """The copies beside the book, locked. What is done to them is kept only if the block succeeds."""
+def copies_of(path: Path, recorded: Collection[str]) -> set[Path]:
     path = path.resolve()
     paths = {*path.parent.glob(f"{escape(path.name)}{_COPY}*")}
     paths |= {path.with_name(Path(name).name) for name in recorded}
+    return {one for one in paths - {path} if one.exists()}
+
+
+def copies_in(folder: Path) -> set[Path]:
+    return set(folder.resolve().glob(f"*{SUFFIX}{_COPY}*"))
+
+
+@contextmanager
+def old_copies(path: Path, recorded: Collection[str]) -> Iterator[list[Database]]:
+    """The copies beside the book, locked. What is done to them is kept only if the block succeeds."""
     with ExitStack() as stack:
         copies = {}
-        for copy in books_among(sorted(one for one in paths - {path} if one.exists())):
+        for copy in books_among(sorted(copies_of(path, recorded))):
             with explained(copy):
                 copies[copy] = stack.enter_context(closing(connect(copy)))
                 copies[copy].execute("BEGIN EXCLUSIVE")

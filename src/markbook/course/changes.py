@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from markbook.book import details, students
 from markbook.book.identity import plain_identifier
+from markbook.book.migration import copies_in, copies_of
 from markbook.book.schema import Conflict
 from markbook.book.store import Book
 from markbook.course.folder import Course
@@ -80,16 +81,17 @@ def separate(course: Course, student: str, book: Path) -> Reached:
 def delete_student(course: Course, student: str) -> Reached:
     """From every book that holds them, with its copies and class lists.
 
-    `missed` also names each book that could not be read, or that holds someone who may be the same student.
+    `missed` also names each book or backup that was not searched, or that holds someone who may be the same student.
     """
     term = course.term()
     own = _sittings(term, student)
     ids = {value for _, person in own for value in person.ids}
     names = {person.name for _, person in own}
     wanted: dict[Path, str] = {path: person.key for path, person in own}
-    missed, copies = [], []
+    missed, copies, backups = [], [], copies_in(course.folder)
     for row in course.listing():
         found = None if row.error else course.snapshot(row.path)
+        backups -= copies_of(row.path, found.settings["old_copies"] if found else ())
         if not found or found.trouble:
             why = found.trouble.message if found and found.trouble else row.error
             missed.append(
@@ -115,6 +117,11 @@ def delete_student(course: Course, student: str) -> Reached:
     for path in sorted({path for one in maybe - {student} for path, _ in _sittings(term, one)} - set(wanted)):
         template = "{book} has someone of the same name, who was not deleted."
         missed.append(Notice("namesake_not_deleted", template, book=path.name))
+    for backup in sorted(backups):
+        template = (
+            "{file} is a backup of a test that is no longer here. It was not searched, so delete it yourself."
+        )
+        missed.append(Notice("backup_not_searched", template, file=backup.name))
     reached = _in_each(course, wanted, students.delete_student)
     return Reached(reached.books, [*reached.missed, *missed])
 

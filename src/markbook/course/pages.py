@@ -1,6 +1,6 @@
 """The results as markup, for the app and for the report alike. The sums are in `grid` and `term`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -24,6 +24,9 @@ Row = dict[str, Any]
 
 _LONGEST_LABEL = 8  # characters, above a column of marks
 _FEWEST_COMPARED = 5  # students. The mean of fewer would tell a parent how the others did.
+_LEAST_SAT = (
+    2 / 3
+)  # Of a class, for the rest to be absent. One who moved in does not make it the class's test.
 _RESITS = {
     "best": Phrase("After a resit, the best attempt counts."),
     "first": Phrase("After a resit, the first attempt counts."),
@@ -126,6 +129,7 @@ def _test(test: Test, absent: list[Row]) -> Row:
     cells = {
         (cell["student"], cell["question"]): cell
         | {"band": Score(100 * (cell["mark"] or 0) / (cell["max_score"] or 1)).band}
+        | {"is_drawn": cell["answer"] in test.drawn}
         for cell in grid(test).iter_rows(named=True)
     }
     doubts = {one.student: one for one in near}
@@ -156,7 +160,7 @@ def _test(test: Test, absent: list[Row]) -> Row:
         "resits": test.has_resits and _RESITS[test.attempt or "best"],
         "questions": questions,
         "rows": rows,
-        "missing": [row["name"] for row in absent],
+        "missing": list(dict.fromkeys([*(row["name"] for row in absent), *test.no_script])),
         "mean": Score(sums.mean),
         "mean_total": sums.mean_total,
         "grades": list(sums.grades.items()) if sums.mean is not None else [],
@@ -228,13 +232,27 @@ def _by_class(means: pl.DataFrame, of: str, fewest: int = 1) -> dict[tuple[str |
 
 
 def _absent(term: Term) -> dict[Test, list[Row]]:
-    """Those of each test's classes who are not in it, unless they may be there as someone yet to be confirmed."""
+    """Those who are not in a test that their class sat, unless they may be there as someone yet to be confirmed.
+
+    One who changed class is absent only if each of their classes sat it.
+    """
     everyone, found = told_apart(term.students.to_dicts(), "student_id"), {}
     likely = [set(one.students) for one in term.likely_same()]
+    members = defaultdict[str | None, set[str]](set)
+    for row in everyone:
+        members[row["class"]].add(row["student"])
     for test in term.tests:
-        sat, classes = set(term.totals.filter(test=test.name)["student"]), set(test.students["class"])
+        sat = set(term.totals.filter(test=test.name)["student"])
         sat = sat.union(*(group for group in likely if group & sat))
-        found[test] = [row for row in everyone if row["class"] in classes and row["student"] not in sat]
+        classes = {name for name, own in members.items() if len(own & sat) >= _LEAST_SAT * len(own)}
+        classes_here = classes & set(test.students["class"])
+        found[test] = [
+            row
+            for row in everyone
+            if row["student"] not in sat
+            and row["class"] in classes_here
+            and {one.group for one in term.people(row["student"])} & members.keys() <= classes | {None}
+        ]
     return found
 
 

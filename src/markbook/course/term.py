@@ -33,7 +33,11 @@ class Term:
     """`student` in its frames is the same for one person in all the tests, and means nothing outside the term."""
 
     def __init__(self, tests: Sequence[Test], notices: Sequence[str] = ()) -> None:
-        tests = sorted(tests, key=lambda test: test.date) if all(test.date for test in tests) else tests
+        tests = (
+            sorted(tests, key=lambda test: (test.date, test.begun))
+            if all(test.date for test in tests)
+            else tests
+        )
         sources = {id(test.people): test for test in tests}
         self._source = {source: at for at, source in enumerate(sources)}
         self.books = [test.book for test in sources.values()]  # By a sitter's source.
@@ -51,6 +55,15 @@ class Term:
     def people(self, student: str) -> list[Person]:
         """As each of their books knows them, the oldest first."""
         return [self.register.people[sitter] for sitter in self.sitters[student]]
+
+    def part(self, tests: Sequence[Test]) -> "Term":
+        """Some of one book's tests, with the classes that the whole course gives."""
+        people = {
+            key: replace(one, group=self._classes[self.student_of(test, key)])
+            for test in tests[:1]
+            for key, one in test.people.items()
+        }
+        return Term([replace(test, people=people) for test in tests])
 
     @cached_property
     def notices(self) -> list[str]:

@@ -14,10 +14,10 @@ from markbook.book.store import Book
 from markbook.course.people import Person, ids_of
 from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.review.export import later_changes, marks_and_answers, unsettled
+from markbook.review.groups import is_drawn
 from markbook.review.session import ReviewSession
-from markbook.tables.columns import IDENTIFIER_COLUMNS, TOPIC_HEADERS
+from markbook.tables.columns import CLASS_HEADERS, IDENTIFIER_COLUMNS, TOPIC_HEADERS
 from markbook.tables.feedback import criteria_of
-from markbook.tables.headers import header_key
 from markbook.tables.questions import Question
 from markbook.tables.responses import Responses, prepare_responses
 from markbook.tables.table import Table
@@ -26,7 +26,6 @@ from markbook.tables.totals import attempt_rows, settled_marks, student_totals
 from markbook.tables.wording import listing
 from markbook.text.collation import name_key
 
-_CLASS_HEADERS = ("class", "classname", "yourclass", "班级", "班别", "班", "klasse", "section")
 _STUDENTS = {"student": pl.String, "total": pl.Float64, "out_of": pl.Float64, "waiting": pl.UInt32}
 _FIRST_IMPORT = (
     "SELECT time FROM actions WHERE NOT undone ORDER BY kind NOT IN ('import', 'scans'), id LIMIT 1"
@@ -69,6 +68,11 @@ class Test:
     people: Mapping[str, Person]  # Of the whole source, and so one object for all its tests.
     responses: Responses
     notices: list[str]
+    begun: str = ""  # When its first answers were added, which orders the tests of one day.
+    drawn: frozenset[int] = (
+        frozenset()
+    )  # The answers that a spot check waits for, whose marks are not to be seen.
+    no_script: tuple[str, ...] = ()  # The names on the class list that no script has.
 
 
 def grade_of(percent: pl.Expr, boundaries: Sequence[Boundary]) -> pl.Expr:
@@ -94,7 +98,13 @@ def tests_of(session: ReviewSession, attempt: str | None = None) -> list[Test]:
         template = "The automatic marks are not up to date, so those answers count as not marked yet."
         remedy = Remedy("", "Open the test to bring them up to date.")
         notices.append(Notice("automatic_marks_stale", template, remedy))
-    return _tests(responses, ids, details_of(book), book.path, day_begun(book), attempt, notices)
+    tests = _tests(responses, ids, details_of(book), book.path, day_begun(book), attempt, notices)
+    drawn = frozenset(one.id for one in answers if is_drawn(one))
+    listed, present = book.settings["class_list"], {one.student for one in answers}
+    # Until each script is someone's on the list, it may be anyone's.
+    no_script = tuple(listed[key] for key in listed if key not in present) if present <= listed.keys() else ()
+    begun = next((time for (time,) in book.query(_FIRST_IMPORT)), "")
+    return [replace(test, begun=begun, drawn=drawn, no_script=no_script) for test in tests]
 
 
 def tests_in(responses: Responses, attempt: str | None = None) -> list[Test]:
@@ -131,7 +141,8 @@ def _tests(
         if undecided and not rule:
             template = "The best attempt is counted for: {students}."
             remedy = Remedy("Choose another rule with --attempt first, last or average.")
-            warnings.append(Notice("best_attempt_counted", template, remedy, students=listing(undecided)))
+            names = listing([people[key].name for key in undecided])
+            warnings.append(Notice("best_attempt_counted", template, remedy, students=names))
         if unnamed := own.rows["student_id"].null_count():
             template = Plural(
                 "{number:,} answer does not say whose it is, and is in no total.",
@@ -247,7 +258,7 @@ def _answers(responses: Responses, ids: pl.DataFrame, weights: pl.DataFrame) -> 
 
 def _asked(responses: Responses, ids: pl.DataFrame, details: Details) -> list[Asked]:
     rows = responses.rows.select(
-        "question", number=ids["question"], topic=_under(responses.table, TOPIC_HEADERS)
+        "question", number=ids["question"], topic=responses.table.under(TOPIC_HEADERS)
     )
     rows = rows.group_by("question").agg(pl.col("number").first(), pl.col("topic").drop_nulls().last())
     return [
@@ -261,7 +272,7 @@ def _people(responses: Responses, details: Details, *, is_by_name: bool) -> dict
     cells = pl.DataFrame(
         [
             responses.rows["student_id"],
-            _under(table, _CLASS_HEADERS).alias("class"),
+            table.under(CLASS_HEADERS).alias("class"),
             *map(table.text, ("student_name", *IDENTIFIER_COLUMNS)),
             table.text("scan").is_not_null().alias("is_script"),
         ]
@@ -285,12 +296,6 @@ def _person(row: dict[str, Any], details: Details, is_by_name: bool) -> Person:
         frozenset(details.different[key]),
         is_by_name and not row["is_script"],
     )
-
-
-def _under(table: Table, headers: Sequence[str]) -> pl.Series:
-    """The cells under the first of these headers that has any, row by row."""
-    names = [name for header in headers for name in table.frame.columns if header_key(name) == header]
-    return pl.select(pl.coalesce(*map(table.text, names), table.text(""))).to_series()
 
 
 def _day_sat(table: Table) -> str | None:

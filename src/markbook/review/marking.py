@@ -28,7 +28,10 @@ def give_mark(
     alone: bool = False,
     tab: str = "",
 ) -> None:
-    """`score` None takes the teacher's mark away. With `alone`, it says nothing of equal answers, as on appeal."""
+    """`score` None takes the teacher's mark away. With `alone`, it says nothing of equal answers, as on appeal.
+
+    Students appeal against the marks that they doubt, so such a mark is no test of the model.
+    """
     is_check = any(is_drawn(book.answers[number]) for number in seen if number in book.answers)
     with book.changing("spot check" if is_check else "mark", suggestions.model, tab=tab) as action:
         answers = as_seen(book, seen)
@@ -39,7 +42,7 @@ def give_mark(
             if alone and (equals := _equals(book, answer)):
                 values["apart"] = True
                 _hand_on(action, answer, equals)
-            _set_mark(book, action, answer, score, suggestions, sampled, values)
+            _set_mark(book, action, answer, score, suggestions, False if alone else sampled, values)
 
 
 def confirm_batch(

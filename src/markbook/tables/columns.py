@@ -19,6 +19,7 @@ QUESTION_COLUMNS = (
     "step",
     "difficulty",
 )
+CLASS_HEADERS = ("class", "classname", "yourclass", "班级", "班别", "班", "klasse", "section")
 TOPIC_HEADERS = (
     "topic",
     "知识点",

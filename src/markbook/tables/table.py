@@ -9,6 +9,7 @@ from markbook.errors import InputError
 from markbook.notices import Notice, Remedy
 from markbook.tables import cells
 from markbook.tables.columns import NUMERIC_COLUMNS, PLATFORM_COLUMNS, Kind, set_aside
+from markbook.tables.headers import header_key
 from markbook.tables.wording import column_words, either, listing, quoted
 
 # A mark of 50% could be 0.5, 50 or half the maximum.
@@ -82,6 +83,11 @@ class Table:
         if column not in self.frame.columns:
             return pl.repeat(None, self.frame.height, dtype=pl.String, eager=True).alias(column)
         return self.frame.select(cells.filled(pl.col(column)).alias(column)).to_series()
+
+    def under(self, headers: Sequence[str]) -> pl.Series:
+        """The cells under the first of these headers that has any, row by row."""
+        names = [name for header in headers for name in self.frame.columns if header_key(name) == header]
+        return pl.select(pl.coalesce(*map(self.text, names), self.text(""))).to_series()
 
     def numbers(self, column: str) -> pl.Series:
         """The column as Float64; null where empty or if there is no such column."""

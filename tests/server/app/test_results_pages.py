@@ -73,7 +73,8 @@ def test_from_two_grids_to_a_page_for_parents(course, browser, tmp_path):
     give_topics(page)
     click(page, "Grade boundaries")
     page.get_by_label("Grade", exact=True).fill("Pass")
-    page.get_by_label("From marks").fill("5")
+    page.get_by_label("From marks").press_sequentially("4。5")
+    expect(page.get_by_label("From %")).to_have_value("56.25")
     click(page, "Save")
     expect(cells(page, "#record", "Zed")).to_have_text(["5 / 8", "63%", "Pass", "1", "4"])
     expect(cells(page, "#record", "Pupil A")).to_have_text(["4 / 8", "50%", "–", "1", "3"])
@@ -120,7 +121,9 @@ def test_from_two_grids_to_a_page_for_parents(course, browser, tmp_path):
     assert not faults
 
 
-def test_marks_near_a_boundary_are_checked_and_test_nothing(start, browser, tmp_path):
+@pytest.fixture
+def server(start, tmp_path):
+    """Pupils 0, 2 and 4 have automatic marks."""
     texts = ("the heat kills it", "its active site is denatured")
     rows = [
         [
@@ -135,7 +138,31 @@ def test_marks_near_a_boundary_are_checked_and_test_nothing(start, browser, tmp_
         for at in range(24)
     ]
     answers = write(tmp_path / "quiz.csv", HEADER, rows)
-    server = start(answers, "--model", SMALL_MODEL, "--trust", "estimate", "--max-error", 0.49)
+    return start(answers, "--model", SMALL_MODEL, "--trust", "estimate", "--max-error", 0.49)
+
+
+def test_an_appeal_tests_nothing_and_a_spot_check_stays_blind(server, browser, tmp_path):
+    page = browser.new_page(viewport=LAPTOP)
+    page.goto(f"{server.url}#results")
+    expect(page.locator("#record tbody .automatic")).to_have_text(["0"] * 3)
+    page.locator("#record").get_by_role("link", name="Pupil 0").click()
+    page.get_by_label("Your mark for").press_sequentially("0。5")
+    click(page, "Save")
+    expect(page.locator("#record .total")).to_contain_text("0.5 / 2")
+    with closing(Book(tmp_path / "quiz.markbook", read_only=True)) as book:
+        assert [one.sampled for one in book.answers.values() if one.score == 0.5] == [False]
+
+    click(page, "Back to the results")
+    page.get_by_role("link", name="Mark", exact=True).click()
+    click(page, "Start a spot check")
+    expect(page.locator("#answer")).to_contain_text("the heat kills it")
+    page.get_by_role("link", name="Results", exact=True).click()
+    expect(page.locator("#record tbody .automatic")).to_have_text(["…"] * 2)
+    page.locator("#record").get_by_role("link", name="Pupil 2", exact=True).click()
+    expect(page.locator("#record .tag")).to_have_text("Automatic")
+
+
+def test_marks_near_a_boundary_are_checked_and_test_nothing(server, browser, tmp_path):
     server.client.post("/api/results", json={"assessment": "", "boundaries": [["Pass", 50]]})
     page = browser.new_page(viewport=LAPTOP)
     page.goto(f"{server.url}#results")

@@ -72,7 +72,7 @@ def test_marking_stops_when_an_older_copy_overwrites_the_book(open_book, tmp_pat
     older = (tmp_path / book).read_bytes()
 
     def give(mark):
-        page.locator("#record input[type=number]").first.fill(mark)
+        page.locator("#record input[inputmode=decimal]").first.fill(mark)
         page.locator(".appeal button").first.dispatch_event("click")  # It may have stopped by now.
 
     page.get_by_role("link", name="Kit Rush").click()

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from markbook.book import details, students
 from markbook.course.folder import Course
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, on_page
 from markbook.server.app.course_state import CourseIfAny, CourseState
 from markbook.server.app.replies import View
 from markbook.server.app.state import AppState, Current
@@ -133,10 +133,9 @@ def describe(state: Current, here: CourseIfAny, body: DetailsGiven) -> View:
 
 @router.get("/api/results/excel")
 def excel(state: Current, here: CourseIfAny) -> WorkbookView:
-    from markbook.course.term import Term
-
     catch_up(state)
-    return workbook_of(Term(own_tests(state, here)[1]), state.book.path.stem)
+    term, tests = own_tests(state, here)
+    return workbook_of(term.part(tests), state.book.path.stem)
 
 
 def catch_up(state: AppState) -> None:
@@ -148,7 +147,8 @@ def catch_up(state: AppState) -> None:
 def workbook_of(term: "Term", stem: str) -> WorkbookView:
     from markbook.course.workbook import workbook
 
-    return WorkbookView(name=f"{stem}-results.xlsx", content=base64.b64encode(workbook(term)).decode())
+    name = on_page(Phrase("{name}-results", name=stem)) + ".xlsx"
+    return WorkbookView(name=name, content=base64.b64encode(workbook(term)).decode())
 
 
 def own_tests(state: AppState, here: CourseState | None) -> tuple["Term", list["Test"]]:

@@ -12,6 +12,7 @@ from markbook.book.schema import Answer
 from markbook.book.undoing import undo_import, undoable_import
 from markbook.grading.reasons import reason_of
 from markbook.review.export import standing, totals, whose_mark
+from markbook.review.groups import is_drawn
 from markbook.review.session import ReviewSession
 from markbook.server.app.course_state import CourseIfAny
 from markbook.server.app.replies import View
@@ -78,6 +79,7 @@ class RecordedAnswerView(View):
     quiz: str
     references: list[str]
     is_scanned: bool
+    is_drawn: bool  # A spot check waits for it, so its automatic mark is not to be seen.
     attempt: str
     comment: str
     source: str | None
@@ -188,6 +190,7 @@ def _answer(session: ReviewSession, answer: Answer) -> RecordedAnswerView:
         quiz=question.assessment,
         references=list(question.references),
         is_scanned=scan_of(answer) is not None,
+        is_drawn=is_drawn(answer),
         attempt=attempt_of(answer),
         comment=answer.comment,
         source=answer.source,

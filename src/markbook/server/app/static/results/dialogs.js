@@ -2,6 +2,7 @@
 // What the teacher says about a test: its date, its grade boundaries, its questions' topics and its students' classes.
 
 import { t } from "../language.js";
+import { numberBox, numberOf } from "../marking/typing.js";
 import { byId, element, fill, points } from "../page.js";
 
 /** @type {(title: string, contents: any[], save: () => Promise<unknown>) => void} A refusal leaves it open. */
@@ -55,15 +56,15 @@ export function editDetails(test, save) {
 /** @type {(test: TestResults, others: GradeScale[], save: (details: object) => Promise<unknown>) => void} */
 export function editBoundaries(test, others, save) {
   const body = element("tbody");
-  const box = (label, value, attributes) => element("input", { "aria-label": label, value, ...attributes });
   const add = (name = "", from = "") => {
-    const grade = box(t("Grade"), name, { maxlength: 20, dir: "auto" });
-    const percent = box(t("From %"), from, { type: "number", step: "any", min: 0, max: 100 });
-    const marks = box(t("From marks"), "", { type: "number", step: "any" });
-    const showMarks = () => (marks.value = percent.value && points((percent.value * test.out_of) / 100));
+    const grade = element("input", { "aria-label": t("Grade"), value: name, maxlength: 20, dir: "auto" });
+    const percent = numberBox({ "aria-label": t("From %"), value: from, max: 100 });
+    const marks = numberBox({ "aria-label": t("From marks"), max: test.out_of });
+    const follow = (one, typed, value) => (one.value = typed.value && String(value));
+    const showMarks = () => follow(marks, percent, points((numberOf(percent.value) * test.out_of) / 100));
     percent.oninput = showMarks;
     // Rounded down, so that a student with just these marks has the grade.
-    marks.oninput = () => (percent.value = marks.value && Math.floor((1e4 * marks.value) / test.out_of + 1e-6) / 100);
+    marks.oninput = () => follow(percent, marks, Math.floor((1e4 * numberOf(marks.value)) / test.out_of + 1e-6) / 100);
     showMarks();
     const row = element(
       "tr",
@@ -100,7 +101,7 @@ export function editBoundaries(test, others, save) {
     const given = rows.filter(([grade, percent]) => grade || percent);
     if (given.some(([grade, percent]) => !grade || !percent))
       throw new Error(t("Give each grade a name and the percentage that it starts from."));
-    return save({ boundaries: given.map(([grade, percent]) => [grade, Number(percent)]) });
+    return save({ boundaries: given.map(([grade, percent]) => [grade, numberOf(percent)]) });
   });
 }
 

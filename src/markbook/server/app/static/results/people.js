@@ -38,9 +38,9 @@ export function maybeSame({ likely }, button) {
       ),
     ),
   );
-  const number = likely.length;
+  const number = new Set(likely.map(({ people }) => people[0].name)).size;
   const all =
-    plain.length === number
+    plain.length === likely.length
       ? t("Confirm them all")
       : t("Confirm the {number} with no namesake", { number: plain.length });
   return (
@@ -58,7 +58,7 @@ export function maybeSame({ likely }, button) {
         plain.length > 1 &&
           button(all, "who", { verdict: "same", groups: plain }),
       ),
-      number > MOST_OPEN ? element("details", { id: "one-by-one" }, element("summary", t("See them one by one")), rows) : rows,
+      likely.length > MOST_OPEN ? element("details", { id: "one-by-one" }, element("summary", t("See them one by one")), rows) : rows,
     )
   );
 }

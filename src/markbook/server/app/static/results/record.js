@@ -3,6 +3,7 @@
 
 import { dated, sentences, series, t, tParts } from "../language.js";
 import { STATUS_WORDS, byId, element, fill, handling, outOf, points, written } from "../page.js";
+import { numberOf } from "../marking/typing.js";
 import { pictureOf } from "../paper/answer.js";
 import { post } from "../requests.js";
 import { deletedNotices, deletionQuestion } from "./deleting.js";
@@ -163,13 +164,15 @@ function answerRecord(answer, record, isJustSaved, again) {
     element(
       "div.spread.wrapping",
       heading,
-      element(`span.tag.${style}`, whose, now.status !== "review" && ` ${outOf(now.mark, now.max_score)}`),
+      element(`span.tag.${style}`, whose, now.status !== "review" && !answer.is_drawn && ` ${outOf(now.mark, now.max_score)}`),
     ),
     answer.is_scanned && element("div.scanned", pictureOf(answer.id, answer.version)),
     written("blockquote", now.answer || t("(no text)")),
     answer.references.length > 0 &&
       written("p.quiet", t("Reference: {references}", { references: answer.references.join(" | ") })),
-    now.status === "auto" && written("p.quiet", sentences([now.reason, now.model])),
+    answer.is_drawn
+      ? element("p.quiet", t("Hidden until you finish the spot check"))
+      : now.status === "auto" && written("p.quiet", sentences([now.reason, now.model])),
     others.length > 0 && written("p.quiet", series(others)),
     answer.comment !== "" && written("p.printed", t("Comment: {comment}", { comment: answer.comment })),
     exported &&
@@ -234,7 +237,7 @@ function markForm(answer, isJustSaved, again) {
     return made;
   };
   const [question, maximum] = [answer.title, points(now.max_score)];
-  const mark = box("input", "mark", own, { type: "number", step: "any" });
+  const mark = box("input", "mark", own, { inputmode: "decimal", autocomplete: "off", min: -Infinity });
   const comment = box("textarea", "comment", answer.comment, { rows: 1, dir: "auto" });
   mark.setAttribute("aria-label", t("Your mark for {question}, out of {maximum}", { question, maximum }));
   comment.setAttribute("aria-label", t("Comment on {question}", { question }));
@@ -249,7 +252,7 @@ function markForm(answer, isJustSaved, again) {
       else
         await post("api/mark", {
           ...body,
-          score: mark.value === "" ? null : Number(mark.value),
+          score: mark.value.trim() === "" ? null : numberOf(mark.value),
           alone: true,
         });
     } catch (error) {
