@@ -71,6 +71,13 @@ def test_the_class_list_shows_an_absence_once_every_script_has_its_student(
     assert ("in this test: Cy Dunn." in pages.results_report(Course(tmp_path).term())) == is_named
 
 
+def test_a_change_of_class_leaves_the_means_of_earlier_tests(make_book, tmp_path):
+    make_book("1", student_id=["s1", "s2", "s3"], score=[2, 0, 1], **{"class": [*"AAB"]})
+    make_book("2", student_id=["s1", "s2", "s3"], score=[2, 0, 1], **{"class": [*"BAB"]})
+    means = {(group, test): mean for group, test, _, mean in Course(tmp_path).term().class_tests.rows()}
+    assert means == {("A", "1"): 50, ("B", "1"): 50, ("A", "2"): 0, ("B", "2"): 75}
+
+
 def test_one_test_keeps_the_classes_that_another_gave(make_book, tmp_path):
     make_book("1", student_id=["s1", "s2"], score=1, **{"class": ["A", "B"]})
     make_book("2", student_id=["s1", "s2"], score=2)

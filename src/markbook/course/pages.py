@@ -274,7 +274,7 @@ def _students(term: Term, group: str | None) -> list[Row]:
             "grade": None,
             **own,
             "score": Score(own.get("percent"), [one.percent for one in test.boundaries] if test else ()),
-            "class_mean": by_test.get((student["class"], name), Score()),
+            "class_mean": by_test.get(((own or student)["class"], name), Score()),
         }
 
     def topic(student: Row, name: str) -> Row:

@@ -59,7 +59,7 @@ class Term:
     def part(self, tests: Sequence[Test]) -> "Term":
         """Some of one book's tests, with the classes that the whole course gives."""
         people = {
-            key: replace(one, group=self._classes[self.student_of(test, key)])
+            key: replace(one, group=self._class_in(test, key))
             for test in tests[:1]
             for key, one in test.people.items()
         }
@@ -140,9 +140,9 @@ class Term:
         rows = [
             (self.student_of(test, key), test.name, place, key, *result)
             for place, test in enumerate(self.tests)
-            for key, *result in test.students.select("student", *_RESULT, "state").iter_rows()
+            for key, *result in test.students.select("student", *_RESULT, "state", "class").iter_rows()
         ]
-        return pl.DataFrame(rows, _TOTALS | {"state": pl.String}, orient="row")
+        return pl.DataFrame(rows, _TOTALS | {"state": pl.String, "class": pl.String}, orient="row")
 
     @cached_property
     def topic_marks(self) -> pl.DataFrame:
@@ -183,7 +183,7 @@ class Term:
 
     @property
     def class_means(self) -> pl.DataFrame:
-        return self._means(self.students.select("student", "percent"), "class")
+        return self._means(self.students, "class")
 
     @property
     def class_tests(self) -> pl.DataFrame:
@@ -191,7 +191,11 @@ class Term:
 
     @property
     def class_topics(self) -> pl.DataFrame:
-        return self._means(self.topics, "class", "topic")
+        return self._means(
+            self.topics.join(self.students["student", "class"], "student", maintain_order="left"),
+            "class",
+            "topic",
+        )
 
     def table(self) -> pl.DataFrame:
         """A row a student: `student_id`, and then each test's total."""
@@ -212,18 +216,21 @@ class Term:
         return pl.DataFrame([table["student_id"], *columns])
 
     def _means(self, rows: pl.DataFrame, *by: str) -> pl.DataFrame:
-        rows = rows.drop_nulls("percent").join(
-            self.students["student", "class"], "student", maintain_order="left"
-        )
-        return rows.group_by(by, maintain_order=True).agg(**_MEAN)
+        return rows.drop_nulls("percent").group_by(by, maintain_order=True).agg(**_MEAN)
 
     def _code(self, sitter: Sitter) -> str:
         book = self.books[sitter[0]]
         text = f"{book or sitter[0]}\n{sitter[1]}"
         return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
+    def _class_in(self, test: Test, key: str) -> str | None:
+        """The student's class at the time, or else the first that is known. A later move changes no earlier mean."""
+        student = self.student_of(test, key)
+        people, at = self.people(student), self.sitters[student].index((self._source[id(test.people)], key))
+        return next(filter(None, (_class_of(people[: end + 1]) for end in range(at, len(people)))), None)
+
     def _with_classes(self, test: Test, name: str) -> Test:
-        classes = [self._classes[self.student_of(test, key)] for key in test.students["student"]]
+        classes = [self._class_in(test, key) for key in test.students["student"]]
         return replace(
             test, name=name, students=test.students.with_columns(pl.Series("class", classes, pl.String))
         )
