@@ -23,7 +23,9 @@ LOCALE = SOURCE / "locale"
 
 _TEMPLATES = {"Notice": slice(1, 2), "Phrase": slice(0, 1), "Remedy": slice(0, 2)}
 _KEYWORDS = {"t": None, "tParts": None, "tn": (1, 2)}
-_METHODS = {".js": "javascript", ".html": "jinja2.ext:babel_extract"}
+# Babel's reader of JavaScript passes over a call among the arguments of another.
+_STRING = r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')"""
+_CALL = re.compile(rf"\b(?:t|tParts)\({_STRING}|\btn\({_STRING},{_STRING}")
 _CIRCLED = {ord(letter): ord("Ⓐ") + at for at, letter in enumerate(ascii_uppercase + ascii_lowercase)}
 _UNUSED_HEADERS = re.compile(rb'^(?:"(?:Report-|POT?-|Last-|Language-Team|Generated-)|#, python).*\n', re.M)
 
@@ -42,10 +44,14 @@ def templates(paths: Iterable[Path] = ()) -> Iterator[Found]:
         name = path.relative_to(SOURCE).as_posix()
         if path.suffix == ".py":
             yield from (Found(name, *one) for one in _in_python(ast.parse(path.read_bytes())))
-        elif path.suffix in _METHODS:
-            options = {"parse_template_string": True, "jsx": False, "silent": "false"}
+        elif path.suffix == ".js":
+            for call in _CALL.finditer(text := path.read_text("utf-8")):
+                one, *many = map(ast.literal_eval, filter(None, call.groups()))
+                yield Found(name, text.count("\n", 0, call.start()) + 1, (one, *many) if many else one)
+        elif path.suffix == ".html":
+            options = {"silent": "false"}
             for line, template, *_ in extract(
-                _METHODS[path.suffix], io.BytesIO(path.read_bytes()), _KEYWORDS, options=options
+                "jinja2.ext:babel_extract", io.BytesIO(path.read_bytes()), _KEYWORDS, options=options
             ):
                 yield Found(name, line, template)
 
