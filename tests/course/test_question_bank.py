@@ -9,7 +9,8 @@ from scipy.special import expit
 
 import markbook
 from markbook.api.bank import choose, predictions, totals_expected
-from markbook.api.review import open_book
+from markbook.api.review import add_files, open_book
+from markbook.book.doubts import Undecided
 from markbook.book.imports import add_responses
 from markbook.book.store import Book
 from markbook.course import bank_drafts
@@ -18,7 +19,10 @@ from markbook.course.folder import Course
 from markbook.errors import InputError
 from markbook.formats import load
 from markbook.formats.responses import read_responses
+from markbook.grading.question import prepare
+from markbook.grading.rules.settling import rule_on
 from markbook.measurement.pooling import question_numbers
+from markbook.reports.question_paper import paper_questions
 from markbook.tables.questions import Question
 
 ICE, TIDES, RUST = "Why does ice float?", "What causes the tides?", "Why does iron rust?"
@@ -216,3 +220,68 @@ def test_a_question_bank_is_imported_with_its_keys_and_categories(tmp_path):
         {"question": [ICE], "difficulty": "hard", "scheme": "Less dense (1)\nOpen lattice (2)"}
     )
     assert facts_in(load(worded, kind="questions"))[0]["max_score"] == "3"
+
+
+def assembled(draft, *questions):
+    with bank_drafts.drafting(Course(draft.parent), draft) as plan:
+        plan.put(questions)
+
+
+def keys_after(draft, rows, **decide):
+    (answers := draft.with_name("answers.csv")).write_text(f"student_id,question_id,question,answer\n{rows}")
+    with closing(Book(draft)) as book:
+        add_files(book, [answers], decide=decide)
+        return {one.id: (one.text, one.references) for one in book.layout.questions.values()}
+
+
+@pytest.mark.parametrize(
+    ("choice", "first"), [("new", ("Name a river.", ())), ("same", (ICE, ("Less dense",)))]
+)
+def test_another_wording_under_a_planned_number_is_asked_about(draft, choice, first):
+    assembled(draft, typed(ICE, reference="Less dense"), typed(TIDES, reference="The Moon"))
+    rows = f"s1,Q1,Name a river.,Nile\ns1,Q2,Name a sea.,Red\ns1,Q3,{TIDES},Wind\n"
+    with pytest.raises(Undecided, match=r"Question 1 is .* but “Name a river") as asked:
+        keys_after(draft, rows)
+    assert len(asked.value.doubts) == 1  # Question 2 is known by its wording to be the file's third.
+    found = keys_after(draft, rows, question=choice)
+    assert found == {"Q1": first, "Q2": ("Name a sea.", ()), "Q3": (TIDES, ("The Moon",))}
+
+
+def test_a_later_file_lands_on_the_planned_questions_that_the_first_lacked(draft):
+    assembled(draft, typed(ICE, reference="Less dense"), typed(TIDES, reference="The Moon"))
+    keys_after(draft, "s1,Q1,,It is light\n")
+    found = keys_after(draft, "s1,Q1,,It is light\ns1,Q2,,Wind\n")
+    assert found == {"Q1": (ICE, ("Less dense",)), "Q2": (TIDES, ("The Moon",))}
+
+
+def test_a_letter_is_marked_as_the_option_that_was_printed_beside_it(draft):
+    gases = {"reference": "Neon", "reference_2": "Argon", "match": "all", "distractor_1": "Tin"}
+    assembled(
+        draft,
+        typed("Which is largest?", reference="Jupiter", distractors="Mars\nVenus\nEarth"),
+        {"question": "Which are gases?", "max_score": "1"} | gases,
+        typed("Which vitamin prevents scurvy?", reference="C", distractors="D\nK"),
+    )
+    bank = course_bank(Course(draft.parent))
+    planet, gas, vitamin = paper_questions([one.question for one in bank.test_in(bank.drafts[0])])
+    assert (planet.is_lettered, gas.needs_several, vitamin.is_lettered) == (True, True, False)
+    letter = {option: "ABCD"[at] for one in (planet, gas) for at, option in enumerate(one.options)}
+    keys_after(draft, "s1,1,,A\ns1,2,,A\ns1,3,,A\n")
+    with closing(Book(draft)) as book:
+        asked = list(book.layout.questions.values())
+    for at, answer, share, is_sure in (
+        (0, letter["Jupiter"], 1, True),
+        (0, f"({letter['Mars'].lower()})", 0, True),
+        (0, "Jupiter", 1, True),
+        (0, "E", 0, False),
+        (1, f"{letter['Argon']} and {letter['Neon']}", 1, True),
+        (1, letter["Neon"], 0.5, False),
+        (2, "C", 1, True),
+    ):
+        prepared = prepare(asked[at])
+        assert rule_on(asked[at], prepared, prepared.key(answer))[:2] == (share, is_sure), answer
+
+
+def test_a_matching_question_is_printed_with_both_its_lists():
+    [one] = paper_questions([Question(type="other", text="Match", references=("cat -> mew", "cow -> moo"))])
+    assert (one.prompts, sorted(one.options)) == (["cat", "cow"], ["mew", "moo"])

@@ -8,7 +8,7 @@ from typing import Any
 
 from markbook.api.book_settings import check_opinion, checked, configure
 from markbook.book import imports, sheets, students
-from markbook.book.doubts import Undecided
+from markbook.book.doubts import Decisions, Undecided
 from markbook.book.incoming import read_files
 from markbook.book.preview import ImportReport
 from markbook.book.questions import merge_questions, question_named, remove_question
@@ -109,12 +109,13 @@ def add_files(
     reading, settings, notes = sheets.settle(
         beside or book.path, book.settings["column_roles"], files, reading
     )
-    responses = read_files(book, files, questions, reading)
+    decisions = Decisions(decide)
+    responses = read_files(book, files, questions, reading, decisions)
     table = responses.table
     check_opinion(opinion, [*book.settings["columns"], *table.frame.columns])
     names = [file.name for file in [*files, *filter(None, [questions])]]
     report = imports.run_import(
-        book, responses, decide, is_preview=is_preview, names=names, settings=settings
+        book, responses, decisions, is_preview=is_preview, names=names, settings=settings
     )
     table.notes[:] = [*notes, *filter(_holds_in_a_book, table.notes)]
     table.warnings[:] = [*filter(_holds_in_a_book, table.warnings), *report.warnings]

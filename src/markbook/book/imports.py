@@ -42,7 +42,7 @@ def add_responses(book: Book, responses: Responses, decide: Mapping[str, str] | 
 def run_import(
     book: Book,
     responses: Responses,
-    decide: Mapping[str, str] | None = None,
+    decide: Mapping[str, str] | Decisions | None = None,
     *,
     is_preview: bool = False,
     names: Sequence[str] = (),
@@ -50,7 +50,7 @@ def run_import(
 ) -> ImportReport:
     """`names` are the files', for the history. `settings` change with the import, and go back if it is undone."""
     _check_sizes(responses.table)
-    decisions, parts = Decisions(decide), parts_of(responses)
+    decisions, parts = decide if isinstance(decide, Decisions) else Decisions(decide), parts_of(responses)
     with book.changing("import", reshapes=True, is_rehearsal=is_preview) as action:
         run = _Import(book, action, parts, decisions)
         for part in parts:

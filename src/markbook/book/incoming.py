@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from markbook import formats
+from markbook.book.doubts import Decisions
 from markbook.book.layout import text_frame
 from markbook.book.namesakes import with_namesakes_apart
-from markbook.book.planned import planned_table
+from markbook.book.planned import planned_for
 from markbook.book.schema import all_answers
 from markbook.book.store import Book
 from markbook.errors import InputError
@@ -24,11 +25,17 @@ def read_files(
     files: Sequence[Path],
     questions: Path | None = None,
     reading: Reading = AS_GUESSED,
+    decisions: Decisions | None = None,
 ) -> Responses:
     """The answers in `files` or, with none, the book's own, completed from `questions`."""
     if files:
-        planned = None if book and book.answers else planned_table(book)
-        responses = read_responses(list(files), questions or planned, reading, needs_answers=False)
+        responses = read_responses(list(files), questions, reading, needs_answers=False)
+        if (
+            book
+            and not questions
+            and (plan := planned_for(book, responses.questions, decisions or Decisions()))
+        ):
+            responses = read_responses(list(files), plan, reading, needs_answers=False)
         table = responses.table
         if not (book and book.answers) and "answer" not in table.frame.columns:
             if "platform_slot" in table.frame.columns:

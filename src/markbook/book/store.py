@@ -41,6 +41,7 @@ _DEFAULTS: dict[str, Any] = {
     "model": None,
     "seed": 0,
     "earlier": [],  # The paths of the books that this one starts from.
+    "earlier_known": {},  # By each of those paths, the book's origin and the name that its file had at first.
     "opinion": None,  # A column's name.
     "judge": None,  # An address. The key is never stored.
     "judge_model": None,

@@ -30,7 +30,7 @@ from markbook.tables.responses import prepare_responses
 from markbook.tables.table import Table
 
 # These belong to one use of a question, or to someone else's class.
-_NOT_CARRIED = ("assessment", "question_id", "course", "difficulty", "regrade")
+_NOT_CARRIED = ("assessment", "question_id", "course", "difficulty", "regrade", "lettered_options")
 FIGURES = ("n", "facility", "difficulty", "difficulty_low", "difficulty_high", "sd", "flags", "linked")
 
 

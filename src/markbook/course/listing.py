@@ -30,6 +30,7 @@ class Listed:
     answers: int = 0
     to_mark: int = 0
     is_read: bool = True  # If not, the grader has yet to go over it, and will leave fewer to mark.
+    planned: int = 0  # The questions that were assembled for it.
     copy_of: str | None = None  # The name of the file that counts in its place.
     error: str | None = None
     origin: str | None = None  # A digest of its first import, which its copies share.

@@ -1,15 +1,14 @@
 """All that the course needs of one book, read at one moment."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from markbook.book.details import details_of
+from markbook.book.origin import origin_of
 from markbook.book.schema import explained
 from markbook.book.store import Book
 from markbook.course.listing import Listed
@@ -21,11 +20,6 @@ from markbook.review.recorded import needs_grader, recorded
 from markbook.review.session import ReviewSession
 from markbook.text.collation import name_key
 
-# Format 3 gives each action a random stamp. In older books the files' names and the questions must serve.
-_ORIGIN = """
-SELECT id, time, who, stamp, (SELECT group_concat(new) FROM changes WHERE action = id AND answer IS NULL)
-FROM actions WHERE kind IN ('import', 'scans') AND NOT undone ORDER BY id LIMIT 1
-"""
 _LATEST = "SELECT coalesce(max(time), ''), count(*) FROM actions WHERE kind NOT IN ('delete', 'details')"
 
 
@@ -74,7 +68,7 @@ def snapshot_of(session: ReviewSession, attempt: str | None = None) -> Snapshot:
             tests, trouble = tests_of(session, attempt), None
         except InputError as error:
             tests, trouble = [], InputError(error.message, file=book.path)
-        said, origin = details_of(book).of_test(""), book.query(_ORIGIN)
+        said = details_of(book).of_test("")
         people = tests[0].people.values() if tests else ()
         name = tests[0].name if len(tests) == 1 else said.get("name")
         listed = Listed(
@@ -86,7 +80,8 @@ def snapshot_of(session: ReviewSession, attempt: str | None = None) -> Snapshot:
             len(book.layout.written),
             sum(grouped.counts["review"] for grouped in session.all_groups()),
             session.is_read,
-            origin=blake2b(json.dumps(origin).encode(), digest_size=8).hexdigest() if origin else None,
+            planned=len(book.settings["planned"]),
+            origin=origin_of(book),
             latest=list(book.query(_LATEST)[0]),
         )
         cells = {number: question.cells() for number, question in book.questions.items()}

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from typing import NamedTuple
-from zlib import crc32
 
+from markbook.grading.question import parts_needed
+from markbook.tables.options import can_be_lettered, key_options, printed_options, shuffled
 from markbook.tables.questions import Question
 
 _LINES_A_MARK, _MOST_LINES = 2, 14
@@ -12,23 +13,26 @@ _LINES_A_MARK, _MOST_LINES = 2, 14
 class PrintedQuestion(NamedTuple):
     question: Question
     options: list[str]
+    is_lettered: bool
+    keys: list[str]  # The right options.
+    needs_several: bool
+    prompts: list[str]  # Each is to be matched with an option.
     lines: int  # To write the answer on.
 
 
 def paper_questions(questions: Sequence[Question]) -> list[PrintedQuestion]:
-    return [PrintedQuestion(one, _options(one), _lines(one)) for one in questions]
+    return list(map(_printed, questions))
 
 
-def _options(question: Question) -> list[str]:
-    """In an order that is the same at each printing, and does not give the key away."""
-    keys = [part for reference in question.references for part in reference.split(" ; ")]
-    options = list(dict.fromkeys([*keys, *question.distractors])) if question.distractors else []
-    if all(len(option) == 1 for option in options):
-        return sorted(options)
-    return sorted(options, key=lambda option: crc32(f"{option}\n{question.text}".encode(errors="replace")))
-
-
-def _lines(question: Question) -> int:
-    if question.type != "open":
-        return 1
-    return min(_MOST_LINES, 1 + round(_LINES_A_MARK * (question.max_score or 1)))
+def _printed(question: Question) -> PrintedQuestion:
+    pairs = [reference.partition(" -> ") for reference in question.references]
+    if question.type == "other" and pairs and all(arrow for _, arrow, _ in pairs):
+        options = shuffled([*(right for *_, right in pairs), *question.distractors], question)
+        prompts = [left for left, *_ in pairs if left]
+        return PrintedQuestion(question, options, can_be_lettered(options), [], False, prompts, 0)
+    options, keys = printed_options(question), key_options(question)
+    needs_several = parts_needed(question) > 1 or len(keys) > len(question.references) == 1
+    lines = 1 + round(_LINES_A_MARK * (question.max_score or 1)) if question.type in ("open", "other") else 1
+    return PrintedQuestion(
+        question, options, can_be_lettered(options), keys, needs_several, [], min(_MOST_LINES, lines)
+    )

@@ -17,6 +17,7 @@ import polars as pl
 
 from markbook.book.layout import Layout
 from markbook.book.marks import apply_edits, question_as_seen
+from markbook.book.origin import origin_of
 from markbook.book.schema import SUFFIX, Answer, StoredQuestion
 from markbook.book.store import Book
 from markbook.errors import InputError
@@ -49,6 +50,13 @@ class Repeat(NamedTuple):
 
     book: str  # The file's name.
     question: Question
+    first_name: str = ""
+
+
+class _Contents(NamedTuple):
+    questions: dict[str, list[Question]]  # By their wording.
+    marks: int
+    origin: str | None
 
 
 def books_beside(book: Book) -> list[Path]:
@@ -68,9 +76,11 @@ def start_from(book: Book, paths: Sequence[Path]) -> list[str]:
         raise InputError(
             Notice("starts_from_itself", "A mark book cannot start from itself."), file=book.path
         )
-    marks = sum(_contents(path, _stamp(path))[1] for path in paths)
+    marks = sum(_contents(path, _stamp(path)).marks for path in paths)
     with book.changing("start from") as action:
         action.set_setting("earlier", book.settings["earlier"], [str(path) for path in paths])
+        known = {str(path): [_origin(path), _first_name(book.settings, path)] for path in paths}
+        action.set_setting("earlier_known", book.settings["earlier_known"], known)
     if not paths:
         return []
     said = [
@@ -89,16 +99,30 @@ def start_from(book: Book, paths: Sequence[Path]) -> list[str]:
 
 
 def follow_moved_books(book: Book) -> None:
-    """An earlier book that moved with this one is found beside it, and one that has left its folder is forgotten."""
-    found = []
-    for path in map(Path, book.settings["earlier"]):
-        beside = book.path.resolve().with_name(re.split(r"[/\\]", str(path))[-1])
-        if not path.exists() and beside.exists() and beside != book.path.resolve():
-            found.append(str(beside))
-        elif path.exists() or not path.parent.exists():  # Its disk may only be unplugged.
-            found.append(str(path))
+    """An earlier book is found beside this one under any name, and one that has left its folder is forgotten."""
+    found: dict[str, list[str | None]] = {}
+    for given in book.settings["earlier"]:
+        origin, name = book.settings["earlier_known"].get(given, (None, re.split(r"[/\\]", given)[-1]))
+        path, beside = Path(given), book.path.resolve().with_name(re.split(r"[/\\]", given)[-1])
+        places = [one for one in (path, beside) if one.exists() and one != book.path.resolve()]
+        same = (one for one in (*places, *books_beside(book)) if origin and _origin(one) == origin)
+        if now := next(same, None) or next(iter(places), None):
+            found[str(now)] = [_origin(now) or origin, name]
+        elif not path.parent.exists():  # Its disk may only be unplugged.
+            found[given] = [origin, name]
     with suppress(InputError):  # A book that cannot be changed can still be read.
-        book.configure(earlier=list(dict.fromkeys(found)))
+        book.configure(earlier=list(found), earlier_known=found)
+
+
+def _origin(path: Path) -> str | None:
+    with suppress(InputError):
+        return _contents(path, _stamp(path)).origin
+    return None
+
+
+def _first_name(settings: Mapping[str, Any], path: Path) -> str:
+    """Under which the teacher's word on its questions is kept."""
+    return settings["earlier_known"].get(str(path), (None, path.name))[1]
 
 
 def repeat_of(book: Book, number: int) -> Repeat | None:
@@ -106,10 +130,11 @@ def repeat_of(book: Book, number: int) -> Repeat | None:
     question, decided = book.layout.questions[number], _decided(book.questions[number])
     takes_key = not (question.references or question.scheme)
     for path in map(Path, reversed(book.settings["earlier"])):
+        name = _first_name(book.settings, path)
         with suppress(InputError):  # The learner reports it.
-            for before in _contents(path, _stamp(path))[0].get(wording_key(question.text), ()):
-                if path.name not in decided and (takes_key or question_key(before) == question_key(question)):
-                    return Repeat(path.name, before)
+            for before in _contents(path, _stamp(path)).questions.get(wording_key(question.text), ()):
+                if name not in decided and (takes_key or question_key(before) == question_key(question)):
+                    return Repeat(path.name, before, name)
     return None
 
 
@@ -119,7 +144,7 @@ def decide_repeat(book: Book, number: int, version: int, *, is_same: bool, tab: 
         stored, question = question_as_seen(book, number, version)
         if (repeat := repeat_of(book, number)) is None:
             return
-        edits: dict[str, Any] = {"asked_before": _decided(stored) | {repeat.book: is_same}}
+        edits: dict[str, Any] = {"asked_before": _decided(stored) | {repeat.first_name: is_same}}
         if is_same and not (question.references or question.scheme):
             before = repeat.question
             taken = {name: getattr(before, name) for name in ("scheme", "scheme_reading", "key_reading")}
@@ -146,7 +171,8 @@ class EarlierReader:
         self._books = {stamp: self._books.get(stamp) or _read(stamp[0], settings, scorer) for stamp in stamps}
         found = EarlierMarks()
         for at, ((path, _), own) in enumerate(self._books.items()):
-            same = {question_key(question) for stored, question in asked if _decided(stored).get(path.name)}
+            name = _first_name(settings, path)
+            same = {question_key(question) for stored, question in asked if _decided(stored).get(name)}
             for content, marks in own.training_sets.items():
                 if content not in same:  # It still shows how she marks, and how the model fares.
                     marks = replace(marks, content=f"{at} {content}")
@@ -205,13 +231,13 @@ def _marks_in(book: Book, settings: Mapping[str, Any], scorer: Scorer) -> Earlie
 
 
 @lru_cache(maxsize=MOST_BOOKS)
-def _contents(path: Path, stamp: object) -> tuple[dict[str, list[Question]], int]:
-    """A book's questions by their wording, and how many marks it has."""
+def _contents(path: Path, stamp: object) -> _Contents:
     with closing(Book(path, read_only=True)) as book:
         questions: dict[str, list[Question]] = {}
         for question in filter(lambda one: wording_key(one.text), book.layout.questions.values()):
             questions.setdefault(wording_key(question.text), []).append(question)
-        return questions, sum(answer.score is not None for answer in book.answers.values())
+        marks = sum(answer.score is not None for answer in book.answers.values())
+        return _Contents(questions, marks, origin_of(book))
 
 
 def _stamp(path: Path) -> object:

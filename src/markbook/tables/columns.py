@@ -49,6 +49,7 @@ SETTING_COLUMNS = (
     "regrade",
     "key_reading",
     "scheme_reading",
+    "lettered_options",
 )
 # Each of these tells a student from all others, on any download that has it.
 IDENTIFIER_COLUMNS = ("platform_id", "sis_id", "username", "id_number", "email")

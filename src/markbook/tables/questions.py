@@ -69,6 +69,7 @@ class Question:
     caveat: str = ""  # a sentence on a setting of the bank's that cannot be honoured
     key_reading: str = ""  # how the teacher has confirmed that the references are read
     scheme_reading: str = ""  # the scheme as the structure that the teacher has confirmed
+    lettered: tuple[str, ...] = ()  # the options as they were printed, from A on
     has_tolerance: bool = False  # A column or a bank stated one, so that ± in a reference is no guess.
 
     @property
@@ -218,6 +219,7 @@ def _question(row: dict[str, Any], references: list[str], distractors: list[str]
         has_tolerance=bool(row["tolerance"]),
         key_reading=row["key_reading"] or "",
         scheme_reading=row["scheme_reading"] or "",
+        lettered=tuple((row["lettered_options"] or "").splitlines()),
     )
 
 
@@ -274,6 +276,7 @@ def questions_frame(items: list[Question]) -> pl.DataFrame:
         "marking_caveat": [item.caveat or None for item in items],
         "key_reading": [item.key_reading or None for item in items],
         "scheme_reading": [item.scheme_reading or None for item in items],
+        "lettered_options": ["\n".join(item.lettered) or None for item in items],
         "max_score": [item.max_score for item in items],
         "step": [item.step for item in items],
         "difficulty": [item.difficulty for item in items],

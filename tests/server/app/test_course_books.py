@@ -9,6 +9,7 @@ import pytest
 from markbook.api.review import open_book
 from markbook.book.details import details_of
 from markbook.book.store import Book
+from markbook.course.bank_drafts import drafting
 from markbook.errors import InputError
 from markbook.server.app import course_state
 from markbook.server.app.course_state import CourseState
@@ -94,6 +95,25 @@ def test_earlier_books_are_followed_when_the_folder_moves_and_forgotten_when_del
         moved.close()
         first.unlink()
         assert moved.opened(third).book.settings["earlier"] == [str(second)]
+
+
+def test_an_earlier_book_is_followed_under_another_name_even_if_a_new_one_takes_its_own(here):
+    marked_book(here, "first")
+    second = here.start_test("second")
+    renamed = second.with_stem("first").rename(second.with_stem("renamed"))
+    marked_book(here, "first")
+    settings = here.opened(second).book.settings
+    assert settings["earlier"] == [str(renamed)]
+    assert (
+        settings["earlier_known"][str(renamed)][1] == "first.markbook"
+    )  # What she said of its questions holds.
+
+
+def test_an_assembled_test_learns_from_those_that_were_marked_meanwhile(here):
+    with drafting(here.course, later := here.start_test("later")) as plan:
+        plan.put([{"question": "Why does ice float?"}])
+    marked_book(here, "first")
+    assert here.opened(later).book.settings["earlier"] == [str(later.with_stem("first"))]
 
 
 def test_a_second_app_is_given_the_firsts_address_and_never_a_stale_one(here, tmp_path):

@@ -60,7 +60,7 @@ def test_an_error_at_the_start_reaches_the_browser(desktop):
     assert process.wait(60) == 2
 
 
-def test_from_the_icon_through_two_tests_and_the_example_to_quit(desktop, browser, mirror, tmp_path):
+def test_from_the_icon_through_a_test_and_the_example_to_quit(desktop, browser, mirror, tmp_path):
     app, url = desktop.click()
     second, again = desktop.click()
     assert (again, second.wait(60)) == (url, 0)
@@ -71,22 +71,16 @@ def test_from_the_icon_through_two_tests_and_the_example_to_quit(desktop, browse
     page.goto(url)
     expect(page.locator("#folder")).to_have_text(str(desktop.folder))
 
-    def start(name, answers):
-        page.get_by_label("New test").fill(name)
-        page.get_by_role("button", name="Start the test").click()
-        file = write_class(
-            tmp_path / "answers.csv", {"ice": ({"reference": "It is less dense", "max_score": 2}, answers)}
-        )
-        page.locator("#page-files:visible [name=files]").set_input_files(file)
-        page.get_by_role("button", name="Add and start marking").click()
-        expect(page.locator("#book")).to_have_text(name)
-        return page.locator("#comment")
+    page.get_by_label("New test").fill("<b>Ice</b>")
+    page.get_by_role("button", name="Start the test").click()
+    asked = {"ice": ({"reference": "It is less dense", "max_score": 2}, ["It is lighter than water"])}
+    page.locator("#page-files:visible [name=files]").set_input_files(write_class(tmp_path / "in.csv", asked))
+    page.get_by_role("button", name="Add and start marking").click()
+    expect(page.locator("#book")).to_have_text("<b>Ice</b>")
 
     # What she typed in one book waits there, and never shows in another.
-    start("<b>Ice</b>", ["It is lighter than water"]).fill("Say why")
+    page.locator("#comment").fill("Say why")
     expect(page.locator("#models-why")).to_contain_text("could not be downloaded")
-    page.locator("#home").click()
-    expect(start("Heat", ["Because of the cold"])).to_have_value("")
     page.locator("#home").click()
     page.get_by_role("link", name="<b>Ice</b>").click()
     expect(page.locator("#comment")).to_have_value("Say why")
@@ -109,19 +103,20 @@ def test_from_the_icon_through_two_tests_and_the_example_to_quit(desktop, browse
     mirror.files = {}
 
     (desktop.folder / "damaged.markbook").write_text("not a book")
-    page.get_by_role("button", name="Rename Heat").click()
+    page.get_by_role("button", name="Rename <b>Ice</b>").click()
     page.get_by_label("The test's name").fill("Warmth")
     page.get_by_label("Date", exact=True).fill("2020-03-09")
     page.keyboard.press("Enter")
     rows = page.locator("#tests li")
-    expect(rows).to_contain_text(["<b>Ice</b>", "Mar 9, 2020 · 1 student", "This is not a mark book"])
-    expect(rows.nth(1)).to_contain_text("1 left to mark")
+    expect(rows).to_contain_text(["Mar 9, 2020 · 1 student", "This is not a mark book"])
+    expect(rows.first).to_contain_text("1 left to mark")
     assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     files = sorted(desktop.folder.iterdir())
     page.locator("#language").select_option("zh")
     page.get_by_role("button", name="试用示例").click()
     expect(page.locator("#book")).to_have_text("示例班级")
+    expect(page.locator("#comment")).to_have_value("")
     page.locator("#home").click()
     expect(rows).to_have_count(1)
     page.get_by_role("link", name="返回您的课程").click()

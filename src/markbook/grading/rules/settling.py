@@ -202,6 +202,10 @@ def _choice(question: Question, prepared: PreparedQuestion, keys: list[str], ans
     labels = _BETWEEN_LETTERS.sub(" ", answer).strip()
     if answer in wrong:
         chosen = [answer]
+    elif answer not in keys and (meant := _by_printed_letters(question, labels)):
+        known = {" ".join(option.split()): option for option in (*wrong, *keys)}
+        chosen = [known.get(" ".join(prepared.key(option).split()), "") for option in meant]
+        chosen = chosen if all(chosen) else []  # She may have reworded an option since.
     elif all(_LETTERS.fullmatch(text) for text in (*keys, *wrong, labels)) and _are_labels(keys, labels):
         if len(keys) == 1:
             keys = _letters(keys[0])
@@ -279,6 +283,12 @@ def _true_or_false(question: Question, key: str, answer: str, wrong: list[str]) 
         )
     notice = Notice("means_opposite", "It seems to mean the opposite of the key, {key}.", key=shown)
     return Ruling(0.0, False, notice, "option")
+
+
+def _by_printed_letters(question: Question, labels: str) -> list[str]:
+    printed = dict(zip("abcdefghij", question.lettered, strict=False))
+    are_letters = _LETTERS.fullmatch(labels) and _are_labels([], labels) and {*_letters(labels)} <= {*printed}
+    return [printed[letter] for letter in _letters(labels)] if are_letters else []
 
 
 def _letters(text: str) -> list[str]:

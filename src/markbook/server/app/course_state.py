@@ -11,10 +11,9 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from markbook.api.new_test import start_test
+from markbook.api.new_test import catch_up, start_test
 from markbook.book.store import Book
 from markbook.course.folder import Course
-from markbook.review.earlier import follow_moved_books
 from markbook.server.app.state import AppState
 
 # A book's page calls every few seconds, or every minute from the background, and says when it is left.
@@ -58,7 +57,7 @@ class CourseState:
         with self._lock:
             if path not in self._open:
                 book = Book(path)
-                follow_moved_books(book)
+                catch_up(self.course, book)
                 self._open[path] = AppState(book, [])
                 self._open[path].start()
             self._closing_at[path] = time.monotonic() + _SILENCE

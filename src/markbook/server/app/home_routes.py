@@ -45,6 +45,7 @@ class ListedTestView(View):
     answers: int
     to_mark: int
     is_read: bool
+    planned: int
     copy_of: str | None
     error: str | None
 

@@ -10,7 +10,16 @@ import { tests } from "./home/tests.js";
 import { term } from "./results/term.js";
 
 const sections = { tests, results: term, bank };
-const openSection = handling(() => showSection(sections, namedSection(sections) ?? "tests"));
+let opening = 0;
+const openSection = handling(async () => {
+  const turn = ++opening;
+  byId("working").hidden = false;
+  try {
+    await showSection(sections, namedSection(sections) ?? "tests");
+  } finally {
+    if (turn === opening) byId("working").hidden = true;
+  }
+});
 addEventListener("hashchange", openSection);
 openSection();
 

@@ -12,9 +12,13 @@ export const namedSection = (sections) =>
 /** @type {(name: string) => HTMLElement} */
 export const linkTo = (name) => /** @type {any} */ (document.querySelector(`.top a[href="#${name}"]`));
 
-/** @type {(sections: Sections, current: string) => Promise<void>} */
+let latest = 0;
+
+/** @type {(sections: Sections, current: string) => Promise<void>} A slow one never covers one chosen since. */
 export async function showSection(sections, current) {
+  const turn = ++latest;
   await sections[current].open();
+  if (turn !== latest) return;
   for (const name of Object.keys(sections)) {
     byId(`page-${name}`).hidden = name !== current;
     linkTo(name).ariaCurrent = name === current ? "page" : null;

@@ -26,6 +26,7 @@ function row(test, at) {
   const facts = [
     test.date && dated(test.date),
     series(test.classes),
+    !test.answers && test.planned && tn("{number} question", "{number} questions", { number: test.planned }),
     test.students && tn("{number} student", "{number} students", { number: test.students }),
   ];
   const copy = t("A copy of {file}, which counts in its place.", { file: test.copy_of });
