@@ -13,9 +13,11 @@ from markbook import formats
 from markbook.api.review import open_book
 from markbook.book import scans
 from markbook.book.marks import undoable
+from markbook.book.planned import save_plan
 from markbook.book.schema import Conflict
 from markbook.book.store import Book
 from markbook.book.students import delete_student
+from markbook.course.snapshot import snapshot_of_file
 from markbook.errors import InputError
 from markbook.paper.pictures import decoded, encoded
 from markbook.paper.values import Box, Line, Page, Region
@@ -230,3 +232,14 @@ def test_files_of_their_own_keep_their_names_and_a_late_script_joins_the_test(bo
     adding.add_scans(book, [pdf(book.path.with_name("s9.pdf"), 2)])
     assert not read(book) and len(book.questions) == 2
     assert (answer(book, 4, "2").student, answer(book, 4, "2").cells["answer"]) == ("s9", "copper wire")
+
+
+def test_scans_with_no_questions_land_on_an_assembled_test(unread):
+    gas = {"question": "Which gas?", "reference": "Oxygen", "distractor_1": "Argon", "topic": "Air"}
+    save_plan(unread, [gas, {"question": "Which metal?", "reference": "Copper", "max_score": "3"}], [])
+    adding.add_scans(unread, [pdf(unread.path.with_name("stack.pdf"), 2)], size=2)
+    assert not read(unread) and texts(unread) == ["oxygen in the air", "copper wire"]
+    [test] = snapshot_of_file(unread.path).tests
+    first, second = test.questions
+    assert (first.topic, sorted(first.question.lettered)) == ("Air", ["Argon", "Oxygen"])
+    assert (second.question.references, second.question.max_score) == (("Copper",), 3)
