@@ -38,7 +38,7 @@ def planned_table(book: Book) -> Table | None:
 
 
 def planned_for(book: Book, asked: Sequence[Question], decisions: Decisions) -> Table | None:
-    """The planned questions that have had no answers yet, if a file has `asked` any of them.
+    """The planned questions that have had no answers yet, for a file that has `asked` these.
 
     A number is only a place on the paper, so under another wording it counts only once the teacher has said so.
     """
@@ -62,7 +62,7 @@ def planned_for(book: Book, asked: Sequence[Question], decisions: Decisions) -> 
         else:
             numbers[at] = None
     table.frame = table.frame.with_columns(question_id=pl.Series(numbers, dtype=pl.String))
-    return table if landed else None
+    return table if landed or not held else None  # Of a first file, she is told what did not match.
 
 
 def _is_said_to_be(asked: Question, planned: Question, decisions: Decisions) -> bool:
