@@ -84,7 +84,7 @@ def test_nothing_goes_to_a_judge_until_the_teacher_agrees(open_tab, judge_server
     page = open_tab("ice")
     open_settings(page).get_by_text("A second opinion").click()
     page.locator("[name=source]").select_option("judge")
-    page.get_by_label("Address").fill(judge_server.url)
+    page.get_by_label("Address", exact=True).fill(judge_server.url)
     save(page)
     expect(page.locator("#settings-error")).to_contain_text("needs an address and a name")
     page.get_by_label("Model's name").fill("stand-in")

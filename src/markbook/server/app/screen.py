@@ -205,7 +205,7 @@ def question_view(session: ReviewSession, grouped: QuestionGroups) -> QuestionVi
 def _repeat(book: Book, number: int) -> RepeatView | None:
     if (found := repeat_of(book, number)) is None:
         return None
-    name, before = found
+    name, before = found.book, found.question
     return RepeatView(book=name, label=before.title, references=before.references, scheme=before.scheme)
 
 
