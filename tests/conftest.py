@@ -3,6 +3,7 @@ import gc
 import hashlib
 import json
 import os
+import runpy
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+
+from markbook import translation
 
 from .judge.stand_in import judge_server, other_server  # noqa: F401
 
@@ -34,6 +37,24 @@ def _own_cache(tmp_path_factory):
         patch.setenv("MARKBOOK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("MARKBOOK_DATA", str(tmp_path_factory.mktemp("data")))
         yield
+
+
+@pytest.fixture(scope="session")
+def _pseudo_catalogue(tmp_path_factory):
+    script = runpy.run_path(str(Path(__file__).parents[1] / "scripts" / "catalogue.py"))
+    folder = tmp_path_factory.mktemp("locale")
+    script["write"](folder / "en_XA.po", script["pseudo"](script["templates"]()))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def pseudo_language(_pseudo_catalogue):
+    """English in circled letters, here and in any process that the module starts."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MARKBOOK_CATALOGUES", str(_pseudo_catalogue))
+        translation._catalogue_files.cache_clear()
+        yield "en_XA"
+    translation._catalogue_files.cache_clear()
 
 
 @pytest.fixture

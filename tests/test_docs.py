@@ -42,7 +42,9 @@ def broken_links(page):
     ]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *MANUAL], ids=lambda page: str(page.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "page", [*sorted(ROOT.glob("README*.md")), *MANUAL], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_every_relative_link_resolves(page):
     assert broken_links(page) == []
 

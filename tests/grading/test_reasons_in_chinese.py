@@ -42,6 +42,13 @@ def test_a_file_graded_in_chinese_is_graded_again_like_one_in_english(graded, tm
     assert markbook.grade(tmp_path / "marked.csv").table["reason"].equals(graded[0]["reason"])
 
 
+def test_a_clause_that_meets_two_criteria_is_quoted_once():
+    answer = "减少蒸腾作用让水分少散失这样更容易成活"
+    row = {"question": "为什么要剪叶？", "scheme": "降低蒸腾作用（1分）；减少水分散失（1分）", "max_score": 2}
+    [reason] = markbook.grade([row | {"answer": answer}], language="zh").table["reason"]
+    assert reason.startswith(f"答出得分点 1（降低蒸腾作用）；2（减少水分散失），依据是“{answer}”。")
+
+
 def test_plurals_and_phrases_survive_in_a_cell():
     rows = Phrase(Plural("{number} row", "{number} rows"), number=2)
     [found] = decoded(encoded([Notice("left", "Left: {rows}.", rows=rows)]))

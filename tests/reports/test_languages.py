@@ -4,7 +4,6 @@ import base64
 import html
 import json
 import re
-import runpy
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -36,17 +35,6 @@ RUNS = {
 # Names of statistics, methods and columns.
 CODES = "Markbook RMSE MAE Pearson QWK Spearman Kappa A B C n length constant question-mean modelity score distractor"
 WORD = re.compile("[A-Za-z]+(?:-[a-z]+)?")
-
-
-@pytest.fixture(scope="module")
-def pseudo_language(tmp_path_factory):
-    script, folder = runpy.run_path(str(ROOT / "scripts" / "catalogue.py")), tmp_path_factory.mktemp("locale")
-    script["write"](folder / "en_XA.po", script["pseudo"](script["templates"]()))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("MARKBOOK_CATALOGUES", str(folder))
-        translation._catalogue_files.cache_clear()
-        yield "en_XA"
-    translation._catalogue_files.cache_clear()
 
 
 @pytest.fixture
@@ -148,6 +136,13 @@ def test_a_saved_predictor_gives_its_warnings_and_verdict_in_any_language(tmp_pa
 def test_names_sort_by_pinyin_and_by_number():
     names = ["阿毛", "Émile", "李安", "李昊", "李婷", "黎明", "王9", "王10", "闫鑫", "张三", "Zoe"]
     assert sorted(names[5:] + names[:5], key=name_key) == names
+
+
+@pytest.mark.parametrize("pattern", ["第{}单元", "{}班", "高一（{}）班"])
+def test_tests_and_classes_sort_by_their_chinese_numbers(pattern):
+    names = list(map(pattern.format, ["一", "二", "三", "九", "十", "十一", "二十", "二十三"]))
+    assert sorted(names[4:] + names[:4], key=name_key) == names
+    assert sorted(["王一", "王三", "王安"], key=name_key) == ["王安", "王三", "王一"]
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

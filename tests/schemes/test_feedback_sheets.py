@@ -131,7 +131,7 @@ def test_chinese_questions_get_chinese_sheets():
     sheet = sheets_of(pl.DataFrame([row | {"score": 2, "max_score": 2}]))["甲"]
     assert (
         sheet
-        == "总分：2 分（满分 2 分）\n\n铁为什么生锈？\n> 有水和氧气\n2 分（满分 2 分）。\n答到的要点：水；氧气。"
+        == "总分：2 分（满分 2 分）\n\n铁为什么生锈？\n> 有水和氧气\n2 分（满分 2 分）。\n答出的得分点：水；氧气。"
     )
 
 

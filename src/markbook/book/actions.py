@@ -1,6 +1,7 @@
 """One thing that a marker does to the book: a transaction, and its lines in the history."""
 
 import getpass
+import json
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any
 
 from markbook.book.schema import Answer, Database, StoredQuestion, as_json
 from markbook.book.standing import STANDING_FIELDS, Mark, Marks, by_markers, marks_of, standing_marks
+from markbook.notices import Phrase, as_data
 
 _PLAYING_BACK = ("undo", "restore")
 # In these a score is only carried or scaled. In any other action it is the action's marker who gives it.
@@ -29,7 +31,8 @@ class Action:
         marker: str | None,
     ) -> None:
         self.database, self.marker, self._kind = database, marker, kind
-        self._row = {"kind": kind, "model": model, "tab": tab, "marker": marker}
+        stored = json.dumps(as_data(model)) if isinstance(model, Phrase) else model
+        self._row = {"kind": kind, "model": stored, "tab": tab, "marker": marker}
         self._id: int | None = None
         self._questions = dict(questions)
         self.answers: dict[int, Answer] = {}

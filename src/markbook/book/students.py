@@ -12,7 +12,7 @@ from markbook.book.schema import Answer, all_answers, all_questions
 from markbook.book.standing import marks_of, standing_fields
 from markbook.book.store import Book
 from markbook.errors import InputError
-from markbook.notices import Notice, series
+from markbook.notices import Notice, from_data, series
 from markbook.tables.cells import shorten
 from markbook.tables.wording import listing
 from markbook.text.collation import name_key
@@ -174,7 +174,7 @@ def history(book: Book, answer: Answer) -> list[dict[str, Any]]:
                 "time": time,
                 "who": who,
                 "kind": kind,
-                "model": model,
+                "model": json.loads(model, object_hook=from_data) if model.startswith("{") else model,
                 "field": field,
                 "old": old,
                 "new": new,

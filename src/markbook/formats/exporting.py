@@ -11,7 +11,7 @@ from markbook.formats.gradebooks import (
     moodle_identity,
     with_points_possible,
 )
-from markbook.notices import Notice, Phrase, Remedy, sentences
+from markbook.notices import Notice, Phrase, Remedy, on_command, sentences
 from markbook.result import Result, new_summary
 from markbook.schemes.parser import rubric_of
 from markbook.tables.cells import shorten
@@ -96,12 +96,13 @@ def _refreshed(responses: Responses, marks: pl.DataFrame) -> pl.DataFrame:
     is_changed = responses.rows["criteria"].is_not_null() | (
         by_teacher & marks["mark"].ne_missing(table.numbers("mark"))
     )
+    hers = on_command(Phrase("You marked this answer."))
     fresh = {
         "mark": marks["mark"].fill_null(suggested),
         "estimate": table.numbers("estimate"),
         "confidence": table.numbers("confidence").set(by_teacher & (was != "teacher"), None),
         "status": marks["status"].zip_with(responses.rows["state"].is_in(["marked", "awaiting"]), was),
-        "reason": table.text("reason").set(by_teacher & (was != "teacher"), "You marked this answer."),
+        "reason": table.text("reason").set(by_teacher & (was != "teacher"), hers),
         "priority": table.numbers("priority").cast(pl.Int64, strict=False).set(by_teacher, None),
         "sampled": table.text("sampled") == "true",
         "answer_group": table.text("answer_group")

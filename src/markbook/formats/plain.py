@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import polars as pl
 
 from markbook.formats.sheet import Sheet
-from markbook.notices import Notice, Phrase, Remedy
+from markbook.notices import Notice, Phrase, Remedy, on_page
 from markbook.tables.cells import filled, full_name, is_yes, parse_numbers, shorten
 from markbook.tables.columns import (
     NUMERIC_COLUMNS,
@@ -86,7 +86,7 @@ def read_plain(sheet: Sheet, kind: Kind, columns: Mapping[str, str] | None) -> T
     changed = [
         Phrase("'{header}' as {name}", header=shorten(old), name=column_words(new))
         for old, new in renamed.items()
-        if header_key(old) != header_key(new)
+        if header_key(old) not in (header_key(new), header_key(on_page(column_words(new))))
     ]
     if changed:
         table.notes.append(Notice("headers_read", "Read {changed}.", changed=listing(changed, 20)))

@@ -21,7 +21,7 @@ from markbook.errors import InputError
 from markbook.formats.exporting import export_table
 from markbook.grading.marking import RESULT_TYPES
 from markbook.grading.reasons import reason_of
-from markbook.notices import Notice, Phrase, Remedy
+from markbook.notices import Notice, Phrase, Remedy, on_command
 from markbook.result import Result
 from markbook.review.learner import Learner
 from markbook.review.recorded import record
@@ -200,6 +200,7 @@ def marks_and_answers(session: ReviewSession, frozen: bool) -> tuple[pl.DataFram
         [pl.Series(name, [row.get(name) for row in rows], kind) for name, kind in _RESULTS.items()]
     )
     results = results.with_columns(
+        reason=pl.Series([on_command(row.get("reason")) for row in rows], dtype=pl.String),
         sampled=pl.Series([one.score is not None and one.sampled for one in answers], dtype=pl.Boolean),
     )
     given, met = (pl.Series(name, [row.get(name) for row in rows], pl.String) for name in _CRITERIA)

@@ -33,7 +33,7 @@ from markbook.grading.scorer import CachedScorer
 from markbook.grading.scorers.default import scorer as default
 from markbook.grading.shards import shards_of
 from markbook.metrics import is_wrong
-from markbook.notices import Notice, Remedy
+from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.review.earlier import EarlierMarks, EarlierReader, marking_flags, with_opinion
 from markbook.review.suggestions import Suggestion, Suggestions
 from markbook.tables.questions import Question
@@ -98,12 +98,21 @@ class Learner:
         return storage.load(folder) if folder else GradingPipeline(default.create(None, None))
 
     @cached_property
-    def _version(self) -> str:
+    def _fingerprint(self) -> str:
         folder = Path(self._book.settings["model"] or str(files("markbook.grading")))
         weights = blake2b(digest_size=4)
         for path in sorted(folder.rglob("*.safetensors")):
             weights.update(path.read_bytes())
-        return f"Markbook {__version__}, {self.scorer.name} grader {weights.hexdigest()}"
+        return weights.hexdigest()
+
+    def _described(self, marks: int) -> str:
+        template = Plural(
+            "Markbook {version}, {method} grader {weights}, taught by {number:,} mark",
+            "Markbook {version}, {method} grader {weights}, taught by {number:,} marks",
+        )
+        return Phrase(
+            template, version=__version__, method=self.scorer.name, weights=self._fingerprint, number=marks
+        )
 
     def unread(self, layout: Layout) -> dict[int, list[str]]:
         """For each question, the answers that the encoders have yet to read."""
@@ -155,7 +164,7 @@ class Learner:
             now.layout,
             now.revision,
             only is None,
-            f"{self._version}, taught by {marks:,} mark{'s' * (marks != 1)}",  # For the record, in English.
+            self._described(marks),
             self._suggestions(now, rows, outcome.all_columns().hstack(consulted.columns)),
             {number: model.scale.step for number, model in models.items()},
             outcome.figures["trust"],

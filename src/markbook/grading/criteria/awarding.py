@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -148,6 +149,8 @@ def _explained(
 
     notices = []
     if met:
+        # Words that meet several criteria in a row are quoted once, after the last.
+        words = ["" if said == following else said for said, following in pairwise([*words, ""])]
         meets = reduce(
             lambda before, after: Phrase("{before}; {after}", before=before, after=after),
             map(named, met, words),

@@ -18,7 +18,7 @@ from markbook.book.students import name_of
 from markbook.course.workbook import export_views
 from markbook.errors import InputError
 from markbook.formats.writing import table_bytes
-from markbook.notices import Notice
+from markbook.notices import Notice, Phrase, on_page
 from markbook.result import Result
 from markbook.review.export import (
     NO_ANSWERS,
@@ -209,7 +209,10 @@ def choose_a_marker(state: Current, body: MarkerChosen) -> View:
 
 @router.post("/api/export")
 def export(state: Current, body: Export) -> DeliveryView:
-    name = f"{state.book.path.stem}-{body.to}.{body.extension if body.to == 'table' else 'csv'}"
+    stem = state.book.path.stem
+    name = f"{stem}-{body.to}.csv"
+    if body.to == "table":
+        name = f"{on_page(Phrase('{name}-table', name=stem))}.{body.extension}"
     with (
         _settled(state) as (session, warnings),
         exporting(session, **body.model_dump(exclude={"extension"})) as result,
@@ -222,10 +225,8 @@ def export(state: Current, body: Export) -> DeliveryView:
 def feedback(state: Current, body: Feedback) -> DeliveryView:
     from markbook.api.feedback import handing_back
 
-    name, options = (
-        f"{state.book.path.stem}-feedback.{body.extension}",
-        body.model_dump(exclude={"extension"}),
-    )
+    name = f"{on_page(Phrase('{name}-feedback', name=state.book.path.stem))}.{body.extension}"
+    options = body.model_dump(exclude={"extension"})
     with _settled(state) as (session, warnings), handing_back(session, **options) as (sheets, result):
         return _delivery(name, sheets.as_file(name), result, warnings)
 

@@ -2,6 +2,7 @@
 // The question bank's page: the list of questions, and the next test beside it. Each change is saved at once.
 
 import { byName, t, tn } from "../language.js";
+import { numberOf } from "../marking/typing.js";
 import { byId, element, fill, handling, notices, percent, points, shortened, written } from "../page.js";
 import { address, get, post, postFiles } from "../requests.js";
 import { difficultyOf, facts, known, marksOf, particulars, similar } from "./entries.js";
@@ -237,7 +238,7 @@ function startChoosing() {
 
 async function chooseQuestions() {
   const form = new FormData(byId("bank-wanted"));
-  const wanted = { count: Number(form.get("count")), difficulty: Number(form.get("difficulty")) / 100 };
+  const wanted = { count: numberOf(form.get("count")), difficulty: numberOf(form.get("difficulty")) / 100 };
   fill("draft-said", notices((await save("choose", { ...wanted, topics: form.getAll("topic") })).said));
 }
 
@@ -274,7 +275,9 @@ byId("bank-import").onclick = () => byId("bank-files").click();
 byId("bank-files").onchange = handling(importQuestions);
 byId("bank-type").onclick = () => showTyping(null, {});
 byId("bank-typed").oninput = () => sessionStorage.setItem("typing", JSON.stringify({ key: view.editing, values: typed() }));
-byId("bank-typed").onsubmit = submitting("bank-typed", () => save("type", { key: view.editing, ...typed() }));
+byId("bank-typed").onsubmit = submitting("bank-typed", () =>
+  save("type", { key: view.editing, ...typed(), marks: numberOf(typed().marks) }),
+);
 byId("bank-typing").onclose = () => sessionStorage.removeItem("typing");
 byId("bank-typed-cancel").onclick = () => byId("bank-typing").close();
 byId("bank-choose").onclick = startChoosing;

@@ -108,8 +108,9 @@ function latest({ notes, undoable, questions }) {
 
 function questions({ questions, removed }) {
   const hasQuizzes = new Set(questions.map((one) => one.quiz)).size > 1;
+  const first = t("first quiz");
   const label = ({ title, quiz }) =>
-    hasQuizzes ? t("{question} ({quiz})", { question: title, quiz: quiz || t("first quiz") }) : title;
+    hasQuizzes ? t("{question} ({quiz})", { question: title, quiz: quiz || first }) : title;
   const remove = (one) =>
     element(
       "button.plain",

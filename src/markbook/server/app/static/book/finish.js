@@ -247,7 +247,7 @@ function showAnalysis() {
   fill(
     "analysis",
     element("iframe", { src: url, title: t("Question report") }),
-    element("a", { href: url, download: "questions.html" }, t("Save this report")),
+    element("a", { href: url, download: `${t("Question report")}.html` }, t("Save this report")),
   );
 }
 

@@ -2,6 +2,8 @@
 // The section for tests on paper: adding scans, how far the reading is, and what waits for the teacher.
 
 import { sentences, series, t, tn } from "../language.js";
+import { plain } from "../marking/entry.js";
+import { numberOf } from "../marking/typing.js";
 import { byId, element, fill, handling, notices, redraw, written } from "../page.js";
 import { get, post, postFiles } from "../requests.js";
 import { lookAt } from "../screen.js";
@@ -161,12 +163,13 @@ function addQuestionRow() {
 const typedQuestions = () =>
   [...byId("typed-questions").children]
     .map((row) => Object.fromEntries([...row.children].map((box) => [box.dataset.name, box.value.trim()])))
-    .filter((row) => row.question || row.reference || row.max_score);
+    .filter((row) => row.question || row.reference || row.max_score)
+    .map((row) => ({ ...row, max_score: plain(row.max_score) }));
 
 async function addScans() {
   const sent = new FormData();
   for (const [name, value] of new FormData(form)) if (value instanceof File && value.name) sent.append(name, value);
-  if (form.elements.division.value === "stack") sent.append("pages", form.elements.pages.value);
+  if (form.elements.division.value === "stack") sent.append("pages", String(numberOf(form.elements.pages.value)));
   sent.append("typed", JSON.stringify(typedQuestions()));
   known.said = (await postFiles("api/paper/stacks", sent, Number(byId("scan-limit").textContent))).said;
   clearForm();
