@@ -33,7 +33,7 @@ RUNS = {
     "evaluate predictor": [EXAMPLE / "question_bank.csv", *SMALL],
 }
 # Names of statistics, methods and columns.
-CODES = "Markbook RMSE MAE Pearson QWK Spearman Kappa A B C n length constant question-mean modelity score distractor"
+CODES = "Markbook RMSE MAE Pearson QWK Spearman Kappa A B C n length constant question-mean priority score distractor"
 WORD = re.compile("[A-Za-z]+(?:-[a-z]+)?")
 
 

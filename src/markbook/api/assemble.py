@@ -6,6 +6,7 @@ from typing import Any
 
 from markbook import formats
 from markbook.api.language import takes_language
+from markbook.difficulty.direction import check_direction
 from markbook.errors import InputError
 from markbook.formats.reading import Reading
 from markbook.measurement.choosing import Range, choose_test
@@ -42,7 +43,9 @@ def assemble(
     _check_options(count, difficulty, pass_mark, topics, max_similarity)
     columns = dict(columns or {})
     topic_header = columns.pop("topic", None)
-    table = formats.load(bank, Reading(columns, encoding, sheet, header_row, row_roles), kind="questions")
+    reading = Reading(columns, encoding, sheet, header_row, row_roles)
+    table = formats.load(bank, reading, kind="questions")
+    check_direction(table, reading)
     return choose_test(table, count, difficulty, pass_mark, marks, topics, topic_header, max_similarity)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 from markbook.api.assemble import assemble
 from markbook.api.predict import predict
 from markbook.book.layout import text_frame
-from markbook.course.bank_entries import CourseBank, Entry, bank_table
+from markbook.course.bank_entries import BankEntry, CourseBank, bank_table
 from markbook.difficulty.bank import Item
 from markbook.difficulty.fitting import MIN_LABELS
 from markbook.encoders.embedder import MULTILINGUAL, Embedder
@@ -43,7 +43,7 @@ class Predictions:
     similar: Mapping[str, list[str]] = field(default_factory=dict)
     notices: Sequence[str] = ()
 
-    def of(self, entry: Entry) -> Difficulty | None:
+    def of(self, entry: BankEntry) -> Difficulty | None:
         if entry.is_measured:
             return Difficulty(*(entry.figures[f"difficulty{end}"] for end in ("", "_low", "_high")))
         return self.difficulties.get(entry.key)
@@ -55,7 +55,7 @@ def predictions(bank: CourseBank) -> Predictions:
 
 
 @lru_cache(maxsize=1)  # Picking and ordering questions changes none of them.
-def _predicted(entries: tuple[Entry, ...]) -> Predictions:
+def _predicted(entries: tuple[BankEntry, ...]) -> Predictions:
     known, new = ([one for one in entries if one.is_measured == side] for side in (True, False))
     notices: list[str] = []
     if new and len(known) < MIN_LABELS:
@@ -84,7 +84,9 @@ def _predicted(entries: tuple[Entry, ...]) -> Predictions:
     )
 
 
-def totals_expected(bank: CourseBank, test: Sequence[Entry], predicted: Predictions) -> ExpectedTotals | None:
+def totals_expected(
+    bank: CourseBank, test: Sequence[BankEntry], predicted: Predictions
+) -> ExpectedTotals | None:
     """None unless each question has a difficulty, or at least her usual one."""
     if not all(map(predicted.of, test)) or not any(one.question.max_score for one in test):
         return None
@@ -93,8 +95,8 @@ def totals_expected(bank: CourseBank, test: Sequence[Entry], predicted: Predicti
 
 
 def choose(
-    bank: CourseBank, taken: Sequence[Entry], count: int, difficulty: float, topics: Collection[str]
-) -> tuple[list[Entry], list[str]]:
+    bank: CourseBank, taken: Sequence[BankEntry], count: int, difficulty: float, topics: Collection[str]
+) -> tuple[list[BankEntry], list[str]]:
     """`count` questions beside those `taken`, the easiest first, and warnings. `topics` share them evenly."""
     predicted, keys = predictions(bank), {one.key for one in taken}
     placed = {one.key: found for one in bank.distinct if (found := predicted.of(one)) and found.is_placed}
@@ -119,7 +121,7 @@ def choose(
     return [free[key] for key in chosen], result.summary["warnings"]
 
 
-def _pool(entries: Sequence[Entry], predicted: Predictions) -> Table:
+def _pool(entries: Sequence[BankEntry], predicted: Predictions) -> Table:
     ends = ("estimate", "estimate_low", "estimate_high")
     rows = [
         one.facts

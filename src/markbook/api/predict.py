@@ -172,7 +172,7 @@ def _read(source: Source, reading: Reading, *, in_shares: bool = True) -> Loaded
             table.frame = table.frame.rename({"course": name})
     bank = course_bank(course)
     own = replace(bank_table(bank.distinct), warnings=bank.notices)
-    return read_bank([*tables, own], in_shares=in_shares)
+    return read_bank([*tables, own], Reading(reading.columns), in_shares=in_shares)
 
 
 @takes_language

@@ -102,7 +102,9 @@ def bank_of(
     )
     notices = [*term.notices, *unlinked, *_unfinished(log)]
     only = reliabilities[0] if len(reliabilities) == 1 else {}
-    summary = measured.summary | {name: only.get(name) for name in ("alpha", "standard_error")}
+    summary: dict[str, Any] = measured.summary | {
+        name: only.get(name) for name in ("alpha", "standard_error")
+    }
     summary |= {"assessments": reliabilities, "warnings": [*notices, *summary["warnings"]]}
     abilities = measured.abilities
     if abilities is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from markbook.book.arrivals import Facts
 from markbook.book.planned import save_plan
 from markbook.book.schema import Conflict
-from markbook.course.bank_entries import Entry, key_of
+from markbook.course.bank_entries import BankEntry, key_of
 from markbook.course.folder import Course
 from markbook.notices import Notice
 
@@ -18,7 +18,7 @@ GONE = Notice(
 
 
 @dataclass
-class Plan:
+class NextTest:
     planned: list[Facts]
     spare: list[Facts]
 
@@ -38,7 +38,7 @@ class Plan:
         at = self.place_of(key)
         self.planned.insert(max(0, at + steps), self.planned.pop(at))
 
-    def take_out(self, entry: Entry) -> None:
+    def take_out(self, entry: BankEntry) -> None:
         question = self.planned.pop(self.place_of(entry.key))
         if entry.book and question not in self.spare:
             self.spare.append(question)
@@ -49,7 +49,7 @@ class Plan:
 
 
 @contextmanager
-def drafting(course: Course, path: Path) -> Iterator[Plan]:
+def drafting(course: Course, path: Path) -> Iterator[NextTest]:
     """The plan of a book that has no answers yet. It is saved when the block ends."""
     with course.editing(path) as book:
         if book.answers:
@@ -57,12 +57,12 @@ def drafting(course: Course, path: Path) -> Iterator[Plan]:
                 "This test has answers now, so its questions are edited under Mark. Nothing was changed."
             )
             raise Conflict(Notice("test_sat", template))
-        plan = Plan(*(list(book.settings[name]) for name in ("planned", "spare")))
+        plan = NextTest(*(list(book.settings[name]) for name in ("planned", "spare")))
         yield plan
         save_plan(book, plan.planned, plan.spare)
 
 
-def pick(course: Course, path: Path, entries: Sequence[Entry]) -> None:
+def pick(course: Course, path: Path, entries: Sequence[BankEntry]) -> None:
     """A question that was spare in another book moves to this one."""
     with drafting(course, path) as plan:
         plan.put([entry.facts for entry in entries])
@@ -71,7 +71,7 @@ def pick(course: Course, path: Path, entries: Sequence[Entry]) -> None:
             forget(course, entry)
 
 
-def forget(course: Course, entry: Entry) -> None:
+def forget(course: Course, entry: BankEntry) -> None:
     """Delete a question that was never set. It stays in a test that is still to be sat."""
     if entry.book is None:
         raise Conflict(GONE)

@@ -35,7 +35,7 @@ FIGURES = ("n", "facility", "difficulty", "difficulty_low", "difficulty_high", "
 
 
 @dataclass(frozen=True)
-class Entry:
+class BankEntry:
     """A question in one wording. `book` holds it, if it has not been set in just this form.
 
     `figures` has FIGURES, and like `uses` is empty if the question has never been set.
@@ -67,17 +67,17 @@ class Entry:
 class CourseBank:
     """`drafts` are the books that have no answers yet, and `reliabilities` is an analysis's `assessments`."""
 
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, BankEntry]
     drafts: list[Snapshot]
     reliabilities: list[dict[str, Any]]
     notices: list[str]
 
     @property
-    def distinct(self) -> list[Entry]:
+    def distinct(self) -> list[BankEntry]:
         """Without the other forms of a measured question."""
         return [one for one in self.entries.values() if not (one.book and one.is_measured)]
 
-    def test_in(self, draft: Snapshot) -> list[Entry]:
+    def test_in(self, draft: Snapshot) -> list[BankEntry]:
         return [self.entries[key_of(facts)] for facts in draft.settings["planned"]]
 
 
@@ -93,13 +93,13 @@ def course_bank(course: Course) -> CourseBank:
 
 
 @lru_cache(maxsize=1)  # A test is the same object until its book changes.
-def _measured(tests: tuple[Test, ...]) -> tuple[Bank | None, list[Entry]]:
+def _measured(tests: tuple[Test, ...]) -> tuple[Bank | None, list[BankEntry]]:
     if not scored_tests(term := Term(tests)):
         return None, []
     bank = bank_of(term, needs_marks=False)
     figures = bank.measured.figures.select(*FIGURES, "topic").iter_rows(named=True)
     return bank, [
-        Entry(_facts(question, own.pop("topic")), question, None, own, uses)
+        BankEntry(_facts(question, own.pop("topic")), question, None, own, uses)
         for question, own, uses in zip(bank.log.latest, figures, bank.uses, strict=True)
     ]
 
@@ -130,7 +130,7 @@ def facts_in(table: Table) -> list[Facts]:
 
 
 def rewritten(
-    was: Entry | None,
+    was: BankEntry | None,
     *,
     question: str,
     marks: float,
@@ -162,10 +162,10 @@ def _facts(question: Question, topic: str | None, *, guesses_type: bool = False)
     return {name: cell for name, cell in cells.items() if cell}
 
 
-def _with_waiting(known: Sequence[Entry], snapshots: Iterable[Snapshot]) -> dict[str, Entry]:
+def _with_waiting(known: Sequence[BankEntry], snapshots: Iterable[Snapshot]) -> dict[str, BankEntry]:
     """By key: the `known`, and each book's planned and spare questions with what is measured of their like."""
     entries = {}
-    alike: dict[str, list[Entry]] = {}
+    alike: dict[str, list[BankEntry]] = {}
     for entry in known:
         alike.setdefault(wording_key(entry.question.text), []).append(entry)
         # Two tests' questions that have no wording are told apart by nothing else.
@@ -179,17 +179,17 @@ def _with_waiting(known: Sequence[Entry], snapshots: Iterable[Snapshot]) -> dict
             twins = (one for one in alike.get(wording_key(question.text), ()))
             twin = next((one for one in twins if is_same_question(one.question, question)), None)
             if not (twin and snapshot.tests and at < len(planned)):  # Or it has been sat, and is listed.
-                entry = Entry(facts, question, snapshot.listed.path)
+                entry = BankEntry(facts, question, snapshot.listed.path)
                 entry = replace(entry, figures=twin.figures, uses=twin.uses) if twin else entry
                 entries.setdefault(entry.key, entry)
     return entries
 
 
-def _place(entry: Entry) -> Facts:
+def _place(entry: BankEntry) -> Facts:
     return {"assessment": entry.question.assessment, "question_id": entry.question.id}
 
 
-def bank_table(entries: Sequence[Entry]) -> Table:
+def bank_table(entries: Sequence[BankEntry]) -> Table:
     """As `predict` reads it, with a row an entry. A label such as "Q1" is no wording to learn from."""
     rows: list[dict[str, Any]] = []
     for at, entry in enumerate(entries):

@@ -13,12 +13,12 @@ from markbook.book.migration import copies_in, copies_of
 from markbook.book.schema import Conflict
 from markbook.book.store import Book
 from markbook.course.folder import Course
-from markbook.course.people import Person, Register, clashing
+from markbook.course.people import KnownStudent, Register, clashing
 from markbook.course.term import Term
 from markbook.errors import InputError
 from markbook.notices import Notice
 
-_Sitting = tuple[Path, Person]
+_Sitting = tuple[Path, KnownStudent]
 _Value = TypeVar("_Value")
 
 

@@ -181,7 +181,7 @@ def _term(term: Term, group: str | None = None) -> Row:
     sizes = Counter(row["class"] for row in rows)
     topics = _topics(term)
     by_test, by_topic = _by_class(term.class_tests, "test"), _by_class(term.class_topics, "topic")
-    sides = [
+    sides: list[Row] = [
         {
             "name": name or (Phrase("No class") if classes else Phrase("Everyone")),
             "size": sizes[name],

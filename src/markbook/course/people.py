@@ -19,7 +19,7 @@ Sitter = tuple[int, str]  # A source, and a student's key in it.
 
 
 @dataclass(frozen=True)
-class Person:
+class KnownStudent:
     """A student as one book or file knows them."""
 
     key: str
@@ -64,7 +64,7 @@ def clashing(tokens: Iterable[str]) -> set[str]:
 class Register:
     """The students of several sources, each a book or a file. Two students of one source are never one."""
 
-    def __init__(self, sources: Sequence[Mapping[str, Person]]) -> None:
+    def __init__(self, sources: Sequence[Mapping[str, KnownStudent]]) -> None:
         self.people = {(at, key): one for at, own in enumerate(sources) for key, one in own.items()}
         self._group = {sitter: [sitter] for sitter in self.people}
         numbering = _numberings(sources)
@@ -124,7 +124,7 @@ class Register:
                 joined.append(group)
 
 
-def _numberings(sources: Sequence[Mapping[str, Person]]) -> list[str]:
+def _numberings(sources: Sequence[Mapping[str, KnownStudent]]) -> list[str]:
     """Each class may number its students from 1. Sources share a numbering unless most names under one id differ."""
     known: list[dict[str, tuple[str, ...]]] = []
     chosen = []

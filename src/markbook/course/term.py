@@ -14,7 +14,7 @@ from itertools import count
 import polars as pl
 
 from markbook.course.grid import grid
-from markbook.course.people import Likely, Person, Register, Sitter
+from markbook.course.people import KnownStudent, Likely, Register, Sitter
 from markbook.course.tests import Test, percentage
 from markbook.notices import Notice, Plural, Remedy
 from markbook.tables.identifiers import wording_key
@@ -52,7 +52,7 @@ class Term:
     def student_of(self, test: Test, key: str) -> str:
         return self._students[self._source[id(test.people)], key]
 
-    def people(self, student: str) -> list[Person]:
+    def people(self, student: str) -> list[KnownStudent]:
         """As each of their books knows them, the oldest first."""
         return [self.register.people[sitter] for sitter in self.sitters[student]]
 
@@ -255,7 +255,7 @@ class Term:
         return names
 
 
-def _class_of(people: Sequence[Person]) -> str | None:
+def _class_of(people: Sequence[KnownStudent]) -> str | None:
     """The latest that the teacher gave in the app, or else the latest in her files."""
     said = [one for one in people if one.is_placed] or [one for one in people if one.group]
     return said[-1].group if said else None

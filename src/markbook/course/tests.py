@@ -11,7 +11,7 @@ import polars as pl
 from markbook import formats
 from markbook.book.details import Details, details_of
 from markbook.book.store import Book
-from markbook.course.people import Person, ids_of
+from markbook.course.people import KnownStudent, ids_of
 from markbook.notices import Notice, Phrase, Plural, Remedy
 from markbook.review.export import later_changes, marks_and_answers, unsettled
 from markbook.review.groups import is_drawn
@@ -37,7 +37,7 @@ class Boundary(NamedTuple):
     percent: float  # The least that earns it.
 
 
-class Asked(NamedTuple):
+class SetQuestion(NamedTuple):
     number: int  # The book's, or its place in a file.
     question: Question
     topic: str | None
@@ -62,10 +62,10 @@ class Test:
     boundaries: tuple[Boundary, ...]
     attempt: str | None
     has_resits: bool  # Some total depends on which attempt counts.
-    questions: list[Asked]
+    questions: list[SetQuestion]
     students: pl.DataFrame
     answers: pl.DataFrame
-    people: Mapping[str, Person]  # Of the whole source, and so one object for all its tests.
+    people: Mapping[str, KnownStudent]  # Of the whole source, and so one object for all its tests.
     responses: Responses
     notices: list[str]
     begun: str = ""  # When its first answers were added, which orders the tests of one day.
@@ -214,7 +214,7 @@ def _totals(
     return students, weights, totals.undecided["student_id"].to_list(), totals.warnings
 
 
-def _described(students: pl.DataFrame, people: Mapping[str, Person]) -> pl.DataFrame:
+def _described(students: pl.DataFrame, people: Mapping[str, KnownStudent]) -> pl.DataFrame:
     own = [people[key] for key in students["student"]]
     state = (
         pl.when(pl.col("total").is_not_null())
@@ -256,18 +256,18 @@ def _answers(responses: Responses, ids: pl.DataFrame, weights: pl.DataFrame) -> 
     return rows.drop("is_marked").filter(~responses.rows["state"].is_in(["not_shown", "unfinished"]))
 
 
-def _asked(responses: Responses, ids: pl.DataFrame, details: Details) -> list[Asked]:
+def _asked(responses: Responses, ids: pl.DataFrame, details: Details) -> list[SetQuestion]:
     rows = responses.rows.select(
         "question", number=ids["question"], topic=responses.table.under(TOPIC_HEADERS)
     )
     rows = rows.group_by("question").agg(pl.col("number").first(), pl.col("topic").drop_nulls().last())
     return [
-        Asked(number, responses.questions[at], details.topics.get(number, topic) or None)
+        SetQuestion(number, responses.questions[at], details.topics.get(number, topic) or None)
         for at, number, topic in rows.sort("number").iter_rows()
     ]
 
 
-def _people(responses: Responses, details: Details, *, is_by_name: bool) -> dict[str, Person]:
+def _people(responses: Responses, details: Details, *, is_by_name: bool) -> dict[str, KnownStudent]:
     table = responses.table
     cells = pl.DataFrame(
         [
@@ -282,11 +282,11 @@ def _people(responses: Responses, details: Details, *, is_by_name: bool) -> dict
     return {row["student_id"]: _person(row, details, is_by_name) for row in rows.iter_rows(named=True)}
 
 
-def _person(row: dict[str, Any], details: Details, is_by_name: bool) -> Person:
+def _person(row: dict[str, Any], details: Details, is_by_name: bool) -> KnownStudent:
     key, name = row["student_id"], row["student_name"]
     # A platform's own number may equal another student's number in the school.
     others = [row[column] for column in IDENTIFIER_COLUMNS if column != "platform_id"]
-    return Person(
+    return KnownStudent(
         key,
         name or key,
         ids_of(key, name, others, is_script=row["is_script"]),

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from markbook.difficulty.bank import MAX_CHARACTERS, QuestionBank
+from markbook.difficulty.direction import check_direction
 from markbook.difficulty.estimates import Observations
 from markbook.difficulty.pilot import join_sources
 from markbook.formats import Source, load_each
@@ -44,6 +45,8 @@ def read_bank(
 ) -> LoadedBank:
     """`in_shares` is false where a fitted model's difficulties are not shares of the marks."""
     parts = load_each(source, reading, kind="questions")
+    for part in parts:
+        check_direction(part, reading)
     table, measured, has_log = join_sources(parts)
     table.require("question")
     _check_size(table)

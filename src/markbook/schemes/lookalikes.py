@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from markbook.schemes.terms import Term, direction_of, stem
+from markbook.schemes.terms import SchemeTerm, direction_of, stem
 from markbook.text.words import slips
 
 # A student may write the formula where a scheme has the name.
@@ -61,7 +61,7 @@ def is_another(word: str, wanted: str, *, is_symbol: bool, is_alone: bool) -> bo
     return len(word) == len(wanted) and word[-1] == wanted[-1] and slips(word, wanted) == 1  # 动脉 and 静脉
 
 
-def is_reversed(phrase: str, wanted: Sequence[Term], answer: str, given: Sequence[Term]) -> bool:
+def is_reversed(phrase: str, wanted: Sequence[SchemeTerm], answer: str, given: Sequence[SchemeTerm]) -> bool:
     """Whether the phrase goes from one thing to another, or compares them, and the answer only has them swapped."""
     for links in (_TOWARDS, _THAN):
         found = list(links.finditer(phrase))
@@ -84,7 +84,7 @@ def is_reversed(phrase: str, wanted: Sequence[Term], answer: str, given: Sequenc
     return False
 
 
-def _sides(link: re.Match[str], terms: Sequence[Term]) -> tuple[set[str], set[str]]:
+def _sides(link: re.Match[str], terms: Sequence[SchemeTerm]) -> tuple[set[str], set[str]]:
     """The stems that stand only before a link, and only after it."""
     before = {stem(one.word) for one in terms if one.end <= link.start()}
     after = {stem(one.word) for one in terms if one.start >= link.end()}

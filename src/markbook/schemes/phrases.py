@@ -12,7 +12,7 @@ from markbook.schemes.lookalikes import NAMES, SUBSTANCES, is_another, is_formul
 from markbook.schemes.rubric import Rubric
 from markbook.schemes.symbols import Span, find_symbols, is_symbolic
 from markbook.schemes.terms import (
-    Term,
+    SchemeTerm,
     direction_of,
     is_direction,
     meant_by,
@@ -59,7 +59,7 @@ class SpeltAnswer:
     """An answer's terms, with misspellings of the scheme's words put right, and the passages to look in."""
 
     text: str
-    terms: list[Term]
+    terms: list[SchemeTerm]
     clauses: list[tuple[int, int]]  # Each one's first term, and the one after its last.
     passages: list[tuple[int, int]]  # Likewise, in clauses.
 
@@ -169,7 +169,7 @@ class PhraseFinder:
         self._meant: dict[str, str] = {}
         self._likeness: dict[str, np.ndarray] = {}
 
-    def _telling(self, terms: list[Term]) -> list[str]:
+    def _telling(self, terms: list[SchemeTerm]) -> list[str]:
         words = list(dict.fromkeys(term.word for term in terms if not term.is_negation))
         return [
             word for word in words if is_direction(word) or rarity(word, self.language) > _GRAMMAR
@@ -212,7 +212,7 @@ class PhraseFinder:
     def spelt(self, answer: str) -> SpeltAnswer:
         """`answer` is folded."""
         terms = self._corrected(terms_of(answer)[:_MOST_TERMS]) or [
-            Term(answer or " ", 0, len(answer), 0, 0, False, False)
+            SchemeTerm(answer or " ", 0, len(answer), 0, 0, False, False)
         ]
         clauses, passages = [], []
         for _, some in groupby(range(len(terms)), lambda at: terms[at].clause):
@@ -224,8 +224,8 @@ class PhraseFinder:
             passages += [(first, last)] * (last - first > _WIDEST)
         return SpeltAnswer(answer, terms, clauses, passages)
 
-    def _corrected(self, terms: list[Term]) -> list[Term]:
-        found: list[Term] = []
+    def _corrected(self, terms: list[SchemeTerm]) -> list[SchemeTerm]:
+        found: list[SchemeTerm] = []
         for term in terms:
             word = term.word
             if (

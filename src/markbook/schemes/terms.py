@@ -46,7 +46,7 @@ _SOUNDS = ((r"c(?=[eiy])|z", "s"), (r"ck|ch|[cq]", "k"), (r"(?<=.)[aeiouyhw]", "
 _REAL_WORD = 2.2  # Zipf. A rarer one may well be a slip.
 
 
-class Term(NamedTuple):
+class SchemeTerm(NamedTuple):
     word: str
     start: int
     end: int
@@ -56,11 +56,11 @@ class Term(NamedTuple):
     is_negation: bool
 
 
-def terms_of(text: str) -> list[Term]:
+def terms_of(text: str) -> list[SchemeTerm]:
     """The words of a lower-case text. Those that only link clauses are left out."""
     negations = [*denial_spans(text), *(match.span() for match in _LACKS.finditer(text))]
     denied_from = denial.end() if (denial := _DENIES_ALL.search(text)) else len(text)
-    found: list[Term] = []
+    found: list[SchemeTerm] = []
     clause = sentence = scope = last = 0
     for word, start in _words(text):
         gap, last = text[last:start], start + len(word)
@@ -74,7 +74,7 @@ def terms_of(text: str) -> list[Term]:
         is_negation = any(first < last and start < end for first, end in negations)
         scope *= word not in _ENDS_NEGATION
         found.append(
-            Term(word, start, last, clause, sentence, scope > 0 or start >= denied_from, is_negation)
+            SchemeTerm(word, start, last, clause, sentence, scope > 0 or start >= denied_from, is_negation)
         )
         scope = _SCOPE if is_negation else max(0, scope - 1)
     return found

@@ -70,7 +70,7 @@ def show_failure(why: str) -> None:
     )
     page = f"<!doctype html><meta charset=utf-8><title>{title}</title><h1>{title}</h1><p>{escape(on_page(why))}</p>"
 
-    class Failure(BaseHTTPRequestHandler):
+    class FailurePage(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             if self.path != path:
                 return self.send_error(404)
@@ -83,7 +83,7 @@ def show_failure(why: str) -> None:
         def log_message(self, format: str, *args: object) -> None:
             """There may be nowhere to log to."""
 
-    with ThreadingHTTPServer((LOOPBACK, 0), Failure) as server:
+    with ThreadingHTTPServer((LOOPBACK, 0), FailurePage) as server:
         open_browser(f"http://{LOOPBACK}:{server.server_port}{path}")
         server.timeout, deadline = 0.2, time.monotonic() + _SECONDS_SHOWN
         while not was_read.is_set() and time.monotonic() < deadline:

@@ -56,7 +56,7 @@ _SHARED: _Spellings = {
         "",
     ),
     "step": ("markstep scorestep", ""),
-    "difficulty": ("itemdifficulty difficultylevel 难度 schwierigkeit", ""),
+    "difficulty": ("itemdifficulty difficultylevel 难度 失分率 schwierigkeit", ""),
 }
 _RESPONSE_SPELLINGS: _Spellings = {
     **_SHARED,

@@ -199,6 +199,7 @@ def test_a_huge_answer_comes_in_part_and_an_overwritten_book_stops_the_page(star
     older = shutil.copy(book, tmp_path / "older")
     page.goto(server.url)
     expect(page.locator("#remaining")).to_have_text("2")
+    expect(page.locator("#answer")).not_to_be_empty()
     if page.locator("#answer").text_content() == "No":
         page.keyboard.press("s")
     whole = page.get_by_role("link", name="Read all").get_attribute("href")

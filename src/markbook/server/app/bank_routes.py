@@ -12,7 +12,7 @@ from markbook import formats
 from markbook.book.details import describe_test
 from markbook.book.schema import Conflict
 from markbook.course import bank_drafts
-from markbook.course.bank_entries import CourseBank, Entry, course_bank, facts_in, key_of, rewritten
+from markbook.course.bank_entries import BankEntry, CourseBank, course_bank, facts_in, key_of, rewritten
 from markbook.course.snapshot import Snapshot
 from markbook.errors import InputError
 from markbook.measurement.flags import labels_of
@@ -152,7 +152,7 @@ def overview(here: CurrentCourse) -> BankView:
     return BankView(questions=questions, drafts=drafts, notices=bank.notices)
 
 
-def _listed(entry: Entry, is_planned: bool) -> BankQuestionView:
+def _listed(entry: BankEntry, is_planned: bool) -> BankQuestionView:
     question, figures = entry.question, entry.figures
     ends: dict[str, Any] = {name: figures.get(f"difficulty_{name}") for name in ("low", "high")}
     return BankQuestionView(
@@ -304,7 +304,7 @@ def _draft(here: CourseState, bank: CourseBank, address: str) -> Snapshot:
     raise Conflict(_NO_DRAFT)
 
 
-def _entry(bank: CourseBank, key: str) -> Entry:
+def _entry(bank: CourseBank, key: str) -> BankEntry:
     if key not in bank.entries:
         raise Conflict(bank_drafts.GONE)
     return bank.entries[key]

@@ -28,7 +28,7 @@ class Refusal(InputError):
 def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Response:
     status = error.status if isinstance(error, Refusal) else 422
     table = error.file if error.file in TABLES else None
-    body = {"error": for_programs(error.placed()), "table": table, "row": error.row, "column": error.column}
+    body = {"error": _for_programs(error.placed()), "table": table, "row": error.row, "column": error.column}
     usual = {
         401: {"WWW-Authenticate": "Bearer"},
         408: {"Connection": "close"},
@@ -40,20 +40,17 @@ def refused(error: InputError, headers: Mapping[str, str] | None = None) -> Resp
     )
 
 
-def for_programs(value: Any) -> Any:
+def _for_programs(value: Any) -> Any:
     """In English, and without the remedies that name a flag or a command, which a caller does not have."""
-    if type(value) is list:
-        return list(map(for_programs, value))
-    if type(value) is dict:
-        return {name: for_programs(one) for name, one in value.items()}
     if not isinstance(value, Phrase):
         return value
     code, remedy = getattr(value, "code", ""), value.remedy
     if code in _NEED_COLUMNS:
         remedy = _NAME_COLUMN
-    elif _COMMAND_LINE.search(remedy.command):
+    elif value.template and _COMMAND_LINE.search(remedy.command):
         remedy = Remedy()
-    return Notice(code, value.template, remedy, **for_programs(dict(value.parameters)))
+    inner = {name: _for_programs(one) for name, one in value.parameters.items()}
+    return Notice(code, value.template, remedy, **inner)
 
 
 def strict_json(value: Any) -> bytes:

@@ -29,19 +29,13 @@ from markbook.notices import Notice
 from markbook.result import Result
 from markbook.server.service import limits
 from markbook.server.service.reading import Call, check_headers, read_call, receive_body
-from markbook.server.service.refusal import Refusal, for_programs, strict_json
+from markbook.server.service.refusal import Refusal, strict_json
 from markbook.server.service.routes import GRADE, Route
 from markbook.stopping import Stopped, check_stop, stopping_on
 from markbook.training import folder as model_folder
 
 _SECONDS_BETWEEN_TRIMS = 3  # The next request has to ask for the pages again.
 _trimmed = 0.0
-_WITHOUT_MODEL: dict[str, Callable[..., Result]] = {
-    "analyze": analyze,
-    "assemble": assemble,
-    "feedback": feedback,
-    "results": results,
-}
 
 
 @dataclass(frozen=True)
@@ -134,7 +128,13 @@ class RequestQueue:
 def work_on(call: Call, models: Models) -> bytes:
     """The reply's body."""
     try:
-        if function := _WITHOUT_MODEL.get(call.route.verb):
+        plain: dict[str, Callable[..., Result]] = {
+            "analyze": analyze,
+            "assemble": assemble,
+            "feedback": feedback,
+            "results": results,
+        }
+        if function := plain.get(call.route.verb):
             return _reply(function(call.rows, **call.keywords))
         keywords = _with_judge(call.keywords, models.judge)
         if call.route is GRADE:
@@ -168,7 +168,7 @@ def _reply(result: Result) -> bytes:
         )
     rows = BytesIO()
     table.write_json(rows)  # It writes NaN and infinity as null.
-    return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(for_programs(result.summary)))
+    return b'{"rows":%b,"summary":%b}' % (rows.getvalue(), strict_json(result.summary))
 
 
 def _tidy_up() -> None:
