@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import markbook
-from markbook.notices import Notice, Phrase, Remedy
-from markbook.server.service.refusal import for_programs
+from markbook.notices import Notice, Remedy
+from markbook.server.service.refusal import refused
 
 
 def test_each_file_is_a_test_and_an_absence_is_empty(cli, tmp_path):
@@ -54,8 +54,11 @@ def test_a_books_workbook_opens_on_the_grid_and_reads_back_as_its_table(make_boo
         markbook.export(book, to="table", output=out)
 
 
-def test_the_service_names_no_flag_or_command():
+def test_the_services_errors_name_no_flag_or_command():
     flag = Notice("undecided", "It is not said.", Remedy("Give it with --attempt best."))
     column = Notice("guessed", "It was guessed.", Remedy("Add a max_score column."))
-    said = for_programs({"warnings": [Phrase("{where}: {message}", where="rows", message=flag), column]})
-    assert said == {"warnings": ["rows: It is not said.", "It was guessed. Add a max_score column."]}
+    replies = (refused(markbook.InputError(one, file="rows")) for one in (flag, column))
+    assert [json.loads(one.body)["error"] for one in replies] == [
+        "rows: It is not said.",
+        "rows: It was guessed. Add a max_score column.",
+    ]
