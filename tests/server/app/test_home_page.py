@@ -134,6 +134,6 @@ def test_from_the_icon_through_a_test_and_the_example_to_quit(desktop, browser, 
     assert desktop.click()[1] == url
 
     page.locator("#quit").click()
-    expect(page.locator("h1")).to_have_text("Markbook 已退出")
+    expect(page.get_by_role("heading", name="Markbook 已退出")).to_be_visible()
     assert (app.wait(60), app.stdout.read(), faults) == (0, b"", [])
     page.close()
