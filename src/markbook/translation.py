@@ -22,6 +22,11 @@ def current_language() -> str:
     return _language.get()
 
 
+def language_tag() -> str:
+    """The language in use, as HTML spells it."""
+    return current_language().replace("_", "-")
+
+
 @contextmanager
 def speaking(language: str) -> Iterator[None]:
     """Phrases are worded in this language within the block. A new thread starts in English."""

@@ -71,12 +71,6 @@ def example_files() -> dict[str, bytes]:
     }
 
 
-def write_example(folder: Path) -> None:
-    (folder / FOLDER).mkdir(parents=True, exist_ok=True)
-    for name, content in example_files().items():
-        (folder / FOLDER / name).write_bytes(content)
-
-
 def blank_paper(questions: Sequence[tuple[str, str]], tops: Sequence[float] = _TOPS) -> bytes:
     """From each question's number and words, with lines to write on. `tops` are their places on each page."""
     stream, count = io.BytesIO(), -(-len(questions) // len(tops))

@@ -14,7 +14,7 @@ from matplotlib.text import Text
 from matplotlib.transforms import Bbox
 
 from markbook.notices import on_page
-from markbook.translation import current_language
+from markbook.translation import language_tag
 
 BLUE, ORANGE, GREEN, RED, GREY = "#1f5fa8", "#c2610c", "#2b7a4b", "#b3261e", "#6b7280"
 
@@ -76,7 +76,7 @@ def plot_image(axes: Axes, description: str) -> Markup:
     drawing = io.BytesIO()
     with _styled():
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    opening = f'<svg xml:lang="{current_language().replace("_", "-")}" '.encode()  # Chooses among CJK fonts.
+    opening = f'<svg xml:lang="{language_tag()}" '.encode()  # Chooses among CJK fonts.
     source = base64.b64encode(drawing.getvalue().replace(b"<svg ", opening, 1)).decode()
     return Markup('<img class="plot" alt="{}" src="data:image/svg+xml;base64,{}">').format(
         on_page(description), source

@@ -6,12 +6,12 @@ import jinja2
 from markupsafe import Markup, escape
 
 from markbook.notices import Plural, on_page, translated
-from markbook.translation import current_language
+from markbook.translation import language_tag
 
 
 def environment(loader: jinja2.BaseLoader, **options: Any) -> jinja2.Environment:
     made = jinja2.Environment(loader=loader, autoescape=True, finalize=_finalized, **options)
-    made.globals.update(t=_sentence, tn=_counted, language_tag=lambda: current_language().replace("_", "-"))
+    made.globals.update(t=_sentence, tn=_counted, language_tag=language_tag)
     return made
 
 

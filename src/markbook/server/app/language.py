@@ -6,7 +6,15 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from markbook.notices import Phrase, on_page
-from markbook.translation import best_language, catalogue, current_language, languages, messages, speaking
+from markbook.translation import (
+    best_language,
+    catalogue,
+    current_language,
+    language_tag,
+    languages,
+    messages,
+    speaking,
+)
 
 _COOKIE = "markbook-language"
 _OWN_NAME = Phrase("English")  # Each catalogue gives its own language's name.
@@ -31,7 +39,7 @@ def language_of_page() -> dict[str, Any]:
         with speaking(language):
             names[language] = on_page(_OWN_NAME)
     return {
-        "tag": current_language().replace("_", "-"),
+        "tag": language_tag(),
         "code": current_language(),
         "names": names,
         "cookie": _COOKIE,

@@ -126,8 +126,10 @@ def describe(state: Current, here: CourseIfAny, body: DetailsGiven) -> View:
         if body.classes:
             details.set_classes(session.book, body.classes)
     if here and body.classes:  # Or a later book's class would stand in place of the one just given.
-        found = {key: student_in_course(state, here, key) for key in body.classes}
-        changes.set_classes(here.course, {one: body.classes[key] for key, one in found.items() if one})
+        known = students_in_course(state, here)
+        changes.set_classes(
+            here.course, {known[key]: name for key, name in body.classes.items() if key in known}
+        )
     return View()
 
 
@@ -160,10 +162,13 @@ def own_tests(state: AppState, here: CourseState | None) -> tuple["Term", list["
     return term, [test for test in term.tests if test.book == path]
 
 
-def student_in_course(state: AppState, here: CourseState | None, key: str) -> str | None:
-    term = here.course.term() if here else None
-    tests = (test for test in term.tests if test.book == state.book.path) if term else ()
-    return next((term.student_of(test, key) for test in tests if term and key in test.people), None)
+def students_in_course(state: AppState, here: CourseState | None) -> dict[str, str]:
+    """Who each of the book's students is in the course, by their key in the book."""
+    if here is None:
+        return {}
+    term = here.course.term()
+    tests = (test for test in term.tests if test.book == state.book.path)
+    return {key: term.student_of(test, key) for test in tests for key in test.people}
 
 
 def _test(term: "Term", test: "Test", equals: dict[int, int], trouble: str | None) -> TestResultsView:

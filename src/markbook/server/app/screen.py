@@ -305,7 +305,7 @@ def ticks(group: AnswerGroup, rubric: Rubric | None) -> list[int] | None:
     return numbers if abs(rubric.points(numbers) - group.mark) < 1e-4 else None
 
 
-def evidence(group: AnswerGroup, rubric: Rubric | None = None) -> list[Highlight]:
+def evidence(group: AnswerGroup, rubric: Rubric | None) -> list[Highlight]:
     """The student's words behind each criterion that is suggested, labelled with its number."""
     suggestion, text = group.suggestion, group.written.text[:_LONGEST_OPEN]
     if suggestion is None or is_drawn(group.first):

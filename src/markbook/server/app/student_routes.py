@@ -16,7 +16,7 @@ from markbook.review.groups import is_drawn
 from markbook.review.session import ReviewSession
 from markbook.server.app.course_state import CourseIfAny
 from markbook.server.app.replies import View
-from markbook.server.app.results_routes import student_in_course
+from markbook.server.app.results_routes import students_in_course
 from markbook.server.app.state import Current
 from markbook.server.app.term_routes import ReachedView, delete_from_course, sittings_of
 from markbook.tables.identifiers import name_to_show
@@ -112,7 +112,7 @@ class StudentChangeView(View):
 
 @router.post("/student")
 def record(state: Current, here: CourseIfAny, body: StudentChosen) -> StudentRecordView:
-    student = student_in_course(state, here, body.student)
+    student = students_in_course(state, here).get(body.student)
     books = [one.book for one in sittings_of(here.course.term(), student)] if here and student else []
     with state.locked() as session:
         book, answers = session.book, students.answers_of(session.book, body.student)
@@ -164,7 +164,7 @@ def delete(state: Current, body: StudentChosen) -> ReachedView:
 
 @router.post("/student/delete-everywhere")
 def delete_everywhere(state: Current, here: CourseIfAny, body: StudentChosen) -> ReachedView:
-    student = student_in_course(state, here, body.student)
+    student = students_in_course(state, here).get(body.student)
     return delete_from_course(here, student) if here and student else delete(state, body)
 
 

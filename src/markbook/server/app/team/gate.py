@@ -20,7 +20,7 @@ from markbook.server.app.address import Address
 from markbook.server.app.guard import POLICY, megabytes_for, page_headers, refusal, too_large
 from markbook.server.hosting import is_from_here, with_safe_headers
 from markbook.server.listener import is_loopback
-from markbook.translation import current_language
+from markbook.translation import language_tag
 
 BLIND = "/blind"  # Below it the lead is served as a marker, and sees nobody's marks.
 
@@ -61,9 +61,7 @@ class TeamGate:
         name = self._whose(token, request.cookies.get(self._cookie(token), ""))
         if name is None:
             if (request.method, path) == ("GET", "/"):
-                page = _ENTRY.format(
-                    language=current_language(), script=Markup(_ENTER), words=on_page(_NO_LINK)
-                )
+                page = _ENTRY.format(language=language_tag(), script=Markup(_ENTER), words=on_page(_NO_LINK))
                 return HTMLResponse(page, 403 if token else 200, page_headers(_ENTER))
             return refusal(403, _NO_LINK)
         if name == LEAD and not path.startswith(f"{BLIND}/"):
